@@ -1,0 +1,40 @@
+export const Exit = { done: 0, failure: 1, usage: 2, refused: 3, different: 4 } as const;
+export type ExitCode = (typeof Exit)[keyof typeof Exit];
+
+/** A failure we can explain: the message names the cause, the remedy says what to do next. */
+export class Failure extends Error {
+  readonly exit: ExitCode = Exit.failure;
+  readonly label: string = 'Error';
+  readonly remedy: string | undefined;
+
+  constructor(message: string, remedy?: string) {
+    super(message);
+    this.remedy = remedy;
+  }
+}
+
+export class UsageError extends Failure {
+  override readonly exit = Exit.usage;
+}
+
+export class Refusal extends Failure {
+  override readonly exit = Exit.refused;
+  override readonly label = 'Refused';
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function codeOf(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException | undefined)?.code;
+}
+
+export function asFailure(error: unknown): Failure {
+  if (error instanceof Failure) return error;
+  return new Failure(`unexpected failure: ${messageOf(error)}`, 'This is a bug in kubectl-adopt: please report it.');
+}
+
+export function explain(failure: Failure): string {
+  return `${failure.label}: ${failure.message}${failure.remedy ? `\n\n${failure.remedy}` : ''}`;
+}

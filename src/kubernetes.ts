@@ -1,0 +1,75 @@
+import type { JsonMap } from './json.js';
+import type { ObjectRef } from './report.js';
+
+export type StringMap = Record<string, string>;
+
+export interface FieldsEntry {
+  manager?: string;
+  operation?: string;
+  apiVersion?: string;
+  subresource?: string;
+  time?: string;
+  fieldsType?: string;
+  fieldsV1?: JsonMap;
+}
+
+export interface LiveMetadata {
+  name: string;
+  namespace?: string;
+  uid: string;
+  resourceVersion: string;
+  deletionTimestamp?: string;
+  labels?: StringMap;
+  annotations?: StringMap;
+  managedFields?: FieldsEntry[];
+  ownerReferences?: { apiVersion: string; kind: string; name: string; controller?: boolean }[];
+}
+
+/** What the server returned: the whole object, or only `metadata` after a metadata read. */
+export interface LiveObject extends JsonMap {
+  metadata: LiveMetadata;
+}
+
+/** A JSON merge patch of metadata, which the server applies only to this uid and resourceVersion. */
+export interface MetadataPatch {
+  uid: string;
+  resourceVersion: string;
+  labels?: Record<string, string | null>;
+  annotations?: Record<string, string | null>;
+  managedFields?: FieldsEntry[];
+}
+
+export function groupOf(apiVersion: string): string {
+  return apiVersion.includes('/') ? apiVersion.slice(0, apiVersion.indexOf('/')) : '';
+}
+
+/** The same for every API version of one object. */
+export function keyOf(ref: ObjectRef): string {
+  return `${groupOf(ref.apiVersion)}/${ref.kind}/${ref.namespace}/${ref.name}`;
+}
+
+export function refOf({ apiVersion, kind, namespace, name }: ObjectRef): ObjectRef {
+  return { apiVersion, kind, namespace, name };
+}
+
+export function nameOf(ref: ObjectRef): string {
+  return [ref.kind, ref.namespace, ref.name].filter(Boolean).join('/');
+}
+
+export function isSecret(ref: ObjectRef): boolean {
+  return ref.apiVersion === 'v1' && ref.kind === 'Secret';
+}
+
+export function isCrd(ref: Pick<ObjectRef, 'apiVersion' | 'kind'>): boolean {
+  return ref.kind === 'CustomResourceDefinition' && groupOf(ref.apiVersion) === 'apiextensions.k8s.io';
+}
+
+export const RBAC_GROUP = 'rbac.authorization.k8s.io';
+
+const BUILT_IN_GROUP =
+  /^(|apps|autoscaling|batch|extensions|policy|(admissionregistration|apiextensions|certificates|coordination|discovery|events|flowcontrol\.apiserver|internal\.apiserver|networking|node|rbac\.authorization|resource|scheduling|storage|storagemigration)\.k8s\.io)$/;
+
+/** Helm has Go types for the built-in groups only, and patches everything else (APIService too) as a custom resource. */
+export function isCustomResource(ref: ObjectRef): boolean {
+  return !BUILT_IN_GROUP.test(groupOf(ref.apiVersion));
+}

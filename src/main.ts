@@ -1,0 +1,38 @@
+import { route } from './cli/route.js';
+import { terminal } from './cli/run.js';
+import { asFailure, Exit, type ExitCode, explain } from './errors.js';
+import { callingHelm } from './helm/caller.js';
+import { RELAY_COMMAND, relay } from './helm/relay-client.js';
+import { stdinIsPiped } from './system/files.js';
+import { VERSION } from './version.js';
+
+async function dispatch(argv: string[]): Promise<ExitCode> {
+  if (argv[0] === RELAY_COMMAND) return relay(argv[1] ?? '');
+  if (argv[0] === '__complete') return (await import('./cli/completion.js')).printCompletions(argv.slice(1));
+
+  const caller = await callingHelm();
+  const found = route(argv, { calledByHelm: caller !== undefined, piped: stdinIsPiped() });
+  if (found.to === 'version') {
+    terminal.out(`kubectl-adopt ${VERSION}`);
+    return Exit.done;
+  }
+  // This runs on every deploy. With no flags to parse it has no use for oclif, whose loading would double its time.
+  if (found.to === 'command' && found.command === 'post-render' && found.argv.length === 0) {
+    return (await import('./cli/post-renderer.js')).runPostRenderer(caller, async () => ({}));
+  }
+  return (await import('./cli/oclif.js')).runWithOclif(found);
+}
+
+async function main(): Promise<void> {
+  const exit = await dispatch(process.argv.slice(2)).catch((error: unknown) => {
+    const failure = asFailure(error);
+    terminal.err(explain(failure));
+    return failure.exit;
+  });
+  await terminal.flush();
+  if (terminal.broken) terminal.err('Error: cannot write to stdout');
+  // Kept-alive connections, or a reply that hangs, must not hold the process.
+  process.exit(terminal.broken ? Exit.failure : exit);
+}
+
+void main();
