@@ -1,0 +1,71 @@
+import { UsageError } from '../errors.js';
+
+export interface Stream {
+  file: string;
+  text: string;
+}
+
+/** One YAML document or JSON value: `text` is `stream.text` from `start` on, without separators. */
+export interface Document {
+  stream: Stream;
+  /** Counted from 1, over the documents that have content. */
+  number: number;
+  start: number;
+  text: string;
+}
+
+const SEPARATOR = /(?:^|\n)\uFEFF?(?:---|\.\.\.)(?=[ \t\r\n]|$)/g;
+const CONTENT = /^[ \t\uFEFF]*[^\s#%]/m;
+/** What Helm prints to stdout when it fetches an OCI chart. */
+const OCI_NOTICE = /^\uFEFF?(?:(?:Pulled|Digest): \S+\r?(?:\n|$))+/;
+
+export function splitDocuments(stream: Stream): Document[] {
+  const documents: Document[] = [];
+  const add = (from: number, end: number) => {
+    const start = from + (OCI_NOTICE.exec(stream.text.slice(from, end))?.[0].length ?? 0);
+    const text = stream.text.slice(start, end);
+    if (!CONTENT.test(text)) return;
+    for (const [left, right] of jsonValues(text) ?? [[0, text.length]]) {
+      documents.push({ stream, number: documents.length + 1, start: start + left, text: text.slice(left, right) });
+    }
+  };
+  let start = 0;
+  for (const match of stream.text.matchAll(SEPARATOR)) {
+    add(start, match.index + (match[0].startsWith('\n') ? 1 : 0));
+    start = match.index + match[0].length;
+  }
+  add(start, stream.text.length);
+  return documents;
+}
+
+/** The ranges of JSON objects that follow one another, or undefined when the text is anything else. */
+function jsonValues(text: string): [number, number][] | undefined {
+  if (!/^\s*\{\s*"/.test(text)) return undefined;
+  const ranges: [number, number][] = [];
+  let depth = 0;
+  let start = 0;
+  let quoted = false;
+  for (let at = 0; at < text.length; at++) {
+    const character = text.charAt(at);
+    if (quoted) {
+      if (character === '\\') at++;
+      else if (character === '"') quoted = false;
+    } else if (character === '{') {
+      if (depth++ === 0) start = at;
+    } else if (depth === 0) {
+      if (!/\s/.test(character)) return undefined;
+    } else if (character === '"') quoted = true;
+    else if (character === '}' && --depth === 0) ranges.push([start, at + 1]);
+  }
+  if (depth > 0) ranges.push([start, text.length]);
+  return ranges;
+}
+
+/** Points at `offset` in the document, or at its first line of content. It never quotes the input. */
+export function documentError(document: Document, problem: string, remedy: string, offset?: number): UsageError {
+  const { text, file } = document.stream;
+  const end = document.start + (offset ?? Math.max(0, document.text.search(CONTENT)));
+  let line = 1;
+  for (let at = text.indexOf('\n'); at !== -1 && at < end; at = text.indexOf('\n', at + 1)) line++;
+  return new UsageError(`${file}, document ${document.number}, line ${line}: ${problem}`, remedy);
+}

@@ -1,0 +1,48 @@
+import { isMap, type JsonMap } from '../json.js';
+import { parseYaml } from './parse.js';
+
+export interface Section {
+  start: number;
+  end: number;
+}
+
+/** A line that starts in the first column and is neither a comment nor an item of a sequence. */
+const TOP_LEVEL = /\n(?![\s#]|-\s|$)(?:([A-Za-z][\w.-]*):(?=\s|$))?/g;
+const HEAD_KEYS = ['apiVersion', 'kind', 'metadata'];
+
+/**
+ * Where each top-level key of a plain block mapping stands, or undefined for any other layout. Go accepts a quoted
+ * string that runs on in the first column, so a key that shows twice also counts as another layout.
+ */
+export function topLevelSections(text: string): Map<string, Section> | undefined {
+  const sections = new Map<string, Section>();
+  let previous: Section | undefined;
+  for (const match of `\n${text}`.matchAll(TOP_LEVEL)) {
+    const key = match[1];
+    if (key === undefined || sections.has(key)) return undefined;
+    if (previous) previous.end = match.index;
+    previous = { start: match.index, end: text.length };
+    sections.set(key, previous);
+  }
+  return sections;
+}
+
+/** `apiVersion`, `kind` and `metadata` without parsing the body, or undefined when only a full parse can tell. */
+export function readHead(text: string): JsonMap | undefined {
+  const sections = topLevelSections(text);
+  if (!sections || sections.has('items')) return undefined;
+  let slice = '';
+  for (const [key, { start, end }] of sections) if (HEAD_KEYS.includes(key)) slice += text.slice(start, end);
+  // An alias may name an anchor in the body.
+  if (/[\s[{,]\*/.test(slice)) return undefined;
+  const head = tryParseYaml(slice);
+  return isMap(head) && HEAD_KEYS.every((key) => head[key]) ? head : undefined;
+}
+
+export function tryParseYaml(text: string): unknown {
+  try {
+    return parseYaml(text);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,96 @@
+import { asMap, asText, dig, isMap, type JsonMap } from '../json.js';
+import { HOOK, RESOURCE_POLICY } from '../ownership/marks.js';
+import { type Document, documentError, type Stream, splitDocuments } from './documents.js';
+import { readHead } from './head.js';
+import { parseDocument, templateError } from './parse.js';
+
+/** One object of a render. */
+export interface Rendered {
+  apiVersion: string;
+  kind: string;
+  /** The `generateName` prefix when `generated`. */
+  name: string;
+  namespace: string | undefined;
+  generated: boolean;
+  hook: boolean;
+  /** `helm uninstall` spares it. Helm looks at the document for that, so an item's own policy in a List is no use. */
+  keep: boolean;
+  document: Document;
+  /** The document is a List, and this is one of its items. */
+  inList: boolean;
+  /** The whole object, parsed on demand. */
+  content(): JsonMap;
+}
+
+/**
+ * The objects in a stream. Text that Helm has already parsed is `trusted`: then only the heads are read, which is
+ * what makes large CRDs cheap. Anything else is parsed whole, so that a broken body is found before any write.
+ */
+export function readObjects(stream: Stream, { trusted }: { trusted: boolean }): Rendered[] {
+  return splitDocuments(stream).flatMap((document) => {
+    const head = trusted ? readHead(document.text) : undefined;
+    const root = head ?? parseDocument(document);
+    if (root === null || root === undefined) return [];
+    if (!isMap(root)) throw invalid(document, 'this is not a Kubernetes object');
+    // Parsed again when asked for, so that 10,000 bodies are not held in memory at once.
+    if (!isList(root)) return [identify(document, root, root, () => asMap(parseDocument(document)))];
+    return itemsOf(document, root).map((item) => identify(document, item, root, () => item));
+  });
+}
+
+function isList(value: JsonMap): boolean {
+  if (!Object.hasOwn(value, 'items')) return false;
+  return Array.isArray(value.items) || (value.items === null && String(value.kind).endsWith('List'));
+}
+
+/** Items of a typed list, such as a ConfigMapList, may leave out their type. */
+function itemsOf(document: Document, list: JsonMap): JsonMap[] {
+  const type = { apiVersion: list.apiVersion, kind: asText(list.kind)?.replace(/List$/, '') };
+  return ((list.items ?? []) as unknown[]).flatMap((item) => {
+    if (!isMap(item)) throw invalid(document, 'an item of this list is not a Kubernetes object');
+    return isList(item) ? itemsOf(document, item) : [{ ...type, ...item }];
+  });
+}
+
+function identify(document: Document, object: JsonMap, root: JsonMap, content: () => JsonMap): Rendered {
+  const field = (...path: string[]) => {
+    const value = dig(object, ...path);
+    const label = path.join('.');
+    if (value === undefined || value === null) return undefined;
+    if (typeof value !== 'string') throw documentError(document, `${label} is not a string`, 'Put it in quotes.');
+    if (value.includes('{{')) throw templateError(document);
+    if (!(label === 'apiVersion' ? API_VERSION : PATH_SEGMENT).test(value)) {
+      throw documentError(document, `${label} is not a valid Kubernetes name`, `Correct ${label}.`);
+    }
+    return value || undefined;
+  };
+  const kind = field('kind');
+  const apiVersion = field('apiVersion');
+  const name = field('metadata', 'name');
+  const nameOrPrefix = name ?? field('metadata', 'generateName');
+  if (!kind) throw invalid(document, 'the object has no kind');
+  if (!apiVersion) throw invalid(document, 'the object has no apiVersion');
+  if (!nameOrPrefix) throw invalid(document, 'the object has no metadata.name');
+  const annotation = (of: JsonMap, key: string) => dig(of, 'metadata', 'annotations', key);
+  return {
+    apiVersion,
+    kind,
+    name: nameOrPrefix,
+    namespace: field('metadata', 'namespace'),
+    generated: !name,
+    hook: (annotation(root, HOOK) ?? annotation(object, HOOK)) !== undefined,
+    keep: asText(annotation(root, RESOURCE_POLICY))?.trim().toLowerCase() === 'keep',
+    document,
+    inList: object !== root,
+    content,
+  };
+}
+
+const API_VERSION = /^(?:(?:[a-z\d][a-z\d.-]*\/)?[a-z\d][a-z\d-]*)?$/i;
+/** What Kubernetes allows in any name; each kind's own rule is the server's to check. */
+const PATH_SEGMENT = /^(?!\.\.?$)[^/%\p{Cs}]*$/u;
+
+function invalid(document: Document, problem: string) {
+  const remedy = 'Each document needs apiVersion, kind and metadata.name. A values file needs a CHART before it.';
+  return documentError(document, problem, remedy);
+}
