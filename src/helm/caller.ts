@@ -1,0 +1,79 @@
+import { readFileSync, readlinkSync } from 'node:fs';
+import { basename } from 'node:path';
+import { type HelmArguments, parseHelmArguments } from './arguments.js';
+
+/** The Helm process whose post-renderer we are. Helm tells a post-renderer nothing, so its command line is the source. */
+export interface Caller {
+  pid: number;
+  args: HelmArguments;
+  major: 3 | 4;
+}
+
+export interface ProcessInfo {
+  parent: number;
+  argv: string[];
+  /** What it was started as, and the file that it runs. */
+  names: string[];
+}
+
+export const POST_RENDERER = 'kubectl-adopt';
+const HELM = /^helm(?:$|[^a-z])/i;
+const SHELL = /^(?:(?:ba|da|z|k|a)?sh|busybox)$/;
+const MAX_SHELLS = 4;
+
+/** Looks through wrapper shell scripts, and stops at any other program: it may run us for its own ends. */
+export function findCaller(
+  pid: number,
+  env: NodeJS.ProcessEnv,
+  inspect: (pid: number) => ProcessInfo | undefined,
+): Caller | undefined {
+  for (let shells = 0, current = pid; shells <= MAX_SHELLS; shells++) {
+    const info = inspect(current);
+    if (!info) return undefined;
+    if (!info.names.some((name) => SHELL.test(name))) {
+      const args = parseHelmArguments(info.argv.slice(1));
+      const renderer = args.value('post-renderer');
+      if (!renderer || !info.names.some((name) => HELM.test(name))) return undefined;
+      // Only Helm 4 runs a post-renderer as a plugin, and so tells it its name.
+      return { pid: current, args, major: env.HELM_PLUGIN_NAME === renderer ? 4 : 3 };
+    }
+    current = info.parent;
+  }
+  return undefined;
+}
+
+export async function callingHelm(): Promise<Caller | undefined> {
+  if (process.platform === 'linux') return findCaller(process.ppid, process.env, fromProc);
+  if (process.platform === 'win32') return undefined;
+  const { execFileSync } = await import('node:child_process');
+  return findCaller(process.ppid, process.env, (pid) => fromPs(pid, execFileSync));
+}
+
+function fromProc(pid: number): ProcessInfo | undefined {
+  try {
+    const argv = readFileSync(`/proc/${pid}/cmdline`, 'utf8').split('\0').slice(0, -1);
+    const parent = Number(/^PPid:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]);
+    return { parent, argv, names: [argv[0] ?? '', readlinkSync(`/proc/${pid}/exe`)].map((path) => basename(path)) };
+  } catch {
+    return undefined;
+  }
+}
+
+/** `ps` joins the arguments with spaces. A value with a space in it then shows as a stray operand: ambiguous, not wrong. */
+export function fromPs(pid: number, run: (file: string, args: string[]) => Buffer | string): ProcessInfo | undefined {
+  try {
+    const field = (name: string) =>
+      run('/bin/ps', ['-ww', '-o', `${name}=`, '-p', String(pid)])
+        .toString()
+        .trim();
+    const [program, line] = [field('comm'), field('args')];
+    const rest = line.startsWith(`${program} `) ? line.slice(program.length) : line.replace(/^\S+/, '');
+    return {
+      parent: Number(field('ppid')),
+      argv: [program, ...rest.split(' ').filter(Boolean)],
+      names: [basename(program)],
+    };
+  } catch {
+    return undefined;
+  }
+}

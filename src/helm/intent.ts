@@ -1,0 +1,98 @@
+import { resolve } from 'node:path';
+import type { ConnectionFlags } from '../cluster/connection.js';
+import { UsageError } from '../errors.js';
+import type { Caller } from './caller.js';
+import { CONNECTION_SETTINGS, helmConnection, mergeConnections } from './connection.js';
+
+export interface ExplicitArguments extends ConnectionFlags {
+  release?: string | undefined;
+  write?: boolean | undefined;
+  'dry-run'?: boolean | undefined;
+}
+
+/** What a post-renderer run is for. `offline` is a render that must work without a cluster. */
+export interface Intent {
+  mode: 'write' | 'dry-run' | 'offline';
+  release: string;
+  connection: ConnectionFlags;
+}
+
+/**
+ * Decides from Helm's command line and our own arguments. `defaults` says what the kubeconfig makes of settings that
+ * Helm was not given, so that naming the current context, say, is no contradiction.
+ */
+export function decideIntent(
+  caller: Caller | undefined,
+  explicit: ExplicitArguments,
+  env: NodeJS.ProcessEnv,
+  defaults: (connection: ConnectionFlags) => ConnectionFlags,
+): Intent {
+  const helms = helmConnection(env, caller?.args);
+  if (!caller)
+    return explicitIntent(explicit, mergeConnections(explicit, helms), 'cannot tell which Helm command is calling');
+
+  const { args } = caller;
+  const [command, name] = args.positionals;
+  const mode = modeOf(caller);
+  if (explicit.write && mode !== 'write') throw contradiction('--write', 'this is a dry run');
+  if (explicit['dry-run'] && mode === 'write') throw contradiction('--dry-run', `this is a real ${command}`);
+  if (mode === 'offline') return { mode, release: explicit.release ?? name ?? '', connection: helms };
+
+  const differs = (setting: (typeof CONNECTION_SETTINGS)[number], given: ConnectionFlags) => {
+    const [ours, theirs] = [explicit[setting], given[setting]].map((value) =>
+      setting === 'kubeconfig' && value ? resolve(String(value)) : String(value),
+    );
+    return ours !== theirs;
+  };
+  for (const setting of CONNECTION_SETTINGS) {
+    if (explicit[setting] === undefined || !differs(setting, helms)) continue;
+    const effective = mergeConnections(helms, defaults(helms));
+    if (!differs(setting, effective)) continue;
+    const value = setting === 'token' ? 'another' : (effective[setting] ?? 'none');
+    throw contradiction(`--${setting}`, `Helm uses ${value}`);
+  }
+
+  const doubt = doubtAbout(caller);
+  if (doubt && mode === 'write') return explicitIntent(explicit, helms, doubt);
+  const release = doubt && explicit.release ? explicit.release : args.positionals.length > 2 ? name : undefined;
+  if (release === undefined) return { mode: 'offline', release: '', connection: helms };
+  if (explicit.release && explicit.release !== release)
+    throw contradiction('--release', `Helm's release is "${release}"`);
+  return { mode, release, connection: helms };
+}
+
+function modeOf({ args, major }: Caller): Intent['mode'] {
+  const [command] = args.positionals;
+  const onServer = args.value('dry-run') === 'server' || args.isOn('validate');
+  if (command === 'template') return onServer ? 'dry-run' : 'offline';
+  if (!args.dryRun) return 'write';
+  return major === 4 && command === 'install' && !onServer ? 'offline' : 'dry-run';
+}
+
+function doubtAbout({ args }: Caller): string | undefined {
+  if (args.unknown.length > 0)
+    return `Helm was called with --${args.unknown[0]}, a flag that this kubectl-adopt does not know`;
+  if (args.isOn('generate-name') || args.value('name-template'))
+    return 'Helm makes up the release name, and does not tell it';
+  const [command = ''] = args.positionals;
+  const clear = ['install', 'upgrade', 'template'].includes(command) && args.positionals.length === 3;
+  return clear ? undefined : "Helm's command line is ambiguous";
+}
+
+function explicitIntent(explicit: ExplicitArguments, connection: ConnectionFlags, why: string): Intent {
+  const { release, namespace, write } = explicit;
+  if (release && namespace && (write || explicit['dry-run']))
+    return { mode: write ? 'write' : 'dry-run', release, connection };
+  throw new UsageError(
+    `${why}, so nothing was changed`,
+    'As a post-renderer, pass --release=NAME, --namespace=NAMESPACE and --write (or --dry-run), each after its own\n' +
+      '--post-renderer-args, and --context=NAME if it is not the current one. By hand, run `kubectl adopt RELEASE [CHART]`.',
+  );
+}
+
+function contradiction(flag: string, fact: string): UsageError {
+  return new UsageError(
+    `the post-renderer's ${flag} contradicts Helm: ${fact}. Nothing was changed`,
+    `Drop ${flag} from --post-renderer-args: it is read from Helm's own command line.`,
+  );
+}

@@ -1,0 +1,40 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { asMap, type JsonMap } from '../json.js';
+import { tryParseYaml } from '../manifests/head.js';
+import { isFolder } from '../system/files.js';
+import { VERSION } from '../version.js';
+
+export interface Plugin {
+  folder: string;
+  manifest: JsonMap;
+}
+
+export interface PlatformCommand {
+  os?: string;
+  arch?: string;
+  command: string;
+  args?: string[];
+}
+
+/** The plugin.yaml of a Helm 4 post-renderer. */
+export function postRendererPlugin(name: string, ...platformCommand: PlatformCommand[]): string {
+  const plugin = {
+    apiVersion: 'v1',
+    type: 'postrenderer/v1',
+    name,
+    version: VERSION,
+    runtime: 'subprocess',
+    runtimeConfig: { platformCommand },
+  };
+  return `${JSON.stringify(plugin, null, 2)}\n`;
+}
+
+export function installedPlugins(folders: string): Plugin[] {
+  return folders
+    .split(delimiter)
+    .filter(isFolder)
+    .flatMap((parent) => readdirSync(parent).map((name) => join(parent, name)))
+    .filter((folder) => existsSync(join(folder, 'plugin.yaml')))
+    .map((folder) => ({ folder, manifest: asMap(tryParseYaml(readFileSync(join(folder, 'plugin.yaml'), 'utf8'))) }));
+}

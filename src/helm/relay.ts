@@ -1,0 +1,61 @@
+import { once } from 'node:events';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { delimiter, join } from 'node:path';
+import { readBounded } from '../system/files.js';
+import type { Finished, RunOptions } from '../system/process.js';
+import { scratchFolder } from '../system/scratch.js';
+import { selfCommand } from '../system/self.js';
+import type { HelmArguments } from './arguments.js';
+import { postRendererPlugin } from './plugins.js';
+import { helmVersion, pluginFolders, runHelm } from './program.js';
+import { RELAY_COMMAND } from './relay-client.js';
+
+const PLUGIN = 'kubectl-adopt-relay';
+
+/**
+ * Runs Helm with `transform` as its post-renderer. The work happens in this process, with our connection and our
+ * stderr, and the manifests never touch the disk. When `transform` throws, Helm stops and that error is thrown here.
+ */
+export async function runHelmThrough(
+  args: HelmArguments,
+  transform: (manifests: Buffer) => Promise<Buffer | string>,
+  options: RunOptions,
+): Promise<Finished> {
+  const folder = scratchFolder();
+  const socket = join(process.platform === 'win32' ? '\\\\.\\pipe' : '', folder, 'relay');
+  const failures: unknown[] = [];
+  const server = createServer({ requestTimeout: 0 }, async (request, response) => {
+    try {
+      response.end(await transform(await readBounded(request, 'the render')));
+    } catch (error) {
+      failures.push(error);
+      response.writeHead(500).end();
+    }
+  });
+  await once(server.listen(socket), 'listening');
+  try {
+    const [program, ...script] = selfCommand();
+    const env = { ...options.env };
+    const asPlugin = (await helmVersion()).major >= 4;
+    if (asPlugin) {
+      // A private folder needs no `setup`, and a Helm 3 that shares the user's folder never sees it.
+      mkdirSync(join(folder, PLUGIN));
+      writeFileSync(
+        join(folder, PLUGIN, 'plugin.yaml'),
+        postRendererPlugin(PLUGIN, { command: '$KUBECTL_ADOPT_PROGRAM' }),
+      );
+      env.KUBECTL_ADOPT_PROGRAM = program;
+      env.HELM_PLUGINS = [folder, await pluginFolders()].join(delimiter);
+    }
+    const relayed = args.add(
+      { name: 'post-renderer', value: asPlugin ? PLUGIN : program },
+      ...[...script, RELAY_COMMAND, socket].map((value) => ({ name: 'post-renderer-args', value })),
+    );
+    const finished = await runHelm(relayed.toArgv(), { ...options, env });
+    if (failures.length > 0) throw failures[0];
+    return finished;
+  } finally {
+    server.close();
+  }
+}

@@ -1,0 +1,32 @@
+import { type ChildProcess, type SpawnOptions, spawn } from 'node:child_process';
+
+export interface Finished {
+  /** Null when a signal ended it. */
+  code: number | null;
+  stdout: Buffer;
+  stderr: string;
+}
+
+export interface RunOptions extends Pick<SpawnOptions, 'env' | 'stdio' | 'signal' | 'timeout'> {
+  input?: Buffer;
+  onSpawn?: (child: ChildProcess) => void;
+}
+
+/** Runs a program, never through a shell. It rejects only when the program cannot start or is aborted. */
+export function runProgram(command: string, args: string[], options: RunOptions = {}): Promise<Finished> {
+  const { input, onSpawn, ...spawnOptions } = options;
+  return new Promise((resolve, reject) => {
+    const child = spawn(command, args, { stdio: [input ? 'pipe' : 'ignore', 'pipe', 'pipe'], ...spawnOptions });
+    const stdout: Buffer[] = [];
+    const stderr: Buffer[] = [];
+    child.stdout?.on('data', (chunk: Buffer) => stdout.push(chunk));
+    child.stderr?.on('data', (chunk: Buffer) => stderr.push(chunk));
+    // A program that exits without reading its input says why in its exit code.
+    child.stdin?.on('error', () => {}).end(input);
+    child.on('error', reject);
+    child.on('close', (code) =>
+      resolve({ code, stdout: Buffer.concat(stdout), stderr: Buffer.concat(stderr).toString() }),
+    );
+    onSpawn?.(child);
+  });
+}
