@@ -1,0 +1,44 @@
+import type { Interfaces } from '@oclif/core';
+import { loadKubeconfig } from '../cluster/kubeconfig.js';
+import { COMMANDS } from '../commands/index.js';
+import { Exit, type ExitCode } from '../errors.js';
+import { HELM_FLAGS } from '../helm/arguments.js';
+import { COMMAND_NAMES, isCommand, operandsOf } from './route.js';
+import { terminal } from './run.js';
+
+/** Cobra's directives, which kubectl and Helm both pass on to the shell. */
+const FILES = ':0';
+const NO_FILES = ':4';
+
+/** Lines in Cobra's protocol for the last word of `argv`. It asks no cluster, so a Tab never waits. */
+export function completions(argv: string[]): string[] {
+  const before = argv.slice(0, -1);
+  const word = argv.at(-1) ?? '';
+  const [first] = operandsOf(before);
+  const command = isCommand(first) ? first : 'apply';
+  const flags: Interfaces.FlagInput = COMMANDS[command].flags;
+  const offer = (candidates: readonly string[], typed = word) => [
+    ...candidates.filter((candidate) => candidate.startsWith(typed)),
+    NO_FILES,
+  ];
+
+  const [, attached, typed] = /^(--[\w-]+)=(.*)$/.exec(word) ?? [];
+  const previous = attached ?? before.at(-1);
+  const [name, flag] =
+    Object.entries(flags).find(([key, { char }]) => previous === `--${key}` || previous === `-${char}`) ?? [];
+  if (flag?.type === 'option') {
+    if (name === 'context') return offer([...loadKubeconfig(undefined, process.env).context.keys()], typed);
+    return flag.options ? offer(flag.options, typed) : [FILES];
+  }
+  if (word.startsWith('-')) {
+    const own = Object.entries(flags).map(([key, { summary }]) => `--${key}\t${summary ?? ''}`);
+    const helms = command === 'install' || command === 'upgrade' ? HELM_FLAGS.filter((key) => !(key in flags)) : [];
+    return offer([...own, ...helms.map((key) => `--${key}`)]);
+  }
+  return first === undefined ? offer(COMMAND_NAMES.map((key) => `${key}\t${COMMANDS[key].summary}`)) : [FILES];
+}
+
+export function printCompletions(argv: string[]): ExitCode {
+  terminal.out(completions(argv).join('\n'));
+  return Exit.done;
+}

@@ -1,0 +1,40 @@
+import { asFailure, Exit, type ExitCode, explain } from '../errors.js';
+import type { Caller } from '../helm/caller.js';
+import { sayThrough, undecodable } from '../helm/voice.js';
+import { printable } from '../output/terminal.js';
+import { briefView } from '../output/views.js';
+import { type PostRenderFlags, postRender } from '../workflows/post-render.js';
+import { messagesOf, surroundings, terminal, withReport } from './run.js';
+
+/** Runs as a post-renderer: manifests on stdout, and every message by a way that this caller lets the user see. */
+export async function runPostRenderer(
+  caller: Caller | undefined,
+  readFlags: () => Promise<PostRenderFlags & { report?: string | undefined }>,
+): Promise<ExitCode> {
+  let warnings = '';
+  try {
+    const flags = await readFlags();
+    const around = surroundings((text) => {
+      warnings += `${text}\n`;
+    });
+    const outcome = await withReport(flags.report, () => postRender(caller, flags, around));
+    const { report, failure, manifests } = outcome;
+    const said = warnings + messagesOf(outcome);
+    const text = printable(said + briefView(report));
+    if (failure) return stop(caller, text, failure.exit);
+    if (report.cluster) terminal.err(text);
+    if (caller && (said || report.summary.adopted)) sayThrough(caller, `${text}\n`);
+    terminal.raw(manifests ?? '');
+    return Exit.done;
+  } catch (error) {
+    const failure = asFailure(error);
+    return stop(caller, printable(warnings + explain(failure)), failure.exit);
+  }
+}
+
+function stop(caller: Caller | undefined, text: string, exit: ExitCode): ExitCode {
+  terminal.err(text);
+  if (caller?.major !== 4) return exit;
+  terminal.raw(undecodable(text));
+  return Exit.done;
+}

@@ -1,0 +1,75 @@
+import { parseHelmArguments } from '../helm/arguments.js';
+
+export const COMMAND_NAMES = [
+  'apply',
+  'install',
+  'upgrade',
+  'diff',
+  'capture',
+  'verify',
+  'undo',
+  'unguard',
+  'rbac',
+  'setup',
+  'post-render',
+] as const;
+export type CommandName = (typeof COMMAND_NAMES)[number];
+
+/** Our flags that take a value and are not Helm's. A test holds this to the commands' own definitions. */
+export const OWN_VALUE_FLAGS = [
+  'as',
+  'as-group',
+  'certificate-authority',
+  'concurrency',
+  'context',
+  'filename',
+  'from',
+  'from-release',
+  'reason',
+  'release',
+  'report',
+  'request-timeout',
+  'server',
+  'service-account',
+  'since',
+  'tls-server-name',
+  'to',
+  'token',
+];
+
+export type Route =
+  | { to: 'help'; command: CommandName | undefined }
+  | { to: 'version' }
+  | { to: 'command'; command: CommandName; argv: string[]; implied: boolean };
+
+export function isCommand(word: string | undefined): word is CommandName {
+  return COMMAND_NAMES.includes(word as CommandName);
+}
+
+function scan(argv: string[]) {
+  return parseHelmArguments(argv, Object.fromEntries(OWN_VALUE_FLAGS.map((name) => [name, true])));
+}
+
+export function operandsOf(argv: string[]): string[] {
+  return scan(argv).positionals;
+}
+
+/** A bare RELEASE means `apply`. No operand at all is how Helm calls a post-renderer. */
+export function route(argv: string[], context: { calledByHelm: boolean; piped: boolean }): Route {
+  const args = scan(argv);
+  const [first, second] = args.positionals;
+  const has = (name: string) => args.all(name).length > 0;
+
+  if (first === 'help') return { to: 'help', command: isCommand(second) ? second : undefined };
+  if (has('help')) return { to: 'help', command: isCommand(first) ? first : first === undefined ? undefined : 'apply' };
+  if (argv.length === 1 && ['--version', '-v', 'version'].includes(argv[0] ?? '')) return { to: 'version' };
+  if (isCommand(first)) {
+    const at = argv.findIndex((word, index) => word === first && operandsOf(argv.slice(0, index + 1)).length > 0);
+    return { to: 'command', command: first, argv: argv.toSpliced(at, 1), implied: false };
+  }
+  const asRenderer =
+    first === undefined &&
+    (context.calledByHelm || has('release') || has('write') || (argv.length === 0 && context.piped));
+  if (argv.length === 0 && !asRenderer) return { to: 'help', command: undefined };
+  return { to: 'command', command: asRenderer ? 'post-render' : 'apply', argv, implied: true };
+}

@@ -1,0 +1,24 @@
+import { Flags } from '@oclif/core';
+import { AdoptCommand } from '../cli/base.js';
+import { releaseArgs, reportingFlags } from '../cli/flags.js';
+import { tableView } from '../output/views.js';
+import { checkWritable } from '../system/files.js';
+
+export default class Capture extends AdoptCommand {
+  static override summary = 'Save the identity, owner and content of the live objects, for `verify --since`';
+  static override description = 'Secret values are saved only as salted digests. A capture is evidence, not a backup.';
+  static override usage = 'capture RELEASE [CHART] --to FILE [FLAGS]';
+  static override examples = ['<%= config.bin %> capture web ./chart -n shop --to before.json'];
+  static override args = releaseArgs;
+  static override flags = {
+    to: Flags.string({ required: true, helpValue: 'FILE', summary: 'File to write' }),
+    ...reportingFlags,
+  };
+
+  async run() {
+    const parsed = await this.read(Capture);
+    checkWritable(parsed.flags.to);
+    const { capture } = await import('../workflows/capture.js');
+    return this.report(parsed, (session, source) => capture(session, source, parsed.flags.to), tableView);
+  }
+}

@@ -1,0 +1,32 @@
+import { Flags } from '@oclif/core';
+import { AdoptCommand } from '../cli/base.js';
+import { adoptFlags, connectionFlags, reportFlag } from '../cli/flags.js';
+import { callingHelm } from '../helm/caller.js';
+
+export default class PostRender extends AdoptCommand {
+  static override summary = 'Adopt inside Helm, as its post-renderer';
+  static override description =
+    'Release, namespace, cluster and dry-run are read from the Helm that calls it. Any other caller must pass --release, --namespace and --write.';
+  static override usage = 'post-render [FLAGS]';
+  static override examples = [
+    'helm upgrade web ./chart --post-renderer kubectl-adopt',
+    'helm upgrade web ./chart --post-renderer kubectl-adopt --post-renderer-args=--from=flux',
+    '<%= config.bin %> post-render --release web --namespace shop --write < rendered.yaml',
+  ];
+  static override flags = {
+    release: Flags.string({ summary: 'Name of the release, when the caller is not Helm' }),
+    write: Flags.boolean({
+      exclusive: ['dry-run'],
+      summary: 'This is a real install or upgrade, when the caller is not Helm',
+    }),
+    'dry-run': Flags.boolean({ summary: 'This is a dry run, when the caller is not Helm' }),
+    ...adoptFlags,
+    ...reportFlag,
+    ...connectionFlags,
+  };
+
+  async run() {
+    const { runPostRenderer } = await import('../cli/post-renderer.js');
+    return runPostRenderer(await callingHelm(), async () => (await this.read(PostRender)).flags);
+  }
+}

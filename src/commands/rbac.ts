@@ -1,0 +1,32 @@
+import { Flags } from '@oclif/core';
+import { AdoptCommand } from '../cli/base.js';
+import { releaseArgs, sourceFlags } from '../cli/flags.js';
+import { terminal } from '../cli/run.js';
+import { Exit } from '../errors.js';
+import { asJson, asManifests } from '../output/documents.js';
+
+export default class Rbac extends AdoptCommand {
+  static override summary = 'Print the least-privilege roles and bindings that adopting this render needs';
+  static override usage = 'rbac RELEASE [CHART] --service-account NS:NAME [FLAGS]';
+  static override examples = [
+    '<%= config.bin %> rbac web ./chart -n shop --service-account ops:adopter | kubectl apply -f -',
+  ];
+  static override args = releaseArgs;
+  static override flags = {
+    'service-account': Flags.string({ required: true, helpValue: 'NS:NAME', summary: 'Service account to bind' }),
+    ...sourceFlags,
+  };
+
+  async run() {
+    const parsed = await this.read(Rbac);
+    const { parseServiceAccount, rbac } = await import('../workflows/rbac.js');
+    const account = parseServiceAccount(parsed.flags['service-account']);
+    const { session, source } = await this.open(parsed);
+    const { objects, notes } = await rbac(session, source, account);
+    if (parsed.flags.output === 'json') {
+      terminal.err(notes.join('\n'));
+      terminal.out(asJson({ apiVersion: 'v1', kind: 'List', items: objects }));
+    } else terminal.out(await asManifests(objects, notes));
+    return Exit.done;
+  }
+}

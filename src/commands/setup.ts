@@ -1,0 +1,20 @@
+import { Flags } from '@oclif/core';
+import { AdoptCommand } from '../cli/base.js';
+import { terminal } from '../cli/run.js';
+import { Exit } from '../errors.js';
+
+export default class Setup extends AdoptCommand {
+  static override summary = 'Register the post-renderer with Helm 4';
+  static override description = 'Helm 4 takes a post-renderer only as a plugin. Helm 3 needs no set-up.';
+  static override examples = ['<%= config.bin %> setup', '<%= config.bin %> setup --remove'];
+  static override flags = { remove: Flags.boolean({ summary: 'Remove it again' }) };
+
+  async run() {
+    const { flags } = await this.read(Setup);
+    const { removeSetup, setup } = await import('../workflows/setup.js');
+    const { message, warning } = await (flags.remove ? removeSetup() : setup());
+    if (warning) terminal.err(`Warning: ${warning}\n`);
+    terminal.out(message);
+    return Exit.done;
+  }
+}

@@ -1,0 +1,19 @@
+import { AdoptCommand } from '../cli/base.js';
+import { dryRunFlag, reasonFlag, releaseArgs, reportingFlags } from '../cli/flags.js';
+import { tableView } from '../output/views.js';
+
+export default class Unguard extends AdoptCommand {
+  static override summary = 'Let Helm delete the adopted objects from now on';
+  static override description =
+    "Removes the keep that adoption added. The release's stored manifest follows at the next upgrade.";
+  static override usage = 'unguard RELEASE [CHART] [FLAGS]';
+  static override examples = ['<%= config.bin %> unguard web -n shop --reason "migration done"'];
+  static override args = releaseArgs;
+  static override flags = { ...dryRunFlag, ...reasonFlag, ...reportingFlags };
+
+  async run() {
+    const parsed = await this.read(Unguard);
+    const { unguard } = await import('../workflows/unguard.js');
+    return this.report(parsed, (session, source) => unguard(session, source, parsed.flags), tableView);
+  }
+}

@@ -1,0 +1,155 @@
+import { ApiError } from '../cluster/api-error.js';
+import type { Revision } from '../helm/storage.js';
+import type { JsonMap } from '../json.js';
+import { isCustomResource, keyOf, refOf } from '../kubernetes.js';
+import { classify, type Decision, type Policy } from '../ownership/classify.js';
+import { HELM_FIELD_MANAGER, hasKeep, isOwnedBy } from '../ownership/marks.js';
+import { clientPatch } from '../parity/client-patch.js';
+import { type Difference, differences } from '../parity/compare.js';
+import { liveOnlyFields, showChange, showValue, willRestart } from '../parity/fields.js';
+import { asHelmSends, contentOf } from '../parity/normalise.js';
+import { overlay } from '../parity/overlay.js';
+import { formatPath, jsonPointer, valueAt } from '../parity/path.js';
+import type { DiffObject, DiffReport } from '../report.js';
+import { mapLimited } from '../system/async.js';
+import { policyFor, STATES, type TakeFlags } from './adopt.js';
+import { type Applier, storedIfReadable } from './apply-method.js';
+import { isPresent, isSkipped, type Observed, observe, type Present, readFormer } from './observe.js';
+import { afterStamp, staleWarning } from './preflight.js';
+import { dryRun, isUnauthorised, type Rehearsal, rehearse, rehearseCreate } from './rehearse.js';
+import { buildReport, countStates, type Outcome, planObject, type Session } from './session.js';
+import type { Source } from './source.js';
+
+interface Context {
+  session: Session;
+  policy: Policy;
+  applier: Applier;
+  /** The revision that Helm would upgrade from. */
+  current: Revision | undefined;
+}
+
+const NOTHING = {
+  action: 'none',
+  changes: [],
+  liveOnly: [],
+  restarts: false,
+  failures: [],
+} satisfies Partial<DiffObject>;
+
+/** What the next upgrade would do to each object, whoever owns it now. Every request that could write is a dry run. */
+export async function diff(
+  session: Session,
+  source: Source,
+  applier: Applier,
+  flags: TakeFlags,
+): Promise<Outcome<DiffReport>> {
+  const policy = policyFor(session, flags);
+  const [observed, stored] = await Promise.all([observe(session, source, 'whole'), storedIfReadable(session)]);
+  if (stored === null)
+    session.warn("cannot read Helm's record of the release, so what the upgrade would delete is not shown");
+  const context = { session, policy, applier, current: stored?.deployed ?? stored?.latest };
+
+  session.progress('Comparing');
+  const rendered = await mapLimited(observed, session.client.concurrency, (object) => diffObject(context, object));
+  const objects = [...rendered, ...(await dropped(context, observed))];
+  const total = (matches: (object: DiffObject) => boolean) => objects.filter(matches).length;
+  const summary = {
+    ...countStates(STATES, rendered),
+    create: total(({ action }) => action === 'create'),
+    update: total(({ action }) => action === 'update'),
+    delete: total(({ action }) => action === 'delete'),
+    restart: total(({ restarts }) => restarts),
+    fail: total(({ failures }) => failures.length > 0),
+    liveOnly: total(({ liveOnly }) => liveOnly.length > 0),
+  };
+  return { report: buildReport(session, true, summary, objects) };
+}
+
+async function diffObject(context: Context, object: Observed): Promise<DiffObject> {
+  const { session, policy, applier } = context;
+  const decision = classify(object, policy);
+  const base = { ...planObject({ ...object, ...decision }), ...NOTHING };
+  if (isSkipped(object)) return base;
+  const desired = asHelmSends(object, object.rendered.content(), session.release);
+  if (isPresent(object)) {
+    const found = await diffLive(context, object, desired, decision);
+    return { ...base, ...found, warnings: [...base.warnings, ...found.warnings] };
+  }
+  const failures = object.served ? await rehearseCreate(session, object, desired, await applier.actual()) : [];
+  return { ...base, action: 'create', failures };
+}
+
+async function diffLive({ session, applier, current }: Context, object: Present, desired: JsonMap, decision: Decision) {
+  const method = await applier.actual();
+  const custom = isCustomResource(object);
+  const stored = current?.copiesOf(object).at(-1)?.content();
+  const previous = stored && asHelmSends(object, stored, session.release);
+  // Going from client-side to server-side, Helm first takes over its own earlier claims.
+  const yields = (manager: string) =>
+    applier.forceConflicts || (manager === HELM_FIELD_MANAGER && !current?.serverSide);
+  const conflicts =
+    decision.state === 'owned' ? { yields, helmReleased: false } : afterStamp(object, decision.owners, applier);
+
+  const warnings: string[] = [];
+  const rehearsal = await rehearse(session, object, { method, desired, previous, depth: 'whole', ...conflicts }).catch(
+    (error): Rehearsal => {
+      if (!isUnauthorised(error)) throw error;
+      warnings.push(
+        'compared without a server dry run, which these credentials may not make: failures are not predicted',
+      );
+      return { failures: [] };
+    },
+  );
+  let { failures } = rehearsal;
+  if (custom && method === 'client') {
+    const sent = clientPatch(previous ?? desired, desired, previous ?? desired, false);
+    warnings.push(...staleWarning(object, overlay(object.live, sent, undefined, false), desired));
+    if (!previous) failures = [];
+  }
+  if (decision.state === 'blocked') failures = [decision.reason, ...failures];
+
+  const [live, wanted] = [contentOf(object, object.live), contentOf(object, desired)];
+  const after = rehearsal.after
+    ? contentOf(object, rehearsal.after)
+    : overlay(live, wanted, previous && contentOf(object, previous), !custom);
+  const changes = differences(live, after);
+  const liveOnly = await withoutDefaults(session, object, liveOnlyFields(object, live, wanted, changes));
+  return {
+    action: changes.length > 0 ? ('update' as const) : ('none' as const),
+    changes: changes.map((change) => showChange(object, change)),
+    liveOnly: liveOnly.map(({ path, before }) => ({ path: formatPath(path), live: showValue(object, path, before) })),
+    restarts: willRestart(object, after, changes),
+    failures,
+    warnings,
+  };
+}
+
+/** Removes the fields in a dry run: those that come back are defaults, of a CRD's schema or of a webhook. */
+async function withoutDefaults(session: Session, object: Present, fields: Difference[]): Promise<Difference[]> {
+  const probed = fields.filter(({ path }) => typeof path.at(-1) === 'string');
+  if (probed.length === 0) return fields;
+  const body = probed.map(({ path }) => ({ op: 'remove', path: jsonPointer(path) }));
+  const reply = await dryRun(session, object, { type: 'json', body, query: {}, depth: 'whole' });
+  if (!reply || reply instanceof ApiError) return fields;
+  return fields.filter(
+    (field) => !probed.includes(field) || differences(field.before, valueAt(reply, field.path)).length > 0,
+  );
+}
+
+/** Live objects that the stored manifest lists and the render does not. Helm deletes them unless they say `keep`. */
+async function dropped({ session, current }: Context, observed: Observed[]): Promise<DiffObject[]> {
+  const stays = new Set(
+    observed.filter((object) => !isSkipped(object)).flatMap((object) => current?.copiesOf(object) ?? []),
+  );
+  const gone = (current?.objects ?? []).filter((object) => !stays.has(object) && !object.generated);
+  const refs = gone.map((object) => refOf({ ...object, namespace: object.namespace ?? session.release.namespace }));
+  const found = await readFormer(session, [...new Map(refs.map((ref) => [keyOf(ref), ref])).values()], 'metadata');
+  return found.flatMap(({ live, ...ref }): DiffObject[] => {
+    if (!live) return [];
+    const kept = hasKeep(live.metadata);
+    const reason = `is no longer rendered, so the upgrade ${kept ? 'leaves it behind (it says keep)' : 'deletes it'}`;
+    const state = isOwnedBy(live.metadata, session.release) ? 'owned' : 'conflict';
+    const warnings = state === 'owned' ? [] : ['no longer belongs to this release'];
+    return [{ ...refOf(ref), state, reason, warnings, ...NOTHING, action: kept ? 'none' : 'delete' }];
+  });
+}

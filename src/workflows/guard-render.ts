@@ -1,0 +1,35 @@
+import { Failure } from '../errors.js';
+import { isEmpty, without } from '../json.js';
+import type { StringMap } from '../kubernetes.js';
+import { annotateStream } from '../manifests/annotate.js';
+import type { Rendered } from '../manifests/objects.js';
+import { renderedGuard } from '../ownership/guard.js';
+import { RESOURCE_POLICY } from '../ownership/marks.js';
+import { readRecord } from '../ownership/record.js';
+import type { AdoptOptions, AdoptStep } from './adopt.js';
+import type { Session } from './session.js';
+
+/** The manifests with the guard in the copy of each object that has it, or would have it but for a dry run. */
+export function guardRender(
+  session: Session,
+  text: string,
+  objects: Rendered[],
+  steps: AdoptStep[],
+  options: AdoptOptions,
+): string {
+  const additions = new Map<Rendered, StringMap>();
+  for (const step of steps) {
+    let guard: StringMap = {};
+    if (step.state === 'adoptable' && !options['no-guard']) guard = { [RESOURCE_POLICY]: 'keep' };
+    else if (step.live && (step.state === 'adopted' || step.state === 'owned')) {
+      const record = readRecord(step, step.live.metadata);
+      if (record instanceof Failure) session.warn(`${record.message}, so the object stays guarded. ${record.remedy}`);
+      guard = renderedGuard(record, step.live.metadata, options.applier.replaces);
+    }
+    for (const copy of step.copies) {
+      const added = copy.keep ? without(guard, [RESOURCE_POLICY]) : guard;
+      if (!isEmpty(added)) additions.set(copy, added);
+    }
+  }
+  return annotateStream(text, objects, additions);
+}

@@ -1,0 +1,56 @@
+import { hasCode } from '../cluster/api-error.js';
+import { patchMetadata } from '../cluster/objects.js';
+import { deniedPatches } from '../cluster/reviews.js';
+import { groupBy } from '../collections.js';
+import { Failure } from '../errors.js';
+import { groupOf, nameOf, RBAC_GROUP } from '../kubernetes.js';
+import { mapLimited } from '../system/async.js';
+import { count, indent } from '../text.js';
+import { isPresent, type Observed } from './observe.js';
+import type { Session } from './session.js';
+
+/** Everything that would stop us from patching these objects, or undefined when nothing would. */
+export async function missingPermissions(session: Session, objects: Observed[]): Promise<Failure | undefined> {
+  session.progress('Checking permissions');
+  const denied = await deniedPatches(session.client, objects);
+  const lines = groupBy(
+    denied,
+    ({ resource, namespace }) => `${resource.apiVersion} ${resource.plural} ${namespace}`,
+  ).map((members) => {
+    const [{ resource, namespace }] = members;
+    const name = [resource.plural, groupOf(resource.apiVersion)].filter(Boolean).join('.');
+    const scope = namespace ? `in namespace "${namespace}"` : 'at cluster scope';
+    return `patch ${name} ${scope}: ${members.map((member) => member.name).join(', ')}`;
+  });
+  const rbac = objects.filter((object) => groupOf(object.apiVersion) === RBAC_GROUP && !denied.includes(object));
+  lines.push(...(await mapLimited(rbac, session.client.concurrency, (object) => escalation(session, object))).flat());
+  if (lines.length === 0) return undefined;
+  const who = (await session.identity().catch(() => undefined)) ?? 'this identity';
+  return new Failure(
+    `forbidden: ${who} lacks ${count(lines.length, 'permission')}. Nothing was changed.\n\n${indent(lines)}`,
+    'Grant them, and bind the role: `kubectl adopt rbac` prints both. A Role without a binding grants nothing.',
+  );
+}
+
+/** Even a label on a role or a binding passes the server's escalation check, which no access review covers. */
+async function escalation(session: Session, object: Observed): Promise<string[]> {
+  if (!isPresent(object)) return [];
+  const { uid, resourceVersion } = object.live.metadata;
+  try {
+    await patchMetadata(
+      session.client,
+      object,
+      { uid, resourceVersion, annotations: { 'kubectl-adopt/probe': '' } },
+      { dryRun: true },
+    );
+    return [];
+  } catch (error) {
+    if (hasCode(error, 403) && /attempting to grant RBAC permissions/.test(error.status?.message ?? '')) {
+      const verb = object.kind.endsWith('Binding') ? 'bind the role of' : 'escalate';
+      return [`${verb} ${nameOf(object)}, or hold every permission that it grants`];
+    }
+    // Anything else about this object shows again in the preflight or in the patch itself.
+    if (hasCode(error, 400, 403, 404, 409, 422)) return [];
+    throw error;
+  }
+}

@@ -1,0 +1,61 @@
+import { delimiter } from 'node:path';
+import { addressOf, type ConnectionFlags, resolveConnection } from '../cluster/connection.js';
+import { loadKubeconfig } from '../cluster/kubeconfig.js';
+import { UsageError } from '../errors.js';
+import { HelmArguments } from '../helm/arguments.js';
+import { type Caller, POST_RENDERER } from '../helm/caller.js';
+import { decideIntent, type ExplicitArguments } from '../helm/intent.js';
+import { decode } from '../manifests/decode.js';
+import { readObjects } from '../manifests/objects.js';
+import type { Plan } from '../report.js';
+import { readBounded } from '../system/files.js';
+import { type AdoptFlags, adopt, planOf } from './adopt.js';
+import { applierFor } from './apply-method.js';
+import { guardRender } from './guard-render.js';
+import { type Outcome, openSession, type Surroundings, type Tuning } from './session.js';
+
+export type PostRenderFlags = ExplicitArguments & AdoptFlags & Tuning;
+
+/** Adopts what is on stdin. `manifests` is what Helm should go on with, unless the outcome is a failure. */
+export async function postRender(
+  caller: Caller | undefined,
+  flags: PostRenderFlags,
+  around: Surroundings,
+): Promise<Outcome<Plan> & { manifests?: Buffer | string }> {
+  const intent = decideIntent(caller, flags, process.env, kubeconfigDefaults);
+  const readInput = () => around.interrupt.race(readBounded(process.stdin, 'stdin'));
+  if (intent.mode === 'offline') {
+    const release = { name: intent.release, namespace: intent.connection.namespace ?? '' };
+    return { report: planOf({ release, cluster: null }, [], true), manifests: await readInput() };
+  }
+
+  const session = openSession(intent.release, intent.connection, flags, around);
+  const input = await readInput();
+  const text = decode(input, 'stdin');
+  const objects = readObjects({ file: 'stdin', text }, { trusted: caller !== undefined });
+  // A chart may render nothing. From anyone but Helm, nothing is more likely a command that failed.
+  if (objects.length === 0 && !caller)
+    throw new UsageError('the input is empty: stdin holds no objects', 'Check the command that feeds it.');
+
+  const major = caller?.major ?? (process.env.HELM_PLUGIN_NAME === POST_RENDERER ? 4 : undefined);
+  const applier = applierFor(session, caller?.args ?? new HelmArguments([], []), major);
+  const options = { ...flags, dryRun: intent.mode === 'dry-run', applier };
+  const { steps, ...outcome } = await adopt(session, { objects, words: ['CHART'] }, options);
+  if (outcome.failure) return outcome;
+
+  const guarded = guardRender(session, text, objects, steps, options);
+  const unowned = options.dryRun && steps.some(({ state }) => state === 'adoptable');
+  const advice =
+    "A dry run stamps nothing, so Helm's own ownership check may fail. `kubectl adopt upgrade --dry-run` gets past it.";
+  return { ...outcome, manifests: guarded === text ? input : guarded, advice: unowned ? advice : undefined };
+}
+
+function kubeconfigDefaults(flags: ConnectionFlags): ConnectionFlags {
+  const connection = resolveConnection(flags, process.env);
+  return {
+    kubeconfig: loadKubeconfig(flags.kubeconfig, process.env).files.join(delimiter),
+    context: connection.context ?? undefined,
+    namespace: connection.namespace,
+    server: addressOf(connection),
+  };
+}
