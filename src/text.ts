@@ -7,11 +7,17 @@ export function truncate(text: string, length: number): string {
 }
 
 export function indent(lines: string[]): string {
-  return lines.map((line) => `  ${line}`).join('\n');
+  return lines.map((line) => `  ${oneLine(line)}`).join('\n');
+}
+
+/** Keeps other people's text from starting a line of its own, which a script could take for ours. */
+export function oneLine(text: string): string {
+  return text.replaceAll('\n', '\\n');
 }
 
 /** Left-aligned columns, two spaces apart. */
-export function columns(rows: string[][]): string[] {
+export function columns(cells: string[][]): string[] {
+  const rows = cells.map((row) => row.map(oneLine));
   const widths: number[] = [];
   for (const row of rows) {
     for (const [index, cell] of row.entries()) widths[index] = Math.max(widths[index] ?? 0, cell.length);

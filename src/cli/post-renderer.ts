@@ -24,7 +24,8 @@ export async function runPostRenderer(
     if (failure) return stop(caller, text, failure.exit);
     if (report.cluster) terminal.err(text);
     if (caller && (said || report.summary.adopted)) sayThrough(caller, `${text}\n`);
-    terminal.raw(manifests ?? '');
+    // A chart may render nothing, but Helm 4 takes empty output for a fault.
+    terminal.raw(manifests?.length ? manifests : '# The chart renders no objects.\n');
     return Exit.done;
   } catch (error) {
     const failure = asFailure(error);

@@ -65,7 +65,10 @@ export function route(argv: string[], context: { calledByHelm: boolean; piped: b
   if (argv.length === 1 && ['--version', '-v', 'version'].includes(argv[0] ?? '')) return { to: 'version' };
   if (isCommand(first)) {
     const at = argv.findIndex((word, index) => word === first && operandsOf(argv.slice(0, index + 1)).length > 0);
-    return { to: 'command', command: first, argv: argv.toSpliced(at, 1), implied: false };
+    const rest = argv.toSpliced(at, 1);
+    // Helm 4's plugin names the command, and --post-renderer-args written for Helm 3 may name it again.
+    if (first === 'post-render' && second === first) return route(rest, context);
+    return { to: 'command', command: first, argv: rest, implied: false };
   }
   const asRenderer =
     first === undefined &&

@@ -1,6 +1,7 @@
 import type { Agent } from 'node:http';
 import type { RequestOptions } from 'node:https';
 import { type Cluster, KubeConfig, type User } from '@kubernetes/client-node';
+import type { Connection } from './connection.js';
 
 /** What we ask of @kubernetes/client-node. Loading it costs more than a whole quiet run, so import this on demand. */
 async function requestOptions(cluster: Partial<Cluster>, user: Partial<User>): Promise<RequestOptions> {
@@ -15,8 +16,8 @@ async function requestOptions(cluster: Partial<Cluster>, user: Partial<User>): P
 }
 
 /** An agent that tunnels through an HTTP, HTTPS or SOCKS proxy, and reuses its connections. */
-export async function proxyAgent(server: URL, proxyUrl: string): Promise<Agent> {
-  const { agent } = await requestOptions({ server: server.href, proxyUrl }, {});
+export async function proxyAgent({ server, proxy, serverName }: Connection): Promise<Agent> {
+  const { agent } = await requestOptions({ server: server.href, proxyUrl: proxy, tlsServerName: serverName }, {});
   return Object.assign(agent as Agent, { keepAlive: true });
 }
 

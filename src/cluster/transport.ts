@@ -29,11 +29,11 @@ export class Transport {
   private readonly underWay = new Set<(error: unknown) => void>();
   private readonly protocol: typeof http | typeof https;
   private readonly agent = once(async () => {
-    const { proxy, server } = this.connection;
+    const { proxy } = this.connection;
     if (!proxy) return new this.protocol.Agent({ keepAlive: true });
     if (!URL.canParse(proxy))
       throw new UsageError('the proxy address is not a valid URL', 'Check proxy-url and HTTPS_PROXY.');
-    return (await import('./client-library.js')).proxyAgent(server, proxy);
+    return (await import('./client-library.js')).proxyAgent(this.connection);
   });
 
   constructor(

@@ -3,7 +3,7 @@ import { AdoptCommand } from '../cli/base.js';
 import { releaseArgs, sourceFlags } from '../cli/flags.js';
 import { terminal } from '../cli/run.js';
 import { Exit } from '../errors.js';
-import { asJson, asManifests } from '../output/documents.js';
+import { asJson } from '../output/documents.js';
 
 export default class Rbac extends AdoptCommand {
   static override summary = 'Print the least-privilege roles and bindings that adopting this render needs';
@@ -26,7 +26,7 @@ export default class Rbac extends AdoptCommand {
     if (parsed.flags.output === 'json') {
       terminal.err(notes.join('\n'));
       terminal.out(asJson({ apiVersion: 'v1', kind: 'List', items: objects }));
-    } else terminal.out(await asManifests(objects, notes));
+    } else terminal.out((await import('../output/yaml.js')).asManifests(objects, notes));
     return Exit.done;
   }
 }

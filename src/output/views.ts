@@ -3,7 +3,7 @@ import { toJson } from '../json.js';
 import { nameOf } from '../kubernetes.js';
 import { describeRelease } from '../ownership/marks.js';
 import type { DiffObject, DiffReport, FieldChange, Report, VerifyObject, VerifyReport } from '../report.js';
-import { columns, truncate } from '../text.js';
+import { columns, oneLine, truncate } from '../text.js';
 import type { Color } from './terminal.js';
 
 /** Reports as people read them. The last line is for scripts. */
@@ -42,7 +42,7 @@ function counts({ summary }: Report, keys: string[]): string {
 }
 
 function page(report: Report, body: string[], last: string): string {
-  return [heading(report), '', ...body, ...(body.length > 0 ? [''] : []), last].join('\n');
+  return [heading(report), '', ...body.map(oneLine), ...(body.length > 0 ? [''] : []), last].join('\n');
 }
 
 /** The summary starts with the written state and its pending twin. The line shows the one that applies; both, part-way. */

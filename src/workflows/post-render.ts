@@ -32,9 +32,10 @@ export async function postRender(
   const session = openSession(intent.release, intent.connection, flags, around);
   const input = await readInput();
   const text = decode(input, 'stdin');
-  const objects = readObjects({ file: 'stdin', text }, { trusted: caller !== undefined });
-  // A chart may render nothing. From anyone but Helm, nothing is more likely a command that failed.
-  if (objects.length === 0 && !caller)
+  // Otherwise a script or an SDK stands between, whose output nobody has parsed, and whose empty output is a failure.
+  const fromHelm = caller?.pid === process.ppid;
+  const objects = readObjects({ file: 'stdin', text }, { trusted: fromHelm });
+  if (objects.length === 0 && !fromHelm)
     throw new UsageError('the input is empty: stdin holds no objects', 'Check the command that feeds it.');
 
   const major = caller?.major ?? (process.env.HELM_PLUGIN_NAME === POST_RENDERER ? 4 : undefined);

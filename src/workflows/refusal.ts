@@ -2,7 +2,7 @@ import { unique } from '../collections.js';
 import { Refusal } from '../errors.js';
 import { nameOf } from '../kubernetes.js';
 import type { PlanObject } from '../report.js';
-import { columns, count, indent } from '../text.js';
+import { columns, commandLine, count, indent, oneLine } from '../text.js';
 import { isRefused } from './carry-out.js';
 import { type MoveDecision, moveSteps } from './moves.js';
 import type { Observed } from './observe.js';
@@ -27,7 +27,10 @@ export function refusalOf(session: Session, steps: (Observed & MoveDecision)[], 
     );
     if (!owners?.release) return managers;
     const { name = session.release.name, namespace = session.release.namespace } = owners.release;
-    return [`Rename it in this chart, or move it on purpose: --from-release ${namespace}/${name}`, ...managers];
+    return [
+      `Rename it in this chart, or move it on purpose: --from-release ${oneLine(commandLine([`${namespace}/${name}`]))}`,
+      ...managers,
+    ];
   });
   const held = conflicts.filter(({ heldBy }) => heldBy);
   if (held[0]?.heldBy) remedies.push(moveSteps(session, held, held[0].heldBy));

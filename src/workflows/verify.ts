@@ -72,6 +72,7 @@ function judge(
   const inManifest = deployed && copies.every(({ keep }) => keep);
   const guard = metadata && hasKeep(metadata) ? (inManifest ? 'both' : 'live') : inManifest ? 'manifest' : 'none';
 
+  const record = metadata && requireRecord(subject, metadata);
   const failures: string[] = [];
   const warnings = state === 'owned' || state === 'skipped' ? [...decision.warnings] : [];
   const strict = options.deployed ? failures : warnings;
@@ -84,11 +85,13 @@ function judge(
     else if (!deployed) strict.push("is stamped, but not yet deployed: it is not in the release's stored manifest");
     else if (guard === 'live') strict.push('is guarded on the live side only: an uninstall would delete it');
     else if (guard === 'manifest') strict.push('is guarded in the stored manifest only: a rollback would delete it');
+    else if (guard === 'none' && record?.guard === 'ours')
+      strict.push('has lost its guard: an upgrade ran without the post-renderer');
     if (state === 'owned' && !deployed && guard === 'live')
       warnings.push('is guarded on the live side only: a failed atomic install would delete it');
   }
   const reason = subject.inRender ? decision.reason : 'is in the capture, and no longer rendered';
-  const adoptedBy = (metadata && requireRecord(subject, metadata)?.by) ?? null;
+  const adoptedBy = record?.by ?? null;
   return { ...refOf(subject), state, reason, warnings, deployed, guard, adoptedBy, failures, since: history };
 }
 

@@ -17,7 +17,7 @@ import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { until } from './exec.js';
-import { tool } from './tools.js';
+import { KUBERNETES, tool } from './tools.js';
 
 export async function freePorts(amount) {
   const servers = Array.from({ length: amount }, () => createServer().listen(0, '127.0.0.1'));
@@ -82,6 +82,11 @@ export class Cluster {
       'cert-dir': this.folder,
       'token-auth-file': this.path('tokens.csv'),
       'authorization-mode': 'RBAC',
+      // On by default from 1.30.
+      ...(KUBERNETES.startsWith('1.29') && {
+        'feature-gates': 'ValidatingAdmissionPolicy=true',
+        'runtime-config': 'admissionregistration.k8s.io/v1beta1=true',
+      }),
       'service-account-key-file': this.path('sa.key'),
       'service-account-signing-key-file': this.path('sa.key'),
       'service-account-issuer': 'https://kubernetes.default.svc',

@@ -19,7 +19,7 @@ export async function serve(server) {
 
 /**
  * A TLS proxy before the user's real server. `intercept` sees each of kubectl-adopt's requests, and returns true when it
- * has dealt with it; anything else is forwarded. It gets `{method, url, phase, body}` and these actions:
+ * has dealt with it; anything else is forwarded. It gets `{method, url, headers, body, phase, peer}` and these actions:
  * `status(code, headers, fields)`, `html(code)`, `reset()`, `hang()`, and `upstream()`, which sends the request on and
  * returns the reply without passing it back. The result's `env` aims a run at the proxy.
  */
@@ -32,7 +32,9 @@ export async function faultProxy(user, intercept) {
 
   const handle = async (request, response) => {
     const body = Buffer.concat(await request.toArray());
-    const { method, url, headers } = request;
+    const { method, url } = request;
+    const headers = { ...request.headers };
+    if (headers['impersonate-group']) headers['impersonate-group'] = request.headersDistinct['impersonate-group'];
     const upstream = () =>
       new Promise((resolve, reject) => {
         const collect = async (reply) =>
@@ -49,6 +51,7 @@ export async function faultProxy(user, intercept) {
       headers,
       body: body.toString(),
       phase: phaseOf(method, url),
+      peer: request.socket.getPeerCertificate() ?? {},
       upstream,
       status: (code, extra, fields) =>
         reply(
@@ -68,7 +71,9 @@ export async function faultProxy(user, intercept) {
     reply(real.code, real.headers, real.body);
   };
   const port = await serve(
-    https.createServer(tls, (request, response) => handle(request, response).catch(() => request.socket.destroy())),
+    https.createServer({ ...tls, requestCert: true, rejectUnauthorized: false }, (request, response) =>
+      handle(request, response).catch(() => request.socket.destroy()),
+    ),
   );
   const server = `https://127.0.0.1:${port}`;
   return { server, requests, env: { KUBECONFIG: user.kubeconfig({ cluster: { server } }) } };

@@ -9,7 +9,7 @@ export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const ADOPT = resolve(process.env.ADOPT_BIN ?? join(ROOT, 'bin', 'kubectl-adopt'));
 
 const { env } = process;
-const KUBERNETES = env.ADOPT_KUBERNETES_VERSION ?? '1.34.3';
+export const KUBERNETES = env.ADOPT_KUBERNETES_VERSION ?? '1.34.3';
 
 /** Each tool's conda-forge package, its pinned version, and its program. */
 const TOOLS = {
@@ -55,4 +55,10 @@ export function tool(name) {
     );
   }
   return path;
+}
+
+/** Whether the Helm of this major version has what came with 3.`minor`. */
+export function helmHas(major, minor) {
+  const { stdout } = spawnSync(tool(`helm${major}`), ['version', '--short'], { encoding: 'utf8' });
+  return major > 3 || Number(/^v3\.(\d+)/.exec(stdout)[1]) >= minor;
 }

@@ -1,0 +1,135 @@
+import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { expect } from 'chai';
+import { exits, ok } from '../support/exec.js';
+import { configMap, crd, installCrd, widget } from '../support/objects.js';
+import { serve } from '../support/proxy.js';
+import { HELMS, lastLine, scenario, toYaml } from '../support/scenario.js';
+
+const named = (expression) => `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ ${expression} }}\n`;
+const names = ({ report }) => report.objects.map(({ name }) => name);
+
+/** Serves one packaged chart both as a repository and as an OCI registry. */
+async function chartServer(user, chart) {
+  await ok(user.helm(['package', chart, '-d', 'packages']));
+  const archive = readFileSync(user.path('packages', 'app-1.0.0.tgz'));
+  const config = Buffer.from(JSON.stringify({ apiVersion: 'v2', name: 'app', version: '1.0.0' }));
+  const describe = (mediaType, bytes) => ({
+    mediaType,
+    size: bytes.length,
+    digest: `sha256:${createHash('sha256').update(bytes).digest('hex')}`,
+  });
+  const layers = [
+    describe('application/vnd.cncf.helm.config.v1+json', config),
+    describe('application/vnd.cncf.helm.chart.content.v1.tar+gzip', archive),
+  ];
+  const mediaType = 'application/vnd.oci.image.manifest.v1+json';
+  const manifest = Buffer.from(JSON.stringify({ schemaVersion: 2, mediaType, config: layers[0], layers: [layers[1]] }));
+  const index = Buffer.from(
+    toYaml({
+      apiVersion: 'v1',
+      entries: { app: [{ apiVersion: 'v2', name: 'app', version: '1.0.0', urls: ['app.tgz'] }] },
+    }),
+  );
+  const files = {
+    'index.yaml': index,
+    'app.tgz': archive,
+    [layers[0].digest]: config,
+    [layers[1].digest]: archive,
+    list: Buffer.from('{"tags":["1.0.0"]}'),
+  };
+  const server = createServer(({ url }, response) => {
+    const body = url.includes('/manifests/') ? manifest : (files[url.split('/').at(-1)] ?? Buffer.from('{}'));
+    const type = body === manifest ? mediaType : 'application/octet-stream';
+    response
+      .writeHead(200, {
+        'content-type': type,
+        'content-length': body.length,
+        'docker-content-digest': describe(type, body).digest,
+      })
+      .end(body);
+  });
+  return `127.0.0.1:${await serve(server)}`;
+}
+
+for (const helm of HELMS) {
+  describe(`rendering a chart, Helm ${helm}`, () => {
+    it("uses the cluster's API versions, lookup, and the release's history", async () => {
+      const user = await scenario({ helm });
+      await installCrd(user);
+      await user.apply([configMap('pointer', {}, { name: 'looked-up' }), configMap('looked-up')]);
+      await ok(user.helm(['install', 'web', user.chart(configMap('first')), '--set', 'earlier=reused']));
+      const chart = user.chart([
+        named('.Capabilities.APIVersions.Has "shared.test/v1/Widget" | ternary "has-api" "no-api"'),
+        named('(lookup "v1" "ConfigMap" .Release.Namespace "pointer").data.name'),
+        named('.Release.IsUpgrade | ternary "upgrade" "install"'),
+        named('.Values.earlier'),
+      ]);
+      const result = await ok(user.report(['web', chart, '--reuse-values']));
+      expect(names(result)).to.eql(['has-api', 'looked-up', 'upgrade', 'reused']);
+      expect((await user.get('configmap/looked-up')).metadata.labels).to.include({
+        'app.kubernetes.io/managed-by': 'Helm',
+      });
+    });
+
+    it('takes values as Helm does, and never through a shell', async () => {
+      const user = await scenario({ helm });
+      const chart = user.chart([...'abcdef'].map((key) => named(`.Values.${key} | trim | quote`)));
+      user.write('my values.yaml', 'a: overridden\nb: file');
+      user.write('text', 'set-file');
+      const flags = [
+        '-f',
+        'my values.yaml',
+        '-f',
+        '-',
+        '--set',
+        'c=$(id);x',
+        '--set-string=d=1',
+        '--set-file',
+        'e=text',
+        '--set-json',
+        'f="json"',
+      ];
+      const result = await ok(user.report(['web', chart, ...flags], { input: 'a: stdin' }));
+      expect(names(result)).to.eql(['stdin', 'file', '$(id);x', '1', 'set-file', 'json']);
+    });
+
+    it('fetches from an archive, a repository and an OCI registry', async () => {
+      const user = await scenario({ helm });
+      await user.apply(configMap('a'));
+      const host = await chartServer(user, user.chart(configMap('a')));
+      const sources = [
+        ['packages/app-1.0.0.tgz'],
+        ['app', '--repo', `http://${host}`, '--version', '1.0.0'],
+        [`oci://${host}/charts/app`, '--version=1.0.0', '--plain-http'],
+      ];
+      for (const source of sources)
+        expect(lastLine(await ok(user.adopt(['web', ...source, '--dry-run'])))).to.match(/^adoptable=1 /);
+      expect(
+        (await exits(2, user.adopt(['web', 'app', '--repo', `http://${host}`, '--version', '9.9.9']))).stderr,
+      ).to.include('9.9.9');
+    });
+
+    it('counts resources as absent when their CRD is in crds/ or among the templates', async () => {
+      const user = await scenario({ helm });
+      const [a, b, c] = ['a', 'b', 'c'].map((prefix) => `${prefix}.${user.namespace}.test`);
+      const files = { 'crds/a.yaml': toYaml(crd(a)), 'crds/b.yaml': toYaml(crd(b)) };
+      const chart = user.chart([widget('a', {}, a), widget('b', {}, b), crd(c), widget('c', {}, c)], files);
+      const audit = user.audit();
+      expect(lastLine(await ok(user.adopt(['web', chart])))).to.include('absent=4');
+      expect(audit.everyWrite()).to.eql([]);
+    });
+
+    it("passes on Helm's reason for a chart that does not render", async () => {
+      const user = await scenario({ helm });
+      const { stderr } = await exits(
+        2,
+        user.adopt(['web', user.chart(named('required "name is needed" .Values.name'))]),
+      );
+      expect(stderr)
+        .to.include('name is needed')
+        .and.not.match(/\n\s+at /);
+    });
+  });
+}
