@@ -4,6 +4,7 @@ import { asMap, dig, isEmpty, isMap, type JsonMap, toJson } from '../json.js';
 import type { StringMap } from '../kubernetes.js';
 import { HELM_FILENAME, RESOURCE_POLICY } from '../ownership/marks.js';
 import { unicodeEscape } from '../text.js';
+import type { Document } from './documents.js';
 import { topLevelSections, tryParseYaml } from './head.js';
 import type { Rendered } from './objects.js';
 import { parseDocument } from './parse.js';
@@ -16,8 +17,7 @@ export function annotateStream(text: string, objects: Rendered[], additions: Map
     if (first.inList) return unwrapList(members, additions);
     const added = additions.get(first) ?? {};
     return (
-      insertLines(first.document.text, added) ??
-      asDocument(first.document.text, withAnnotations(first.content(), added))
+      insertLines(first.document.text, added) ?? asDocument(first.document, withAnnotations(first.content(), added))
     );
   });
 }
@@ -62,6 +62,7 @@ function insertLines(text: string, added: StringMap): string | undefined {
   const opening = /^metadata:[ \t]*(?:#[^\r\n]*)?(\r?\n)(?=(?:[ \t]*(?:#[^\r\n]*)?\r?\n)*( +)\S)/.exec(before);
   const original = tryParseYaml(before);
   if (!opening || !isMap(original)) return undefined;
+  if (Object.keys(added).some((key) => dig(original, 'metadata', 'annotations', key) !== undefined)) return undefined;
 
   const [, eol, indent] = opening;
   const lines = (inner: string) =>
@@ -87,17 +88,18 @@ function unwrapList(members: [Rendered, ...Rendered[]], additions: Map<Rendered,
   };
   const items = members.map((member) => {
     const added = { ...inherited, ...additions.get(member) };
-    return asDocument(document.text, isEmpty(added) ? member.content() : withAnnotations(member.content(), added));
+    return asDocument(document, isEmpty(added) ? member.content() : withAnnotations(member.content(), added));
   });
-  return items.join('---');
+  return items.join(document.concatenated ? '\n' : '---');
 }
 
 /**
  * JSON is YAML that every reader resolves alike, so nothing such as `0644` or `yes` can change meaning. The comment
- * keeps Helm's decoder from taking the whole stream for JSON.
+ * keeps Helm's decoder from taking the whole stream for JSON, so a stream that is JSON already gets none.
  */
-function asDocument(original: string, object: JsonMap): string {
-  const source = /^# Source: .*/m.exec(original)?.[0] ?? '# Rewritten by kubectl-adopt';
+function asDocument(original: Document, object: JsonMap): string {
+  if (original.concatenated) return quote(object);
+  const source = /^# Source: .*/m.exec(original.text)?.[0] ?? '# Rewritten by kubectl-adopt';
   return `\n${source}\n${quote(object)}\n`;
 }
 

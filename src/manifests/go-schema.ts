@@ -10,17 +10,33 @@ const FALSE = /^(?:n|N|no|No|NO|off|Off|OFF|false|False|FALSE)$/;
 const INTEGER = /^[-+]?(?:0[xX][\da-fA-F]+|0[oO]?[0-7]+|0[bB][01]+|0|[1-9]\d*)$/;
 const FLOAT = /^[-+]?(?:\.\d+|\d+(?:\.\d*)?)(?:[eE][-+]?\d+)?$/;
 
-const digits = (text: string) => (/^[-+.\d]/.test(text) ? text.replaceAll('_', '') : '');
+/** Longer than any number that Go can hold, and short enough that converting it costs nothing. */
+const LONGEST_NUMBER = 1024;
 
-function integer(text: string): number | bigint {
+const digits = (text: string) =>
+  text.length <= LONGEST_NUMBER && /^(?:[-+\d]|\.\d)/.test(text) ? text.replaceAll('_', '') : '';
+
+function exactInteger(text: string): bigint {
   const magnitude = BigInt(
     digits(text)
       .replace(/^[-+]/, '')
       .replace(/^0(?=\d)/, '0o'),
   );
-  const value = text.startsWith('-') ? -magnitude : magnitude;
-  const fitsInt64 = value >= -(2n ** 63n) && value < 2n ** 64n;
-  return Number.isSafeInteger(Number(value)) || !fitsInt64 ? Number(value) : value;
+  return text.startsWith('-') ? -magnitude : magnitude;
+}
+
+/** Past 64 bits, decimal digits are a float and any other base is a string. */
+function isInteger(text: string): boolean {
+  if (!INTEGER.test(digits(text))) return false;
+  if (text.length < 16) return true;
+  const value = exactInteger(text);
+  return value >= -(2n ** 63n) && value < 2n ** 64n;
+}
+
+/** Kubernetes holds what does not fit an int64 as a float. */
+function integer(text: string): number | bigint {
+  const value = exactInteger(text);
+  return Number.isSafeInteger(Number(value)) || value >= 2n ** 63n ? Number(value) : value;
 }
 
 function scalar(name: string, matches: (text: string) => boolean, construct: (text: string) => unknown): Type {
@@ -39,7 +55,7 @@ export const GO_SCHEMA = FAILSAFE_SCHEMA.extend({
       (text) => TRUE.test(text) || FALSE.test(text),
       (text) => TRUE.test(text),
     ),
-    scalar('int', (text) => INTEGER.test(digits(text)), integer),
+    scalar('int', isInteger, integer),
     scalar(
       'float',
       (text) => FLOAT.test(digits(text)) && Number.isFinite(Number(digits(text))),

@@ -32,15 +32,22 @@ export function readObjects(stream: Stream, { trusted }: { trusted: boolean }): 
     const root = head ?? parseDocument(document);
     if (root === null || root === undefined) return [];
     if (!isMap(root)) throw invalid(document, 'this is not a Kubernetes object');
-    // Parsed again when asked for, so that 10,000 bodies are not held in memory at once.
-    if (!isList(root)) return [identify(document, root, root, () => asMap(parseDocument(document)))];
+    if (!isList(root)) return [identify(document, root, root, reparser(document))];
     return itemsOf(document, root).map((item) => identify(document, item, root, () => item));
   });
 }
 
+/**
+ * Parses again when asked, so that 10,000 bodies are not held in memory at once. A closure made in `readObjects`
+ * would share its scope, and so keep the parsed body alive.
+ */
+function reparser(document: Document): () => JsonMap {
+  return () => asMap(parseDocument(document));
+}
+
 function isList(value: JsonMap): boolean {
   if (!Object.hasOwn(value, 'items')) return false;
-  return Array.isArray(value.items) || (value.items === null && String(value.kind).endsWith('List'));
+  return Array.isArray(value.items) || (value.items === null && (asText(value.kind) ?? '').endsWith('List'));
 }
 
 /** Items of a typed list, such as a ConfigMapList, may leave out their type. */

@@ -1,7 +1,8 @@
 import { load, YAMLException } from 'js-yaml';
 import { type Document, documentError } from './documents.js';
 import { GO_SCHEMA } from './go-schema.js';
-import { inMib, LIMITS } from './limits.js';
+import { inDigits, inMib, LIMIT_REMEDY, LIMITS } from './limits.js';
+import { mergeInOrder } from './merge-keys.js';
 
 const OPTIONS = {
   schema: GO_SCHEMA,
@@ -12,10 +13,21 @@ const OPTIONS = {
 };
 /** `{{ x }}` is valid YAML: a map whose key is a map, which the parser names like this. */
 const TEMPLATE_KEY = '[object Object]';
+/** How much text may be parsed again for the sake of `\'`. */
+const RETRY_BYTES = 16 * 1024 * 1024;
 
 /** Throws the parser's own error, which may quote the text: callers must not show it. */
 export function parseYaml(text: string): unknown {
-  return load(text, OPTIONS);
+  for (let source = text, spent = 0; ; spent += text.length) {
+    try {
+      return load(source, source.includes('<<') ? { ...OPTIONS, listener: mergeInOrder() } : OPTIONS);
+    } catch (error) {
+      // Go knows the escape `\'`. Only the parser can tell which of them stand between double quotes.
+      const at = error instanceof YAMLException && error.reason === 'unknown escape sequence' ? error.mark.position : 0;
+      if (at === 0 || !source.startsWith("\\'", at - 1) || spent > RETRY_BYTES) throw error;
+      source = source.slice(0, at - 1) + source.slice(at);
+    }
+  }
 }
 
 /** The whole document as Helm reads it, within our limits. */
@@ -37,7 +49,7 @@ export function templateError(document: Document, offset = document.text.indexOf
 }
 
 function limitError(document: Document, problem: string, offset?: number) {
-  return documentError(document, problem, 'No real manifest comes near this limit: check how it was made.', offset);
+  return documentError(document, problem, LIMIT_REMEDY, offset);
 }
 
 function syntaxError(document: Document, error: YAMLException) {
@@ -45,12 +57,26 @@ function syntaxError(document: Document, error: YAMLException) {
   const offset = Math.min(error.mark?.position ?? 0, text.trimEnd().length);
   if (error.reason.includes('maxDepth'))
     return limitError(document, `nested deeper than ${LIMITS.depth} levels`, offset);
-  const lineEnd = text.indexOf('\n', offset);
-  const action = /(?:^[ \t-]*|: +)\{\{/m.exec(lineEnd === -1 ? text : text.slice(0, lineEnd));
-  if (action) return templateError(document, action.index);
+  if (error.reason.includes('maxTotalMergeKeys'))
+    return limitError(document, `it merges more than ${inDigits(LIMITS.mergedKeys)} keys`, offset);
+  const action = templateActionNear(text, offset);
+  if (action !== undefined) return templateError(document, action);
   // Some reasons go on to quote an alias or a tag, which may be the start of a password.
   const reason = error.reason.replace(/\s*(?:["!]|: ).*/s, '');
   return documentError(document, `not valid YAML (${reason})`, 'Fix the syntax there.', offset);
+}
+
+/** An indented `{{` far above the error is more likely part of a string, such as an alerting rule. */
+function templateActionNear(text: string, offset: number): number | undefined {
+  const lineEnd = text.indexOf('\n', offset);
+  const read = lineEnd === -1 ? text : text.slice(0, lineEnd);
+  const unindented = read.search(/^\{\{/m);
+  if (unindented !== -1) return unindented;
+  const twoLines = read.lastIndexOf('\n', read.lastIndexOf('\n') - 1) + 1;
+  const near = read.slice(twoLines).search(/(?:^[ \t-]*|: +)\{\{/m);
+  if (near !== -1) return twoLines + near;
+  const ofHelm = read.search(/(?:^[ \t-]*|: +)\{\{-? *(?:\.Values|\.Release|include|toYaml)\b/m);
+  return ofHelm === -1 ? undefined : ofHelm;
 }
 
 interface Extent {
@@ -70,10 +96,13 @@ function checkExpansion(document: Document, root: unknown): void {
     if (level + (extent?.depth ?? 0) > LIMITS.depth) throw tooDeep();
     if (extent) return extent;
     extent = { bytes: 1, depth: 1 };
-    for (const [key, field] of Object.entries(value)) {
-      if (key === TEMPLATE_KEY) throw templateError(document);
+    if (!Array.isArray(value)) {
+      if (Object.hasOwn(value, TEMPLATE_KEY)) throw templateError(document);
+      for (const key of Object.keys(value)) extent.bytes += key.length;
+    }
+    for (const field of Object.values(value)) {
       const inner = measure(field, level + 1);
-      extent.bytes += inner.bytes + (Array.isArray(value) ? 0 : key.length);
+      extent.bytes += inner.bytes;
       extent.depth = Math.max(extent.depth, inner.depth + 1);
     }
     measured.set(value, extent);

@@ -1,0 +1,70 @@
+import { expect } from 'chai';
+import { UsageError } from '../../src/errors.js';
+import { decode } from '../../src/manifests/decode.js';
+import { LIMITS } from '../../src/manifests/limits.js';
+import { readObjects } from '../../src/manifests/objects.js';
+import { afterClean, BAD, CLEAN, FORMS, OBJECTS, PASSWORD } from '../fixtures/input-forms.js';
+
+const read = (input, trusted = false) =>
+  readObjects({ file: 'in.yaml', text: decode(Buffer.from(input), 'in.yaml') }, { trusted });
+
+describe('reading manifests', () => {
+  for (const [form, input] of Object.entries(FORMS)) {
+    it(`reads ${form}`, () => {
+      for (const trusted of [false, true]) {
+        const objects = read(input, trusted);
+        expect(objects.map(({ name }) => name)).to.deep.equal(['settings', 'flags', 'app:reader']);
+        expect(objects.map((object) => object.content())).to.deep.equal(OBJECTS);
+      }
+    });
+  }
+
+  for (const [fault, bad] of Object.entries(BAD)) {
+    it(`names the place of ${fault}, and quotes nothing`, () => {
+      const { text, place } = afterClean(bad);
+      expect(() => read(text))
+        .to.throw(UsageError, `in.yaml, ${place}`)
+        .with.property('message')
+        .that.includes(bad[2])
+        .and.does.not.include(PASSWORD);
+    });
+  }
+
+  it('refuses bytes that are not text', () => {
+    expect(() => read(Buffer.from(CLEAN, 'latin1'))).to.throw(UsageError, 'neither UTF-8 nor UTF-16');
+  });
+
+  it('leaves the body of a trusted document unread', () => {
+    const text = 'apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\ndata: [\n';
+    expect(read(text, true)[0].name).to.equal('a');
+    expect(() => read(text)).to.throw(UsageError);
+  });
+
+  for (const [shape, opening, unit] of [
+    ['one flow sequence', 'a: [', '{},'],
+    ['blank lines', 'a: |\n', '\n'],
+    ['escapes', 'a: "', '\\n'],
+    ['nested block sequences', 'a:\n', `${'- '.repeat(100)}a\n`],
+  ]) {
+    it(`refuses ${shape} just under the size limit`, () => {
+      const text = opening + unit.repeat((LIMITS.inputBytes - 10) / unit.length);
+      expect(() => read(text)).to.throw(UsageError, /^in.yaml, line \d+: more than 5,000,000 lines and punctuation/);
+    });
+  }
+
+  it('refuses too many documents', () => {
+    for (const unit of ['---\na\n', '{"a":1}']) {
+      expect(() => read(unit.repeat(LIMITS.documents + 1))).to.throw(UsageError, 'more than 200,000 documents');
+    }
+  });
+
+  it('refuses too many merged keys', () => {
+    const keys = Array.from({ length: 2000 }, (_, at) => `k${at}: 1`).join(', ');
+    expect(() => read(`a: &a {${keys}}\nb:\n${'- <<: *a\n'.repeat(600)}`)).to.throw(UsageError, '1,000,000 keys');
+  });
+
+  it('keeps a very long run of digits as text', () => {
+    const digits = '7'.repeat(4_000_000);
+    expect(read(`${CLEAN}long: ${digits}\n`)[2].content().long === digits).to.equal(true);
+  });
+});
