@@ -1,0 +1,48 @@
+const faster = (ours, theirs, wanted) => (results) => {
+  const ratio = results[theirs].seconds / results[ours].seconds;
+  return [`${ratio.toFixed(2)}× faster`, ratio >= wanted];
+};
+const within = (ours, theirs, allowed) => (results) => {
+  const ratio = results[ours].seconds / results[theirs].seconds;
+  return [`${ratio.toFixed(2)}×`, ratio <= allowed];
+};
+
+/** Each row of the table: the contenders that it needs, ours first, and its targets. */
+export const ROWS = {
+  adopt: {
+    needs: ['adopt', 'batched', 'loop', 'helm'],
+    targets: { 'at least 2× faster than (b)': faster('adopt', 'batched', 2) },
+  },
+  'no-preflight': {
+    needs: ['no-preflight', 'floor'],
+    targets: { 'within 1.4× of (d)': within('no-preflight', 'floor', 1.4) },
+  },
+  owned: {
+    needs: ['owned', 'get'],
+    targets: {
+      'at least 3× faster than `kubectl get -f`': faster('owned', 'get', 3),
+      'at most 10 requests': ({ owned }) => [owned.requests, owned.requests <= 10],
+    },
+  },
+  'post-render': {
+    needs: ['post-render', 'node'],
+    targets: { 'within 6× of `node -e 0`': within('post-render', 'node', 6) },
+  },
+  many: {
+    needs: ['many', 'adopt'],
+    targets: {
+      'at most 11× the time of a tenth as many': within('many', 'adopt', 11),
+      'under 300 MB': ({ many }) => [`${Math.round(many.megabytes)} MB`, many.megabytes < 300],
+    },
+  },
+  crowded: {
+    needs: ['crowded', 'empty'],
+    targets: {
+      'as fast as in an empty one (within 1.1×)': within('crowded', 'empty', 1.1),
+      'no more requests': ({ crowded, empty }) => [
+        `${crowded.requests} and ${empty.requests}`,
+        crowded.requests <= empty.requests,
+      ],
+    },
+  },
+};
