@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { groupBy } from '../collections.js';
-import { asMap, dig, isEmpty, isMap, type JsonMap, toJson } from '../json.js';
+import { asMap, dig, isEmpty, isMap, type JsonMap, mapValues, toJson, without } from '../json.js';
 import type { StringMap } from '../kubernetes.js';
 import { HELM_FILENAME, RESOURCE_POLICY } from '../ownership/marks.js';
 import { unicodeEscape } from '../text.js';
@@ -97,10 +97,24 @@ function unwrapList(members: [Rendered, ...Rendered[]], additions: Map<Rendered,
  * JSON is YAML that every reader resolves alike, so nothing such as `0644` or `yes` can change meaning. The comment
  * keeps Helm's decoder from taking the whole stream for JSON, so a stream that is JSON already gets none.
  */
-function asDocument(original: Document, object: JsonMap): string {
+function asDocument(original: Document, expanded: JsonMap): string {
+  const object = original.text.includes(HELM_FILENAME) ? withOneFilename(expanded) : expanded;
   if (original.concatenated) return quote(object);
   const source = /^# Source: .*/m.exec(original.text)?.[0] ?? '# Rewritten by kubectl-adopt';
   return `\n${source}\n${quote(object)}\n`;
+}
+
+/**
+ * Helm 4 notes each document's file in an annotation, and afterwards removes it from `metadata` alone. An alias of
+ * those annotations, once written out, would keep it: in a pod template, that restarts the pods.
+ */
+function withOneFilename(object: JsonMap): JsonMap {
+  const strip = (value: unknown): unknown => {
+    if (Array.isArray(value)) return value.map(strip);
+    return isMap(value) ? mapValues(without(value, [HELM_FILENAME]), strip) : value;
+  };
+  const filename = dig(object, 'metadata', 'annotations', HELM_FILENAME);
+  return filename === undefined ? object : withAnnotations(asMap(strip(object)), { [HELM_FILENAME]: filename });
 }
 
 /** JSON leaves some characters bare that YAML forbids or reads as line breaks. */
