@@ -5,7 +5,8 @@ import { UsageError } from '../errors.js';
 export function decode(bytes: Buffer, file: string): string {
   const text = decodeUtf16(bytes) ?? (isUtf8(bytes) ? bytes.toString('utf8') : undefined);
   if (text === undefined) throw new UsageError(`${file} is neither UTF-8 nor UTF-16 text`, 'Save it as UTF-8.');
-  return text;
+  // Lines that end in a bare CR.
+  return text.includes('\n') ? text : text.replaceAll('\r', '\n');
 }
 
 function decodeUtf16(bytes: Buffer): string | undefined {

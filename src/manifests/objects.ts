@@ -94,8 +94,8 @@ function identify(document: Document, object: JsonMap, root: JsonMap, content: (
 }
 
 const API_VERSION = /^(?:(?:[a-z\d][a-z\d.-]*\/)?[a-z\d][a-z\d-]*)?$/i;
-/** What Kubernetes allows in any name; each kind's own rule is the server's to check. */
-const PATH_SEGMENT = /^(?!\.\.?$)[^/%\p{Cs}]*$/u;
+/** What Kubernetes allows in any name, less control characters; each kind's own rule is the server's to check. */
+const PATH_SEGMENT = /^(?!\.\.?$)[^/%\p{Cs}\p{Cc}]*$/u;
 
 function invalid(document: Document, problem: string) {
   const remedy = 'Each document needs apiVersion, kind and metadata.name. A values file needs a CHART before it.';

@@ -61,6 +61,8 @@ function syntaxError(document: Document, error: YAMLException) {
     return limitError(document, `it merges more than ${inDigits(LIMITS.mergedKeys)} keys`, offset);
   const action = templateActionNear(text, offset);
   if (action !== undefined) return templateError(document, action);
+  const fence = text.search(/^```/m);
+  if (fence !== -1) return documentError(document, 'this is a Markdown code fence', 'Remove the fence lines.', fence);
   // Some reasons go on to quote an alias or a tag, which may be the start of a password.
   const reason = error.reason.replace(/\s*(?:["!]|: ).*/s, '');
   return documentError(document, `not valid YAML (${reason})`, 'Fix the syntax there.', offset);
