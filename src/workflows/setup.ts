@@ -1,14 +1,16 @@
 import { existsSync, mkdirSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { delimiter, join, resolve } from 'node:path';
+import { delimiter, dirname, join, resolve } from 'node:path';
 import { Failure } from '../errors.js';
 import { POST_RENDERER } from '../helm/caller.js';
 import { installedPlugins, type Plugin, postRendererPlugin } from '../helm/plugins.js';
 import { helmVersion, pluginFolders } from '../helm/program.js';
 import { undecodable } from '../helm/voice.js';
 import { causeOf, onPath } from '../system/files.js';
-import { isHelmPlugin, selfCommand } from '../system/self.js';
+import { invokedAs, isHelmPlugin, selfCommand } from '../system/self.js';
 
 const LAUNCHER = 'launch.sh';
+/** Ends the name of the data folder that we suggest for Helm 4 alone. */
+const OWN_HOME = '-helm4';
 
 /** `target` is a link, so no path is ever written into this script. `exec` keeps Helm as our parent. */
 const LAUNCHER_SCRIPT = `# Written by \`kubectl adopt setup\`.
@@ -20,11 +22,15 @@ printf '%s' '${undecodable('Error: kubectl-adopt has moved or was uninstalled. I
 /** Registers the post-renderer with Helm 4. Returns what to tell the user, and what to warn of. */
 export async function setup(): Promise<{ message: string; warning?: string }> {
   const { major } = await helmVersion();
-  if (major < 4) {
-    const name = onPath(POST_RENDERER).length > 0 ? POST_RENDERER : stablePath();
-    return { message: `Helm ${major} needs no set-up, so nothing was changed. Use: --post-renderer ${name}` };
-  }
   const folders = await pluginFolders();
+  if (major < 4) {
+    const registered = installedPlugins(folders).find(isOurs);
+    const name = onPath(POST_RENDERER).length > 0 ? POST_RENDERER : stablePath();
+    return {
+      message: `Helm ${major} needs no set-up, so nothing was changed. Use: --post-renderer ${name}`,
+      warning: registered && sharingWarning(registered.folder, folders),
+    };
+  }
   const [first = ''] = folders.split(delimiter);
   // Not our plain name: Helm gives that folder to `helm adopt` when it installs it from a clone.
   const target = resolve(first, `${POST_RENDERER}-post-renderer`);
@@ -44,11 +50,7 @@ export async function setup(): Promise<{ message: string; warning?: string }> {
   }
   return {
     message: `Registered the post-renderer in ${target}. Use: --post-renderer ${POST_RENDERER}`,
-    warning:
-      `a Helm 3 that shares ${first} loads no plugins at all while this one is there.\n` +
-      'If you use both, run `kubectl adopt setup --remove`, then give Helm 4 a folder of its own and run setup again:\n' +
-      `  export HELM_PLUGINS="${first}-helm4${delimiter}${folders}"   # for Helm 4 only\n` +
-      '`kubectl adopt upgrade` needs no set-up on either.',
+    warning: first.endsWith(join(OWN_HOME, 'plugins')) ? undefined : sharingWarning(target, folders),
   };
 }
 
@@ -58,6 +60,25 @@ export async function removeSetup(): Promise<{ message: string; warning?: string
   return {
     message: ours.map(({ folder }) => `Removed ${folder}.`).join('\n') || 'The post-renderer is not registered.',
   };
+}
+
+/**
+ * The remedy is a copy, not a second entry in HELM_PLUGINS: Helm 4 cannot update, uninstall or download through a
+ * plugin when that is a list. It installs some plugins under HELM_DATA_HOME whatever HELM_PLUGINS says, so both move.
+ */
+function sharingWarning(registered: string, folders: string): string {
+  const shared = dirname(resolve(registered));
+  const home = shared + OWN_HOME;
+  const own = join(home, 'plugins');
+  const list = folders.split(delimiter).map((folder) => (resolve(folder) === shared ? own : folder));
+  const quoted = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
+  return [
+    `a Helm 3 that shares ${shared} loads no plugins at all while the post-renderer is there.`,
+    'If you use both, give Helm 4 a copy of that folder, and keep the variables set for Helm 4 only:',
+    `  mkdir -p ${quoted(own)} && cp -RPf ${quoted(`${shared}/.`)} ${quoted(own)} && rm -r ${quoted(registered)}`,
+    `  export HELM_DATA_HOME=${quoted(home)} HELM_PLUGINS=${quoted(list.join(delimiter))}`,
+    `Or run \`${invokedAs()} setup --remove\`: \`${invokedAs()} upgrade\` needs no set-up on either.`,
+  ].join('\n');
 }
 
 function isOurs({ folder, manifest }: Plugin): boolean {
