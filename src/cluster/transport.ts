@@ -80,7 +80,8 @@ export class Transport {
       const timer = this.timeoutMs > 0 ? setTimeout(timedOut, this.timeoutMs) : undefined;
       this.underWay.add(fail);
       outgoing.on('error', fail);
-      outgoing.end(request.body);
+      // Given a string, Node would encode the headers along with it, and garble a name that is not ASCII.
+      outgoing.end(request.body === undefined ? undefined : Buffer.from(request.body));
     });
   }
 

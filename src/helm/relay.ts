@@ -1,13 +1,13 @@
 import { once } from 'node:events';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { delimiter, join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { readBounded } from '../system/files.js';
 import type { Finished, RunOptions } from '../system/process.js';
 import { scratchFolder } from '../system/scratch.js';
 import { selfCommand } from '../system/self.js';
 import type { HelmArguments } from './arguments.js';
-import { postRendererPlugin } from './plugins.js';
+import { installedPlugins, postRendererPlugin } from './plugins.js';
 import { helmVersion, pluginFolders, runHelm } from './program.js';
 import { RELAY_COMMAND } from './relay-client.js';
 
@@ -46,7 +46,11 @@ export async function runHelmThrough(
         postRendererPlugin(PLUGIN, { command: '$KUBECTL_ADOPT_PROGRAM' }),
       );
       env.KUBECTL_ADOPT_PROGRAM = program;
-      env.HELM_PLUGINS = [folder, await pluginFolders()].join(delimiter);
+      // Links to the user's plugins, because with a list in HELM_PLUGINS Helm 4 finds no downloader plugin.
+      for (const [index, plugin] of installedPlugins(await pluginFolders()).entries()) {
+        symlinkSync(resolve(plugin.folder), join(folder, `plugin-${index}`), 'junction');
+      }
+      env.HELM_PLUGINS = folder;
     }
     const relayed = args.add(
       { name: 'post-renderer', value: asPlugin ? PLUGIN : program },

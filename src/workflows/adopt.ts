@@ -64,7 +64,10 @@ export async function adopt(
   const checkMove = moveChecker(session, policy.fromRelease);
   const decide = async (object: Observed): Promise<AdoptStep> => {
     const decision = await checkMove(object, classify(object, policy));
-    const twice = object.copies.length > 1 ? [`is rendered ${object.copies.length} times`] : [];
+    const twice =
+      object.copies.length > 1
+        ? [`is rendered ${object.copies.length} times; applying client-side, Helm then removes its live-only fields`]
+        : [];
     return { ...object, owners: undefined, patch: undefined, ...decision, warnings: [...decision.warnings, ...twice] };
   };
   let steps = await mapLimited(await observe(session, source, 'metadata'), concurrency, decide);

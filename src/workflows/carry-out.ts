@@ -1,4 +1,4 @@
-import { hasCode, isNotFound } from '../cluster/api-error.js';
+import { ApiError, hasCode, isNotFound } from '../cluster/api-error.js';
 import { emitEvents } from '../cluster/events.js';
 import { patchMetadata, readObject } from '../cluster/objects.js';
 import { asFailure, Failure, Refusal } from '../errors.js';
@@ -87,6 +87,8 @@ async function write<T extends Step<string>>(
         throw raced ? unread : error;
       });
       if (uncertain && live && carries(live, patch)) return finish(live);
+      // The server answered and the object shows no patch. After a time-out, one could still be on its way.
+      if (error instanceof ApiError && error.code !== 504) update(step);
       if (!raced) throw error;
       step = await procedure.decide({ ...step, live });
       update(step);

@@ -6,6 +6,7 @@ import { classify, type Decision, type Policy } from '../ownership/classify.js';
 import { HELM_FIELD_MANAGER, hasKeep, isOwnedBy } from '../ownership/marks.js';
 import { clientPatch } from '../parity/client-patch.js';
 import { type Difference, differences } from '../parity/compare.js';
+import { isServerDefault } from '../parity/defaults.js';
 import { liveOnlyFields, showChange, showValue, willRestart } from '../parity/fields.js';
 import { asHelmSends, contentOf } from '../parity/normalise.js';
 import { overlay } from '../parity/overlay.js';
@@ -112,7 +113,10 @@ async function diffLive({ session, applier, current }: Context, object: Present,
   const after = rehearsal.after
     ? contentOf(object, rehearsal.after)
     : overlay(live, wanted, previous && contentOf(object, previous), !custom);
-  const changes = differences(live, after);
+  // Without the server's word, assume that it would put back a default that the render clears.
+  const comesBack = (change: Difference) =>
+    !rehearsal.after && change.after === undefined && isServerDefault(object.kind, change.path, change.before);
+  const changes = differences(live, after).filter((change) => !comesBack(change));
   const liveOnly = await withoutDefaults(session, object, liveOnlyFields(object, live, wanted, changes));
   return {
     action: changes.length > 0 ? ('update' as const) : ('none' as const),

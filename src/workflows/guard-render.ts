@@ -10,13 +10,13 @@ import type { AdoptOptions, AdoptStep } from './adopt.js';
 import type { Session } from './session.js';
 
 /** The manifests with the guard in the copy of each object that has it, or would have it but for a dry run. */
-export function guardRender(
+export async function guardRender(
   session: Session,
   text: string,
   objects: Rendered[],
   steps: AdoptStep[],
   options: AdoptOptions,
-): string {
+): Promise<string> {
   const additions = new Map<Rendered, StringMap>();
   for (const step of steps) {
     let guard: StringMap = {};
@@ -24,7 +24,9 @@ export function guardRender(
     else if (step.live && (step.state === 'adopted' || step.state === 'owned')) {
       const record = readRecord(step, step.live.metadata);
       if (record instanceof Failure) session.warn(`${record.message}, so the object stays guarded. ${record.remedy}`);
-      guard = renderedGuard(record, step.live.metadata, options.applier.replaces);
+      // Applying client-side, Helm patches a second copy against the live object, and so drops what the copy lacks.
+      const twice = step.copies.length > 1 && (await options.applier.actual()) === 'client';
+      guard = renderedGuard(record, step.live.metadata, options.applier.replaces || twice);
     }
     for (const copy of step.copies) {
       const added = copy.keep ? without(guard, [RESOURCE_POLICY]) : guard;

@@ -44,7 +44,7 @@ export async function postRender(
   const { steps, ...outcome } = await adopt(session, { objects, words: ['CHART'] }, options);
   if (outcome.failure) return outcome;
 
-  const guarded = guardRender(session, text, objects, steps, options);
+  const guarded = await guardRender(session, text, objects, steps, options);
   const unowned = options.dryRun && steps.some(({ state }) => state === 'adoptable');
   const advice =
     "A dry run stamps nothing, so Helm's own ownership check may fail. `kubectl adopt upgrade --dry-run` gets past it.";

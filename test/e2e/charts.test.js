@@ -95,6 +95,16 @@ for (const helm of HELMS) {
       expect(names(result)).to.eql(['stdin', 'file', '$(id);x', '1', 'set-file', 'json']);
     });
 
+    it("still finds the user's downloader plugins", async () => {
+      const user = await scenario({ helm });
+      const downloaders = [{ command: 'get.sh', protocols: ['vault'] }];
+      user.write('helm/data/plugins/vault/plugin.yaml', toYaml({ name: 'vault', version: '1.0.0', downloaders }));
+      user.write('helm/data/plugins/vault/get.sh', '#!/bin/sh\necho "a: downloaded"\n', 0o755);
+      expect(names(await ok(user.report(['web', user.chart(named('.Values.a')), '-f', 'vault://values'])))).to.eql([
+        'downloaded',
+      ]);
+    });
+
     it('fetches from an archive, a repository and an OCI registry', async () => {
       const user = await scenario({ helm });
       await user.apply(configMap('a'));

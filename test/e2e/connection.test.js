@@ -105,8 +105,10 @@ describe('connecting', () => {
   it('impersonates a user and each group', async () => {
     const { user, args, adopter } = await estate();
     const { env, requests } = await faultProxy(user, () => false);
-    await ok(user.adopt([...args, '--as', 'deployer', '--as-group', 'first', '--as-group', 'system:masters'], { env }));
-    expect(await adopter()).to.equal('deployer');
+    await ok(
+      user.adopt([...args, '--as', 'déployeur', '--as-group', 'first', '--as-group', 'system:masters'], { env }),
+    );
+    expect(await adopter()).to.equal('déployeur');
     for (const { headers } of requests) expect(headers['impersonate-group']).to.eql(['first', 'system:masters']);
   });
 

@@ -18,6 +18,7 @@ const APP = 'spec.template.spec.containers[name=app]';
 const web = (cpu, extra = {}) =>
   deployment('web', {
     container: { resources: { requests: { cpu, memory: '1024Mi' } }, ports: [{ containerPort: 80 }], ...extra },
+    replicas: null,
     pod: { hostNetwork: false },
   });
 

@@ -33,7 +33,8 @@ describe('the terminal', () => {
 
   it("lets no control character from the cluster through, and shows Helm 4's refusal", async () => {
     const user = await scenario({ helm: 4 });
-    await user.apply(configMap('a', helmMarks(`evil${ESCAPE}[2J\u009b\nadopted=1`, user.namespace)));
+    const marked = configMap('a', helmMarks(`evil${ESCAPE}[2J\u009b\nadopted=1`, user.namespace));
+    await user.cluster.request('POST', `/api/v1/namespaces/${user.namespace}/configmaps`, marked);
     const chart = user.chart(configMap('a'));
     for (const format of [[], ['-o', 'json'], ['-o', 'yaml']]) {
       const { output } = await exits(3, user.adopt(['web', chart, ...format]));
