@@ -8,28 +8,48 @@ export const NOTICES = 'THIRD-PARTY-NOTICES.txt';
 /** oclif looks for these only to run TypeScript sources. */
 export const EXTERNAL = ['typescript', 'ts-node', 'tsx'];
 
-/** Bundles the program into `outdir`, with the licences of the packages that went into it. */
+/** Large libraries get a file each, read only when a run needs it. The text is that file's source. */
+const VENDORS = {
+  '@oclif/core': "module.exports = require('@oclif/core');",
+  '@kubernetes/client-node': "export { KubeConfig } from '@kubernetes/client-node';",
+  ora: "module.exports = require('ora').default;",
+  yaml: "module.exports = require('yaml');",
+};
+const vendorFile = (name) => `./vendor/${name.replace('@', '').replace('/', '-')}.cjs`;
+
+const vendorsApart = {
+  name: 'vendors-apart',
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^[^.]/ }, ({ path }) =>
+      Object.hasOwn(VENDORS, path) ? { path: vendorFile(path), external: true } : undefined,
+    ),
+};
+
+/**
+ * Bundles the program into `outdir`, with the licences of the packages that went into it. It is CommonJS because
+ * start-up is most of a run with nothing to do, and Node loads that faster than ES modules.
+ */
 export async function bundle(outdir, entryPoints) {
-  const { metafile } = await build({
+  const common = {
     absWorkingDir: ROOT,
-    entryPoints,
-    outdir,
-    chunkNames: 'chunks/[name]-[hash]',
     bundle: true,
-    // Split, so that a run loads only the code it uses: start-up is most of a run with nothing to do.
-    splitting: true,
     minify: true,
     metafile: true,
-    format: 'esm',
+    format: 'cjs',
     platform: 'node',
     target: 'node20.19',
+    supported: { 'dynamic-import': false },
     external: EXTERNAL,
-    banner: { js: "import{createRequire as __require}from'node:module';const require=__require(import.meta.url);" },
     logLevel: 'error',
-  });
-  const folders = Object.keys(metafile.inputs).flatMap(
-    (path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? [],
-  );
+  };
+  const results = await Promise.all([
+    build({ ...common, entryPoints, outdir, outExtension: { '.js': '.cjs' }, plugins: [vendorsApart] }),
+    ...Object.entries(VENDORS).map(([name, contents]) =>
+      build({ ...common, stdin: { contents, resolveDir: ROOT }, outfile: join(outdir, vendorFile(name)) }),
+    ),
+  ]);
+  const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+  const folders = inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []);
   const notices = new Set([...new Set(folders)].map((folder) => noticeOf(join(ROOT, folder))));
   writeFileSync(join(outdir, NOTICES), [...notices].sort().join(''));
 }

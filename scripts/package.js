@@ -39,7 +39,7 @@ function readOptions() {
 
 function filesFor(platform, stage) {
   const executable = join(stage, 'kubectl-adopt');
-  compile(join(stage, 'main.js'), platform, executable);
+  compile(join(stage, 'main.cjs'), platform, executable);
   const copy = (name, mode) => ({ name, mode, content: readFileSync(join(ROOT, name)) });
   return [
     copy('plugin.yaml', 0o644),

@@ -49,9 +49,17 @@ export function tryParseJson(text: string): unknown {
 
 /** JSON.stringify that also writes the bigints in which we hold integers above 2^53. */
 export function toJson(value: unknown): string {
+  try {
+    return JSON.stringify(value) ?? 'null';
+  } catch {
+    return withBigints(value);
+  }
+}
+
+function withBigints(value: unknown): string {
   if (typeof value === 'bigint') return value.toString();
-  if (Array.isArray(value)) return `[${value.map(toJson).join(',')}]`;
+  if (Array.isArray(value)) return `[${value.map(withBigints).join(',')}]`;
   if (!isMap(value)) return JSON.stringify(value) ?? 'null';
   const fields = Object.entries(value).filter(([, field]) => field !== undefined);
-  return `{${fields.map(([key, field]) => `${JSON.stringify(key)}:${toJson(field)}`).join(',')}}`;
+  return `{${fields.map(([key, field]) => `${JSON.stringify(key)}:${withBigints(field)}`).join(',')}}`;
 }

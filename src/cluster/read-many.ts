@@ -1,6 +1,6 @@
 import { groupBy } from '../collections.js';
 import { asList, asText, dig } from '../json.js';
-import type { LiveObject } from '../kubernetes.js';
+import { isCrd, type LiveObject } from '../kubernetes.js';
 import { mapLimited } from '../system/async.js';
 import { hasCode } from './api-error.js';
 import type { Client } from './client.js';
@@ -22,7 +22,9 @@ export async function readMany<T extends Located>(
   const collections = groupBy(objects, (object) => collectionPath(object.resource, object.namespace));
   await mapLimited(collections, client.concurrency, async (members) => {
     const listed = new Map<string, LiveObject>();
-    const complete = members.length >= LIST_FROM && (await listWhileItPays(client, members, depth, listed));
+    // The server decodes every CRD that it lists, one after another, and they are large. Single reads run in parallel.
+    const complete =
+      members.length >= LIST_FROM && !isCrd(members[0]) && (await listWhileItPays(client, members, depth, listed));
     await mapLimited(members, client.concurrency, async (member) => {
       const live = listed.get(member.name) ?? (complete ? undefined : await readObject(client, member, depth));
       if (live) found.set(member, live);
