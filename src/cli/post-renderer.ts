@@ -1,5 +1,5 @@
 import { asFailure, Exit, type ExitCode, explain } from '../errors.js';
-import type { Caller } from '../helm/caller.js';
+import { type Caller, callerMajor } from '../helm/caller.js';
 import { sayThrough, undecodable } from '../helm/voice.js';
 import { printable } from '../output/terminal.js';
 import { briefView } from '../output/views.js';
@@ -35,7 +35,7 @@ export async function runPostRenderer(
 
 function stop(caller: Caller | undefined, text: string, exit: ExitCode): ExitCode {
   terminal.err(text);
-  if (caller?.major !== 4) return exit;
+  if (callerMajor(caller) !== 4) return exit;
   terminal.raw(undecodable(text));
   return Exit.done;
 }

@@ -42,6 +42,11 @@ export function findCaller(
   return undefined;
 }
 
+/** Helm 4 shows itself by our plugin's name even where its command line cannot be read, as in an SDK. */
+export function callerMajor(caller: Caller | undefined): number | undefined {
+  return caller?.major ?? (process.env.HELM_PLUGIN_NAME === POST_RENDERER ? 4 : undefined);
+}
+
 export async function callingHelm(): Promise<Caller | undefined> {
   if (process.platform === 'linux') return findCaller(process.ppid, process.env, fromProc);
   if (process.platform === 'win32') return undefined;

@@ -9,6 +9,12 @@ import { runHelm } from './program.js';
 import { runHelmThrough } from './relay.js';
 import type { Transform } from './user-renderer.js';
 
+/** Helm sets no limit on its own requests. */
+const RENDER_LIMIT_MS = 600_000;
+
+/** Helm may not list the Secrets or ConfigMaps in which it keeps the release. */
+export class HistoryForbidden extends Failure {}
+
 /** How to start a Helm that connects as we do. */
 export interface HelmChild {
   env: NodeJS.ProcessEnv;
@@ -34,7 +40,14 @@ export async function renderChart(args: HelmArguments, child: HelmChild, theirs?
   const { code, stdout, stderr } = await runHelmThrough(dryRun, keep, {
     env: { ...child.env, HELM_DEBUG: 'false' },
     signal: child.signal,
+    timeout: RENDER_LIMIT_MS,
+    killSignal: 'SIGKILL',
   });
+  if (code === null)
+    throw new Failure(
+      'Helm was killed, or did not finish rendering in 10 minutes',
+      'Check that it can reach the cluster and the chart.',
+    );
   if (code !== 0 || !objects) throw renderError(stderr, [child.env.HELM_KUBETOKEN, args.value('password')]);
 
   // Helm 3 keeps hooks from a post-renderer, and lists them in the release.
@@ -55,6 +68,9 @@ function renderError(stderr: string, secrets: (string | undefined)[]): Failure {
     .trim();
   for (const secret of secrets) if (secret) text = text.replaceAll(secret, '(hidden)');
   const message = `Helm cannot render the chart: ${text}`;
+  if (/query: failed to query with labels: \w+ is forbidden/.test(text)) {
+    return new HistoryForbidden(message, "Grant get and list on Secrets in the release's namespace.");
+  }
   return CLUSTER_TROUBLE.test(text)
     ? new Failure(
         message,

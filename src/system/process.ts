@@ -7,7 +7,7 @@ export interface Finished {
   stderr: string;
 }
 
-export interface RunOptions extends Pick<SpawnOptions, 'env' | 'stdio' | 'signal' | 'timeout'> {
+export interface RunOptions extends Pick<SpawnOptions, 'env' | 'stdio' | 'signal' | 'timeout' | 'killSignal'> {
   input?: Buffer;
   onSpawn?: (child: ChildProcess) => void;
 }

@@ -1,5 +1,6 @@
 import { asFailure, Failure, Refusal } from '../errors.js';
 import { nameOf } from '../kubernetes.js';
+import type { Rendered } from '../manifests/objects.js';
 import { classify, type Policy } from '../ownership/classify.js';
 import { describeRelease, parseRelease } from '../ownership/marks.js';
 import { type Attribution, UNKNOWN_IDENTITY } from '../ownership/record.js';
@@ -13,7 +14,9 @@ import { attribute, carryOut, eventFor, isRefused, type Step, UNCERTAIN, unattri
 import { type MoveDecision, moveChecker } from './moves.js';
 import { isPresent, type Observed, observe } from './observe.js';
 import { missingPermissions } from './permissions.js';
+import { preflight } from './preflight.js';
 import { refusalOf } from './refusal.js';
+import { allowForNewSchema } from './schema-change.js';
 import { buildReport, countStates, type Outcome, planObject, type Session } from './session.js';
 import type { Source } from './source.js';
 
@@ -96,7 +99,7 @@ export async function adopt(
     const prepare = (step: AdoptStep) => {
       if (step.state === 'adoptable' && step.owners && !identity)
         throw unattributed('taking an object from another owner');
-      return prepareStamp(session, step, attribution, options);
+      return prepareStamp(session, source.objects, step, attribution, options);
     };
 
     session.progress(`Checking ${count(adoptable.length, 'object')}`);
@@ -123,13 +126,14 @@ function identify(session: Session): Promise<string | undefined> {
 
 async function prepareStamp(
   session: Session,
+  render: Rendered[],
   step: AdoptStep,
   attribution: Attribution,
   options: AdoptOptions,
 ): Promise<AdoptStep> {
   if (step.state !== 'adoptable' || !isPresent(step)) return step;
   const { owners, live, rendered } = step;
-  const stamped = stamp(step, live.metadata, {
+  const stamped = stamp({ ...step, apiVersion: step.resource.apiVersion }, live.metadata, {
     release: session.release,
     attribution,
     owners,
@@ -144,8 +148,8 @@ async function prepareStamp(
     };
   const warnings = [...step.warnings, ...stamped.warnings];
   if (!options['no-preflight']) {
-    const { preflight } = await import('./preflight.js');
-    const findings = await preflight(session, step, owners, options.applier, options.syncs ?? false);
+    const rehearsed = await preflight(session, step, owners, options.applier, options.syncs ?? false);
+    const findings = await allowForNewSchema(session, render, step, rehearsed);
     if (findings.failures.length > 0)
       return { ...step, state: 'blocked', reason: `Helm would fail on ${findings.failures.join('; ')}` };
     warnings.push(...findings.warnings);

@@ -11,11 +11,11 @@ import { readObjects } from '../manifests/objects.js';
 import type { Plan } from '../report.js';
 import { type AdoptFlags, type AdoptStep, adopt, planOf } from './adopt.js';
 import { applierFor } from './apply-method.js';
+import { chartSource } from './chart-source.js';
 import { guardRender } from './guard-render.js';
 import { isSkipped } from './observe.js';
 import { readBack } from './read-back.js';
 import type { Outcome, Session } from './session.js';
-import { chartSource } from './source.js';
 
 const FILE = 'the render';
 

@@ -3,7 +3,7 @@ import { addressOf, type ConnectionFlags, resolveConnection } from '../cluster/c
 import { loadKubeconfig } from '../cluster/kubeconfig.js';
 import { UsageError } from '../errors.js';
 import { HelmArguments } from '../helm/arguments.js';
-import { type Caller, POST_RENDERER } from '../helm/caller.js';
+import { type Caller, callerMajor } from '../helm/caller.js';
 import { decideIntent, type ExplicitArguments } from '../helm/intent.js';
 import { decode } from '../manifests/decode.js';
 import { readObjects } from '../manifests/objects.js';
@@ -38,8 +38,7 @@ export async function postRender(
   if (objects.length === 0 && !fromHelm)
     throw new UsageError('the input is empty: stdin holds no objects', 'Check the command that feeds it.');
 
-  const major = caller?.major ?? (process.env.HELM_PLUGIN_NAME === POST_RENDERER ? 4 : undefined);
-  const applier = applierFor(session, caller?.args ?? new HelmArguments([], []), major);
+  const applier = applierFor(session, caller?.args ?? new HelmArguments([], []), callerMajor(caller));
   const options = { ...flags, dryRun: intent.mode === 'dry-run', applier };
   const { steps, ...outcome } = await adopt(session, { objects, words: ['CHART'] }, options);
   if (outcome.failure) return outcome;

@@ -11,12 +11,8 @@ import { formatPath } from '../parity/path.js';
 import type { Applier, Method } from './apply-method.js';
 import type { Present } from './observe.js';
 import { rehearse, type Script } from './rehearse.js';
+import type { Findings } from './schema-change.js';
 import type { Session } from './session.js';
-
-export interface Findings {
-  failures: string[];
-  warnings: string[];
-}
 
 const STAMPED_FIELDS = [
   `.metadata.labels.${MANAGED_BY}`,

@@ -68,13 +68,13 @@ function roleAndBinding(release: Release, namespace: string, rules: JsonMap[], a
 function notesFor(release: Release, patched: Observed[]): string[] {
   const roles = patched.filter(({ apiVersion }) => groupOf(apiVersion) === RBAC_GROUP);
   return [
-    `Enough to adopt this render from manifests (-f) into release ${release.namespace}/${release.name}, and to diff, capture and unguard it.`,
+    `Enough to adopt this render into release ${release.namespace}/${release.name}, and to diff, capture and unguard it.`,
     '',
     'Helm itself needs more, and that is not granted here:',
     `  - get, list, create and update on Secrets in "${release.namespace}", where it stores the release (and removal of them, to trim history);`,
     '  - get, create and patch on every kind in the chart, and removal of what a later chart drops;',
     '  - whatever its hooks, lookups and --wait use.',
-    "Rendering a CHART, verify, undo and --from-release read Helm's storage too: get and list on those Secrets.",
+    'verify, undo, --from-release and rendering a CHART as an upgrade also need get and list on those Secrets.',
     '',
     'A patch of a Role or binding, even a dry run, needs every permission that it grants, or the verb escalate on the role',
     '(bind, for a binding). Either lets the account raise its own rights, so neither is granted here.',

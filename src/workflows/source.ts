@@ -1,13 +1,12 @@
 import { UsageError } from '../errors.js';
-import { type Flag, HelmArguments } from '../helm/arguments.js';
+import type { Flag } from '../helm/arguments.js';
 import { decode } from '../manifests/decode.js';
 import { LIMITS } from '../manifests/limits.js';
 import { type Rendered, readObjects } from '../manifests/objects.js';
 import { describeRelease } from '../ownership/marks.js';
-import { once } from '../system/async.js';
 import { manifestFiles, readBounded, readFileBounded, stdinIsPiped, tooLarge } from '../system/files.js';
 import { invokedAs } from '../system/self.js';
-import { withoutPassword } from '../text.js';
+import { loadChart } from './chart-source.js';
 import type { Session } from './session.js';
 
 export interface SourceOptions {
@@ -32,14 +31,7 @@ const SLOW_STDIN_MS = 5000;
 export async function loadSource(session: Session, options: SourceOptions): Promise<Source> {
   const { chart, files, chartFlags } = options;
   if (chart !== undefined) {
-    const values = files.map((value) => ({ name: 'values', value }));
-    return chartSource(
-      session,
-      new HelmArguments(
-        ['upgrade', session.release.name, chart],
-        [{ name: 'install', value: undefined }, ...values, ...chartFlags],
-      ),
-    );
+    return loadChart(session, chart, [...files.map((value) => ({ name: 'values', value })), ...chartFlags]);
   }
   if (chartFlags[0]) throw new UsageError(`--${chartFlags[0].name} needs a chart`, 'Name the chart after the release.');
   if (files.length > 0 || stdinIsPiped())
@@ -52,28 +44,6 @@ export async function loadSource(session: Session, options: SourceOptions): Prom
     `${describeRelease(session.release)} does not exist on ${session.cluster.server}, so it has no stored manifest`,
     `Say where the objects come from:\n  ${command} CHART [-f VALUES]\n  ${command} -f FILE|DIR|-`,
   );
-}
-
-export async function chartSource(
-  session: Session,
-  given: HelmArguments,
-  theirs?: (manifests: Buffer) => Promise<Buffer>,
-): Promise<Source> {
-  session.progress('Rendering the chart');
-  const [{ chartCrds, renderChart }, { withReadableValues }] = await Promise.all([
-    import('../helm/render.js'),
-    import('../helm/values.js'),
-  ]);
-  const args = await session.interrupt.race(withReadableValues(given));
-  const shown = given.flags.filter(({ name }) => ['values', 'version', 'repo'].includes(name));
-  return {
-    origin: 'chart',
-    objects: await renderChart(args, session.helm, theirs),
-    crds: once(async () => (args.isOn('skip-crds') ? [] : chartCrds(args, session.helm))),
-    words: [args.positionals[2] ?? '', ...shown.flatMap(({ name, value }) => [`--${name}`, value ?? ''])].map(
-      withoutPassword,
-    ),
-  };
 }
 
 async function manifestSource(session: Session, paths: string[], recursive: boolean): Promise<Source> {

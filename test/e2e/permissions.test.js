@@ -3,7 +3,7 @@ import { parseAllDocuments } from 'yaml';
 import { exits, ok } from '../support/exec.js';
 import { configMap, configMaps, deployment, grant, rbacObject, secret } from '../support/objects.js';
 import { faultProxy } from '../support/proxy.js';
-import { lastLine, RECORD, scenario } from '../support/scenario.js';
+import { HELMS, lastLine, RECORD, scenario } from '../support/scenario.js';
 
 const rule = (resources, verbs, resourceNames) => ({
   apiGroups: ['', 'apps', 'rbac.authorization.k8s.io'],
@@ -67,6 +67,24 @@ describe('permissions', () => {
     expect(stderr).to.include(`escalate Role/${user.namespace}/powerful`);
     expect(audit.writes()).to.eql([]);
   });
+
+  for (const helm of HELMS) {
+    it(`prints roles that suffice to adopt from a chart, and that read no other Secret, Helm ${helm}`, async () => {
+      const user = await scenario({ helm });
+      const account = await user.serviceAccount('adopter');
+      await user.apply([secret('ours'), secret('other')]);
+      const chart = user.chart(secret('ours'));
+      await user.apply(
+        (await ok(user.adopt(['rbac', 'web', chart, '--service-account', `${user.namespace}:adopter`]))).stdout,
+      );
+      const env = { KUBECONFIG: account.kubeconfig };
+      await exits(1, user.adopt(['web', chart, '--reuse-values'], { env }));
+      await exits(1, user.adopt(['upgrade', '--install', 'web', chart], { env }));
+      await exits(1, user.kubectl(['get', 'secret/other'], { env }));
+      expect((await ok(user.adopt(['web', chart], { env }))).stderr).to.include('rendered as a first install');
+      expect((await recordOf(user, 'secret/ours')).by).to.equal(account.name);
+    });
+  }
 
   it('prints roles that suffice to adopt and cannot delete', async () => {
     const user = await scenario();

@@ -1,4 +1,4 @@
-import { closeSync, openSync, readFileSync } from 'node:fs';
+import { closeSync, copyFileSync, openSync, readFileSync } from 'node:fs';
 import { expect } from 'chai';
 import { exits, ok } from '../support/exec.js';
 import { configMap, deployment, helmMarks, installCrd, widget } from '../support/objects.js';
@@ -142,6 +142,19 @@ describe('the post-renderer', () => {
     await user.apply(configMap('a'));
     const wrapper = user.write('wrapper.sh', '#!/bin/sh\ncat | kubectl-adopt\n', 0o755);
     await ok(user.helm(['install', 'web', user.chart(configMap('a')), '--post-renderer', wrapper]));
+    expect((await user.get('configmap/a')).metadata.annotations).to.include({ [KEEP]: 'keep' });
+  });
+
+  it('is heard through a Helm 4 whose command line it cannot trust', async () => {
+    const user = await scenario({ helm: 4 });
+    await user.apply(configMap('a'));
+    await ok(user.adopt(['setup']));
+    copyFileSync(user.path('bin', 'helm'), user.path('bin', 'deployer'));
+    const args = ['install', 'web', user.chart(configMap('a')), ...RENDERER];
+    expect((await exits(1, user.run('deployer', args))).stderr).to.include('--release=NAME');
+    await ok(
+      user.run('deployer', [...args, ...rendererArgs('--release=web', `--namespace=${user.namespace}`, '--write')]),
+    );
     expect((await user.get('configmap/a')).metadata.annotations).to.include({ [KEEP]: 'keep' });
   });
 

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { exits, ok, until } from '../support/exec.js';
-import { configMap, deployment, installCrd, roleBinding, secret, service, widget } from '../support/objects.js';
+import { configMap, crd, deployment, installCrd, roleBinding, secret, service, widget } from '../support/objects.js';
 import { afterTest, HELMS, scenario, toYaml } from '../support/scenario.js';
 
 const claim = (spec) => ({ accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } }, ...spec });
@@ -75,6 +75,22 @@ for (const helm of HELMS) {
         if (objects[name].state === 'blocked') expect(objects[name].reason, name).to.include(field ?? 'no failure');
       }
       expect(predicted).to.eql(actual);
+    });
+
+    it('does not block a custom resource whose new field arrives with its CRD', async () => {
+      const user = await scenario({ helm });
+      const group = `${user.namespace}.test`;
+      await installCrd(user, crd(group));
+      await user.apply(widget('w', {}, group));
+      const [next, shaped] = [crd(group), widget('w', { shape: 'round' }, group)];
+      next.spec.versions[0].schema.openAPIV3Schema.properties.spec.properties.shape = { type: 'string' };
+      await exits(helm === 4 ? 3 : 0, user.adopt(['web', user.chart([crd(group), shaped]), '--dry-run']));
+      const { objects } = await exits(4, user.report(['diff', 'web', user.chart([next, shaped])]));
+      expect(objects.w.failures).to.eql([]);
+      await ok(user.adopt(['web', user.chart([next, shaped])]));
+      expect((await user.get(`gadgetry.${group}/w`)).metadata.annotations).to.include({
+        'meta.helm.sh/release-name': 'web',
+      });
     });
 
     it("blocks on an admission policy, and shows nothing of a Secret's values", async () => {
