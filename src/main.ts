@@ -24,6 +24,8 @@ async function dispatch(argv: string[]): Promise<ExitCode> {
 }
 
 async function main(): Promise<void> {
+  // Should the process ever end before the work does, that is no success.
+  process.exitCode = Exit.failure;
   const exit = await dispatch(process.argv.slice(2)).catch((error: unknown) => {
     const failure = asFailure(error);
     terminal.err(explain(failure));

@@ -64,6 +64,11 @@ export class Client {
     }
   }
 
+  /** The token that a credential plugin gave us, if one did. */
+  async pluginToken(): Promise<string | undefined> {
+    return (await this.credentials.get()).pluginToken;
+  }
+
   private async withRetries(request: ApiRequest): Promise<JsonMap> {
     let renewed = false;
     for (let attempt = 1; ; attempt++) {

@@ -6,6 +6,7 @@ import { scalarText } from './kubeconfig.js';
 
 export interface Credential {
   authorization?: string | undefined;
+  pluginToken?: string | undefined;
   cert?: Buffer | string | undefined;
   key?: Buffer | string | undefined;
   /** When to fetch a new one, in epoch milliseconds. */
@@ -91,6 +92,7 @@ export class Credentials {
     const expires = Date.parse(String(status.expirationTimestamp));
     return {
       authorization: token && `Bearer ${token}`,
+      pluginToken: token,
       cert,
       key: asText(status.clientKeyData),
       // One that is born expired (a skewed clock) is used until the server rejects it.

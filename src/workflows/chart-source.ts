@@ -1,3 +1,4 @@
+import { devNull } from 'node:os';
 import { type Flag, HelmArguments } from '../helm/arguments.js';
 import { chartCrds, HistoryForbidden, renderChart } from '../helm/render.js';
 import type { Transform } from '../helm/user-renderer.js';
@@ -21,7 +22,11 @@ export async function loadChart(session: Session, chart: string, flags: Flag[]):
     session.warn(
       "may not read Helm's history, so the chart is rendered as a first install, without the release's earlier values",
     );
-    const helm = { ...session.helm, env: { ...session.helm.env, HELM_DRIVER: 'memory' } };
+    // Helm's in-memory storage starts from a file, and an empty one means no releases.
+    const helm = {
+      ...session.helm,
+      env: { ...session.helm.env, HELM_DRIVER: 'memory', HELM_MEMORY_DRIVER_DATA: devNull },
+    };
     return chartSource({ ...session, helm }, args);
   });
   return { ...source, words: wordsFor(given) };
@@ -31,9 +36,12 @@ export async function chartSource(session: Session, args: HelmArguments, theirs?
   session.progress('Rendering the chart');
   // A cluster that is down, hangs or turns us away is found here, within our time limit and in our words.
   await session.discovery.find('v1', 'Secret');
+  // With our token, Helm need not run the credential plugin, and prompt, again. A deploy may outlast it, so not there.
+  const token = (await session.client.pluginToken()) ?? session.helm.env.HELM_KUBETOKEN;
+  const helm = { ...session.helm, env: { ...session.helm.env, HELM_KUBETOKEN: token } };
   return {
     origin: 'chart',
-    objects: await renderChart(args, session.helm, theirs),
+    objects: await renderChart(args, helm, theirs),
     crds: once(async () => (args.isOn('skip-crds') ? [] : chartCrds(args, session.helm))),
     words: wordsFor(args),
   };

@@ -22,7 +22,7 @@ async function deadEnd(user) {
 }
 
 /** A credential plugin that logs each call, and prints the tokens one after another. */
-function plugin(user, tokens) {
+function plugin(user, tokens, cluster) {
   const script = `const fs = require('node:fs');
     fs.appendFileSync('calls', process.env.KUBERNETES_EXEC_INFO + '\\n');
     const tokens = JSON.parse(process.env.TOKENS);
@@ -41,7 +41,7 @@ function plugin(user, tokens) {
       .trim()
       .split('\n')
       .map((line) => JSON.parse(line));
-  return { env: { KUBECONFIG: user.kubeconfig({ user: { exec } }) }, calls };
+  return { env: { KUBECONFIG: user.kubeconfig({ user: { exec }, cluster }) }, calls };
 }
 
 describe('connecting', () => {
@@ -160,6 +160,30 @@ describe('connecting', () => {
     expect(lastLine(await ok(user.adopt(args, { env })))).to.match(/^adopted=5/);
     expect(calls()).to.have.length(2);
   });
+
+  it('runs a credential plugin once for a chart too, Helm 3 and 4', async () => {
+    for (const helm of HELMS) {
+      const { user, adopter } = await estate({ helm });
+      const { env, calls } = plugin(user, [user.cluster.token]);
+      await ok(user.adopt(['web', user.chart(configMap('a'))], { env }));
+      expect([await adopter(), calls().length]).to.eql(['admin', 1]);
+    }
+  });
+
+  for (const phase of ['list', 'permissions', 'preflight', 'patch']) {
+    it(`renews a credential that expires in the ${phase} phase`, async () => {
+      const { user, args } = await estate({}, configMaps(10));
+      let expired = false;
+      const { server } = await faultProxy(user, (exchange) => {
+        expired ||= exchange.phase === phase;
+        if (expired && exchange.headers.authorization === 'Bearer first') return exchange.status(401);
+        exchange.headers.authorization = `Bearer ${user.cluster.token}`;
+      });
+      const { env, calls } = plugin(user, ['first', 'second'], { server });
+      expect(lastLine(await ok(user.adopt(args, { env })))).to.match(/^adopted=10/);
+      expect(calls()).to.have.length(2);
+    });
+  }
 
   it("checks the server's certificate", async () => {
     const { user, args } = await estate();
