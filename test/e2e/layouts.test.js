@@ -58,7 +58,18 @@ for (const helm of HELMS) {
       await Promise.all([user, control].map((each) => each.apply(EXISTING, ['--server-side'])));
       const uids = await user.uids(EXISTING);
 
-      await ok(control.helm(['install', 'shop', control.chart(TEMPLATES), '--take-ownership']));
+      const file = control.manifest(EXISTING);
+      await ok(control.kubectl(['label', '-f', file, 'app.kubernetes.io/managed-by=Helm']));
+      await ok(
+        control.kubectl([
+          'annotate',
+          '-f',
+          file,
+          'meta.helm.sh/release-name=shop',
+          `meta.helm.sh/release-namespace=${control.namespace}`,
+        ]),
+      );
+      await ok(control.helm(['install', 'shop', control.chart(TEMPLATES)]));
       const expected = (await control.live(EXISTING)).map(values);
       const chart = user.chart(TEMPLATES);
       for (const command of ['install', 'upgrade']) {
