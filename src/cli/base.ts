@@ -32,7 +32,7 @@ export abstract class AdoptCommand extends Command {
     } catch (error) {
       if (error instanceof Failure) throw error;
       const message = messageOf(error)
-        .replace(/\s*See more help with --help/, '')
+        .replace(/\s*(?:Note: --|See more help with --help).*/s, '')
         .trim();
       const [, given = '', choices = ''] = /^Expected --\S+?=(.*) to be one of: (.*)/.exec(message) ?? [];
       const guess = given && nearest(given, choices.split(', '));

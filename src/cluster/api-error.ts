@@ -72,7 +72,7 @@ export function isNotFound(error: unknown): boolean {
 
 /** Phrases that say why a write was refused, and cannot hold a value. */
 const SAFE_PHRASES =
-  /field is immutable|field not declared in schema|(?:failed calling|admission) webhook "[\w.-]+"|ValidatingAdmissionPolicy '[\w.-]+'|User "[^"]*" cannot \w+ resource "\w+"|illegal base64 data/g;
+  /field is immutable|(?:\.[\w.-]+: )(?:field not declared in schema|expected (?:string|map|boolean))|(?:failed calling|admission) webhook "[\w.-]+"|ValidatingAdmissionPolicy '[\w.-]+'|User "[^"]*" cannot \w+ resource "\w+"|illegal base64 data/g;
 
 /** Servers and webhooks quote what was sent, so of a write to a Secret only field names and fixed phrases are shown. */
 export function describeStatus(status: Status, sensitive: boolean): string {

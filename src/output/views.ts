@@ -92,7 +92,7 @@ function changeLine({ path, live, rendered }: FieldChange): string {
 
 function diffLines(object: DiffObject): string[] {
   const details = [
-    ...object.failures.map((failure) => `! Helm will fail on ${failure}`),
+    ...object.failures.map((failure) => `! Helm will fail: ${failure}`),
     ...object.changes.map(changeLine),
     ...object.liveOnly.map(({ path, live }) => `= ${path}: ${show(live)} (live-only, stays)`),
     ...(object.restarts ? ['* its pods will restart'] : []),

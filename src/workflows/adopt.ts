@@ -151,7 +151,7 @@ async function prepareStamp(
     const rehearsed = await preflight(session, step, owners, options.applier, options.syncs ?? false);
     const findings = await allowForNewSchema(session, render, step, rehearsed);
     if (findings.failures.length > 0)
-      return { ...step, state: 'blocked', reason: `Helm would fail on ${findings.failures.join('; ')}` };
+      return { ...step, state: 'blocked', reason: `Helm would fail: ${findings.failures.join('; ')}` };
     warnings.push(...findings.warnings);
   }
   return { ...step, warnings, patch: stamped.patch };

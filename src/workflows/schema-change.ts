@@ -29,6 +29,6 @@ export async function allowForNewSchema(
   const live = contentOf(ref, (await readObject(session.client, ref, 'whole')) ?? {});
   if (differences(live.spec, overlay(live, contentOf(ref, crd.content()), undefined, true).spec).length === 0)
     return findings;
-  const warning = `cannot be rehearsed, because this render changes its CRD. Under the present one Helm would fail on ${findings.failures.join('; ')}`;
+  const warning = `cannot be rehearsed, because this render changes its CRD. Under the present one Helm would fail: ${findings.failures.join('; ')}`;
   return { failures: [], warnings: [...findings.warnings, warning] };
 }

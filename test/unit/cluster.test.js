@@ -48,6 +48,9 @@ describe("the server's errors", () => {
       message: 'Invalid value: {"matchLabels":{"a":"hunter2"}}: field is immutable',
     };
     expect(describeStatus(status('', [cause]), false)).to.equal('spec.selector: field is immutable');
+    expect(
+      describeStatus(status('failed to create typed patch object: .data.pin: expected string, got &{1234}'), true),
+    ).to.equal('.data.pin: expected string');
     expect(describeStatus(status('admission webhook "a.b" denied the request: hunter2'), true)).to.equal(
       'admission webhook "a.b"',
     );
