@@ -7,7 +7,7 @@ import { stdinIsPiped } from './system/files.js';
 import { VERSION } from './version.js';
 
 async function dispatch(argv: string[]): Promise<ExitCode> {
-  if (argv[0] === RELAY_COMMAND) return relay(argv[1] ?? '');
+  if (argv[0] === RELAY_COMMAND) return relay(argv[1] ?? '', (manifests) => terminal.raw(manifests));
   if (argv[0] === '__complete') return (await import('./cli/completion.js')).printCompletions(argv.slice(1));
 
   const caller = await callingHelm();

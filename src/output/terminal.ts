@@ -23,13 +23,12 @@ export class Terminal {
   broken = false;
   private spinner: Promise<Ora> | undefined;
   private spinning: Ora | undefined;
+  private readonly writes: Promise<void>[] = [];
   private activity: string | undefined;
 
   constructor() {
-    process.stdout.on('error', (error) => {
-      this.broken ||= codeOf(error) !== 'EPIPE';
-    });
-    process.stderr.on('error', () => {});
+    // Each write's callback gets the error too.
+    for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
   }
 
   /** Shows what is going on, on a terminal only; undefined clears it. */
@@ -56,20 +55,29 @@ export class Terminal {
   }
 
   err(text: string): void {
-    this.progress(undefined);
-    process.stderr.write(`${printable(text)}\n`);
+    this.write(process.stderr, `${printable(text)}\n`);
   }
 
   /** For manifests, which must pass unchanged. */
   raw(data: Buffer | string): void {
-    this.progress(undefined);
-    process.stdout.write(data);
+    this.write(process.stdout, data);
   }
 
+  /** Waits for every write to be taken. Exiting sooner cuts a render short, and Helm deletes what is missing from it. */
   async flush(): Promise<void> {
     this.progress(undefined);
-    await Promise.all(
-      [process.stdout, process.stderr].map((stream) => new Promise((resolve) => stream.write('', resolve))),
+    await Promise.all(this.writes);
+  }
+
+  private write(stream: NodeJS.WriteStream, data: Buffer | string): void {
+    this.progress(undefined);
+    this.writes.push(
+      new Promise((resolve) => {
+        stream.write(data, (error) => {
+          this.broken ||= Boolean(error) && stream === process.stdout && codeOf(error) !== 'EPIPE';
+          resolve();
+        });
+      }),
     );
   }
 }

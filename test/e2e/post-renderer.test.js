@@ -1,6 +1,7 @@
 import { closeSync, copyFileSync, openSync, readFileSync } from 'node:fs';
 import { expect } from 'chai';
 import { exits, ok } from '../support/exec.js';
+import { deploysLargeRender } from '../support/large-render.js';
 import { configMap, deployment, helmMarks, installCrd, widget } from '../support/objects.js';
 import { HELMS, KEEP, RENDERER, scenario, toYaml } from '../support/scenario.js';
 import { helmHas } from '../support/tools.js';
@@ -120,6 +121,8 @@ for (const helm of HELMS) {
       expect(readFileSync(user.path('log'), 'utf8')).to.include(reason);
       expect(audit.everyWrite()).to.eql([]);
     });
+
+    it('passes a render of several megabytes whole', async () => deploysLargeRender(await scenario({ helm })));
 
     it('passes a chart that renders nothing, or only a hook', async () => {
       const user = await scenario({ helm });

@@ -4,6 +4,7 @@ import { pipeline } from 'node:stream';
 import { connect, createServer } from 'node:tls';
 import { expect } from 'chai';
 import { exits, ok, until } from '../support/exec.js';
+import { deploysLargeRender } from '../support/large-render.js';
 import { configMap } from '../support/objects.js';
 import { faultProxy, serve, tunnelProxy } from '../support/proxy.js';
 import { HELMS, KEEP, RECORD, scenario } from '../support/scenario.js';
@@ -30,6 +31,11 @@ describe('the compiled executable', () => {
     await refused(user, cluster({ 'tls-server-name': 'other.test' }), /certificate/i);
     await refused(user, cluster({ 'certificate-authority': undefined }), /certificate/i);
   });
+
+  for (const helm of HELMS) {
+    it(`writes a large render whole before it exits, Helm ${helm}`, async () =>
+      deploysLargeRender(await installed(helm)));
+  }
 
   it('presents a client certificate', async () => {
     const user = await installed();
