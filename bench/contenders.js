@@ -146,10 +146,12 @@ export function contenders(cluster, scale) {
   const get = ({ user, file }, env) => ok(user.kubectl(['get', '-f', file], { env }));
   const bareNode = ({ user }, env) => ok(user.run('node', ['-e', '0'], { env }));
   const quick = { quick: true };
+  // These two lie so near their target that three rounds would leave the verdict to chance.
+  const close = { rounds: 9 };
 
   return {
     adopt: stamping(`Adopt ${withCommas(usual)} objects, all checks on`, usual, adopting()),
-    'no-preflight': stamping('The same with `--no-preflight`', usual, adopting(['--no-preflight'])),
+    'no-preflight': stamping('The same with `--no-preflight`', usual, adopting(['--no-preflight']), close),
     loop: stamping(`(a) Shell loop, extrapolated from ${sample}`, sample, shellLoop, {
       factor: usual / sample,
       rounds: 1,
@@ -158,7 +160,7 @@ export function contenders(cluster, scale) {
     helm: reading('(c) `helm install --take-ownership --dry-run=server`', unowned, dryRun, says('STATUS'), {
       rounds: 1,
     }),
-    floor: stamping('(d) Bare keep-alive client', usual, floor),
+    floor: stamping('(d) Bare keep-alive client', usual, floor, close),
     owned: reading(`${withCommas(usual)} objects, all owned`, owned, adopting(), says(` owned=${usual} `)),
     get: reading('`kubectl get -f`', owned, get, says(`cm-${usual - 1}`)),
     'post-render': reading(

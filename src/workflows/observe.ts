@@ -8,6 +8,7 @@ import { definitionOf } from '../manifests/crds.js';
 import type { Rendered } from '../manifests/objects.js';
 import type { ObjectRef } from '../report.js';
 import { mapLimited } from '../system/async.js';
+import { economise } from '../system/memory.js';
 import { count } from '../text.js';
 import type { Session } from './session.js';
 import type { Source } from './source.js';
@@ -35,6 +36,7 @@ export function isSkipped({ rendered }: Observed): boolean {
 type Objects = Pick<Source, 'objects' | 'crds'>;
 
 export async function observe(session: Session, source: Objects, depth: Depth): Promise<Observed[]> {
+  await economise(source.objects.length);
   const located = await locate(session, source);
   session.progress(`Reading ${count(located.length, 'object')}`);
   const readable = located.filter(({ served, rendered }) => served && !rendered.generated);
