@@ -12,6 +12,11 @@ export interface Resource {
   namespaced: boolean;
 }
 
+/** As kubectl and CRDs name it: `deployments.apps`, or `configmaps` in the core group. */
+export function qualifiedName({ apiVersion, plural }: Resource): string {
+  return [plural, groupOf(apiVersion)].filter(Boolean).join('.');
+}
+
 export function apiPath(apiVersion: string): string {
   return `/${groupOf(apiVersion) ? 'apis' : 'api'}/${apiVersion.split('/').map(encodeURIComponent).join('/')}`;
 }

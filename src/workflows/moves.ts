@@ -1,6 +1,7 @@
+import { qualifiedName } from '../cluster/discovery.js';
 import { Failure } from '../errors.js';
 import { listingIn, readRelease, type StoredRelease } from '../helm/storage.js';
-import { groupOf, nameOf } from '../kubernetes.js';
+import { nameOf } from '../kubernetes.js';
 import type { Decision } from '../ownership/classify.js';
 import { describeRelease, RESOURCE_POLICY } from '../ownership/marks.js';
 import type { Release } from '../report.js';
@@ -52,7 +53,7 @@ export function moveSteps(
   { release, stored }: NonNullable<MoveDecision['heldBy']>,
 ): string {
   const keep = objects.map((object) => {
-    const type = [object.resource.plural, groupOf(object.apiVersion)].filter(Boolean).join('.');
+    const type = qualifiedName(object.resource);
     const scope = object.namespace ? ['-n', object.namespace] : [];
     return session.suggest(
       'kubectl',

@@ -1,4 +1,5 @@
 import { hasCode } from '../cluster/api-error.js';
+import { qualifiedName } from '../cluster/discovery.js';
 import { patchMetadata } from '../cluster/objects.js';
 import { deniedPatches } from '../cluster/reviews.js';
 import { groupBy } from '../collections.js';
@@ -18,7 +19,7 @@ export async function missingPermissions(session: Session, objects: Observed[]):
     ({ resource, namespace }) => `${resource.apiVersion} ${resource.plural} ${namespace}`,
   ).map((members) => {
     const [{ resource, namespace }] = members;
-    const name = [resource.plural, groupOf(resource.apiVersion)].filter(Boolean).join('.');
+    const name = qualifiedName(resource);
     const scope = namespace ? `in namespace "${namespace}"` : 'at cluster scope';
     return `patch ${name} ${scope}: ${members.map((member) => member.name).join(', ')}`;
   });

@@ -1,5 +1,6 @@
+import { qualifiedName } from '../cluster/discovery.js';
 import { readObject } from '../cluster/objects.js';
-import { groupOf, isCrd } from '../kubernetes.js';
+import { isCrd } from '../kubernetes.js';
 import type { Rendered } from '../manifests/objects.js';
 import { differences } from '../parity/compare.js';
 import { contentOf } from '../parity/normalise.js';
@@ -22,7 +23,7 @@ export async function allowForNewSchema(
   findings: Findings,
 ): Promise<Findings> {
   if (findings.failures.length === 0) return findings;
-  const name = `${object.resource.plural}.${groupOf(object.apiVersion)}`;
+  const name = qualifiedName(object.resource);
   const crd = render.findLast((candidate) => isCrd(candidate) && candidate.name === name);
   if (!crd) return findings;
   const ref = { apiVersion: CRDS.apiVersion, kind: crd.kind, namespace: '', name, resource: CRDS };
