@@ -26,7 +26,6 @@ const LATE_BOM = /^[ \t\r\n]*\uFEFF/;
 const MARK = /[\n,[{\\']|\r(?!\n)|[-?][ \t]/g;
 
 export function splitDocuments(stream: Stream): Document[] {
-  checkMarks(stream);
   const documents: Document[] = [];
   const add = (from: number, end: number) => {
     let start = from;
@@ -57,7 +56,7 @@ export function splitDocuments(stream: Stream): Document[] {
   return documents;
 }
 
-function checkMarks({ file, text }: Stream): void {
+export function checkMarks({ file, text }: Stream): void {
   if (text.length <= LIMITS.marks) return;
   const mark = new RegExp(MARK);
   for (let count = 1; mark.test(text); count++) {

@@ -7,7 +7,8 @@ export interface Section {
 }
 
 /** A line that starts in the first column and is neither a comment nor an item of a sequence. */
-const TOP_LEVEL = /\n(?![\s#]|-\s|$)(?:([A-Za-z][\w.-]*):(?=\s|$))?/g;
+const TOP_LEVEL = /(?![\s#]|-\s|$)(?:([A-Za-z][\w.-]*):(?=\s|$))?/y;
+const SPACE = 0x20;
 const HEAD_KEYS = ['apiVersion', 'kind', 'metadata'];
 
 /**
@@ -17,14 +18,24 @@ const HEAD_KEYS = ['apiVersion', 'kind', 'metadata'];
 export function topLevelSections(text: string): Map<string, Section> | undefined {
   const sections = new Map<string, Section>();
   let previous: Section | undefined;
-  for (const match of `\n${text}`.matchAll(TOP_LEVEL)) {
+  for (let start = 0; start !== -1; start = nextUnindented(text, start)) {
+    TOP_LEVEL.lastIndex = start;
+    const match = TOP_LEVEL.exec(text);
+    if (!match) continue;
     const key = match[1];
     if (key === undefined || sections.has(key)) return undefined;
-    if (previous) previous.end = match.index;
-    previous = { start: match.index, end: text.length };
+    if (previous) previous.end = start;
+    previous = { start, end: text.length };
     sections.set(key, previous);
   }
   return sections;
+}
+
+/** Where the next line without indentation starts, or -1. Over megabytes this is faster than a regular expression. */
+function nextUnindented(text: string, from: number): number {
+  let end = text.indexOf('\n', from);
+  while (end !== -1 && text.charCodeAt(end + 1) === SPACE) end = text.indexOf('\n', end + 1);
+  return end === -1 ? -1 : end + 1;
 }
 
 /** `apiVersion`, `kind` and `metadata` without parsing the body, or undefined when only a full parse can tell. */

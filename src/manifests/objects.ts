@@ -1,7 +1,8 @@
 import { asMap, asText, dig, isMap, type JsonMap } from '../json.js';
 import { HOOK, RESOURCE_POLICY } from '../ownership/marks.js';
-import { type Document, documentError, type Stream, splitDocuments } from './documents.js';
+import { checkMarks, type Document, documentError, type Stream, splitDocuments } from './documents.js';
 import { readHead } from './head.js';
+import { LIMITS } from './limits.js';
 import { parseDocument, templateError } from './parse.js';
 
 /** One object of a render. */
@@ -27,7 +28,11 @@ export interface Rendered {
  * what makes large CRDs cheap. Anything else is parsed whole, so that a broken body is found before any write.
  */
 export function readObjects(stream: Stream, { trusted }: { trusted: boolean }): Rendered[] {
-  return splitDocuments(stream).flatMap((document) => {
+  if (!trusted) checkMarks(stream);
+  const documents = splitDocuments(stream);
+  // Counting takes longer than reading the heads, and a shorter document cannot pass the limit when it is parsed.
+  if (trusted && documents.some(({ text }) => text.length > LIMITS.marks)) checkMarks(stream);
+  return documents.flatMap((document) => {
     const head = trusted ? readHead(document.text) : undefined;
     const root = head ?? parseDocument(document);
     if (root === null || root === undefined) return [];

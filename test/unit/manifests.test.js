@@ -52,6 +52,11 @@ describe('reading manifests', () => {
     });
   }
 
+  it('holds a document from Helm to the same limit', () => {
+    const text = `{a: [${'1,'.repeat(LIMITS.marks)}]}`;
+    expect(() => read(text, true)).to.throw(UsageError, 'more than 5,000,000 lines and punctuation');
+  });
+
   it('refuses too many documents', () => {
     for (const unit of ['---\na\n', '{"a":1}']) {
       expect(() => read(unit.repeat(LIMITS.documents + 1))).to.throw(UsageError, 'more than 200,000 documents');
