@@ -8,13 +8,16 @@ import { COMMAND_NAMES, type Route } from './route.js';
 import { terminal } from './run.js';
 import { commandHint } from './suggest.js';
 
+const options = {
+  root: dirname(process.execPath),
+  pjson: { ...pjson, oclif: { ...pjson.oclif, bin: invokedAs() } } as Interfaces.PJSON,
+};
+
 /** oclif's explicit strategy, with the commands handed over in memory: a compiled executable has no files to load. */
 async function loadConfig(): Promise<Config> {
   settings.enableAutoTranspile = false;
-  const options = {
-    root: dirname(process.execPath),
-    pjson: { ...pjson, oclif: { ...pjson.oclif, bin: invokedAs() } } as Interfaces.PJSON,
-  };
+  // Without it oclif looks the user up, which fails in a container that runs under a bare user id.
+  process.env.SHELL ??= 'sh';
   const plugin = new Plugin({ ...options, isRoot: true, ignoreManifest: true });
   Object.assign(plugin, { commandCache: COMMANDS });
   await plugin.load();
@@ -53,16 +56,19 @@ class AdoptHelp extends Help {
 }
 
 export async function runWithOclif(route: Exclude<Route, { to: 'version' }>): Promise<ExitCode> {
-  const config = await loadConfig();
   if (route.to === 'help') {
+    const config = await loadConfig();
     const help = new AdoptHelp(config);
     await (route.command
       ? help.showCommandHelp(config.findCommand(route.command, { must: true }))
       : help.showRootHelp());
     return Exit.done;
   }
+  // Only help reads the configuration, so a command does not wait for it to load.
+  const Command = COMMANDS[route.command];
+  Command.id = route.command;
   try {
-    return await new COMMANDS[route.command](route.argv, config).run();
+    return await new Command(route.argv, new Config(options)).run();
   } catch (error) {
     throw route.implied ? commandHint(error, route.argv) : error;
   }
