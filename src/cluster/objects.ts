@@ -86,6 +86,7 @@ export function patchMetadata(
   metadata: MetadataPatch,
   { dryRun, onUncertain }: { dryRun?: boolean; onUncertain?: () => void } = {},
 ): Promise<LiveObject> {
-  const query = { fieldManager: FIELD_MANAGER, ...(dryRun ? { dryRun: 'All' } : {}) };
+  // Otherwise the server parses each patch a second time, for warnings about fields that a stamp never holds.
+  const query = { fieldManager: FIELD_MANAGER, fieldValidation: 'Ignore', ...(dryRun ? { dryRun: 'All' } : {}) };
   return writeObject(client, object, { type: 'merge', body: { metadata }, query, depth: 'metadata', onUncertain });
 }

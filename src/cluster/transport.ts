@@ -23,9 +23,15 @@ export interface HttpResponse {
   text: string;
 }
 
+interface Options extends https.RequestOptions {
+  secureContext: SecureContext;
+  path: string;
+  headers: http.OutgoingHttpHeaders;
+}
+
 /** One attempt at one request, over kept-alive connections. */
 export class Transport {
-  private readonly contexts = new WeakMap<Credential, SecureContext>();
+  private readonly shared = new WeakMap<Credential, Options>();
   private readonly underWay = new Set<(error: unknown) => void>();
   private readonly protocol: typeof http | typeof https;
   private readonly agent = once(async () => {
@@ -48,7 +54,8 @@ export class Transport {
   }
 
   async send(request: HttpRequest, credential: Credential): Promise<HttpResponse> {
-    const options = { ...this.optionsFor(request, credential), agent: await this.agent() };
+    const options = this.optionsFor(request, credential);
+    options.agent = await this.agent();
     return new Promise((resolve, reject) => {
       const outgoing = this.protocol.request(options, (incoming) => {
         const chunks: Buffer[] = [];
@@ -85,24 +92,24 @@ export class Transport {
     });
   }
 
-  private optionsFor(
-    request: HttpRequest,
-    credential: Credential,
-  ): https.RequestOptions & { secureContext: SecureContext } {
+  private optionsFor({ method, path, accept, contentType, body }: HttpRequest, credential: Credential): Options {
+    const shared = this.shared.get(credential) ?? this.sharedOptions(credential);
+    this.shared.set(credential, shared);
+    const headers: http.OutgoingHttpHeaders = { ...shared.headers, accept: accept ?? 'application/json' };
+    if (body !== undefined) headers['content-type'] = contentType ?? 'application/json';
+    return { ...shared, method, path: shared.path + path, headers };
+  }
+
+  /** What is the same for every request with this credential. */
+  private sharedOptions(credential: Credential): Options {
     const { server, insecure, serverName, impersonation, cluster } = this.connection;
-    const headers: http.OutgoingHttpHeaders = {
-      ...impersonation,
-      accept: request.accept ?? 'application/json',
-      'user-agent': `kubectl-adopt/${VERSION}`,
-    };
+    const headers: http.OutgoingHttpHeaders = { ...impersonation, 'user-agent': `kubectl-adopt/${VERSION}` };
     if (cluster['disable-compression'] !== true) headers['accept-encoding'] = 'gzip';
     if (credential.authorization) headers.authorization = credential.authorization;
-    if (request.body !== undefined) headers['content-type'] = request.contentType ?? 'application/json';
     return {
-      method: request.method,
       host: hostOf(server),
       port: server.port || (this.protocol === https ? 443 : 80),
-      path: server.pathname.replace(/\/$/, '') + request.path,
+      path: server.pathname.replace(/\/$/, ''),
       headers,
       secureContext: this.contextFor(credential),
       // The agent pools connections by certificate, so a renewed one gets new connections.
@@ -112,12 +119,9 @@ export class Transport {
     };
   }
 
-  private contextFor(credential: Credential): SecureContext {
+  private contextFor({ cert, key }: Credential): SecureContext {
     try {
-      const { cert, key } = credential;
-      const context = this.contexts.get(credential) ?? createSecureContext({ ca: this.connection.ca, cert, key });
-      this.contexts.set(credential, context);
-      return context;
+      return createSecureContext({ ca: this.connection.ca, cert, key });
     } catch (error) {
       throw new UsageError(
         `the client certificate or key is not usable: ${messageOf(error)}`,

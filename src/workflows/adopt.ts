@@ -1,6 +1,5 @@
 import { asFailure, Failure, Refusal } from '../errors.js';
 import { nameOf } from '../kubernetes.js';
-import type { Rendered } from '../manifests/objects.js';
 import { classify, type Policy } from '../ownership/classify.js';
 import { describeRelease, parseRelease } from '../ownership/marks.js';
 import { type Attribution, UNKNOWN_IDENTITY } from '../ownership/record.js';
@@ -16,7 +15,7 @@ import { isPresent, type Observed, observe } from './observe.js';
 import { missingPermissions } from './permissions.js';
 import { preflight } from './preflight.js';
 import { refusalOf } from './refusal.js';
-import { allowForNewSchema } from './schema-change.js';
+import { type SchemaAllowance, schemaAllowance } from './schema-change.js';
 import { buildReport, countStates, type Outcome, planObject, type Session } from './session.js';
 import type { Source } from './source.js';
 
@@ -96,10 +95,11 @@ export async function adopt(
     if (missing && options.dryRun && !checks) session.warn(missing.message);
     else if (missing) return end(missing);
     const attribution = attribute(identity ?? UNKNOWN_IDENTITY, options.reason);
+    const allowForNewSchema = schemaAllowance(session, source.objects);
     const prepare = (step: AdoptStep) => {
       if (step.state === 'adoptable' && step.owners && !identity)
         throw unattributed('taking an object from another owner');
-      return prepareStamp(session, source.objects, step, attribution, options);
+      return prepareStamp(session, allowForNewSchema, step, attribution, options);
     };
 
     session.progress(`Checking ${count(adoptable.length, 'object')}`);
@@ -126,7 +126,7 @@ function identify(session: Session): Promise<string | undefined> {
 
 async function prepareStamp(
   session: Session,
-  render: Rendered[],
+  allowForNewSchema: SchemaAllowance,
   step: AdoptStep,
   attribution: Attribution,
   options: AdoptOptions,
@@ -149,7 +149,7 @@ async function prepareStamp(
   const warnings = [...step.warnings, ...stamped.warnings];
   if (!options['no-preflight']) {
     const rehearsed = await preflight(session, step, owners, options.applier, options.syncs ?? false);
-    const findings = await allowForNewSchema(session, render, step, rehearsed);
+    const findings = await allowForNewSchema(step, rehearsed);
     if (findings.failures.length > 0)
       return { ...step, state: 'blocked', reason: `Helm would fail: ${findings.failures.join('; ')}` };
     warnings.push(...findings.warnings);

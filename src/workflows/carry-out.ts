@@ -7,6 +7,7 @@ import type { Change } from '../ownership/guard.js';
 import { RECORD } from '../ownership/marks.js';
 import type { Attribution } from '../ownership/record.js';
 import { mapLimited } from '../system/async.js';
+import { tuneForWrites } from '../system/engine.js';
 import { isPresent, type Observed } from './observe.js';
 import type { Session } from './session.js';
 
@@ -42,6 +43,7 @@ export async function carryOut<T extends Step<string>>(
 ): Promise<Result<T>> {
   const steps = [...planned];
   const pending = [...planned.entries()].filter(([, step]) => step.patch);
+  await tuneForWrites(pending.length);
   let finished = 0;
   let failure: Failure | undefined;
   try {

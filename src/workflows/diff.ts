@@ -2,7 +2,6 @@ import { ApiError } from '../cluster/api-error.js';
 import type { Revision } from '../helm/storage.js';
 import type { JsonMap } from '../json.js';
 import { isCustomResource, keyOf, refOf } from '../kubernetes.js';
-import type { Rendered } from '../manifests/objects.js';
 import { classify, type Decision, type Policy } from '../ownership/classify.js';
 import { HELM_FIELD_MANAGER, hasKeep, isOwnedBy } from '../ownership/marks.js';
 import { clientPatch } from '../parity/client-patch.js';
@@ -19,7 +18,7 @@ import { type Applier, storedIfReadable } from './apply-method.js';
 import { isPresent, isSkipped, type Observed, observe, type Present, readFormer } from './observe.js';
 import { afterStamp, staleWarning } from './preflight.js';
 import { dryRun, isUnauthorised, type Rehearsal, rehearse, rehearseCreate } from './rehearse.js';
-import { allowForNewSchema } from './schema-change.js';
+import { type SchemaAllowance, schemaAllowance } from './schema-change.js';
 import { buildReport, countStates, type Outcome, planObject, type Session } from './session.js';
 import type { Source } from './source.js';
 
@@ -27,7 +26,7 @@ interface Context {
   session: Session;
   policy: Policy;
   applier: Applier;
-  render: Rendered[];
+  allowForNewSchema: SchemaAllowance;
   /** The revision that Helm would upgrade from. */
   current: Revision | undefined;
 }
@@ -51,7 +50,8 @@ export async function diff(
   const [observed, stored] = await Promise.all([observe(session, source, 'whole'), storedIfReadable(session)]);
   if (stored === null)
     session.warn("cannot read Helm's record of the release, so what the upgrade would delete is not shown");
-  const context = { session, policy, applier, render: source.objects, current: stored?.deployed ?? stored?.latest };
+  const allowForNewSchema = schemaAllowance(session, source.objects);
+  const context = { session, policy, applier, allowForNewSchema, current: stored?.deployed ?? stored?.latest };
 
   session.progress('Comparing');
   const rendered = await mapLimited(observed, session.client.concurrency, (object) => diffObject(context, object));
@@ -76,7 +76,7 @@ async function diffObject(context: Context, object: Observed): Promise<DiffObjec
   if (isSkipped(object)) return base;
   const settle = async (found: DiffObject) => ({
     ...found,
-    ...(await allowForNewSchema(session, context.render, object, found)),
+    ...(await context.allowForNewSchema(object, found)),
   });
   const desired = asHelmSends(object, object.rendered.content(), session.release);
   if (isPresent(object)) {

@@ -8,7 +8,7 @@ import { definitionOf } from '../manifests/crds.js';
 import type { Rendered } from '../manifests/objects.js';
 import type { ObjectRef } from '../report.js';
 import { mapLimited } from '../system/async.js';
-import { economise } from '../system/memory.js';
+import { economise } from '../system/engine.js';
 import { count } from '../text.js';
 import type { Session } from './session.js';
 import type { Source } from './source.js';
@@ -40,7 +40,7 @@ export async function observe(session: Session, source: Objects, depth: Depth): 
   const located = await locate(session, source);
   session.progress(`Reading ${count(located.length, 'object')}`);
   const readable = located.filter(({ served, rendered }) => served && !rendered.generated);
-  const live = await readMany(session.client, readable, depth);
+  const live = await readMany(session.client, readable, depth, ({ rendered }) => rendered.document.text.length);
   return located.map((object) => ({ ...object, live: live.get(object) }));
 }
 

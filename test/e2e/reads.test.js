@@ -1,8 +1,8 @@
 import { expect } from 'chai';
-import { ok } from '../support/exec.js';
-import { configMap, configMaps, helmMarks, secret } from '../support/objects.js';
+import { exits, ok } from '../support/exec.js';
+import { configMap, configMaps, crd, helmMarks, installCrd, secret, widget } from '../support/objects.js';
 import { faultProxy } from '../support/proxy.js';
-import { lastLine, scenario } from '../support/scenario.js';
+import { lastLine, RECORD, scenario, toYaml } from '../support/scenario.js';
 
 function createAll(user, objects) {
   return Promise.all(
@@ -25,6 +25,15 @@ describe('reading at scale', () => {
     expect(requests[1].headers.accept).to.include('PartialObjectMetadataList');
   });
 
+  it('stamps hundreds of objects, and says nothing but the advice', async () => {
+    const user = await scenario();
+    await createAll(user, configMaps(200));
+    const { stderr } = await ok(user.adopt(['web', '-f', user.manifest(configMaps(200)), '--no-preflight']));
+    expect(stderr).to.match(/^The guard is on the live objects only/);
+    const { body } = await user.cluster.request('GET', `/api/v1/namespaces/${user.namespace}/configmaps`);
+    expect(body.items.filter(({ metadata }) => metadata.annotations?.[RECORD])).to.have.length(200);
+  });
+
   it('stops listing a collection that is much larger than the render', async () => {
     const user = await scenario();
     await createAll(user, [...configMaps(300, 'a'), ...configMaps(8, 'z')]);
@@ -33,6 +42,19 @@ describe('reading at scale', () => {
       lastLine(await ok(user.adopt(['web', '-f', user.manifest(configMaps(8, 'z')), '--dry-run'], { env }))),
     ).to.include('adoptable=8');
     expect(requests.filter(({ phase }) => phase === 'list')).to.have.length(1);
+  });
+
+  it('reads a CRD once, however many of its resources fail the preflight', async () => {
+    const user = await scenario({ helm: 4 });
+    const group = `${user.namespace}.test`;
+    const widgets = (spec) => ['a', 'b', 'c'].map((name) => widget(name, spec, group));
+    await installCrd(user, crd(group));
+    await user.apply(widgets({ size: 1 }));
+    const { env, requests } = await faultProxy(user, () => false);
+    const file = user.manifest([crd(group), ...widgets({ size: -1 })]);
+    expect(lastLine(await exits(3, user.adopt(['web', '-f', file], { env })))).to.include('blocked=3');
+    const whole = requests.filter(({ phase, headers }) => phase === 'read' && headers.accept === 'application/json');
+    expect(whole.filter(({ url }) => url.includes('customresourcedefinitions'))).to.have.length(1);
   });
 
   it('lists nothing to adopt a few objects, and keeps to --concurrency', async () => {
@@ -49,4 +71,58 @@ describe('reading at scale', () => {
     expect(requests.filter(({ phase }) => phase === 'list')).to.eql([]);
     expect(most).to.equal(2);
   });
+});
+
+describe('reading large CRDs', () => {
+  const CRDS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
+  const version = (gitVersion) => (exchange) => exchange.url === '/version' && exchange.status(200, {}, { gitVersion });
+  const recent = version('v1.31.2-eks-7f9249a');
+  const onList = (answer) => (exchange) => recent(exchange) || (exchange.phase === 'list' && answer(exchange));
+
+  /** One CRD of this release, one that another release takes just before the run, and one that does not exist. */
+  async function classify(intercept, padding = 1_500_000) {
+    const user = await scenario();
+    const definitions = ['ours', 'theirs', 'absent'].map((name) => crd(`${name}.${user.namespace}.test`));
+    const file = user.manifest(definitions.map((definition) => `${toYaml(definition)}# ${'x'.repeat(padding)}\n`));
+    const { env, requests } = await faultProxy(user, intercept);
+    for (const { metadata, ...rest } of definitions.slice(0, 2)) {
+      await user.cluster.request('POST', CRDS, {
+        ...rest,
+        metadata: { ...metadata, ...helmMarks('web', user.namespace) },
+      });
+    }
+    const taken = { metadata: helmMarks('other', user.namespace) };
+    await user.cluster.request(
+      'PATCH',
+      `${CRDS}/${definitions[1].metadata.name}`,
+      taken,
+      'application/merge-patch+json',
+    );
+
+    const audit = user.audit();
+    const { report } = await exits(3, user.report(['web', '-f', file], { env }));
+    expect(report.objects.map(({ state }) => state)).to.eql(['owned', 'conflict', 'absent']);
+    expect(audit.writes()).to.eql([]);
+    // With this parameter the server may answer from a cache that lags.
+    expect(requests.filter(({ url }) => url.includes('resourceVersion'))).to.eql([]);
+    return requests.filter(({ url }) => url.startsWith(CRDS)).map(({ phase }) => phase);
+  }
+
+  it('takes one list from a server that answers it from memory', async () => {
+    expect(await classify(recent)).to.eql(['list']);
+  });
+
+  const singly = ['read', 'read', 'read'];
+  const firstPage = { kind: 'PartialObjectMetadataList', items: [], metadata: { continue: 'more' } };
+  for (const [when, intercept, phases, padding] of [
+    ['they are small', recent, singly, 0],
+    ['the server is older', version('v1.30.9'), singly],
+    ['its version is unknown', (exchange) => exchange.url === '/version' && exchange.html(502), singly],
+    ['listing is forbidden', onList(({ status }) => status(403)), ['list', ...singly]],
+    ['they are not on the first page', onList(({ status }) => status(200, {}, firstPage)), ['list', ...singly]],
+  ]) {
+    it(`reads them singly when ${when}`, async () => {
+      expect(await classify(intercept, padding)).to.eql(phases);
+    });
+  }
 });
