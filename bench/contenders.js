@@ -65,7 +65,7 @@ export function contenders(cluster, scale) {
     ...more,
     async prepare() {
       const ready = await site();
-      return { user: ready.user, run: (env) => run(ready, env), check };
+      return { user: ready.user, run: (env, server) => run(ready, env, server), check };
     },
   });
 
@@ -122,17 +122,25 @@ export function contenders(cluster, scale) {
     }
   }
 
-  function floor({ user, marks }, env, server) {
+  function floorSettings({ user, marks }, server) {
     const { caFile, token } = cluster;
     const settings = { server, caFile, token, namespace: user.namespace, marks, concurrency: CONCURRENCY };
-    return ok(user.run('node', [here('floor.js')], { env: { ...env, BENCH_FLOOR: JSON.stringify(settings) } }));
+    return { BENCH_FLOOR: JSON.stringify(settings) };
   }
 
+  const floor = (site, env, server) =>
+    ok(site.user.run('node', [here('floor.js')], { env: { ...env, ...floorSettings(site, server) } }));
+
   /** Node runs the script `upgrade` under the name `helm`, so that its command line is exactly Helm's. */
-  async function postRender({ user, file }, { NODE_OPTIONS, ...env }) {
+  async function postRender({ user, file }, { NODE_OPTIONS, ...env }, renderer) {
     user.write('upgrade', `import(${JSON.stringify(new URL('helm-parent.js', import.meta.url))});\n`);
     const args = ['upgrade', RELEASE, 'chart', '--post-renderer', 'kubectl-adopt'];
-    const settings = { ...env, BENCH_RENDER: file, BENCH_NODE_OPTIONS: NODE_OPTIONS };
+    const settings = {
+      ...env,
+      BENCH_RENDER: file,
+      BENCH_RENDERER: JSON.stringify(renderer),
+      BENCH_NODE_OPTIONS: NODE_OPTIONS,
+    };
     const result = await ok(user.run('node', args, { argv0: 'helm', env: settings }));
     return { ...result, seconds: Number(result.stdout) };
   }
@@ -146,8 +154,8 @@ export function contenders(cluster, scale) {
   const get = ({ user, file }, env) => ok(user.kubectl(['get', '-f', file], { env }));
   const bareNode = ({ user }, env) => ok(user.run('node', ['-e', '0'], { env }));
   const quick = { quick: true };
-  // These two lie so near their target that three rounds would leave the verdict to chance.
-  const close = { rounds: 9 };
+  // One garbage collection in the server adds a third to either of these, so three rounds would leave it to chance.
+  const close = { rounds: 21 };
 
   return {
     adopt: stamping(`Adopt ${withCommas(usual)} objects, all checks on`, usual, adopting()),
@@ -166,8 +174,16 @@ export function contenders(cluster, scale) {
     'post-render': reading(
       `50 owned objects with ${5 * scale} MB of CRDs, as post-renderer`,
       withCrds,
-      postRender,
+      (site, env) => postRender(site, env, ['kubectl-adopt']),
       says('owned=50'),
+      quick,
+    ),
+    'render-floor': reading(
+      '(e) Bare post-renderer',
+      withCrds,
+      (site, env, server) =>
+        postRender(site, { ...env, ...floorSettings(site, server) }, ['node', here('render-floor.js')]),
+      says('listed=50'),
       quick,
     ),
     node: reading('`node -e 0`', withCrds, bareNode, undefined, quick),

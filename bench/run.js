@@ -4,6 +4,7 @@ import { parseArgs } from 'node:util';
 import { Cluster } from '../test/support/cluster.js';
 import { ok } from '../test/support/exec.js';
 import { scenario } from '../test/support/scenario.js';
+import { tool } from '../test/support/tools.js';
 import { contenders } from './contenders.js';
 import { median, observeOnce, timeOnce } from './measure.js';
 import { ROWS } from './targets.js';
@@ -11,9 +12,9 @@ import { ROWS } from './targets.js';
 const USAGE = `Usage: npm run bench -- [--only ${Object.keys(ROWS).join('|')}]... [--rounds N] [--scale FRACTION]`;
 const DEFAULT_ROUNDS = 3;
 /** Runs of well under a second are noisy and cheap, so they get more rounds. */
-const QUICK_ROUNDS = 15;
+const QUICK_ROUNDS = 41;
 /** Rows that are measured together. The large ones come last, so that they do not weigh on the others. */
-const STAGES = [['owned'], ['post-render'], ['adopt', 'no-preflight', 'many'], ['crowded']];
+const STAGES = [['owned'], ['post-render'], ['no-preflight'], ['adopt', 'many'], ['crowded']];
 
 function readOptions() {
   try {
@@ -58,10 +59,11 @@ async function describeMachine(cluster) {
   const user = await scenario({ cluster, helm: 4 });
   const line = async (running) => (await ok(running)).stdout.trim();
   const { clientVersion, serverVersion } = JSON.parse(await line(user.kubectl(['version', '-o', 'json'])));
+  const [, etcd] = /Version: (\S+)/.exec(await line(user.run(tool('etcd'), ['--version'])));
   return [
     `${cpus().length} × ${cpus()[0]?.model}, ${(totalmem() / 2 ** 30).toFixed(1)} GiB, ${process.platform} ${release()} ${process.arch}.`,
     `${await line(user.adopt(['--version']))}, Node ${await line(user.run('node', ['--version']))},`,
-    `kube-apiserver ${serverVersion.gitVersion}, kubectl ${clientVersion.gitVersion},`,
+    `kube-apiserver ${serverVersion.gitVersion}, etcd ${etcd}, kubectl ${clientVersion.gitVersion},`,
     `Helm ${await line(user.helm(['version', '--short']))}.`,
   ].join('\n');
 }

@@ -25,7 +25,7 @@ export const ROWS = {
     },
   },
   'post-render': {
-    needs: ['post-render', 'node'],
+    needs: ['post-render', 'render-floor', 'node'],
     targets: { 'within 6× of `node -e 0`': within('post-render', 'node', 6) },
   },
   many: {
