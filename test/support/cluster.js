@@ -129,7 +129,7 @@ export class Cluster {
   request(method, path, body, contentType = 'application/json') {
     const headers = { authorization: `Bearer ${this.token}`, 'content-type': contentType, 'user-agent': 'test' };
     return new Promise((resolve, reject) => {
-      https
+      const outgoing = https
         .request(
           this.server + path,
           { method, headers, agent: this.#agent, ca: readFileSync(this.caFile) },
@@ -138,7 +138,12 @@ export class Cluster {
             resolve({ status: response.statusCode, body: text.startsWith('{') ? JSON.parse(text) : text });
           },
         )
-        .on('error', reject)
+        .on('error', (error) => {
+          // The server closes a connection after 90 idle seconds, and may do so just as it is used again.
+          if (outgoing.reusedSocket && error.code === 'ECONNRESET')
+            resolve(this.request(method, path, body, contentType));
+          else reject(error);
+        })
         .end(body && JSON.stringify(body));
     });
   }
