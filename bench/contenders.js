@@ -154,7 +154,7 @@ export function contenders(cluster, scale) {
   const get = ({ user, file }, env) => ok(user.kubectl(['get', '-f', file], { env }));
   const bareNode = ({ user }, env) => ok(user.run('node', ['-e', '0'], { env }));
   const quick = { quick: true };
-  // One garbage collection in the server adds a third to either of these, so three rounds would leave it to chance.
+  // Either of these varies by a third between rounds, so three rounds would leave the verdict to chance.
   const close = { rounds: 21 };
 
   return {

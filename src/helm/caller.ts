@@ -1,5 +1,6 @@
 import { readFileSync, readlinkSync } from 'node:fs';
 import { basename } from 'node:path';
+import { once } from '../system/async.js';
 import { type HelmArguments, parseHelmArguments } from './arguments.js';
 
 /** The Helm process whose post-renderer we are. Helm tells a post-renderer nothing, so its command line is the source. */
@@ -47,12 +48,12 @@ export function callerMajor(caller: Caller | undefined): number | undefined {
   return caller?.major ?? (process.env.HELM_PLUGIN_NAME === POST_RENDERER ? 4 : undefined);
 }
 
-export async function callingHelm(): Promise<Caller | undefined> {
+export const callingHelm = once(async (): Promise<Caller | undefined> => {
   if (process.platform === 'linux') return findCaller(process.ppid, process.env, fromProc);
   if (process.platform === 'win32') return undefined;
   const { execFileSync } = await import('node:child_process');
   return findCaller(process.ppid, process.env, (pid) => fromPs(pid, execFileSync));
-}
+});
 
 function fromProc(pid: number): ProcessInfo | undefined {
   try {

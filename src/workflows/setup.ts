@@ -7,6 +7,7 @@ import { helmVersion, pluginFolders } from '../helm/program.js';
 import { undecodable } from '../helm/voice.js';
 import { causeOf, onPath } from '../system/files.js';
 import { invokedAs, isHelmPlugin, selfCommand } from '../system/self.js';
+import { shellQuoted } from '../text.js';
 
 const LAUNCHER = 'launch.sh';
 /** Ends the name of the data folder that we suggest for Helm 4 alone. */
@@ -71,12 +72,11 @@ function sharingWarning(registered: string, folders: string): string {
   const home = shared + OWN_HOME;
   const own = join(home, 'plugins');
   const list = folders.split(delimiter).map((folder) => (resolve(folder) === shared ? own : folder));
-  const quoted = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
   return [
     `a Helm 3 that shares ${shared} loads no plugins at all while the post-renderer is there.`,
     'If you use both, give Helm 4 a copy of that folder, and keep the variables set for Helm 4 only:',
-    `  mkdir -p ${quoted(own)} && cp -RPf ${quoted(`${shared}/.`)} ${quoted(own)} && rm -r ${quoted(registered)}`,
-    `  export HELM_DATA_HOME=${quoted(home)} HELM_PLUGINS=${quoted(list.join(delimiter))}`,
+    `  mkdir -p ${shellQuoted(own)} && cp -RPf ${shellQuoted(`${shared}/.`)} ${shellQuoted(own)} && rm -r ${shellQuoted(registered)}`,
+    `  export HELM_DATA_HOME=${shellQuoted(home)} HELM_PLUGINS=${shellQuoted(list.join(delimiter))}`,
     `Or run \`${invokedAs()} setup --remove\`: \`${invokedAs()} upgrade\` needs no set-up on either.`,
   ].join('\n');
 }
