@@ -1,1 +1,1 @@
-export type * from './report.js';
+export type * from './model/report.js';

@@ -1,10 +1,10 @@
 import { route } from './cli/route.js';
 import { terminal } from './cli/run.js';
-import { asFailure, Exit, type ExitCode, explain } from './errors.js';
 import { callingHelm } from './helm/caller.js';
 import { RELAY_COMMAND, relay } from './helm/relay-client.js';
+import { asFailure, Exit, type ExitCode, explain } from './model/errors.js';
+import { VERSION } from './model/version.js';
 import { stdinIsPiped } from './system/files.js';
-import { VERSION } from './version.js';
 
 async function dispatch(argv: string[]): Promise<ExitCode> {
   if (argv[0] === RELAY_COMMAND) return relay(argv[1] ?? '', (manifests) => terminal.raw(manifests));
@@ -18,7 +18,7 @@ async function dispatch(argv: string[]): Promise<ExitCode> {
   }
   // This runs on every deploy. With no flags to parse it has no use for oclif, whose loading would double its time.
   if (found.to === 'command' && found.command === 'post-render' && found.argv.length === 0) {
-    return (await import('./cli/post-renderer.js')).runPostRenderer(caller, async () => ({}));
+    return (await import('./cli/post-renderer/run.js')).runPostRenderer(caller, async () => ({}));
   }
   return (await import('./cli/oclif.js')).runWithOclif(found);
 }

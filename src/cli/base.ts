@@ -1,13 +1,13 @@
 import { Command, type Interfaces, Parser } from '@oclif/core';
-import { Exit, type ExitCode, Failure, messageOf, UsageError } from '../errors.js';
 import { type Flag, HelmArguments } from '../helm/arguments.js';
 import { HELM_CONNECTION_VARIABLES, helmConnection, mergeConnections } from '../helm/connection.js';
-import type { Report } from '../report.js';
+import { Exit, type ExitCode, Failure, messageOf, UsageError } from '../model/errors.js';
+import type { Report } from '../model/report.js';
 import { invokedAs } from '../system/self.js';
 import { type Outcome, openSession, type Session } from '../workflows/session.js';
 import { loadSource, type Source } from '../workflows/source.js';
 import { chartFlags, RENAMED, type reportingFlags, type sourceFlags } from './flags.js';
-import { respell } from './respell.js';
+import { normalizeArgv } from './normalize-argv.js';
 import { present, surroundings, withReport } from './run.js';
 import { nearest } from './suggest.js';
 
@@ -26,7 +26,7 @@ export abstract class AdoptCommand extends Command {
   ): Promise<{ flags: Interfaces.InferredFlags<F>; args: Interfaces.InferredArgs<A> }> {
     const { flags, args } = definition;
     const command = this.id ?? '';
-    const words = respell(argv, flags, command);
+    const words = normalizeArgv(argv, flags, command);
     try {
       return (await Parser.parse(words, { flags, args })) as never;
     } catch (error) {

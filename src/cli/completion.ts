@@ -1,8 +1,8 @@
 import type { Interfaces } from '@oclif/core';
-import { loadKubeconfig } from '../cluster/kubeconfig.js';
 import { COMMANDS } from '../commands/index.js';
-import { Exit, type ExitCode } from '../errors.js';
 import { HELM_FLAGS } from '../helm/arguments.js';
+import { loadKubeconfig } from '../kube/kubeconfig.js';
+import { Exit, type ExitCode } from '../model/errors.js';
 import { COMMAND_NAMES, isCommand, operandsOf } from './route.js';
 import { terminal } from './run.js';
 

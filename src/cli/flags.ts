@@ -1,5 +1,5 @@
 import { Args, Flags } from '@oclif/core';
-import { UsageError } from '../errors.js';
+import { UsageError } from '../model/errors.js';
 import { MANAGERS } from '../ownership/managers.js';
 import { DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT_MS } from '../workflows/session.js';
 

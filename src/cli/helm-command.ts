@@ -1,13 +1,13 @@
 import type { Interfaces } from '@oclif/core';
-import { Exit, type ExitCode, UsageError } from '../errors.js';
 import { flagWords, HELM_FLAGS, type HelmArguments, parseHelmArguments } from '../helm/arguments.js';
 import { HELM_CONNECTION_FLAGS, helmConnection, mergeConnections } from '../helm/connection.js';
-import { without } from '../json.js';
-import { tableView } from '../output/views.js';
+import { Exit, type ExitCode, UsageError } from '../model/errors.js';
+import { without } from '../model/json.js';
 import { invokedAs } from '../system/self.js';
 import { openSession } from '../workflows/session.js';
 import { AdoptCommand } from './base.js';
 import { adoptFlags, connectionFlags, reportFlag } from './flags.js';
+import { tableView } from './output/views.js';
 import { messagesOf, present, surroundings, terminal, withReport } from './run.js';
 import { nearest, unknownFlag } from './suggest.js';
 

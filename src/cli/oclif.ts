@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import { Config, Help, type Interfaces, Plugin, settings } from '@oclif/core';
 import pjson from '../../package.json' with { type: 'json' };
 import { COMMANDS } from '../commands/index.js';
-import { Exit, type ExitCode } from '../errors.js';
+import { Exit, type ExitCode } from '../model/errors.js';
 import { invokedAs } from '../system/self.js';
 import { COMMAND_NAMES, type Route } from './route.js';
 import { terminal } from './run.js';

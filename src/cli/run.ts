@@ -1,11 +1,11 @@
-import { asFailure, Exit, type ExitCode, explain } from '../errors.js';
-import { asDocument, asJson, type Format } from '../output/documents.js';
-import { Terminal } from '../output/terminal.js';
-import { WORD_COLORS, warningLines } from '../output/views.js';
-import type { Report } from '../report.js';
+import { asFailure, Exit, type ExitCode, explain } from '../model/errors.js';
+import type { Report } from '../model/report.js';
 import { checkWritable, writeAtomically } from '../system/files.js';
 import { Interrupt } from '../system/interrupt.js';
 import { buildReport, type Outcome, type Surroundings } from '../workflows/session.js';
+import { asDocument, asJson, type Format } from './output/documents.js';
+import { Terminal } from './output/terminal.js';
+import { WORD_COLORS, warningLines } from './output/views.js';
 
 export const terminal = new Terminal();
 

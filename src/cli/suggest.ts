@@ -1,5 +1,5 @@
 import { distance } from 'fastest-levenshtein';
-import { UsageError } from '../errors.js';
+import { UsageError } from '../model/errors.js';
 import { invokedAs } from '../system/self.js';
 import { COMMAND_NAMES, operandsOf } from './route.js';
 

@@ -1,6 +1,6 @@
 import { AdoptCommand, helmFlagsOf } from '../cli/base.js';
 import { adoptFlags, applyMethodFlags, dryRunFlag, releaseArgs, reportingFlags } from '../cli/flags.js';
-import { tableView } from '../output/views.js';
+import { tableView } from '../cli/output/views.js';
 import { apply } from '../workflows/apply.js';
 
 export default class Apply extends AdoptCommand {

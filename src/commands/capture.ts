@@ -1,7 +1,7 @@
 import { Flags } from '@oclif/core';
 import { AdoptCommand } from '../cli/base.js';
 import { releaseArgs, reportingFlags } from '../cli/flags.js';
-import { tableView } from '../output/views.js';
+import { tableView } from '../cli/output/views.js';
 import { checkWritable } from '../system/files.js';
 
 export default class Capture extends AdoptCommand {

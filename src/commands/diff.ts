@@ -1,6 +1,6 @@
 import { AdoptCommand, helmFlagsOf } from '../cli/base.js';
 import { applyMethodFlags, releaseArgs, reportingFlags, takeFlags } from '../cli/flags.js';
-import { diffView } from '../output/views.js';
+import { diffView } from '../cli/output/views.js';
 import { applierFor } from '../workflows/apply-method.js';
 
 export default class Diff extends AdoptCommand {

@@ -26,7 +26,7 @@ export default class PostRender extends AdoptCommand {
   };
 
   async run() {
-    const { runPostRenderer } = await import('../cli/post-renderer.js');
+    const { runPostRenderer } = await import('../cli/post-renderer/run.js');
     return runPostRenderer(await callingHelm(), async () => (await this.read(PostRender)).flags);
   }
 }

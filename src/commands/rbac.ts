@@ -1,9 +1,9 @@
 import { Flags } from '@oclif/core';
 import { AdoptCommand } from '../cli/base.js';
 import { releaseArgs, sourceFlags } from '../cli/flags.js';
+import { asJson } from '../cli/output/documents.js';
 import { terminal } from '../cli/run.js';
-import { Exit } from '../errors.js';
-import { asJson } from '../output/documents.js';
+import { Exit } from '../model/errors.js';
 
 export default class Rbac extends AdoptCommand {
   static override summary = 'Print the least-privilege roles and bindings that adopting this render needs';
@@ -26,7 +26,7 @@ export default class Rbac extends AdoptCommand {
     if (parsed.flags.output === 'json') {
       terminal.err(notes.join('\n'));
       terminal.out(asJson({ apiVersion: 'v1', kind: 'List', items: objects }));
-    } else terminal.out((await import('../output/yaml.js')).asManifests(objects, notes));
+    } else terminal.out((await import('../cli/output/yaml.js')).asManifests(objects, notes));
     return Exit.done;
   }
 }

@@ -1,7 +1,7 @@
 import { Flags } from '@oclif/core';
 import { AdoptCommand } from '../cli/base.js';
 import { terminal } from '../cli/run.js';
-import { Exit } from '../errors.js';
+import { Exit } from '../model/errors.js';
 
 export default class Setup extends AdoptCommand {
   static override summary = 'Register the post-renderer with Helm 4';

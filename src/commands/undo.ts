@@ -1,6 +1,6 @@
 import { AdoptCommand } from '../cli/base.js';
 import { dryRunFlag, reasonFlag, releaseArgs, reportingFlags } from '../cli/flags.js';
-import { tableView } from '../output/views.js';
+import { tableView } from '../cli/output/views.js';
 
 export default class Undo extends AdoptCommand {
   static override summary = 'Put back the labels, annotations and field managers from before adoption';

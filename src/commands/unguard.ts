@@ -1,6 +1,6 @@
 import { AdoptCommand } from '../cli/base.js';
 import { dryRunFlag, reasonFlag, releaseArgs, reportingFlags } from '../cli/flags.js';
-import { tableView } from '../output/views.js';
+import { tableView } from '../cli/output/views.js';
 
 export default class Unguard extends AdoptCommand {
   static override summary = 'Let Helm delete the adopted objects from now on';

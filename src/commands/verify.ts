@@ -1,7 +1,7 @@
 import { Flags } from '@oclif/core';
 import { AdoptCommand } from '../cli/base.js';
 import { releaseArgs, reportingFlags } from '../cli/flags.js';
-import { verifyView } from '../output/views.js';
+import { verifyView } from '../cli/output/views.js';
 
 export default class Verify extends AdoptCommand {
   static override summary = 'Read the cluster back and prove that the release owns its objects';

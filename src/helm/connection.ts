@@ -1,5 +1,5 @@
-import type { ConnectionFlags } from '../cluster/connection.js';
-import { withoutPassword } from '../text.js';
+import type { ConnectionFlags } from '../kube/connection.js';
+import { withoutPassword } from '../model/text.js';
 import { type HelmArguments, isTrue } from './arguments.js';
 
 /** Each connection setting under kubectl's flag, Helm's flag and Helm's variable. */
@@ -55,7 +55,7 @@ export function childConnection(flags: ConnectionFlags, env: NodeJS.ProcessEnv) 
 }
 
 /** The flags that aim a pasted command at the same cluster. Credentials are left out. */
-export function aimWords(flags: ConnectionFlags, tool: 'kubectl' | 'helm'): string[] {
+export function connectionArgs(flags: ConnectionFlags, tool: 'kubectl' | 'helm'): string[] {
   const names = { kubeconfig: 'kubeconfig', context: 'kube-context', server: 'kube-apiserver' } as const;
   return (['kubeconfig', 'context', 'server'] as const).flatMap((name) => {
     const value = flags[name];

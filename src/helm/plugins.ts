@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { asMap, type JsonMap } from '../json.js';
 import { tryParseYaml } from '../manifests/head.js';
+import { asMap, type JsonMap } from '../model/json.js';
+import { VERSION } from '../model/version.js';
 import { isFolder } from '../system/files.js';
-import { VERSION } from '../version.js';
 
 export interface Plugin {
   folder: string;

@@ -1,4 +1,4 @@
-import { Failure } from '../errors.js';
+import { Failure } from '../model/errors.js';
 import { once } from '../system/async.js';
 import { causeOf } from '../system/files.js';
 import type { Finished, RunOptions } from '../system/process.js';

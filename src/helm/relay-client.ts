@@ -1,5 +1,5 @@
 import { request } from 'node:http';
-import { Exit, type ExitCode } from '../errors.js';
+import { Exit, type ExitCode } from '../model/errors.js';
 import { readBounded } from '../system/files.js';
 
 export const RELAY_COMMAND = '__relay';

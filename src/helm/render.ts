@@ -1,9 +1,9 @@
-import { Failure, UsageError } from '../errors.js';
-import { asList, dig, tryParseJson } from '../json.js';
 import { decode } from '../manifests/decode.js';
 import { inInstallOrder } from '../manifests/install-order.js';
 import { type Rendered, readObjects } from '../manifests/objects.js';
-import { withoutPassword } from '../text.js';
+import { Failure, UsageError } from '../model/errors.js';
+import { asList, dig, tryParseJson } from '../model/json.js';
+import { withoutPassword } from '../model/text.js';
 import { type Flag, flagWords, type HelmArguments } from './arguments.js';
 import { runHelm } from './program.js';
 import { runHelmThrough } from './relay.js';

@@ -1,16 +1,16 @@
 import { gunzipSync } from 'node:zlib';
-import { hasCode } from '../cluster/api-error.js';
-import type { Client } from '../cluster/client.js';
-import { acceptFor, asLive, collectionPath, readObject } from '../cluster/objects.js';
-import { groupBy } from '../collections.js';
-import { Failure } from '../errors.js';
-import { asList, asText, dig, tryParseJson } from '../json.js';
-import { groupOf, type LiveMetadata } from '../kubernetes.js';
+import { hasCode } from '../kube/api-error.js';
+import type { Client } from '../kube/client.js';
+import { acceptFor, asLive, collectionPath, readObject } from '../kube/objects.js';
 import { LIMITS } from '../manifests/limits.js';
 import { type Rendered, readObjects } from '../manifests/objects.js';
-import { describeRelease } from '../ownership/marks.js';
+import { groupBy } from '../model/collections.js';
+import { Failure } from '../model/errors.js';
+import { asList, asText, dig, tryParseJson } from '../model/json.js';
+import { groupOf, type LiveMetadata } from '../model/kubernetes.js';
+import { describeRelease } from '../model/marks.js';
+import type { ObjectRef, Release } from '../model/report.js';
 import type { Listing } from '../ownership/undo.js';
-import type { ObjectRef, Release } from '../report.js';
 
 const DRIVERS = {
   secret: { kind: 'Secret', resource: { apiVersion: 'v1', plural: 'secrets', namespaced: true } },

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
-import { Failure, UsageError } from '../errors.js';
-import { asList, dig } from '../json.js';
+import { Failure, UsageError } from '../model/errors.js';
+import { asList, dig } from '../model/json.js';
 import { causeOf } from '../system/files.js';
 import { runProgram } from '../system/process.js';
 import type { HelmArguments } from './arguments.js';

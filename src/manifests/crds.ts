@@ -1,5 +1,5 @@
-import { asList, dig } from '../json.js';
-import { isCrd } from '../kubernetes.js';
+import { asList, dig } from '../model/json.js';
+import { isCrd } from '../model/kubernetes.js';
 import type { Rendered } from './objects.js';
 
 /** What a CRD among `objects` says of this kind, if one defines it in this version. */

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { UsageError } from '../errors.js';
+import { UsageError } from '../model/errors.js';
 
 /** Text from UTF-8, or from the UTF-16 that PowerShell writes, with or without a byte order mark. */
 export function decode(bytes: Buffer, file: string): string {

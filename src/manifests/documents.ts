@@ -1,4 +1,4 @@
-import { UsageError } from '../errors.js';
+import { UsageError } from '../model/errors.js';
 import { inDigits, LIMIT_REMEDY, LIMITS } from './limits.js';
 
 export interface Stream {

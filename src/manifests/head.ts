@@ -1,4 +1,4 @@
-import { isMap, type JsonMap } from '../json.js';
+import { isMap, type JsonMap } from '../model/json.js';
 import { parseYaml } from './parse.js';
 
 export interface Section {

@@ -1,5 +1,5 @@
 import type { EventType, State } from 'js-yaml';
-import { asMap, isMap, type JsonMap } from '../json.js';
+import { asMap, isMap, type JsonMap } from '../model/json.js';
 
 const MERGE = Symbol('<<');
 

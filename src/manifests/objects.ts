@@ -1,5 +1,5 @@
-import { asMap, asText, dig, isMap, type JsonMap } from '../json.js';
-import { HOOK, RESOURCE_POLICY } from '../ownership/marks.js';
+import { asMap, asText, dig, isMap, type JsonMap } from '../model/json.js';
+import { HOOK, RESOURCE_POLICY, sparedByUninstall } from '../model/marks.js';
 import { checkMarks, type Document, documentError, type Stream, splitDocuments } from './documents.js';
 import { readHead } from './head.js';
 import { LIMITS } from './limits.js';
@@ -16,6 +16,8 @@ export interface Rendered {
   hook: boolean;
   /** `helm uninstall` spares it. Helm looks at the document for that, so an item's own policy in a List is no use. */
   keep: boolean;
+  labels: JsonMap;
+  annotations: JsonMap;
   document: Document;
   /** The document is a List, and this is one of its items. */
   inList: boolean;
@@ -91,7 +93,9 @@ function identify(document: Document, object: JsonMap, root: JsonMap, content: (
     namespace: field('metadata', 'namespace'),
     generated: !name,
     hook: (annotation(root, HOOK) ?? annotation(object, HOOK)) !== undefined,
-    keep: asText(annotation(root, RESOURCE_POLICY))?.trim().toLowerCase() === 'keep',
+    keep: sparedByUninstall(annotation(root, RESOURCE_POLICY)),
+    labels: asMap(dig(object, 'metadata', 'labels')),
+    annotations: asMap(dig(object, 'metadata', 'annotations')),
     document,
     inList: object !== root,
     content,

@@ -1,8 +1,8 @@
-import type { LiveMetadata } from '../kubernetes.js';
 import type { Rendered } from '../manifests/objects.js';
-import type { ObjectRef, Release, State } from '../report.js';
+import type { LiveMetadata } from '../model/kubernetes.js';
+import { describeRelease, HOOK, isOwnedBy, MANAGED_BY, markedRelease } from '../model/marks.js';
+import type { ObjectRef, Release, State } from '../model/report.js';
 import { type Claim, claimsOn } from './managers.js';
-import { describeRelease, HOOK, isOwnedBy, MANAGED_BY, markedRelease } from './marks.js';
 
 /** Whom the user lets us take objects from. */
 export interface Policy {

@@ -1,6 +1,6 @@
-import { asMap, dig, type JsonMap } from '../json.js';
-import type { FieldsEntry } from '../kubernetes.js';
-import { FIELD_MANAGER } from './marks.js';
+import { asMap, dig, type JsonMap } from '../model/json.js';
+import type { FieldsEntry } from '../model/kubernetes.js';
+import { FIELD_MANAGER } from '../model/marks.js';
 
 /** `before-first-apply` is the server's name for whoever wrote an object that has no `managedFields`. */
 export function isKubectl(manager: string): boolean {

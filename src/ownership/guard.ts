@@ -1,7 +1,7 @@
-import { Failure } from '../errors.js';
-import type { LiveMetadata, MetadataPatch, StringMap } from '../kubernetes.js';
-import type { ObjectRef, Release, UnguardState } from '../report.js';
-import { hasKeep, isOwnedBy, RECORD, RESOURCE_POLICY } from './marks.js';
+import { Failure } from '../model/errors.js';
+import type { LiveMetadata, MetadataPatch, StringMap } from '../model/kubernetes.js';
+import { isOwnedBy, RECORD, RESOURCE_POLICY, sparedByUpgrade } from '../model/marks.js';
+import type { ObjectRef, Release, UnguardState } from '../model/report.js';
 import { type AdoptionRecord, type Attribution, requireRecord } from './record.js';
 
 /**
@@ -16,7 +16,7 @@ export function renderedGuard(
   if (record === undefined) return {};
   // Without a readable record, keeping is the side that loses nothing.
   if (record instanceof Failure) return { [RESOURCE_POLICY]: 'keep' };
-  const keeps = record.guard === 'user' ? hasKeep(metadata) : record.guard !== 'off';
+  const keeps = record.guard === 'user' ? sparedByUpgrade(metadata) : record.guard !== 'off';
   return {
     ...(keeps ? { [RESOURCE_POLICY]: 'keep' } : {}),
     ...(replacing || record.inManifest ? { [RECORD]: JSON.stringify({ ...record, inManifest: true }) } : {}),

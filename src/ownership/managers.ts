@@ -1,5 +1,5 @@
-import { groupOf, type LiveMetadata } from '../kubernetes.js';
-import type { ObjectRef } from '../report.js';
+import { groupOf, type LiveMetadata } from '../model/kubernetes.js';
+import type { ObjectRef } from '../model/report.js';
 
 type Changes = Record<string, string | null>;
 

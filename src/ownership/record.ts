@@ -1,9 +1,9 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { Failure } from '../errors.js';
-import { dig, isMap, tryParseJson } from '../json.js';
-import { type FieldsEntry, type LiveMetadata, nameOf } from '../kubernetes.js';
-import type { ObjectRef, Release } from '../report.js';
-import { RECORD } from './marks.js';
+import { Failure } from '../model/errors.js';
+import { dig, isMap, tryParseJson } from '../model/json.js';
+import { type FieldsEntry, type LiveMetadata, nameOf } from '../model/kubernetes.js';
+import { RECORD } from '../model/marks.js';
+import type { ObjectRef, Release } from '../model/report.js';
 
 export const RECORD_VERSION = 1;
 export const UNKNOWN_IDENTITY = 'unknown';

@@ -1,10 +1,17 @@
-import { Failure } from '../errors.js';
-import { mapValues } from '../json.js';
-import type { FieldsEntry, LiveMetadata, MetadataPatch, StringMap } from '../kubernetes.js';
-import type { ObjectRef, Release } from '../report.js';
+import { Failure } from '../model/errors.js';
+import { mapValues } from '../model/json.js';
+import type { FieldsEntry, LiveMetadata, MetadataPatch, StringMap } from '../model/kubernetes.js';
+import {
+  HELM_FIELD_MANAGER,
+  helmMarks,
+  markedRelease,
+  RECORD,
+  RESOURCE_POLICY,
+  sparedByUpgrade,
+} from '../model/marks.js';
+import type { ObjectRef, Release } from '../model/report.js';
 import { type Owners, ownerNames } from './classify.js';
 import { claimsKey, isKubectl, isReleased, ownEntry } from './field-claims.js';
-import { HELM_FIELD_MANAGER, hasKeep, helmMarks, markedRelease, RECORD, RESOURCE_POLICY } from './marks.js';
 import {
   type AdoptionRecord,
   type Attribution,
@@ -98,7 +105,7 @@ function guardFor(ref: ObjectRef, metadata: LiveMetadata, { guard, chartKeeps }:
   if (chartKeeps) return 'chart';
   const earlier = readRecord(ref, metadata);
   const wasOurs = !(earlier instanceof Failure) && earlier?.guard === 'ours';
-  return hasKeep(metadata) && !wasOurs ? 'user' : 'ours';
+  return sparedByUpgrade(metadata) && !wasOurs ? 'user' : 'ours';
 }
 
 function replaced(current: StringMap | undefined, wanted: (Record<string, string | null> | undefined)[]): Replaced {

@@ -1,8 +1,8 @@
-import type { LiveMetadata, StringMap } from '../kubernetes.js';
-import type { ObjectRef, Release, UndoState } from '../report.js';
+import type { LiveMetadata, StringMap } from '../model/kubernetes.js';
+import { isOwnedBy, isSameRelease, RECORD, RESOURCE_POLICY, sparedByUpgrade } from '../model/marks.js';
+import type { ObjectRef, Release, UndoState } from '../model/report.js';
 import { restoreClaims } from './field-claims.js';
 import { type Change, unchanged } from './guard.js';
-import { hasKeep, isOwnedBy, isSameRelease, RECORD, RESOURCE_POLICY } from './marks.js';
 import { type Replaced, requireRecord, unpackFields } from './record.js';
 
 /** How a release's stored manifest lists an object: not at all, with `keep`, or so that uninstall deletes it. */
@@ -23,7 +23,7 @@ export function undo(ref: ObjectRef, metadata: LiveMetadata, release: Release, l
   if (listing === 'kept') {
     // An upgrade that drops the object, or a rollback, looks at the live annotation only.
     delete annotations[RESOURCE_POLICY];
-    if (!hasKeep(metadata)) annotations[RESOURCE_POLICY] = 'keep';
+    if (!sparedByUpgrade(metadata)) annotations[RESOURCE_POLICY] = 'keep';
     warnings.push(
       `is still in the release's stored manifest, so ${RESOURCE_POLICY}=keep stays; take it out of the chart, or the next upgrade takes it back`,
     );

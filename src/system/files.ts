@@ -11,8 +11,8 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
-import { codeOf, Failure, messageOf, UsageError } from '../errors.js';
 import { inMib, LIMITS } from '../manifests/limits.js';
+import { codeOf, Failure, messageOf, UsageError } from '../model/errors.js';
 
 const CAUSES: Record<string, string> = {
   ENOENT: 'no such file or folder',

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Failure } from '../errors.js';
+import { Failure } from '../model/errors.js';
 import { causeOf } from './files.js';
 
 /** A socket's path may have only about 100 bytes. */

@@ -1,13 +1,13 @@
-import { asFailure, Failure, Refusal } from '../errors.js';
-import { nameOf } from '../kubernetes.js';
+import { asFailure, Failure, Refusal } from '../model/errors.js';
+import { nameOf } from '../model/kubernetes.js';
+import { describeRelease, parseRelease } from '../model/marks.js';
+import type { Plan, State } from '../model/report.js';
+import { count, indent } from '../model/text.js';
 import { classify, type Policy } from '../ownership/classify.js';
-import { describeRelease, parseRelease } from '../ownership/marks.js';
 import { type Attribution, UNKNOWN_IDENTITY } from '../ownership/record.js';
 import { stamp } from '../ownership/stamp.js';
-import type { Plan, State } from '../report.js';
 import { mapLimited } from '../system/async.js';
 import { invokedAs } from '../system/self.js';
-import { count, indent } from '../text.js';
 import type { Applier } from './apply-method.js';
 import { attribute, carryOut, eventFor, isRefused, type Step, UNCERTAIN, unattributed } from './carry-out.js';
 import { type MoveDecision, moveChecker } from './moves.js';

@@ -1,10 +1,10 @@
-import { Failure, Refusal } from '../errors.js';
+import { Failure, Refusal } from '../model/errors.js';
+import { describeRelease } from '../model/marks.js';
+import type { PlanObject, Report } from '../model/report.js';
+import { count } from '../model/text.js';
 import type { Change } from '../ownership/guard.js';
-import { describeRelease } from '../ownership/marks.js';
 import { type Attribution, UNKNOWN_IDENTITY } from '../ownership/record.js';
-import type { PlanObject, Report } from '../report.js';
 import { mapLimited } from '../system/async.js';
-import { count } from '../text.js';
 import { attribute, carryOut, eventFor, isRefused, type Step, unattributed } from './carry-out.js';
 import { isPresent, isSkipped, type Observed, observe, type Present } from './observe.js';
 import { missingPermissions } from './permissions.js';

@@ -1,6 +1,6 @@
-import { hasCode } from '../cluster/api-error.js';
 import { type HelmArguments, isTrue } from '../helm/arguments.js';
 import { HelmMissing, helmVersion } from '../helm/program.js';
+import { hasCode } from '../kube/api-error.js';
 import { once } from '../system/async.js';
 import type { Session } from './session.js';
 

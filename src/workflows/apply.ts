@@ -1,6 +1,6 @@
 import type { HelmArguments } from '../helm/arguments.js';
 import { POST_RENDERER } from '../helm/caller.js';
-import type { Plan } from '../report.js';
+import type { Plan } from '../model/report.js';
 import { invokedAs } from '../system/self.js';
 import { type AdoptFlags, adopt } from './adopt.js';
 import { applierFor } from './apply-method.js';

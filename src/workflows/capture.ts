@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
+import { CAPTURE_KIND, CAPTURE_VERSION, type Capture, captureObject } from '../compare/capture.js';
+import type { Plan } from '../model/report.js';
+import { count } from '../model/text.js';
 import { classify } from '../ownership/classify.js';
-import { CAPTURE_KIND, CAPTURE_VERSION, type Capture, captureObject } from '../parity/capture.js';
-import type { Plan } from '../report.js';
 import { writeAtomically } from '../system/files.js';
-import { count } from '../text.js';
 import { planOf, policyFor } from './adopt.js';
 import { isPresent, isSkipped, observe } from './observe.js';
 import type { Outcome, Session } from './session.js';

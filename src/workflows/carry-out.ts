@@ -1,10 +1,10 @@
-import { ApiError, hasCode, isNotFound } from '../cluster/api-error.js';
-import { emitEvents } from '../cluster/events.js';
-import { patchMetadata, readObject } from '../cluster/objects.js';
-import { asFailure, Failure, Refusal } from '../errors.js';
-import { type LiveObject, type MetadataPatch, nameOf, refOf } from '../kubernetes.js';
+import { ApiError, hasCode, isNotFound } from '../kube/api-error.js';
+import { emitEvents } from '../kube/events.js';
+import { patchMetadata, readObject } from '../kube/objects.js';
+import { asFailure, Failure, Refusal } from '../model/errors.js';
+import { type LiveObject, type MetadataPatch, nameOf, refOf } from '../model/kubernetes.js';
+import { RECORD } from '../model/marks.js';
 import type { Change } from '../ownership/guard.js';
-import { RECORD } from '../ownership/marks.js';
 import type { Attribution } from '../ownership/record.js';
 import { mapLimited } from '../system/async.js';
 import { tuneForWrites } from '../system/engine.js';

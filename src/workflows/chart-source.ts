@@ -3,8 +3,8 @@ import { type Flag, HelmArguments } from '../helm/arguments.js';
 import { chartCrds, HistoryForbidden, renderChart } from '../helm/render.js';
 import type { Transform } from '../helm/user-renderer.js';
 import { withReadableValues } from '../helm/values.js';
+import { withoutPassword } from '../model/text.js';
 import { once } from '../system/async.js';
-import { withoutPassword } from '../text.js';
 import type { Session } from './session.js';
 import type { Source } from './source.js';
 

@@ -1,14 +1,14 @@
-import { asFailure, Failure } from '../errors.js';
 import type { HelmArguments } from '../helm/arguments.js';
 import { helmVersion, isAtLeast } from '../helm/program.js';
 import { runHelmThrough } from '../helm/relay.js';
 import { userRenderer } from '../helm/user-renderer.js';
 import { withReadableValues } from '../helm/values.js';
-import { keyOf } from '../kubernetes.js';
-import { commentOut } from '../manifests/annotate.js';
 import { decode } from '../manifests/decode.js';
+import { commentOut } from '../manifests/edit.js';
 import { readObjects } from '../manifests/objects.js';
-import type { Plan } from '../report.js';
+import { asFailure, Failure } from '../model/errors.js';
+import { keyOf } from '../model/kubernetes.js';
+import type { Plan } from '../model/report.js';
 import { type AdoptFlags, type AdoptStep, adopt, planOf } from './adopt.js';
 import { applierFor } from './apply-method.js';
 import { chartSource } from './chart-source.js';

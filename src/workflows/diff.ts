@@ -1,17 +1,17 @@
-import { ApiError } from '../cluster/api-error.js';
+import { clientPatch } from '../compare/client-patch.js';
+import { type Difference, differences } from '../compare/compare.js';
+import { isServerDefault } from '../compare/defaults.js';
+import { liveOnlyFields, showChange, showValue, willRestart } from '../compare/fields.js';
+import { asHelmSends, contentOf } from '../compare/normalise.js';
+import { overlay } from '../compare/overlay.js';
+import { formatPath, jsonPointer, valueAt } from '../compare/path.js';
 import type { Revision } from '../helm/storage.js';
-import type { JsonMap } from '../json.js';
-import { isCustomResource, keyOf, refOf } from '../kubernetes.js';
+import { ApiError } from '../kube/api-error.js';
+import type { JsonMap } from '../model/json.js';
+import { isCustomResource, keyOf, refOf } from '../model/kubernetes.js';
+import { HELM_FIELD_MANAGER, isOwnedBy, sparedByUpgrade } from '../model/marks.js';
+import type { DiffObject, DiffReport } from '../model/report.js';
 import { classify, type Decision, type Policy } from '../ownership/classify.js';
-import { HELM_FIELD_MANAGER, hasKeep, isOwnedBy } from '../ownership/marks.js';
-import { clientPatch } from '../parity/client-patch.js';
-import { type Difference, differences } from '../parity/compare.js';
-import { isServerDefault } from '../parity/defaults.js';
-import { liveOnlyFields, showChange, showValue, willRestart } from '../parity/fields.js';
-import { asHelmSends, contentOf } from '../parity/normalise.js';
-import { overlay } from '../parity/overlay.js';
-import { formatPath, jsonPointer, valueAt } from '../parity/path.js';
-import type { DiffObject, DiffReport } from '../report.js';
 import { mapLimited } from '../system/async.js';
 import { policyFor, STATES, type TakeFlags } from './adopt.js';
 import { type Applier, storedIfReadable } from './apply-method.js';
@@ -157,7 +157,7 @@ async function dropped({ session, current }: Context, observed: Observed[]): Pro
   const found = await readFormer(session, [...new Map(refs.map((ref) => [keyOf(ref), ref])).values()], 'metadata');
   return found.flatMap(({ live, ...ref }): DiffObject[] => {
     if (!live) return [];
-    const kept = hasKeep(live.metadata);
+    const kept = sparedByUpgrade(live.metadata);
     const reason = `is no longer rendered, so the upgrade ${kept ? 'leaves it behind (it says keep)' : 'deletes it'}`;
     const state = isOwnedBy(live.metadata, session.release) ? 'owned' : 'conflict';
     const warnings = state === 'owned' ? [] : ['no longer belongs to this release'];

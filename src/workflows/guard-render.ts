@@ -1,10 +1,10 @@
-import { Failure } from '../errors.js';
-import { isEmpty, without } from '../json.js';
-import type { StringMap } from '../kubernetes.js';
-import { annotateStream } from '../manifests/annotate.js';
+import { type Edit, editStream } from '../manifests/edit.js';
 import type { Rendered } from '../manifests/objects.js';
+import { Failure } from '../model/errors.js';
+import { isEmpty, without } from '../model/json.js';
+import type { StringMap } from '../model/kubernetes.js';
+import { RESOURCE_POLICY } from '../model/marks.js';
 import { renderedGuard } from '../ownership/guard.js';
-import { RESOURCE_POLICY } from '../ownership/marks.js';
 import { readRecord } from '../ownership/record.js';
 import type { AdoptOptions, AdoptStep } from './adopt.js';
 import type { Session } from './session.js';
@@ -17,7 +17,7 @@ export async function guardRender(
   steps: AdoptStep[],
   options: AdoptOptions,
 ): Promise<string> {
-  const additions = new Map<Rendered, StringMap>();
+  const additions = new Map<Rendered, Edit>();
   for (const step of steps) {
     let guard: StringMap = {};
     if (step.state === 'adoptable' && !options['no-guard']) guard = { [RESOURCE_POLICY]: 'keep' };
@@ -30,8 +30,8 @@ export async function guardRender(
     }
     for (const copy of step.copies) {
       const added = copy.keep ? without(guard, [RESOURCE_POLICY]) : guard;
-      if (!isEmpty(added)) additions.set(copy, added);
+      if (!isEmpty(added)) additions.set(copy, { annotations: added });
     }
   }
-  return annotateStream(text, objects, additions);
+  return editStream(text, objects, additions);
 }

@@ -1,10 +1,10 @@
-import { qualifiedName } from '../cluster/discovery.js';
-import { Failure } from '../errors.js';
 import { listingIn, readRelease, type StoredRelease } from '../helm/storage.js';
-import { nameOf } from '../kubernetes.js';
+import { qualifiedName } from '../kube/discovery.js';
+import { Failure } from '../model/errors.js';
+import { nameOf } from '../model/kubernetes.js';
+import { describeRelease, RESOURCE_POLICY } from '../model/marks.js';
+import type { Release } from '../model/report.js';
 import type { Decision } from '../ownership/classify.js';
-import { describeRelease, RESOURCE_POLICY } from '../ownership/marks.js';
-import type { Release } from '../report.js';
 import { memoized } from '../system/async.js';
 import type { Observed } from './observe.js';
 import type { Session } from './session.js';

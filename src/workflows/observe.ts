@@ -1,15 +1,15 @@
-import type { Resource } from '../cluster/discovery.js';
-import type { Depth, Located } from '../cluster/objects.js';
-import { readMany } from '../cluster/read-many.js';
-import { groupBy } from '../collections.js';
-import { Failure } from '../errors.js';
-import { keyOf, type LiveObject } from '../kubernetes.js';
+import type { Resource } from '../kube/discovery.js';
+import type { Depth, Located } from '../kube/objects.js';
+import { readMany } from '../kube/read-many.js';
 import { definitionOf } from '../manifests/crds.js';
 import type { Rendered } from '../manifests/objects.js';
-import type { ObjectRef } from '../report.js';
+import { groupBy } from '../model/collections.js';
+import { Failure } from '../model/errors.js';
+import { keyOf, type LiveObject } from '../model/kubernetes.js';
+import type { ObjectRef } from '../model/report.js';
+import { count } from '../model/text.js';
 import { mapLimited } from '../system/async.js';
 import { economise } from '../system/engine.js';
-import { count } from '../text.js';
 import type { Session } from './session.js';
 import type { Source } from './source.js';
 

@@ -1,12 +1,12 @@
-import { hasCode } from '../cluster/api-error.js';
-import { qualifiedName } from '../cluster/discovery.js';
-import { patchMetadata } from '../cluster/objects.js';
-import { deniedPatches } from '../cluster/reviews.js';
-import { groupBy } from '../collections.js';
-import { Failure } from '../errors.js';
-import { groupOf, nameOf, RBAC_GROUP } from '../kubernetes.js';
+import { hasCode } from '../kube/api-error.js';
+import { qualifiedName } from '../kube/discovery.js';
+import { patchMetadata } from '../kube/objects.js';
+import { deniedPatches } from '../kube/reviews.js';
+import { groupBy } from '../model/collections.js';
+import { Failure } from '../model/errors.js';
+import { groupOf, nameOf, RBAC_GROUP } from '../model/kubernetes.js';
+import { count, indent } from '../model/text.js';
 import { mapLimited } from '../system/async.js';
-import { count, indent } from '../text.js';
 import { isPresent, type Observed } from './observe.js';
 import type { Session } from './session.js';
 

@@ -1,13 +1,13 @@
 import { delimiter } from 'node:path';
-import { addressOf, type ConnectionFlags, resolveConnection } from '../cluster/connection.js';
-import { loadKubeconfig } from '../cluster/kubeconfig.js';
-import { UsageError } from '../errors.js';
 import { HelmArguments } from '../helm/arguments.js';
 import { type Caller, callerMajor } from '../helm/caller.js';
 import { decideIntent, type ExplicitArguments } from '../helm/intent.js';
+import { addressOf, type ConnectionFlags, resolveConnection } from '../kube/connection.js';
+import { loadKubeconfig } from '../kube/kubeconfig.js';
 import { decode } from '../manifests/decode.js';
 import { readObjects } from '../manifests/objects.js';
-import type { Plan } from '../report.js';
+import { UsageError } from '../model/errors.js';
+import type { Plan } from '../model/report.js';
 import { readBounded } from '../system/files.js';
 import { type AdoptFlags, adopt, planOf } from './adopt.js';
 import { applierFor } from './apply-method.js';

@@ -1,10 +1,10 @@
-import { eventNamespace } from '../cluster/events.js';
-import { groupBy, unique } from '../collections.js';
-import { UsageError } from '../errors.js';
-import type { JsonMap } from '../json.js';
-import { groupOf, nameOf, RBAC_GROUP } from '../kubernetes.js';
-import { checkNamespace } from '../ownership/marks.js';
-import type { Release } from '../report.js';
+import { eventNamespace } from '../kube/events.js';
+import { groupBy, unique } from '../model/collections.js';
+import { UsageError } from '../model/errors.js';
+import type { JsonMap } from '../model/json.js';
+import { groupOf, nameOf, RBAC_GROUP } from '../model/kubernetes.js';
+import { checkNamespace } from '../model/marks.js';
+import type { Release } from '../model/report.js';
 import { isSkipped, locate, type Observed } from './observe.js';
 import type { Session } from './session.js';
 import type { Source } from './source.js';

@@ -1,8 +1,8 @@
-import { unique } from '../collections.js';
-import { Refusal } from '../errors.js';
-import { nameOf } from '../kubernetes.js';
-import type { PlanObject } from '../report.js';
-import { columns, commandLine, count, indent, oneLine } from '../text.js';
+import { unique } from '../model/collections.js';
+import { Refusal } from '../model/errors.js';
+import { nameOf } from '../model/kubernetes.js';
+import type { PlanObject } from '../model/report.js';
+import { columns, commandLine, count, indent, oneLine } from '../model/text.js';
 import { isRefused } from './carry-out.js';
 import { type MoveDecision, moveSteps } from './moves.js';
 import type { Observed } from './observe.js';

@@ -1,10 +1,10 @@
-import { qualifiedName } from '../cluster/discovery.js';
-import { readObject } from '../cluster/objects.js';
-import { isCrd } from '../kubernetes.js';
+import { differences } from '../compare/compare.js';
+import { contentOf } from '../compare/normalise.js';
+import { overlay } from '../compare/overlay.js';
+import { qualifiedName } from '../kube/discovery.js';
+import { readObject } from '../kube/objects.js';
 import type { Rendered } from '../manifests/objects.js';
-import { differences } from '../parity/compare.js';
-import { contentOf } from '../parity/normalise.js';
-import { overlay } from '../parity/overlay.js';
+import { isCrd } from '../model/kubernetes.js';
 import { memoized } from '../system/async.js';
 import type { Observed } from './observe.js';
 import type { Session } from './session.js';

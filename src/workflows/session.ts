@@ -1,17 +1,17 @@
-import { Client } from '../cluster/client.js';
-import { addressOf, type ConnectionFlags, resolveConnection } from '../cluster/connection.js';
-import { Discovery } from '../cluster/discovery.js';
-import { whoAmI } from '../cluster/reviews.js';
-import type { Failure } from '../errors.js';
-import { aimWords, childConnection } from '../helm/connection.js';
+import { childConnection, connectionArgs } from '../helm/connection.js';
 import type { HelmChild } from '../helm/render.js';
 import { readRelease, type StoredRelease } from '../helm/storage.js';
-import { refOf } from '../kubernetes.js';
-import { checkNamespace, checkReleaseName } from '../ownership/marks.js';
-import type { ClusterRef, PlanObject, Release, Report } from '../report.js';
+import { Client } from '../kube/client.js';
+import { addressOf, type ConnectionFlags, resolveConnection } from '../kube/connection.js';
+import { Discovery } from '../kube/discovery.js';
+import { whoAmI } from '../kube/reviews.js';
+import type { Failure } from '../model/errors.js';
+import { refOf } from '../model/kubernetes.js';
+import { checkNamespace, checkReleaseName } from '../model/marks.js';
+import type { ClusterRef, PlanObject, Release, Report } from '../model/report.js';
+import { commandLine } from '../model/text.js';
 import { once } from '../system/async.js';
 import type { Interrupt } from '../system/interrupt.js';
-import { commandLine } from '../text.js';
 
 export const DEFAULT_CONCURRENCY = 16;
 export const DEFAULT_TIMEOUT_MS = 30_000;
@@ -63,7 +63,7 @@ export function openSession(name: string, flags: ConnectionFlags, tuning: Tuning
     helm: { ...childConnection(pinned, process.env), signal: around.interrupt.stopping },
     stored: once(() => readRelease(client, release)),
     identity: once(() => whoAmI(client)),
-    suggest: (...words) => commandLine([...words, ...aimWords(flags, words[0] === 'helm' ? 'helm' : 'kubectl')]),
+    suggest: (...words) => commandLine([...words, ...connectionArgs(flags, words[0] === 'helm' ? 'helm' : 'kubectl')]),
   };
 }
 

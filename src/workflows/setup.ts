@@ -1,13 +1,13 @@
 import { existsSync, mkdirSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join, resolve } from 'node:path';
-import { Failure } from '../errors.js';
+import { helm4AbortDocument } from '../cli/post-renderer/messages.js';
 import { POST_RENDERER } from '../helm/caller.js';
 import { installedPlugins, type Plugin, postRendererPlugin } from '../helm/plugins.js';
 import { helmVersion, pluginFolders } from '../helm/program.js';
-import { undecodable } from '../helm/voice.js';
+import { Failure } from '../model/errors.js';
+import { shellQuoted } from '../model/text.js';
 import { causeOf, onPath } from '../system/files.js';
 import { invokedAs, isHelmPlugin, selfCommand } from '../system/self.js';
-import { shellQuoted } from '../text.js';
 
 const LAUNCHER = 'launch.sh';
 /** Ends the name of the data folder that we suggest for Helm 4 alone. */
@@ -17,7 +17,7 @@ const OWN_HOME = '-helm4';
 const LAUNCHER_SCRIPT = `# Written by \`kubectl adopt setup\`.
 if [ -x "$HELM_PLUGIN_DIR/target" ]; then exec "$HELM_PLUGIN_DIR/target" post-render "$@"; fi
 if command -v kubectl-adopt >/dev/null 2>&1; then exec kubectl-adopt post-render "$@"; fi
-printf '%s' '${undecodable('Error: kubectl-adopt has moved or was uninstalled. Install it, and run `kubectl adopt setup` again.')}'
+printf '%s' '${helm4AbortDocument('Error: kubectl-adopt has moved or was uninstalled. Install it, and run `kubectl adopt setup` again.')}'
 `;
 
 /** Registers the post-renderer with Helm 4. Returns what to tell the user, and what to warn of. */

@@ -1,9 +1,9 @@
-import { UsageError } from '../errors.js';
 import type { Flag } from '../helm/arguments.js';
 import { decode } from '../manifests/decode.js';
 import { LIMITS } from '../manifests/limits.js';
 import { type Rendered, readObjects } from '../manifests/objects.js';
-import { describeRelease } from '../ownership/marks.js';
+import { UsageError } from '../model/errors.js';
+import { describeRelease } from '../model/marks.js';
 import { manifestFiles, readBounded, readFileBounded, stdinIsPiped, tooLarge } from '../system/files.js';
 import { invokedAs } from '../system/self.js';
 import { loadChart } from './chart-source.js';

@@ -1,9 +1,9 @@
-import { patchMetadata } from '../cluster/objects.js';
 import { listingIn } from '../helm/storage.js';
-import type { FieldsEntry } from '../kubernetes.js';
-import { FIELD_MANAGER } from '../ownership/marks.js';
+import { patchMetadata } from '../kube/objects.js';
+import type { FieldsEntry } from '../model/kubernetes.js';
+import { FIELD_MANAGER } from '../model/marks.js';
+import type { UndoReport } from '../model/report.js';
 import { undo as undoChange } from '../ownership/undo.js';
-import type { UndoReport } from '../report.js';
 import { mapLimited } from '../system/async.js';
 import { type AmendFlags, amend } from './amend.js';
 import { isPresent } from './observe.js';

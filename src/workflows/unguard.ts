@@ -1,6 +1,6 @@
 import { POST_RENDERER } from '../helm/caller.js';
+import type { UnguardReport } from '../model/report.js';
 import { unguard as unguardChange } from '../ownership/guard.js';
-import type { UnguardReport } from '../report.js';
 import { type AmendFlags, amend } from './amend.js';
 import type { Outcome, Session } from './session.js';
 import type { Source } from './source.js';

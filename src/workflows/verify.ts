@@ -1,12 +1,12 @@
+import { type Capture, captureObject, parseCapture, since } from '../compare/capture.js';
 import type { Revision } from '../helm/storage.js';
-import { keyOf, type LiveObject, refOf } from '../kubernetes.js';
 import { decode } from '../manifests/decode.js';
 import { LIMITS } from '../manifests/limits.js';
+import { keyOf, type LiveObject, refOf } from '../model/kubernetes.js';
+import { sparedByUpgrade } from '../model/marks.js';
+import type { SinceCapture, VerifyObject, VerifyReport } from '../model/report.js';
 import { classify, type Facts } from '../ownership/classify.js';
-import { hasKeep } from '../ownership/marks.js';
 import { requireRecord } from '../ownership/record.js';
-import { type Capture, captureObject, parseCapture, since } from '../parity/capture.js';
-import type { SinceCapture, VerifyObject, VerifyReport } from '../report.js';
 import { readFileBounded } from '../system/files.js';
 import { policyFor, STATES } from './adopt.js';
 import { isSkipped, observe, readFormer } from './observe.js';
@@ -70,7 +70,8 @@ function judge(
   const copies = revision?.copiesOf(subject) ?? [];
   const deployed = copies.length > 0;
   const inManifest = deployed && copies.every(({ keep }) => keep);
-  const guard = metadata && hasKeep(metadata) ? (inManifest ? 'both' : 'live') : inManifest ? 'manifest' : 'none';
+  const guard =
+    metadata && sparedByUpgrade(metadata) ? (inManifest ? 'both' : 'live') : inManifest ? 'manifest' : 'none';
 
   const record = metadata && requireRecord(subject, metadata);
   const failures: string[] = [];

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
-import { toJson } from '../../src/json.js';
 import { LIMITS } from '../../src/manifests/limits.js';
 import { readObjects } from '../../src/manifests/objects.js';
+import { toJson } from '../../src/model/json.js';
 import { afterClean, BAD, CLEAN, FORMS, OBJECTS, PASSWORD } from '../fixtures/input-forms.js';
 import { exits, ok } from '../support/exec.js';
 import { lastLine, scenario } from '../support/scenario.js';

@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { expect } from 'chai';
+import { helm4AbortDocument } from '../../src/cli/post-renderer/messages.js';
 import { parseHelmArguments } from '../../src/helm/arguments.js';
 import { findCaller, fromPs } from '../../src/helm/caller.js';
 import { decideIntent } from '../../src/helm/intent.js';
-import { undecodable } from '../../src/helm/voice.js';
 
 const intent = (line, explicit = {}, major = 3) =>
   decideIntent({ pid: 1, major, args: parseHelmArguments(line.split(' ')) }, explicit, {}, () => ({
@@ -89,7 +89,7 @@ describe('finding the calling Helm', () => {
     expect(fromPs(process.pid, execFileSync).parent).to.equal(process.ppid);
   });
 
-  it('keeps any message inside the one undecodable scalar', () => {
-    expect(undecodable('a "b"\n---\nkind: Secret').trimEnd().split('\n')).to.have.length(1);
+  it('keeps any message inside the one scalar that Helm cannot decode', () => {
+    expect(helm4AbortDocument('a "b"\n---\nkind: Secret').trimEnd().split('\n')).to.have.length(1);
   });
 });

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { stringify } from 'yaml';
-import { annotateStream } from '../../src/manifests/annotate.js';
+import { editStream } from '../../src/manifests/edit.js';
 import { readObjects } from '../../src/manifests/objects.js';
 
 const RUNS = { seed: 20_240_601, numRuns: 400 };
@@ -90,7 +90,7 @@ describe('manifest properties', () => {
       fc.property(stream, fc.array(fc.boolean(), { minLength: 8 }), (text, picks) => {
         const objects = read(text, true);
         const chosen = objects.filter((_, at) => picks[at]);
-        const output = annotateStream(text, objects, new Map(chosen.map((object) => [object, GUARD])));
+        const output = editStream(text, objects, new Map(chosen.map((object) => [object, { annotations: GUARD }])));
         const after = read(output, false);
         expect(after).to.have.length(objects.length);
         for (const [at, object] of objects.entries()) {
@@ -112,7 +112,7 @@ describe('manifest properties', () => {
   it('adds only lines to a plain block layout', () => {
     const text = '# note\napiVersion: v1\nkind: Thing\nmetadata:\n  name: a\nmode: 0644 # octal\n';
     const objects = read(text, true);
-    expect(annotateStream(text, objects, new Map([[objects[0], GUARD]]))).to.equal(
+    expect(editStream(text, objects, new Map([[objects[0], { annotations: GUARD }]]))).to.equal(
       text.replace('metadata:\n', 'metadata:\n  annotations:\n    helm.sh/resource-policy: keep\n'),
     );
   });

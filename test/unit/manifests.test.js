@@ -1,8 +1,8 @@
 import { expect } from 'chai';
-import { UsageError } from '../../src/errors.js';
 import { decode } from '../../src/manifests/decode.js';
 import { LIMITS } from '../../src/manifests/limits.js';
 import { readObjects } from '../../src/manifests/objects.js';
+import { UsageError } from '../../src/model/errors.js';
 import { afterClean, BAD, CLEAN, FORMS, OBJECTS, PASSWORD } from '../fixtures/input-forms.js';
 
 const read = (input, trusted = false) =>

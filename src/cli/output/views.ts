@@ -1,0 +1,149 @@
+import { groupBy } from '../../model/collections.js';
+import { toJson } from '../../model/json.js';
+import { nameOf } from '../../model/kubernetes.js';
+import { describeRelease } from '../../model/marks.js';
+import type { DiffObject, DiffReport, FieldChange, Report, VerifyObject, VerifyReport } from '../../model/report.js';
+import { columns, oneLine, truncate } from '../../model/text.js';
+import type { Color } from './terminal.js';
+
+/** Reports as people read them. The last line is for scripts. */
+
+export const WORD_COLORS: Record<string, Color> = {
+  adopted: 'green',
+  restored: 'green',
+  unguarded: 'green',
+  ok: 'green',
+  create: 'green',
+  '+': 'green',
+  adoptable: 'yellow',
+  restorable: 'yellow',
+  guarded: 'yellow',
+  update: 'yellow',
+  '~': 'yellow',
+  conflict: 'red',
+  blocked: 'red',
+  failed: 'red',
+  delete: 'red',
+  '-': 'red',
+  '!': 'red',
+};
+
+function heading({ release, cluster }: Report): string {
+  const where = cluster ? ` on ${cluster.server}${cluster.context ? ` (context "${cluster.context}")` : ''}` : '';
+  return `${describeRelease(release).replace(/^r/, 'R')}${where}`;
+}
+
+function counts({ summary }: Report, keys: string[]): string {
+  const label = (key: string) => key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+  return keys
+    .filter((key) => key in summary)
+    .map((key) => `${label(key)}=${summary[key]}`)
+    .join(' ');
+}
+
+function page(report: Report, body: string[], last: string): string {
+  return [heading(report), '', ...body.map(oneLine), ...(body.length > 0 ? [''] : []), last].join('\n');
+}
+
+/** The summary starts with the written state and its pending twin. The line shows the one that applies; both, part-way. */
+export function summaryLine(report: Report): string {
+  const [done = '', pending = '', ...others] = Object.keys(report.summary);
+  const [written = 0, waiting = 0] = [report.summary[done], report.summary[pending]];
+  const nothingWritten = written === 0 && (report.dryRun || report.error !== undefined);
+  return counts(report, [...(nothingWritten ? [pending] : waiting > 0 ? [done, pending] : [done]), ...others]);
+}
+
+export function tableView(report: Report): string {
+  const rows = report.objects.map((object) => [object.state, nameOf(object), object.reason]);
+  return page(report, rows.length > 0 ? columns([['STATE', 'OBJECT', 'REASON'], ...rows]) : [], summaryLine(report));
+}
+
+/** Without the objects that needed nothing: for Helm's log. */
+export function briefView(report: Report): string {
+  return tableView({
+    ...report,
+    objects: report.objects.filter(({ state }) => state !== 'owned' && state !== 'absent'),
+  });
+}
+
+export function warningLines({ objects }: Report): string[] {
+  const all = objects.flatMap((object) => object.warnings.map((warning) => ({ name: nameOf(object), warning })));
+  return groupBy(all, ({ warning }) => warning).map((same) => {
+    const names = same
+      .slice(0, 5)
+      .map(({ name }) => name)
+      .join(', ');
+    return `Warning: ${names}${same.length > 5 ? ` and ${same.length - 5} more` : ''}: ${same[0].warning}`;
+  });
+}
+
+const show = (value: unknown) => truncate(toJson(value), 200);
+
+function changeLine({ path, live, rendered }: FieldChange): string {
+  if (live === undefined) return `+ ${path}: ${show(rendered)}`;
+  if (rendered === undefined) return `- ${path}: ${show(live)}`;
+  const [before, after] = [toJson(live), toJson(rendered)];
+  // Of two long texts, show the part where they differ.
+  let same = 0;
+  while (same < before.length && before[same] === after[same]) same++;
+  const from = (text: string) => truncate(same > 120 ? `...${text.slice(same - 40)}` : text, 200);
+  return `~ ${path}: ${from(before)} -> ${from(after)}`;
+}
+
+function diffLines(object: DiffObject): string[] {
+  const details = [
+    ...object.failures.map((failure) => `! Helm will fail: ${failure}`),
+    ...object.changes.map(changeLine),
+    ...object.liveOnly.map(({ path, live }) => `= ${path}: ${show(live)} (live-only, stays)`),
+    ...(object.restarts ? ['* its pods will restart'] : []),
+  ];
+  const ordinary =
+    object.state !== 'conflict' && object.action !== 'delete' && !/no longer rendered/.test(object.reason);
+  const title = `${object.action === 'none' ? 'same' : object.action} ${nameOf(object)} (${ordinary ? object.state : object.reason})`;
+  return object.action === 'none' && details.length === 0 && ordinary
+    ? []
+    : [title, ...details.map((line) => `    ${line}`)];
+}
+
+export function diffView(report: DiffReport): string {
+  const last = counts(report, ['create', 'update', 'delete', 'restart', 'fail', 'liveOnly', 'conflict']);
+  const body = report.objects.flatMap(diffLines);
+  return page(report, body.length > 0 ? body : ['No differences.'], last);
+}
+
+function verifyNotes({ failures, since, adoptedBy, state }: VerifyObject): string {
+  const notes = [...failures];
+  if (adoptedBy) notes.push(`adopted by ${adoptedBy}`);
+  if (since?.fate === 'created') notes.push('new since the capture');
+  else if (since && state !== 'absent') {
+    if (since.ownerBefore !== since.ownerNow)
+      notes.push(`owner: ${since.ownerBefore ?? 'nobody'} -> ${since.ownerNow ?? 'nobody'}`);
+    if (since.newFieldManagers.length > 0) notes.push(`new field managers: ${since.newFieldManagers.join(', ')}`);
+    if (since.podTemplateChanged) notes.push('pod template changed');
+    if (since.changedFields.length > 0) notes.push(`changed: ${truncate(since.changedFields.join(', '), 300)}`);
+  }
+  return notes.join('; ');
+}
+
+export function verifyView(report: VerifyReport): string {
+  const rows = report.objects.map((object) => [
+    object.failures.length > 0 ? 'failed' : 'ok',
+    nameOf(object),
+    object.state,
+    object.deployed ? 'yes' : 'no',
+    object.guard,
+    verifyNotes(object),
+  ]);
+  const last = counts(report, [
+    'owned',
+    'absent',
+    'notDeployed',
+    'halfGuarded',
+    'deleted',
+    'recreated',
+    'changed',
+    'podTemplatesChanged',
+    'failed',
+  ]);
+  return page(report, columns([['RESULT', 'OBJECT', 'STATE', 'DEPLOYED', 'GUARD', 'NOTES'], ...rows]), last);
+}

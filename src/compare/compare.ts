@@ -1,0 +1,42 @@
+import { unique } from '../model/collections.js';
+import { asMap, dig, isEmpty, isMap } from '../model/json.js';
+import { sameScalar } from './equal.js';
+import { labelBy, mergeKeyOf } from './lists.js';
+import type { Path } from './path.js';
+
+export interface Difference {
+  path: Path;
+  before: unknown;
+  after: unknown;
+}
+
+/** The smallest fields in which two values differ. List items are matched by name where they have one. */
+export function differences(before: unknown, after: unknown, path: Path = []): Difference[] {
+  const [a, b] = [before ?? undefined, after ?? undefined];
+  if (Array.isArray(a) && Array.isArray(b)) return listDifferences(a, b, path);
+  const isFilledMap = (value: unknown) => isMap(value) && !isEmpty(value);
+  const wholeItem = typeof path.at(-1) === 'object';
+  if ((isMap(a) && isMap(b)) || (!wholeItem && isFilledMap(a ?? b) && (a === undefined || b === undefined))) {
+    const keys = unique([...Object.keys(asMap(a)), ...Object.keys(asMap(b))]);
+    return keys.flatMap((key) => differences(dig(a, key), dig(b, key), [...path, key]));
+  }
+  return sameScalar(path, a, b) ? [] : [{ path, before: a, after: b }];
+}
+
+function listDifferences(before: unknown[], after: unknown[], path: Path): Difference[] {
+  const label = labelBy(mergeKeyOf(path), before, after) ?? labelBy('name', before, after);
+  if (!label) {
+    const inner = before.flatMap((item, index) =>
+      differences(item, after[index], [...path, { index, label: String(index) }]),
+    );
+    if (before.length === after.length && (inner.length === 0 || before.every(isMap))) return inner;
+    return [{ path, before, after }];
+  }
+  const [old, now] = [before.map(label), after.map(label)];
+  const found = unique([...old, ...now]).flatMap((name) => {
+    const index = old.indexOf(name);
+    return differences(before[index], after[now.indexOf(name)], [...path, { index, label: name }]);
+  });
+  const order = [old.filter((name) => now.includes(name)), now.filter((name) => old.includes(name))];
+  return String(order[0]) === String(order[1]) ? found : [...found, { path, before: order[0], after: order[1] }];
+}

@@ -1,0 +1,66 @@
+import type { V1APIGroup, V1APIResource } from '@kubernetes/client-node';
+import { Failure } from '../model/errors.js';
+import { groupOf } from '../model/kubernetes.js';
+import { memoized, once } from '../system/async.js';
+import { hasCode } from './api-error.js';
+import type { Client } from './client.js';
+
+/** Where the server keeps a kind. */
+export interface Resource {
+  apiVersion: string;
+  plural: string;
+  namespaced: boolean;
+}
+
+/** As kubectl and CRDs name it: `deployments.apps`, or `configmaps` in the core group. */
+export function qualifiedName({ apiVersion, plural }: Resource): string {
+  return [plural, groupOf(apiVersion)].filter(Boolean).join('.');
+}
+
+export function apiPath(apiVersion: string): string {
+  return `/${groupOf(apiVersion) ? 'apis' : 'api'}/${apiVersion.split('/').map(encodeURIComponent).join('/')}`;
+}
+
+/** Asks only about the group versions that it is asked about, so a broken API that nobody uses is no obstacle. */
+export class Discovery {
+  constructor(private readonly client: Client) {}
+
+  /** Undefined when the server does not serve the kind in this version. */
+  async find(apiVersion: string, kind: string): Promise<Resource | undefined> {
+    const found = (await this.resources(apiVersion)).find((entry) => entry.kind === kind && !entry.name.includes('/'));
+    return found && { apiVersion, plural: found.name, namespaced: found.namespaced };
+  }
+
+  /** The same kind in any version of its group: an object is one object, whichever version names it. */
+  async findInAnyVersion(apiVersion: string, kind: string): Promise<Resource | undefined> {
+    for (const version of await this.servedVersions(groupOf(apiVersion))) {
+      const resource = await this.find(version, kind);
+      if (resource) return resource;
+    }
+    return undefined;
+  }
+
+  private async servedVersions(group: string): Promise<string[]> {
+    if (group === '') return ['v1'];
+    return (await this.groups()).find(({ name }) => name === group)?.versions.map((v) => v.groupVersion) ?? [];
+  }
+
+  private readonly groups = once(() => this.list<V1APIGroup>('/apis', 'groups'));
+
+  private readonly resources = memoized(async (apiVersion) => {
+    try {
+      return await this.list<V1APIResource>(apiPath(apiVersion), 'resources');
+    } catch (error) {
+      // A 404 may be a proxy's: believe it only when the server's list of groups agrees.
+      if (hasCode(error, 404) && !(await this.servedVersions(groupOf(apiVersion))).includes(apiVersion)) return [];
+      throw error;
+    }
+  });
+
+  private async list<T>(path: string, field: string): Promise<T[]> {
+    const doing = `discover ${path}`;
+    const items = (await this.client.request({ method: 'GET', path, doing }))[field];
+    if (Array.isArray(items)) return items;
+    throw new Failure(`cannot ${doing}: the reply is not Kubernetes discovery`, 'Check the server address.');
+  }
+}

@@ -1,0 +1,103 @@
+import { groupBy } from '../model/collections.js';
+import { asList, asText, dig } from '../model/json.js';
+import { isCrd, type LiveObject } from '../model/kubernetes.js';
+import { mapLimited } from '../system/async.js';
+import { hasCode } from './api-error.js';
+import type { Client } from './client.js';
+import { acceptFor, asLive, collectionPath, type Depth, type Located, readObject } from './objects.js';
+import { listsFromMemory } from './server-version.js';
+
+/** Fewer objects than this in one collection are read singly. */
+const LIST_FROM = 8;
+/** About how many listed items cost as much as one single read. */
+const ITEMS_PER_READ = 10;
+const MAX_PAGE: Record<Depth, number> = { metadata: 2000, whole: 250 };
+/**
+ * For a single read the server decodes the whole CRD, even to send only its metadata. This many bytes of manifest cost
+ * it about as much as one item that it lists from memory.
+ */
+const CRD_BYTES_PER_ITEM = 10_000;
+const CRD_PAGE = { least: 25, most: 500 };
+
+interface Paging {
+  limit: number;
+  /** How many items to ask for in all, from a server that does not say how many remain. */
+  budget: number;
+}
+
+/**
+ * The live objects, by the object that was asked for. One that is missing from the map does not exist. `sizeOf` gives
+ * the bytes of an object's manifest, where they are known.
+ */
+export async function readMany<T extends Located>(
+  client: Client,
+  objects: T[],
+  depth: Depth,
+  sizeOf: (object: T) => number = () => 0,
+): Promise<Map<T, LiveObject>> {
+  const found = new Map<T, LiveObject>();
+  const collections = groupBy(objects, (object) => collectionPath(object.resource, object.namespace));
+  await mapLimited(collections, client.concurrency, async (members) => {
+    const listed = new Map<string, LiveObject>();
+    const paging = isCrd(members[0])
+      ? await crdPaging(client, members.map(sizeOf), depth)
+      : usualPaging(members.length, depth);
+    const complete = paging && (await tryList(client, members, depth, paging, listed));
+    await mapLimited(members, client.concurrency, async (member) => {
+      const live = listed.get(member.name) ?? (complete ? undefined : await readObject(client, member, depth));
+      if (live) found.set(member, live);
+    });
+  });
+  return found;
+}
+
+/** Undefined when a list would not pay. */
+function usualPaging(wanted: number, depth: Depth): Paging | undefined {
+  if (wanted < LIST_FROM) return undefined;
+  return { limit: Math.min(wanted * 4, MAX_PAGE[depth]), budget: wanted * ITEMS_PER_READ };
+}
+
+/**
+ * A list from etcd decodes one CRD after another, other people's too, while single reads run in parallel. So CRDs are
+ * listed only from memory, and only one page: some servers take the second from etcd.
+ */
+async function crdPaging(client: Client, sizes: number[], depth: Depth): Promise<Paging | undefined> {
+  const bytes = sizes.reduce((sum, size) => sum + size);
+  const limit = Math.min(Math.floor(bytes / CRD_BYTES_PER_ITEM), CRD_PAGE.most);
+  if (depth === 'whole' || limit < CRD_PAGE.least || !(await listsFromMemory(client))) return undefined;
+  return { limit, budget: limit };
+}
+
+/** Fills `listed`, and says whether what it did not find is known to be absent. */
+async function tryList(
+  client: Client,
+  members: [Located, ...Located[]],
+  depth: Depth,
+  { limit, budget }: Paging,
+  listed: Map<string, LiveObject>,
+): Promise<boolean> {
+  const [{ resource, namespace }] = members;
+  const doing = `list ${resource.plural}`;
+  const missing = new Set(members.map(({ name }) => name));
+  const query = new URLSearchParams({ limit: String(limit) });
+  for (let asked = 0; asked < budget; asked += limit) {
+    const path = `${collectionPath(resource, namespace)}?${query}`;
+    const page = await client
+      .request({ method: 'GET', path, accept: acceptFor(depth, 'List'), doing })
+      .catch((error) => {
+        // Listing is forbidden or unsupported, or the continue token expired: single reads do the rest.
+        if (hasCode(error, 403, 404, 405, 410)) return undefined;
+        throw error;
+      });
+    if (!page || !String(page.kind).endsWith('List')) return false;
+    for (const item of asList(page.items)) {
+      const live = asLive(item, doing);
+      if (missing.delete(live.metadata.name)) listed.set(live.metadata.name, live);
+    }
+    const next = asText(dig(page, 'metadata', 'continue'));
+    if (!next || missing.size === 0) return true;
+    if (Number(dig(page, 'metadata', 'remainingItemCount')) > missing.size * ITEMS_PER_READ) return false;
+    query.set('continue', next);
+  }
+  return false;
+}

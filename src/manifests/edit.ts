@@ -1,0 +1,131 @@
+import { isDeepStrictEqual } from 'node:util';
+import { groupBy } from '../model/collections.js';
+import { asMap, dig, isEmpty, isMap, type JsonMap, mapValues, toJson, without } from '../model/json.js';
+import type { StringMap } from '../model/kubernetes.js';
+import { HELM_FILENAME, RESOURCE_POLICY } from '../model/marks.js';
+import { unicodeEscape } from '../model/text.js';
+import type { Document } from './documents.js';
+import { topLevelSections, tryParseYaml } from './head.js';
+import type { Rendered } from './objects.js';
+import { parseDocument } from './parse.js';
+
+/** Keys to set on an object, or 'omit' to take the object out. */
+export type Edit = { annotations?: StringMap; labels?: StringMap } | 'omit';
+
+/** The stream with `edits` made to their objects. Every other document comes out byte for byte. */
+export function editStream(text: string, objects: Rendered[], edits: Map<Rendered, Edit>): string {
+  return replaceDocuments(text, objects, (members) => {
+    if (!members.some((member) => edits.has(member))) return undefined;
+    const [first] = members;
+    if (first.inList) return unwrapList(members, edits);
+    const edit = edits.get(first) ?? {};
+    if (edit === 'omit') return '\n';
+    const inserted = isEmpty(edit.labels ?? {}) ? insertLines(first.document.text, edit.annotations ?? {}) : undefined;
+    return inserted ?? asDocument(first.document, edited(first.content(), edit));
+  });
+}
+
+/** The stream with each document that holds one of `hidden` turned into comments. */
+export function commentOut(text: string, objects: Rendered[], hidden: Set<Rendered>, note: string): string {
+  return replaceDocuments(text, objects, (members) => {
+    if (!members.some((member) => hidden.has(member))) return undefined;
+    return `\n# ${note}\n${members[0].document.text.trim().replace(/^/gm, '# ')}\n`;
+  });
+}
+
+function replaceDocuments(
+  text: string,
+  objects: Rendered[],
+  replace: (members: [Rendered, ...Rendered[]]) => string | undefined,
+): string {
+  let output = '';
+  let copied = 0;
+  for (const members of groupBy(objects, (object) => String(object.document.start))) {
+    const replacement = replace(members);
+    if (replacement === undefined) continue;
+    const { document } = members[0];
+    output += text.slice(copied, document.start) + replacement;
+    copied = document.start + document.text.length;
+  }
+  return output + text.slice(copied);
+}
+
+function edited(object: JsonMap, added: { annotations?: JsonMap; labels?: JsonMap }): JsonMap {
+  const metadata = { ...asMap(object.metadata) };
+  for (const [section, keys] of Object.entries(added)) {
+    if (!isEmpty(keys)) metadata[section] = { ...asMap(metadata[section]), ...keys };
+  }
+  return { ...object, metadata };
+}
+
+/** Adds lines to a block-style `metadata`, and keeps the result only if it parses to exactly what was meant. */
+function insertLines(text: string, added: StringMap): string | undefined {
+  const section = topLevelSections(text)?.get('metadata');
+  if (!section) return undefined;
+  const before = text.slice(section.start, section.end);
+  // An anchor here would carry the new lines to wherever it is used, such as the pod template.
+  if (/[\s[{,][&*][\w-]/.test(before)) return undefined;
+  const opening = /^metadata:[ \t]*(?:#[^\r\n]*)?(\r?\n)(?=(?:[ \t]*(?:#[^\r\n]*)?\r?\n)*( +)\S)/.exec(before);
+  const original = tryParseYaml(before);
+  if (!opening || !isMap(original)) return undefined;
+  if (Object.keys(added).some((key) => dig(original, 'metadata', 'annotations', key) !== undefined)) return undefined;
+
+  const [, eol, indent] = opening;
+  const lines = (inner: string) =>
+    Object.entries(added).map(([key, value]) => `${inner}${key}: ${value === 'keep' ? value : quote(value)}${eol}`);
+  const existing = new RegExp(
+    `^(${indent}annotations:)(?:[ \\t]+(?:\\{\\}|null|~))?([ \\t]*(?:#[^\\r\\n]*)?\\r?\\n)(?=(?:[ \\t]*(?:#[^\\r\\n]*)?\\r?\\n)*(${indent} +)?)`,
+    'm',
+  );
+  const after = existing.test(before)
+    ? before.replace(existing, (_, key, rest, inner) => key + rest + lines(inner ?? `${indent}  `).join(''))
+    : `${opening[0]}${indent}annotations:${eol}${lines(`${indent}  `).join('')}${before.slice(opening[0].length)}`;
+  if (!isDeepStrictEqual(tryParseYaml(after), edited(original, { annotations: added }))) return undefined;
+  return text.slice(0, section.start) + after + text.slice(section.end);
+}
+
+/** `helm uninstall` reads the policy of whole documents only, so each item becomes a document of its own. */
+function unwrapList(members: [Rendered, ...Rendered[]], edits: Map<Rendered, Edit>): string {
+  const { document, keep } = members[0];
+  const filename = dig(parseDocument(document), 'metadata', 'annotations', HELM_FILENAME);
+  const inherited = {
+    ...(filename ? { [HELM_FILENAME]: filename } : {}),
+    ...(keep ? { [RESOURCE_POLICY]: 'keep' } : {}),
+  };
+  const items = members.flatMap((member) => {
+    const edit = edits.get(member) ?? {};
+    if (edit === 'omit') return [];
+    const annotations = { ...inherited, ...edit.annotations };
+    return [asDocument(document, edited(member.content(), { ...edit, annotations }))];
+  });
+  return items.join(document.concatenated ? '\n' : '---') || '\n';
+}
+
+/**
+ * JSON is YAML that every reader resolves alike, so nothing such as `0644` or `yes` can change meaning. The comment
+ * keeps Helm's decoder from taking the whole stream for JSON, so a stream that is JSON already gets none.
+ */
+function asDocument(original: Document, expanded: JsonMap): string {
+  const object = original.text.includes(HELM_FILENAME) ? withOneFilename(expanded) : expanded;
+  if (original.concatenated) return quote(object);
+  const source = /^# Source: .*/m.exec(original.text)?.[0] ?? '# Rewritten by kubectl-adopt';
+  return `\n${source}\n${quote(object)}\n`;
+}
+
+/**
+ * Helm 4 notes each document's file in an annotation, and afterwards removes it from `metadata` alone. An alias of
+ * those annotations, once written out, would keep it: in a pod template, that restarts the pods.
+ */
+function withOneFilename(object: JsonMap): JsonMap {
+  const strip = (value: unknown): unknown => {
+    if (Array.isArray(value)) return value.map(strip);
+    return isMap(value) ? mapValues(without(value, [HELM_FILENAME]), strip) : value;
+  };
+  const filename = dig(object, 'metadata', 'annotations', HELM_FILENAME);
+  return filename === undefined ? object : edited(asMap(strip(object)), { annotations: { [HELM_FILENAME]: filename } });
+}
+
+/** JSON leaves some characters bare that YAML forbids or reads as line breaks. */
+function quote(value: unknown): string {
+  return toJson(value).replace(/[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g, unicodeEscape);
+}

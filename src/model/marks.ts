@@ -1,0 +1,82 @@
+import { UsageError } from './errors.js';
+import type { LiveMetadata, StringMap } from './kubernetes.js';
+import type { Release } from './report.js';
+
+export const MANAGED_BY = 'app.kubernetes.io/managed-by';
+export const RELEASE_NAME = 'meta.helm.sh/release-name';
+export const RELEASE_NAMESPACE = 'meta.helm.sh/release-namespace';
+export const RESOURCE_POLICY = 'helm.sh/resource-policy';
+export const HOOK = 'helm.sh/hook';
+export const RECORD = 'kubectl-adopt/record';
+/** Stands beside `keep` in the manifest, so that Helm's history remembers the guard when the record is erased. */
+export const GUARD_MARKER = 'kubectl-adopt/guarded';
+/** Helm 4 sets this on what it hands a post-renderer, and files each document that comes back under it. */
+export const HELM_FILENAME = 'postrenderer.helm.sh/postrender-filename';
+
+/** Our name in `managedFields`, and Helm's. */
+export const FIELD_MANAGER = 'kubectl-adopt';
+export const HELM_FIELD_MANAGER = 'helm';
+
+export interface Marks {
+  labels: StringMap;
+  annotations: StringMap;
+}
+
+export function helmMarks(release: Release): Marks {
+  return {
+    labels: { [MANAGED_BY]: 'Helm' },
+    annotations: { [RELEASE_NAME]: release.name, [RELEASE_NAMESPACE]: release.namespace },
+  };
+}
+
+/** The release that the annotations name. Either half may be missing. */
+export function markedRelease({ annotations }: LiveMetadata): Partial<Release> {
+  return { name: annotations?.[RELEASE_NAME] || undefined, namespace: annotations?.[RELEASE_NAMESPACE] || undefined };
+}
+
+export function isOwnedBy(metadata: LiveMetadata, release: Release): boolean {
+  return metadata.labels?.[MANAGED_BY] === 'Helm' && isSameRelease(markedRelease(metadata), release);
+}
+
+export function isSameRelease(a: Partial<Release>, b: Release): boolean {
+  return a.name === b.name && a.namespace === b.namespace;
+}
+
+/** An upgrade or a rollback reads the live object's policy, and takes only this exact spelling. */
+export function sparedByUpgrade({ annotations }: { annotations?: Record<string, unknown> | undefined }): boolean {
+  return annotations?.[RESOURCE_POLICY] === 'keep';
+}
+
+/** An uninstall reads the stored manifest's policy, and ignores its case and the space around it. */
+export function sparedByUninstall(policy: unknown): boolean {
+  return typeof policy === 'string' && policy.trim().toLowerCase() === 'keep';
+}
+
+export function describeRelease({ name, namespace }: Partial<Release>): string {
+  return `${name ? `release "${name}"` : 'a release'}${namespace ? ` in namespace "${namespace}"` : ''}`;
+}
+
+const LABEL = '[a-z0-9](?:[-a-z0-9]*[a-z0-9])?';
+
+export function checkReleaseName(name: string): string {
+  if (name.length <= 53 && new RegExp(`^${LABEL}(?:\\.${LABEL})*$`).test(name)) return name;
+  throw new UsageError(
+    `${JSON.stringify(name)} is not a valid release name`,
+    'Helm allows up to 53 lower-case letters, digits, "-" and ".", starting and ending with a letter or digit.',
+  );
+}
+
+export function checkNamespace(namespace: string): string {
+  if (namespace.length <= 63 && new RegExp(`^${LABEL}$`).test(namespace)) return namespace;
+  throw new UsageError(
+    `${JSON.stringify(namespace)} is not a valid namespace`,
+    'A namespace has up to 63 lower-case letters, digits and "-", starting and ending with a letter or digit.',
+  );
+}
+
+/** Reads `[NAMESPACE/]NAME`. */
+export function parseRelease(text: string, defaultNamespace: string): Release {
+  const slash = text.indexOf('/');
+  const namespace = slash === -1 ? defaultNamespace : checkNamespace(text.slice(0, slash));
+  return { name: checkReleaseName(text.slice(slash + 1)), namespace };
+}
