@@ -1,18 +1,19 @@
 // Builds the release: one self-contained archive a platform, which serves krew and Helm alike, and the krew manifest.
 import { createHash } from 'node:crypto';
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
+import { create } from 'tar';
 import { stringify } from 'yaml';
 import { BUN_NOTICE, compile, HOST, PLATFORMS } from './bun.js';
 import { bundle, NOTICES, ROOT } from './bundle.js';
-import { writeArchive } from './tar.js';
 
 const PLACEHOLDER = 'https://example.invalid/replace-with-base-url';
 const USAGE = `Usage: npm run package -- [--base-url URL] [--homepage URL] [--platform OS-ARCH]... [--out FOLDER]
 Platforms: host, ${PLATFORMS.join(', ')}`;
 const EXECUTABLE = 'bin/kubectl-adopt';
+const COPIED = ['plugin.yaml', 'plugin.complete', 'LICENSE', 'bin/kubectl_complete-adopt'];
 const { version, description } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
 
 function readOptions() {
@@ -37,18 +38,13 @@ function readOptions() {
   }
 }
 
-function filesFor(platform, stage) {
-  const executable = join(stage, 'kubectl-adopt');
-  compile(join(stage, 'main.cjs'), platform, executable);
-  const copy = (name, mode) => ({ name, mode, content: readFileSync(join(ROOT, name)) });
-  return [
-    copy('plugin.yaml', 0o644),
-    copy('plugin.complete', 0o755),
-    copy('LICENSE', 0o644),
-    { name: NOTICES, mode: 0o644, content: Buffer.from(BUN_NOTICE + readFileSync(join(stage, NOTICES), 'utf8')) },
-    copy('bin/kubectl_complete-adopt', 0o755),
-    { name: EXECUTABLE, mode: 0o755, content: readFileSync(executable) },
-  ];
+function writeArchive(file, platform, stage) {
+  const cwd = join(stage, platform);
+  for (const name of COPIED) cpSync(join(ROOT, name), join(cwd, name));
+  writeFileSync(join(cwd, NOTICES), BUN_NOTICE + readFileSync(join(stage, NOTICES), 'utf8'));
+  compile(join(stage, 'main.cjs'), platform, join(cwd, EXECUTABLE));
+  // Helm and krew refuse a "./" entry. With no owners and no dates, the same files give the same checksum.
+  return create({ file, cwd, gzip: true, portable: true, mtime: new Date(0) }, readdirSync(cwd));
 }
 
 function krewManifest(archives, { baseUrl, homepage }) {
@@ -81,7 +77,7 @@ try {
   for (const platform of options.platforms) {
     const name = `kubectl-adopt-${version}-${platform}.tar.gz`;
     const path = join(options.out, name);
-    await writeArchive(path, filesFor(platform, stage));
+    await writeArchive(path, platform, stage);
     archives.push({ platform, name, sha256: createHash('sha256').update(readFileSync(path)).digest('hex') });
     console.log(path);
   }
