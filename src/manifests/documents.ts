@@ -48,11 +48,14 @@ export function splitDocuments(stream: Stream): Document[] {
     }
   };
   let start = 0;
+  // Helm and kubectl split at `---` alone and read one document of each part, so they ignore what follows `...`.
+  let ignored = false;
   for (const match of stream.text.matchAll(SEPARATOR)) {
-    add(start, match.index + (match[0].startsWith('\n') ? 1 : 0));
+    if (!ignored) add(start, match.index + (match[0].startsWith('\n') ? 1 : 0));
     start = match.index + match[0].length;
+    ignored = match[0].endsWith('...');
   }
-  add(start, stream.text.length);
+  if (!ignored) add(start, stream.text.length);
   return documents;
 }
 

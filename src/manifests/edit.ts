@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { groupBy } from '../model/collections.js';
-import { asMap, dig, isEmpty, isMap, type JsonMap, mapValues, toJson, without } from '../model/json.js';
+import { asMap, dig, isEmpty, isMap, type JsonMap, toJson } from '../model/json.js';
 import type { StringMap } from '../model/kubernetes.js';
 import { HELM_FILENAME, RESOURCE_POLICY } from '../model/marks.js';
 import { unicodeEscape } from '../model/text.js';
@@ -9,8 +9,8 @@ import { topLevelSections, tryParseYaml } from './head.js';
 import type { Rendered } from './objects.js';
 import { parseDocument } from './parse.js';
 
-/** Keys to set on an object, or 'omit' to take the object out. */
-export type Edit = { annotations?: StringMap; labels?: StringMap } | 'omit';
+/** Keys to set on an object, and any `content` to use in place of its own; or 'omit' to take the object out. */
+export type Edit = { annotations?: StringMap; labels?: StringMap; namespace?: string; content?: JsonMap } | 'omit';
 
 /** The stream with `edits` made to their objects. Every other document comes out byte for byte. */
 export function editStream(text: string, objects: Rendered[], edits: Map<Rendered, Edit>): string {
@@ -20,8 +20,9 @@ export function editStream(text: string, objects: Rendered[], edits: Map<Rendere
     if (first.inList) return unwrapList(members, edits);
     const edit = edits.get(first) ?? {};
     if (edit === 'omit') return '\n';
-    const inserted = isEmpty(edit.labels ?? {}) ? insertLines(first.document.text, edit.annotations ?? {}) : undefined;
-    return inserted ?? asDocument(first.document, edited(first.content(), edit));
+    const annotationsOnly = !edit.content && !edit.namespace && isEmpty(edit.labels ?? {});
+    const inserted = annotationsOnly ? insertLines(first.document.text, edit.annotations ?? {}) : undefined;
+    return inserted ?? asDocument(first.document, edited(edit.content ?? first.content(), edit));
   });
 }
 
@@ -50,9 +51,10 @@ function replaceDocuments(
   return output + text.slice(copied);
 }
 
-function edited(object: JsonMap, added: { annotations?: JsonMap; labels?: JsonMap }): JsonMap {
-  const metadata = { ...asMap(object.metadata) };
-  for (const [section, keys] of Object.entries(added)) {
+function edited(object: JsonMap, added: { annotations?: JsonMap; labels?: JsonMap; namespace?: string }): JsonMap {
+  const { annotations = {}, labels = {}, namespace } = added;
+  const metadata: JsonMap = { ...asMap(object.metadata), ...(namespace && { namespace }) };
+  for (const [section, keys] of Object.entries({ annotations, labels })) {
     if (!isEmpty(keys)) metadata[section] = { ...asMap(metadata[section]), ...keys };
   }
   return { ...object, metadata };
@@ -96,7 +98,7 @@ function unwrapList(members: [Rendered, ...Rendered[]], edits: Map<Rendered, Edi
     const edit = edits.get(member) ?? {};
     if (edit === 'omit') return [];
     const annotations = { ...inherited, ...edit.annotations };
-    return [asDocument(document, edited(member.content(), { ...edit, annotations }))];
+    return [asDocument(document, edited(edit.content ?? member.content(), { ...edit, annotations }))];
   });
   return items.join(document.concatenated ? '\n' : '---') || '\n';
 }
@@ -105,27 +107,13 @@ function unwrapList(members: [Rendered, ...Rendered[]], edits: Map<Rendered, Edi
  * JSON is YAML that every reader resolves alike, so nothing such as `0644` or `yes` can change meaning. The comment
  * keeps Helm's decoder from taking the whole stream for JSON, so a stream that is JSON already gets none.
  */
-function asDocument(original: Document, expanded: JsonMap): string {
-  const object = original.text.includes(HELM_FILENAME) ? withOneFilename(expanded) : expanded;
+function asDocument(original: Document, object: JsonMap): string {
   if (original.concatenated) return quote(object);
   const source = /^# Source: .*/m.exec(original.text)?.[0] ?? '# Rewritten by kubectl-adopt';
   return `\n${source}\n${quote(object)}\n`;
 }
 
-/**
- * Helm 4 notes each document's file in an annotation, and afterwards removes it from `metadata` alone. An alias of
- * those annotations, once written out, would keep it: in a pod template, that restarts the pods.
- */
-function withOneFilename(object: JsonMap): JsonMap {
-  const strip = (value: unknown): unknown => {
-    if (Array.isArray(value)) return value.map(strip);
-    return isMap(value) ? mapValues(without(value, [HELM_FILENAME]), strip) : value;
-  };
-  const filename = dig(object, 'metadata', 'annotations', HELM_FILENAME);
-  return filename === undefined ? object : edited(asMap(strip(object)), { annotations: { [HELM_FILENAME]: filename } });
-}
-
 /** JSON leaves some characters bare that YAML forbids or reads as line breaks. */
-function quote(value: unknown): string {
+export function quote(value: unknown): string {
   return toJson(value).replace(/[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g, unicodeEscape);
 }

@@ -6,6 +6,8 @@ export const LIMITS = {
   /** Line breaks and YAML punctuation in one stream. The parser's memory follows these, and not the bytes. */
   marks: 5_000_000,
   documents: 200_000,
+  /** Scalars and collections in one object. It is compared and sent several times, at a cost that follows these. */
+  values: 500_000,
   depth: 256,
   /** How much aliases may add to one document. */
   aliasBytes: 8 * MIB,

@@ -2,7 +2,7 @@ import { asMap, asText, dig, isMap, type JsonMap } from '../model/json.js';
 import { HOOK, RESOURCE_POLICY, sparedByUninstall } from '../model/marks.js';
 import { checkMarks, type Document, documentError, type Stream, splitDocuments } from './documents.js';
 import { readHead } from './head.js';
-import { LIMITS } from './limits.js';
+import { inDigits, LIMIT_REMEDY, LIMITS } from './limits.js';
 import { parseDocument, templateError } from './parse.js';
 
 /** One object of a render. */
@@ -39,8 +39,8 @@ export function readObjects(stream: Stream, { trusted }: { trusted: boolean }): 
     const root = head ?? parseDocument(document);
     if (root === null || root === undefined) return [];
     if (!isMap(root)) throw invalid(document, 'this is not a Kubernetes object');
-    if (!isList(root)) return [identify(document, root, root, reparser(document))];
-    return itemsOf(document, root).map((item) => identify(document, item, root, () => item));
+    if (!isList(root)) return [identify(document, checkSize(document, root), root, reparser(document))];
+    return itemsOf(document, root).map((item) => identify(document, checkSize(document, item), root, () => item));
   });
 }
 
@@ -49,7 +49,15 @@ export function readObjects(stream: Stream, { trusted }: { trusted: boolean }): 
  * would share its scope, and so keep the parsed body alive.
  */
 function reparser(document: Document): () => JsonMap {
-  return () => asMap(parseDocument(document));
+  return () => checkSize(document, asMap(parseDocument(document)));
+}
+
+function checkSize(document: Document, object: JsonMap): JsonMap {
+  const size = (value: unknown): number =>
+    typeof value === 'object' && value !== null ? Object.values(value).reduce((sum, inner) => sum + size(inner), 1) : 1;
+  // A value takes two characters or more.
+  if (document.text.length < 2 * LIMITS.values || size(object) <= LIMITS.values) return object;
+  throw documentError(document, `an object with more than ${inDigits(LIMITS.values)} values`, LIMIT_REMEDY);
 }
 
 function isList(value: JsonMap): boolean {

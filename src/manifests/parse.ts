@@ -1,5 +1,8 @@
-import { load, YAMLException } from 'js-yaml';
+import { type LoadOptions, load, YAMLException } from 'js-yaml';
+import { asMap, dig, isMap, mapValues, without } from '../model/json.js';
+import { HELM_FILENAME } from '../model/marks.js';
 import { type Document, documentError } from './documents.js';
+import { FLOAT_KEY, keepUnicodeBreaks, nameFloatKeys, UNICODE_BREAK } from './go-scalars.js';
 import { GO_SCHEMA } from './go-schema.js';
 import { inDigits, inMib, LIMIT_REMEDY, LIMITS } from './limits.js';
 import { mergeInOrder } from './merge-keys.js';
@@ -20,7 +23,7 @@ const RETRY_BYTES = 16 * 1024 * 1024;
 export function parseYaml(text: string): unknown {
   for (let source = text, spent = 0; ; spent += text.length) {
     try {
-      return load(source, source.includes('<<') ? { ...OPTIONS, listener: mergeInOrder() } : OPTIONS);
+      return loadAsGo(source);
     } catch (error) {
       // Go knows the escape `\'`. Only the parser can tell which of them stand between double quotes.
       const at = error instanceof YAMLException && error.reason === 'unknown escape sequence' ? error.mark.position : 0;
@@ -28,6 +31,22 @@ export function parseYaml(text: string): unknown {
       source = source.slice(0, at - 1) + source.slice(at);
     }
   }
+}
+
+/** A listener slows the parser down, so each is used only on text that needs it. */
+function loadAsGo(source: string): unknown {
+  const text = source.replace(UNICODE_BREAK, '\n');
+  const listeners: NonNullable<LoadOptions['listener']>[] = [];
+  if (text !== source) listeners.push(keepUnicodeBreaks(source));
+  if (FLOAT_KEY.test(text)) listeners.push(nameFloatKeys);
+  if (text.includes('<<')) listeners.push(mergeInOrder());
+  if (listeners.length === 0) return load(text, OPTIONS);
+  return load(text, {
+    ...OPTIONS,
+    listener(event, state) {
+      for (const listener of listeners) listener.call(this, event, state);
+    },
+  });
 }
 
 /** The whole document as Helm reads it, within our limits. */
@@ -40,7 +59,22 @@ export function parseDocument(document: Document): unknown {
     throw error instanceof YAMLException ? syntaxError(document, error) : error;
   }
   if (text.includes('*') || text.includes('{{')) checkExpansion(document, value);
-  return value;
+  return text.includes('*') && text.includes(HELM_FILENAME) ? withOneFilename(value) : value;
+}
+
+/**
+ * Helm 4 notes each document's file in an annotation, and takes it out again before it applies anything. Until then
+ * every alias of those annotations shows it too, such as the one in a pod template.
+ */
+function withOneFilename(root: unknown): unknown {
+  const annotations = dig(root, 'metadata', 'annotations');
+  const strip = (value: unknown): unknown => {
+    if (Array.isArray(value)) return value.map(strip);
+    return isMap(value) ? mapValues(without(value, [HELM_FILENAME]), strip) : value;
+  };
+  if (!isMap(annotations)) return root;
+  const stripped = asMap(strip(root));
+  return { ...stripped, metadata: { ...asMap(stripped.metadata), annotations } };
 }
 
 export function templateError(document: Document, offset = document.text.indexOf('{{')) {
@@ -63,6 +97,9 @@ function syntaxError(document: Document, error: YAMLException) {
   if (action !== undefined) return templateError(document, action);
   const fence = text.search(/^```/m);
   if (fence !== -1) return documentError(document, 'this is a Markdown code fence', 'Remove the fence lines.', fence);
+  const noBreakSpace = text.search(/(?:^|^ *[\w./-]+:) *\u00a0/m);
+  if (noBreakSpace !== -1)
+    return documentError(document, 'a no-break space stands for a space', 'Type a plain space there.', noBreakSpace);
   // Some reasons go on to quote an alias or a tag, which may be the start of a password.
   const reason = error.reason.replace(/\s*(?:["!]|: ).*/s, '');
   return documentError(document, `not valid YAML (${reason})`, 'Fix the syntax there.', offset);

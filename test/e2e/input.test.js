@@ -50,6 +50,17 @@ describe("values, against kubectl's reader", () => {
     merges: `${anchors}v:\n- {x: 0, <<: *b}\n- {<<: *b, x: 0}\n- <<: [*b, *c]\n- <<: *b\n  z: 9\n  <<: *c\n- x: 0\n  <<: *b\n  z:\n  w: [<<]`,
     'duplicate keys': 'v: {a: {x: 1}, a: {z: 2}}',
     'keys that are not strings': 'v: {yes: 1, 0644: 2, 1.50: 3}',
+    'keys that are floats': 'v: {100000000.0: 1, 1e6: 2, 123456.0: 3, .00001: 4, 0.1234567891: 5, -2.5e+30: 6}',
+    'Unicode line breaks': [
+      'v:',
+      ...['\u0085', '\u2028', '\u2029'].flatMap((br) => [
+        `- "a ${br}  b\\L c${br}\n  d\n  ${br} e\n  f"`,
+        `- &x 'it''s${br}  b${br}'`,
+        `- a${br}  b # note${br}- [a${br}  b]`,
+        `- |\n  a${br}   b\n${br}  c${br}- |-\n  a${br}- |+\n${br}  a${br}\n${br}- end`,
+        `- >\n  a${br}  b\n  c\n${br}  d${br}\n  e${br}   f\n  g`,
+      ]),
+    ].join('\n'),
     'under-indented strings and sequences': 'v:\n  a: "x\nz"\n  b: \'x\nkind: z\'\n  c: [x,\nz]\n  d: [\n  x\n  ]',
     tags: 'v: [!!str 1, !!int "1", !!binary aGk=, !other 1]',
     'escaped apostrophes': String.raw`v: ["it\'s \\'so\'", a\'b]`,

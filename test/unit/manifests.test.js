@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import { decode } from '../../src/manifests/decode.js';
+import { separateFiles } from '../../src/manifests/joined-files.js';
 import { LIMITS } from '../../src/manifests/limits.js';
 import { readObjects } from '../../src/manifests/objects.js';
 import { UsageError } from '../../src/model/errors.js';
@@ -61,6 +62,27 @@ describe('reading manifests', () => {
     for (const unit of ['---\na\n', '{"a":1}']) {
       expect(() => read(unit.repeat(LIMITS.documents + 1))).to.throw(UsageError, 'more than 200,000 documents');
     }
+  });
+
+  it('refuses an object too large to store, but not a List as large', () => {
+    const values = (amount) => `[${'1,'.repeat(amount)}]`;
+    for (const trusted of [false, true]) {
+      const contents = () => read(`${CLEAN}v: ${values(LIMITS.values)}\n`, trusted).map((each) => each.content());
+      expect(contents).to.throw(UsageError, /document 3, .* more than 500,000 values/);
+    }
+    const item = `- {apiVersion: v1, kind: A, metadata: {name: a}, v: ${values(LIMITS.values / 2)}}\n`;
+    expect(read(`kind: List\nitems:\n${item.repeat(3)}`)).to.have.length(3);
+  });
+
+  it('tells files apart that were printed with no separator', () => {
+    const files = [
+      'apiVersion: v1\nkind: A\nmetadata:\n  name: a\n',
+      'kind: A\napiVersion: v1\nmetadata:\n  name: b\n---\nmetadata: {name: c}\nkind: A\napiVersion: v1\n',
+      JSON.stringify({ apiVersion: 'v1', kind: 'A', metadata: { name: 'd' } }, null, 2),
+      '# note\n"metadata":\n  name: e\nkind: A\napiVersion: v1',
+      '---\napiVersion: v1\nkind: A\nmetadata:\n  name: f\n',
+    ];
+    expect(read(separateFiles(files.join('\n'))).map(({ name }) => name)).to.eql([...'abcdef']);
   });
 
   it('refuses too many merged keys', () => {
