@@ -1,29 +1,33 @@
 import { execFileSync } from 'node:child_process';
-import { rmSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { bundle, ROOT } from './bundle.js';
 
 process.chdir(ROOT);
 rmSync('dist', { recursive: true, force: true });
-await bundle('dist', {
-  main: 'src/main.ts',
-  index: 'src/index.ts',
-  commands: 'src/commands/index.ts',
-  'code-cache': 'src/system/code-cache.ts',
-});
+await bundle(
+  'dist',
+  { main: 'src/main.ts', commands: 'src/commands/index.ts', 'code-cache': 'src/code-cache.ts' },
+  { index: 'src/index.ts' },
+);
 
 const require = createRequire(import.meta.url);
 const { precompile } = require('../dist/code-cache.cjs');
 for (const name of ['main.cjs', 'vendor/oclif-core.cjs']) await precompile(join(ROOT, 'dist', name));
 
-const tsc = require.resolve('typescript/bin/tsc');
+// Checking the types takes longer than all the rest, and is `npm run typecheck`'s job.
 const declarations = [
-  '--ignoreConfig',
+  '--noEmit',
+  'false',
+  '--noCheck',
   '--declaration',
   '--emitDeclarationOnly',
-  '--module',
-  'nodenext',
-  '--skipLibCheck',
+  '--rootDir',
+  'src',
+  '--outDir',
+  'dist/types',
 ];
-execFileSync(process.execPath, [tsc, ...declarations, '--outDir', 'dist/types', 'src/index.ts'], { stdio: 'inherit' });
+execFileSync(process.execPath, [require.resolve('typescript/bin/tsc'), ...declarations], { stdio: 'inherit' });
+// The library is CommonJS, which both `import` and `require` can load.
+writeFileSync('dist/types/package.json', '{ "type": "commonjs" }\n');

@@ -46,7 +46,8 @@ export function compile(script, platform, outfile) {
     '--no-compile-autoload-dotenv',
     '--no-compile-autoload-bunfig',
     '--splitting',
-    '--minify',
+    '--minify-syntax',
+    '--minify-whitespace',
     ...EXTERNAL.map((name) => `--external=${name}`),
     `--outfile=${outfile}`,
   ];

@@ -5,8 +5,15 @@ import { build } from 'esbuild';
 
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
 export const NOTICES = 'THIRD-PARTY-NOTICES.txt';
-/** oclif looks for these only to run TypeScript sources. */
-export const EXTERNAL = ['typescript', 'ts-node', 'tsx'];
+/** oclif looks for the first three only to run TypeScript sources; system-ca for the others only where we do not call it. */
+export const EXTERNAL = [
+  'typescript',
+  'ts-node',
+  'tsx',
+  'macos-export-certificate-and-key',
+  '@mongodb-js/macos-export-certificate-and-key',
+  'win-export-certificate-and-key',
+];
 
 /** Large libraries get a file each, read only when a run needs it. The text is that file's source. */
 const VENDORS = {
@@ -29,7 +36,7 @@ const vendorsApart = {
  * Bundles the program into `outdir`, with the licences of the packages that went into it. It is CommonJS because
  * start-up is most of a run with nothing to do, and Node loads that faster than ES modules.
  */
-export async function bundle(outdir, entryPoints) {
+export async function bundle(outdir, entryPoints, libraries = {}) {
   const common = {
     absWorkingDir: ROOT,
     bundle: true,
@@ -42,8 +49,21 @@ export async function bundle(outdir, entryPoints) {
     external: EXTERNAL,
     logLevel: 'error',
   };
+  // Names stay, so that a stack under --debug says something.
+  const ours = {
+    ...common,
+    outdir,
+    minify: false,
+    minifyWhitespace: true,
+    lineLimit: 200,
+    minifySyntax: true,
+    outExtension: { '.js': '.cjs' },
+    plugins: [vendorsApart],
+  };
   const results = await Promise.all([
-    build({ ...common, entryPoints, outdir, outExtension: { '.js': '.cjs' }, plugins: [vendorsApart] }),
+    build({ ...ours, entryPoints }),
+    // The library's types come from valibot, so that is installed beside it anyway.
+    build({ ...ours, entryPoints: libraries, external: [...EXTERNAL, 'valibot'] }),
     ...Object.entries(VENDORS).map(([name, contents]) =>
       build({ ...common, stdin: { contents, resolveDir: ROOT }, outfile: join(outdir, vendorFile(name)) }),
     ),

@@ -1,15 +1,22 @@
-import { route } from './cli/route.js';
-import { terminal } from './cli/run.js';
-import { callingHelm } from './helm/caller.js';
-import { RELAY_COMMAND, relay } from './helm/relay-client.js';
-import { asFailure, Exit, type ExitCode, explain } from './model/errors.js';
+import { describeFailure, stdinIsPiped } from './cli/context.js';
+import { terminal } from './cli/output/terminal.js';
+import { relay } from './cli/relay-client.js';
+import { asksForDebug, route } from './cli/route.js';
+import { callingHelm, isHelmPlugin } from './cli/self.js';
+import { isTrue } from './helm/pflag.js';
+import { RELAY_COMMAND } from './helm/plugins.js';
+import { asFailure, Exit, type ExitCode } from './model/errors.js';
 import { VERSION } from './model/version.js';
-import { stdinIsPiped } from './system/files.js';
+
+const commands = async () => (await import('./commands/index.js')).COMMANDS;
 
 async function dispatch(argv: string[]): Promise<ExitCode> {
   if (argv[0] === RELAY_COMMAND) return relay(argv[1] ?? '', (manifests) => terminal.raw(manifests));
-  if (argv[0] === '__complete') return (await import('./cli/completion.js')).printCompletions(argv.slice(1));
+  if (argv[0] === '__complete')
+    return (await import('./cli/completion.js')).printCompletions(argv.slice(1), await commands());
 
+  // Helm takes --debug out of a plugin's arguments, and sets this variable instead.
+  terminal.debugging = asksForDebug(argv) || (isHelmPlugin() && isTrue(process.env.HELM_DEBUG));
   const caller = await callingHelm();
   const found = route(argv, { calledByHelm: caller !== undefined, piped: stdinIsPiped() });
   if (found.to === 'version') {
@@ -20,7 +27,7 @@ async function dispatch(argv: string[]): Promise<ExitCode> {
   if (found.to === 'command' && found.command === 'post-render' && found.argv.length === 0) {
     return (await import('./cli/post-renderer/run.js')).runPostRenderer(caller, async () => ({}));
   }
-  return (await import('./cli/oclif.js')).runWithOclif(found);
+  return (await import('./cli/oclif.js')).runWithOclif(found, await commands());
 }
 
 async function main(): Promise<void> {
@@ -28,7 +35,7 @@ async function main(): Promise<void> {
   process.exitCode = Exit.failure;
   const exit = await dispatch(process.argv.slice(2)).catch((error: unknown) => {
     const failure = asFailure(error);
-    terminal.err(explain(failure));
+    terminal.err(describeFailure(failure));
     return failure.exit;
   });
   await terminal.flush();

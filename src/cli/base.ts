@@ -1,34 +1,45 @@
-import { Command, type Interfaces, Parser } from '@oclif/core';
-import { type Flag, HelmArguments } from '../helm/arguments.js';
-import { HELM_CONNECTION_VARIABLES, helmConnection, mergeConnections } from '../helm/connection.js';
+import { Command, type Interfaces } from '@oclif/core';
+import { type Cluster, type TargetRelease, targetRelease } from '../engine/cluster.js';
+import { loadSource, type Source } from '../engine/source.js';
+import { HelmArguments } from '../helm/arguments.js';
+import type { Flag } from '../helm/pflag.js';
 import { Exit, type ExitCode, Failure, messageOf, UsageError } from '../model/errors.js';
 import type { Report } from '../model/report.js';
-import { invokedAs } from '../system/self.js';
-import { type Outcome, openSession, type Session } from '../workflows/session.js';
-import { loadSource, type Source } from '../workflows/source.js';
-import { chartFlags, RENAMED, type reportingFlags, type sourceFlags } from './flags.js';
+import { openCluster } from './connection.js';
+import { chartFlags, RENAMED, type sourceFlags } from './flags.js';
 import { normalizeArgv } from './normalize-argv.js';
-import { present, surroundings, withReport } from './run.js';
+import { type OutputFlags, present, type Views, withReport } from './present.js';
+import { type Wording, wordingFor } from './prose/wording.js';
+import { buildReport } from './reports/objects.js';
+import type { Result } from './reports/result.js';
+import { invokedAs } from './self.js';
 import { nearest } from './suggest.js';
 
-interface Parsed<F> {
+export interface Parsed {
   args: { release: string; chart?: string | undefined };
-  flags: F;
+  flags: Omit<Interfaces.InferredFlags<typeof sourceFlags>, 'output'> & OutputFlags & { 'dry-run'?: boolean };
 }
 
 export abstract class AdoptCommand extends Command {
+  /** It writes nothing to the cluster, so its report always says `dryRun`. */
+  protected readOnly = false;
+
   abstract override run(): Promise<ExitCode>;
+
+  /** Errors are printed in one place, by the executable's entry. */
+  protected override async catch(error: unknown): Promise<never> {
+    throw error;
+  }
 
   /** oclif's parser, with kubectl's spellings before it and our error messages after it. */
   protected async read<F extends Interfaces.FlagInput, A extends Interfaces.ArgInput>(
-    definition: { flags: F; args: A },
+    definition: { flags: F; args: A; strict?: boolean },
     argv = this.argv,
-  ): Promise<{ flags: Interfaces.InferredFlags<F>; args: Interfaces.InferredArgs<A> }> {
-    const { flags, args } = definition;
+  ): Promise<{ flags: Interfaces.InferredFlags<F>; args: Interfaces.InferredArgs<A>; argv: string[] }> {
+    const { flags, args, strict = true } = definition;
     const command = this.id ?? '';
-    const words = normalizeArgv(argv, flags, command);
     try {
-      return (await Parser.parse(words, { flags, args })) as never;
+      return (await this.parse({ flags, args, strict }, normalizeArgv(argv, flags, command))) as never;
     } catch (error) {
       if (error instanceof Failure) throw error;
       const message = messageOf(error)
@@ -40,45 +51,51 @@ export abstract class AdoptCommand extends Command {
     }
   }
 
-  protected async open(
-    { args, flags }: Parsed<Interfaces.InferredFlags<typeof sourceFlags>>,
-    known = {},
-  ): Promise<{ session: Session; source: Source }> {
-    const around = surroundings();
-    // Helm hands its own connection flags to a plugin in variables. Under kubectl, kubectl's rules hold.
-    const underHelm = Boolean(process.env.HELM_PLUGIN_DIR || process.env.HELM_PLUGIN_NAME);
-    const ignored = underHelm ? [] : HELM_CONNECTION_VARIABLES.filter((variable) => process.env[variable]);
-    if (ignored.length > 0)
-      around.warn(`${ignored.join(', ')}: ignored here, as by kubectl, but your next helm command will heed it`);
-    const session = openSession(
-      args.release,
-      mergeConnections(flags, underHelm ? helmConnection(process.env) : {}),
-      flags,
-      around,
-    );
-    Object.assign(known, { release: session.release, cluster: session.cluster });
-    const options = {
+  protected async loadSource(target: TargetRelease, { args, flags }: Parsed): Promise<Source> {
+    const { filename: files = [], recursive } = flags;
+    return loadSource(target, {
       chart: args.chart,
-      files: flags.filename ?? [],
-      recursive: flags.recursive,
-      chartFlags: helmFlagsOf(flags, chartFlags).flags,
-    };
-    return { session, source: await loadSource(session, options) };
+      files,
+      recursive,
+      chartFlags: helmFlagsOf({ ...flags }, chartFlags).flags,
+    });
   }
 
-  /** Opens the source, runs a workflow and prints its report. `differs` turns a clean run into exit 4. */
+  /** Runs `work` on a release, and writes `--report` however it ends. */
+  protected onRelease<T extends Result<Report>>(
+    name: string,
+    flags: OutputFlags & { 'dry-run'?: boolean },
+    open: () => Promise<Cluster>,
+    work: (target: TargetRelease) => Promise<T>,
+  ): Promise<T> {
+    let target: TargetRelease | undefined;
+    const empty = () => {
+      const dryRun = this.readOnly || Boolean(flags['dry-run']);
+      const release = target?.release ?? { name: '', namespace: '' };
+      return buildReport({ release, cluster: target?.cluster.ref ?? null, dryRun }, {}, []);
+    };
+    return withReport(flags, empty, async () => {
+      target = targetRelease(await open(), name);
+      return work(target);
+    });
+  }
+
+  /** For a command that takes RELEASE [CHART]: runs it and prints its report. `differs` turns a clean run into exit 4. */
   protected async report<R extends Report>(
-    parsed: Parsed<Interfaces.InferredFlags<typeof reportingFlags>>,
-    work: (session: Session, source: Source) => Promise<Outcome<R>>,
-    view: (report: R) => string,
+    parsed: Parsed,
+    work: (target: TargetRelease, source: Source, wording: Wording) => Promise<Result<R>>,
+    views: Views<R>,
     differs: (report: R) => unknown = () => false,
   ): Promise<ExitCode> {
-    const outcome = await withReport(parsed.flags.report, async (known) => {
-      const { session, source } = await this.open(parsed, known);
-      return work(session, source);
-    });
-    const exit = await present(outcome, view, parsed.flags.output);
-    return exit === Exit.done && differs(outcome.report) ? Exit.different : exit;
+    const { args, flags } = parsed;
+    const result = await this.onRelease(
+      args.release,
+      flags,
+      () => openCluster(flags),
+      async (target) => work(target, await this.loadSource(target, parsed), wordingFor(target.cluster)),
+    );
+    const exit = await present(result, views, flags.output);
+    return exit === Exit.done && differs(result.report) ? Exit.different : exit;
   }
 }
 

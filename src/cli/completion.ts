@@ -1,22 +1,22 @@
 import type { Interfaces } from '@oclif/core';
-import { COMMANDS } from '../commands/index.js';
 import { HELM_FLAGS } from '../helm/arguments.js';
 import { loadKubeconfig } from '../kube/kubeconfig.js';
 import { Exit, type ExitCode } from '../model/errors.js';
+import type { Commands } from './oclif.js';
+import { terminal } from './output/terminal.js';
 import { COMMAND_NAMES, isCommand, operandsOf } from './route.js';
-import { terminal } from './run.js';
 
 /** Cobra's directives, which kubectl and Helm both pass on to the shell. */
 const FILES = ':0';
 const NO_FILES = ':4';
 
 /** Lines in Cobra's protocol for the last word of `argv`. It asks no cluster, so a Tab never waits. */
-export function completions(argv: string[]): string[] {
+export function completions(argv: string[], commands: Commands): string[] {
   const before = argv.slice(0, -1);
   const word = argv.at(-1) ?? '';
   const [first] = operandsOf(before);
   const command = isCommand(first) ? first : 'apply';
-  const flags: Interfaces.FlagInput = COMMANDS[command].flags;
+  const flags: Interfaces.FlagInput = commands[command].flags;
   const offer = (candidates: readonly string[], typed = word) => [
     ...candidates.filter((candidate) => candidate.startsWith(typed)),
     NO_FILES,
@@ -27,18 +27,21 @@ export function completions(argv: string[]): string[] {
   const [name, flag] =
     Object.entries(flags).find(([key, { char }]) => previous === `--${key}` || previous === `-${char}`) ?? [];
   if (flag?.type === 'option') {
-    if (name === 'context') return offer([...loadKubeconfig(undefined, process.env).context.keys()], typed);
+    if (name === 'context' || name === 'on')
+      return offer([...loadKubeconfig(undefined, process.env).context.keys()], typed);
     return flag.options ? offer(flag.options, typed) : [FILES];
   }
   if (word.startsWith('-')) {
     const own = Object.entries(flags).map(([key, { summary }]) => `--${key}\t${summary ?? ''}`);
-    const helms = command === 'install' || command === 'upgrade' ? HELM_FLAGS.filter((key) => !(key in flags)) : [];
+    const helms = ['install', 'upgrade', 'rehearse'].includes(command)
+      ? HELM_FLAGS.filter((key) => !(key in flags))
+      : [];
     return offer([...own, ...helms.map((key) => `--${key}`)]);
   }
-  return first === undefined ? offer(COMMAND_NAMES.map((key) => `${key}\t${COMMANDS[key].summary}`)) : [FILES];
+  return first === undefined ? offer(COMMAND_NAMES.map((key) => `${key}\t${commands[key].summary}`)) : [FILES];
 }
 
-export function printCompletions(argv: string[]): ExitCode {
-  terminal.out(completions(argv).join('\n'));
+export function printCompletions(argv: string[], commands: Commands): ExitCode {
+  terminal.out(completions(argv, commands).join('\n'));
   return Exit.done;
 }

@@ -1,9 +1,9 @@
 import { Args, Flags } from '@oclif/core';
+import { DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT_MS } from '../engine/cluster.js';
 import { UsageError } from '../model/errors.js';
 import { MANAGERS } from '../ownership/managers.js';
-import { DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT_MS } from '../workflows/session.js';
 
-const list = { multiple: true, multipleNonGreedy: true } as const;
+export const list = { multiple: true, multipleNonGreedy: true } as const;
 
 function grouped<T extends Record<string, object>>(helpGroup: string, flags: T): T {
   for (const flag of Object.values(flags)) Object.assign(flag, { helpGroup });
@@ -55,6 +55,7 @@ export const connectionFlags = grouped('CONNECTION', {
   'request-timeout': Flags.custom<number>({ parse: async (text) => parseDuration(text) })({
     summary: `Time limit for one request (default: ${DEFAULT_TIMEOUT_MS / 1000}s; 0 for none)`,
   }),
+  debug: Flags.boolean({ summary: "Print requests, Helm's command line and stacks on stderr, with no secret" }),
   concurrency: Flags.integer({
     min: 1,
     max: 256,
@@ -101,13 +102,16 @@ export const chartFlags = grouped('CHART', {
   'dependency-update': Flags.boolean({ summary: 'Fetch missing dependencies first' }),
   'enable-dns': Flags.boolean({ summary: 'Allow DNS lookups in templates' }),
   'skip-crds': Flags.boolean({ summary: "Helm will not install the chart's crds/" }),
+  'no-hooks': Flags.boolean({ summary: 'Helm will run no hooks' }),
+  'post-renderer': Flags.string({ summary: 'Your own post-renderer, as you will pass it to Helm' }),
+  'post-renderer-args': Flags.string({ ...list, summary: 'An argument for it; repeatable' }),
   'skip-schema-validation': Flags.boolean({ summary: 'Do not check values against the schema' }),
 });
 
 /** kubectl has this name for the API server, Helm for the chart repository. */
 export const RENAMED: Record<string, string> = { 'chart-insecure-skip-tls-verify': 'insecure-skip-tls-verify' };
 
-/** How the Helm command that follows will apply, for the rehearsal. */
+/** How the Helm command that follows will apply, for the preflight. */
 export const applyMethodFlags = grouped('HELM', {
   'server-side': Flags.string({ options: ['true', 'false', 'auto'], summary: 'As you will pass it to Helm 4' }),
   'force-conflicts': Flags.boolean({ summary: 'You will pass this to Helm 4' }),
@@ -120,7 +124,11 @@ export const takeFlags = {
     helpValue: 'MANAGER',
     summary: `Take objects from this manager; repeatable. One of: ${MANAGERS.map(({ name }) => name).join(', ')}`,
   }),
-  'from-release': Flags.string({ helpValue: '[NS/]NAME', summary: 'Take objects from this release' }),
+  'from-release': Flags.string({
+    ...list,
+    helpValue: '[NS/]NAME',
+    summary: 'Take objects from this release; repeatable',
+  }),
 };
 
 const MAX_REASON = 500;
@@ -138,7 +146,7 @@ export const adoptFlags = {
   ...takeFlags,
   ...reasonFlag,
   'no-guard': Flags.boolean({ summary: 'Do not keep Helm from deleting what is adopted' }),
-  'no-preflight': Flags.boolean({ summary: "Do not rehearse Helm's apply on the server" }),
+  'no-preflight': Flags.boolean({ summary: "Do not send Helm's writes to the server as dry runs first" }),
 };
 
 export const dryRunFlag = {
@@ -149,6 +157,12 @@ export const reportFlag = {
 };
 export const outputFlag = {
   output: Flags.option({ options: ['json', 'yaml'] as const })({ char: 'o', summary: 'Print JSON or YAML' }),
+};
+export const markdownOutputFlag = {
+  output: Flags.option({ options: ['json', 'yaml', 'markdown'] as const })({
+    char: 'o',
+    summary: 'Print JSON, YAML or Markdown',
+  }),
 };
 
 /** Those of every command that takes RELEASE [CHART]. */

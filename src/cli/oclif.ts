@@ -1,34 +1,39 @@
 import { dirname } from 'node:path';
-import { Config, Help, type Interfaces, Plugin, settings } from '@oclif/core';
+import { type Command, Config, Help, type Interfaces, settings } from '@oclif/core';
 import pjson from '../../package.json' with { type: 'json' };
-import { COMMANDS } from '../commands/index.js';
 import { Exit, type ExitCode } from '../model/errors.js';
-import { invokedAs } from '../system/self.js';
-import { COMMAND_NAMES, type Route } from './route.js';
-import { terminal } from './run.js';
+import { mapValues } from '../model/json.js';
+import { onlyFitsApply } from './old-form.js';
+import { terminal } from './output/terminal.js';
+import { COMMAND_GROUPS, type CommandName, type Route } from './route.js';
+import { invokedAs } from './self.js';
 import { commandHint } from './suggest.js';
 
-const options = {
-  root: dirname(process.execPath),
-  pjson: { ...pjson, oclif: { ...pjson.oclif, bin: invokedAs() } } as Interfaces.PJSON,
-};
+export type Commands = Record<CommandName, Command.Class>;
 
-/** oclif's explicit strategy, with the commands handed over in memory: a compiled executable has no files to load. */
-async function loadConfig(): Promise<Config> {
+/** The commands come as classes, not from files for oclif to find: a compiled executable has none. */
+function loadOptions(): Interfaces.Options {
   settings.enableAutoTranspile = false;
   // Without it oclif looks the user up, which fails in a container that runs under a bare user id.
   process.env.SHELL ??= 'sh';
-  const plugin = new Plugin({ ...options, isRoot: true, ignoreManifest: true });
-  Object.assign(plugin, { commandCache: COMMANDS });
-  await plugin.load();
-  const config = new Config({
-    ...options,
-    plugins: new Map([[plugin.name, plugin]]),
+  const oclif = { bin: invokedAs(), dirname: pjson.oclif.dirname };
+  const { name, version } = pjson;
+  return {
+    root: dirname(process.execPath),
+    pjson: { name, version, oclif },
+    ignoreManifest: true,
     userPlugins: false,
     devPlugins: false,
-  });
-  await config.load();
-  return config;
+  };
+}
+
+function describe(id: string, command: Command.Class): Command.Loadable {
+  const { summary, description, usage, examples, strict } = command;
+  const named = <T extends object>(definitions: Record<string, T> = {}) =>
+    mapValues(definitions, (definition, name) => ({ ...definition, name }));
+  const inputs = { args: named(command.args), flags: named(command.flags) } as Pick<Command.Loadable, 'args' | 'flags'>;
+  const plain = { aliases: [], hiddenAliases: [], hidden: false, load: async () => command };
+  return { id, summary, description, usage, examples, strict, ...inputs, ...plain };
 }
 
 class AdoptHelp extends Help {
@@ -36,40 +41,48 @@ class AdoptHelp extends Help {
     terminal.raw(`${lines.join(' ')}\n`);
   }
 
-  override async showRootHelp(): Promise<void> {
+  showOverview(commands: Commands): void {
     const { bin } = this.config;
     const usage = [`$ ${bin} RELEASE [CHART] [FLAGS]`, `$ ${bin} COMMAND [ARGUMENTS]`];
     const examples = [
-      `$ ${bin} web ./chart -n shop --dry-run`,
+      `$ ${bin} scan -n shop`,
+      `$ ${bin} diff web ./chart -n shop`,
       `$ ${bin} upgrade --install web ./chart -n shop`,
       '$ helm upgrade web ./chart -n shop --post-renderer kubectl-adopt',
     ];
-    const commands = COMMAND_NAMES.flatMap((name) => this.config.findCommand(name) ?? []);
+    const groups = Object.entries(COMMAND_GROUPS).map(([title, names]) =>
+      this.section(
+        title,
+        names.map((name): [string, string | undefined] => [name.padEnd('post-render'.length), commands[name].summary]),
+      ),
+    );
     const sections = [
       pjson.description,
       this.section('USAGE', usage.join('\n')),
-      this.formatCommands(commands),
+      ...groups,
       this.section('EXAMPLES', examples.join('\n')),
     ];
     this.log([...sections, `Run \`${bin} COMMAND --help\` for its flags.`].join('\n\n'));
   }
 }
 
-export async function runWithOclif(route: Exclude<Route, { to: 'version' }>): Promise<ExitCode> {
+export async function runWithOclif(route: Exclude<Route, { to: 'version' }>, commands: Commands): Promise<ExitCode> {
   if (route.to === 'help') {
-    const config = await loadConfig();
-    const help = new AdoptHelp(config);
-    await (route.command
-      ? help.showCommandHelp(config.findCommand(route.command, { must: true }))
-      : help.showRootHelp());
+    const help = new AdoptHelp(await Config.load(loadOptions()));
+    if (route.command) await help.showCommandHelp(describe(route.command, commands[route.command]));
+    else help.showOverview(commands);
     return Exit.done;
   }
-  // Only help reads the configuration, so a command does not wait for it to load.
-  const Command = COMMANDS[route.command];
-  Command.id = route.command;
+  const asRelease = onlyFitsApply(route.command, route.argv, commands);
+  const [id, argv] = asRelease ? (['apply', [route.command, ...route.argv]] as const) : [route.command, route.argv];
+  // `apply` by its name is a choice. Without it, the release's name may be a mistyped command.
+  const implied = route.implied || asRelease;
   try {
-    return await new Command(route.argv, new Config(options)).run();
+    const command = Object.assign(commands[id], { id, implied }) as unknown as {
+      run: typeof Command.run;
+    } & (new () => Command);
+    return (await command.run([...argv], loadOptions())) as ExitCode;
   } catch (error) {
-    throw route.implied ? commandHint(error, route.argv) : error;
+    throw implied ? commandHint(error, [...argv]) : error;
   }
 }

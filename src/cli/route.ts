@@ -1,18 +1,15 @@
 import { parseHelmArguments } from '../helm/arguments.js';
 
-export const COMMAND_NAMES = [
-  'apply',
-  'install',
-  'upgrade',
-  'diff',
-  'capture',
-  'verify',
-  'undo',
-  'unguard',
-  'rbac',
-  'setup',
-  'post-render',
-] as const;
+/** In the order of the user's path, which `--help` follows. */
+export const COMMAND_GROUPS = {
+  'SEE WHAT IS THERE': ['scan', 'export'],
+  'SEE WHAT WILL HAPPEN': ['diff', 'rehearse', 'capture'],
+  ADOPT: ['upgrade', 'install', 'apply', 'post-render'],
+  'KEEP IT': ['verify', 'lock'],
+  'REORGANISE OR LEAVE': ['rename', 'disown', 'undo', 'unguard'],
+  'SET UP': ['setup', 'rbac'],
+} as const;
+export const COMMAND_NAMES = Object.values(COMMAND_GROUPS).flat();
 export type CommandName = (typeof COMMAND_NAMES)[number];
 
 /** Our flags that take a value and are not Helm's. A test holds this to the commands' own definitions. */
@@ -47,7 +44,11 @@ export function isCommand(word: string | undefined): word is CommandName {
 }
 
 function scan(argv: string[]) {
-  return parseHelmArguments(argv, Object.fromEntries(OWN_VALUE_FLAGS.map((name) => [name, true])));
+  return parseHelmArguments(argv, (name) => (OWN_VALUE_FLAGS.includes(name) ? { name, takesValue: true } : undefined));
+}
+
+export function asksForDebug(argv: string[]): boolean {
+  return scan(argv).isOn('debug');
 }
 
 export function operandsOf(argv: string[]): string[] {

@@ -1,7 +1,11 @@
-import { AdoptCommand, helmFlagsOf } from '../cli/base.js';
+import { adoptionOptions } from '../cli/adoption-options.js';
+import { AdoptCommand, helmFlagsOf, type Parsed } from '../cli/base.js';
 import { adoptFlags, applyMethodFlags, dryRunFlag, releaseArgs, reportingFlags } from '../cli/flags.js';
 import { tableView } from '../cli/output/views.js';
-import { apply } from '../workflows/apply.js';
+import { applyResult } from '../cli/reports/adoption.js';
+import { rejectUsualVerb } from '../cli/usual-verbs.js';
+import type { TargetRelease } from '../engine/cluster.js';
+import { apply } from '../operations/apply.js';
 
 export default class Apply extends AdoptCommand {
   static override summary = "Stamp a release's ownership on live objects that nobody owns (the default command)";
@@ -16,9 +20,23 @@ export default class Apply extends AdoptCommand {
   static override args = releaseArgs;
   static override flags = { ...dryRunFlag, ...adoptFlags, ...applyMethodFlags, ...reportingFlags };
 
+  /** The command line did not name this command. */
+  static implied = false;
+
+  protected override async loadSource(target: TargetRelease, parsed: Parsed) {
+    if (Apply.implied) await rejectUsualVerb(target, parsed.args.chart);
+    return super.loadSource(target, parsed);
+  }
+
   async run() {
     const parsed = await this.read(Apply);
     const helmFlags = helmFlagsOf(parsed.flags, applyMethodFlags);
-    return this.report(parsed, (session, source) => apply(session, source, helmFlags, parsed.flags), tableView);
+    const options = { ...adoptionOptions(parsed.flags), dryRun: parsed.flags['dry-run'] };
+    return this.report(
+      parsed,
+      async (target, source, wording) =>
+        applyResult(await apply(target, source, helmFlags, options), source, options, wording),
+      { table: tableView },
+    );
   }
 }

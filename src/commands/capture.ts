@@ -2,6 +2,7 @@ import { Flags } from '@oclif/core';
 import { AdoptCommand } from '../cli/base.js';
 import { releaseArgs, reportingFlags } from '../cli/flags.js';
 import { tableView } from '../cli/output/views.js';
+import { captureResult } from '../cli/reports/adoption.js';
 import { checkWritable } from '../system/files.js';
 
 export default class Capture extends AdoptCommand {
@@ -15,10 +16,15 @@ export default class Capture extends AdoptCommand {
     ...reportingFlags,
   };
 
+  protected override readOnly = true;
+
   async run() {
     const parsed = await this.read(Capture);
-    checkWritable(parsed.flags.to);
-    const { capture } = await import('../workflows/capture.js');
-    return this.report(parsed, (session, source) => capture(session, source, parsed.flags.to), tableView);
+    const { to } = parsed.flags;
+    checkWritable(to);
+    const { capture } = await import('../operations/capture.js');
+    return this.report(parsed, async (target, source) => captureResult(await capture(target, source, to), to), {
+      table: tableView,
+    });
   }
 }

@@ -1,7 +1,8 @@
+import { adoptionOptions } from '../cli/adoption-options.js';
 import { AdoptCommand, helmFlagsOf } from '../cli/base.js';
 import { applyMethodFlags, releaseArgs, reportingFlags, takeFlags } from '../cli/flags.js';
 import { diffView } from '../cli/output/views.js';
-import { applierFor } from '../workflows/apply-method.js';
+import { diffResult } from '../cli/reports/diff.js';
 
 export default class Diff extends AdoptCommand {
   static override summary = 'Show what the next upgrade would change, keep, restart, delete and fail on';
@@ -14,14 +15,16 @@ export default class Diff extends AdoptCommand {
   static override args = releaseArgs;
   static override flags = { ...takeFlags, ...applyMethodFlags, ...reportingFlags };
 
+  protected override readOnly = true;
+
   async run() {
     const parsed = await this.read(Diff);
-    const { diff } = await import('../workflows/diff.js');
+    const { diff } = await import('../operations/diff.js');
     const helmFlags = helmFlagsOf(parsed.flags, applyMethodFlags);
     return this.report(
       parsed,
-      (session, source) => diff(session, source, applierFor(session, helmFlags), parsed.flags),
-      diffView,
+      async (target, source) => diffResult(await diff(target, source, helmFlags, adoptionOptions(parsed.flags))),
+      { table: diffView },
       ({ objects }) => objects.some(({ action, failures }) => action !== 'none' || failures.length > 0),
     );
   }

@@ -1,6 +1,6 @@
-import { HelmCommand } from '../cli/helm-command.js';
+import { DeployCommand } from '../cli/deploy-command.js';
 
-export default class Install extends HelmCommand {
+export default class Install extends DeployCommand {
   static override summary = 'Check, adopt, run `helm install` with the guard, and read the result back';
   static override description =
     'Takes every argument of `helm install`, and the flags below. Helm does not run after a refusal.';

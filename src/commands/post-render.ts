@@ -1,7 +1,7 @@
 import { Flags } from '@oclif/core';
 import { AdoptCommand } from '../cli/base.js';
 import { adoptFlags, connectionFlags, reportFlag } from '../cli/flags.js';
-import { callingHelm } from '../helm/caller.js';
+import { callingHelm } from '../cli/self.js';
 
 export default class PostRender extends AdoptCommand {
   static override summary = 'Adopt inside Helm, as its post-renderer';

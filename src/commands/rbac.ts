@@ -1,9 +1,14 @@
 import { Flags } from '@oclif/core';
 import { AdoptCommand } from '../cli/base.js';
+import { openCluster } from '../cli/connection.js';
 import { releaseArgs, sourceFlags } from '../cli/flags.js';
 import { asJson } from '../cli/output/documents.js';
-import { terminal } from '../cli/run.js';
+import { terminal } from '../cli/output/terminal.js';
+import { rbacNotes } from '../cli/prose/rbac.js';
+import { targetRelease } from '../engine/cluster.js';
 import { Exit } from '../model/errors.js';
+import { rbac } from '../operations/rbac.js';
+import { parseServiceAccount } from '../plan/rbac.js';
 
 export default class Rbac extends AdoptCommand {
   static override summary = 'Print the least-privilege roles and bindings that adopting this render needs';
@@ -19,10 +24,10 @@ export default class Rbac extends AdoptCommand {
 
   async run() {
     const parsed = await this.read(Rbac);
-    const { parseServiceAccount, rbac } = await import('../workflows/rbac.js');
     const account = parseServiceAccount(parsed.flags['service-account']);
-    const { session, source } = await this.open(parsed);
-    const { objects, notes } = await rbac(session, source, account);
+    const target = targetRelease(await openCluster(parsed.flags), parsed.args.release);
+    const { objects, escalating } = await rbac(target, await this.loadSource(target, parsed), account);
+    const notes = rbacNotes(target.release, escalating);
     if (parsed.flags.output === 'json') {
       terminal.err(notes.join('\n'));
       terminal.out(asJson({ apiVersion: 'v1', kind: 'List', items: objects }));

@@ -1,6 +1,8 @@
 import { Flags } from '@oclif/core';
 import { AdoptCommand } from '../cli/base.js';
-import { terminal } from '../cli/run.js';
+import { processContext } from '../cli/context.js';
+import { terminal } from '../cli/output/terminal.js';
+import { Helm } from '../helm/program.js';
 import { Exit } from '../model/errors.js';
 
 export default class Setup extends AdoptCommand {
@@ -11,8 +13,8 @@ export default class Setup extends AdoptCommand {
 
   async run() {
     const { flags } = await this.read(Setup);
-    const { removeSetup, setup } = await import('../workflows/setup.js');
-    const { message, warning } = await (flags.remove ? removeSetup() : setup());
+    const { removeSetup, setup } = await import('../cli/setup.js');
+    const { message, warning } = await (flags.remove ? removeSetup : setup)(new Helm(processContext()));
     if (warning) terminal.err(`Warning: ${warning}\n`);
     terminal.out(message);
     return Exit.done;

@@ -1,6 +1,7 @@
 import { AdoptCommand } from '../cli/base.js';
 import { dryRunFlag, reasonFlag, releaseArgs, reportingFlags } from '../cli/flags.js';
 import { tableView } from '../cli/output/views.js';
+import { undoResult } from '../cli/reports/amendment.js';
 
 export default class Undo extends AdoptCommand {
   static override summary = 'Put back the labels, annotations and field managers from before adoption';
@@ -13,7 +14,12 @@ export default class Undo extends AdoptCommand {
 
   async run() {
     const parsed = await this.read(Undo);
-    const { undo } = await import('../workflows/undo.js');
-    return this.report(parsed, (session, source) => undo(session, source, parsed.flags), tableView);
+    const { undo } = await import('../operations/undo.js');
+    const options = { dryRun: parsed.flags['dry-run'], reason: parsed.flags.reason };
+    return this.report(
+      parsed,
+      async (target, source, wording) => undoResult(await undo(target, source, options), wording),
+      { table: tableView },
+    );
   }
 }

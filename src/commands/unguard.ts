@@ -1,6 +1,7 @@
 import { AdoptCommand } from '../cli/base.js';
 import { dryRunFlag, reasonFlag, releaseArgs, reportingFlags } from '../cli/flags.js';
 import { tableView } from '../cli/output/views.js';
+import { unguardResult } from '../cli/reports/amendment.js';
 
 export default class Unguard extends AdoptCommand {
   static override summary = 'Let Helm delete the adopted objects from now on';
@@ -13,7 +14,12 @@ export default class Unguard extends AdoptCommand {
 
   async run() {
     const parsed = await this.read(Unguard);
-    const { unguard } = await import('../workflows/unguard.js');
-    return this.report(parsed, (session, source) => unguard(session, source, parsed.flags), tableView);
+    const { unguard } = await import('../operations/unguard.js');
+    const options = { dryRun: parsed.flags['dry-run'], reason: parsed.flags.reason };
+    return this.report(
+      parsed,
+      async (target, source, wording) => unguardResult(await unguard(target, source, options), wording),
+      { table: tableView },
+    );
   }
 }

@@ -2,6 +2,7 @@ import { Flags } from '@oclif/core';
 import { AdoptCommand } from '../cli/base.js';
 import { releaseArgs, reportingFlags } from '../cli/flags.js';
 import { verifyView } from '../cli/output/views.js';
+import { verifyResult } from '../cli/reports/verify.js';
 
 export default class Verify extends AdoptCommand {
   static override summary = 'Read the cluster back and prove that the release owns its objects';
@@ -24,15 +25,17 @@ export default class Verify extends AdoptCommand {
     ...reportingFlags,
   };
 
+  protected override readOnly = true;
+
   async run() {
     const parsed = await this.read(Verify);
     const { since, deployed, 'any-owner': anyOwner } = parsed.flags;
-    const { readCapture, verify } = await import('../workflows/verify.js');
-    const options = { deployed, anyOwner, capture: since === undefined ? undefined : await readCapture(since) };
+    const { readCapture, verify } = await import('../operations/verify.js');
+    const options = { deployed, anyOwner, since, capture: since === undefined ? undefined : await readCapture(since) };
     return this.report(
       parsed,
-      (session, source) => verify(session, source, options),
-      verifyView,
+      async (target, source) => verifyResult(await verify(target, source, options), options),
+      { table: verifyView },
       ({ summary }) => summary.failed,
     );
   }

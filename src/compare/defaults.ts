@@ -1,4 +1,4 @@
-import { isEmpty } from '../model/json.js';
+import { asList, isEmpty } from '../model/json.js';
 import { type Path, shapeOf } from './path.js';
 
 const ANY = undefined;
@@ -71,6 +71,8 @@ const DEFAULTS: [kinds: RegExp, field: RegExp, values: unknown[] | undefined][] 
 export function isServerDefault(kind: string, path: Path, value: unknown): boolean {
   if (typeof value === 'object' && value !== null && isEmpty(value)) return true;
   const shape = shapeOf(path);
+  if (shape === 'metadata.finalizers')
+    return asList(value).every((name) => /(?:^|\.)kubernetes\.io\//.test(String(name)));
   return DEFAULTS.some(
     ([kinds, field, values]) => kinds.test(kind) && field.test(shape) && (values?.includes(value) ?? true),
   );

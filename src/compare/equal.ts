@@ -1,7 +1,5 @@
-import { type Path, shapeOf } from './path.js';
+import type { Schema } from './schema.js';
 
-const QUANTITY_FIELD =
-  /\.(?:(?:requests|limits|hard|capacity|overhead|default|defaultRequest|max|min)\..+|sizeLimit|divisor|averageValue)$/;
 const QUANTITY = /^([-+]?(?:\d+\.?\d*|\.\d+))(?:([KMGTPE])i|([numkMGTPE])|[eE]([-+]?\d+))?$/;
 const EXPONENTS: Record<string, number> = { n: -9, u: -6, m: -3, k: 3, M: 6, G: 9, T: 12, P: 15, E: 18 };
 
@@ -14,10 +12,8 @@ function quantity(value: unknown): number {
 }
 
 /** Whether two scalars mean the same. `1000m` equals `1` only in a field that holds a quantity. */
-export function sameScalar(path: Path, a: unknown, b: unknown): boolean {
+export function sameScalar(a: unknown, b: unknown, schema: Schema): boolean {
   // The server's JSON is read as doubles, so that is as far as large integers can be compared.
   const plain = (value: unknown) => (typeof value === 'bigint' ? Number(value) : value);
-  if (plain(a) === plain(b)) return true;
-  const shape = shapeOf(path);
-  return shape.startsWith('spec.') && QUANTITY_FIELD.test(shape) && quantity(a) === quantity(b);
+  return plain(a) === plain(b) || (schema.isQuantity && quantity(a) === quantity(b));
 }

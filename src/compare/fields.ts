@@ -1,19 +1,27 @@
 import { dig, type JsonMap } from '../model/json.js';
 import { groupOf } from '../model/kubernetes.js';
-import type { FieldChange, ObjectRef } from '../model/report.js';
+import type { ObjectRef } from '../model/report.js';
+import type { FieldChange } from '../model/reports/diff.js';
 import { type Difference, differences } from './compare.js';
 import { isServerDefault } from './defaults.js';
 import { isSecretField } from './normalise.js';
 import { formatPath, type Path, shapeOf } from './path.js';
+import type { Schema } from './schema.js';
 
 export const HIDDEN = '(hidden)';
 
 /** Fields of `live` that `desired` does not set, that the upgrade leaves alone, and that are no known default. */
-export function liveOnlyFields(ref: ObjectRef, live: JsonMap, desired: JsonMap, changes: Difference[]): Difference[] {
+export function liveOnlyFields(
+  ref: ObjectRef,
+  live: JsonMap,
+  desired: JsonMap,
+  changes: Difference[],
+  schema: Schema,
+): Difference[] {
   const changed = changes.map(({ path }) => formatPath(path));
   const isChanged = (path: string) =>
     changed.some((other) => path === other || /^[.[]/.test(path.startsWith(other) ? path.slice(other.length) : ''));
-  return differences(live, desired).filter(
+  return differences(live, desired, schema).filter(
     ({ path, before, after }) =>
       after === undefined && !isChanged(formatPath(path)) && !isServerDefault(ref.kind, path, before),
   );

@@ -1,34 +1,23 @@
-import { dig, isMap } from '../model/json.js';
-import { type Path, shapeOf } from './path.js';
+import { dig, isMap, toJson } from '../model/json.js';
+import type { Schema } from './schema.js';
 
-/** The lists of built-in kinds that a strategic merge patch merges item by item, and the field it matches them on. */
-const MERGE_KEYS: [RegExp, string][] = [
-  [/[cC]ontainers\.ports$/, 'containerPort'],
-  [/^spec\.ports$/, 'port'],
-  [/\.volumeMounts$/, 'mountPath'],
-  [/\.volumeDevices$/, 'devicePath'],
-  [/\.hostAliases$/, 'ip'],
-  [/\.topologySpreadConstraints$/, 'topologyKey'],
-  [/metadata\.ownerReferences$/, 'uid'],
-  [
-    /(?:[cC]ontainers|\.env|\.volumes|\.imagePullSecrets|\.resourceClaims|\.schedulingGates|\.matchConditions|^secrets|^webhooks)$/,
-    'name',
-  ],
-];
+export type Label = (item: unknown) => string;
 
-export function mergeKeyOf(path: Path): string | undefined {
-  const shape = shapeOf(path);
-  return MERGE_KEYS.find(([pattern]) => pattern.test(shape))?.[1];
-}
-
-/** Names the items of these lists by `key`, or is undefined when that does not tell them apart. */
-export function labelBy(key: string | undefined, ...lists: unknown[][]): ((item: unknown) => string) | undefined {
-  if (key === undefined) return undefined;
+/**
+ * Names the items of these lists by `keys`, or is undefined when that does not tell them apart. A further key shows only
+ * where it is not its default: `port=53`, and `port=53/UDP`. With no keys, an item is its own name.
+ */
+export function labelBy(keys: string[] | undefined, schema: Schema, ...lists: unknown[][]): Label | undefined {
+  if (keys === undefined) return undefined;
+  const [first, ...others] = keys;
+  if (first === undefined) return toJson;
+  const { items } = schema;
+  const defaults = others.map((key) => [key, items.field(key).default] as const);
   const label = (item: unknown) => {
-    const protocol = /^(?:port|containerPort)$/.test(key) ? dig(item, 'protocol') : undefined;
-    return `${key}=${dig(item, key)}${protocol && protocol !== 'TCP' ? `/${protocol}` : ''}`;
+    const further = defaults.flatMap(([key, usual]) => ((dig(item, key) ?? usual) === usual ? [] : [dig(item, key)]));
+    return [`${first}=${dig(item, first)}`, ...further].join('/');
   };
   const distinct = (list: unknown[]) =>
-    list.every((item) => isMap(item) && item[key] !== undefined) && new Set(list.map(label)).size === list.length;
+    list.every((item) => isMap(item) && item[first] !== undefined) && new Set(list.map(label)).size === list.length;
   return lists.every(distinct) ? label : undefined;
 }

@@ -1,6 +1,6 @@
-import { asMap, isMap, type JsonMap, mapValues, without } from '../model/json.js';
+import { asList, asMap, isMap, type JsonMap, mapValues, without } from '../model/json.js';
 import { isSecret } from '../model/kubernetes.js';
-import { HELM_FILENAME, helmMarks, MANAGED_BY, RECORD, RESOURCE_POLICY } from '../model/marks.js';
+import { GUARD_MARKER, HELM_FILENAME, helmMarks, MANAGED_BY, RECORD, RESOURCE_POLICY } from '../model/marks.js';
 import type { ObjectRef, Release } from '../model/report.js';
 import { MANAGERS } from '../ownership/managers.js';
 
@@ -17,8 +17,11 @@ const SERVER_METADATA = [
   'deletionGracePeriodSeconds',
 ];
 
+/** They decide what deletes an object, and what that waits for. */
+export const LIFECYCLE_LISTS = ['finalizers', 'ownerReferences'];
+
 function isMark(key: string): boolean {
-  if ([MANAGED_BY, RECORD, RESOURCE_POLICY].includes(key) || BOOKKEEPING.test(key)) return true;
+  if ([MANAGED_BY, RECORD, GUARD_MARKER, RESOURCE_POLICY].includes(key) || BOOKKEEPING.test(key)) return true;
   return MANAGERS.some(({ bookkeeping }) => bookkeeping?.test(key));
 }
 
@@ -27,7 +30,13 @@ export function contentOf(ref: ObjectRef, object: JsonMap): JsonMap {
   const metadata = asMap(object.metadata);
   const unmarked = (map: unknown) => Object.fromEntries(Object.entries(asMap(map)).filter(([key]) => !isMark(key)));
   const content: JsonMap = {
-    metadata: { labels: unmarked(metadata.labels), annotations: unmarked(metadata.annotations) },
+    metadata: {
+      labels: unmarked(metadata.labels),
+      annotations: unmarked(metadata.annotations),
+      ...Object.fromEntries(
+        LIFECYCLE_LISTS.flatMap((key) => (asList(metadata[key]).length ? [[key, metadata[key]]] : [])),
+      ),
+    },
     ...without(object, ['apiVersion', 'kind', 'metadata', 'status']),
   };
   if (!isSecret(ref) || (!isMap(content.stringData) && !isMap(content.data))) return content;
@@ -56,5 +65,5 @@ export function asHelmSends(ref: ObjectRef, object: JsonMap, release: Release): 
 
 /** Tools keep whole copies of an object in its annotations, so those of a Secret are as secret as its data. */
 export function isSecretField(ref: ObjectRef, shape: string): boolean {
-  return isSecret(ref) && !/^(?:type|immutable|metadata\.labels(?:\..*)?)$/.test(shape);
+  return isSecret(ref) && !/^(?:type|immutable|metadata\.(?:labels|finalizers|ownerReferences)(?:\..*)?)$/.test(shape);
 }

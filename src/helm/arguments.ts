@@ -1,4 +1,6 @@
-/** Helm's command line, read by the rules of Go's pflag. The tables cover install, upgrade and template in 3.14 to 4.2. */
+import { type Flag, type FlagTable, flagWords, isTrue, parseFlags } from './pflag.js';
+
+/** Helm's command line. The tables cover install, upgrade and template in 3.14 to 4.2. */
 
 const words = (text: string) => new Set(text.trim().split(/\s+/));
 
@@ -34,17 +36,10 @@ const SHORT: Record<string, string> = {
 
 export const HELM_FLAGS = [...WITH_VALUE, ...SWITCHES];
 
-export interface Flag {
-  name: string;
-  /** Undefined for a switch that stands alone. */
-  value: string | undefined;
-}
-
 export class HelmArguments {
   constructor(
     readonly positionals: string[],
     readonly flags: Flag[],
-    /** Flags that are in no table, or lack their value. What follows them may have been misread. */
     readonly unknown: string[] = [],
   ) {}
 
@@ -85,45 +80,16 @@ export class HelmArguments {
   }
 }
 
-export function flagWords(flags: Flag[]): string[] {
-  return flags.map(({ name, value }) => (value === undefined ? `--${name}` : `--${name}=${value}`));
-}
-
-export function isTrue(value: string | undefined): boolean {
-  return /^(?:1|t|true)$/i.test(value ?? '');
-}
-
-/** `extra` names more flags, and whether each takes a value. */
-export function parseHelmArguments(argv: string[], extra: Record<string, boolean> = {}): HelmArguments {
-  // `--server-side` takes a value in `upgrade`, and is a switch in `install`.
-  const asUpgrade = parse(argv, { ...extra, 'server-side': true });
-  return asUpgrade.positionals[0] === 'upgrade' ? asUpgrade : parse(argv, extra);
-}
-
-function parse(argv: string[], extra: Record<string, boolean>): HelmArguments {
-  const result = new HelmArguments([], []);
-  const rest = [...argv];
-  const takesValue = (name: string) => extra[name] === true || WITH_VALUE.has(name);
-  const add = (name: string, inline: string | undefined) => {
-    const value = inline ?? (takesValue(name) ? rest.shift() : undefined);
-    const known = takesValue(name) ? value !== undefined : SWITCHES.has(name) || Object.hasOwn(extra, name);
-    if (!known) result.unknown.push(name);
-    result.flags.push({ name, value });
-  };
-  for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
-    const long = /^--([^=]+)(?:=(.*))?$/s.exec(word);
-    if (word === '--') result.positionals.push(...rest.splice(0));
-    else if (long) add(long[1] ?? '', long[2]);
-    else if (word === '-' || !word.startsWith('-')) result.positionals.push(word);
-    else {
-      for (let at = 1; at < word.length; at++) {
-        const name = SHORT[word.charAt(at)] ?? word.charAt(at);
-        const tail = word.slice(at + 1);
-        const inline = /^=./s.test(tail) ? tail.slice(1) : takesValue(name) && tail ? tail : undefined;
-        add(name, inline);
-        if (inline !== undefined) break;
-      }
-    }
-  }
-  return result;
+/** `own` names more flags, which win over Helm's. */
+export function parseHelmArguments(argv: string[], own: FlagTable = () => undefined): HelmArguments {
+  const parse = (upgrading: boolean) =>
+    parseFlags(argv, (spelling, isLetter) => {
+      const name = isLetter ? (SHORT[spelling] ?? '') : spelling;
+      // `--server-side` takes a value in `upgrade`, and is a switch in `install`.
+      const takesValue = WITH_VALUE.has(name) || (upgrading && name === 'server-side');
+      return own(spelling, isLetter) ?? (takesValue || SWITCHES.has(name) ? { name, takesValue } : undefined);
+    });
+  const asUpgrade = parse(true);
+  const { positionals, flags, unknown } = asUpgrade.positionals[0] === 'upgrade' ? asUpgrade : parse(false);
+  return new HelmArguments(positionals, flags, unknown);
 }

@@ -1,6 +1,5 @@
 import { readFileSync, readlinkSync } from 'node:fs';
 import { basename } from 'node:path';
-import { once } from '../system/async.js';
 import { type HelmArguments, parseHelmArguments } from './arguments.js';
 
 /** The Helm process whose post-renderer we are. Helm tells a post-renderer nothing, so its command line is the source. */
@@ -15,6 +14,8 @@ export interface ProcessInfo {
   argv: string[];
   /** What it was started as, and the file that it runs. */
   names: string[];
+  /** The names of the variables that it was started with, where they can be read. */
+  readonly env?: string[];
 }
 
 export const POST_RENDERER = 'kubectl-adopt';
@@ -44,22 +45,32 @@ export function findCaller(
 }
 
 /** Helm 4 shows itself by our plugin's name even where its command line cannot be read, as in an SDK. */
-export function callerMajor(caller: Caller | undefined): number | undefined {
-  return caller?.major ?? (process.env.HELM_PLUGIN_NAME === POST_RENDERER ? 4 : undefined);
+export function callerMajor(caller: Caller | undefined, env: NodeJS.ProcessEnv): number | undefined {
+  return caller?.major ?? (env.HELM_PLUGIN_NAME === POST_RENDERER ? 4 : undefined);
 }
 
-export const callingHelm = once(async (): Promise<Caller | undefined> => {
-  if (process.platform === 'linux') return findCaller(process.ppid, process.env, fromProc);
-  if (process.platform === 'win32') return undefined;
+/** How to read another process's command line on this platform. */
+export async function processInspector(): Promise<(pid: number) => ProcessInfo | undefined> {
+  if (process.platform === 'linux') return fromProc;
+  if (process.platform === 'win32') return () => undefined;
   const { execFileSync } = await import('node:child_process');
-  return findCaller(process.ppid, process.env, (pid) => fromPs(pid, execFileSync));
-});
+  return (pid) => fromPs(pid, execFileSync);
+}
 
 function fromProc(pid: number): ProcessInfo | undefined {
   try {
     const argv = readFileSync(`/proc/${pid}/cmdline`, 'utf8').split('\0').slice(0, -1);
     const parent = Number(/^PPid:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]);
-    return { parent, argv, names: [argv[0] ?? '', readlinkSync(`/proc/${pid}/exe`)].map((path) => basename(path)) };
+    return {
+      parent,
+      argv,
+      names: [argv[0] ?? '', readlinkSync(`/proc/${pid}/exe`)].map((path) => basename(path)),
+      get env() {
+        return readFileSync(`/proc/${pid}/environ`, 'utf8')
+          .split('\0')
+          .flatMap((entry) => /^[^=]+(?==.)/.exec(entry) ?? []);
+      },
+    };
   } catch {
     return undefined;
   }

@@ -1,6 +1,7 @@
 import type { ConnectionFlags } from '../kube/connection.js';
 import { withoutPassword } from '../model/text.js';
-import { type HelmArguments, isTrue } from './arguments.js';
+import type { HelmArguments } from './arguments.js';
+import { isTrue } from './pflag.js';
 
 /** Each connection setting under kubectl's flag, Helm's flag and Helm's variable. */
 const SETTINGS = [
@@ -41,12 +42,12 @@ export function mergeConnections(preferred: ConnectionFlags, fallback: Connectio
  * What makes a child Helm connect exactly as we do. It travels in the environment, where `ps` does not show a token;
  * only groups go as flags, since their names may hold commas.
  */
-export function childConnection(flags: ConnectionFlags, env: NodeJS.ProcessEnv) {
+export function childConnection(flags: ConnectionFlags) {
   const variables = Object.fromEntries(
     SETTINGS.map(([name, , variable]) => [variable, name === 'as-group' ? undefined : flags[name]?.toString()]),
   );
   return {
-    env: { ...env, ...variables },
+    variables,
     flags: [
       ...(flags.kubeconfig ? [{ name: 'kubeconfig', value: flags.kubeconfig }] : []),
       ...(flags['as-group'] ?? []).map((value) => ({ name: 'kube-as-group', value })),

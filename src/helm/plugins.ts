@@ -5,6 +5,9 @@ import { asMap, type JsonMap } from '../model/json.js';
 import { VERSION } from '../model/version.js';
 import { isFolder } from '../system/files.js';
 
+/** Our hidden command, which is the post-renderer of a Helm that we started. */
+export const RELAY_COMMAND = '__relay';
+
 export interface Plugin {
   folder: string;
   manifest: JsonMap;

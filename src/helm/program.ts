@@ -1,40 +1,103 @@
+import { closeSync, openSync, unlinkSync, writeFileSync, writeSync } from 'node:fs';
+import { join } from 'node:path';
+import type { ConnectionFlags } from '../kube/connection.js';
 import { Failure } from '../model/errors.js';
+import { commandLine, withoutPassword } from '../model/text.js';
 import { once } from '../system/async.js';
+import type { RunContext } from '../system/context.js';
 import { causeOf } from '../system/files.js';
 import type { Finished, RunOptions } from '../system/process.js';
+import { scratchFolder } from '../system/scratch.js';
+import { childConnection } from './connection.js';
+import { flagWords } from './pflag.js';
 
 export interface HelmVersion {
   major: number;
   minor: number;
 }
 
+export interface HelmOptions extends Omit<RunOptions, 'stdio'> {
+  /** Helm shares our stdin and these streams, where the context allows it. Otherwise its output is captured. */
+  inherit?: 'all' | 'stderr' | undefined;
+  /** Contents that Helm can open as /dev/fd/3 and so on. */
+  files?: Buffer[] | undefined;
+}
+
 const REMEDY = 'Install Helm 3.14 or later, or set HELM_BIN to its path.';
+/** The values of these flags may be secret. */
+const SECRET_FLAG = /^(--(?:set(?:-string|-json|-literal)?|password|kube-token)=|--post-renderer-args=(?!\/|__)).*/s;
 
 export class HelmMissing extends Failure {}
 
-/** Helm sets HELM_BIN for its plugins, so `helm adopt` uses the Helm that called it. */
-export async function runHelm(args: string[], options: RunOptions = {}): Promise<Finished> {
-  const program = process.env.HELM_BIN || 'helm';
-  const { runProgram } = await import('../system/process.js');
-  return runProgram(program, args, options).catch((error: unknown) => {
-    options.signal?.throwIfAborted();
-    throw new HelmMissing(`cannot run ${program}: ${causeOf(error)}`, REMEDY);
-  });
-}
+/** The Helm program, aimed at one cluster. */
+export class Helm {
+  constructor(
+    readonly context: RunContext,
+    private readonly connection: ConnectionFlags = {},
+  ) {}
 
-export const helmVersion = once(async (): Promise<HelmVersion> => {
-  const { stdout } = await runHelm(['version', '--short']);
-  const [, major, minor] = (/\bv?(\d+)\.(\d+)/.exec(stdout.toString()) ?? []).map(Number);
-  if (major === undefined || minor === undefined) throw new Failure('`helm version` printed no version', REMEDY);
-  if (!isAtLeast({ major, minor }, 3, 14)) throw new Failure(`Helm ${major}.${minor} is too old`, REMEDY);
-  return { major, minor };
-});
+  readonly version = once(async (): Promise<HelmVersion> => {
+    const { stdout } = await this.run(['version', '--short']);
+    const [, major, minor] = (/\bv?(\d+)\.(\d+)/.exec(stdout.toString()) ?? []).map(Number);
+    if (major === undefined || minor === undefined) throw new Failure('`helm version` printed no version', REMEDY);
+    if (!isAtLeast({ major, minor }, 3, 14)) throw new Failure(`Helm ${major}.${minor} is too old`, REMEDY);
+    return { major, minor };
+  });
+
+  /** The folders where Helm looks for plugins, as one PATH-like text. */
+  readonly pluginFolders = once(async () => {
+    const { HELM_PLUGINS } = this.context.env;
+    return HELM_PLUGINS || (await this.run(['env', 'HELM_PLUGINS'])).stdout.toString().trim();
+  });
+
+  /** Runs a Helm that connects exactly as we do. `options.env` adds to its environment. */
+  async runOnCluster([command = '', ...rest]: string[], options: HelmOptions = {}): Promise<Finished> {
+    const kubeconfig = this.connection.kubeconfig ?? (await this.inlineKubeconfig());
+    const { variables, flags } = childConnection({ ...this.connection, kubeconfig });
+    return this.run([command, ...flagWords(flags), ...rest], { ...options, env: { ...variables, ...options.env } });
+  }
+
+  /** Helm sets HELM_BIN for its plugins, so `helm adopt` uses the Helm that called it. */
+  async run(args: string[], { inherit, files = [], ...options }: HelmOptions = {}): Promise<Finished> {
+    const { env, debug, childOutput } = this.context;
+    const program = env.HELM_BIN || 'helm';
+    debug?.(commandLine([program, ...args.map((arg) => withoutPassword(arg.replace(SECRET_FLAG, '$1(hidden)')))]));
+    const shared = inherit && childOutput === 'inherit' ? 'inherit' : undefined;
+    const descriptors = files.map((content) => this.unnamedFile(content));
+    const stdio = [
+      options.input ? 'pipe' : (shared ?? 'ignore'),
+      inherit === 'all' ? shared : 'pipe',
+      shared,
+      ...descriptors,
+    ] as const;
+    const { runProgram } = await import('../system/process.js');
+    try {
+      return await runProgram(program, args, { ...options, env: { ...env, ...options.env }, stdio: [...stdio] });
+    } catch (error) {
+      options.signal?.throwIfAborted();
+      throw new HelmMissing(`cannot run ${program}: ${causeOf(error)}`, REMEDY);
+    } finally {
+      for (const descriptor of descriptors) closeSync(descriptor);
+    }
+  }
+
+  private readonly inlineKubeconfig = once(async () => {
+    if (!this.connection.inlineKubeconfig) return undefined;
+    const file = join(scratchFolder(this.context), 'kubeconfig');
+    writeFileSync(file, this.connection.inlineKubeconfig, { mode: 0o600 });
+    return file;
+  });
+
+  /** The file loses its name before it gets its content, so not even SIGKILL leaves values on the disk. */
+  private unnamedFile(content: Buffer): number {
+    const path = join(scratchFolder(this.context), 'values');
+    const descriptor = openSync(path, 'wx+', 0o600);
+    unlinkSync(path);
+    writeSync(descriptor, content, 0, content.length, 0);
+    return descriptor;
+  }
+}
 
 export function isAtLeast(version: HelmVersion, major: number, minor: number): boolean {
   return version.major > major || (version.major === major && version.minor >= minor);
 }
-
-/** The folders where Helm looks for plugins, as one PATH-like text. */
-export const pluginFolders = once(async () => {
-  return process.env.HELM_PLUGINS || (await runHelm(['env', 'HELM_PLUGINS'])).stdout.toString().trim();
-});

@@ -3,13 +3,11 @@ import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join, resolve } from 'node:path';
 import { readBounded } from '../system/files.js';
-import type { Finished, RunOptions } from '../system/process.js';
+import type { Finished } from '../system/process.js';
 import { scratchFolder } from '../system/scratch.js';
-import { selfCommand } from '../system/self.js';
 import type { HelmArguments } from './arguments.js';
-import { installedPlugins, postRendererPlugin } from './plugins.js';
-import { helmVersion, pluginFolders, runHelm } from './program.js';
-import { RELAY_COMMAND } from './relay-client.js';
+import { installedPlugins, postRendererPlugin, RELAY_COMMAND } from './plugins.js';
+import type { Helm, HelmOptions } from './program.js';
 
 const PLUGIN = 'kubectl-adopt-relay';
 
@@ -18,11 +16,12 @@ const PLUGIN = 'kubectl-adopt-relay';
  * stderr, and the manifests never touch the disk. When `transform` throws, Helm stops and that error is thrown here.
  */
 export async function runHelmThrough(
+  helm: Helm,
   args: HelmArguments,
   transform: (manifests: Buffer) => Promise<Buffer | string>,
-  options: RunOptions,
+  options: HelmOptions,
 ): Promise<Finished> {
-  const folder = scratchFolder();
+  const folder = scratchFolder(helm.context);
   const socket = join(process.platform === 'win32' ? '\\\\.\\pipe' : '', folder, 'relay');
   const failures: unknown[] = [];
   const server = createServer({ requestTimeout: 0 }, async (request, response) => {
@@ -35,9 +34,9 @@ export async function runHelmThrough(
   });
   await once(server.listen(socket), 'listening');
   try {
-    const [program, ...script] = selfCommand();
+    const [program, ...script] = helm.context.self();
     const env = { ...options.env };
-    const asPlugin = (await helmVersion()).major >= 4;
+    const asPlugin = (await helm.version()).major >= 4;
     if (asPlugin) {
       // A private folder needs no `setup`, and a Helm 3 that shares the user's folder never sees it.
       mkdirSync(join(folder, PLUGIN));
@@ -47,7 +46,7 @@ export async function runHelmThrough(
       );
       env.KUBECTL_ADOPT_PROGRAM = program;
       // Links to the user's plugins, because with a list in HELM_PLUGINS Helm 4 finds no downloader plugin.
-      for (const [index, plugin] of installedPlugins(await pluginFolders()).entries()) {
+      for (const [index, plugin] of installedPlugins(await helm.pluginFolders()).entries()) {
         symlinkSync(resolve(plugin.folder), join(folder, `plugin-${index}`), 'junction');
       }
       env.HELM_PLUGINS = folder;
@@ -56,7 +55,7 @@ export async function runHelmThrough(
       { name: 'post-renderer', value: asPlugin ? PLUGIN : program },
       ...[...script, RELAY_COMMAND, socket].map((value) => ({ name: 'post-renderer-args', value })),
     );
-    const finished = await runHelm(relayed.toArgv(), { ...options, env });
+    const finished = await helm.runOnCluster(relayed.toArgv(), { ...options, env });
     if (failures.length > 0) throw failures[0];
     return finished;
   } finally {

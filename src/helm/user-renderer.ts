@@ -6,12 +6,13 @@ import { runProgram } from '../system/process.js';
 import type { HelmArguments } from './arguments.js';
 import { POST_RENDERER } from './caller.js';
 import { installedPlugins, type PlatformCommand } from './plugins.js';
-import { helmVersion, pluginFolders } from './program.js';
+import type { Helm } from './program.js';
 
 export type Transform = (manifests: Buffer) => Promise<Buffer>;
 
 /** The user's own post-renderer, run as their Helm would run it. Helm takes only one, so we call theirs first. */
-export async function userRenderer(args: HelmArguments, signal: AbortSignal): Promise<Transform> {
+export async function userPostRenderer(helm: Helm, args: HelmArguments): Promise<Transform | undefined> {
+  const signal = helm.context.interrupt.stopping;
   const name = args.value('post-renderer');
   const extra = args.all('post-renderer-args');
   if (!name || basename(name) === POST_RENDERER) {
@@ -21,13 +22,13 @@ export async function userRenderer(args: HelmArguments, signal: AbortSignal): Pr
         'Drop --post-renderer, and pass its arguments as plain flags.',
       );
     }
-    return async (manifests) => manifests;
+    return undefined;
   }
-  const asPlugin = (await helmVersion()).major >= 4 && basename(name) === name;
+  const asPlugin = (await helm.version()).major >= 4 && basename(name) === name;
   const {
     argv: [program = '', ...fixed],
     env,
-  } = asPlugin ? await pluginCommand(name) : { argv: [name], env: process.env };
+  } = asPlugin ? await pluginCommand(helm, name) : { argv: [name], env: helm.context.env };
   return async (input) => {
     const { code, stdout, stderr } = await runProgram(program, [...fixed, ...extra], { input, env, signal }).catch(
       (error: unknown) => {
@@ -45,8 +46,8 @@ export async function userRenderer(args: HelmArguments, signal: AbortSignal): Pr
   };
 }
 
-async function pluginCommand(name: string) {
-  const plugin = installedPlugins(await pluginFolders()).find(
+async function pluginCommand(helm: Helm, name: string) {
+  const plugin = installedPlugins(await helm.pluginFolders()).find(
     ({ manifest }) => manifest.name === name && manifest.type === 'postrenderer/v1',
   );
   if (!plugin) throw new UsageError(`Helm has no post-renderer plugin "${name}"`, 'See `helm plugin list`.');
@@ -62,7 +63,7 @@ async function pluginCommand(name: string) {
       'Only subprocess plugins can be chained.',
     );
   }
-  const env: NodeJS.ProcessEnv = { ...process.env, HELM_PLUGIN_NAME: name, HELM_PLUGIN_DIR: plugin.folder };
+  const env: NodeJS.ProcessEnv = { ...helm.context.env, HELM_PLUGIN_NAME: name, HELM_PLUGIN_DIR: plugin.folder };
   const expand = (word: unknown) =>
     String(word).replace(/\$(?:\{(\w+)\}|(\w+))/g, (_, braced, bare) => env[braced ?? bare] ?? '');
   return { argv: [...chosen.command.split(' '), ...(chosen.args ?? [])].map(expand), env };

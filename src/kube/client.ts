@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf, Failure, messageOf } from '../model/errors.js';
 import { isMap, type JsonMap, tryParseJson } from '../model/json.js';
-import type { Interrupt } from '../system/interrupt.js';
+import type { RunContext } from '../system/context.js';
 import { ApiError, parseStatus } from './api-error.js';
 import { addressOf, type Connection } from './connection.js';
 import { Credentials } from './credentials.js';
@@ -14,6 +14,8 @@ export interface ApiRequest extends HttpRequest {
   sensitive?: boolean;
   /** Best effort: one attempt. */
   noRetry?: boolean;
+  /** The reply has one JSON value a line, as a watch has. They come back as `items`. */
+  lines?: boolean;
   /** Called when an attempt ends without telling whether the server carried it out. */
   onUncertain?: () => void;
 }
@@ -21,7 +23,6 @@ export interface ApiRequest extends HttpRequest {
 export interface ClientOptions {
   concurrency: number;
   timeoutMs: number;
-  interrupt: Interrupt;
 }
 
 const ATTEMPTS = { fault: 4, timeout: 2, throttled: 8 };
@@ -43,12 +44,15 @@ export class Client {
 
   constructor(
     readonly connection: Connection,
-    { concurrency, timeoutMs, interrupt }: ClientOptions,
+    { concurrency, timeoutMs }: ClientOptions,
+    private readonly context: RunContext,
   ) {
+    const { interrupt } = context;
     this.concurrency = concurrency;
     this.stopping = interrupt.stopping;
     this.transport = new Transport(connection, timeoutMs, interrupt.cutOff);
-    this.credentials = new Credentials(connection, interrupt.stopping);
+    this.credentials = new Credentials(connection, context);
+    context.defer(() => this.transport.close());
   }
 
   /** At most `concurrency` requests are under way, however callers nest their loops. */
@@ -75,10 +79,14 @@ export class Client {
       this.stopping.throwIfAborted();
       const credential = await this.credentials.get();
       const mayRetry = (limit: number) => !request.noRetry && attempt < limit;
+      const started = Date.now();
+      const log = (result: unknown) =>
+        this.context.debug?.(`${request.method} ${request.path}: ${result} (${Date.now() - started} ms)`);
       let response: HttpResponse;
       try {
         response = await this.transport.send(request, credential);
       } catch (error) {
+        log(codeOf(error) ?? 'no reply');
         request.onUncertain?.();
         if (error instanceof Failure) throw error;
         const code = codeOf(error) ?? '';
@@ -88,7 +96,11 @@ export class Client {
         continue;
       }
 
-      const body = tryParseJson(response.text);
+      log(response.status);
+      const body =
+        request.lines && response.status < 300
+          ? { items: response.text.split('\n').filter(Boolean).map(tryParseJson) }
+          : tryParseJson(response.text);
       if (response.status < 300 && isMap(body)) return body;
       const status = parseStatus(body);
       if (response.status === 401 && !renewed) {

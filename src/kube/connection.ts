@@ -3,12 +3,14 @@ import { join } from 'node:path';
 import { UsageError } from '../model/errors.js';
 import { asList, asMap, asText, type JsonMap } from '../model/json.js';
 import { causeOf } from '../system/files.js';
-import { type Kubeconfig, loadKubeconfig, scalarText } from './kubeconfig.js';
+import { type Kubeconfig, loadKubeconfig, parseKubeconfig, scalarText } from './kubeconfig.js';
 import { proxyFromEnvironment } from './proxy.js';
 
 /** kubectl's connection flags. Helm has each of them under another name. */
 export interface ConnectionFlags {
   kubeconfig?: string | undefined;
+  /** The text of a kubeconfig, in place of any file. */
+  inlineKubeconfig?: string | undefined;
   context?: string | undefined;
   namespace?: string | undefined;
   server?: string | undefined;
@@ -32,13 +34,15 @@ export interface Connection {
   cluster: JsonMap;
   user: JsonMap;
   impersonation: Record<string, string | string[]>;
+  env: NodeJS.ProcessEnv;
 }
 
 export function resolveConnection(flags: ConnectionFlags, env: NodeJS.ProcessEnv): Connection {
-  const config = loadKubeconfig(flags.kubeconfig, env);
+  const { inlineKubeconfig } = flags;
+  const config = inlineKubeconfig ? parseKubeconfig(inlineKubeconfig) : loadKubeconfig(flags.kubeconfig, env);
   const contextName = flags.context || config.currentContext;
   const context = contextName ? lookUp(config, 'context', contextName) : {};
-  const pod = podEnvironment(env);
+  const pod = inlineKubeconfig ? undefined : podEnvironment(env);
   const clusterName = scalarText(context.cluster);
   let cluster =
     clusterName && !flags.server
@@ -76,6 +80,7 @@ export function resolveConnection(flags: ConnectionFlags, env: NodeJS.ProcessEnv
     cluster,
     user: flags.token ? { ...user, token: flags.token, tokenFile: undefined } : user,
     impersonation: impersonationHeaders(flags, user),
+    env,
   };
 }
 

@@ -1,5 +1,6 @@
 import { Failure, messageOf } from '../model/errors.js';
 import { asList, asMap, asText, dig, isMap, type JsonMap, tryParseJson } from '../model/json.js';
+import type { RunContext } from '../system/context.js';
 import { causeOf } from '../system/files.js';
 import { addressOf, type Connection, dataOrFile, readCredentialFile } from './connection.js';
 import { scalarText } from './kubeconfig.js';
@@ -23,7 +24,7 @@ export class Credentials {
 
   constructor(
     private readonly connection: Connection,
-    private readonly signal: AbortSignal,
+    private readonly context: RunContext,
   ) {}
 
   async get(): Promise<Credential> {
@@ -61,22 +62,23 @@ export class Credentials {
 
   private async fromPlugin(exec: JsonMap): Promise<Credential> {
     const command = String(exec.command);
+    const signal = this.context.interrupt.stopping;
     const remedy = asText(exec.installHint) ?? 'Check that `kubectl auth whoami` works with this kubeconfig.';
-    const interactive = exec.interactiveMode !== 'Never' && Boolean(process.stdin.isTTY);
+    const interactive = exec.interactiveMode !== 'Never' && this.context.stdin.interactive;
     const spec = { interactive, cluster: exec.provideClusterInfo ? this.clusterInfo() : undefined };
     const env = {
-      ...process.env,
+      ...this.context.env,
       ...Object.fromEntries(asList(exec.env).map((entry) => [dig(entry, 'name'), String(dig(entry, 'value') ?? '')])),
       KUBERNETES_EXEC_INFO: JSON.stringify({ apiVersion: exec.apiVersion, kind: 'ExecCredential', spec }),
     };
     const { runProgram } = await import('../system/process.js');
     const { code, stdout } = await runProgram(command, asList(exec.args).map(String), {
       env,
-      stdio: [interactive ? 'inherit' : 'ignore', 'pipe', 'inherit'],
-      signal: this.signal,
+      stdio: [interactive ? 'inherit' : 'ignore', 'pipe', this.context.childOutput],
+      signal,
       timeout: interactive ? undefined : UNATTENDED_EXEC_MS,
     }).catch((error: unknown) => {
-      this.signal.throwIfAborted();
+      signal.throwIfAborted();
       throw new Failure(`cannot run the credential plugin ${command}: ${causeOf(error)}`, remedy);
     });
     if (code !== 0)

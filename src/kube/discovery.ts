@@ -1,21 +1,9 @@
 import type { V1APIGroup, V1APIResource } from '@kubernetes/client-node';
 import { Failure } from '../model/errors.js';
-import { groupOf } from '../model/kubernetes.js';
+import { groupOf, type Resource } from '../model/kubernetes.js';
 import { memoized, once } from '../system/async.js';
 import { hasCode } from './api-error.js';
 import type { Client } from './client.js';
-
-/** Where the server keeps a kind. */
-export interface Resource {
-  apiVersion: string;
-  plural: string;
-  namespaced: boolean;
-}
-
-/** As kubectl and CRDs name it: `deployments.apps`, or `configmaps` in the core group. */
-export function qualifiedName({ apiVersion, plural }: Resource): string {
-  return [plural, groupOf(apiVersion)].filter(Boolean).join('.');
-}
 
 export function apiPath(apiVersion: string): string {
   return `/${groupOf(apiVersion) ? 'apis' : 'api'}/${apiVersion.split('/').map(encodeURIComponent).join('/')}`;
@@ -28,7 +16,14 @@ export class Discovery {
   /** Undefined when the server does not serve the kind in this version. */
   async find(apiVersion: string, kind: string): Promise<Resource | undefined> {
     const found = (await this.resources(apiVersion)).find((entry) => entry.kind === kind && !entry.name.includes('/'));
-    return found && { apiVersion, plural: found.name, namespaced: found.namespaced };
+    return (
+      found && {
+        apiVersion,
+        plural: found.name,
+        namespaced: found.namespaced,
+        aliases: [found.singularName, ...(found.shortNames ?? [])],
+      }
+    );
   }
 
   /** The same kind in any version of its group: an object is one object, whichever version names it. */
@@ -45,9 +40,11 @@ export class Discovery {
     return (await this.groups()).find(({ name }) => name === group)?.versions.map((v) => v.groupVersion) ?? [];
   }
 
-  private readonly groups = once(() => this.list<V1APIGroup>('/apis', 'groups'));
+  /** Every API group but the core one. */
+  readonly groups = once(() => this.list<V1APIGroup>('/apis', 'groups'));
 
-  private readonly resources = memoized(async (apiVersion) => {
+  /** All that one group version serves, subresources too. */
+  readonly resources = memoized(async (apiVersion) => {
     try {
       return await this.list<V1APIResource>(apiPath(apiVersion), 'resources');
     } catch (error) {

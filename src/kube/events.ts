@@ -1,3 +1,4 @@
+import { eventNamespace } from '../model/kubernetes.js';
 import { FIELD_MANAGER } from '../model/marks.js';
 import type { ObjectRef } from '../model/report.js';
 import { truncate } from '../model/text.js';
@@ -7,11 +8,6 @@ import type { Client } from './client.js';
 
 /** An Event costs the server as much as a stamp, and expires within the hour. The record is the lasting account. */
 export const MAX_EVENTS = 100;
-
-/** `kubectl describe` finds the Events of cluster-scoped objects here. */
-export function eventNamespace(object: ObjectRef): string {
-  return object.namespace || 'default';
-}
 
 /** Best effort: whatever happens to an Event, the run stands. */
 export async function emitEvents(

@@ -5,7 +5,7 @@ import { decode } from '../manifests/decode.js';
 import { parseYaml } from '../manifests/parse.js';
 import { unique } from '../model/collections.js';
 import { codeOf, UsageError } from '../model/errors.js';
-import { asList, asMap, asText, dig, isMap, type JsonMap } from '../model/json.js';
+import { asList, asMap, asText, dig, isMap, type JsonMap, tryParseJson } from '../model/json.js';
 import { causeOf } from '../system/files.js';
 
 /**
@@ -25,6 +25,15 @@ const FILE_FIELDS = ['certificate-authority', 'client-certificate', 'client-key'
 export function loadKubeconfig(explicit: string | undefined, env: NodeJS.ProcessEnv): Kubeconfig {
   const listed = env.KUBECONFIG ? env.KUBECONFIG.split(delimiter) : [join(homedir(), '.kube', 'config')];
   const files = explicit ? [explicit] : unique(listed.filter(Boolean));
+  return merge(files, (file) => readConfig(file, Boolean(explicit)));
+}
+
+/** A kubeconfig that a caller of the library handed over as JSON. Its paths start from the working folder. */
+export function parseKubeconfig(json: string): Kubeconfig {
+  return merge(['the kubeConfig option'], () => asMap(tryParseJson(json)));
+}
+
+function merge(files: string[], read: (file: string) => JsonMap): Kubeconfig {
   const merged: Kubeconfig = {
     files,
     currentContext: undefined,
@@ -33,7 +42,7 @@ export function loadKubeconfig(explicit: string | undefined, env: NodeJS.Process
     context: new Map(),
   };
   for (const file of files) {
-    const config = readConfig(file, Boolean(explicit));
+    const config = read(file);
     merged.currentContext ??= scalarText(config['current-context']);
     for (const section of ['cluster', 'user', 'context'] as const) {
       for (const entry of asList(config[`${section}s`])) {

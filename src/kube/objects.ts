@@ -1,15 +1,9 @@
 import { Failure } from '../model/errors.js';
 import { asText, dig, type JsonMap, toJson } from '../model/json.js';
-import { isSecret, type LiveObject, type MetadataPatch, nameOf } from '../model/kubernetes.js';
-import { FIELD_MANAGER } from '../model/marks.js';
-import type { ObjectRef } from '../model/report.js';
+import { isSecret, type LiveObject, type Located, nameOf, type Resource } from '../model/kubernetes.js';
 import { isNotFound } from './api-error.js';
 import type { Client } from './client.js';
-import { apiPath, type Resource } from './discovery.js';
-
-export interface Located extends ObjectRef {
-  resource: Resource;
-}
+import { apiPath } from './discovery.js';
 
 /** How much of each object to read. */
 export type Depth = 'metadata' | 'whole';
@@ -21,15 +15,18 @@ export const CONTENT_TYPES = {
   json: 'application/json-patch+json',
   replace: 'application/json',
   create: 'application/json',
+  delete: 'application/json',
 } as const;
+const METHODS: Record<string, 'POST' | 'PUT' | 'DELETE'> = { create: 'POST', replace: 'PUT', delete: 'DELETE' };
 
 export function acceptFor(depth: Depth, suffix: '' | 'List' = ''): string | undefined {
   if (depth === 'whole') return undefined;
   return `application/json;as=PartialObjectMetadata${suffix};g=meta.k8s.io;v=v1,application/json`;
 }
 
-export function collectionPath({ apiVersion, plural, namespaced }: Resource, namespace: string): string {
-  const scope = namespaced ? `/namespaces/${encodeURIComponent(namespace)}` : '';
+/** With no namespace, the path of all of them. */
+export function collectionPath({ apiVersion, plural, namespaced }: Resource, namespace: string | undefined): string {
+  const scope = namespaced && namespace !== undefined ? `/namespaces/${encodeURIComponent(namespace)}` : '';
   return `${apiPath(apiVersion)}${scope}/${encodeURIComponent(plural)}`;
 }
 
@@ -61,15 +58,18 @@ export interface Write {
   body: unknown;
   query: Record<string, string>;
   depth: Depth;
+  subresource?: string | undefined;
   onUncertain?: (() => void) | undefined;
 }
 
-export async function writeObject(client: Client, object: Located, write: Write): Promise<LiveObject> {
-  const doing = `${write.query.dryRun ? 'dry-run' : 'patch'} ${nameOf(object)}`;
+/** The object as written; undefined after a delete. */
+export async function writeObject(client: Client, object: Located, write: Write): Promise<LiveObject | undefined> {
+  const method = METHODS[write.type] ?? 'PATCH';
+  const doing = `${write.query.dryRun ? 'dry-run' : method === 'PATCH' ? 'patch' : write.type} ${nameOf(object)}`;
   const path = write.type === 'create' ? collectionPath(object.resource, object.namespace) : objectPath(object);
   const reply: JsonMap = await client.request({
-    method: write.type === 'create' ? 'POST' : write.type === 'replace' ? 'PUT' : 'PATCH',
-    path: `${path}?${new URLSearchParams(write.query)}`,
+    method,
+    path: `${path}${write.subresource ? `/${write.subresource}` : ''}?${new URLSearchParams(write.query)}`,
     accept: acceptFor(write.depth),
     contentType: CONTENT_TYPES[write.type],
     body: toJson(write.body),
@@ -77,16 +77,5 @@ export async function writeObject(client: Client, object: Located, write: Write)
     sensitive: isSecret(object),
     onUncertain: write.onUncertain,
   });
-  return asLive(reply, doing);
-}
-
-export function patchMetadata(
-  client: Client,
-  object: Located,
-  metadata: MetadataPatch,
-  { dryRun, onUncertain }: { dryRun?: boolean; onUncertain?: () => void } = {},
-): Promise<LiveObject> {
-  // Otherwise the server parses each patch a second time, for warnings about fields that a stamp never holds.
-  const query = { fieldManager: FIELD_MANAGER, fieldValidation: 'Ignore', ...(dryRun ? { dryRun: 'All' } : {}) };
-  return writeObject(client, object, { type: 'merge', body: { metadata }, query, depth: 'metadata', onUncertain });
+  return method === 'DELETE' ? undefined : asLive(reply, doing);
 }

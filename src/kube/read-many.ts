@@ -1,10 +1,10 @@
 import { groupBy } from '../model/collections.js';
-import { asList, asText, dig } from '../model/json.js';
-import { isCrd, type LiveObject } from '../model/kubernetes.js';
+import { isCrd, type LiveObject, type Located } from '../model/kubernetes.js';
 import { mapLimited } from '../system/async.js';
 import { hasCode } from './api-error.js';
 import type { Client } from './client.js';
-import { acceptFor, asLive, collectionPath, type Depth, type Located, readObject } from './objects.js';
+import { listPages, NotAList } from './list.js';
+import { collectionPath, type Depth, readObject } from './objects.js';
 import { listsFromMemory } from './server-version.js';
 
 /** Fewer objects than this in one collection are read singly. */
@@ -41,7 +41,7 @@ export async function readMany<T extends Located>(
     const listed = new Map<string, LiveObject>();
     const paging = isCrd(members[0])
       ? await crdPaging(client, members.map(sizeOf), depth)
-      : usualPaging(members.length, depth);
+      : usualPaging(members, depth);
     const complete = paging && (await tryList(client, members, depth, paging, listed));
     await mapLimited(members, client.concurrency, async (member) => {
       const live = listed.get(member.name) ?? (complete ? undefined : await readObject(client, member, depth));
@@ -52,8 +52,11 @@ export async function readMany<T extends Located>(
 }
 
 /** Undefined when a list would not pay. */
-function usualPaging(wanted: number, depth: Depth): Paging | undefined {
-  if (wanted < LIST_FROM) return undefined;
+function usualPaging(members: [Located, ...Located[]], depth: Depth): Paging | undefined {
+  const wanted = members.length;
+  // Other people's Secrets and ConfigMaps may have a megabyte each, and a whole list would bring them along.
+  const bulky = depth === 'whole' && ['Secret', 'ConfigMap'].includes(members[0].kind);
+  if (wanted < LIST_FROM || bulky) return undefined;
   return { limit: Math.min(wanted * 4, MAX_PAGE[depth]), budget: wanted * ITEMS_PER_READ };
 }
 
@@ -77,27 +80,18 @@ async function tryList(
   listed: Map<string, LiveObject>,
 ): Promise<boolean> {
   const [{ resource, namespace }] = members;
-  const doing = `list ${resource.plural}`;
   const missing = new Set(members.map(({ name }) => name));
-  const query = new URLSearchParams({ limit: String(limit) });
-  for (let asked = 0; asked < budget; asked += limit) {
-    const path = `${collectionPath(resource, namespace)}?${query}`;
-    const page = await client
-      .request({ method: 'GET', path, accept: acceptFor(depth, 'List'), doing })
-      .catch((error) => {
-        // Listing is forbidden or unsupported, or the continue token expired: single reads do the rest.
-        if (hasCode(error, 403, 404, 405, 410)) return undefined;
-        throw error;
-      });
-    if (!page || !String(page.kind).endsWith('List')) return false;
-    for (const item of asList(page.items)) {
-      const live = asLive(item, doing);
-      if (missing.delete(live.metadata.name)) listed.set(live.metadata.name, live);
+  let asked = 0;
+  try {
+    for await (const { items, remaining } of listPages(client, resource, { namespace, depth, limit })) {
+      for (const live of items) if (missing.delete(live.metadata.name)) listed.set(live.metadata.name, live);
+      if (remaining === 0 || missing.size === 0) return true;
+      asked += limit;
+      if (asked >= budget || remaining > missing.size * ITEMS_PER_READ) break;
     }
-    const next = asText(dig(page, 'metadata', 'continue'));
-    if (!next || missing.size === 0) return true;
-    if (Number(dig(page, 'metadata', 'remainingItemCount')) > missing.size * ITEMS_PER_READ) return false;
-    query.set('continue', next);
+  } catch (error) {
+    // Listing is forbidden or unsupported, or the continue token expired: single reads do the rest.
+    if (!(error instanceof NotAList) && !hasCode(error, 403, 404, 405, 410)) throw error;
   }
   return false;
 }

@@ -1,11 +1,11 @@
 import type { V1ResourceAttributes } from '@kubernetes/client-node';
 import { groupBy } from '../model/collections.js';
 import { asText, dig } from '../model/json.js';
-import { groupOf } from '../model/kubernetes.js';
+import { groupOf, type Located } from '../model/kubernetes.js';
 import { mapLimited } from '../system/async.js';
 import { hasCode } from './api-error.js';
 import type { Client } from './client.js';
-import { collectionPath, type Located } from './objects.js';
+import { collectionPath } from './objects.js';
 
 /** Who the API server says we are, or undefined when it names nobody. */
 export async function whoAmI(client: Client): Promise<string | undefined> {
@@ -27,11 +27,13 @@ export async function whoAmI(client: Client): Promise<string | undefined> {
 }
 
 /** Asks once for each resource and namespace, and by name only where that is denied: a role may be limited to names. */
-export async function deniedPatches<T extends Located>(client: Client, objects: T[]): Promise<T[]> {
+export async function deniedAmong<T extends Located>(client: Client, verb: string, objects: T[]): Promise<T[]> {
   const collections = groupBy(objects, (object) => collectionPath(object.resource, object.namespace));
   const denied = await mapLimited(collections, client.concurrency, async (members) => {
     const [{ resource, namespace }] = members;
-    const attributes = { verb: 'patch', group: groupOf(resource.apiVersion), resource: resource.plural, namespace };
+    const attributes = { verb, group: groupOf(resource.apiVersion), resource: resource.plural, namespace };
+    // A role cannot limit `create` to names.
+    if (verb === 'create') return (await isAllowed(client, attributes)) ? [] : members;
     if (members.length > 1 && (await isAllowed(client, attributes))) return [];
     // The server authorises a request for a Namespace as if it were inside that namespace.
     const inside = (name: string) =>
@@ -50,7 +52,7 @@ async function isAllowed(client: Client, resourceAttributes: V1ResourceAttribute
     method: 'POST',
     path: `/apis/${apiVersion}/selfsubjectaccessreviews`,
     body: JSON.stringify({ apiVersion, kind: 'SelfSubjectAccessReview', spec: { resourceAttributes } }),
-    doing: `ask the server whether we may patch ${resourceAttributes.resource}`,
+    doing: `ask the server whether we may ${resourceAttributes.verb} ${resourceAttributes.resource}`,
   });
   return dig(review, 'status', 'allowed') === true;
 }

@@ -10,7 +10,7 @@ import type { Credential } from './credentials.js';
 import { hostOf } from './proxy.js';
 
 export interface HttpRequest {
-  method: 'GET' | 'POST' | 'PATCH' | 'PUT';
+  method: 'GET' | 'POST' | 'PATCH' | 'PUT' | 'DELETE';
   path: string;
   accept?: string | undefined;
   contentType?: string | undefined;
@@ -34,6 +34,7 @@ export class Transport {
   private readonly shared = new WeakMap<Credential, Options>();
   private readonly underWay = new Set<(error: unknown) => void>();
   private readonly protocol: typeof http | typeof https;
+  private pool: http.Agent | undefined;
   private readonly agent = once(async () => {
     const { proxy } = this.connection;
     if (!proxy) return new this.protocol.Agent({ keepAlive: true });
@@ -55,7 +56,8 @@ export class Transport {
 
   async send(request: HttpRequest, credential: Credential): Promise<HttpResponse> {
     const options = this.optionsFor(request, credential);
-    options.agent = await this.agent();
+    this.pool = await this.agent();
+    options.agent = this.pool;
     return new Promise((resolve, reject) => {
       const outgoing = this.protocol.request(options, (incoming) => {
         const chunks: Buffer[] = [];
@@ -92,11 +94,19 @@ export class Transport {
     });
   }
 
+  close(): void {
+    this.pool?.destroy();
+  }
+
   private optionsFor({ method, path, accept, contentType, body }: HttpRequest, credential: Credential): Options {
     const shared = this.shared.get(credential) ?? this.sharedOptions(credential);
     this.shared.set(credential, shared);
     const headers: http.OutgoingHttpHeaders = { ...shared.headers, accept: accept ?? 'application/json' };
-    if (body !== undefined) headers['content-type'] = contentType ?? 'application/json';
+    if (body !== undefined) {
+      headers['content-type'] = contentType ?? 'application/json';
+      // Node works the length out by itself, except for a DELETE.
+      headers['content-length'] = Buffer.byteLength(body);
+    }
     return { ...shared, method, path: shared.path + path, headers };
   }
 

@@ -1,23 +1,31 @@
+import type { Report } from './report.js';
+
 export const Exit = { done: 0, failure: 1, usage: 2, refused: 3, different: 4 } as const;
 export type ExitCode = (typeof Exit)[keyof typeof Exit];
 
 /** A failure we can explain: the message names the cause, the remedy says what to do next. */
 export class Failure extends Error {
+  override readonly name: string = 'Failure';
+  /** The exit code of the command that fails like this. */
   readonly exit: ExitCode = Exit.failure;
   readonly label: string = 'Error';
   readonly remedy: string | undefined;
+  /** From the library: what was decided and done, where the run got that far. */
+  report?: Report;
 
-  constructor(message: string, remedy?: string) {
-    super(message);
+  constructor(message: string, remedy?: string, cause?: unknown) {
+    super(message, { cause });
     this.remedy = remedy;
   }
 }
 
 export class UsageError extends Failure {
+  override readonly name: string = 'UsageError';
   override readonly exit = Exit.usage;
 }
 
 export class Refusal extends Failure {
+  override readonly name: string = 'Refusal';
   override readonly exit = Exit.refused;
   override readonly label = 'Refused';
 }
@@ -32,7 +40,11 @@ export function codeOf(error: unknown): string | undefined {
 
 export function asFailure(error: unknown): Failure {
   if (error instanceof Failure) return error;
-  return new Failure(`unexpected failure: ${messageOf(error)}`, 'This is a bug in kubectl-adopt: please report it.');
+  return new Failure(
+    `unexpected failure: ${messageOf(error)}`,
+    'This is a bug in kubectl-adopt. Run it again with --debug, and report that output.',
+    error,
+  );
 }
 
 export function explain(failure: Failure): string {

@@ -18,11 +18,12 @@ export interface LiveMetadata {
   namespace?: string;
   uid: string;
   resourceVersion: string;
+  creationTimestamp?: string;
   deletionTimestamp?: string;
   labels?: StringMap;
   annotations?: StringMap;
   managedFields?: FieldsEntry[];
-  ownerReferences?: { apiVersion: string; kind: string; name: string; controller?: boolean }[];
+  ownerReferences?: { apiVersion: string; kind: string; name: string; uid: string; controller?: boolean }[];
 }
 
 /** What the server returned: the whole object, or only `metadata` after a metadata read. */
@@ -30,10 +31,21 @@ export interface LiveObject extends JsonMap {
   metadata: LiveMetadata;
 }
 
-/** A JSON merge patch of metadata, which the server applies only to this uid and resourceVersion. */
+/** Where the server keeps a kind. */
+export interface Resource {
+  apiVersion: string;
+  plural: string;
+  namespaced: boolean;
+  /** Its singular and short names. */
+  aliases?: string[];
+}
+
+export interface Located extends ObjectRef {
+  resource: Resource;
+}
+
+/** A JSON merge patch of metadata. Null removes a key. */
 export interface MetadataPatch {
-  uid: string;
-  resourceVersion: string;
   labels?: Record<string, string | null>;
   annotations?: Record<string, string | null>;
   managedFields?: FieldsEntry[];
@@ -50,6 +62,15 @@ export function keyOf(ref: ObjectRef): string {
 
 export function refOf({ apiVersion, kind, namespace, name }: ObjectRef): ObjectRef {
   return { apiVersion, kind, namespace, name };
+}
+
+export function locatedOf(object: Located): Located {
+  return { ...refOf(object), resource: object.resource };
+}
+
+/** As kubectl and CRDs name it: `deployments.apps`, or `configmaps` in the core group. */
+export function qualifiedName({ apiVersion, plural }: Resource): string {
+  return [plural, groupOf(apiVersion)].filter(Boolean).join('.');
 }
 
 export function nameOf(ref: ObjectRef): string {
@@ -72,4 +93,9 @@ const BUILT_IN_GROUP =
 /** Helm has Go types for the built-in groups only, and patches everything else (APIService too) as a custom resource. */
 export function isCustomResource(ref: ObjectRef): boolean {
   return !BUILT_IN_GROUP.test(groupOf(ref.apiVersion));
+}
+
+/** `kubectl describe` finds the Events of cluster-scoped objects in `default`. */
+export function eventNamespace(object: ObjectRef): string {
+  return object.namespace || 'default';
 }

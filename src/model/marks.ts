@@ -58,8 +58,12 @@ export function describeRelease({ name, namespace }: Partial<Release>): string {
 
 const LABEL = '[a-z0-9](?:[-a-z0-9]*[a-z0-9])?';
 
+export function isReleaseName(name: unknown): boolean {
+  return typeof name === 'string' && name.length <= 53 && new RegExp(`^${LABEL}(?:\\.${LABEL})*$`).test(name);
+}
+
 export function checkReleaseName(name: string): string {
-  if (name.length <= 53 && new RegExp(`^${LABEL}(?:\\.${LABEL})*$`).test(name)) return name;
+  if (isReleaseName(name)) return name;
   throw new UsageError(
     `${JSON.stringify(name)} is not a valid release name`,
     'Helm allows up to 53 lower-case letters, digits, "-" and ".", starting and ending with a letter or digit.',

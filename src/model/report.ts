@@ -1,85 +1,69 @@
-/** The JSON that commands print and `--report` writes. These types are public: add to them, never change them. */
+import * as v from 'valibot';
+import { FINDING_CODES, SEVERITIES } from './finding-codes.js';
 
-export interface Release {
-  name: string;
-  namespace: string;
+/** What the reports of all commands share. The types and report.schema.json are public: add to them, never change them. */
+
+export function described<S extends v.GenericSchema>(schema: S, text: string): S {
+  return v.pipe(schema, v.description(text)) as unknown as S;
 }
 
-export interface ObjectRef {
-  apiVersion: string;
-  kind: string;
-  /** Empty for a cluster-scoped object. */
-  namespace: string;
-  name: string;
+export const ReleaseSchema = v.object({ name: v.string(), namespace: v.string() });
+export type Release = v.InferOutput<typeof ReleaseSchema>;
+
+export const ObjectRefSchema = v.object({
+  apiVersion: v.string(),
+  kind: v.string(),
+  namespace: described(v.string(), 'Empty for a cluster-scoped object.'),
+  name: v.string(),
+});
+export type ObjectRef = v.InferOutput<typeof ObjectRefSchema>;
+
+export const ClusterRefSchema = v.object({
+  server: v.string(),
+  context: described(v.nullable(v.string()), 'Null when no kubeconfig context is in use, as in a pod.'),
+});
+export type ClusterRef = v.InferOutput<typeof ClusterRefSchema>;
+
+export const FindingSchema = v.object({
+  code: v.picklist(FINDING_CODES),
+  severity: v.picklist(SEVERITIES),
+  message: v.string(),
+});
+export type ReportedFinding = v.InferOutput<typeof FindingSchema>;
+
+export const SummarySchema = v.record(v.string(), v.pipe(v.number(), v.integer(), v.minValue(0)));
+
+/** One object of a report, in one of these states. */
+export function objectSchema<const S extends readonly string[]>(states: S) {
+  return v.object({
+    ...ObjectRefSchema.entries,
+    state: v.picklist(states),
+    reason: v.string(),
+    warnings: v.array(v.string()),
+    findings: described(v.optional(v.array(FindingSchema)), 'Missing only in a report of an early release.'),
+  });
 }
 
-export interface ClusterRef {
-  server: string;
-  /** Null when no kubeconfig context is in use, as in a pod. */
-  context: string | null;
+/** A report on one release. */
+export function reportSchema<O extends v.GenericSchema>(object: O) {
+  return v.object({
+    schemaVersion: v.literal(1),
+    release: ReleaseSchema,
+    cluster: described(v.nullable(ClusterRefSchema), 'Null when the run reached no cluster.'),
+    dryRun: v.boolean(),
+    summary: SummarySchema,
+    objects: described(v.array(object), 'In render order.'),
+    dropped: described(v.optional(v.array(object)), 'Live objects that the release holds and the render lacks.'),
+    error: described(v.optional(v.string()), 'Why the run failed or was refused.'),
+  });
 }
 
-export type State = 'adopted' | 'adoptable' | 'owned' | 'absent' | 'conflict' | 'blocked' | 'skipped';
-export type UndoState = 'restored' | 'restorable' | 'unchanged' | 'absent' | 'blocked' | 'skipped';
-export type UnguardState = 'unguarded' | 'guarded' | 'unchanged' | 'absent' | 'blocked' | 'skipped';
+export type ReportedObject<S extends string = string> = v.InferOutput<ReturnType<typeof objectSchema<S[]>>>;
+export type Report<O extends ReportedObject = ReportedObject> = v.InferOutput<
+  ReturnType<typeof reportSchema<v.GenericSchema<O>>>
+>;
 
-export interface PlanObject<S extends string = State> extends ObjectRef {
-  state: S;
-  reason: string;
-  warnings: string[];
-}
-
-export interface Report<O extends PlanObject<string> = PlanObject<string>> {
-  schemaVersion: 1;
-  release: Release;
-  /** Null when the run reached no cluster. */
-  cluster: ClusterRef | null;
-  dryRun: boolean;
-  summary: Record<string, number>;
-  /** In render order. */
-  objects: O[];
-  /** Why the run failed or was refused. */
-  error?: string;
-}
-
-/** The report of `apply`, `install`, `upgrade` and the post-renderer. */
-export type Plan = Report<PlanObject>;
-export type UndoReport = Report<PlanObject<UndoState>>;
-export type UnguardReport = Report<PlanObject<UnguardState>>;
-
-export interface FieldChange {
-  path: string;
-  /** Missing when the field will be added. */
-  live?: unknown;
-  /** Missing when the field will be removed. */
-  rendered?: unknown;
-}
-
-export interface DiffObject extends PlanObject {
-  action: 'create' | 'update' | 'delete' | 'none';
-  changes: FieldChange[];
-  liveOnly: { path: string; live: unknown }[];
-  restarts: boolean;
-  /** What Helm will fail on. */
-  failures: string[];
-}
-export type DiffReport = Report<DiffObject>;
-
-export interface SinceCapture {
-  fate: 'kept' | 'deleted' | 'recreated' | 'created';
-  podTemplateChanged: boolean;
-  changedFields: string[];
-  ownerBefore: string | null;
-  ownerNow: string | null;
-  newFieldManagers: string[];
-}
-
-export interface VerifyObject extends PlanObject {
-  /** In the manifest of the release's deployed revision. */
-  deployed: boolean;
-  guard: 'both' | 'live' | 'manifest' | 'none';
-  adoptedBy: string | null;
-  failures: string[];
-  since?: SinceCapture;
-}
-export type VerifyReport = Report<VerifyObject>;
+/** A report as this release makes it: every object has its findings. */
+export type WithFindings<R extends Report> = Omit<R, 'objects'> & {
+  objects: (R['objects'][number] & { findings: ReportedFinding[] })[];
+};

@@ -1,29 +1,26 @@
 import type { Rendered } from '../manifests/objects.js';
 import type { LiveMetadata } from '../model/kubernetes.js';
 import { describeRelease, HOOK, isOwnedBy, MANAGED_BY, markedRelease } from '../model/marks.js';
-import type { ObjectRef, Release, State } from '../model/report.js';
-import { type Claim, claimsOn } from './managers.js';
+import { type Decision, decided } from '../model/plan.js';
+import type { Note, Owners } from '../model/reason.js';
+import type { ObjectRef, Release } from '../model/report.js';
+import type { State } from '../model/states.js';
+import { isGenerated, isHelmRecord } from './generated.js';
+import { claimsOn, type ManagerClaim } from './managers.js';
 
 /** Whom the user lets us take objects from. */
 export interface Policy {
   release: Release;
   /** Names from `--from`. */
   from: string[];
-  fromRelease?: Release | undefined;
+  fromReleases: Release[];
 }
 
-/** Everyone else who owns an object. */
-export interface Owners {
-  release?: Partial<Release> | undefined;
-  claims: Claim[];
-}
+export type OtherOwners = Owners<ManagerClaim>;
 
-export interface Decision {
-  state: State;
-  reason: string;
-  warnings: string[];
+export interface Classification extends Decision<State> {
   /** For `adoptable`, the owners that it is taken from; for `conflict`, those that stand in the way. */
-  owners?: Owners;
+  owners?: OtherOwners | undefined;
 }
 
 export type Facts = ObjectRef & {
@@ -31,40 +28,49 @@ export type Facts = ObjectRef & {
   live?: { metadata: LiveMetadata } | undefined;
 };
 
-export function classify(object: Facts, policy: Policy): Decision {
+export function classify(object: Facts, policy: Policy): Classification {
   const metadata = object.live?.metadata;
-  if (object.rendered.generated) return decided('skipped', 'has generateName: Helm checks no ownership');
+  if (object.rendered.generated) return decided('skipped', { code: 'generated-name' });
   if (object.rendered.hook) {
     const replaces = metadata && metadata.annotations?.[HOOK] === undefined;
-    const warning = 'Helm will delete and replace the live object of this name, which is not a hook';
-    return decided('skipped', 'a hook: Helm checks no ownership', replaces ? [warning] : []);
+    return decided('skipped', { code: 'hook' }, ...noteIf(replaces, { code: 'hook-replaces' }));
   }
-  if (!metadata) return decided('absent', 'Helm will create it');
+  if (!metadata) return decided('absent', { code: 'absent' });
+  if (isHelmRecord(object, metadata)) return decided('skipped', { code: 'helm-record' });
   if (isOwnedBy(metadata, policy.release)) {
-    return decided('owned', 'already belongs to this release', metadata.deletionTimestamp ? ['is being deleted'] : []);
+    return decided('owned', { code: 'owned' }, ...noteIf(metadata.deletionTimestamp, { code: 'terminating' }));
   }
 
   const owners = otherOwners(object, metadata, policy.release);
-  const refused: Owners = {
-    release: owners.release && !isNamed(owners.release, policy.fromRelease) ? owners.release : undefined,
+  const refused: OtherOwners = {
+    release: namedRelease(owners.release, policy) ? undefined : owners.release,
     claims: owners.claims.filter(({ manager }) => !policy.from.includes(manager.name)),
   };
-  if (hasOwners(refused)) return { ...decided('conflict', `belongs to ${describeOwners(refused)}`), owners: refused };
-  if (metadata.deletionTimestamp) return decided('blocked', 'is being deleted');
+  if (hasOwners(refused)) return { ...decided('conflict', { code: 'other-owner', owners: refused }), owners: refused };
+  if (metadata.deletionTimestamp) return decided('blocked', { code: 'terminating' });
   if (hasOwners(owners)) {
-    const warnings = owners.claims.map(({ manager }) => manager.afterwards);
-    return { ...decided('adoptable', `from ${describeOwners(owners)}`, warnings), owners };
+    const notes = owners.claims.map(({ manager }): Note => ({ code: 'still-managed', manager: manager.name }));
+    return { ...decided('adoptable', { code: 'taken', owners }, ...notes), owners };
   }
-  const label = metadata.labels?.[MANAGED_BY];
-  const leftover = `its label ${MANAGED_BY}=${label} looks like a leftover, and is replaced`;
-  return decided('adoptable', 'had no owner', label && label !== 'Helm' ? [leftover] : []);
+  const value = metadata.labels?.[MANAGED_BY] ?? '';
+  return decided(
+    'adoptable',
+    { code: 'unowned' },
+    ...noteIf(value && value !== 'Helm', { code: 'leftover-label', value }),
+    ...noteIf(isGenerated(object, metadata), { code: 'made-by-kubernetes' }),
+  );
 }
 
-function decided(state: State, reason: string, warnings: string[] = []): Decision {
-  return { state, reason, warnings };
+function noteIf(condition: unknown, note: Note): Note[] {
+  return condition ? [note] : [];
 }
 
-function otherOwners(ref: ObjectRef, metadata: LiveMetadata, release: Release): Owners {
+/** The release that the user named, and that these marks fit. */
+export function namedRelease(marked: Partial<Release> | undefined, { fromReleases }: Policy): Release | undefined {
+  return marked && fromReleases.find((named) => agrees(marked, named));
+}
+
+function otherOwners(ref: ObjectRef, metadata: LiveMetadata, release: Release): OtherOwners {
   const marked = markedRelease(metadata);
   return { release: agrees(marked, release) ? undefined : marked, claims: claimsOn(ref, metadata) };
 }
@@ -75,21 +81,14 @@ function agrees(marked: Partial<Release>, release: Release): boolean {
   );
 }
 
-function isNamed(marked: Partial<Release>, named: Release | undefined): boolean {
-  return named !== undefined && agrees(marked, named);
-}
-
 function hasOwners({ release, claims }: Owners): boolean {
   return release !== undefined || claims.length > 0;
 }
 
+/** As the record keeps them. */
 export function ownerNames({ release, claims }: Owners): string[] {
   const managers = claims.map(({ manager, evidence }) => `${manager.title} (${evidence})`);
   return release ? [describeRelease(release), ...managers] : managers;
-}
-
-function describeOwners(owners: Owners): string {
-  return ownerNames(owners).join(' and ');
 }
 
 /** Who owns an object, in words; null when nobody does. A release's marks outrank what an earlier manager left. */

@@ -1,8 +1,12 @@
+import type { Rendered } from '../manifests/objects.js';
 import { Failure } from '../model/errors.js';
+import type { GuardPart } from '../model/finding.js';
 import type { LiveMetadata, MetadataPatch, StringMap } from '../model/kubernetes.js';
 import { isOwnedBy, RECORD, RESOURCE_POLICY, sparedByUpgrade } from '../model/marks.js';
-import type { ObjectRef, Release, UnguardState } from '../model/report.js';
-import { type AdoptionRecord, type Attribution, requireRecord } from './record.js';
+import { type Decision, decided } from '../model/plan.js';
+import type { ObjectRef, Release } from '../model/report.js';
+import type { UnguardState } from '../model/states.js';
+import { type AdoptionRecord, type Attribution, readRecord, requireRecord } from './record.js';
 
 /**
  * The annotations that the rendered copy of an owned object needs. The record decides, not the live `keep`: Helm 3
@@ -23,15 +27,19 @@ export function renderedGuard(
   };
 }
 
-export interface Change<S extends string> {
-  state: S;
-  reason: string;
-  warnings: string[];
+/** A decision, with the patch that carries it out. */
+export interface Change<S extends string> extends Decision<S> {
   patch?: MetadataPatch | undefined;
 }
 
-export function unchanged(reason: string): Change<'unchanged'> {
-  return { state: 'unchanged', reason, warnings: [] };
+/** The parts of its guard that an owned object lacks. `copies` are its documents in the release's current manifest. */
+export function missingGuard(ref: ObjectRef, metadata: LiveMetadata, copies: Rendered[]): GuardPart[] {
+  const record = readRecord(ref, metadata);
+  if (record === undefined || (!(record instanceof Failure) && record.guard === 'off')) return [];
+  return [
+    ...(sparedByUpgrade(metadata) ? [] : ['live' as const]),
+    ...(copies.length > 0 && copies.every(({ keep }) => keep) ? [] : ['manifest' as const]),
+  ];
 }
 
 export function unguard(
@@ -39,22 +47,15 @@ export function unguard(
   metadata: LiveMetadata,
   options: { release: Release; attribution: Attribution; chartKeeps: boolean },
 ): Change<UnguardState> {
-  if (!isOwnedBy(metadata, options.release)) return unchanged('does not belong to this release');
+  if (!isOwnedBy(metadata, options.release)) return decided('unchanged', { code: 'not-owned' });
   const record = requireRecord(ref, metadata);
-  if (!record) return unchanged('was not adopted by kubectl-adopt');
-  if (record.guard === 'off') return unchanged('has no guard');
-  if (record.guard === 'user') {
-    return unchanged(`its keep is older than the adoption, and stays until you remove ${RESOURCE_POLICY}`);
-  }
+  if (!record) return decided('unchanged', { code: 'not-adopted' });
+  if (record.guard === 'off') return decided('unchanged', { code: 'no-guard' });
+  if (record.guard === 'user') return decided('unchanged', { code: 'users-keep' });
   const chartsOwn = record.guard === 'chart' || options.chartKeeps;
   const annotations = {
     [RECORD]: JSON.stringify({ ...record, guard: 'off', unguarded: options.attribution }),
     ...(chartsOwn ? {} : { [RESOURCE_POLICY]: null }),
   };
-  return {
-    state: 'guarded',
-    reason: chartsOwn ? "the chart's own keep stays" : 'Helm may delete it after the next upgrade',
-    warnings: [],
-    patch: { uid: metadata.uid, resourceVersion: metadata.resourceVersion, annotations },
-  };
+  return { ...decided('guarded', { code: chartsOwn ? 'charts-keep' : 'guard-ends' }), patch: { annotations } };
 }

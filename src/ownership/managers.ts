@@ -3,7 +3,7 @@ import type { ObjectRef } from '../model/report.js';
 
 type Changes = Record<string, string | null>;
 
-/** A tool that may own an object. To recognise another, add a row to MANAGERS and to docs/migrating.md. */
+/** A tool that may own an object. To recognise another, add a row here, to cli/prose/managers.ts and to the manual. */
 export interface Manager {
   /** What `--from` takes. */
   name: string;
@@ -12,6 +12,8 @@ export interface Manager {
   labels?: string[];
   /** Its names in `managedFields`. They show ownership too, and `--from` releases their claims. */
   fieldManagers?: RegExp;
+  /** Further names whose claims `--from` releases. They are too common to show ownership. */
+  alsoWritesAs?: RegExp;
   /** Any other evidence, in words. */
   detect?: (metadata: LiveMetadata, ref: ObjectRef) => string | undefined;
   /** Rows whose marks this tool also leaves. */
@@ -20,14 +22,10 @@ export interface Manager {
   bookkeeping?: RegExp;
   /** The marks that stop it from pruning the object. Null removes a key. */
   protect?: (metadata: LiveMetadata) => { labels?: Changes; annotations?: Changes };
-  /** How to make it let go without deleting anything. */
-  letGo: string;
-  /** What is still to do once `--from` has taken an object. */
-  afterwards: string;
 }
 
-const APPLYSET = 'applyset.kubernetes.io/part-of';
-const ARGO_SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
+export const APPLYSET = 'applyset.kubernetes.io/part-of';
+export const ARGO_SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
 
 export const MANAGERS: Manager[] = [
   {
@@ -47,9 +45,6 @@ export const MANAGERS: Manager[] = [
         'kustomize.toolkit.fluxcd.io/reconcile': 'disabled',
       },
     }),
-    letGo:
-      'For a Kustomization, annotate the object kustomize.toolkit.fluxcd.io/prune=disabled and /reconcile=disabled (--from sets both), then remove it from the source. For a HelmRelease, suspend it and then delete it, which skips the uninstall.',
-    afterwards: "remove it from Flux's source, or suspend and delete its HelmRelease",
   },
   {
     name: 'argocd',
@@ -62,8 +57,6 @@ export const MANAGERS: Manager[] = [
       const others = options.filter((option) => option && !/^(?:Prune|Delete)=/.test(option));
       return { annotations: { [ARGO_SYNC_OPTIONS]: [...others, 'Prune=false', 'Delete=false'].join(',') } };
     },
-    letGo: `Annotate the object ${ARGO_SYNC_OPTIONS}=Prune=false,Delete=false (--from sets it), then remove it from the Application's source; or run \`argocd app delete APP --cascade=false\`.`,
-    afterwards: "remove it from the Application's source, or Argo CD goes on syncing it",
   },
   {
     name: 'kro',
@@ -72,8 +65,6 @@ export const MANAGERS: Manager[] = [
     fieldManagers: /^kro\.run\//,
     implies: ['applyset'],
     bookkeeping: /^kro\.run\//,
-    letGo: `kro has no mark that stops deletion. Annotate the instance kro.run/reconcile=suspended, remove the object's ${APPLYSET} label, and take it out of the ResourceGraphDefinition before you resume or delete the instance.`,
-    afterwards: 'kro can still delete it: take it out of the graph before you resume or delete the instance',
   },
   {
     name: 'applyset',
@@ -81,8 +72,6 @@ export const MANAGERS: Manager[] = [
     labels: [APPLYSET],
     bookkeeping: /^applyset\.kubernetes\.io\//,
     protect: () => ({ labels: { [APPLYSET]: null } }),
-    letGo: `Remove the label ${APPLYSET} (--from does) and take the object out of the applied files, both before the next \`kubectl apply --prune\`.`,
-    afterwards: 'remove it from the files of the ApplySet, or the next apply takes it back',
   },
   {
     name: 'kapp',
@@ -91,8 +80,6 @@ export const MANAGERS: Manager[] = [
     fieldManagers: /^kapp$/,
     bookkeeping: /^kapp\.k14s\.io\//,
     protect: () => ({ annotations: { 'kapp.k14s.io/delete-strategy': 'orphan' } }),
-    letGo: 'Annotate the object kapp.k14s.io/delete-strategy=orphan (--from sets it), then deploy the app without it.',
-    afterwards: 'deploy the kapp app without it',
   },
   {
     name: 'rancher',
@@ -101,9 +88,6 @@ export const MANAGERS: Manager[] = [
     fieldManagers: /^fleet-?agent$/,
     bookkeeping: /^objectset\.rio\.cattle\.io\//,
     protect: () => ({ labels: { 'objectset.rio.cattle.io/prune': 'false' } }),
-    letGo:
-      'Label the object objectset.rio.cattle.io/prune=false (--from sets it), then remove it from its source. For Fleet, deploy keepResources: true before you delete the GitRepo or Bundle.',
-    afterwards: 'remove it from its Rancher source; Fleet needs keepResources: true first',
   },
   {
     name: 'addon-manager',
@@ -111,42 +95,30 @@ export const MANAGERS: Manager[] = [
     labels: ['addonmanager.kubernetes.io/mode=Reconcile'],
     bookkeeping: /^addonmanager\.kubernetes\.io\//,
     protect: () => ({ labels: { 'addonmanager.kubernetes.io/mode': 'EnsureExists' } }),
-    letGo:
-      "Set the label addonmanager.kubernetes.io/mode=EnsureExists in the add-on's file and on the object (--from sets the latter).",
-    afterwards: "set mode EnsureExists in the add-on's file too, or the add-on manager reverts it",
   },
   {
     name: 'eks',
     title: 'an EKS add-on',
     fieldManagers: /^eks$/,
-    letGo: 'Run `aws eks delete-addon --cluster-name CLUSTER --addon-name ADDON --preserve`.',
-    afterwards: 'EKS can still change or delete it until you run `aws eks delete-addon --preserve`',
   },
   {
     name: 'olm',
     title: 'OLM',
     labels: ['olm.owner', 'olm.owner.kind', 'olm.owner.namespace'],
     detect: (metadata) => ownerReference(metadata, ({ apiVersion }) => groupOf(apiVersion) === 'operators.coreos.com'),
+    alsoWritesAs: /^(?:olm|catalog)$/,
     bookkeeping: /^olm\./,
-    letGo:
-      "OLM has no mark that stops deletion. Delete the Subscription and remove the object's olm.owner labels and ownerReferences before you delete the ClusterServiceVersion.",
-    afterwards: 'OLM deletes it with its ClusterServiceVersion until its olm.owner labels and ownerReferences are gone',
   },
   {
     name: 'terraform',
     title: 'Terraform',
     fieldManagers: /^(?:Terraform|HashiCorp|terraform-provider-.*)$/,
-    letGo:
-      'Apply a `removed` block with `lifecycle { destroy = false }`, or run `terraform state rm` and delete the resource block.',
-    afterwards: 'Terraform can still destroy it until it is out of the state',
   },
   {
     name: 'pulumi',
     title: 'Pulumi',
     labels: ['app.kubernetes.io/managed-by=pulumi'],
     fieldManagers: /^pulumi-(?:resource-)?kubernetes/,
-    letGo: 'Set `retainOnDelete: true`, run `pulumi up`, then remove the resource from the program.',
-    afterwards: 'Pulumi can still delete it until it is out of the stack',
   },
   {
     name: 'controller',
@@ -157,18 +129,15 @@ export const MANAGERS: Manager[] = [
         ({ controller, apiVersion }) =>
           controller === true && !/^(?:operators\.coreos\.com|kro\.run)\//.test(apiVersion),
       ),
-    letGo:
-      'Delete the owner with `kubectl delete --cascade=orphan`, or configure it to stop managing the object and remove the ownerReference.',
-    afterwards: 'its ownerReference stays: deleting that owner deletes it too, unless you pass --cascade=orphan',
   },
 ];
 
-export interface Claim {
+export interface ManagerClaim {
   manager: Manager;
   evidence: string;
 }
 
-export function claimsOn(ref: ObjectRef, metadata: LiveMetadata): Claim[] {
+export function claimsOn(ref: ObjectRef, metadata: LiveMetadata): ManagerClaim[] {
   const claims = MANAGERS.flatMap((manager) => {
     const evidence =
       labelEvidence(manager, metadata) ?? manager.detect?.(metadata, ref) ?? fieldEvidence(manager, metadata);
@@ -211,4 +180,8 @@ function argoTrackingId({ annotations }: LiveMetadata, ref: ObjectRef): string |
     name === ref.name &&
     (!ref.namespace || namespace === ref.namespace);
   return same ? `Application ${application}` : undefined;
+}
+
+export function writesAs({ fieldManagers, alsoWritesAs }: Manager, name: string): boolean {
+  return Boolean(fieldManagers?.test(name) || alsoWritesAs?.test(name));
 }

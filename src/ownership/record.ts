@@ -1,43 +1,48 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
+import * as v from 'valibot';
 import { Failure } from '../model/errors.js';
 import { dig, isMap, tryParseJson } from '../model/json.js';
 import { type FieldsEntry, type LiveMetadata, nameOf } from '../model/kubernetes.js';
 import { RECORD } from '../model/marks.js';
-import type { ObjectRef, Release } from '../model/report.js';
+import type { ObjectRef } from '../model/report.js';
 
 export const RECORD_VERSION = 1;
 export const UNKNOWN_IDENTITY = 'unknown';
 
-export interface Attribution {
+const AttributionSchema = v.object({
   /** The user name that the API server reported. */
-  by: string;
-  at: string;
-  reason?: string;
-}
+  by: v.string(),
+  at: v.string(),
+  reason: v.optional(v.string()),
+});
+export type Attribution = v.InferOutput<typeof AttributionSchema>;
 
 /** For each key that the stamp changed: what it held and what we wrote. Null stands for no such key. */
-export type Replaced = Record<string, { was: string | null; set: string | null }>;
+const ReplacedSchema = v.record(v.string(), v.object({ was: v.nullable(v.string()), set: v.nullable(v.string()) }));
+export type Replaced = v.InferOutput<typeof ReplacedSchema>;
 
 /** Whose `keep` guards the object: one that we added, one that was live already, the chart's own, or none. */
-export type Guard = 'ours' | 'user' | 'chart' | 'off';
-const GUARDS: unknown[] = ['ours', 'user', 'chart', 'off'];
+const GuardSchema = v.picklist(['ours', 'user', 'chart', 'off']);
+export type Guard = v.InferOutput<typeof GuardSchema>;
 
 /** The `kubectl-adopt/record` annotation. Users store this: every later release must read version 1. */
-export interface AdoptionRecord extends Attribution {
-  version: typeof RECORD_VERSION;
-  release: Release;
-  from?: string[];
-  guard: Guard;
-  unguarded?: Attribution;
-  labels: Replaced;
-  annotations: Replaced;
+const RecordSchema = v.object({
+  version: v.literal(RECORD_VERSION),
+  ...AttributionSchema.entries,
+  release: v.object({ name: v.string(), namespace: v.string() }),
+  from: v.optional(v.array(v.string())),
+  guard: GuardSchema,
+  unguarded: v.optional(AttributionSchema),
+  labels: ReplacedSchema,
+  annotations: ReplacedSchema,
   /** The `managedFields` entries that the stamp removed or took fields from; a string is their gzip in base64. */
-  managedFields?: FieldsEntry[] | string;
+  managedFields: v.optional(v.union([v.array(v.custom<FieldsEntry>(isMap)), v.string()])),
   /** They did not fit the size limit. */
-  managedFieldsOmitted?: true;
+  managedFieldsOmitted: v.optional(v.literal(true)),
   /** The record is in the release's manifest too, so the render must repeat it or Helm would remove it. */
-  inManifest?: true;
-}
+  inManifest: v.optional(v.literal(true)),
+});
+export type AdoptionRecord = v.InferOutput<typeof RecordSchema>;
 
 const COMPRESS_ABOVE = 4096;
 const MAX_UNPACKED = 16 * 1024 * 1024;
@@ -74,7 +79,7 @@ export function readRecord(ref: ObjectRef, metadata: LiveMetadata): AdoptionReco
       'Upgrade kubectl-adopt.',
     );
   }
-  if (isRecord(value) && unpackFields(value)) return value;
+  if (v.is(RecordSchema, value) && unpackFields(value)) return value;
   return new Failure(
     `the ${RECORD} annotation of ${nameOf(ref)} is damaged`,
     'Restore the annotation from a backup, or remove it and edit the labels and annotations by hand.',
@@ -85,18 +90,4 @@ export function requireRecord(ref: ObjectRef, metadata: LiveMetadata): AdoptionR
   const record = readRecord(ref, metadata);
   if (record instanceof Failure) throw record;
   return record;
-}
-
-function isRecord(value: unknown): value is AdoptionRecord {
-  const isText = (field: unknown) => typeof field === 'string';
-  const isChange = (change: unknown) => [dig(change, 'was'), dig(change, 'set')].every((v) => v === null || isText(v));
-  const isReplaced = (field: unknown) => isMap(field) && Object.values(field).every(isChange);
-  return (
-    isMap(value) &&
-    value.version === RECORD_VERSION &&
-    [value.by, value.at, dig(value, 'release', 'name'), dig(value, 'release', 'namespace')].every(isText) &&
-    GUARDS.includes(value.guard) &&
-    isReplaced(value.labels) &&
-    isReplaced(value.annotations)
-  );
 }

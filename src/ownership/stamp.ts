@@ -9,9 +9,11 @@ import {
   RESOURCE_POLICY,
   sparedByUpgrade,
 } from '../model/marks.js';
+import type { Note } from '../model/reason.js';
 import type { ObjectRef, Release } from '../model/report.js';
-import { type Owners, ownerNames } from './classify.js';
+import { type OtherOwners, ownerNames } from './classify.js';
 import { claimsKey, isKubectl, isReleased, ownEntry } from './field-claims.js';
+import { writesAs } from './managers.js';
 import {
   type AdoptionRecord,
   type Attribution,
@@ -32,12 +34,12 @@ export interface StampOptions {
   guard: boolean;
   /** The chart sets `keep` itself. */
   chartKeeps: boolean;
-  owners?: Owners | undefined;
+  owners?: OtherOwners | undefined;
 }
 
 export interface Stamp {
   patch: MetadataPatch;
-  warnings: string[];
+  notes: Note[];
 }
 
 /** The one patch that adopts an object, or undefined when its annotations have no room left for it. */
@@ -73,8 +75,6 @@ export function stamp(ref: ObjectRef, metadata: LiveMetadata, options: StampOpti
       earlierRecord === undefined ? annotations : { ...annotations, [RECORD]: { was: earlierRecord, set: null } },
   };
   const build = (fields: Partial<AdoptionRecord>): MetadataPatch => ({
-    uid: metadata.uid,
-    resourceVersion: metadata.resourceVersion,
     labels: mapValues(labels, ({ set }) => set),
     annotations: { ...mapValues(annotations, ({ set }) => set), [RECORD]: JSON.stringify({ ...record, ...fields }) },
     managedFields:
@@ -82,22 +82,24 @@ export function stamp(ref: ObjectRef, metadata: LiveMetadata, options: StampOpti
   });
 
   const whole = build({ managedFields: packFields(saved) });
-  if (fits(metadata, whole)) return { patch: whole, warnings: [] };
+  if (fits(metadata, whole)) return { patch: whole, notes: [] };
   const reduced = build({ managedFieldsOmitted: true });
-  const warning = 'its annotations are nearly full, so the record omits the field managers: undo cannot restore those';
-  return fits(metadata, reduced) ? { patch: reduced, warnings: [warning] } : undefined;
+  return fits(metadata, reduced) ? { patch: reduced, notes: [{ code: 'claims-not-saved' }] } : undefined;
 }
 
 /**
  * Whose field claims the stamp gives up. Another release's claims stand under the same name as ours will, so Helm
  * would take them for its own and remove every field that the new chart does not set.
  */
-export function releasedManagers(metadata: LiveMetadata, owners: Owners | undefined): (manager: string) => boolean {
+export function releasedManagers(
+  metadata: LiveMetadata,
+  owners: OtherOwners | undefined,
+): (manager: string) => boolean {
   const foreignHelm = owners?.release !== undefined || markedRelease(metadata).name === undefined;
   return (name) =>
     isKubectl(name) ||
     (name === HELM_FIELD_MANAGER && foreignHelm) ||
-    (owners?.claims ?? []).some(({ manager }) => manager.fieldManagers?.test(name));
+    (owners?.claims ?? []).some(({ manager }) => writesAs(manager, name));
 }
 
 function guardFor(ref: ObjectRef, metadata: LiveMetadata, { guard, chartKeeps }: StampOptions): Guard {

@@ -2,7 +2,6 @@ import {
   accessSync,
   constants,
   createReadStream,
-  fstatSync,
   readdirSync,
   realpathSync,
   renameSync,
@@ -55,16 +54,6 @@ export function tooLarge(name: string, limit: number): UsageError {
 
 export function readFileBounded(path: string, limit?: number): Promise<Buffer> {
   return readBounded(createReadStream(path, { highWaterMark: 1024 * 1024 }), path, limit);
-}
-
-/** True for a pipe or a redirected file; false for a terminal and for /dev/null. */
-export function stdinIsPiped(): boolean {
-  try {
-    const stat = fstatSync(0);
-    return stat.isFIFO() || stat.isSocket() || stat.isFile();
-  } catch {
-    return false;
-  }
 }
 
 function statOrUndefined(path: string) {
@@ -127,7 +116,7 @@ export function writeAtomically(path: string, text: string, mode = 0o666): void 
 }
 
 /** Every file of this name in a folder on PATH. */
-export function onPath(name: string): string[] {
-  const folders = (process.env.PATH ?? '').split(delimiter).filter(Boolean);
+export function onPath(name: string, env: NodeJS.ProcessEnv): string[] {
+  const folders = (env.PATH ?? '').split(delimiter).filter(Boolean);
   return folders.map((folder) => join(folder, name)).filter((path) => statOrUndefined(path)?.isFile());
 }

@@ -1,7 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { Failure } from '../model/errors.js';
 
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 /** How long requests under way get to finish, so that the report can say what they did. */
 const GRACE_MS = 3000;
 
@@ -16,10 +15,9 @@ export class Interrupt {
 
   constructor() {
     setMaxListeners(0, this.stopping, this.cutOff);
-    for (const signal of SIGNALS) process.on(signal, () => this.receive(signal));
   }
 
-  private receive(signal: NodeJS.Signals): void {
+  receive(signal: NodeJS.Signals): void {
     if (this.forward) {
       this.forward(signal);
       return;

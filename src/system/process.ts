@@ -8,7 +8,7 @@ export interface Finished {
 }
 
 export interface RunOptions extends Pick<SpawnOptions, 'env' | 'stdio' | 'signal' | 'timeout' | 'killSignal'> {
-  input?: Buffer;
+  input?: Buffer | undefined;
   onSpawn?: (child: ChildProcess) => void;
 }
 

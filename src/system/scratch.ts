@@ -2,17 +2,18 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Failure } from '../model/errors.js';
+import type { RunContext } from './context.js';
 import { causeOf } from './files.js';
 
 /** A socket's path may have only about 100 bytes. */
 const MAX_BASE_LENGTH = 60;
 
-/** A new folder that only this user can enter, removed when we exit. */
-export function scratchFolder(): string {
+/** A new folder that only this user can enter, removed when the run ends. */
+export function scratchFolder({ defer }: Pick<RunContext, 'defer'>): string {
   const base = process.platform !== 'win32' && tmpdir().length > MAX_BASE_LENGTH ? '/tmp' : tmpdir();
   try {
     const folder = mkdtempSync(join(base, 'kubectl-adopt-'));
-    process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
+    defer(() => rmSync(folder, { recursive: true, force: true }));
     return folder;
   } catch (error) {
     throw new Failure(`cannot create a folder in ${base}: ${causeOf(error)}`, 'Set TMPDIR to a writable folder.');

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { expect } from 'chai';
-import { captureObject, parseCapture, since } from '../../src/compare/capture.js';
 import { helmMarks } from '../../src/model/marks.js';
 import { undo } from '../../src/ownership/undo.js';
+import { captureObject, parseCapture, since } from '../../src/plan/capture.js';
 
 const sample = (name) => readFileSync(new URL(`../fixtures/formats/${name}`, import.meta.url), 'utf8');
 const release = { name: 'web', namespace: 'shop' };

@@ -11,8 +11,11 @@ const marks = (label, name, namespace) => ({
   labels: label && { [LABEL]: label },
   annotations: { 'meta.helm.sh/release-name': name, 'meta.helm.sh/release-namespace': namespace },
 });
-const decide = (metadata, policy) =>
-  classify({ ...ref, rendered: {}, live: metadata && { metadata } }, { release, from: [], ...policy });
+const decide = (metadata, { fromRelease, ...policy } = {}) =>
+  classify(
+    { ...ref, rendered: {}, live: metadata && { metadata } },
+    { release, from: [], fromReleases: fromRelease ? [fromRelease] : [], ...policy },
+  );
 const flux = { managedFields: [{ manager: 'kustomize-controller' }] };
 const old = { name: 'old', namespace: 'shop' };
 
@@ -60,9 +63,11 @@ describe('classify', () => {
       rendered: {},
     };
     const annotations = { 'argocd.argoproj.io/tracking-id': 'app:rbac.authorization.k8s.io/ClusterRole:dest/system:x' };
-    expect(classify({ ...role, live: { metadata: { annotations } } }, { release, from: [] }).reason).to.include(
-      'Application app',
+    const { owners } = classify(
+      { ...role, live: { metadata: { annotations } } },
+      { release, from: [], fromReleases: [] },
     );
+    expect(owners.claims[0].evidence).to.equal('Application app');
   });
 });
 

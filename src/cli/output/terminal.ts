@@ -18,7 +18,9 @@ function hasColor(stream: NodeJS.WriteStream): boolean {
 }
 
 /** Everything that we print goes through here. */
-export class Terminal {
+class Terminal {
+  /** --debug was given. */
+  debugging = false;
   /** Output was lost to something other than a reader that went away. */
   broken = false;
   private spinner: Promise<Ora> | undefined;
@@ -81,3 +83,5 @@ export class Terminal {
     );
   }
 }
+
+export const terminal = new Terminal();

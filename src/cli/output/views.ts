@@ -1,8 +1,9 @@
-import { groupBy } from '../../model/collections.js';
 import { toJson } from '../../model/json.js';
 import { nameOf } from '../../model/kubernetes.js';
 import { describeRelease } from '../../model/marks.js';
-import type { DiffObject, DiffReport, FieldChange, Report, VerifyObject, VerifyReport } from '../../model/report.js';
+import type { Report } from '../../model/report.js';
+import type { DiffObject, DiffReport, FieldChange } from '../../model/reports/diff.js';
+import type { VerifyObject, VerifyReport } from '../../model/reports/verify.js';
 import { columns, oneLine, truncate } from '../../model/text.js';
 import type { Color } from './terminal.js';
 
@@ -58,23 +59,10 @@ export function tableView(report: Report): string {
   return page(report, rows.length > 0 ? columns([['STATE', 'OBJECT', 'REASON'], ...rows]) : [], summaryLine(report));
 }
 
-/** Without the objects that needed nothing: for Helm's log. */
-export function briefView(report: Report): string {
-  return tableView({
-    ...report,
-    objects: report.objects.filter(({ state }) => state !== 'owned' && state !== 'absent'),
-  });
-}
-
-export function warningLines({ objects }: Report): string[] {
-  const all = objects.flatMap((object) => object.warnings.map((warning) => ({ name: nameOf(object), warning })));
-  return groupBy(all, ({ warning }) => warning).map((same) => {
-    const names = same
-      .slice(0, 5)
-      .map(({ name }) => name)
-      .join(', ');
-    return `Warning: ${names}${same.length > 5 ? ` and ${same.length - 5} more` : ''}: ${same[0].warning}`;
-  });
+/** For Helm's log: without the objects that needed nothing, and with the messages before the last line. */
+export function briefView(report: Report, messages: string): string {
+  const objects = report.objects.filter(({ state }) => state !== 'owned' && state !== 'absent');
+  return tableView({ ...report, objects }).replace(/[^\n]*$/, (last) => messages + last);
 }
 
 const show = (value: unknown) => truncate(toJson(value), 200);
@@ -90,15 +78,14 @@ function changeLine({ path, live, rendered }: FieldChange): string {
   return `~ ${path}: ${from(before)} -> ${from(after)}`;
 }
 
-function diffLines(object: DiffObject): string[] {
+function diffLines(object: DiffObject, dropped: boolean): string[] {
   const details = [
     ...object.failures.map((failure) => `! Helm will fail: ${failure}`),
     ...object.changes.map(changeLine),
     ...object.liveOnly.map(({ path, live }) => `= ${path}: ${show(live)} (live-only, stays)`),
     ...(object.restarts ? ['* its pods will restart'] : []),
   ];
-  const ordinary =
-    object.state !== 'conflict' && object.action !== 'delete' && !/no longer rendered/.test(object.reason);
+  const ordinary = object.state !== 'conflict' && !dropped;
   const title = `${object.action === 'none' ? 'same' : object.action} ${nameOf(object)} (${ordinary ? object.state : object.reason})`;
   return object.action === 'none' && details.length === 0 && ordinary
     ? []
@@ -107,7 +94,7 @@ function diffLines(object: DiffObject): string[] {
 
 export function diffView(report: DiffReport): string {
   const last = counts(report, ['create', 'update', 'delete', 'restart', 'fail', 'liveOnly', 'conflict']);
-  const body = report.objects.flatMap(diffLines);
+  const body = report.objects.flatMap((object) => diffLines(object, report.dropped?.includes(object) ?? false));
   return page(report, body.length > 0 ? body : ['No differences.'], last);
 }
 

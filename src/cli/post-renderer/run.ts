@@ -1,26 +1,41 @@
+import { delimiter } from 'node:path';
+import { type ConnectionOptions, connect, targetRelease } from '../../engine/cluster.js';
+import { HelmArguments } from '../../helm/arguments.js';
 import { type Caller, callerMajor } from '../../helm/caller.js';
-import { asFailure, Exit, type ExitCode, explain } from '../../model/errors.js';
-import { type PostRenderFlags, postRender } from '../../workflows/post-render.js';
-import { printable } from '../output/terminal.js';
+import { decideIntent, type ExplicitArguments } from '../../helm/intent.js';
+import { addressOf, type ConnectionFlags, resolveConnection } from '../../kube/connection.js';
+import { loadKubeconfig } from '../../kube/kubeconfig.js';
+import { asFailure, Exit, type ExitCode } from '../../model/errors.js';
+import type { AdoptionReport } from '../../model/reports/adoption.js';
+import { postRender } from '../../operations/post-render.js';
+import type { RunContext } from '../../system/context.js';
+import { type AdoptFlags, adoptionOptions } from '../adoption-options.js';
+import { describeFailure, processContext } from '../context.js';
+import { printable, terminal } from '../output/terminal.js';
 import { briefView } from '../output/views.js';
-import { messagesOf, surroundings, terminal, withReport } from '../run.js';
+import { messagesOf, withReport } from '../present.js';
+import { wordingFor } from '../prose/wording.js';
+import { adoptionResult } from '../reports/adoption.js';
+import { buildReport } from '../reports/objects.js';
+import type { Result } from '../reports/result.js';
 import { helm4AbortDocument, writeToParentStderr } from './messages.js';
 
+type Flags = ExplicitArguments & AdoptFlags & ConnectionOptions & { report?: string | undefined };
+
 /** Runs as a post-renderer: manifests on stdout, and every message by a way that this caller lets the user see. */
-export async function runPostRenderer(
-  caller: Caller | undefined,
-  readFlags: () => Promise<PostRenderFlags & { report?: string | undefined }>,
-): Promise<ExitCode> {
+export async function runPostRenderer(caller: Caller | undefined, readFlags: () => Promise<Flags>): Promise<ExitCode> {
   let warnings = '';
   try {
     const flags = await readFlags();
-    const around = surroundings((text) => {
+    const context = processContext((text) => {
       warnings += `${text}\n`;
     });
-    const outcome = await withReport(flags.report, () => postRender(caller, flags, around));
-    const { report, failure, manifests } = outcome;
-    const said = warnings + messagesOf(outcome);
-    const text = printable(said + briefView(report));
+    const dryRun = caller?.args.dryRun ?? Boolean(flags['dry-run']);
+    const empty = () => buildReport({ release: { name: '', namespace: '' }, cluster: null, dryRun }, {}, []);
+    const result = await withReport(flags, empty, () => adoptRender(caller, flags, context));
+    const { report, failure, manifests } = result;
+    const said = warnings + messagesOf(result);
+    const text = printable(briefView(report, said));
     if (failure) return stop(caller, text, failure.exit);
     if (report.cluster) terminal.err(text);
     if (caller && (said || report.summary.adopted)) writeToParentStderr(caller, `${text}\n`);
@@ -29,13 +44,51 @@ export async function runPostRenderer(
     return Exit.done;
   } catch (error) {
     const failure = asFailure(error);
-    return stop(caller, printable(warnings + explain(failure)), failure.exit);
+    return stop(caller, printable(warnings + describeFailure(failure)), failure.exit);
   }
+}
+
+async function adoptRender(
+  caller: Caller | undefined,
+  flags: Flags,
+  context: RunContext,
+): Promise<Result<AdoptionReport> & { manifests: Buffer | string | undefined }> {
+  const intent = decideIntent(caller, flags, context.env, kubeconfigDefaults);
+  const wording = wordingFor({ context, options: intent.connection }, true);
+  if (intent.mode === 'offline') {
+    const release = { name: intent.release, namespace: intent.connection.namespace ?? '' };
+    const manifests = await context.interrupt.race(context.stdin.read());
+    return { ...adoptionResult({ release, cluster: null, dryRun: true, steps: [] }, [], wording), manifests };
+  }
+
+  const { concurrency, 'request-timeout': timeout } = flags;
+  const cluster = connect({ ...intent.connection, concurrency, 'request-timeout': timeout }, context);
+  const outcome = await postRender(targetRelease(cluster, intent.release), {
+    ...adoptionOptions(flags),
+    dryRun: intent.mode === 'dry-run',
+    helm: { args: caller?.args ?? new HelmArguments([], []), major: callerMajor(caller, context.env) },
+    straightFromHelm: caller?.pid === process.ppid,
+  });
+  const result = adoptionResult(outcome, ['CHART'], wording);
+  const unowned = outcome.dryRun && !result.failure && result.report.summary.adoptable;
+  const advice =
+    "A dry run stamps nothing, so Helm's own ownership check may fail. `kubectl adopt upgrade --dry-run` gets past it.";
+  return { ...result, manifests: outcome.manifests, advice: unowned ? advice : undefined };
+}
+
+function kubeconfigDefaults(flags: ConnectionFlags): ConnectionFlags {
+  const connection = resolveConnection(flags, process.env);
+  return {
+    kubeconfig: loadKubeconfig(flags.kubeconfig, process.env).files.join(delimiter),
+    context: connection.context ?? undefined,
+    namespace: connection.namespace,
+    server: addressOf(connection),
+  };
 }
 
 function stop(caller: Caller | undefined, text: string, exit: ExitCode): ExitCode {
   terminal.err(text);
-  if (callerMajor(caller) !== 4) return exit;
+  if (callerMajor(caller, process.env) !== 4) return exit;
   terminal.raw(helm4AbortDocument(text));
   return Exit.done;
 }

@@ -1,0 +1,112 @@
+import type { AdoptionOutcome, Outcome } from '../../engine/outcome.js';
+import type { Source } from '../../engine/source.js';
+import { POST_RENDERER } from '../../helm/caller.js';
+import { Failure, Refusal } from '../../model/errors.js';
+import { nameOf } from '../../model/kubernetes.js';
+import { describeRelease } from '../../model/marks.js';
+import type { AdoptionOptions } from '../../model/options.js';
+import { isRefused } from '../../model/plan.js';
+import type { AdoptionReport } from '../../model/reports/adoption.js';
+import { STATES } from '../../model/states.js';
+import { count, indent } from '../../model/text.js';
+import type { DeployOutcome } from '../../operations/deploy.js';
+import type { AdoptionStep } from '../../plan/adoption.js';
+import { refusalOf } from '../prose/refusal.js';
+import type { Wording } from '../prose/wording.js';
+import { buildReport, countStates, reportedObject, warningLines } from './objects.js';
+import type { Result } from './result.js';
+
+type Adoption = Outcome<AdoptionStep> & Partial<AdoptionOutcome>;
+
+function resultOf(outcome: Adoption, failure?: Failure): Result<AdoptionReport> {
+  const objects = outcome.steps.map((step) => {
+    const object = reportedObject(step);
+    return step.synced?.length
+      ? { ...object, reason: `${object.reason}; applied after Helm: ${step.synced.join(', ')}` }
+      : object;
+  });
+  const dropped = (outcome.dropped ?? []).map(reportedObject);
+  const report = { ...buildReport(outcome, countStates(STATES, objects), objects, failure), dropped };
+  return { report, failure, warnings: warningLines([...objects, ...dropped]) };
+}
+
+/** `cliArgs` name the source, for the command that reverts a run that stopped part-way. */
+export function adoptionResult(outcome: Adoption, cliArgs: string[], wording: Wording): Result<AdoptionReport> {
+  return resultOf(outcome, failureOf(outcome, cliArgs, wording));
+}
+
+/** The bare command reaches only the live half of the guard, and says so. */
+export function applyResult(
+  outcome: Adoption,
+  source: Source,
+  options: AdoptionOptions,
+  wording: Wording,
+): Result<AdoptionReport> {
+  const result = adoptionResult(outcome, source.cliArgs, wording);
+  const exposed = outcome.steps.some(({ state, rendered }) => state === 'adopted' && !rendered.keep);
+  if (result.failure || options.guard === false || !exposed) return result;
+
+  const { name, namespace } = outcome.release;
+  const upgrade = [
+    'upgrade',
+    '--install',
+    name,
+    ...(source.origin === 'chart' ? source.cliArgs : ['CHART']),
+    '-n',
+    namespace,
+  ];
+  const advice = [
+    'The guard is on the live objects only: a failed atomic install, or an uninstall, would still delete them.',
+    'Deploy with your usual values and the post-renderer (on Helm 4, after `kubectl adopt setup`) to cover that:',
+    `  ${wording.command('helm', ...upgrade, '--post-renderer', POST_RENDERER)}`,
+    'or, with no set-up:',
+    `  ${wording.ours(...upgrade)}`,
+  ];
+  return { ...result, advice: advice.join('\n') };
+}
+
+export function deployResult(outcome: DeployOutcome, wording: Wording): Result<AdoptionReport> {
+  const { helm, steps } = outcome;
+  if (!helm || helm.code === 0) return adoptionResult(outcome, outcome.cliArgs, wording);
+  const said = helm.stderr.slice(Math.max(0, helm.stderr.search(/^Error: /m))).trim();
+  const failure = new Failure(
+    `Helm failed (${helm.code === null ? 'ended by a signal' : `exit ${helm.code}`})${said && `\n\n${said}`}`,
+    outcome.failure?.message ??
+      (steps.some(({ state }) => state === 'adopted')
+        ? 'What was adopted stays adopted. Fix the cause and run this again, or revert with `kubectl adopt undo`.'
+        : undefined),
+  );
+  return resultOf(outcome, failure);
+}
+
+export function captureResult(outcome: Adoption & { captured: number }, file: string): Result<AdoptionReport> {
+  return { ...resultOf(outcome), advice: `Captured ${count(outcome.captured, 'live object')} in ${file}.` };
+}
+
+function isStamped({ state, notes }: AdoptionStep): boolean {
+  return state === 'adopted' || notes.some(({ code }) => code === 'reply-lost');
+}
+
+function failureOf(
+  { release, steps, failure, wrote }: Adoption,
+  cliArgs: string[],
+  wording: Wording,
+): Failure | undefined {
+  const refused = steps.some(isRefused);
+  const stamped = steps.filter(isStamped);
+  if (stamped.length === 0) return refused ? refusalOf(release, steps, 'Nothing was changed.', wording) : failure;
+  if (!refused && !(failure && wrote === 'part')) return failure;
+
+  const held = stamped.map(
+    (step) => `${nameOf(step)}${step.state === 'adopted' ? '' : ' (perhaps: the reply was lost)'}`,
+  );
+  const account = `This run stamped ${count(stamped.length, 'object')} for ${describeRelease(release)}:\n\n${indent(held)}`;
+  const undo = wording.ours('undo', release.name, ...cliArgs, '-n', release.namespace);
+  const revert = `To put them back, with the same chart and values or manifests:\n  ${undo}`;
+  if (refused) {
+    const { message } = refusalOf(release, steps, 'That came about while this run was writing.', wording);
+    return new Refusal(`${message}\n\n${account}`, revert);
+  }
+  const remedy = [failure?.remedy, `Run the same command again to finish. ${revert}`].filter(Boolean).join('\n\n');
+  return new Failure(`${failure?.message}\n\n${account}`, remedy, failure);
+}

@@ -1,0 +1,50 @@
+import { showChange, showValue, willRestart } from '../../compare/fields.js';
+import { formatPath } from '../../compare/path.js';
+import type { AdoptionOutcome } from '../../engine/outcome.js';
+import type { DiffObject, DiffReport } from '../../model/reports/diff.js';
+import { STATES } from '../../model/states.js';
+import type { DiffStep } from '../../operations/diff.js';
+import type { AdoptionStep, DroppedStep } from '../../plan/adoption.js';
+import { sayFailure } from '../prose/findings.js';
+import { buildReport, countStates, reportedObject, warningLines } from './objects.js';
+import type { Result } from './result.js';
+
+export function diffObject(step: AdoptionStep & Partial<DiffStep>): DiffObject {
+  const object = reportedObject(step);
+  const { effect, failures = [] } = step.prediction ?? {};
+  const changes = effect?.changes ?? [];
+  const cannotBeStamped = step.state === 'blocked' && step.reason.code !== 'findings';
+  return {
+    ...object,
+    action: step.state === 'absent' ? 'create' : changes.length > 0 ? 'update' : 'none',
+    changes: changes.map((change) => showChange(step, change)),
+    liveOnly: (step.liveOnly ?? []).map(({ path, before }) => ({
+      path: formatPath(path),
+      live: showValue(step, path, before),
+    })),
+    restarts: effect !== undefined && willRestart(step, effect.after, changes),
+    failures: [...(cannotBeStamped ? [object.reason] : []), ...failures.map(sayFailure)],
+  };
+}
+
+export function droppedObject(step: DroppedStep): DiffObject {
+  const action = step.deleted ? 'delete' : 'none';
+  return { ...reportedObject(step), action, changes: [], liveOnly: [], restarts: false, failures: [] };
+}
+
+/** What the upgrade drops is among `objects` too, after the render. */
+export function diffResult(outcome: AdoptionOutcome<DiffStep>): Result<DiffReport> {
+  const [rendered, dropped] = [outcome.steps.map(diffObject), outcome.dropped.map(droppedObject)];
+  const objects = [...rendered, ...dropped];
+  const total = (matches: (object: DiffObject) => boolean) => objects.filter(matches).length;
+  const summary = {
+    ...countStates(STATES, rendered),
+    create: total(({ action }) => action === 'create'),
+    update: total(({ action }) => action === 'update'),
+    delete: total(({ action }) => action === 'delete'),
+    restart: total(({ restarts }) => restarts),
+    fail: total(({ failures }) => failures.length > 0),
+    liveOnly: total(({ liveOnly }) => liveOnly.length > 0),
+  };
+  return { report: { ...buildReport(outcome, summary, objects), dropped }, warnings: warningLines(objects) };
+}

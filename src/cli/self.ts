@@ -1,0 +1,21 @@
+import { realpathSync } from 'node:fs';
+import { findCaller, processInspector } from '../helm/caller.js';
+import { once } from '../system/async.js';
+
+/** The command that runs this program again. A compiled executable holds its own script. */
+export function selfCommand(): [string, ...string[]] {
+  const script = process.argv[1] ?? '';
+  return script.startsWith('/$bunfs/') ? [process.execPath] : [process.execPath, realpathSync(script)];
+}
+
+export function isHelmPlugin(): boolean {
+  return process.env.HELM_PLUGIN_NAME === 'adopt';
+}
+
+/** What the user typed to get here. */
+export function invokedAs(): string {
+  return isHelmPlugin() ? 'helm adopt' : 'kubectl adopt';
+}
+
+/** The Helm whose post-renderer we are. */
+export const callingHelm = once(async () => findCaller(process.ppid, process.env, await processInspector()));

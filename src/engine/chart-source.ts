@@ -1,0 +1,54 @@
+import { devNull } from 'node:os';
+import { HelmArguments } from '../helm/arguments.js';
+import { type ChartRequest, chartRequest } from '../helm/chart-request.js';
+import { chartCrds } from '../helm/crds.js';
+import type { Flag } from '../helm/pflag.js';
+import { type Render, renderChart } from '../helm/render.js';
+import { HistoryForbidden } from '../helm/render-error.js';
+import { withoutPassword } from '../model/text.js';
+import { once } from '../system/async.js';
+import type { Cluster, TargetRelease } from './cluster.js';
+import type { Source } from './source.js';
+
+/** Helm's in-memory storage starts from a file, and an empty one means no releases. */
+const NO_HISTORY = { HELM_DRIVER: 'memory', HELM_MEMORY_DRIVER_DATA: devNull };
+
+/** A CHART operand, rendered as `helm upgrade --install` would render it. */
+export async function loadChart({ cluster, release }: TargetRelease, chart: string, flags: Flag[]): Promise<Source> {
+  const given = new HelmArguments(['upgrade', release.name, chart], [{ name: 'install', value: undefined }, ...flags]);
+  const request = await chartRequest(cluster.helm, given);
+  const source = await chartSource(cluster, request).catch((error: unknown) => {
+    // Reading Helm's history means reading every Secret, which a least-privilege account may not.
+    if (!(error instanceof HistoryForbidden) || given.isOn('reuse-values') || given.isOn('reset-then-reuse-values'))
+      throw error;
+    cluster.context.notify({ code: 'first-install-render' });
+    return chartSource(cluster, request, NO_HISTORY);
+  });
+  return { ...source, cliArgs: cliArgsOf(given) };
+}
+
+/** `env` adds to Helm's environment. */
+export async function chartSource(
+  cluster: Cluster,
+  request: ChartRequest,
+  env: NodeJS.ProcessEnv = {},
+): Promise<Source & Render> {
+  const { helm, client } = cluster;
+  const { args } = request;
+  cluster.context.progress('Rendering the chart');
+  // A cluster that is down, hangs or turns us away is found here, within our time limit and in our words.
+  await Promise.all([cluster.discovery.find('v1', 'Secret'), helm.version()]);
+  // With our token, Helm need not run the credential plugin, and prompt, again. A deploy may outlast it, so not there.
+  const token = (await client.pluginToken()) ?? cluster.options.token;
+  return {
+    origin: 'chart',
+    ...(await renderChart(helm, request, { ...env, HELM_KUBETOKEN: token })),
+    crds: once(async () => (args.isOn('skip-crds') ? [] : chartCrds(helm, args))),
+    cliArgs: cliArgsOf(args),
+  };
+}
+
+function cliArgsOf({ positionals, flags }: HelmArguments): string[] {
+  const shown = flags.filter(({ name }) => ['values', 'version', 'repo'].includes(name));
+  return [positionals[2] ?? '', ...shown.flatMap(({ name, value }) => [`--${name}`, value ?? ''])].map(withoutPassword);
+}

@@ -1,0 +1,25 @@
+import { type Rendered, readObjects } from '../manifests/objects.js';
+import type { HelmArguments } from './arguments.js';
+import { flagWords } from './pflag.js';
+import type { Helm } from './program.js';
+import { renderError } from './render-error.js';
+
+const LOCATING_FLAGS =
+  /^(?:version|repo|devel|username|password|ca-file|cert-file|key-file|keyring|verify|insecure-skip-tls-verify|pass-credentials|plain-http|registry-config|repository-c\w+)$/;
+
+/** What the chart's `crds/` folders hold. Helm installs those before it renders. */
+export async function chartCrds(helm: Helm, args: HelmArguments): Promise<Rendered[]> {
+  const flags = flagWords(args.flags.filter(({ name }) => LOCATING_FLAGS.test(name)));
+  const show = ['show', 'crds', ...flags, '--', args.positionals[2] ?? ''];
+  const { code, stdout, stderr } = await helm.run(show, { signal: helm.context.interrupt.stopping });
+  if (code !== 0) throw renderError(stderr, [args.value('password')]);
+  // Some versions print one file after another with no separator.
+  const documents = stdout
+    .toString()
+    .split(/^---.*$/m)
+    .flatMap((text) => {
+      const firstKey = /^[a-zA-Z]+:/m.exec(text.replace(/^(?:Pulled|Digest): .*/gm, ''))?.[0];
+      return firstKey ? text.split(new RegExp(`^(?=${firstKey})`, 'm')) : [text];
+    });
+  return readObjects({ file: "the chart's crds", text: documents.join('\n---\n') }, { trusted: true });
+}

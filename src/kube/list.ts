@@ -1,0 +1,41 @@
+import { Failure } from '../model/errors.js';
+import { asList, asText, dig } from '../model/json.js';
+import type { LiveObject, Resource } from '../model/kubernetes.js';
+import type { Client } from './client.js';
+import { acceptFor, asLive, collectionPath, type Depth } from './objects.js';
+
+export interface ListOptions {
+  /** Undefined for all namespaces. */
+  namespace: string | undefined;
+  depth: Depth;
+  labelSelector?: string | undefined;
+  /** Items in one page; undefined asks for all at once. */
+  limit?: number | undefined;
+  doing?: string;
+}
+
+/** A proxy answered in the server's place. */
+export class NotAList extends Failure {}
+
+/** A collection, page by page. `remaining` is 0 after the last page, and NaN where the server does not say. */
+export async function* listPages(client: Client, resource: Resource, options: ListOptions) {
+  const { namespace, depth, labelSelector, limit, doing = `list ${resource.plural}` } = options;
+  const query = new URLSearchParams({ ...(labelSelector && { labelSelector }), ...(limit && { limit: `${limit}` }) });
+  for (;;) {
+    const path = `${collectionPath(resource, namespace)}?${query}`;
+    const page = await client.request({ method: 'GET', path, accept: acceptFor(depth, 'List'), doing });
+    if (!String(page.kind).endsWith('List'))
+      throw new NotAList(`cannot ${doing}: the reply is not a list`, 'Check any proxy before the server.');
+    const next = asText(dig(page, 'metadata', 'continue'));
+    const items = asList(page.items).map((item) => asLive(item, doing));
+    yield { items, remaining: next ? Number(dig(page, 'metadata', 'remainingItemCount')) : 0 };
+    if (!next) return;
+    query.set('continue', next);
+  }
+}
+
+export async function listObjects(client: Client, resource: Resource, options: ListOptions): Promise<LiveObject[]> {
+  const pages: LiveObject[][] = [];
+  for await (const { items } of listPages(client, resource, options)) pages.push(items);
+  return pages.flat();
+}

@@ -1,0 +1,22 @@
+import { targetRelease } from '../engine/cluster.js';
+import { rbac as leastPrivilege } from '../operations/rbac.js';
+import { parseServiceAccount } from '../plan/rbac.js';
+import { call, sourceOf } from './call.js';
+import type { SourceOptions } from './options.js';
+
+export interface RbacOptions extends SourceOptions {
+  /** `NAMESPACE:NAME`. */
+  serviceAccount: string;
+}
+
+/** The least-privilege roles and bindings that adopting this render needs, as a List. */
+export async function rbac(
+  options: RbacOptions,
+): Promise<{ apiVersion: string; kind: string; items: Record<string, unknown>[] }> {
+  return call(options, async (cluster) => {
+    const account = parseServiceAccount(options.serviceAccount);
+    const target = targetRelease(cluster, options.release);
+    const { objects } = await leastPrivilege(target, await sourceOf(target, options), account);
+    return { report: { apiVersion: 'v1', kind: 'List', items: objects } };
+  });
+}

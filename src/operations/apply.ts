@@ -1,0 +1,23 @@
+import { helmApplyMode } from '../engine/apply-mode.js';
+import type { TargetRelease } from '../engine/cluster.js';
+import { type AdoptionOutcome, outcomeOf } from '../engine/outcome.js';
+import { Planner } from '../engine/planner.js';
+import type { Source } from '../engine/source.js';
+import type { HelmArguments } from '../helm/arguments.js';
+import type { AdoptionOptions, WriteOptions } from '../model/options.js';
+
+/** The bare command. `helmFlags` say how the Helm that follows will apply. */
+export async function apply(
+  target: TargetRelease,
+  source: Source,
+  helmFlags: HelmArguments,
+  { dryRun = false, ...options }: AdoptionOptions & WriteOptions,
+): Promise<AdoptionOutcome> {
+  const planner = new Planner(target, source, {
+    ...options,
+    route: 'stamp',
+    dryRun,
+    mode: helmApplyMode(target, helmFlags),
+  });
+  return outcomeOf(target, dryRun, await planner.execute(await planner.plan()));
+}

@@ -1,0 +1,43 @@
+import { helmApplyMode } from '../engine/apply-mode.js';
+import type { TargetRelease } from '../engine/cluster.js';
+import { guardRender } from '../engine/guard-render.js';
+import { type AdoptionOutcome, outcomeOf } from '../engine/outcome.js';
+import { Planner, type PlannerOptions } from '../engine/planner.js';
+import type { HelmArguments } from '../helm/arguments.js';
+import { decode } from '../manifests/decode.js';
+import { readObjects } from '../manifests/objects.js';
+import { UsageError } from '../model/errors.js';
+import type { AdoptionOptions } from '../model/options.js';
+import { goesAhead } from '../plan/adoption.js';
+
+export interface PostRenderOptions extends AdoptionOptions {
+  dryRun: boolean;
+  /** The calling Helm's command line and major version, as far as they are known. */
+  helm: { args: HelmArguments; major: number | undefined };
+  /** Otherwise a script or an SDK stands between, whose output nobody has parsed, and whose empty output is a failure. */
+  straightFromHelm: boolean;
+}
+
+/** Adopts what is on stdin. `manifests` is what Helm should go on with, unless the run failed or was refused. */
+export async function postRender(
+  target: TargetRelease,
+  { helm, straightFromHelm, ...given }: PostRenderOptions,
+): Promise<AdoptionOutcome & { manifests?: Buffer | string }> {
+  const { cluster } = target;
+  const input = await cluster.context.interrupt.race(cluster.context.stdin.read());
+  const text = decode(input, 'stdin');
+  const objects = readObjects({ file: 'stdin', text }, { trusted: straightFromHelm });
+  if (objects.length === 0 && !straightFromHelm)
+    throw new UsageError('the input is empty: stdin holds no objects', 'Check the command that feeds it.');
+
+  const options: PlannerOptions = {
+    ...given,
+    route: 'post-render',
+    mode: helmApplyMode(target, helm.args, helm.major),
+  };
+  const planner = new Planner(target, { objects }, options);
+  const outcome = outcomeOf(target, options.dryRun, await planner.execute(await planner.plan()));
+  if (!goesAhead(outcome)) return outcome;
+  const guarded = await guardRender(cluster, { text, objects }, outcome.steps, options);
+  return { ...outcome, manifests: guarded === text ? input : guarded };
+}

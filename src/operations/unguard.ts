@@ -1,0 +1,25 @@
+import { amend } from '../engine/amend.js';
+import type { TargetRelease } from '../engine/cluster.js';
+import type { Outcome } from '../engine/outcome.js';
+import type { Source } from '../engine/source.js';
+import type { WriteOptions } from '../model/options.js';
+import type { Step } from '../model/plan.js';
+import type { UnguardState } from '../model/states.js';
+import { unguard as unguardChange } from '../ownership/guard.js';
+
+export function unguard(
+  target: TargetRelease,
+  source: Source,
+  options: WriteOptions,
+): Promise<Outcome<Step<UnguardState>>> {
+  return amend<UnguardState>(target, source, options, {
+    command: 'unguard',
+    done: 'unguarded',
+    event: ['Unguarded', 'Guard removed for'],
+    change: async (object, attribution) => {
+      // In a stored or piped manifest, a `keep` may well be the one that we put there.
+      const chartKeeps = source.origin === 'chart' && object.rendered.keep;
+      return unguardChange(object, object.live.metadata, { release: target.release, attribution, chartKeeps });
+    },
+  });
+}

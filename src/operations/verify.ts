@@ -1,0 +1,47 @@
+import type { TargetRelease } from '../engine/cluster.js';
+import { observe, readFormer } from '../engine/observe.js';
+import { type Outcome, outcomeOf } from '../engine/outcome.js';
+import type { Source } from '../engine/source.js';
+import { decode } from '../manifests/decode.js';
+import { LIMITS } from '../manifests/limits.js';
+import { keyOf, refOf } from '../model/kubernetes.js';
+import { type Capture, captureObject, parseCapture, since } from '../plan/capture.js';
+import { isSkipped } from '../plan/observed.js';
+import { type Verification, type VerifyOptions, verifyObject } from '../plan/verification.js';
+import { mapLimited } from '../system/async.js';
+import { readFileBounded } from '../system/files.js';
+
+export async function readCapture(file: string): Promise<Capture> {
+  return parseCapture(decode(await readFileBounded(file, 4 * LIMITS.inputBytes), file), file);
+}
+
+export async function verify(
+  target: TargetRelease,
+  source: Source,
+  { capture, ...options }: VerifyOptions & { capture: Capture | undefined },
+): Promise<Outcome<Verification>> {
+  const { cluster, release } = target;
+  if (capture && capture.cluster.server !== cluster.ref.server)
+    cluster.context.notify({ code: 'other-server', server: capture.cluster.server });
+  const [observed, history] = await Promise.all([
+    observe(target, source, capture ? 'whole' : 'metadata'),
+    options.anyOwner ? undefined : target.history(),
+  ]);
+  const rendered = new Set(observed.filter((object) => !isSkipped(object)).map(keyOf));
+  const unrendered = (capture?.objects ?? []).filter((object) => !rendered.has(keyOf(object)));
+  const former = await readFormer(cluster, unrendered.map(refOf), 'whole');
+  const subjects = [
+    ...observed.map((object) => ({ ...object, inRender: true })),
+    ...former.map((object) => ({ ...object, rendered: { hook: false, generated: false }, inRender: false })),
+  ];
+
+  const captured = new Map(capture?.objects.map((object) => [keyOf(object), object]));
+  const steps = await mapLimited(subjects, cluster.client.concurrency, async (subject) => {
+    const { live, resource } = subject;
+    const now = capture && live && captureObject(subject, live, capture.salt);
+    const schema = now && resource && (await cluster.openApi.schemaOf({ ...subject, resource }));
+    const fate = subject.rendered.hook ? undefined : since(captured.get(keyOf(subject)), now, schema);
+    return verifyObject({ ...subject, since: fate }, release, history, options);
+  });
+  return outcomeOf(target, true, { steps });
+}

@@ -1,0 +1,107 @@
+import { gunzipSync } from 'node:zlib';
+import { LIMITS } from '../manifests/limits.js';
+import { type Rendered, readObjects } from '../manifests/objects.js';
+import { groupBy } from '../model/collections.js';
+import { Failure } from '../model/errors.js';
+import { asList, asText, dig, isMap, type JsonMap, tryParseJson } from '../model/json.js';
+import { groupOf, type LiveObject, type Located } from '../model/kubernetes.js';
+import { describeRelease } from '../model/marks.js';
+import type { ObjectRef, Release } from '../model/report.js';
+
+/** One revision of a release. Its body is decoded when it is first needed. */
+export class Revision {
+  readonly number: number;
+  readonly status: string;
+  private unpacked: Buffer | undefined;
+  private parsed: JsonMap | undefined;
+  private index: { objects: Rendered[]; byName: Map<string, Rendered[]> } | undefined;
+
+  constructor(
+    readonly release: Release,
+    /** The Secret or ConfigMap that holds it, whole. */
+    readonly record: Located & { live: LiveObject },
+  ) {
+    const { labels } = record.live.metadata;
+    this.number = Number(labels?.version);
+    this.status = labels?.status ?? 'unknown';
+  }
+
+  /** The body's JSON as Helm wrote it. */
+  get json(): Buffer {
+    const data = asText(dig(this.record.live, 'data', 'release')) ?? '';
+    this.unpacked ??= unpack(this.record.kind === 'Secret' ? Buffer.from(data, 'base64').toString('latin1') : data);
+    return this.unpacked;
+  }
+
+  /** For reading only: integers above 2^53 are rounded. */
+  get body(): JsonMap {
+    const body = this.parsed ?? tryParseJson(this.json.toString());
+    if (!isMap(body) || !body.name) {
+      throw new Failure(
+        `Helm's record ${this.record.name} in namespace "${this.record.namespace}" is damaged`,
+        'Check `helm history`. Restore that record from a backup, or delete it; then run this again.',
+      );
+    }
+    this.parsed = body;
+    return body;
+  }
+
+  get manifest(): string {
+    return asText(this.body.manifest) ?? '';
+  }
+
+  /** Helm 4 applied it server-side. */
+  get serverSide(): boolean {
+    return this.body.apply_method === 'ssa';
+  }
+
+  get objects(): Rendered[] {
+    return this.indexed().objects;
+  }
+
+  get hooks(): Rendered[] {
+    return asList(this.body.hooks).flatMap((hook) => this.read(asText(dig(hook, 'manifest')) ?? ''));
+  }
+
+  /** Where an object of its manifest lives, if its kind is namespaced. */
+  namespaceOf({ namespace }: Rendered): string {
+    return namespace ?? asText(this.body.namespace) ?? this.release.namespace;
+  }
+
+  copiesOf(ref: ObjectRef): Rendered[] {
+    return (this.indexed().byName.get(nameKey(ref)) ?? []).filter((object) => this.isIn(ref.namespace, object));
+  }
+
+  hasHook(ref: ObjectRef): boolean {
+    return this.hooks.some((hook) => nameKey(hook) === nameKey(ref) && this.isIn(ref.namespace, hook));
+  }
+
+  private isIn(namespace: string, object: Rendered): boolean {
+    return !namespace || this.namespaceOf(object) === namespace;
+  }
+
+  private indexed() {
+    if (this.index) return this.index;
+    const objects = this.read(this.manifest);
+    this.index = { objects, byName: new Map(groupBy(objects, nameKey).map((group) => [nameKey(group[0]), group])) };
+    return this.index;
+  }
+
+  private read(text: string): Rendered[] {
+    return readObjects({ file: `the stored manifest of ${describeRelease(this.release)}`, text }, { trusted: true });
+  }
+}
+
+function nameKey({ apiVersion, kind, name }: Omit<ObjectRef, 'namespace'>): string {
+  return `${groupOf(apiVersion)}/${kind}/${name}`;
+}
+
+function unpack(base64: string): Buffer {
+  const bytes = Buffer.from(base64, 'base64');
+  try {
+    return gunzipSync(bytes, { maxOutputLength: 2 * LIMITS.inputBytes, chunkSize: 1024 * 1024 });
+  } catch {
+    // Early releases of Helm stored plain JSON.
+    return bytes;
+  }
+}

@@ -1,0 +1,28 @@
+import type { Notice } from '../model/reason.js';
+import type { Interrupt } from './interrupt.js';
+
+/** All that a run knows of the process around it. The command line makes one, and so does each call of the library. */
+export interface RunContext {
+  env: NodeJS.ProcessEnv;
+  /** What the user typed to get here: `kubectl adopt` or `helm adopt`. */
+  program: string;
+  /** The command that runs this program again. */
+  self(): [string, ...string[]];
+  stdin: {
+    /** A pipe or a redirected file. */
+    piped: boolean;
+    /** A terminal, at which a credential plugin may prompt. */
+    readonly interactive: boolean;
+    read(): Promise<Buffer>;
+  };
+  /** Whether Helm and credential plugins write to our own streams. */
+  childOutput: 'inherit' | 'pipe';
+  interrupt: Interrupt;
+  /** What is going on; undefined when nothing is. */
+  progress(text: string | undefined): void;
+  notify(notice: Notice): void;
+  /** Set under --debug. Never give it a body, a header or a value. */
+  debug?: ((text: string) => void) | undefined;
+  /** Runs `cleanUp` when the run ends, however it ends. */
+  defer(cleanUp: () => void): void;
+}
