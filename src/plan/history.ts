@@ -1,0 +1,101 @@
+import { editStream } from '../manifests/edit.js';
+import { type Rendered, readObjects } from '../manifests/objects.js';
+import { keyOf, locatedOf, type StringMap } from '../model/kubernetes.js';
+import type { Action, Stage } from '../model/plan.js';
+import type { ObjectRef } from '../model/report.js';
+import { encodeRecord, type RevisionEdit } from '../releases/codec.js';
+import type { History } from '../releases/history.js';
+import type { Revision } from '../releases/revision.js';
+import { asRead } from './actions.js';
+
+/** A separator with no document after it. */
+const EMPTY_DOCUMENT = /^---\n(?=---\n|(?![\s\S]))/gm;
+
+/** Helm is at work on the release, or was killed at it. It writes with no precondition, and would undo our edit. */
+export function isBusy({ latest }: History): boolean {
+  return latest.status.startsWith('pending') || latest.status === 'uninstalling';
+}
+
+/** The revisions that have any of these objects, in their manifest or as a hook. */
+export function revisionsListing(history: History, refs: ObjectRef[]): Revision[] {
+  const isNamed = matcher(refs);
+  return history.revisions.filter((revision) =>
+    [...revision.objects, ...revision.hooks].some((object) => isNamed(revision, object)),
+  );
+}
+
+/**
+ * Takes the objects out of every revision. Helm deletes what the revision that it starts from has and the one that it
+ * goes to lacks, so those it can start from come first: a run that is killed leaves no new way to lose an object.
+ */
+export function removeFromHistory(history: History, refs: ObjectRef[], annotations?: StringMap): Stage[] {
+  const isNamed = matcher(refs);
+  return latestFirst(history, 'history', revisionsListing(history, refs), (revision) => {
+    const omit = (text: string, objects: Rendered[]) => {
+      const named = objects.filter((object) => isNamed(revision, object));
+      if (named.length === 0) return text;
+      if (named.length === objects.length) return '';
+      return editStream(text, objects, new Map(named.map((object) => [object, 'omit']))).replace(EMPTY_DOCUMENT, '');
+    };
+    return rewrite(revision, {
+      manifest: omit(revision.manifest, revision.objects),
+      hook: (text) => omit(text, readObjects({ file: 'a stored hook', text }, { trusted: true })),
+      annotations,
+    });
+  });
+}
+
+/**
+ * Leaves the release as `helm uninstall --keep-history` would, without touching an object. From then on an uninstall
+ * only removes the records, and an upgrade fails; the manifests remain, for a rerun to finish from.
+ */
+export function retire(history: History, description: string, annotations: StringMap): Stage[] {
+  const { latest, revisions } = history;
+  const active = revisions.filter((revision) =>
+    revision === latest ? revision.status !== 'uninstalled' : revision.status === 'deployed',
+  );
+  return latestFirst(history, 'retire', active, (revision) =>
+    rewrite(
+      revision,
+      revision === latest
+        ? { info: { status: 'uninstalled', description }, annotations }
+        : { info: { status: 'superseded' } },
+    ),
+  );
+}
+
+/** The latest revision goes last: without it an older one would stand for the release, and could be uninstalled. */
+export function deleteHistory(history: History): Stage[] {
+  return latestFirst(history, 'forget', history.revisions, ({ record }) => ({
+    type: 'delete',
+    target: locatedOf(record),
+    precondition: asRead(record.live.metadata),
+  })).reverse();
+}
+
+function rewrite(revision: Revision, edit: RevisionEdit): Action {
+  const { record } = revision;
+  const precondition = asRead(record.live.metadata);
+  return { type: 'replace', target: locatedOf(record), precondition, body: encodeRecord(revision, edit) };
+}
+
+/** Stages for the latest revision, the deployed one and the others. */
+export function latestFirst(
+  history: History,
+  name: string,
+  among: Revision[],
+  act: (revision: Revision) => Action | Action[],
+): Stage[] {
+  const rank = (revision: Revision) => (revision === history.latest ? 0 : revision === history.deployed ? 1 : 2);
+  return [0, 1, 2]
+    .map((turn) => ({ name, actions: among.filter((revision) => rank(revision) === turn).flatMap(act) }))
+    .filter(({ actions }) => actions.length > 0);
+}
+
+/** A chart may give a namespace to an object that has none, so such a ref matches in any. */
+function matcher(refs: ObjectRef[]): (revision: Revision, object: Rendered) => boolean {
+  const keys = new Set(refs.map(keyOf));
+  return (revision, object) =>
+    !object.generated &&
+    ['', revision.namespaceOf(object)].some((namespace) => keys.has(keyOf({ ...object, namespace })));
+}
