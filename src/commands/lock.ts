@@ -1,12 +1,53 @@
+import { Flags } from '@oclif/core';
 import { AdoptCommand } from '../cli/base.js';
-import { UsageError } from '../model/errors.js';
+import { openCluster } from '../cli/connection.js';
+import { connectionFlags, outputFlag, releaseArgs, reportFlag } from '../cli/flags.js';
+import { terminal } from '../cli/output/terminal.js';
+import { tableView } from '../cli/output/views.js';
+import { messagesOf, present } from '../cli/present.js';
+import { wordingFor } from '../cli/prose/wording.js';
+import { lockResult } from '../cli/reports/lock.js';
+import { Exit } from '../model/errors.js';
+import { describeRelease } from '../model/marks.js';
 
 export default class Lock extends AdoptCommand {
-  static override summary = 'Not available in this build';
-  static override flags = {};
-  static override examples = ['<%= config.bin %> lock'];
+  static override summary = 'Have the API server refuse to delete the adopted objects';
+  static override description =
+    "Creates a ValidatingAdmissionPolicy for the release's adopted objects, and returns once the server enforces it. " +
+    'Nobody can then delete them or give them to another release. Run it again after you adopt more.';
+  static override usage = 'lock RELEASE [--remove] [FLAGS]';
+  static override examples = [
+    '<%= config.bin %> lock web -n shop',
+    '<%= config.bin %> lock web -n shop --dry-run > lock.yaml',
+    '<%= config.bin %> lock web -n shop --remove',
+  ];
+  static override args = { release: releaseArgs.release };
+  static override flags = {
+    remove: Flags.boolean({ summary: 'Unlock the release' }),
+    'dry-run': Flags.boolean({ default: false, summary: 'Write nothing; print the policy, or what --remove unlocks' }),
+    ...outputFlag,
+    ...reportFlag,
+    ...connectionFlags,
+  };
 
-  async run(): Promise<never> {
-    throw new UsageError('lock is not available in this build');
+  async run() {
+    const { args, flags } = await this.read(Lock);
+    const { lock } = await import('../operations/lock.js');
+    const options = { remove: flags.remove, dryRun: flags['dry-run'] };
+    const result = await this.onRelease(
+      args.release,
+      flags,
+      () => openCluster(flags),
+      async (target) => lockResult(await lock(target, options), wordingFor(target.cluster)),
+    );
+    const { items } = result.report;
+    if (!items || flags.output) return present(result, { table: tableView }, flags.output);
+    const notes = [
+      `The lock of ${describeRelease(result.report.release)}. It lists uids, so it fits this cluster only.`,
+    ];
+    // Only the policy goes to stdout, for a file or for kubectl.
+    if (items.length > 0) terminal.out((await import('../cli/output/yaml.js')).asManifests(items, notes));
+    terminal.err(messagesOf(result) + tableView(result.report));
+    return result.failure?.exit ?? Exit.done;
   }
 }
