@@ -1,0 +1,137 @@
+import { groupBy, unique } from '../../model/collections.js';
+import { nameOf } from '../../model/kubernetes.js';
+import { describeRelease } from '../../model/marks.js';
+import type { ClusterRef } from '../../model/report.js';
+import type { ScanObject, ScanReport } from '../../model/reports/scan.js';
+import type { ScanState } from '../../model/scan-states.js';
+import { columns, oneLine, some, truncate } from '../../model/text.js';
+import type { Problem } from '../prose/scan.js';
+import * as markdown from './markdown.js';
+
+export interface ScanPage {
+  report: ScanReport;
+  problems: Problem[];
+  /** What to do about unmanaged objects. */
+  next: Pick<Problem, 'purpose' | 'command'> | undefined;
+  /** A row for each object, and nothing cut short. */
+  detailed: boolean;
+}
+
+/** What fits one screen. */
+const MOST = { problems: 6, groups: 15 };
+const ROW_ORDER: ScanState[] = ['contested', 'missing', 'orphaned', 'unmanaged', 'managed', 'helm', 'generated'];
+
+export function onCluster(cluster: ClusterRef | null): string {
+  return cluster ? ` on ${cluster.server}${cluster.context ? ` (context "${cluster.context}")` : ''}` : '';
+}
+
+function title({ namespace, cluster }: ScanReport): string {
+  return `${namespace ? `Namespace "${namespace}"` : 'All namespaces'}${onCluster(cluster)}`;
+}
+
+function totals({ summary, releases, unreadable }: ScanReport): string {
+  const stuck = releases.filter(({ findings }) => findings.some(({ code }) => code === 'stuck')).length;
+  const counts = Object.entries({ ...summary, stuck, unreadable: unreadable.length });
+  return counts.map(([name, amount]) => `${name}=${amount}`).join(' ');
+}
+
+function shortOwner({ state, owner, release }: ScanObject, namespace: string | null): string {
+  if (state === 'contested') return 'several';
+  if (!release) return owner ?? '-';
+  return `release ${release.namespace === namespace ? '' : `${release.namespace}/`}${release.name}`;
+}
+
+function byState<T>(items: T[], stateOf: (item: T) => ScanState): T[] {
+  return items.toSorted((a, b) => ROW_ORDER.indexOf(stateOf(a)) - ROW_ORDER.indexOf(stateOf(b)));
+}
+
+function objectRows({ objects, namespace }: ScanReport): string[][] {
+  const rows = byState(objects, ({ state }) => state).map((object) => [
+    object.state,
+    nameOf(object),
+    shortOwner(object, namespace),
+    object.app ?? '-',
+    object.findings.flatMap(({ code }) => (code === object.state ? [] : code)).join(', '),
+  ]);
+  return [['STATE', 'OBJECT', 'OWNER', 'APP', 'NOTES'], ...rows];
+}
+
+/** A row for each owner and app; or for each owner, when that would be more rows than `most`. */
+function groupRows({ objects, namespace }: ScanReport, most: number): string[][] {
+  const ownerKey = (object: ScanObject) =>
+    [object.state, shortOwner(object, namespace), object.release ? '' : object.namespace].join('\n');
+  const byApp = groupBy(objects, (object) => `${ownerKey(object)}\n${object.app}`);
+  const groups = byApp.length > most ? groupBy(objects, ownerKey) : byApp;
+  const rows = byState(groups, ([{ state }]) => state).map((group) => {
+    const listed = (values: (string | null)[]) => some(unique(values.flatMap((value) => value || [])), 2) || '-';
+    const kinds = groupBy(group, ({ kind }) => kind).sort((a, b) => b.length - a.length);
+    const contents =
+      group.length <= 2
+        ? group.map(({ kind, name }) => `${kind}/${name}`)
+        : kinds.map((same) => `${same.length} ${same[0].kind}`);
+    return [
+      group[0].state,
+      truncate(shortOwner(group[0], namespace), 60),
+      ...(namespace ? [] : [listed(group.map((object) => object.namespace))]),
+      listed(group.map(({ app }) => app)),
+      String(group.length),
+      contents.slice(0, 3).join(', ') + (contents.length > 3 ? ', ...' : ''),
+    ];
+  });
+  return [['STATE', 'OWNER', ...(namespace ? [] : ['NAMESPACE']), 'APP', 'COUNT', 'OBJECTS'], ...rows];
+}
+
+function releaseLines({ releases }: ScanReport): string[] {
+  return releases.map(
+    (release) =>
+      `${describeRelease(release)}: ${release.status}, revision ${release.revision}, chart ${release.chart ?? 'unknown'}`,
+  );
+}
+
+export function scanView({ report, problems, next, detailed }: ScanPage): string {
+  const most = detailed ? { problems: Infinity, groups: Infinity } : MOST;
+  const more = (amount: number, what: string) => (amount > 0 ? [`... and ${amount} more ${what}: see -o wide`] : []);
+  const rows = detailed ? objectRows(report) : groupRows(report, most.groups);
+  const width = Math.max(0, ...unique(problems.map(({ code }) => code.length))) + 2;
+  const sections = [
+    [title(report), ...(detailed ? releaseLines(report) : [])],
+    [
+      ...problems
+        .slice(0, most.problems)
+        .flatMap(({ code, subject, message, purpose, command }) => [
+          `${code.padEnd(width)}${subject}: ${message}`,
+          `${' '.repeat(width)}${purpose}: ${command}`,
+        ]),
+      ...more(problems.length - most.problems, 'problems'),
+    ],
+    rows.length > 1
+      ? [...columns(rows.slice(0, most.groups + 1)), ...more(rows.length - 1 - most.groups, 'rows')]
+      : [report.summary.generated ? 'Nothing but generated objects; --all shows them.' : 'No objects could be seen.'],
+    next ? [`${next.purpose}: ${next.command}`] : [],
+    [totals(report)],
+  ];
+  return sections.flatMap((lines) => (lines.length > 0 ? lines.map(oneLine).join('\n') : [])).join('\n\n');
+}
+
+export function scanMarkdown({ report, problems, next, detailed }: ScanPage): string {
+  const step = ({ purpose, command }: Pick<Problem, 'purpose' | 'command'>) =>
+    `${markdown.text(purpose)}:\n\n${markdown.codeBlock([command], 'sh')}`;
+  const [head = [], ...rows] = detailed ? objectRows(report) : groupRows(report, Infinity);
+  return [
+    `### ${markdown.text(title(report))}`,
+    ...(detailed ? releaseLines(report).map(markdown.text) : []),
+    ...problems.map(
+      (problem) => `**${problem.code}** ${markdown.text(`${problem.subject}: ${problem.message}`)}. ${step(problem)}`,
+    ),
+    ...(rows.length > 0
+      ? [
+          markdown.table(
+            head.map((word) => word[0] + word.slice(1).toLowerCase()),
+            rows,
+          ),
+        ]
+      : []),
+    ...(next ? [step(next)] : []),
+    markdown.text(totals(report)),
+  ].join('\n\n');
+}

@@ -1,0 +1,173 @@
+import { readObject } from '../kube/objects.js';
+import type { Rendered } from '../manifests/objects.js';
+import { groupBy, unique } from '../model/collections.js';
+import { asText, dig } from '../model/json.js';
+import { groupOf, keyOf } from '../model/kubernetes.js';
+import type { LabelTest } from '../model/label-selector.js';
+import { MANAGED_BY } from '../model/marks.js';
+import type { ObjectRef, Release } from '../model/report.js';
+import { missingGuard } from '../ownership/guard.js';
+import type { Listing, Verdict } from '../plan/scan/judge.js';
+import { appOf, type Sighting, sight } from '../plan/scan/sighting.js';
+import { currentRevision, type History, historyOf } from '../releases/history.js';
+import { Revision } from '../releases/revision.js';
+import type { Cluster } from './cluster.js';
+import { type Unreadable, unreadable } from './inventory.js';
+import { readFormer } from './observe.js';
+
+/** A stored release, without its bulk. */
+export interface ReleaseStatus extends Release {
+  revision: number;
+  status: string;
+  deployed: number | undefined;
+  chart: string | undefined;
+  updated: string | undefined;
+  /** The Secret or ConfigMap of the highest revision. */
+  record: ObjectRef;
+}
+
+/** What a release lists, joined with what is live. */
+export interface Holdings {
+  release: ReleaseStatus;
+  /** Undefined when its manifest cannot be read. */
+  live: Map<Sighting, Listing> | undefined;
+  missing: Verdict['object'][];
+}
+
+/** The live objects so far. Reading a release adds those that it lists outside the scanned namespace. */
+export interface Sightings {
+  byKey: Map<string, Sighting>;
+  byUid: Map<string, Sighting>;
+  unreadable: Unreadable[];
+  selects: LabelTest;
+  /** The inventory left no kind out. */
+  everyKind: boolean;
+}
+
+/** Where the kinds of a group that Kubernetes has removed went. Old manifests still name it. */
+const MOVED_FROM_EXTENSIONS: Record<string, string> = {
+  DaemonSet: 'apps/v1',
+  Deployment: 'apps/v1',
+  ReplicaSet: 'apps/v1',
+  Ingress: 'networking.k8s.io/v1',
+  NetworkPolicy: 'networking.k8s.io/v1',
+};
+
+/** The histories that these records make up. They have no bodies yet. */
+export function historiesOf(records: Sighting[]): History[] {
+  const revisions = records.map((record) => {
+    const release = { name: record.metadata.labels?.name ?? '', namespace: record.namespace };
+    return new Revision(release, { ...record, live: { metadata: record.metadata } });
+  });
+  return groupBy(revisions, ({ release, record }) => `${record.kind}/${release.namespace}/${release.name}`).map(
+    (group) => historyOf(group[0].record.kind === 'Secret' ? 'secret' : 'configmap', group),
+  );
+}
+
+/** Reads the two revisions that Helm acts on. Undefined when both have gone since they were listed. */
+export async function withBodies({ client }: Cluster, history: History): Promise<History | undefined> {
+  const revisions: Revision[] = [];
+  for (const { release, record } of actedOn(history)) {
+    const live = await readObject(client, record, 'whole');
+    if (live) revisions.push(new Revision(release, { ...record, live }));
+  }
+  const [first, ...others] = revisions;
+  return first && historyOf(history.driver, [first, ...others]);
+}
+
+function actedOn({ latest, deployed }: History): Revision[] {
+  return unique([latest, deployed ?? latest]);
+}
+
+/** What the labels of its records say. */
+export function statusOf({ release, latest, deployed }: History): ReleaseStatus {
+  const { apiVersion, kind, namespace, name } = latest.record;
+  const record = { apiVersion, kind, namespace, name };
+  const { number: revision, status } = latest;
+  return { ...release, revision, status, deployed: deployed?.number, chart: undefined, updated: undefined, record };
+}
+
+/** With `lookFurther`, what it lists and the inventory lacks is read singly: it is elsewhere, new, or missing. */
+export async function holdingsOf(
+  cluster: Cluster,
+  history: History,
+  seen: Sightings,
+  lookFurther: boolean,
+): Promise<Holdings> {
+  const { body } = history.latest;
+  const release: ReleaseStatus = {
+    ...statusOf(history),
+    // Flux may store a release in one namespace and install it in another, which is the one in its marks.
+    namespace: asText(body.namespace) ?? history.release.namespace,
+    chart: ['name', 'version'].map((key) => dig(body, 'chart', 'metadata', key)).join('-'),
+    updated: asText(dig(body, 'info', 'last_deployed')),
+  };
+  const live = new Map<Sighting, Listing>();
+  if (release.status === 'uninstalled') return { release, live, missing: [] };
+
+  const listed = actedOn(history).flatMap((revision) =>
+    revision.objects
+      .filter(({ generated }) => !generated)
+      .map((rendered) => ({ revision, rendered, ref: refIn(revision, rendered) })),
+  );
+  const unseen = listed.filter(({ ref, rendered }) => !find(seen, ref) && seen.selects(labelsOf(rendered)));
+  const absent = await readUnseen(cluster, lookFurther && seen.everyKind ? unseen.map(({ ref }) => ref) : [], seen);
+
+  const missing = new Map<string, Verdict['object']>();
+  const current = currentRevision(history);
+  for (const { revision, rendered, ref } of listed) {
+    const object = find(seen, ref);
+    const gone = absent.get(ref);
+    if (object) {
+      const copies = current?.copiesOf({ ...ref, apiVersion: rendered.apiVersion, namespace: object.namespace }) ?? [];
+      live.set(object, { release, missingGuard: missingGuard(object, object.metadata, copies) });
+    } else if (gone && revision === history.deployed)
+      missing.set(keyOf(gone), { ...gone, app: appOf(rendered.labels) });
+  }
+  return { release, live, missing: [...missing.values()] };
+}
+
+function refIn(revision: Revision, rendered: Rendered): ObjectRef {
+  const { apiVersion, kind, name } = rendered;
+  const moved = groupOf(apiVersion) === 'extensions' ? asText(dig(MOVED_FROM_EXTENSIONS, kind)) : undefined;
+  return { apiVersion: moved ?? apiVersion, kind, namespace: revision.namespaceOf(rendered), name };
+}
+
+function labelsOf({ labels }: Rendered) {
+  return { ...labels, [MANAGED_BY]: 'Helm' };
+}
+
+/** A manifest does not say whether a kind is namespaced. */
+function find({ byKey }: Sightings, ref: ObjectRef): Sighting | undefined {
+  return byKey.get(keyOf(ref)) ?? byKey.get(keyOf({ ...ref, namespace: '' }));
+}
+
+/** Adds those that exist to `seen`, and returns those that are known not to, with their true namespace. */
+async function readUnseen(cluster: Cluster, refs: ObjectRef[], seen: Sightings): Promise<Map<ObjectRef, ObjectRef>> {
+  const absent = new Map<ObjectRef, ObjectRef>();
+  for (const members of groupBy(refs, (ref) => keyOf({ ...ref, name: '' }))) {
+    const [{ apiVersion, kind, namespace }] = members;
+    if (seen.unreadable.some((entry) => covers(entry, members[0]))) continue;
+    const found = await readFormer(cluster, members, 'metadata').catch((error: unknown) => {
+      seen.unreadable.push(unreadable(cluster, error, apiVersion, kind, namespace));
+      return [];
+    });
+    for (const [index, { live, resource, ...ref }] of found.entries()) {
+      if (!live || !resource) {
+        absent.set(members[index] ?? ref, ref);
+      } else if (seen.selects(live.metadata.labels ?? {})) {
+        // The manifest may name the other of two groups that serve it.
+        const object = seen.byUid.get(live.metadata.uid) ?? sight({ ...ref, resource }, live.metadata);
+        seen.byUid.set(live.metadata.uid, object);
+        seen.byKey.set(keyOf(ref), object);
+      }
+    }
+  }
+  return absent;
+}
+
+function covers({ apiVersion, kind, namespace, onlyRecords }: Unreadable, ref: ObjectRef): boolean {
+  if (onlyRecords) return false;
+  const sameKind = groupOf(apiVersion) === groupOf(ref.apiVersion) && (kind ?? ref.kind) === ref.kind;
+  return sameKind && (namespace ?? ref.namespace) === ref.namespace;
+}

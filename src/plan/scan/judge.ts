@@ -1,0 +1,84 @@
+import type { GuardPart } from '../../model/finding.js';
+import { isSameRelease } from '../../model/marks.js';
+import type { Claim } from '../../model/reason.js';
+import type { ObjectRef, Release } from '../../model/report.js';
+import type { ScanState } from '../../model/scan-states.js';
+import type { Sighting } from './sighting.js';
+
+/** A release whose highest or deployed revision lists an object. */
+export interface Listing {
+  release: Release;
+  missingGuard: GuardPart[];
+}
+
+/** What Helm's storage says of the release that an object is marked for. */
+export type Existence = 'exists' | 'gone' | 'unknown';
+
+export type ScanFact =
+  | { code: 'contested' | 'missing' | 'unmarked' | 'unverified' | 'terminating' }
+  | { code: 'orphaned'; gone: boolean }
+  | { code: 'unguarded'; missing: GuardPart[] };
+
+export interface Verdict {
+  object: ObjectRef & Pick<Sighting, 'app'> & Partial<Sighting>;
+  state: ScanState;
+  /** Those with a say in it. The one that its marks name comes first. */
+  releases: Release[];
+  claims: Claim[];
+  facts: ScanFact[];
+}
+
+export function judge(object: Sighting, listings: Listing[], existence: (release: Release) => Existence): Verdict {
+  const found = listings.length > 0 ? judgeListed(object, listings) : judgeUnlisted(object, existence);
+  const verdict = { object, releases: [], claims: [], facts: [], ...found };
+  if (object.metadata.deletionTimestamp) return { ...verdict, facts: [...verdict.facts, { code: 'terminating' }] };
+  return verdict;
+}
+
+type Judgement = Pick<Verdict, 'state'> & Partial<Verdict>;
+
+function judgeListed({ marked, claims: all }: Sighting, listings: Listing[]): Judgement {
+  const own = marked && listings.find(({ release }) => isSameRelease(marked, release));
+  const others = listings.filter((listing) => listing !== own).map(({ release }) => release);
+  const releases = marked ? [marked, ...others] : others;
+  const claims = all.filter(({ disarmed, runsHelm }) => !disarmed && !runsHelm);
+  const facts: ScanFact[] = own?.missingGuard.length ? [{ code: 'unguarded', missing: own.missingGuard }] : [];
+  if (releases.length + claims.length > 1)
+    return { state: 'contested', releases, claims, facts: [{ code: 'contested' }, ...facts] };
+  // Helm checks the marks only of objects that are new to a release, so it goes on writing and deleting this one.
+  return { state: 'helm', releases, facts: marked?.labelled ? facts : [{ code: 'unmarked' }, ...facts] };
+}
+
+function judgeUnlisted(object: Sighting, existence: (release: Release) => Existence): Judgement {
+  // First, because controllers copy labels and annotations to what they make.
+  if (object.generated) return { state: 'generated' };
+  const { marked, claims } = object;
+  const release = marked && existence(marked);
+  if (marked && release === 'unknown') return { state: 'helm', releases: [marked], facts: [{ code: 'unverified' }] };
+  // Marks that were disarmed for a release's sake are left over, and show no owner.
+  const armed = claims.filter(({ disarmed }) => !disarmed);
+  const owners = armed.length > 0 || marked ? armed : claims.slice(0, 1);
+  if (owners.length > 1) return { state: 'contested', claims: owners, facts: [{ code: 'contested' }] };
+  if (owners.length > 0) return { state: 'managed', claims: owners };
+  if (!marked) return { state: 'unmanaged' };
+  return { state: 'orphaned', releases: [marked], facts: [{ code: 'orphaned', gone: release === 'gone' }] };
+}
+
+export function missingVerdict(object: Verdict['object'], release: Release): Verdict {
+  return { object, state: 'missing', releases: [release], claims: [], facts: [{ code: 'missing' }] };
+}
+
+/** A release's own trouble. A pending one may also be at work right now, which its records cannot tell. */
+export function troubleOf(status: string): 'stuck' | 'failed' | undefined {
+  if (status.startsWith('pending-') || status === 'uninstalling') return 'stuck';
+  return status === 'failed' ? 'failed' : undefined;
+}
+
+/** By namespace, kind and name. */
+export function inReadingOrder<T extends { object: ObjectRef }>(items: T[]): T[] {
+  const compare = (a: string, b: string) => Number(a > b) - Number(a < b);
+  return items.toSorted(
+    ({ object: a }, { object: b }) =>
+      compare(a.namespace, b.namespace) || compare(a.kind, b.kind) || compare(a.name, b.name),
+  );
+}
