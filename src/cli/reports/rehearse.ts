@@ -1,0 +1,160 @@
+import { type Failure, Refusal } from '../../model/errors.js';
+import { keyOf, nameOf, refOf } from '../../model/kubernetes.js';
+import { GAPS, type Gap, type RehearsalState } from '../../model/rehearsal.js';
+import type { ObjectRef } from '../../model/report.js';
+import type { AdoptionReport } from '../../model/reports/adoption.js';
+import type { RehearsedObject, RehearsedStep, RehearseReport } from '../../model/reports/rehearse.js';
+import { commandLine, indent } from '../../model/text.js';
+import type { PlayedStep } from '../../operations/rehearsal-play.js';
+import type { RehearsalOutcome } from '../../operations/rehearse.js';
+import { uniqueByKey } from '../../plan/rehearsal/material.js';
+import { installCommand, minorVersion } from '../../sandbox/programs.js';
+import { GAP_TEXTS, STEP_NOUNS, sayStep, saySurprise, sayTrouble } from '../prose/rehearsal.js';
+import type { Wording } from '../prose/wording.js';
+import { adoptionResult } from './adoption.js';
+import { buildReport, warningLines } from './objects.js';
+import type { Result } from './result.js';
+
+/** A loss or a failed step is the rehearsal's answer and no error of its own, as a difference is for `diff`. */
+export function wentWrong({ steps }: RehearseReport): boolean {
+  return steps.some(({ result }) => result !== 'passed' && result !== 'skipped');
+}
+
+/** `wording` is for the source, where the user will run the adoption. */
+export function rehearseResult(outcome: RehearsalOutcome, wording: Wording): Result<RehearseReport> {
+  const deploys = outcome.steps.map(
+    ({ deploy }) => deploy && adoptionResult({ ...deploy, failure: undefined }, [], wording),
+  );
+  const steps = outcome.steps.map((step, index) => reportedStep(step, deploys[index]?.failure));
+  const objects = reportedObjects(outcome, deploys[0]?.report);
+  const refusal = outcome.steps[0]?.result === 'refused' ? deploys[0]?.failure : undefined;
+  const failure =
+    outcome.failure ?? (refusal && new Refusal(`on the scratch cluster, ${refusal.message}`, refusal.remedy));
+  const total = (matches: (object: RehearsedObject) => boolean) => objects.filter(matches).length;
+  const summary = {
+    [outcome.dryRun ? 'copyable' : 'copied']: outcome.copied.length,
+    adopted: total(({ adoption }) => adoption === 'adopted'),
+    changed: total(({ changedFields }) => changedFields.length > 0),
+    restart: total(({ podTemplateChanged }) => podTemplateChanged),
+    surprises: steps.flatMap(({ surprises }) => surprises).length,
+    passed: steps.filter(({ result }) => result === 'passed').length,
+    failed: steps.filter(({ result }) => result !== 'passed' && result !== 'skipped').length,
+    lost: total(({ state }) => state === 'lost'),
+  };
+  const report = {
+    ...buildReport(outcome, summary, objects, failure),
+    scratch: scratchOf(outcome),
+    steps,
+    notRehearsed: gapsOf(outcome),
+  };
+  return {
+    report,
+    failure,
+    warnings: [...warningLines(objects), ...scratchWarnings(outcome)],
+    advice: keepAdvice(outcome),
+  };
+}
+
+function reportedStep(step: PlayedStep, refusal: Failure | undefined): RehearsedStep {
+  const { name, release, result, effects } = step;
+  const reason = [sayStep(step), ...sayTrouble(step, refusal?.message)].join(': ');
+  const surprises = step.surprises.map((surprise) => ({ ...refOf(surprise), message: saySurprise(surprise) }));
+  return { name, release, result, reason, objects: effects, surprises };
+}
+
+function reportedObjects(outcome: RehearsalOutcome, adoption: AdoptionReport | undefined): RehearsedObject[] {
+  const byKey = <T extends ObjectRef>(objects: T[]) => new Map(objects.map((object) => [keyOf(object), object]));
+  const copied = byKey(outcome.copied);
+  const decided = byKey([...(adoption?.dropped ?? []), ...(adoption?.objects ?? [])]);
+  const steps = outcome.steps.map(({ name, effects }) => ({ name, effects: byKey(effects) }));
+  if (!outcome.dryRun && steps.length === 0) return [];
+  return outcome.objects.map((ref) => {
+    const key = keyOf(ref);
+    const history = steps.flatMap(({ name, effects }) => {
+      const effect = effects.get(key);
+      return effect ? { ...effect, step: name } : [];
+    });
+    const end = history.find(({ lost }) => lost) ?? history.find(({ fate }) => fate !== 'kept' && fate !== 'created');
+    const [state, reason] = stateOf(
+      end && { ...end, noun: STEP_NOUNS[end.step] },
+      copied.has(key),
+      history.length > 0,
+      outcome.dryRun,
+    );
+    const { changedFields = [], podTemplateChanged = false } = steps[0]?.effects.get(key) ?? {};
+    const { state: adopted = null, warnings = [], findings = [] } = decided.get(key) ?? {};
+    const uidKept = copied.has(key) && !outcome.dryRun ? !end : null;
+    return {
+      ...refOf(ref),
+      state,
+      reason,
+      warnings,
+      findings,
+      adoption: adopted,
+      uidKept,
+      changedFields,
+      podTemplateChanged,
+      deletedBy: end?.step ?? null,
+    };
+  });
+}
+
+function stateOf(
+  end: { lost: boolean; fate: string; noun: string } | undefined,
+  copied: boolean,
+  seen: boolean,
+  dryRun: boolean,
+): [RehearsalState, string] {
+  const how = `${end?.fate === 'recreated' ? 'recreated' : 'deleted'} by ${end?.noun}`;
+  if (end?.lost) return ['lost', how];
+  if (!copied)
+    return seen ? ['created', end ? `created by Helm, and ${how}` : 'created by Helm'] : ['absent', 'is not live'];
+  if (dryRun) return ['copyable', 'would be copied'];
+  return end ? ['removed', `${how}, as intended`] : ['kept', 'has its uid after every step'];
+}
+
+function scratchOf({ scratch, sourceVersion, leftovers: { running } }: RehearsalOutcome): RehearseReport['scratch'] {
+  if (!scratch) return null;
+  const { server, context, version, controllers } = scratch;
+  return {
+    server,
+    context,
+    version,
+    sourceVersion,
+    controllers,
+    ...(running && { kubeconfig: running.kubeconfig, pids: running.pids }),
+  };
+}
+
+function gapsOf({ material: { leftOut, limits }, scratch }: RehearsalOutcome): RehearseReport['notRehearsed'] {
+  const always: Gap[] = ['admission-webhooks', 'operators'];
+  if (limits.pods !== 'run') always.push('pods', 'pod-hooks');
+  if (scratch && !scratch.controllers) always.push('controllers');
+  return GAPS.flatMap((code) => {
+    const objects = uniqueByKey(leftOut.filter(({ gap }) => gap === code)).map(refOf);
+    return objects.length > 0 || always.includes(code) ? { code, message: GAP_TEXTS[code], objects } : [];
+  });
+}
+
+function scratchWarnings({ scratch, sourceVersion, leftovers: { objects = [] } }: RehearsalOutcome): string[] {
+  const warnings: string[] = [];
+  if (scratch && minorVersion(scratch.version) !== minorVersion(sourceVersion)) {
+    const remedy = scratch.started ? ` To rehearse on that:\n  ${installCommand(sourceVersion)}` : '';
+    warnings.push(
+      `Warning: the scratch cluster is Kubernetes ${scratch.version}, and the source is ${sourceVersion}.${remedy}`,
+    );
+  }
+  if (objects.length > 0)
+    warnings.push(`Warning: these may be left on the scratch cluster:\n${indent(objects.map(nameOf))}`);
+  return warnings;
+}
+
+function keepAdvice({ leftovers: { running } }: RehearsalOutcome): string | undefined {
+  if (!running) return undefined;
+  return [
+    'The scratch cluster is still up. To look at it:',
+    `  ${commandLine(['export', `KUBECONFIG=${running.kubeconfig}`])}`,
+    'To stop and remove it:',
+    `  ${commandLine(['kill', '-9', ...running.pids.map(String)])} && ${commandLine(['rm', '-r', running.folder])}`,
+  ].join('\n');
+}

@@ -1,0 +1,116 @@
+import { randomBytes } from 'node:crypto';
+import type { Cluster, TargetRelease } from '../engine/cluster.js';
+import { BorrowedScratch, refuseSource } from '../engine/rehearsal/borrowed-scratch.js';
+import { Gatherer } from '../engine/rehearsal/gather.js';
+import { LocalScratch } from '../engine/rehearsal/local-scratch.js';
+import type { Leftovers, Scratch } from '../engine/rehearsal/scratch.js';
+import type { HelmArguments } from '../helm/arguments.js';
+import { chartRequest } from '../helm/chart-request.js';
+import { asFailure, type Failure, UsageError } from '../model/errors.js';
+import { asText } from '../model/json.js';
+import type { AdoptionOptions } from '../model/options.js';
+import type { RehearsalOptions } from '../model/rehearsal.js';
+import type { ClusterRef, ObjectRef, Release } from '../model/report.js';
+import { policyFor } from '../plan/adoption.js';
+import { type Material, uniqueByKey } from '../plan/rehearsal/material.js';
+import { StandIns } from '../plan/rehearsal/stand-ins.js';
+import { findPrograms } from '../sandbox/programs.js';
+import { Play, type PlayedStep } from './rehearsal-play.js';
+
+export interface RehearsalOutcome {
+  release: Release;
+  cluster: ClusterRef;
+  /** The source was read, and nothing was played. */
+  dryRun: boolean;
+  sourceVersion: string;
+  /** Undefined when no copy was made. `started` is false for a cluster of the user's. */
+  scratch?: ClusterRef & { version: string; controllers: boolean; started: boolean };
+  material: Material;
+  /** All that was followed through the steps, and the part of it that was copied. */
+  objects: ObjectRef[];
+  copied: ObjectRef[];
+  steps: PlayedStep[];
+  leftovers: Leftovers;
+  /** What kept the rehearsal from being played to its end, or from being cleaned up. */
+  failure?: Failure | undefined;
+}
+
+/** Copies what an adoption touches to a scratch cluster, and plays it there, with the way back. */
+export async function rehearse(
+  target: TargetRelease,
+  given: HelmArguments,
+  adoption: AdoptionOptions,
+  { on, allowPods, keep = false, realSecrets }: RehearsalOptions,
+): Promise<RehearsalOutcome> {
+  const { cluster, release } = target;
+  const { context } = cluster;
+  if (on === '') throw new UsageError('--on is empty', 'Name a context, or leave it out.');
+  if (allowPods && !on)
+    throw new UsageError('--allow-pods needs --on', 'The cluster that is started for a rehearsal has no nodes.');
+  const { fromReleases } = policyFor(release, adoption);
+  const request = await chartRequest(
+    cluster.helm,
+    given.omit('install', 'dry-run').add({ name: 'install', value: undefined }),
+  );
+  const [sourceVersion] = await Promise.all([versionOf(cluster), cluster.helm.version()]);
+  const { dryRun } = given;
+  const programs = on || dryRun ? undefined : findPrograms(context.env, sourceVersion);
+  if (on) await refuseSource(cluster, on);
+
+  const gatherer = new Gatherer(target, {
+    standIns: realSecrets ? undefined : new StandIns(randomBytes(32)),
+    pods: !on ? 'stored' : allowPods ? 'run' : 'forbidden',
+  });
+  const material = await gatherer.gather(request, fromReleases);
+  const copied = [...material.originals, ...material.supporting];
+  const objects = uniqueByKey([...material.rendered, ...copied]);
+  const outcome: RehearsalOutcome = {
+    release,
+    cluster: cluster.ref,
+    dryRun,
+    sourceVersion,
+    material,
+    objects,
+    copied,
+    steps: [],
+    leftovers: {},
+  };
+  const scratch: Scratch | undefined = on
+    ? new BorrowedScratch(target, material, { on, createsNamespace: given.isOn('create-namespace') })
+    : programs && new LocalScratch(target, material, programs, keep);
+  if (!scratch || dryRun) {
+    await scratch?.start();
+    return outcome;
+  }
+
+  try {
+    await scratch.start();
+    context.progress('Copying to the scratch cluster');
+    await scratch.copy();
+    const opened = scratch.open();
+    outcome.scratch = {
+      ...opened.ref,
+      version: await versionOf(opened),
+      controllers: scratch.controllers,
+      started: !on,
+    };
+    outcome.steps = await new Play(target, scratch, { material, gatherer, request, adoption }).run();
+    outcome.objects = scratch.observer.objects;
+  } catch (error) {
+    outcome.failure = asFailure(context.interrupt.stopping.reason ?? error);
+  }
+  outcome.copied = scratch.copied;
+  context.progress('Cleaning up');
+  try {
+    outcome.leftovers = await scratch.close(keep && !outcome.failure);
+  } catch (error) {
+    outcome.failure ??= asFailure(error);
+    outcome.leftovers = { objects: scratch.copied };
+  }
+  return outcome;
+}
+
+async function versionOf({ client }: Cluster): Promise<string> {
+  const reply = await client.request({ method: 'GET', path: '/version', doing: 'ask the server its version' });
+  return asText(reply.gitVersion) ?? 'unknown';
+}

@@ -1,0 +1,75 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, type IncomingMessage } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { ApiError } from '../kube/api-error.js';
+import type { Client } from '../kube/client.js';
+import { type JsonMap, toJson } from '../model/json.js';
+
+/** Answers a read in the cluster's place: with an object, with null for "not found", or undefined to pass it on. */
+export type Overlay = (url: URL) => JsonMap | null | undefined;
+
+export interface Read {
+  url: URL;
+  reply: JsonMap;
+}
+
+/**
+ * Serves the cluster on loopback while `work` runs, for reading only. A Helm that is aimed at `server` cannot write,
+ * and its reads are the only way to learn what a chart looks up, since templates compute the names.
+ */
+export async function withLookupProxy<T>(
+  client: Client,
+  overlay: Overlay | undefined,
+  work: (server: string) => Promise<T>,
+): Promise<{ result: T; reads: Read[] }> {
+  // It reads with the user's credentials, so this machine's other users must not find the path.
+  const prefix = `/${randomBytes(16).toString('hex')}`;
+  const reads: Read[] = [];
+  const failures: unknown[] = [];
+
+  const answer = async ({ method, url: target = '', headers }: IncomingMessage): Promise<[number, JsonMap]> => {
+    if (method !== 'GET' || !target.startsWith(`${prefix}/`)) return status(405, 'MethodNotAllowed', 'only reads');
+    const path = target.slice(prefix.length);
+    const url = new URL(`http://cluster${path}`);
+    const given = overlay?.(url);
+    if (given !== undefined) return given ? [200, given] : status(404, 'NotFound', 'not found');
+    try {
+      // Any other request gets JSON, which client-go accepts even where it prefers protobuf.
+      const accept = headers.accept?.includes('APIGroupDiscoveryList') ? headers.accept : undefined;
+      const reply = await client.request({ method, path, accept, doing: `read ${url.pathname} for Helm` });
+      reads.push({ url, reply });
+      return [200, reply];
+    } catch (error) {
+      if (error instanceof ApiError && error.status)
+        return status(error.code, error.status.reason, error.status.message);
+      failures.push(error);
+      return status(502, 'InternalError', 'the cluster did not answer');
+    }
+  };
+
+  const listener = createServer(async (request, response) => {
+    const [code, body] = await answer(request);
+    response.writeHead(code, { 'content-type': contentTypeOf(body) }).end(toJson(body));
+  });
+  await once(listener.listen(0, '127.0.0.1'), 'listening');
+  try {
+    return { result: await work(`http://127.0.0.1:${(listener.address() as AddressInfo).port}${prefix}`), reads };
+  } catch (error) {
+    // Our own error names the cluster and the cause; Helm's would name this proxy.
+    throw failures[0] ?? error;
+  } finally {
+    listener.close().closeAllConnections();
+  }
+}
+
+function status(code: number, reason: string, message: string): [number, JsonMap] {
+  return [code, { apiVersion: 'v1', kind: 'Status', status: 'Failure', code, reason, message }];
+}
+
+/** client-go tells the two forms of discovery apart by this alone. */
+function contentTypeOf({ apiVersion, kind }: JsonMap): string {
+  if (kind !== 'APIGroupDiscoveryList') return 'application/json';
+  const [group, version] = String(apiVersion).split('/');
+  return `application/json;g=${group};v=${version};as=${kind}`;
+}
