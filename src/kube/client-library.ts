@@ -17,7 +17,9 @@ async function requestOptions(cluster: Partial<Cluster>, user: Partial<User>): P
 
 /** An agent that tunnels through an HTTP, HTTPS or SOCKS proxy, and reuses its connections. */
 export async function proxyAgent({ server, proxy, serverName }: Connection): Promise<Agent> {
-  const { agent } = await requestOptions({ server: server.href, proxyUrl: proxy, tlsServerName: serverName }, {});
+  // Go leaves the name to a SOCKS proxy, which may be alone in knowing it. The agent does so only for socks5h.
+  const proxyUrl = proxy?.replace(/^socks5:/i, 'socks5h:');
+  const { agent } = await requestOptions({ server: server.href, proxyUrl, tlsServerName: serverName }, {});
   return Object.assign(agent as Agent, { keepAlive: true });
 }
 

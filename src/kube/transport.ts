@@ -8,6 +8,7 @@ import { once } from '../system/async.js';
 import type { Connection } from './connection.js';
 import type { Credential } from './credentials.js';
 import { hostOf } from './proxy.js';
+import { systemRoots } from './system-roots.js';
 
 export interface HttpRequest {
   method: 'GET' | 'POST' | 'PATCH' | 'PUT' | 'DELETE';
@@ -130,8 +131,11 @@ export class Transport {
   }
 
   private contextFor({ cert, key }: Credential): SecureContext {
+    const { server, insecure, env } = this.connection;
+    const ca = this.connection.ca ?? (insecure || server.protocol !== 'https:' ? undefined : systemRoots(env));
     try {
-      return createSecureContext({ ca: this.connection.ca, cert, key });
+      // Go trusts whatever certificate it is given as a CA, where OpenSSL would go on to look for a root.
+      return createSecureContext({ ca, cert, key, allowPartialTrustChain: true });
     } catch (error) {
       throw new UsageError(
         `the client certificate or key is not usable: ${messageOf(error)}`,

@@ -3,6 +3,7 @@ import { readFileSync, symlinkSync } from 'node:fs';
 import { pipeline } from 'node:stream';
 import { connect, createServer } from 'node:tls';
 import { expect } from 'chai';
+import { connectsAsKubectl } from '../fixtures/kubeconfigs.js';
 import { exits, ok, until } from '../support/exec.js';
 import { deploysLargeRender } from '../support/large-render.js';
 import { configMap } from '../support/objects.js';
@@ -66,6 +67,9 @@ describe('the compiled executable', () => {
     await refused(user, { HTTPS_PROXY: url, KUBECONFIG: misnamed }, /cluster\.test\. is not in the cert's altnames/);
     expect(tunnels).to.include('cluster.test:6443');
   });
+
+  it('takes an intermediate CA, a CA of the system and a SOCKS proxy', async () =>
+    connectsAsKubectl(await installed()));
 
   it('leaves the proxy out for a loopback server, and for the relay', async () => {
     const user = await installed();
