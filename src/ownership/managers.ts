@@ -1,4 +1,5 @@
 import { groupOf, type LiveMetadata } from '../model/kubernetes.js';
+import type { Claim } from '../model/reason.js';
 import type { ObjectRef } from '../model/report.js';
 
 type Changes = Record<string, string | null>;
@@ -26,6 +27,12 @@ export interface Manager {
 
 export const APPLYSET = 'applyset.kubernetes.io/part-of';
 export const ARGO_SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
+export const ARGO_INSTANCE = 'argocd.argoproj.io/instance';
+/** Config Sync and kpt both prune with cli-utils, which abandons an object that has this annotation. */
+export const DETACH = 'client.lifecycle.config.k8s.io/deletion';
+/** An ownerReference to these counts for their own row. */
+const NAMED_OWNERS = /^(?:operators\.coreos\.com|kro\.run)\//;
+const INVENTORY = 'config.k8s.io/owning-inventory';
 
 export const MANAGERS: Manager[] = [
   {
@@ -49,9 +56,11 @@ export const MANAGERS: Manager[] = [
   {
     name: 'argocd',
     title: 'Argo CD',
+    // The tracking label that Argo CD recommends. Its default, app.kubernetes.io/instance, is set by most charts.
+    labels: [ARGO_INSTANCE],
     detect: argoTrackingId,
     fieldManagers: /^argocd-(?:application-)?controller$/,
-    bookkeeping: /^argocd\.argoproj\.io\/(?:tracking-id|installation-id|sync-options)$/,
+    bookkeeping: /^argocd\.argoproj\.io\/(?:instance|tracking-id|installation-id|sync-options)$/,
     protect: ({ annotations }) => {
       const options = (annotations?.[ARGO_SYNC_OPTIONS] ?? '').split(',').map((option) => option.trim());
       const others = options.filter((option) => option && !/^(?:Prune|Delete)=/.test(option));
@@ -97,6 +106,39 @@ export const MANAGERS: Manager[] = [
     protect: () => ({ labels: { 'addonmanager.kubernetes.io/mode': 'EnsureExists' } }),
   },
   {
+    name: 'config-sync',
+    title: 'Config Sync',
+    detect: configSyncMark,
+    fieldManagers: /^configsync\.gke\.io$/,
+    implies: ['kpt'],
+    bookkeeping: /^(?:configmanagement|configsync)\.gke\.io\//,
+    protect: () => ({ annotations: { [DETACH]: 'detach' } }),
+  },
+  {
+    name: 'kpt',
+    title: 'kpt',
+    // A Deployment's ReplicaSets get copies of its annotations, and are in no inventory.
+    detect: ({ annotations, ownerReferences }) =>
+      annotations?.[INVENTORY] && !ownerReferences?.some(({ controller }) => controller)
+        ? `inventory ${annotations[INVENTORY]}`
+        : undefined,
+    bookkeeping: /^(?:config\.k8s\.io\/owning-inventory|client\.lifecycle\.config\.k8s\.io\/deletion)$/,
+    protect: () => ({ annotations: { [DETACH]: 'detach' } }),
+  },
+  {
+    name: 'crossplane',
+    title: 'Crossplane',
+    // The second is its name where it does not apply server-side.
+    fieldManagers: /^(?:provider-kubernetes\/.+|crossplane-kubernetes-provider)$/,
+  },
+  {
+    name: 'kyverno',
+    title: 'Kyverno',
+    labels: ['generate.kyverno.io/policy-name'],
+    alsoWritesAs: /^(?:kyverno|background-controller)$/,
+    bookkeeping: /^generate\.kyverno\.io\//,
+  },
+  {
     name: 'eks',
     title: 'an EKS add-on',
     fieldManagers: /^eks$/,
@@ -124,11 +166,7 @@ export const MANAGERS: Manager[] = [
     name: 'controller',
     title: 'a controller',
     detect: (metadata) =>
-      ownerReference(
-        metadata,
-        ({ controller, apiVersion }) =>
-          controller === true && !/^(?:operators\.coreos\.com|kro\.run)\//.test(apiVersion),
-      ),
+      ownerReference(metadata, ({ controller, apiVersion }) => controller === true && !NAMED_OWNERS.test(apiVersion)),
   },
 ];
 
@@ -144,6 +182,15 @@ export function claimsOn(ref: ObjectRef, metadata: LiveMetadata): ManagerClaim[]
     return evidence ? [{ manager, evidence }] : [];
   });
   return claims.filter(({ manager }) => !claims.some((other) => other.manager.implies?.includes(manager.name)));
+}
+
+/** Owners that a mark suggests and does not prove. They earn a warning, and need no `--from`. */
+export function hintsOn(metadata: LiveMetadata): Claim[] {
+  const evidence = ownerReference(
+    metadata,
+    ({ controller, apiVersion }) => !controller && !NAMED_OWNERS.test(apiVersion),
+  );
+  return evidence ? [{ manager: { name: 'controller', title: 'an owner' }, evidence }] : [];
 }
 
 function labelEvidence({ labels = [] }: Manager, metadata: LiveMetadata): string | undefined {
@@ -180,6 +227,15 @@ function argoTrackingId({ annotations }: LiveMetadata, ref: ObjectRef): string |
     name === ref.name &&
     (!ref.namespace || namespace === ref.namespace);
   return same ? `Application ${application}` : undefined;
+}
+
+/** Config Sync itself takes an object whose resource id names another for a copy. */
+function configSyncMark({ annotations }: LiveMetadata, { apiVersion, kind, namespace, name }: ObjectRef) {
+  const id = [groupOf(apiVersion), kind.toLowerCase(), ...(namespace ? [namespace] : []), name].join('_');
+  const managed = annotations?.['configmanagement.gke.io/managed'] === 'enabled';
+  return managed && (annotations['configsync.gke.io/resource-id'] ?? id) === id
+    ? 'annotation configmanagement.gke.io/managed=enabled'
+    : undefined;
 }
 
 export function writesAs({ fieldManagers, alsoWritesAs }: Manager, name: string): boolean {

@@ -10,6 +10,8 @@ const owner = (apiVersion, kind, controller) => ({
   ownerReferences: [{ apiVersion, kind, name: 'boss', uid: '1', controller }],
 });
 
+const DETACH = { 'client.lifecycle.config.k8s.io/deletion': 'detach' };
+
 /** For each manager: the marks of its object, its field manager, and the marks that --from must set. */
 const cases = (namespace) => ({
   flux: [FLUX, 'kustomize-controller', { 'kustomize.toolkit.fluxcd.io/prune': 'disabled' }],
@@ -44,6 +46,20 @@ const cases = (namespace) => ({
     'kubectl',
     { 'addonmanager.kubernetes.io/mode': 'EnsureExists' },
   ],
+  'config-sync': [
+    {
+      annotations: {
+        'configmanagement.gke.io/managed': 'enabled',
+        'configsync.gke.io/resource-id': `_configmap_${namespace}_config-sync`,
+        'config.k8s.io/owning-inventory': 'config-management-system_root-sync',
+      },
+    },
+    'configsync.gke.io',
+    DETACH,
+  ],
+  kpt: [{ annotations: { 'config.k8s.io/owning-inventory': 'shop-1' } }, 'kubectl', DETACH],
+  crossplane: [{}, 'provider-kubernetes/settings', {}],
+  kyverno: [{ labels: { 'generate.kyverno.io/policy-name': 'defaults' } }, 'background-controller', {}],
   eks: [{}, 'eks', {}],
   olm: [owner('operators.coreos.com/v1alpha1', 'ClusterServiceVersion', false), 'olm', {}],
   terraform: [{}, 'Terraform', {}],
@@ -87,13 +103,29 @@ describe('other managers', () => {
       configMap('copied', {
         annotations: { 'argocd.argoproj.io/tracking-id': `shop:apps/Deployment:${user.namespace}/web` },
       }),
+      configMap('copied-too', {
+        annotations: {
+          'configmanagement.gke.io/managed': 'enabled',
+          'configsync.gke.io/resource-id': 'apps_deployment_a_b',
+        },
+      }),
       configMap('referenced', owner('v1', 'ConfigMap', false)),
       configMap('leftover', { labels: { 'app.kubernetes.io/managed-by': 'kustomize' } }),
     ];
     await user.apply(objects);
     const result = await ok(user.report(['web', '-f', user.manifest(objects)]));
-    expect(result.report.summary.adopted).to.equal(4);
+    expect(result.report.summary.adopted).to.equal(5);
+    expect(result.objects.referenced.warnings.join()).to.include('ConfigMap/boss').and.include('--cascade=orphan');
+    expect(result.objects.instance.warnings).to.eql([]);
     expect(result.objects.leftover.warnings[0]).to.include('kustomize');
+  });
+
+  it("takes Argo CD's own instance label for its mark", async () => {
+    const user = await scenario();
+    await user.apply(configMap('a', { labels: { 'argocd.argoproj.io/instance': 'shop' } }));
+    expect((await exits(3, user.adopt(['web', '-f', user.manifest(configMap('a'))]))).stderr).to.include(
+      '--from argocd',
+    );
   });
 
   it("needs both consents for the object of another release's HelmRelease", async () => {
