@@ -47,6 +47,8 @@ export function readHead(text: string): JsonMap | undefined {
   // An alias may name an anchor in the body.
   if (/[\s[{,]\*/.test(slice)) return undefined;
   const head = tryParseYaml(slice);
+  // Helm 4 resolves tags and complex keys only after its post-renderer, and would quote a bad one in its error.
+  if (isMap(head) && head.kind === 'Secret' && /!!|\? /.test(text)) return undefined;
   return isMap(head) && HEAD_KEYS.every((key) => head[key]) ? head : undefined;
 }
 

@@ -58,7 +58,7 @@ export function parseDocument(document: Document): unknown {
   } catch (error) {
     throw error instanceof YAMLException ? syntaxError(document, error) : error;
   }
-  if (text.includes('*') || text.includes('{{')) checkExpansion(document, value);
+  if (['*', '{{', '{? '].some((mark) => text.includes(mark))) checkExpansion(document, value);
   return text.includes('*') && text.includes(HELM_FILENAME) ? withOneFilename(value) : value;
 }
 
@@ -77,7 +77,7 @@ function withOneFilename(root: unknown): unknown {
   return { ...stripped, metadata: { ...asMap(stripped.metadata), annotations } };
 }
 
-export function templateError(document: Document, offset = document.text.indexOf('{{')) {
+export function templateError(document: Document, offset = document.text.search(/\{\{|\{\? /)) {
   const remedy = 'Pass the chart as CHART, or pipe in the output of `helm template`.';
   return documentError(document, 'this is an unrendered template', remedy, offset);
 }
