@@ -5,6 +5,8 @@ import { type HelmArguments, parseHelmArguments } from './arguments.js';
 /** The Helm process whose post-renderer we are. Helm tells a post-renderer nothing, so its command line is the source. */
 export interface Caller {
   pid: number;
+  /** Its executable. */
+  program: string;
   args: HelmArguments;
   major: 3 | 4;
 }
@@ -12,6 +14,8 @@ export interface Caller {
 export interface ProcessInfo {
   parent: number;
   argv: string[];
+  /** Its executable, where `argv` may not lead to it. */
+  program?: string;
   /** What it was started as, and the file that it runs. */
   names: string[];
   /** The names of the variables that it was started with, where they can be read. */
@@ -20,6 +24,7 @@ export interface ProcessInfo {
 
 export const POST_RENDERER = 'kubectl-adopt';
 const HELM = /^helm(?:$|[^a-z])/i;
+const TERRAFORM = /^(?:terraform(?!-provider)|(?:open)?tofu)/i;
 const SHELL = /^(?:(?:ba|da|z|k|a)?sh|busybox)$/;
 const MAX_SHELLS = 4;
 
@@ -37,11 +42,37 @@ export function findCaller(
       const renderer = args.value('post-renderer');
       if (!renderer || !info.names.some((name) => HELM.test(name))) return undefined;
       // Only Helm 4 runs a post-renderer as a plugin, and so tells it its name.
-      return { pid: current, args, major: env.HELM_PLUGIN_NAME === renderer ? 4 : 3 };
+      return {
+        pid: current,
+        program: info.program ?? info.argv[0] ?? 'helm',
+        args,
+        major: env.HELM_PLUGIN_NAME === renderer ? 4 : 3,
+      };
     }
     current = info.parent;
   }
   return undefined;
+}
+
+/** Terraform or OpenTofu, whose Helm provider calls us. */
+export interface Terraform {
+  /** It is known not to be applying. With its `manifest` experiment, the provider also calls us in a plan. */
+  plans: boolean;
+}
+
+export function findTerraform(
+  pid: number,
+  env: NodeJS.ProcessEnv,
+  inspect: (pid: number) => ProcessInfo | undefined,
+): Terraform | undefined {
+  // Terraform sets this for its providers, and for nothing else.
+  if (!env.TF_PLUGIN_MAGIC_COOKIE) return undefined;
+  for (let info = inspect(pid), steps = 0; info && steps <= MAX_SHELLS + 1; info = inspect(info.parent), steps++) {
+    if (!info.names.some((name) => TERRAFORM.test(name))) continue;
+    const command = info.argv.slice(1).find((word) => !word.startsWith('-'));
+    return { plans: command !== 'apply' && command !== 'test' };
+  }
+  return { plans: false };
 }
 
 /** Helm 4 shows itself by our plugin's name even where its command line cannot be read, as in an SDK. */
@@ -61,10 +92,12 @@ function fromProc(pid: number): ProcessInfo | undefined {
   try {
     const argv = readFileSync(`/proc/${pid}/cmdline`, 'utf8').split('\0').slice(0, -1);
     const parent = Number(/^PPid:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]);
+    const program = readlinkSync(`/proc/${pid}/exe`);
     return {
       parent,
       argv,
-      names: [argv[0] ?? '', readlinkSync(`/proc/${pid}/exe`)].map((path) => basename(path)),
+      program,
+      names: [argv[0] ?? '', program].map((path) => basename(path)),
       get env() {
         return readFileSync(`/proc/${pid}/environ`, 'utf8')
           .split('\0')

@@ -1,3 +1,4 @@
+import { separateFiles } from '../manifests/joined-files.js';
 import { type Rendered, readObjects } from '../manifests/objects.js';
 import type { HelmArguments } from './arguments.js';
 import { flagWords } from './pflag.js';
@@ -13,13 +14,5 @@ export async function chartCrds(helm: Helm, args: HelmArguments): Promise<Render
   const show = ['show', 'crds', ...flags, '--', args.positionals[2] ?? ''];
   const { code, stdout, stderr } = await helm.run(show, { signal: helm.context.interrupt.stopping });
   if (code !== 0) throw renderError(stderr, [args.value('password')]);
-  // Some versions print one file after another with no separator.
-  const documents = stdout
-    .toString()
-    .split(/^---.*$/m)
-    .flatMap((text) => {
-      const firstKey = /^[a-zA-Z]+:/m.exec(text.replace(/^(?:Pulled|Digest): .*/gm, ''))?.[0];
-      return firstKey ? text.split(new RegExp(`^(?=${firstKey})`, 'm')) : [text];
-    });
-  return readObjects({ file: "the chart's crds", text: documents.join('\n---\n') }, { trusted: true });
+  return readObjects({ file: "the chart's crds", text: separateFiles(stdout.toString()) }, { trusted: true });
 }

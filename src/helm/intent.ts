@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { ConnectionFlags } from '../kube/connection.js';
 import { UsageError } from '../model/errors.js';
-import type { Caller } from './caller.js';
+import type { Caller, Terraform } from './caller.js';
 import { CONNECTION_SETTINGS, helmConnection, mergeConnections } from './connection.js';
 
 export interface ExplicitArguments extends ConnectionFlags {
@@ -15,6 +15,8 @@ export interface Intent {
   mode: 'write' | 'dry-run' | 'offline';
   release: string;
   connection: ConnectionFlags;
+  /** The caller is not Helm, and nobody said which cluster it works on. */
+  clusterAssumed?: boolean;
 }
 
 /**
@@ -26,10 +28,10 @@ export function decideIntent(
   explicit: ExplicitArguments,
   env: NodeJS.ProcessEnv,
   defaults: (connection: ConnectionFlags) => ConnectionFlags,
+  terraform?: Terraform,
 ): Intent {
   const helms = helmConnection(env, caller?.args);
-  if (!caller)
-    return explicitIntent(explicit, mergeConnections(explicit, helms), 'cannot tell which Helm command is calling');
+  if (!caller) return sdkIntent(explicit, helms, terraform);
 
   const { args } = caller;
   const [command, name] = args.positionals;
@@ -79,6 +81,22 @@ function doubtAbout({ args }: Caller): string | undefined {
   return clear ? undefined : "Helm's command line is ambiguous";
 }
 
+/** A program that embeds Helm has its own settings for the cluster, which need not be those of our environment. */
+function sdkIntent(explicit: ExplicitArguments, helms: ConnectionFlags, terraform: Terraform | undefined): Intent {
+  const named = Boolean(explicit.context || explicit.server || explicit.kubeconfig);
+  if (terraform && !named) {
+    throw new UsageError(
+      'Terraform does not tell a post-renderer which cluster its provider works on, so nothing was changed',
+      'Name that cluster in the args of postrender with --kubeconfig=FILE, --context=NAME or --server=URL, beside\n' +
+        '--release=NAME, --namespace=NAMESPACE and --write.',
+    );
+  }
+  // Helm's variables mean nothing to the provider.
+  const connection = mergeConnections(explicit, terraform ? {} : helms);
+  const intent = explicitIntent(explicit, connection, 'cannot tell which Helm command is calling');
+  return { ...intent, mode: terraform?.plans ? 'dry-run' : intent.mode, clusterAssumed: !named };
+}
+
 function explicitIntent(explicit: ExplicitArguments, connection: ConnectionFlags, why: string): Intent {
   const { release, namespace, write } = explicit;
   if (release && namespace && (write || explicit['dry-run']))
@@ -86,7 +104,7 @@ function explicitIntent(explicit: ExplicitArguments, connection: ConnectionFlags
   throw new UsageError(
     `${why}, so nothing was changed`,
     'As a post-renderer, pass --release=NAME, --namespace=NAMESPACE and --write (or --dry-run), each after its own\n' +
-      '--post-renderer-args, and --context=NAME if it is not the current one. By hand, run `kubectl adopt RELEASE [CHART]`.',
+      '--post-renderer-args, and --context=NAME for the cluster that the caller works on. By hand, run `kubectl adopt RELEASE [CHART]`.',
   );
 }
 

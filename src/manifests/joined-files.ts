@@ -1,5 +1,5 @@
-/** The start of a JSON file, or a top-level key. */
-const TOP_LEVEL = /^(?:\{|---|(["']?)([A-Za-z][\w.-]*)\1:(?=\s|$))/gm;
+/** The start of a JSON file, or a top-level key. Helm's notices of an OCI chart start with a capital. */
+const TOP_LEVEL = /^(?:\{|---|(["']?)([a-z][\w.-]*)\1:(?=\s|$))/gm;
 
 /**
  * Puts `---` between files that were printed one after another, as Helm 3 prints a chart's CRDs. Each holds whole

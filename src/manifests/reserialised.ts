@@ -41,13 +41,12 @@ export function doubtfulOffsets(document: string): number[] {
     end = dedent.test(text) ? dedent.lastIndex : text.length;
     const indented = new RegExp(`^ {${indent}}[ \\t]`, 'm');
     const refolded = style === '>' && (chomping === '+' || indented.test(text.slice(header.lastIndex, end)));
-    if (refolded || (chomping && end === text.length)) offsets.push(match.index);
+    if (refolded || ((chomping || style === '>') && end === text.length)) offsets.push(match.index);
     header.lastIndex = end;
   }
   // A block with an emoji, or a space at the end of a line, comes out quoted.
   const lastLine = text.slice(text.lastIndexOf('\n', text.length - 2) + 1);
-  if (end < text.length && /(?:\\(?!n"$)| "$)/m.test(lastLine) && lastLine.endsWith('"\n'))
-    offsets.push(text.length - 2);
+  if (end < text.length && /\\| "$/m.test(lastLine) && lastLine.endsWith('"\n')) offsets.push(text.length - 2);
   return offsets;
 }
 
@@ -102,7 +101,9 @@ export function withPlainValues(text: string, objects: Rendered[], plain: Render
     const received = object.content();
     const content = mend(received, counterpart.content()) as JsonMap;
     const dropped = isEmpty(without(object.annotations, [HELM_FILENAME])) ? counterpart.annotations : {};
-    if (isEmpty(dropped) && isDeepStrictEqual(content, received)) continue;
+    // The second pass adds to the end of such a block, even where the first happened to leave it right.
+    const unstable = />\d?\+/.test(object.document.text);
+    if (!unstable && isEmpty(dropped) && isDeepStrictEqual(content, received)) continue;
     edits.set(object, { content, annotations: dropped as StringMap });
   }
   return { text: editStream(text, objects, edits), unmatched };

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect } from 'chai';
+import { connectsAsKubectl } from '../fixtures/kubeconfigs.js';
 import { freePorts } from '../support/cluster.js';
 import { exits, ok } from '../support/exec.js';
 import { configMap, configMaps, grant } from '../support/objects.js';
@@ -70,6 +71,14 @@ describe('connecting', () => {
       }),
     );
     expect(await adopter()).to.equal('admin');
+  });
+
+  it('names the cluster that it assumes for a caller that is not Helm', async () => {
+    const { user } = await estate();
+    const args = ['post-render', '--release=web', '-n', user.namespace, '--dry-run'];
+    const input = toYaml(configMap('a'));
+    expect((await ok(user.adopt(args, { input }))).stderr).to.include(`${user.cluster.server} is assumed`);
+    expect((await ok(user.adopt([...args, '--context=test'], { input }))).stderr).not.to.include('assumed');
   });
 
   it('picks up no .env from the working folder', async () => {
@@ -194,6 +203,9 @@ describe('connecting', () => {
       /^adopted=1/,
     );
   });
+
+  it('takes an intermediate CA, a CA of the system and a SOCKS proxy as kubectl does', async () =>
+    connectsAsKubectl(await scenario()));
 
   it('tunnels through proxy-url and HTTPS_PROXY, and reuses its connections', async () => {
     const { user, args } = await estate({}, configMaps(30));

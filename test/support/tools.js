@@ -11,7 +11,7 @@ export const ADOPT = resolve(process.env.ADOPT_BIN ?? join(ROOT, 'bin', 'kubectl
 const { env } = process;
 export const KUBERNETES = env.ADOPT_KUBERNETES_VERSION ?? '1.34.3';
 
-/** Each tool's conda-forge package, its pinned version, and its program. */
+/** Each tool's conda-forge package, its pinned version, its program, and the folder of that unless it is `bin`. */
 const TOOLS = {
   etcd: ['etcd', '3.4.16', 'etcd'],
   'kube-apiserver': ['kubernetes-server', KUBERNETES, 'kube-apiserver'],
@@ -22,6 +22,10 @@ const TOOLS = {
   node: ['nodejs', env.ADOPT_NODE_VERSION, 'node'],
   krew: ['kubectl-krew', '0.5.0', 'kubectl-krew'],
   helmfile: ['helmfile', '1.5.2', 'helmfile'],
+  tofu: ['opentofu', '1.11.5', 'tofu'],
+  // For a provider, the path is that of a folder which serves as a filesystem mirror.
+  'helm-provider': ['terraform-provider-helm', '3.1.2', 'plugins', ''],
+  'kubernetes-provider': ['terraform-provider-kubernetes', '3.1.0', 'plugins', ''],
   actionlint: ['actionlint', '1.7.12', 'actionlint'],
 };
 
@@ -32,10 +36,10 @@ export function tool(name) {
     if (!existsSync(env[variable])) throw new Error(`${variable} names ${env[variable]}, which does not exist.`);
     return resolve(env[variable]);
   }
-  const [pack, version, program] = TOOLS[name];
+  const [pack, version, program, folder = 'bin'] = TOOLS[name];
   if (name === 'node' && !version) return process.execPath;
   const prefix = join(env.ADOPT_TOOLS_CACHE ?? join(ROOT, '.cache', 'tools'), `${pack}-${version}`);
-  const path = join(prefix, 'bin', program);
+  const path = join(prefix, folder, program);
   if (existsSync(path)) return path;
 
   const installer = ['micromamba', 'mamba', 'conda'].find((candidate) => !spawnSync(candidate, ['--version']).error);

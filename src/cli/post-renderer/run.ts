@@ -1,7 +1,7 @@
 import { delimiter } from 'node:path';
 import { type ConnectionOptions, connect, targetRelease } from '../../engine/cluster.js';
 import { HelmArguments } from '../../helm/arguments.js';
-import { type Caller, callerMajor } from '../../helm/caller.js';
+import { type Caller, callerMajor, findTerraform, processInspector } from '../../helm/caller.js';
 import { decideIntent, type ExplicitArguments } from '../../helm/intent.js';
 import { addressOf, type ConnectionFlags, resolveConnection } from '../../kube/connection.js';
 import { loadKubeconfig } from '../../kube/kubeconfig.js';
@@ -18,6 +18,7 @@ import { wordingFor } from '../prose/wording.js';
 import { adoptionResult } from '../reports/adoption.js';
 import { buildReport } from '../reports/objects.js';
 import type { Result } from '../reports/result.js';
+import { readRender } from './input.js';
 import { helm4AbortDocument, writeToParentStderr } from './messages.js';
 
 type Flags = ExplicitArguments & AdoptFlags & ConnectionOptions & { report?: string | undefined };
@@ -53,7 +54,8 @@ async function adoptRender(
   flags: Flags,
   context: RunContext,
 ): Promise<Result<AdoptionReport> & { manifests: Buffer | string | undefined }> {
-  const intent = decideIntent(caller, flags, context.env, kubeconfigDefaults);
+  const terraform = caller ? undefined : findTerraform(process.ppid, context.env, await processInspector());
+  const intent = decideIntent(caller, flags, context.env, kubeconfigDefaults, terraform);
   const wording = wordingFor({ context, options: intent.connection }, true);
   if (intent.mode === 'offline') {
     const release = { name: intent.release, namespace: intent.connection.namespace ?? '' };
@@ -62,7 +64,20 @@ async function adoptRender(
   }
 
   const { concurrency, 'request-timeout': timeout } = flags;
-  const cluster = connect({ ...intent.connection, concurrency, 'request-timeout': timeout }, context);
+  const warnings: string[] = [];
+  const warn = (text: string) => warnings.push(`Warning: ${text}`);
+  const read = () => (caller ? readRender(caller, intent.connection, context, warn) : context.stdin.read());
+  const cluster = connect(
+    { ...intent.connection, concurrency, 'request-timeout': timeout },
+    { ...context, stdin: { piped: true, interactive: false, read } },
+  );
+  if (intent.clusterAssumed) {
+    const { server, context: name } = cluster.ref;
+    warn(
+      `the caller did not say which cluster it works on, so ${server} is assumed. ` +
+        `Name it with ${name ? `--context=${name}` : '--context or --server'}.`,
+    );
+  }
   const outcome = await postRender(targetRelease(cluster, intent.release), {
     ...adoptionOptions(flags),
     dryRun: intent.mode === 'dry-run',
@@ -73,7 +88,12 @@ async function adoptRender(
   const unowned = outcome.dryRun && !result.failure && result.report.summary.adoptable;
   const advice =
     "A dry run stamps nothing, so Helm's own ownership check may fail. `kubectl adopt upgrade --dry-run` gets past it.";
-  return { ...result, manifests: outcome.manifests, advice: unowned ? advice : undefined };
+  return {
+    ...result,
+    manifests: outcome.manifests,
+    warnings: [...warnings, ...(result.warnings ?? [])],
+    advice: unowned ? advice : undefined,
+  };
 }
 
 function kubeconfigDefaults(flags: ConnectionFlags): ConnectionFlags {

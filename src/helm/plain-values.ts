@@ -1,0 +1,65 @@
+import { decode } from '../manifests/decode.js';
+import { splitDocuments } from '../manifests/documents.js';
+import { type Rendered, readObjects } from '../manifests/objects.js';
+import { doubtfulFields, doubtfulOffsets, withPlainValues } from '../manifests/reserialised.js';
+import { asList, asText, dig, tryParseJson } from '../model/json.js';
+import { HELM_FILENAME } from '../model/marks.js';
+import type { HelmArguments } from './arguments.js';
+import type { Helm, HelmOptions } from './program.js';
+
+/** An object whose values may not be those of plain Helm. */
+export interface Rewritten {
+  kind: string;
+  name: string;
+  fields: string[];
+}
+
+interface Request {
+  /** An install or upgrade, without a post-renderer. */
+  args: HelmArguments;
+  /** What it reads from descriptors; undefined when they cannot be read again, so that Helm cannot be run again. */
+  values: Pick<HelmOptions, 'input' | 'files'> | undefined;
+}
+
+const FILE = 'the render';
+const RENDER_LIMIT_MS = 600_000;
+
+/**
+ * A post-renderer that undoes Helm 4's rewriting of YAML (see manifests/reserialised.ts). It runs Helm only for a chart
+ * that can be affected, and until that succeeds once. What it cannot check goes to `warn`.
+ */
+export function keepPlainValues(helm: Helm, request: Request, warn: (objects: Rewritten[]) => void) {
+  let plain: Rendered[] | undefined;
+  return async (manifests: Buffer, env: NodeJS.ProcessEnv = {}): Promise<Buffer> => {
+    if (!manifests.includes(HELM_FILENAME)) return manifests;
+    const stream = { file: FILE, text: decode(manifests, FILE) };
+    if (splitDocuments(stream).every(({ text }) => doubtfulOffsets(text).length === 0)) return manifests;
+
+    plain ??= await renderPlainly(helm, request, env);
+    const { text, unmatched } = withPlainValues(stream.text, readObjects(stream, { trusted: true }), plain ?? []);
+    if (unmatched.length > 0)
+      warn(unmatched.map(({ kind, name, document }) => ({ kind, name, fields: doubtfulFields(document.text) })));
+    return Buffer.from(text);
+  };
+}
+
+/** Undefined when Helm fails, as it does for a custom resource whose CRD is still to be installed. */
+async function renderPlainly(helm: Helm, { args, values }: Request, env: NodeJS.ProcessEnv) {
+  if (!values) return undefined;
+  const dryRun = args
+    .omit('dry-run', 'output', 'hide-secret', 'debug', 'dependency-update')
+    .add({ name: 'dry-run', value: 'server' }, { name: 'output', value: 'json' })
+    .add({ name: 'take-ownership', value: undefined }, { name: 'disable-openapi-validation', value: undefined });
+  const { code, stdout } = await helm.runOnCluster(dryRun.toArgv(), {
+    ...values,
+    env: { ...env, HELM_DEBUG: 'false' },
+    signal: helm.context.interrupt.stopping,
+    timeout: RENDER_LIMIT_MS,
+    killSignal: 'SIGKILL',
+  });
+  if (code !== 0) return undefined;
+  const release = tryParseJson(stdout.toString().trimEnd().split('\n').at(-1) ?? '');
+  return [release, ...asList(dig(release, 'hooks'))].flatMap((part) =>
+    readObjects({ file: FILE, text: asText(dig(part, 'manifest')) ?? '' }, { trusted: true }),
+  );
+}
