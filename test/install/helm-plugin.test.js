@@ -67,6 +67,17 @@ describe('the Helm plugin', () => {
         expect((await user.get(`configmap/${name}`)).metadata.annotations[RECORD]).to.include('"ada"');
       });
 
+      it('cannot be installed beside another plugin named adopt, and works again once that is removed', async () => {
+        const user = await installed();
+        user.write('helm-adopt/plugin.yaml', 'name: adopt\nversion: 0.3.1\ncommand: "true"\n');
+        await ok(user.helm(['plugin', 'install', user.path('helm-adopt')]));
+        for (const args of [['adopt'], ['plugin', 'uninstall', 'adopt']]) {
+          expect((await exits(1, user.helm(args))).stderr).to.include('two plugins claim the name');
+        }
+        await ok(user.run('sh', ['-c', 'rm -r "$(helm env HELM_PLUGINS)/helm-adopt"']));
+        expect((await ok(user.helm(['adopt', '--version']))).stdout).to.include(VERSION);
+      });
+
       it('runs the Helm that called it, not the one on PATH', async () => {
         const user = await installed();
         useTool(user, 'caller', `helm${helm}`);
