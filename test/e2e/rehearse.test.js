@@ -1,11 +1,13 @@
 import { createHash } from 'node:crypto';
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { expect } from 'chai';
 import { Cluster } from '../support/cluster.js';
 import { exits, ok, until } from '../support/exec.js';
 import { configMap, crd, deployment, grant, installCrd, secret, service, widget } from '../support/objects.js';
+import { faultProxy, serve } from '../support/proxy.js';
 import { afterTest, lastLine, scenario, toYaml } from '../support/scenario.js';
 import { ROOT, tool } from '../support/tools.js';
 
@@ -162,7 +164,11 @@ describe('rehearse', () => {
     const looks = '# {{ (lookup "v1" "ConfigMap" .Release.Namespace "child").kind }}\n';
     const chart = user.chart([stored, configMap('settings'), spared, passing, looks + toYaml(configMap('parent'))]);
 
-    const run = await user.report(['rehearse', 'web', chart, '--no-guard', '--keep']);
+    const older = await faultProxy(
+      user,
+      ({ url, status }) => url === '/version' && status(200, {}, { gitVersion: 'v1.28.2' }),
+    );
+    const run = await user.report(['rehearse', 'web', chart, '--no-guard', '--keep'], { env: older.env });
     const { report, objects } = run;
     const stop = /^ {2}(kill .*)$/m.exec(run.stderr)?.[1];
     afterTest(() => existsSync(report.scratch.kubeconfig) && user.run('sh', ['-c', stop]));
@@ -175,23 +181,11 @@ describe('rehearse', () => {
     expect(effect(report, 'adopt', 'passing').fate).to.equal('transient');
     expect(report.summary).to.include({ lost: 2, failed: 1, surprises: 0 });
     expect(gap(report, 'controllers')).to.eql([]);
+    expect(run.stderr).to.include('and the source is v1.28.2').and.include('kubernetes-server=1.28');
 
+    const kept = { env: { KUBECONFIG: report.scratch.kubeconfig } };
     const there = async (name) =>
-      JSON.parse(
-        (
-          await ok(
-            user.kubectl([
-              'get',
-              name,
-              '-o',
-              'json',
-              '--show-managed-fields',
-              '--kubeconfig',
-              report.scratch.kubeconfig,
-            ]),
-          )
-        ).stdout,
-      );
+      JSON.parse((await ok(user.kubectl(['get', name, '-o', 'json', '--show-managed-fields'], kept))).stdout);
     const [copy, original] = [await there('configmap/child'), await user.get('configmap/child')];
     const managers = ({ metadata }) =>
       metadata.managedFields.map(({ manager, operation, time }) => [manager, operation, time]);
@@ -199,6 +193,26 @@ describe('rehearse', () => {
     const { items } = await there('secrets');
     expect(items.map(({ metadata }) => metadata.name)).to.eql(['spared']);
     expectNoPassword(inClear(items) + run.output);
+
+    // Even a webhook that gets onto the scratch server is not called.
+    let calls = 0;
+    const url = `https://127.0.0.1:${await serve(createServer((socket) => socket.destroy(void calls++)))}`;
+    const converted = crd('converted.test');
+    converted.spec.versions.push({ ...converted.spec.versions[0], name: 'v2', storage: false });
+    converted.spec.conversion = {
+      strategy: 'Webhook',
+      webhook: { conversionReviewVersions: ['v1'], clientConfig: { url } },
+    };
+    await ok(user.kubectl(['create', '-f', user.manifest(converted)], kept));
+    await ok(user.kubectl(['wait', '--for=condition=Established', 'crd', '--all'], kept));
+    const body = user.write('widget.json', JSON.stringify({ ...widget('w'), apiVersion: 'converted.test/v2' }));
+    const refused = await exits(
+      1,
+      user.kubectl(['create', '--raw', '/apis/converted.test/v2/namespaces/default/gadgetry', '-f', body], kept),
+    );
+    expect(refused.stderr).to.include('conversion webhook');
+    expect(calls).to.equal(0);
+
     await ok(user.run('sh', ['-c', stop]));
     await until('the servers to end', async () => (await serversOf(user)).length === 0);
     await expectNothingLeft(user);
@@ -337,7 +351,10 @@ describe('rehearse', () => {
         'values.yaml': `other: ${PASSWORD}`,
       };
       await ok(user.helm(['install', 'old', user.chart(stored, notes), '--set', `password=${PASSWORD}`]));
-      await user.apply([secret('db'), secret('other', {}, { password: 'different' }), configMap('kube-root-ca.crt')]);
+      await user.apply([configMap('owner'), configMap('kube-root-ca.crt')]);
+      const [uid] = await user.uids(configMap('owner'));
+      const ownerReferences = [{ apiVersion: 'v1', kind: 'ConfigMap', name: 'owner', uid }];
+      await user.apply([secret('db', { ownerReferences }), secret('other', {}, { password: 'different' })]);
       const account = await user.serviceAccount('reader');
       await user.apply(grant('reader', account.name, [{ apiGroups: [''], resources: ['*'], verbs: ['get', 'list'] }]));
       const { rehearse, Refusal } = await import('kubectl-adopt');
@@ -360,6 +377,10 @@ describe('rehearse', () => {
       expect(record.config.password).to.equal(atob(data.db.password));
       expect(record.manifest).to.include(atob(data.db.password));
       expectNoPassword(inClear(items));
+      const [owner] = await user.there('configmaps');
+      const { metadata } = items.find((item) => item.metadata.name === 'db');
+      expect(metadata.ownerReferences).to.eql([{ ...ownerReferences[0], uid: owner.metadata.uid }]);
+      expect(JSON.stringify(metadata.managedFields)).to.include(owner.metadata.uid).and.not.include(uid);
     });
   });
 });

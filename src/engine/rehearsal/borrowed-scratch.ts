@@ -1,25 +1,21 @@
 import { hasCode } from '../../kube/api-error.js';
 import { listObjects } from '../../kube/list.js';
 import { readObject } from '../../kube/objects.js';
+import { readMany } from '../../kube/read-many.js';
 import { unique } from '../../model/collections.js';
 import { Refusal } from '../../model/errors.js';
-import { asList, dig } from '../../model/json.js';
-import { isCrd, keyOf, type Located, locatedOf, nameOf } from '../../model/kubernetes.js';
+import { keyOf, type Located, nameOf } from '../../model/kubernetes.js';
 import { describeRelease, helmMarks } from '../../model/marks.js';
 import type { Action } from '../../model/plan.js';
 import type { ObjectRef } from '../../model/report.js';
 import { indent } from '../../model/text.js';
+import { holdsOthers } from '../../plan/rehearsal/copy.js';
 import { createQuota, creationOf, enforceQuota, podQuota, probePod } from '../../plan/rehearsal/fence.js';
 import type { Seen } from '../../plan/rehearsal/judge.js';
-import {
-  isNamespace,
-  listedIn,
-  type Material,
-  mayMakePods,
-  namespaceRef,
-  uniqueByKey,
-} from '../../plan/rehearsal/material.js';
+import { listedIn, type Material, mayMakePods, namespaceRef, uniqueByKey } from '../../plan/rehearsal/material.js';
 import { gapFor } from '../../plan/rehearsal/playable.js';
+import { removalStages } from '../../plan/rehearsal/removal.js';
+import { listingIn } from '../../releases/history.js';
 import { type Cluster, type ConnectionOptions, connect, type TargetRelease } from '../cluster.js';
 import { dryRunAction, executePlan } from '../execute.js';
 import { readFormer } from '../observe.js';
@@ -121,30 +117,12 @@ export class BorrowedScratch extends Scratch {
       [...this.fenced].map(podQuota).filter((quota) => this.hasOwn(namespaceRef(quota.namespace))),
       'metadata',
     );
-    const isLast = (object: Seen) => isNamespace(object) || isCrd(object);
-    const remove = (objects: Seen[]) =>
-      objects.map(
-        (object): Action => ({
-          type: 'delete',
-          target: locatedOf(object),
-          precondition: { uid: object.live.metadata.uid },
-        }),
-      );
-    const { abandoned } = await executePlan(cluster, {
-      stages: [
-        {
-          name: 'finalizers',
-          actions: seen.filter((object) => !isLast(object)).flatMap((object) => this.unheld(object)),
-        },
-        // Owners go first, or their controllers would make up for what is deleted.
-        { name: 'objects', actions: remove(seen.filter((object) => !isLast(object) && !isOwned(object))) },
-        { name: 'dependents', actions: remove(seen.filter((object) => !isLast(object) && isOwned(object))) },
-        {
-          name: 'holders',
-          actions: remove([...seen.filter(isLast), ...quotas.filter((quota): quota is Seen => Boolean(quota.live))]),
-        },
-      ].map((stage) => ({ ...stage, optional: true })),
-    });
+    const stages = removalStages(
+      [...seen, ...quotas.filter((quota): quota is Seen => Boolean(quota.live))],
+      this.controllers,
+    );
+    const { abandoned } = await executePlan(cluster, { stages });
+    if (this.controllers) await this.awaitGone(seen.filter(holdsOthers));
     return { objects: abandoned.filter(({ type }) => type === 'delete').map(({ target }) => target) };
   }
 
@@ -163,6 +141,14 @@ export class BorrowedScratch extends Scratch {
   /** Controllers put an account and a ConfigMap into each new namespace. */
   protected mayOverwrite({ namespace }: Located): boolean {
     return namespace !== '' && !this.hasOwn(namespaceRef(namespace));
+  }
+
+  /** So that the next rehearsal finds them gone. They go in any case, so a signal or a slow cluster ends the wait. */
+  private async awaitGone(holders: Located[]): Promise<void> {
+    const { client } = this.observer.cluster;
+    await this.until('the clean-up', async () => (await readMany(client, holders, 'metadata')).size === 0).catch(
+      () => {},
+    );
   }
 
   private refusal(problem: string, remedy: string): Refusal {
@@ -193,25 +179,24 @@ export class BorrowedScratch extends Scratch {
   }
 
   private async refuseUnfenceable(objects: Located[]): Promise<void> {
-    const { stored, rendered } = this.material;
-    const { client } = this.open();
-    for (const namespace of podNamespaces(objects)) {
+    const { history, rendered } = this.material;
+    const namespaces = podNamespaces(objects).filter((namespace) => !this.fenced.has(namespace));
+    await this.refuseHeld(namespaces.map(podQuota), []);
+    for (const namespace of namespaces) {
       const home = namespaceRef(namespace);
-      const isHome = (object: ObjectRef) => keyOf(object) === keyOf(home);
-      if (stored.some(isHome) && !rendered.some(isHome) && this.material.history?.deployed?.copiesOf(home).length)
+      // The rollback would bring it back, with its workloads and without the quota.
+      if (listingIn(history, home) === 'deletable' && !rendered.some((object) => keyOf(object) === keyOf(home))) {
         throw this.refusal(
           `cannot keep pods out of namespace "${namespace}", which the upgrade deletes`,
           `Drop --on, ${ALLOW_PODS}.`,
         );
-      if (
-        this.fenced.has(namespace) ||
-        (await listObjects(client, PODS, { namespace, depth: 'metadata' })).length === 0
-      )
-        continue;
-      throw this.refusal(
-        `runs pods in namespace "${namespace}", and the quota that keeps the copies from starting any would hold those up too`,
-        `Use a cluster where that namespace is free, ${ALLOW_PODS}.`,
-      );
+      }
+      if ((await listObjects(this.open().client, PODS, { namespace, depth: 'metadata' })).length > 0) {
+        throw this.refusal(
+          `runs pods in namespace "${namespace}", and the quota that keeps the copies from starting any would hold those up too`,
+          `Use a cluster where that namespace is free, ${ALLOW_PODS}.`,
+        );
+      }
     }
   }
 
@@ -250,21 +235,8 @@ export class BorrowedScratch extends Scratch {
       return !/service ?account/i.test(error.detail) || !(await this.hasDefaultAccount());
     }
   }
-
-  /** The operators that would remove a copy's finalizers are not here. Kubernetes removes its own, if it runs. */
-  private unheld(object: Seen): Action[] {
-    const all = asList(dig(object.live, 'metadata', 'finalizers'));
-    const finalizers = all.filter((name) => this.controllers && String(name).startsWith('kubernetes.io/'));
-    if (finalizers.length === all.length) return [];
-    const precondition = { uid: object.live.metadata.uid };
-    return [{ type: 'patch', target: locatedOf(object), precondition, patch: { metadata: { finalizers } } }];
-  }
 }
 
 function podNamespaces(objects: Located[]): string[] {
   return unique(objects.filter(mayMakePods).map(({ namespace }) => namespace));
-}
-
-function isOwned({ live }: Seen): boolean {
-  return Boolean(live.metadata.ownerReferences?.length);
 }

@@ -27,8 +27,8 @@ export interface Leftovers {
 }
 
 const WAIT = { pollMs: 50, limitMs: 60_000 };
-/** Each watch holds a request open. */
-const OBSERVER_CONCURRENCY = 1024;
+/** Each watch holds a request open, for longer than the user's --request-timeout may allow. */
+const OBSERVER_TUNING = { concurrency: 1024 };
 
 /** The cluster that a rehearsal is played on. */
 export abstract class Scratch {
@@ -73,15 +73,20 @@ export abstract class Scratch {
   protected abstract mayOverwrite(object: Located): boolean;
 
   /** Each has its own discovery, since the steps add and remove CRDs. */
-  open(changes: Partial<RunContext> = {}, concurrency = this.source.cluster.options.concurrency): Cluster {
-    const { options, namespace } = this.source.cluster;
-    const tuning = { namespace, concurrency, 'request-timeout': options['request-timeout'] };
-    return connect({ ...this.connection(), ...tuning }, { ...this.context, ...changes });
+  open(changes: Partial<RunContext> = {}, tuning: ConnectionOptions = this.source.cluster.options): Cluster {
+    const { concurrency, 'request-timeout': timeout } = tuning;
+    const options = {
+      ...this.connection(),
+      namespace: this.source.release.namespace,
+      concurrency,
+      'request-timeout': timeout,
+    };
+    return connect(options, { ...this.context, ...changes });
   }
 
   /** No signal stops it, since the clean-up needs it too. */
   get observer(): Observer {
-    this.watcher ??= new Observer(this.open({ interrupt: new Interrupt(), debug: undefined }, OBSERVER_CONCURRENCY));
+    this.watcher ??= new Observer(this.open({ interrupt: new Interrupt(), debug: undefined }, OBSERVER_TUNING));
     return this.watcher;
   }
 
