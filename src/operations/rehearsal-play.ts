@@ -1,12 +1,11 @@
 import { join } from 'node:path';
 import { formatPath } from '../compare/path.js';
 import { type TargetRelease, targetRelease } from '../engine/cluster.js';
-import { type Gatherer, played } from '../engine/rehearsal/gather.js';
+import type { Gatherer } from '../engine/rehearsal/gather.js';
 import type { Moment } from '../engine/rehearsal/observer.js';
-import { afterDeploy, renderAtSource } from '../engine/rehearsal/render.js';
 import type { Scratch } from '../engine/rehearsal/scratch.js';
+import { afterDeploy, flag, type SourceChart } from '../engine/rehearsal/source-chart.js';
 import { HelmArguments } from '../helm/arguments.js';
-import type { ChartRequest } from '../helm/chart-request.js';
 import type { Flag } from '../helm/pflag.js';
 import { type Rendered, readObjects } from '../manifests/objects.js';
 import { asFailure, Failure } from '../model/errors.js';
@@ -46,7 +45,7 @@ export interface PlayedStep extends StepToPlay, Omit<Ending, 'result'> {
 interface Script {
   material: Material;
   gatherer: Gatherer;
-  request: ChartRequest;
+  chart: SourceChart;
   adoption: AdoptionOptions;
 }
 
@@ -66,12 +65,10 @@ data:
   this upgrade fails on purpose: ""
 `;
 
-const flag = (name: string, value?: string): Flag => ({ name, value });
-
 /** The steps of a rehearsal, on a scratch cluster that holds the copy. */
 export class Play {
   private readonly taken: { step: StepToPlay; ending: Ending; before: Moment; after: Moment }[] = [];
-  private readonly chart: string;
+  private readonly staticChart: string;
   private readonly crds: string[];
   private readonly hooks = new Set<string>();
   private documents: string[] = [];
@@ -81,7 +78,7 @@ export class Play {
     private readonly scratch: Scratch,
     private readonly script: Script,
   ) {
-    this.chart = join(scratchFolder(source.cluster.context), 'chart');
+    this.staticChart = join(scratchFolder(source.cluster.context), 'chart');
     this.crds = playableDocuments(script.material.crds, script.material.limits);
   }
 
@@ -153,7 +150,7 @@ export class Play {
   }
 
   private flags(names: string[]): Flag[] {
-    return this.script.request.args.flags.filter(({ name }) => names.includes(name));
+    return this.script.chart.args.flags.filter(({ name }) => names.includes(name));
   }
 
   private get runsPods(): boolean {
@@ -163,13 +160,13 @@ export class Play {
   /** Where no pod runs, a wait for one would only time out. */
   private upgradeArguments(): HelmArguments {
     const flags = this.flags(this.runsPods ? [...WRITE_FLAGS, ...WAIT_FLAGS] : WRITE_FLAGS);
-    const operands = ['upgrade', this.source.release.name, this.chart];
+    const operands = ['upgrade', this.source.release.name, this.staticChart];
     return new HelmArguments(operands, [...flags, flag('install'), flag('reset-values'), flag('history-max', '0')]);
   }
 
   private writeChart(objects: Rendered[]): void {
     this.documents = playableDocuments(objects, this.script.material.limits);
-    writeStaticChart(this.chart, this.documents, this.crds);
+    writeStaticChart(this.staticChart, this.documents, this.crds);
     for (const hook of objects.filter((object) => object.hook)) {
       // A render does not say which kinds have no namespace.
       for (const namespace of ['', hook.namespace ?? this.source.release.namespace])
@@ -211,14 +208,14 @@ export class Play {
 
   /** The chart is rendered anew, since it may count revisions, draw random values or look up what it has made. */
   private async redeploy({ snapshot }: Moment): Promise<Ending> {
-    const { material, gatherer, request } = this.script;
+    const { material, gatherer, chart } = this.script;
     const reached = (await this.target().history())?.latest;
     if (!reached) throw new Failure('Helm has stored no revision of the release');
     const earlier = currentRevision(material.history);
     const record = { ...reached.record, live: recordToRenderFrom(reached, earlier) };
-    const args = earlier ? request.args : request.args.omit('reuse-values', 'reset-then-reuse-values');
     const overlay = afterDeploy(material.rendered, snapshot, record, material.limits.standIns);
-    const objects = played((await renderAtSource(this.source, { ...request, args }, overlay)).objects, request);
+    // With no earlier revision there are no values to reuse, and the record's chart has no defaults.
+    const objects = await chart.render(overlay, earlier ? [] : ['reuse-values', 'reset-then-reuse-values']);
     await this.scratch.admit(await gatherer.locateRender(objects, material.crds));
     await this.scratch.observer.watch();
     this.writeChart(objects);
@@ -226,7 +223,7 @@ export class Play {
   }
 
   private async failUpgrade(): Promise<Ending> {
-    writeStaticChart(this.chart, [...this.documents, FAILING_HOOK], this.crds);
+    writeStaticChart(this.staticChart, [...this.documents, FAILING_HOOK], this.crds);
     const target = this.target();
     const [before, { major }] = await Promise.all([target.history(), this.source.cluster.helm.version()]);
     // An atomic upgrade waits for pods, and so does its rollback, after each has made its writes. Hooks share the limit.

@@ -4,8 +4,8 @@ import { BorrowedScratch, refuseSource } from '../engine/rehearsal/borrowed-scra
 import { Gatherer } from '../engine/rehearsal/gather.js';
 import { LocalScratch } from '../engine/rehearsal/local-scratch.js';
 import type { Leftovers, Scratch } from '../engine/rehearsal/scratch.js';
+import { SourceChart } from '../engine/rehearsal/source-chart.js';
 import type { HelmArguments } from '../helm/arguments.js';
-import { chartRequest } from '../helm/chart-request.js';
 import { asFailure, type Failure, UsageError } from '../model/errors.js';
 import { asText } from '../model/json.js';
 import type { AdoptionOptions } from '../model/options.js';
@@ -48,10 +48,7 @@ export async function rehearse(
   if (allowPods && !on)
     throw new UsageError('--allow-pods needs --on', 'The cluster that is started for a rehearsal has no nodes.');
   const { fromReleases } = policyFor(release, adoption);
-  const request = await chartRequest(
-    cluster.helm,
-    given.omit('install', 'dry-run').add({ name: 'install', value: undefined }),
-  );
+  const chart = await SourceChart.open(cluster, given);
   const [sourceVersion] = await Promise.all([versionOf(cluster), cluster.helm.version()]);
   const { dryRun } = given;
   const programs = on || dryRun ? undefined : findPrograms(context.env, sourceVersion);
@@ -61,7 +58,7 @@ export async function rehearse(
     standIns: realSecrets ? undefined : new StandIns(randomBytes(32)),
     pods: !on ? 'stored' : allowPods ? 'run' : 'forbidden',
   });
-  const material = await gatherer.gather(request, fromReleases);
+  const material = await gatherer.gather(chart, fromReleases);
   const copied = [...material.originals, ...material.supporting];
   const objects = uniqueByKey([...material.rendered, ...copied]);
   const outcome: RehearsalOutcome = {
@@ -94,7 +91,7 @@ export async function rehearse(
       controllers: scratch.controllers,
       started: !on,
     };
-    outcome.steps = await new Play(target, scratch, { material, gatherer, request, adoption }).run();
+    outcome.steps = await new Play(target, scratch, { material, gatherer, chart, adoption }).run();
     outcome.objects = scratch.observer.objects;
   } catch (error) {
     outcome.failure = asFailure(context.interrupt.stopping.reason ?? error);

@@ -16,13 +16,14 @@ export interface Read {
 
 /**
  * Serves the cluster on loopback while `work` runs, for reading only. A Helm that is aimed at `server` cannot write,
- * and its reads are the only way to learn what a chart looks up, since templates compute the names.
+ * and its reads are the only way to learn what a chart looks up, since templates compute the names. `failure` is the
+ * first read that the cluster did not answer.
  */
 export async function withLookupProxy<T>(
   client: Client,
   overlay: Overlay | undefined,
   work: (server: string) => Promise<T>,
-): Promise<{ result: T; reads: Read[] }> {
+): Promise<{ result: T; reads: Read[]; failure: unknown }> {
   // It reads with the user's credentials, so this machine's other users must not find the path.
   const prefix = `/${randomBytes(16).toString('hex')}`;
   const reads: Read[] = [];
@@ -54,10 +55,8 @@ export async function withLookupProxy<T>(
   });
   await once(listener.listen(0, '127.0.0.1'), 'listening');
   try {
-    return { result: await work(`http://127.0.0.1:${(listener.address() as AddressInfo).port}${prefix}`), reads };
-  } catch (error) {
-    // Our own error names the cluster and the cause; Helm's would name this proxy.
-    throw failures[0] ?? error;
+    const result = await work(`http://127.0.0.1:${(listener.address() as AddressInfo).port}${prefix}`);
+    return { result, reads, failure: failures[0] };
   } finally {
     listener.close().closeAllConnections();
   }

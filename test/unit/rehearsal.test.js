@@ -39,7 +39,7 @@ describe('stand-ins', () => {
     });
     expect(JSON.parse(atob(data.json)))
       .to.be.an('object')
-      .without.property('auths');
+      .and.not.have.property('auths');
     expect(data).to.include({ empty: '', broken: 'not base64!' });
     expect(atob(data.wrapped)).to.match(/^stand-in-/);
   });

@@ -1,5 +1,3 @@
-import type { ChartRequest } from '../../helm/chart-request.js';
-import { chartCrds } from '../../helm/crds.js';
 import { hasCode } from '../../kube/api-error.js';
 import { readObject } from '../../kube/objects.js';
 import { readMany } from '../../kube/read-many.js';
@@ -26,12 +24,12 @@ import {
   storageClassOf,
   uniqueByKey,
 } from '../../plan/rehearsal/material.js';
-import { convertsByWebhook, gapFor, isTestHook, type Limits } from '../../plan/rehearsal/playable.js';
+import { convertsByWebhook, gapFor, type Limits } from '../../plan/rehearsal/playable.js';
 import type { History } from '../../releases/history.js';
 import { mapLimited, memoized } from '../../system/async.js';
 import type { TargetRelease } from '../cluster.js';
 import { locate } from '../observe.js';
-import { renderAtSource } from './render.js';
+import type { SourceChart } from './source-chart.js';
 
 const CRDS = { apiVersion: 'apiextensions.k8s.io/v1', plural: 'customresourcedefinitions', namespaced: false };
 
@@ -50,24 +48,18 @@ export class Gatherer {
     this.limits = { ...limits, aggregatedGroups: new Set() };
   }
 
-  async gather(request: ChartRequest, named: Release[]): Promise<Material> {
+  async gather(chart: SourceChart, named: Release[]): Promise<Material> {
     const { cluster, release } = this.target;
-    const { args } = request;
     cluster.context.progress('Rendering the chart');
     const history = await cluster.storage.read(release, { uninstalled: true });
-    const [render, crds, formers] = await Promise.all([
-      renderAtSource(this.target, request),
-      args.isOn('skip-crds') ? [] : chartCrds(cluster.helm, args),
-      this.historiesOf(named),
-    ]);
-    const objects = played(render.objects, request);
+    const [objects, crds, formers] = await Promise.all([chart.render(), chart.crds(), this.historiesOf(named)]);
     const rendered = await this.locateRender(objects, crds);
 
     cluster.context.progress('Reading the objects');
     const own = [...(history ? [history] : []), ...formers];
     const stored = await this.resolve(own.flatMap(listedIn));
     const originals = await this.withOwners(await this.read(uniqueByKey([...rendered, ...stored])));
-    const extras = [...render.lookups, ...originals.flatMap(storageClassOf)];
+    const extras = [...chart.lookups, ...originals.flatMap(storageClassOf)];
     const helpful = await this.readPermitted(await this.resolve(extras));
     const homes = unique([release, ...named, ...rendered, ...stored, ...helpful].map(({ namespace }) => namespace));
     const marked = originals.map(({ live }) => markedRelease(live.metadata));
@@ -194,11 +186,6 @@ export class Gatherer {
     const read = [...distinct.values()].map((release) => this.target.cluster.storage.read(release, { foreign: true }));
     return (await Promise.all(read)).filter((history) => history !== undefined);
   }
-}
-
-/** What a deploy with these flags would apply. */
-export function played(objects: Rendered[], { args }: ChartRequest): Rendered[] {
-  return objects.filter((object) => !object.hook || !(args.isOn('no-hooks') || isTestHook(object)));
 }
 
 function isWhole(release: Partial<Release>): release is Release {

@@ -1,45 +1,60 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import type { ChartRequest } from '../../helm/chart-request.js';
-import { Helm } from '../../helm/program.js';
+import type { HelmArguments } from '../../helm/arguments.js';
+import { type ChartRequest, chartRequest } from '../../helm/chart-request.js';
+import { chartCrds } from '../../helm/crds.js';
+import type { Flag } from '../../helm/pflag.js';
 import { renderChart } from '../../helm/render.js';
 import { collectionPath } from '../../kube/objects.js';
 import type { Rendered } from '../../manifests/objects.js';
-import { asList, asText, dig, type JsonMap, toJson } from '../../model/json.js';
+import { asList, asText, dig, type JsonMap } from '../../model/json.js';
 import { isSecret, keyOf, type Located } from '../../model/kubernetes.js';
 import type { ObjectRef } from '../../model/report.js';
 import type { Snapshot } from '../../plan/rehearsal/judge.js';
+import { isTestHook } from '../../plan/rehearsal/playable.js';
 import type { StandIns } from '../../plan/rehearsal/stand-ins.js';
-import { type Overlay, type Read, withLookupProxy } from '../../sandbox/lookup-proxy.js';
-import { scratchFolder } from '../../system/scratch.js';
-import type { TargetRelease } from '../cluster.js';
-
-export interface SourceRender {
-  objects: Rendered[];
-  lookups: ObjectRef[];
-}
+import type { Overlay, Read } from '../../sandbox/lookup-proxy.js';
+import { ReadOnlyHelm } from '../../sandbox/read-only-helm.js';
+import type { Cluster } from '../cluster.js';
 
 /**
  * The chart as the source cluster would have it rendered: with its API versions and its real Secrets, so that
- * checksums come out right. Only this render's stand-ins go to the scratch cluster, never the values.
+ * checksums come out right. Only this render, with stand-ins, goes to the scratch cluster, and never the values.
  */
-export async function renderAtSource(
-  { cluster, release }: TargetRelease,
-  request: ChartRequest,
-  overlay?: Overlay,
-): Promise<SourceRender> {
-  const folder = scratchFolder(cluster.context);
-  const kubeconfig = join(folder, 'kubeconfig');
-  const { result, reads } = await withLookupProxy(cluster.client, overlay, (server) => {
-    const name = 'source';
-    const config = { clusters: [{ name, cluster: { server } }], contexts: [{ name, context: { cluster: name } }] };
-    writeFileSync(kubeconfig, toJson({ apiVersion: 'v1', kind: 'Config', ...config }), { mode: 0o600 });
-    const helm = new Helm(cluster.context, { kubeconfig, context: name, namespace: release.namespace });
+export class SourceChart {
+  private constructor(
+    private readonly helm: ReadOnlyHelm,
+    private readonly request: ChartRequest,
+  ) {}
+
+  static async open({ context, options, namespace, client }: Cluster, given: HelmArguments): Promise<SourceChart> {
+    const helm = new ReadOnlyHelm(context, { ...options, namespace }, client);
+    return new SourceChart(helm, await chartRequest(helm, given.omit('install', 'dry-run').add(flag('install'))));
+  }
+
+  get args(): HelmArguments {
+    return this.request.args;
+  }
+
+  /** What the renders so far have looked up. */
+  get lookups(): ObjectRef[] {
+    return this.helm.reads.flatMap(lookupsIn);
+  }
+
+  /** What a deploy would apply, without these flags. */
+  async render(overlay?: Overlay, omitted: string[] = []): Promise<Rendered[]> {
+    this.helm.overlay = overlay;
     // Helm is handed no manifest to validate, and the schema does not come as JSON.
-    const args = request.args.add({ name: 'disable-openapi-validation', value: undefined });
-    return renderChart(helm, { ...request, args }, { KUBECACHEDIR: folder });
-  });
-  return { objects: result.objects, lookups: reads.flatMap(lookupsIn) };
+    const args = this.args.omit(...omitted).add(flag('disable-openapi-validation'));
+    const { objects } = await renderChart(this.helm, { ...this.request, args });
+    return objects.filter((object) => !object.hook || !(args.isOn('no-hooks') || isTestHook(object)));
+  }
+
+  async crds(): Promise<Rendered[]> {
+    return this.args.isOn('skip-crds') ? [] : chartCrds(this.helm, this.args);
+  }
+}
+
+export function flag(name: string, value?: string): Flag {
+  return { name, value };
 }
 
 /** A list of the whole cluster, such as of its nodes, is too much to copy. Helm's own lists have a selector. */
