@@ -1,6 +1,6 @@
 /** Top to bottom: each may import only those after it, so there is no cycle between folders. */
 const LAYERS = ['library', 'commands', 'cli', 'operations', 'engine', 'sandbox', 'helm', 'kube', 'system'];
-const PURE = ['plan', 'ownership', 'compare', 'releases', 'manifests', 'model'];
+const PURE = ['plan', 'compare', 'ownership', 'releases', 'manifests', 'model'];
 const ALL = [...LAYERS, ...PURE];
 const inFolders = (names) => `^src/(${names.join('|')})/`;
 

@@ -5,24 +5,29 @@ import { HelmArguments } from '../helm/arguments.js';
 import type { Flag } from '../helm/pflag.js';
 import { Exit, type ExitCode, Failure, messageOf, UsageError } from '../model/errors.js';
 import type { Report } from '../model/report.js';
+import { STATES } from '../model/states.js';
 import { openCluster } from './connection.js';
 import { chartFlags, RENAMED, type sourceFlags } from './flags.js';
 import { normalizeArgv } from './normalize-argv.js';
 import { type OutputFlags, present, type Views, withReport } from './present.js';
 import { type Wording, wordingFor } from './prose/wording.js';
-import { buildReport } from './reports/objects.js';
+import { buildReport, countStates } from './reports/objects.js';
 import type { Result } from './reports/result.js';
 import { invokedAs } from './self.js';
 import { nearest } from './suggest.js';
 
 export interface Parsed {
   args: { release: string; chart?: string | undefined };
-  flags: Omit<Interfaces.InferredFlags<typeof sourceFlags>, 'output'> & OutputFlags & { 'dry-run'?: boolean };
+  flags: Omit<Interfaces.InferredFlags<typeof sourceFlags>, 'output'> &
+    OutputFlags & { 'dry-run'?: boolean; quiet?: boolean };
 }
 
 export abstract class AdoptCommand extends Command {
   /** It writes nothing to the cluster, so its report always says `dryRun`. */
   protected readOnly = false;
+
+  /** Those that its summary counts. */
+  protected states: readonly string[] = STATES;
 
   abstract override run(): Promise<ExitCode>;
 
@@ -69,10 +74,14 @@ export abstract class AdoptCommand extends Command {
     work: (target: TargetRelease) => Promise<T>,
   ): Promise<T> {
     let target: TargetRelease | undefined;
-    const empty = () => {
+    const empty = (failure: Failure) => {
       const dryRun = this.readOnly || Boolean(flags['dry-run']);
       const release = target?.release ?? { name: '', namespace: '' };
-      return buildReport({ release, cluster: target?.cluster.ref ?? null, dryRun }, {}, []);
+      return buildReport(
+        { release, cluster: target?.cluster.ref ?? null, dryRun },
+        failure.exit === Exit.usage ? {} : countStates(this.states, []),
+        [],
+      );
     };
     return withReport(flags, empty, async () => {
       target = targetRelease(await open(), name);
@@ -94,7 +103,7 @@ export abstract class AdoptCommand extends Command {
       () => openCluster(flags),
       async (target) => work(target, await this.loadSource(target, parsed), wordingFor(target.cluster)),
     );
-    const exit = await present(result, views, flags.output);
+    const exit = await present(result, views, flags.output, flags.quiet);
     return exit === Exit.done && differs(result.report) ? Exit.different : exit;
   }
 }

@@ -1,6 +1,7 @@
 import { Args, Flags } from '@oclif/core';
 import { DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT_MS } from '../engine/cluster.js';
 import { UsageError } from '../model/errors.js';
+import { FINDING_CODES } from '../model/finding-codes.js';
 import { MANAGERS } from '../ownership/managers.js';
 
 export const list = { multiple: true, multipleNonGreedy: true } as const;
@@ -117,7 +118,7 @@ export const applyMethodFlags = grouped('HELM', {
   'force-conflicts': Flags.boolean({ summary: 'You will pass this to Helm 4' }),
 });
 
-export const takeFlags = {
+export const checkFlags = grouped('ADOPTION', {
   from: Flags.string({
     ...list,
     options: MANAGERS.map(({ name }) => name),
@@ -129,6 +130,41 @@ export const takeFlags = {
     helpValue: '[NS/]NAME',
     summary: 'Take objects from this release; repeatable',
   }),
+  'move-from': Flags.string({
+    ...list,
+    helpValue: '[NS/]NAME',
+    summary: "The same, and take them out of that release's history",
+  }),
+  allow: Flags.string({
+    ...list,
+    helpValue: 'CODE[=TYPE/NAME]',
+    summary: 'Go on despite this finding, for all objects or for one',
+  }),
+  'fail-on': Flags.string({
+    ...list,
+    options: FINDING_CODES,
+    helpValue: 'CODE',
+    summary: `Refuse on this finding too; on diff, exit 4 only for it. One of: ${FINDING_CODES.join(', ')}`,
+  }),
+  skip: Flags.string({ ...list, helpValue: 'TYPE/NAME', summary: 'Leave this object out of the release, untouched' }),
+  exact: Flags.string({
+    ...list,
+    helpValue: '[TYPE/NAME]',
+    summary:
+      'Drop the fields that the former applier set and the chart does not: with =TYPE/NAME of one object, alone of all that are adopted',
+  }),
+});
+
+export const recreateFlag = grouped('ADOPTION', {
+  recreate: Flags.string({
+    ...list,
+    helpValue: 'TYPE/NAME',
+    summary: 'Replace this workload if its immutable fields differ, and keep its pods',
+  }),
+});
+
+export const quietFlag = {
+  quiet: Flags.boolean({ char: 'q', summary: 'Print only what needs attention, and the last line' }),
 };
 
 const MAX_REASON = 500;
@@ -143,7 +179,7 @@ export const reasonFlag = {
 };
 
 export const adoptFlags = {
-  ...takeFlags,
+  ...checkFlags,
   ...reasonFlag,
   'no-guard': Flags.boolean({ summary: 'Do not keep Helm from deleting what is adopted' }),
   'no-preflight': Flags.boolean({ summary: "Do not send Helm's writes to the server as dry runs first" }),
@@ -167,4 +203,4 @@ export const markdownOutputFlag = {
 
 /** Those of every command that takes RELEASE [CHART]. */
 export const sourceFlags = { ...fileFlags, ...outputFlag, ...chartFlags, ...connectionFlags };
-export const reportingFlags = { ...sourceFlags, ...reportFlag };
+export const reportingFlags = { ...sourceFlags, ...reportFlag, ...quietFlag };

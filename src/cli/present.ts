@@ -1,15 +1,15 @@
-import { asFailure, Exit, type ExitCode } from '../model/errors.js';
+import { asFailure, Exit, type ExitCode, type Failure } from '../model/errors.js';
 import { checkWritable, writeAtomically } from '../system/files.js';
 import { describeFailure } from './context.js';
 import { asDocument, asJson } from './output/documents.js';
 import { terminal } from './output/terminal.js';
-import { WORD_COLORS } from './output/views.js';
+import { type Brevity, WORD_COLORS } from './output/views.js';
 import type { Result } from './reports/result.js';
 
 /** How a report is shown to people. */
 export interface Views<R> {
   /** Its last line is for scripts. */
-  table(report: R): string;
+  table(report: R, brevity: Brevity): string;
   markdown?(report: R): string;
 }
 
@@ -24,13 +24,13 @@ export interface OutputFlags {
  */
 export async function withReport<T extends Result<object>>(
   { report: file, output }: OutputFlags,
-  empty: () => object,
+  empty: (failure: Failure) => object,
   work: () => Promise<T>,
 ): Promise<T> {
   const save = (report: object) => file !== undefined && writeAtomically(file, `${asJson(report)}\n`);
   if (file !== undefined) checkWritable(file);
   const result = await work().catch(async (error: unknown) => {
-    const report = { ...empty(), error: asFailure(error).message };
+    const report = { ...empty(asFailure(error)), error: asFailure(error).message };
     save(report);
     if (output === 'json' || output === 'yaml') terminal.out(await asDocument(report, output));
     throw error;
@@ -50,15 +50,22 @@ export function messagesOf({ warnings = [], advice, failure }: Result<unknown>):
 }
 
 /** What needs attention comes after the table, and only the summary line after that, also when both streams are read as one. */
-export async function present<R>(result: Result<R>, views: Views<R>, format?: string): Promise<ExitCode> {
+export async function present<R>(
+  result: Result<R>,
+  views: Views<R>,
+  format?: string,
+  quiet = false,
+): Promise<ExitCode> {
   const { report } = result;
   const messages = messagesOf(result);
   const say = () => messages && terminal.err(messages.slice(0, -1));
-  if (format === 'json' || format === 'yaml' || (format === 'markdown' && views.markdown)) {
+  const markdown = format === 'markdown' ? (result.markdown?.() ?? views.markdown?.(report)) : undefined;
+  const document = format === 'json' || format === 'yaml' ? await asDocument(report, format) : markdown;
+  if (document !== undefined) {
     say();
-    terminal.out(format === 'markdown' ? (views.markdown?.(report) ?? '') : await asDocument(report, format));
+    terminal.out(document);
   } else {
-    const page = views.table(report);
+    const page = views.table(report, quiet ? 'quiet' : process.stdout.isTTY ? 'folded' : 'whole');
     const last = page.lastIndexOf('\n');
     if (last !== -1) terminal.out(page.slice(0, last), WORD_COLORS);
     // Otherwise a full pipe could let the messages overtake the table.

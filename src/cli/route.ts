@@ -14,23 +14,31 @@ export type CommandName = (typeof COMMAND_NAMES)[number];
 
 /** Our flags that take a value and are not Helm's. A test holds this to the commands' own definitions. */
 export const OWN_VALUE_FLAGS = [
+  'allow',
   'as',
   'as-group',
   'certificate-authority',
   'concurrency',
   'context',
+  'fail-on',
   'filename',
   'from',
   'from-release',
+  'move-from',
+  'on',
   'reason',
+  'recreate',
   'release',
   'report',
   'request-timeout',
+  'selector',
   'server',
   'service-account',
   'since',
+  'skip',
   'tls-server-name',
   'to',
+  'to-namespace',
   'token',
 ];
 

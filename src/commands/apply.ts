@@ -1,8 +1,16 @@
-import { adoptionOptions } from '../cli/adoption-options.js';
+import { adoptionOptions, wantsReview } from '../cli/adoption-options.js';
 import { AdoptCommand, helmFlagsOf, type Parsed } from '../cli/base.js';
-import { adoptFlags, applyMethodFlags, dryRunFlag, releaseArgs, reportingFlags } from '../cli/flags.js';
+import {
+  adoptFlags,
+  applyMethodFlags,
+  dryRunFlag,
+  markdownOutputFlag,
+  releaseArgs,
+  reportingFlags,
+} from '../cli/flags.js';
 import { tableView } from '../cli/output/views.js';
 import { applyResult } from '../cli/reports/adoption.js';
+import { withReview } from '../cli/reports/review.js';
 import { rejectUsualVerb } from '../cli/usual-verbs.js';
 import type { TargetRelease } from '../engine/cluster.js';
 import { apply } from '../operations/apply.js';
@@ -18,7 +26,13 @@ export default class Apply extends AdoptCommand {
     '<%= config.bin %> web -f manifests/ --from flux --reason "leaving Flux"',
   ];
   static override args = releaseArgs;
-  static override flags = { ...dryRunFlag, ...adoptFlags, ...applyMethodFlags, ...reportingFlags };
+  static override flags = {
+    ...dryRunFlag,
+    ...adoptFlags,
+    ...applyMethodFlags,
+    ...reportingFlags,
+    ...markdownOutputFlag,
+  };
 
   /** The command line did not name this command. */
   static implied = false;
@@ -30,12 +44,15 @@ export default class Apply extends AdoptCommand {
 
   async run() {
     const parsed = await this.read(Apply);
+    const { 'dry-run': dryRun, output } = parsed.flags;
     const helmFlags = helmFlagsOf(parsed.flags, applyMethodFlags);
-    const options = { ...adoptionOptions(parsed.flags), dryRun: parsed.flags['dry-run'] };
+    const options = { ...adoptionOptions(parsed.flags), dryRun, detail: wantsReview(output, dryRun) };
     return this.report(
       parsed,
-      async (target, source, wording) =>
-        applyResult(await apply(target, source, helmFlags, options), source, options, wording),
+      async (target, source, wording) => {
+        const outcome = await apply(target, source, helmFlags, options);
+        return withReview(applyResult(outcome, source, options, wording), outcome, wording);
+      },
       { table: tableView },
     );
   }

@@ -1,19 +1,35 @@
 import { adoptionOptions } from '../cli/adoption-options.js';
 import { AdoptCommand, helmFlagsOf } from '../cli/base.js';
-import { applyMethodFlags, releaseArgs, reportingFlags, takeFlags } from '../cli/flags.js';
+import {
+  applyMethodFlags,
+  checkFlags,
+  markdownOutputFlag,
+  recreateFlag,
+  releaseArgs,
+  reportingFlags,
+} from '../cli/flags.js';
+import { reviewView } from '../cli/output/review.js';
 import { diffView } from '../cli/output/views.js';
 import { diffResult } from '../cli/reports/diff.js';
+import type { DiffObject } from '../model/reports/diff.js';
 
 export default class Diff extends AdoptCommand {
   static override summary = 'Show what the next upgrade would change, keep, restart, delete and fail on';
-  static override description = 'Writes nothing. Exits 4 when the render would change something.';
+  static override description =
+    'Writes nothing. Exits 4 when the render would change something or be refused; with --fail-on, only for those findings.';
   static override usage = 'diff RELEASE [CHART] [FLAGS]';
   static override examples = [
     '<%= config.bin %> diff web ./chart -n shop',
     '<%= config.bin %> diff web -f manifests/ -o json',
   ];
   static override args = releaseArgs;
-  static override flags = { ...takeFlags, ...applyMethodFlags, ...reportingFlags };
+  static override flags = {
+    ...checkFlags,
+    ...recreateFlag,
+    ...applyMethodFlags,
+    ...reportingFlags,
+    ...markdownOutputFlag,
+  };
 
   protected override readOnly = true;
 
@@ -21,11 +37,19 @@ export default class Diff extends AdoptCommand {
     const parsed = await this.read(Diff);
     const { diff } = await import('../operations/diff.js');
     const helmFlags = helmFlagsOf(parsed.flags, applyMethodFlags);
+    const codes = parsed.flags['fail-on'];
+    const differs = ({ action, failures, findings = [] }: DiffObject) =>
+      codes
+        ? findings.some(({ code }) => codes.includes(code))
+        : action !== 'none' || failures.length > 0 || findings.some(({ severity }) => severity === 'refuse');
     return this.report(
       parsed,
-      async (target, source) => diffResult(await diff(target, source, helmFlags, adoptionOptions(parsed.flags))),
+      async (target, source, wording) => {
+        const result = diffResult(await diff(target, source, helmFlags, adoptionOptions(parsed.flags)), wording);
+        return { ...result, markdown: () => reviewView(result.report, result.advice) };
+      },
       { table: diffView },
-      ({ objects }) => objects.some(({ action, failures }) => action !== 'none' || failures.length > 0),
+      ({ objects }) => objects.some(differs),
     );
   }
 }

@@ -2,6 +2,7 @@ import { AdoptCommand } from '../cli/base.js';
 import { dryRunFlag, reasonFlag, releaseArgs, reportingFlags } from '../cli/flags.js';
 import { tableView } from '../cli/output/views.js';
 import { undoResult } from '../cli/reports/amendment.js';
+import { UNDO_STATES } from '../model/states.js';
 
 export default class Undo extends AdoptCommand {
   static override summary = 'Put back the labels, annotations and field managers from before adoption';
@@ -11,6 +12,8 @@ export default class Undo extends AdoptCommand {
   static override examples = ['<%= config.bin %> undo web ./chart -n shop'];
   static override args = releaseArgs;
   static override flags = { ...dryRunFlag, ...reasonFlag, ...reportingFlags };
+
+  protected override states = UNDO_STATES;
 
   async run() {
     const parsed = await this.read(Undo);

@@ -2,6 +2,7 @@ import { AdoptCommand } from '../cli/base.js';
 import { dryRunFlag, reasonFlag, releaseArgs, reportingFlags } from '../cli/flags.js';
 import { tableView } from '../cli/output/views.js';
 import { unguardResult } from '../cli/reports/amendment.js';
+import { UNGUARD_STATES } from '../model/states.js';
 
 export default class Unguard extends AdoptCommand {
   static override summary = 'Let Helm delete the adopted objects from now on';
@@ -11,6 +12,8 @@ export default class Unguard extends AdoptCommand {
   static override examples = ['<%= config.bin %> unguard web -n shop --reason "migration done"'];
   static override args = releaseArgs;
   static override flags = { ...dryRunFlag, ...reasonFlag, ...reportingFlags };
+
+  protected override states = UNGUARD_STATES;
 
   async run() {
     const parsed = await this.read(Unguard);

@@ -20,7 +20,7 @@ const SERVER_METADATA = [
 /** They decide what deletes an object, and what that waits for. */
 export const LIFECYCLE_LISTS = ['finalizers', 'ownerReferences'];
 
-function isMark(key: string): boolean {
+export function isMark(key: string): boolean {
   if ([MANAGED_BY, RECORD, GUARD_MARKER, RESOURCE_POLICY].includes(key) || BOOKKEEPING.test(key)) return true;
   return MANAGERS.some(({ bookkeeping }) => bookkeeping?.test(key));
 }

@@ -9,12 +9,13 @@ import { mapLimited } from '../system/async.js';
 import { identify, unattributed } from './attribution.js';
 import type { TargetRelease } from './cluster.js';
 import { executeSteps } from './execute-steps.js';
+import { lockedAmong } from './locks.js';
 import { observe } from './observe.js';
 import { type Outcome, outcomeOf } from './outcome.js';
 import { missingPermissions, needsOf } from './permissions.js';
 import type { Source } from './source.js';
 
-type Common = 'absent' | 'skipped';
+type Common = 'absent' | 'blocked' | 'skipped';
 
 /** A change to the metadata of objects that were adopted earlier. */
 interface Amendment<S extends string> {
@@ -44,7 +45,11 @@ export async function amend<S extends string>(
     const claims = managedFields ? [{ ...patchMetadata(object, { managedFields }), precondition: undefined }] : [];
     return { ...idle, ...decision, actions: { amend: [patchMetadata(object, patch)], claims } };
   };
-  const steps = await mapLimited(observed, cluster.client.concurrency, decide);
+  const decisions = await mapLimited(observed, cluster.client.concurrency, decide);
+  const locked = new Set<unknown>(await lockedAmong(cluster, decisions.filter(hasActions).filter(isPresent)));
+  const steps = decisions.map((step) =>
+    locked.has(step) ? { ...step, ...decided('blocked', { code: 'locked' }), actions: {} } : step,
+  );
   if (steps.some(isRefused) || !steps.some(hasActions)) return outcomeOf(target, dryRun, { steps });
 
   const event = eventFor(...amendment.event, release, author.attribution);
@@ -56,7 +61,7 @@ export async function amend<S extends string>(
     cluster,
     { steps, stages },
     {
-      done: { stage: 'amend', state: amendment.done },
+      written: () => amendment.done,
       decide: (step) => {
         // What changed the object may be an upgrade, which changes the stored manifest too.
         target.forgetHistory();

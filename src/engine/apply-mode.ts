@@ -7,6 +7,7 @@ import { type Cluster, historyIfReadable, type TargetRelease } from './cluster.j
 
 /** How the Helm that comes next will write. */
 export interface HelmApplyMode {
+  major(): Promise<number>;
   /** What it does unless the release's history says otherwise. This costs no request. */
   likely(): Promise<Method>;
   actual(): Promise<Method>;
@@ -14,14 +15,16 @@ export interface HelmApplyMode {
   isContradictory(): Promise<boolean>;
   forceConflicts: boolean;
   replaces: boolean;
+  createsNamespace: boolean;
+  /** It rolls back by itself when it fails. */
+  atomic: boolean;
 }
 
 export function helmApplyMode(target: TargetRelease, args: HelmArguments, knownMajor?: number): HelmApplyMode {
   const replaces = args.isOn('force') || args.isOn('force-replace');
   const setting = args.value('server-side') ?? (args.positionals[0] === 'install' ? 'true' : 'auto');
-  const mayBeServerSide = once(async () => {
-    return (knownMajor ?? (await installedMajor(target.cluster))) >= 4 && (setting === 'auto' || isTrue(setting));
-  });
+  const major = once(async () => knownMajor ?? installedMajor(target.cluster));
+  const mayBeServerSide = async () => (await major()) >= 4 && (setting === 'auto' || isTrue(setting));
   const isServerSide = once(async () => {
     if (!(await mayBeServerSide())) return false;
     // Helm 4 keeps applying client-side to a release that was last applied that way, as by Helm 3.
@@ -30,10 +33,13 @@ export function helmApplyMode(target: TargetRelease, args: HelmArguments, knownM
   const method = (serverSide: () => Promise<boolean>) => async (): Promise<Method> =>
     replaces ? 'replace' : (await serverSide()) ? 'server' : 'client';
   return {
+    major,
     likely: method(mayBeServerSide),
     actual: method(isServerSide),
     isContradictory: async () => replaces && (await isServerSide()),
     replaces,
+    createsNamespace: args.isOn('create-namespace'),
+    atomic: args.isOn('atomic') || args.isOn('rollback-on-failure'),
     forceConflicts: args.isOn('force-conflicts'),
   };
 }

@@ -2,6 +2,7 @@ import { devNull } from 'node:os';
 import { HelmArguments } from '../helm/arguments.js';
 import { type ChartRequest, chartRequest } from '../helm/chart-request.js';
 import { chartCrds } from '../helm/crds.js';
+import { installedCrdNames } from '../helm/installed-crds.js';
 import type { Flag } from '../helm/pflag.js';
 import { type Render, renderChart } from '../helm/render.js';
 import { HistoryForbidden } from '../helm/render-error.js';
@@ -44,6 +45,8 @@ export async function chartSource(
     origin: 'chart',
     ...(await renderChart(helm, request, { ...env, HELM_KUBETOKEN: token })),
     crds: once(async () => (args.isOn('skip-crds') ? [] : chartCrds(helm, args))),
+    confirmCrds: () => installedCrdNames(helm, request),
+    skipsHooks: args.isOn('no-hooks'),
     cliArgs: cliArgsOf(args),
   };
 }

@@ -9,8 +9,8 @@ import { executePlan } from './execute.js';
 type LiveStep = Step & { live: LiveObject | undefined };
 
 export interface Procedure<T extends LiveStep> {
-  /** A step whose action in this stage is in, has this state. */
-  done: { stage: string; state: T['state'] };
+  /** The state of a step once its action in this stage is in. */
+  written(step: T, stage: string): T['state'];
   /** Decides again, for an object that changed after we read it. */
   decide(step: T): Promise<T>;
   /** For a step whose action in an optional stage failed. */
@@ -21,7 +21,7 @@ export interface Procedure<T extends LiveStep> {
 export async function executeSteps<T extends LiveStep>(
   cluster: Cluster,
   plan: Plan<T>,
-  { done, decide, abandoned }: Procedure<T>,
+  { written, decide, abandoned }: Procedure<T>,
 ): Promise<{ steps: T[]; failure: Failure | undefined; wrote: 'all' | 'part' }> {
   const steps = [...plan.steps];
   const places = new Map(steps.flatMap((step, index) => (hasActions(step) ? [[keyOf(step), index]] : [])));
@@ -43,7 +43,7 @@ export async function executeSteps<T extends LiveStep>(
   });
 
   for (const { stage, action, live } of execution.written) {
-    update(action, (step) => ({ live, state: stage.name === done.stage ? done.state : step.state }));
+    update(action, (step) => ({ live, state: written(step, stage.name) }));
   }
   for (const action of execution.uncertain)
     update(action, ({ notes }) => ({ notes: [...notes, { code: 'reply-lost' }] }));

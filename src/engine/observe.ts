@@ -12,7 +12,10 @@ import { mapLimited } from '../system/async.js';
 import type { Cluster, TargetRelease } from './cluster.js';
 import type { Source } from './source.js';
 
-type Objects = Pick<Source, 'objects' | 'crds'>;
+type Objects = Pick<Source, 'objects' | 'crds'> & {
+  /** Those that are left out of the release, whose kind the cluster need not serve. */
+  ignores?: (object: Omit<Located, 'apiVersion'>) => boolean;
+};
 
 export async function observe(target: TargetRelease, source: Objects, depth: Depth): Promise<Observed[]> {
   const { cluster } = target;
@@ -60,8 +63,10 @@ async function resolveKind(
   // The chart may bring a new version of a kind whose objects already exist.
   if (coming) return { resource: other ?? { apiVersion, ...coming }, served: other !== undefined };
   // A hook may run long after the install, or never.
-  if (members.every(({ hook }) => hook))
-    return { resource: { apiVersion, plural: '', namespaced: true }, served: false };
+  const resource = { apiVersion, plural: '', namespaced: true };
+  const isIgnored = (object: Rendered) =>
+    source.ignores?.({ ...object, namespace: object.namespace ?? cluster.namespace, resource });
+  if (members.every((object) => object.hook || isIgnored(object))) return { resource, served: false };
   throw new Failure(
     `the cluster ${cluster.ref.server} does not serve kind ${kind} in ${apiVersion}, which "${name}" needs`,
     other

@@ -1,148 +1,167 @@
 import { asFailure, type Failure } from '../model/errors.js';
-import type { AdoptionOptions } from '../model/options.js';
-import { isRefused, stageOf } from '../model/plan.js';
+import { hasActions, type Stage, stageOf } from '../model/plan.js';
 import { count } from '../model/text.js';
-import type { Policy } from '../ownership/classify.js';
-import { releasedManagers } from '../ownership/stamp.js';
-import {
-  type AdoptionPlan,
-  type AdoptionStep,
-  classified,
-  judged,
-  policyFor,
-  withPrediction,
-  withStamp,
-} from '../plan/adoption.js';
+import { type AdoptionPlan, type AdoptionStep, goesAhead, judged, policyFor } from '../plan/adoption.js';
+import { Choices } from '../plan/choices.js';
 import { eventFor } from '../plan/events.js';
-import { isPresent, isSkipped, type Observed } from '../plan/observed.js';
+import type { Observed } from '../plan/observed.js';
+import { RECREATE_STAGES } from '../plan/recreate.js';
 import { currentRevision } from '../releases/history.js';
 import { mapLimited, once } from '../system/async.js';
-import type { HelmApplyMode } from './apply-mode.js';
 import { identify, unattributed } from './attribution.js';
 import { historyIfReadable, type TargetRelease } from './cluster.js';
-import { observeDropped } from './dropped.js';
+import { executePlan } from './execute.js';
 import { executeSteps } from './execute-steps.js';
-import { FormerReleases } from './former-releases.js';
 import { observe } from './observe.js';
-import { missingPermissions } from './permissions.js';
+import { missingPermissions, needsOf } from './permissions.js';
+import { planChartCrds } from './planning/chart-crds.js';
+import { checkObject } from './planning/check-object.js';
+import { checkRelease } from './planning/check-release.js';
+import { decide } from './planning/decide.js';
+import { checkDropped, observeDropped } from './planning/dropped.js';
+import { FormerReleases } from './planning/former-releases.js';
+import { blockLocked, confirmMoves, confirmTaken, type Move, planMoves } from './planning/moves.js';
+import type { PlannerOptions, PlannerSource, Planning } from './planning/options.js';
 import { Predictor } from './predict.js';
-import type { Source } from './source.js';
 
-export interface PlannerOptions extends AdoptionOptions {
-  route: 'stamp' | 'post-render' | 'deploy' | 'diff';
-  dryRun: boolean;
-  mode: HelmApplyMode;
-}
+export type { PlannerOptions };
 
 /** A plan, or as much of one as was made before `failure`. */
-export type Planned = AdoptionPlan & { failure?: Failure | undefined };
+export interface Planned extends AdoptionPlan {
+  /** These run before the stages: the old release must forget an object before this one gets it. */
+  moves: Move[];
+  failure?: Failure | undefined;
+  wrote?: 'all' | 'part' | undefined;
+}
 
-/** Observes, predicts and decides, for every command that adopts and for `diff`. */
+/** Observes, decides and predicts, for every command that adopts and for `diff`. */
 export class Planner {
-  private readonly policy: Policy;
-  private readonly formerReleases: FormerReleases;
+  private readonly fixed: Omit<Planning, 'predictor' | 'history' | 'knowsHistory'>;
 
-  constructor(
-    private readonly target: TargetRelease,
-    private readonly source: Pick<Source, 'objects' | 'crds'>,
-    private readonly options: PlannerOptions,
-  ) {
-    this.policy = policyFor(target.release, options);
-    this.formerReleases = new FormerReleases(target.cluster, this.policy);
+  constructor(target: TargetRelease, source: PlannerSource, options: PlannerOptions) {
+    const policy = policyFor(target.release, options);
+    const formerReleases = new FormerReleases(target.cluster, policy);
+    this.fixed = { target, source, options, policy, choices: new Choices(options), formerReleases };
   }
 
   async plan(): Promise<Planned> {
-    const { target, options } = this;
-    const { context } = target.cluster;
-    const diffs = options.route === 'diff';
-    const [observed, current] = await Promise.all([
-      observe(target, this.source, diffs ? 'whole' : 'metadata'),
-      this.current(),
+    const { target, source, options, choices } = this.fixed;
+    const [observed, planning] = await Promise.all([
+      observe(
+        target,
+        { ...source, ignores: (object) => choices.names('skip', object) },
+        options.detail ? 'whole' : 'metadata',
+      ),
+      this.planning(),
     ]);
-    let steps = await this.each(observed, (object) => this.decide(object));
-    const dropped = current ? await observeDropped(target, current, observed) : [];
-    const adoptable = steps.filter(({ state }) => state === 'adoptable');
-    if (adoptable.length === 0 && !diffs) return { steps, dropped, stages: [] };
+    const [dropped, crds] = await Promise.all([observeDropped(planning, observed), planChartCrds(planning)]);
+    choices.checkAgainst(observed, [...dropped, ...crds]);
+    let steps = await this.each(observed, (object) => decide(planning, object, this.author));
+    const moves = await planMoves(planning, steps);
+    const plan = { steps: [...steps, ...crds], dropped, moves, stages: [] };
     try {
-      if (!diffs) await this.authorise(adoptable);
-      context.progress(`Checking ${count(diffs ? steps.length : adoptable.length, 'object')}`);
-      steps = await this.each(steps, (step) => this.prepare(step));
-      if (diffs) return { steps, dropped, stages: [] };
-      const event = eventFor('Adopted', 'Adopted into', target.release, (await this.author()).attribution);
-      return { steps, dropped, stages: [stageOf(steps, { name: 'stamp', event })] };
+      // A dry run of a write needs the same permission, so what is missing is listed first.
+      await this.authorise([...moves.flatMap(({ stages }) => stages), ...this.stagesOf(plan.steps)], steps, moves);
+      target.cluster.context.progress(`Checking ${count(steps.length, 'object')}`);
+      steps = await this.each(steps, (step) => checkObject(planning, step));
+      await this.authorise(
+        RECREATE_STAGES.map((name) => stageOf(steps, { name })),
+        steps,
+        [],
+      );
+      steps = await blockLocked(planning, await checkRelease(planning, steps, dropped));
+      const weighed = [...steps, ...crds].map((step) => judged(choices.weigh(step)));
+      const lost = (await checkDropped(planning, dropped, steps)).map((step) => choices.weigh(step));
+      return { steps: weighed, dropped: lost, moves, stages: this.stagesOf(weighed) };
     } catch (error) {
-      if (diffs) throw error;
-      return { steps, dropped, stages: [], failure: asFailure(error) };
+      if (options.route === 'diff') throw error;
+      return { ...plan, failure: asFailure(error) };
     }
   }
 
-  /** Executes the plan, unless this is a dry run or something stands in the way. */
-  async execute(plan: Planned): Promise<Planned> {
-    const { cluster } = this.target;
-    if (plan.failure || this.options.dryRun || plan.steps.some(isRefused) || plan.stages.length === 0) return plan;
-    const { unknown, failure } = await this.author();
+  /** Executes the plan, unless this is a dry run or something stands in the way. With `only`, just that stage. */
+  async execute(plan: Planned, only?: string): Promise<Planned> {
+    const { target, options, formerReleases, choices } = this.fixed;
+    const { cluster } = target;
+    const moves = only ? [] : plan.moves;
+    const due = plan.stages.filter(({ name, actions }) => actions.length > 0 && name === (only ?? name));
+    if (options.dryRun || !goesAhead(plan) || due.length + moves.length === 0) return plan;
+    const { attribution, unknown, failure } = await this.author();
     if (unknown) cluster.context.notify({ code: 'no-identity', failure });
-    const result = await executeSteps(cluster, plan, {
-      done: { stage: 'stamp', state: 'adopted' },
-      decide: async (step) => this.prepare(await this.decide({ ...step, whole: false })),
-    });
-    return { ...plan, ...result };
+    const planning = await this.planning();
+    const edits = await executePlan(cluster, { stages: moves.flatMap(({ stages }) => stages) });
+    if (edits.failure) return { ...plan, failure: edits.failure };
+    await confirmMoves(planning, moves);
+    formerReleases.forget();
+
+    const adopts = plan.steps.some(({ state }) => state === 'adoptable');
+    const event = eventFor(
+      ...((adopts ? ['Adopted', 'Adopted into'] : ['Guarded', 'Guard restored for']) as [string, string]),
+      target.release,
+      attribution,
+    );
+    const stages = plan.stages
+      .filter(({ name }) => name === (only ?? name))
+      .map((stage) => (stage.name === 'stamp' ? { ...stage, event } : stage));
+    const result = await executeSteps<AdoptionStep>(
+      cluster,
+      { steps: plan.steps, stages },
+      {
+        written: (step, stage) => (stage === 'stamp' && step.state === 'adoptable' ? 'adopted' : step.state),
+        decide: async (step) => {
+          // What changed the object may be an upgrade, of this release or of the one that it is taken from.
+          target.forgetHistory();
+          formerReleases.forget();
+          const now = await this.planning();
+          const fresh = { ...step, whole: false };
+          if (step.reason.code === 'chart-crd')
+            return (await planChartCrds(now)).find(({ name }) => name === step.name) ?? step;
+          return judged(choices.weigh(await checkObject(now, await decide(now, fresh, this.author))));
+        },
+      },
+    );
+    const done = { ...plan, ...result, stages: plan.stages.filter(({ name }) => name !== (only ?? name)) };
+    if (result.failure) return done;
+    return confirmTaken(planning, result.steps).then(
+      () => done,
+      (error: unknown) => ({ ...done, failure: asFailure(error) }),
+    );
   }
 
-  private decide(object: Observed): Promise<AdoptionStep> {
-    return this.formerReleases.check(classified(object, this.policy));
+  private stagesOf(steps: AdoptionStep[]): Stage[] {
+    const writing = steps.filter(hasActions);
+    return ['crds', 'namespace', 'exact', 'stamp', ...RECREATE_STAGES].map((name) => stageOf(writing, { name }));
   }
 
-  private async authorise(objects: AdoptionStep[]): Promise<void> {
-    const { cluster } = this.target;
-    const { dryRun, preflight = true, mode } = this.options;
-    const needs = objects.map((target) => ({ verb: 'patch', target }));
-    const [missing] = await Promise.all([
-      missingPermissions(cluster, needs),
-      this.author(),
-      preflight && mode.likely(),
-    ]);
+  private async authorise(stages: Stage[], steps: AdoptionStep[], moves: Move[]): Promise<void> {
+    const { cluster } = this.fixed.target;
+    const { dryRun, preflight = true, mode, route } = this.fixed.options;
+    const needs = needsOf(stages);
+    if (needs.length === 0 || route === 'diff') return;
+    const anonymous = moves.length > 0 && unattributed(await this.author(), 'moving objects from another release');
+    if (anonymous) throw anonymous;
+    const asksHelm = preflight && steps.some(({ firstWrite }) => firstWrite);
+    const [missing] = await Promise.all([missingPermissions(cluster, needs), asksHelm && mode.likely()]);
     // A dry run without the preflight sends no write at all, so it can go on and say what a real run lacks.
     if (missing && dryRun && !preflight) cluster.context.notify({ code: 'would-fail', failure: missing });
     else if (missing) throw missing;
   }
 
-  private async prepare(step: AdoptionStep): Promise<AdoptionStep> {
-    const { route, guard = true } = this.options;
-    if (route === 'diff') return this.predict(step);
-    if (step.state !== 'adoptable') return step;
-    const author = await this.author();
-    const failure = step.owners && unattributed(author, 'taking an object from another owner');
-    if (failure) throw failure;
-    const stamped = withStamp(step, { release: this.target.release, attribution: author.attribution, guard });
-    return stamped.state === 'adoptable' ? judged(await this.predict(stamped)) : stamped;
+  private readonly author = once(() => identify(this.fixed.target.cluster, this.fixed.options.reason));
+
+  private async planning(): Promise<Planning> {
+    const { target, source, options } = this.fixed;
+    const { route, mode, preflight = true } = options;
+    // Finding the history makes the server scan every Secret of the namespace, which plain manifests do not call for.
+    const read = route === 'stamp' && source.origin === 'manifests' ? null : await historyIfReadable(target);
+    if (read === null && route === 'diff') target.cluster.context.notify({ code: 'history-unreadable' });
+    const history = read ?? undefined;
+    const settings = { mode, render: source.objects, dryRuns: preflight, syncs: route === 'deploy' };
+    const predictor = new Predictor(target, { ...settings, current: currentRevision(history) });
+    return { ...this.fixed, predictor, history, knowsHistory: read !== null };
   }
 
-  private async predict(step: AdoptionStep): Promise<AdoptionStep> {
-    if (isSkipped(step)) return step;
-    const predictor = await this.predictor();
-    if (!isPresent(step)) return withPrediction(step, await predictor.create(step));
-    const diffs = this.options.route === 'diff';
-    const released = step.state === 'owned' ? () => false : releasedManagers(step.live.metadata, step.owners);
-    return withPrediction(step, await predictor.update(step, { effect: diffs, released, stamps: !diffs }));
-  }
-
-  private readonly author = once(() => identify(this.target.cluster, this.options.reason));
-
-  private readonly current = once(async () => {
-    if (this.options.route !== 'diff') return undefined;
-    const history = await historyIfReadable(this.target);
-    if (history === null) this.target.cluster.context.notify({ code: 'history-unreadable' });
-    return currentRevision(history ?? undefined);
-  });
-
-  private readonly predictor = once(async () => {
-    const { mode, route, preflight = true } = this.options;
-    const options = { mode, render: this.source.objects, dryRuns: preflight, syncs: route === 'deploy' };
-    return new Predictor(this.target, { ...options, current: await this.current() });
-  });
-
-  private each<T>(items: T[], work: (item: T) => Promise<AdoptionStep>): Promise<AdoptionStep[]> {
-    return mapLimited(items, this.target.cluster.client.concurrency, work);
+  private each<T extends Observed>(items: T[], work: (item: T) => Promise<AdoptionStep>): Promise<AdoptionStep[]> {
+    return mapLimited(items, this.fixed.target.cluster.client.concurrency, work);
   }
 }

@@ -1,11 +1,19 @@
 import { merge } from '../compare/merge.js';
 import { mergePatch } from '../compare/merge-patch.js';
 import { asHelmSends } from '../compare/normalise.js';
+import { hasCode } from '../kube/api-error.js';
 import { readObject } from '../kube/objects.js';
 import type { Rendered } from '../manifests/objects.js';
 import { isEmpty } from '../model/json.js';
 import { isCrd, isCustomResource, type LiveObject, qualifiedName } from '../model/kubernetes.js';
-import { HELM_FIELD_MANAGER, MANAGED_BY, RECORD, RELEASE_NAME, RELEASE_NAMESPACE } from '../model/marks.js';
+import {
+  FIELD_MANAGER,
+  HELM_FIELD_MANAGER,
+  MANAGED_BY,
+  RECORD,
+  RELEASE_NAME,
+  RELEASE_NAMESPACE,
+} from '../model/marks.js';
 import type { Note } from '../model/reason.js';
 import type { Observed, Present } from '../plan/observed.js';
 import { effectOf, type HelmWrite, type Method, mergeRules, type Prediction, staleFields } from '../plan/prediction.js';
@@ -41,6 +49,8 @@ export interface Question {
   released(manager: string): boolean;
   /** We stamp the object first, and so may patch it. */
   stamps: boolean;
+  /** Send no dry run for an object that would stay as it is. */
+  onlyIfChanged: boolean;
 }
 
 const STAMPED_FIELDS = [
@@ -59,21 +69,24 @@ export class Predictor {
   async create(object: Observed): Promise<Prediction> {
     const { mode, dryRuns } = this.options;
     if (!object.served || !dryRuns) return { failures: [], notes: [] };
-    const failures = await dryRunCreate(this.client, object, this.desired(object), await mode.actual());
-    return this.allowForNewSchema(object, { failures, notes: [] });
+    const method = await mode.actual();
+    const ask = async () => ({ failures: await dryRunCreate(this.client, object, this.desired(object), method) });
+    const { failures, note } = await this.ifPossible({ stamps: false }, ask);
+    return this.allowForNewSchema(object, { failures, notes: note ? [note] : [] });
   }
 
   async update(object: Present, question: Question): Promise<Prediction> {
     const { mode, current, dryRuns } = this.options;
     const custom = isCustomResource(object);
     const method = await (custom || current ? mode.actual() : mode.likely());
-    if (!question.effect) {
+    if (!question.effect && !question.onlyIfChanged) {
       // Most objects pass at the first request. Only the others are worth reading whole.
       const needsLive = method === 'client' && (custom || current?.copiesOf(object).length);
       const write = { method, live: object.live, desired: this.desired(object) };
       const ask = () => dryRunUpdate(this.client, object, write, this.claimChanges(object, question));
-      if (!dryRuns || (!needsLive && (await this.ifAllowed(question, ask))?.failures.length === 0))
-        return { failures: [], notes: [] };
+      if (!dryRuns) return { failures: [], notes: [] };
+      const quick = needsLive ? undefined : await this.ifPossible(question, ask);
+      if (quick?.failures.length === 0) return { failures: [], notes: quick.note ? [quick.note] : [] };
     }
     const live = object.whole ? object.live : await readObject(this.client, object, 'whole');
     if (!live) return { failures: [], notes: [] };
@@ -101,29 +114,37 @@ export class Predictor {
 
   private async inFull(object: Present, live: LiveObject, method: Method, question: Question): Promise<Prediction> {
     const write = await this.writeOf(object, live, method);
-    if (!this.options.dryRuns) return { failures: [], notes: [], effect: effectOf(write) };
+    const guess = question.onlyIfChanged || !this.options.dryRuns ? effectOf(write) : undefined;
+    if (guess && (!this.options.dryRuns || guess.changes.length === 0))
+      return { failures: [], notes: [], effect: guess };
     const claims = this.claimChanges(object, question);
-    const answer = await this.ifAllowed(question, () => dryRunUpdate(this.client, object, write, claims));
-    const notes: Note[] = answer ? [] : [{ code: 'dry-run-forbidden' }];
-    const effect = effectOf(write, answer?.after);
+    const answer = await this.ifPossible(question, () => dryRunUpdate(this.client, object, write, claims));
+    const notes: Note[] = answer.note ? [answer.note] : [];
+    const effect = effectOf(write, answer.after);
     const adopted = question.stamps || live.metadata.annotations?.[RECORD] !== undefined;
     if (method !== 'client' || !isCustomResource(object) || (this.options.syncs && adopted))
-      return { failures: answer?.failures ?? [], notes, effect };
+      return { failures: answer.failures, notes, effect };
 
     // All that Helm sends for a custom resource is the difference between its two manifests.
     const patch = mergePatch(write.previous ?? write.desired, write.desired);
     const fields = staleFields(write, merge(live, patch, undefined, mergeRules(write)) as LiveObject);
-    if (fields.length > 0) notes.push({ code: 'stale', fields });
-    if (isEmpty(patch) || !answer?.failures.length) return { failures: [], notes, effect };
+    if (fields.length > 0 && !question.onlyIfChanged) notes.push({ code: 'stale', fields });
+    if (isEmpty(patch) || answer.failures.length === 0) return { failures: [], notes, effect };
     const reply = await dryRun(this.client, object, { type: 'merge', body: patch, query: {}, depth: 'metadata' });
     return { failures: verdict(reply).failures, notes, effect };
   }
 
-  /** Undefined when these credentials may not make the dry run, and the run does not need them to. */
-  private ifAllowed({ stamps }: Question, ask: () => Promise<Verdict>): Promise<Verdict | undefined> {
+  /** With a note in place of a verdict where a dry run cannot be had, and the run does not need one to stamp. */
+  private ifPossible(
+    { stamps }: Pick<Question, 'stamps'>,
+    ask: () => Promise<Verdict>,
+  ): Promise<Verdict & { note?: Note }> {
     return ask().catch((error: unknown) => {
-      if (stamps || !isUnauthorised(error)) throw error;
-      return undefined;
+      if (!stamps && isUnauthorised(error)) return { failures: [], note: { code: 'dry-run-forbidden' } };
+      // The upgrade may be what brings that webhook up.
+      if (!stamps && hasCode(error, 500) && /failed calling webhook/.test(error.detail))
+        return { failures: [], note: { code: 'unchecked', detail: error.detail } };
+      throw error;
     });
   }
 
@@ -134,7 +155,11 @@ export class Predictor {
     const managers = (live.metadata.managedFields ?? []).map(({ manager }) => manager);
     return {
       yields: (manager, field) =>
-        mode.forceConflicts || released(manager) || isHelmsOwn(manager) || STAMPED_FIELDS.includes(field),
+        mode.forceConflicts ||
+        manager === FIELD_MANAGER ||
+        released(manager) ||
+        isHelmsOwn(manager) ||
+        STAMPED_FIELDS.includes(field),
       helmReleased: released(HELM_FIELD_MANAGER) && managers.includes(HELM_FIELD_MANAGER),
     };
   }

@@ -28,6 +28,10 @@ export interface Source {
   cliArgs: string[];
   /** Helm will install this chart, not upgrade to it. */
   installs?: boolean;
+  /** --no-hooks. */
+  skipsHooks?: boolean;
+  /** The names of the CRDs that an install really has, where Helm can tell without the cluster. */
+  confirmCrds?: () => Promise<Set<string> | undefined>;
 }
 
 const SLOW_STDIN_MS = 5000;

@@ -15,8 +15,9 @@ const RENDER_LIMIT_MS = 600_000;
 export interface Render {
   /** In the order of `helm template`, with the hooks. */
   objects: Rendered[];
-  /** What Helm handed its post-renderer. */
-  manifests: Buffer;
+  /** What our post-renderer was given, and the objects in it. */
+  text: string;
+  posted: Rendered[];
   /** Helm will install, not upgrade. */
   installs: boolean;
 }
@@ -32,10 +33,10 @@ export async function renderChart(helm: Helm, request: ChartRequest, env: NodeJS
   const dryRun = args
     .omit('dry-run', 'output', 'hide-secret', 'debug')
     .add({ name: 'dry-run', value: 'server' }, { name: 'output', value: 'json' });
-  let kept: Omit<Render, 'installs'> | undefined;
+  let kept: Pick<Render, 'text' | 'posted'> | undefined;
   const keep = async (manifests: Buffer) => {
     const text = decode((await userPostRenderer?.(manifests)) ?? manifests, file);
-    kept = { manifests, objects: readObjects({ file, text }, { trusted: true }) };
+    kept = { text, posted: readObjects({ file, text }, { trusted: true }) };
     return '# Read by kubectl-adopt\n';
   };
   const { code, stdout, stderr } = await runHelmThrough(helm, dryRun, keep, {
@@ -58,5 +59,5 @@ export async function renderChart(helm: Helm, request: ChartRequest, env: NodeJS
     readObjects({ file, text: String(dig(hook, 'manifest')) }, { trusted: true }),
   );
   const installs = dig(release, 'info', 'status') !== 'pending-upgrade';
-  return { manifests: kept.manifests, objects: inInstallOrder([...kept.objects, ...hooks]), installs };
+  return { ...kept, objects: inInstallOrder([...kept.posted, ...hooks]), installs };
 }

@@ -61,6 +61,11 @@ export function hasCode(error: unknown, ...codes: number[]): error is ApiError {
   return error instanceof ApiError && codes.includes(error.code);
 }
 
+/** For `catch`, where a read that these credentials may not make only costs a check. */
+export function unlessForbidden(error: unknown): undefined {
+  if (!hasCode(error, 403)) throw error;
+}
+
 /** The server says that this very object does not exist. Any other 404 may be a proxy's, or be about the path. */
 export function isNotFound(error: unknown): boolean {
   return (

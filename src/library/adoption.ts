@@ -13,7 +13,7 @@ import { unguard as removeGuard } from '../operations/unguard.js';
 import { call, callOnSource, helmArgumentsOf } from './call.js';
 import type { ChartOptions, ReleaseOptions, SourceOptions } from './options.js';
 
-export type AdoptOptions = SourceOptions & AdoptionOptions & WriteOptions;
+export type AdoptOptions = SourceOptions & Omit<AdoptionOptions, 'recreate'> & WriteOptions;
 export type DeployOptions = ReleaseOptions & ChartOptions & AdoptionOptions & WriteOptions & { chart: string };
 
 /** Stamps the release's ownership on the live objects that nobody owns, as the bare command does. */

@@ -23,8 +23,8 @@ export interface VerifyOptions extends SourceOptions {
 
 /** What the next upgrade would do. It resolves whether or not there are differences. */
 export async function diff(options: DiffOptions): Promise<WithFindings<DiffReport>> {
-  return callOnSource(options, async (target, source) =>
-    diffResult(await predictUpgrade(target, source, helmArgumentsOf('upgrade', options), options)),
+  return callOnSource(options, async (target, source, wording) =>
+    diffResult(await predictUpgrade(target, source, helmArgumentsOf('upgrade', options), options), wording),
   );
 }
 

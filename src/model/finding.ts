@@ -18,7 +18,7 @@ export type WayThrough = 'exact' | 'recreate';
 export type Fact =
   | { code: 'secret-overwrite'; replaced: string[]; removed: string[] }
   | { code: 'selector-merge'; service: ObjectRef; selector: Record<string, unknown>; way?: WayThrough | undefined }
-  | { code: 'container-merge'; renamed: { from: string; to: string }[] }
+  | { code: 'container-merge'; renamed: { from: string; to: string }[]; way?: WayThrough | undefined }
   | { code: 'crd-overwrite'; owner: string | undefined; lost: string[] }
   | {
       code: 'loses-adopted';
@@ -30,12 +30,12 @@ export type Fact =
     }
   | { code: 'helm-fails'; failures: HelmFailure[]; way?: WayThrough | undefined }
   /** `complete` is false when part of what goes with the object cannot be read. */
-  | { code: 'cascade'; contents: ObjectRef[]; complete: boolean }
+  | { code: 'cascade'; contents: ObjectRef[] | 'volume'; complete: boolean }
   | { code: 'delete' }
   | { code: 'restart' }
   | { code: 'twin'; twins: ObjectRef[] }
-  /** `owner` is a release, or a manager's title. With no `objects`, it matches nothing at all. */
-  | { code: 'left-behind'; owner: Release | string; objects: ObjectRef[] }
+  /** `owner` is a release, or a manager's title. Unless it `matches`, it has none of the rendered objects. */
+  | { code: 'left-behind'; owner: Release | string; objects: ObjectRef[]; matches: boolean }
   | { code: 'contested'; claim: Claim; renewed: boolean }
   | { code: 'contested'; release: Release; asHook?: boolean }
   | { code: 'unguarded'; missing: GuardPart[] };

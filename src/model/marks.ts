@@ -15,6 +15,8 @@ export const HELM_FILENAME = 'postrenderer.helm.sh/postrender-filename';
 
 /** Our name in `managedFields`, and Helm's. */
 export const FIELD_MANAGER = 'kubectl-adopt';
+/** For a write of content. Its claims are released at once, or by the next run. */
+export const EDIT_FIELD_MANAGER = 'kubectl-adopt-edit';
 export const HELM_FIELD_MANAGER = 'helm';
 
 export interface Marks {

@@ -4,6 +4,17 @@ export interface CheckOptions {
   from?: string[] | undefined;
   /** Releases, as `[NAMESPACE/]NAME`. */
   fromRelease?: string[] | undefined;
+  /** Releases whose stored history the objects leave too. */
+  moveFrom?: string[] | undefined;
+  /** `CODE` or `CODE=TYPE/NAME`. */
+  allow?: string[] | undefined;
+  failOn?: string[] | undefined;
+  /** Objects, as `TYPE/NAME`. */
+  skip?: string[] | undefined;
+  /** True for all that is adopted. */
+  exact?: boolean | string[] | undefined;
+  /** For `install`, `upgrade` and `diff`. */
+  recreate?: string[] | undefined;
 }
 
 export interface AdoptionOptions extends CheckOptions {

@@ -20,8 +20,8 @@ export type Reason =
   | { code: 'absent' | 'owned' | 'unowned' | 'terminating' | 'no-room' | 'findings' | 'locked' }
   /** `gone` is a release that the marks name, and that Helm no longer has. */
   | { code: 'other-owner' | 'taken'; owners: Owners; gone?: Release }
-  | { code: 'held'; release: Release; driver: string }
-  | { code: 'foreign-hook'; release: Release }
+  | { code: 'held' | 'foreign-hook'; release: Release }
+  | { code: 'guarded-now' | 'mended' }
   | { code: 'dropped'; kept: boolean }
   | { code: 'captured-only' }
   | { code: 'never-adopted' | 'missing' | 'not-owned' | 'not-adopted' | 'adopted-elsewhere' | 'deletable' }
@@ -38,7 +38,15 @@ export type Note =
   | { code: 'claims-not-saved' | 'claims-not-restored' | 'claims-not-returned' | 'keep-stays' | 'reply-lost' }
   | { code: 'stale' | 'exact-drops' | 'recreate-drops' | 'restored-after-helm'; fields: string[] }
   | { code: 'crd-changes'; failures: HelmFailure[] }
-  | { code: 'dry-run-forbidden' | 'pods-unreadable' }
+  | {
+      code:
+        | 'dry-run-forbidden'
+        | 'unknown-hook'
+        | 'kept-when-skipped'
+        | 'recreate-resumed'
+        | 'put-back'
+        | 'rollback-strips';
+    }
   | { code: 'unchecked'; detail: string }
   | { code: 'recreated'; fields: string[] }
   | { code: 'endpoints-gap'; services: ObjectRef[] }
@@ -49,5 +57,6 @@ export type Notice =
   | { code: 'helm-missing' | 'first-install-render' | 'history-unreadable' | 'slow-stdin' }
   | { code: 'no-identity'; failure?: Failure | undefined }
   | { code: 'ignored-variables'; names: string[] }
+  | { code: 'pods-unreadable'; namespace: string }
   | { code: 'other-server'; server: string }
   | { code: 'damaged-record' | 'would-fail'; failure: Failure };

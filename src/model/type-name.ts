@@ -23,6 +23,6 @@ export function isOfType(type: string, { kind, resource }: Pick<Located, 'kind' 
   return qualifier === '' || `${group}.`.startsWith(`${qualifier}.`);
 }
 
-export function isNamedBy({ type, namespace, name }: TypeName, object: Located): boolean {
+export function isNamedBy({ type, namespace, name }: TypeName, object: Omit<Located, 'apiVersion'>): boolean {
   return name === object.name && (namespace ?? object.namespace) === object.namespace && isOfType(type, object);
 }

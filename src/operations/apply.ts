@@ -1,9 +1,10 @@
 import { helmApplyMode } from '../engine/apply-mode.js';
 import type { TargetRelease } from '../engine/cluster.js';
 import { type AdoptionOutcome, outcomeOf } from '../engine/outcome.js';
-import { Planner } from '../engine/planner.js';
+import { Planner, type PlannerOptions } from '../engine/planner.js';
 import type { Source } from '../engine/source.js';
 import type { HelmArguments } from '../helm/arguments.js';
+import { UsageError } from '../model/errors.js';
 import type { AdoptionOptions, WriteOptions } from '../model/options.js';
 
 /** The bare command. `helmFlags` say how the Helm that follows will apply. */
@@ -11,8 +12,10 @@ export async function apply(
   target: TargetRelease,
   source: Source,
   helmFlags: HelmArguments,
-  { dryRun = false, ...options }: AdoptionOptions & WriteOptions,
+  { dryRun = false, ...options }: AdoptionOptions & WriteOptions & Pick<PlannerOptions, 'detail'>,
 ): Promise<AdoptionOutcome> {
+  if (options.recreate?.length)
+    throw new UsageError('only install and upgrade can recreate a workload', 'Use one of those.');
   const planner = new Planner(target, source, {
     ...options,
     route: 'stamp',

@@ -12,6 +12,7 @@ import type { HelmArguments } from '../helm/arguments.js';
 import { ApiError } from '../kube/api-error.js';
 import type { CheckOptions } from '../model/options.js';
 import type { AdoptionStep } from '../plan/adoption.js';
+import { Choices } from '../plan/choices.js';
 import { mapLimited } from '../system/async.js';
 
 export type DiffStep = AdoptionStep & { liveOnly: Difference[] };
@@ -24,8 +25,17 @@ export async function diff(
   options: CheckOptions,
 ): Promise<AdoptionOutcome<DiffStep>> {
   const { cluster } = target;
+  // Here --fail-on decides the exit code alone, so it is only checked.
+  new Choices(options);
   const mode = helmApplyMode(target, helmFlags);
-  const plan = await new Planner(target, source, { ...options, route: 'diff', dryRun: true, mode }).plan();
+  const plan = await new Planner(target, source, {
+    ...options,
+    failOn: undefined,
+    route: 'diff',
+    dryRun: true,
+    detail: true,
+    mode,
+  }).plan();
   const steps = await mapLimited(plan.steps, cluster.client.concurrency, async (step) => ({
     ...step,
     liveOnly: await liveOnly(cluster, step),

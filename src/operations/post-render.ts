@@ -24,6 +24,8 @@ export async function postRender(
   { helm, straightFromHelm, ...given }: PostRenderOptions,
 ): Promise<AdoptionOutcome & { manifests?: Buffer | string }> {
   const { cluster } = target;
+  // Helm is still writing its render, so this costs no time. A failure shows again where the history is needed.
+  target.history().catch(() => {});
   const input = await cluster.context.interrupt.race(cluster.context.stdin.read());
   const text = decode(input, 'stdin');
   const objects = readObjects({ file: 'stdin', text }, { trusted: straightFromHelm });
@@ -35,9 +37,9 @@ export async function postRender(
     route: 'post-render',
     mode: helmApplyMode(target, helm.args, helm.major),
   };
-  const planner = new Planner(target, { objects }, options);
+  const planner = new Planner(target, { objects, skipsHooks: helm.args.isOn('no-hooks') }, options);
   const outcome = outcomeOf(target, options.dryRun, await planner.execute(await planner.plan()));
   if (!goesAhead(outcome)) return outcome;
-  const guarded = await guardRender(cluster, { text, objects }, outcome.steps, options);
+  const guarded = await guardRender(target, { text, objects }, outcome.steps, options);
   return { ...outcome, manifests: guarded === text ? input : guarded };
 }

@@ -1,5 +1,5 @@
 import { amend } from '../engine/amend.js';
-import type { TargetRelease } from '../engine/cluster.js';
+import { historyIfReadable, type TargetRelease } from '../engine/cluster.js';
 import type { Outcome } from '../engine/outcome.js';
 import type { Source } from '../engine/source.js';
 import type { WriteOptions } from '../model/options.js';
@@ -19,7 +19,8 @@ export function unguard(
     change: async (object, attribution) => {
       // In a stored or piped manifest, a `keep` may well be the one that we put there.
       const chartKeeps = source.origin === 'chart' && object.rendered.keep;
-      return unguardChange(object, object.live.metadata, { release: target.release, attribution, chartKeeps });
+      const history = (await historyIfReadable(target)) ?? undefined;
+      return unguardChange(object, object.live.metadata, { release: target.release, attribution, history, chartKeeps });
     },
   });
 }

@@ -1,10 +1,12 @@
 import type { TargetRelease } from '../engine/cluster.js';
 import { observe, readFormer } from '../engine/observe.js';
 import { type Outcome, outcomeOf } from '../engine/outcome.js';
+import { FormerReleases } from '../engine/planning/former-releases.js';
 import type { Source } from '../engine/source.js';
 import { decode } from '../manifests/decode.js';
 import { LIMITS } from '../manifests/limits.js';
 import { keyOf, refOf } from '../model/kubernetes.js';
+import { policyFor } from '../plan/adoption.js';
 import { type Capture, captureObject, parseCapture, since } from '../plan/capture.js';
 import { isSkipped } from '../plan/observed.js';
 import { type Verification, type VerifyOptions, verifyObject } from '../plan/verification.js';
@@ -35,13 +37,15 @@ export async function verify(
     ...former.map((object) => ({ ...object, rendered: { hook: false, generated: false }, inRender: false })),
   ];
 
+  const formerReleases = new FormerReleases(cluster, policyFor(release));
   const captured = new Map(capture?.objects.map((object) => [keyOf(object), object]));
   const steps = await mapLimited(subjects, cluster.client.concurrency, async (subject) => {
     const { live, resource } = subject;
     const now = capture && live && captureObject(subject, live, capture.salt);
     const schema = now && resource && (await cluster.openApi.schemaOf({ ...subject, resource }));
     const fate = subject.rendered.hook ? undefined : since(captured.get(keyOf(subject)), now, schema);
-    return verifyObject({ ...subject, since: fate }, release, history, options);
+    const listedBy = options.anyOwner || !live ? [] : await formerReleases.stillListing(subject, live.metadata);
+    return verifyObject({ ...subject, since: fate, listedBy }, release, history, options);
   });
   return outcomeOf(target, true, { steps });
 }

@@ -13,7 +13,9 @@ export interface Policy {
   release: Release;
   /** Names from `--from`. */
   from: string[];
+  /** From `--from-release` and `--move-from`. */
   fromReleases: Release[];
+  moveFrom: Release[];
 }
 
 export type OtherOwners = Owners<ManagerClaim>;

@@ -1,6 +1,6 @@
 import { asMap, dig, type JsonMap } from '../model/json.js';
 import type { FieldsEntry } from '../model/kubernetes.js';
-import { FIELD_MANAGER } from '../model/marks.js';
+import { FIELD_MANAGER, RECORD } from '../model/marks.js';
 
 /** `before-first-apply` is the server's name for whoever wrote an object that has no `managedFields`. */
 export function isKubectl(manager: string): boolean {
@@ -19,13 +19,14 @@ export function claimsKey(entry: FieldsEntry, section: 'labels' | 'annotations',
  * An entry that keeps the list from being empty. With an empty list the server stops tracking, and at the next apply
  * gives every field to `before-first-apply`: the conflict would be back.
  */
-export function ownEntry(apiVersion: string, annotation: string): FieldsEntry {
+export function ownEntry(apiVersion: string, ...annotations: string[]): FieldsEntry {
+  const keys = annotations.length > 0 ? annotations : [RECORD];
   return {
     manager: FIELD_MANAGER,
     operation: 'Update',
     apiVersion,
     fieldsType: 'FieldsV1',
-    fieldsV1: { 'f:metadata': { 'f:annotations': { [`f:${annotation}`]: {} } } },
+    fieldsV1: { 'f:metadata': { 'f:annotations': Object.fromEntries(keys.map((key) => [`f:${key}`, {}])) } },
   };
 }
 
@@ -43,7 +44,7 @@ export function restoreClaims(current: FieldsEntry[], saved: FieldsEntry[]): Fie
   return entries.size > 0 ? [...entries.values()] : [{}];
 }
 
-function union(a: JsonMap, b: JsonMap): JsonMap {
+export function union(a: JsonMap, b: JsonMap): JsonMap {
   const merged = { ...a };
   for (const [key, inner] of Object.entries(b)) merged[key] = union(asMap(a[key]), asMap(inner));
   return merged;

@@ -1,61 +1,122 @@
 import type { Rendered } from '../manifests/objects.js';
 import { Failure } from '../model/errors.js';
 import type { GuardPart } from '../model/finding.js';
+import { asText, mapValues } from '../model/json.js';
 import type { LiveMetadata, MetadataPatch, StringMap } from '../model/kubernetes.js';
-import { isOwnedBy, RECORD, RESOURCE_POLICY, sparedByUpgrade } from '../model/marks.js';
+import { GUARD_MARKER, helmMarks, isOwnedBy, RECORD, RESOURCE_POLICY, sparedByUpgrade } from '../model/marks.js';
 import { type Decision, decided } from '../model/plan.js';
 import type { ObjectRef, Release } from '../model/report.js';
 import type { UnguardState } from '../model/states.js';
-import { type AdoptionRecord, type Attribution, readRecord, requireRecord } from './record.js';
-
-/**
- * The annotations that the rendered copy of an owned object needs. The record decides, not the live `keep`: Helm 3
- * removes that in any upgrade that runs without us. `replacing` says that Helm will overwrite the whole object.
- */
-export function renderedGuard(
-  record: AdoptionRecord | Failure | undefined,
-  metadata: LiveMetadata,
-  replacing: boolean,
-): StringMap {
-  if (record === undefined) return {};
-  // Without a readable record, keeping is the side that loses nothing.
-  if (record instanceof Failure) return { [RESOURCE_POLICY]: 'keep' };
-  const keeps = record.guard === 'user' ? sparedByUpgrade(metadata) : record.guard !== 'off';
-  return {
-    ...(keeps ? { [RESOURCE_POLICY]: 'keep' } : {}),
-    ...(replacing || record.inManifest ? { [RECORD]: JSON.stringify({ ...record, inManifest: true }) } : {}),
-  };
-}
+import { guardMemory } from '../releases/guard-memory.js';
+import type { History } from '../releases/history.js';
+import { type AdoptionRecord, type Attribution, RECORD_VERSION, readRecord, requireRecord } from './record.js';
 
 /** A decision, with the patch that carries it out. */
 export interface Change<S extends string> extends Decision<S> {
   patch?: MetadataPatch | undefined;
 }
 
-/** The parts of its guard that an owned object lacks. `copies` are its documents in the release's current manifest. */
-export function missingGuard(ref: ObjectRef, metadata: LiveMetadata, copies: Rendered[]): GuardPart[] {
+/**
+ * Whether the object is to be kept from deletion. The record decides, not the live `keep`: Helm 3 removes that in any
+ * upgrade that runs without us. Where Helm has erased the record, the marker and the history speak for it.
+ */
+export function isGuarded(ref: ObjectRef, metadata: LiveMetadata, history?: History): boolean {
   const record = readRecord(ref, metadata);
-  if (record === undefined || (!(record instanceof Failure) && record.guard === 'off')) return [];
-  return [
-    ...(sparedByUpgrade(metadata) ? [] : ['live' as const]),
-    ...(copies.length > 0 && copies.every(({ keep }) => keep) ? [] : ['manifest' as const]),
-  ];
+  // Without a readable record, keeping is the side that loses nothing.
+  if (record instanceof Failure) return true;
+  if (record) return record.guard !== 'off' && !record.unguarded;
+  return metadata.annotations?.[GUARD_MARKER] !== undefined || guardMemory(history)(ref) !== undefined;
 }
 
-export function unguard(
+/** The parts of its guard that an owned object lacks. `copies` are its documents in the release's current manifest. */
+export function missingGuard(
   ref: ObjectRef,
   metadata: LiveMetadata,
-  options: { release: Release; attribution: Attribution; chartKeeps: boolean },
-): Change<UnguardState> {
-  if (!isOwnedBy(metadata, options.release)) return decided('unchanged', { code: 'not-owned' });
-  const record = requireRecord(ref, metadata);
-  if (!record) return decided('unchanged', { code: 'not-adopted' });
-  if (record.guard === 'off') return decided('unchanged', { code: 'no-guard' });
-  if (record.guard === 'user') return decided('unchanged', { code: 'users-keep' });
-  const chartsOwn = record.guard === 'chart' || options.chartKeeps;
-  const annotations = {
-    [RECORD]: JSON.stringify({ ...record, guard: 'off', unguarded: options.attribution }),
-    ...(chartsOwn ? {} : { [RESOURCE_POLICY]: null }),
+  copies: Rendered[],
+  history?: History,
+): GuardPart[] {
+  if (!isGuarded(ref, metadata, history)) return [];
+  const whole: Record<GuardPart, boolean> = {
+    live: sparedByUpgrade(metadata),
+    manifest: copies.length > 0 && copies.every(({ keep }) => keep),
+    record: metadata.annotations?.[RECORD] !== undefined,
   };
-  return { ...decided('guarded', { code: chartsOwn ? 'charts-keep' : 'guard-ends' }), patch: { annotations } };
+  return (['live', 'manifest', 'record'] as const).filter((part) => !whole[part]);
+}
+
+/** The annotations that the rendered copy of an owned object needs. `replacing` says that Helm overwrites it whole. */
+export function renderedGuard(
+  ref: ObjectRef,
+  metadata: LiveMetadata,
+  replacing: boolean,
+  history?: History,
+): StringMap {
+  const read = readRecord(ref, metadata);
+  const record = read instanceof Failure ? undefined : read;
+  const usersKeep = record?.guard === 'user' && sparedByUpgrade(metadata);
+  return {
+    ...(isGuarded(ref, metadata, history) ? GUARD : usersKeep && { [RESOURCE_POLICY]: 'keep' }),
+    ...(record && (replacing || record.inManifest) && { [RECORD]: JSON.stringify({ ...record, inManifest: true }) }),
+  };
+}
+
+export const GUARD: StringMap = { [RESOURCE_POLICY]: 'keep', [GUARD_MARKER]: 'true' };
+
+export interface GuardOptions {
+  release: Release;
+  attribution: Attribution;
+  history: History | undefined;
+  /** The chart sets `keep` itself. */
+  chartKeeps: boolean;
+}
+
+/** The annotations that make a guarded object's live half whole again. */
+export function restoredGuard(ref: ObjectRef, metadata: LiveMetadata, options: GuardOptions): StringMap {
+  return {
+    ...(!sparedByUpgrade(metadata) && { [RESOURCE_POLICY]: 'keep' }),
+    ...(metadata.annotations?.[RECORD] === undefined && {
+      [RECORD]: JSON.stringify(restoredRecord(ref, metadata, options)),
+    }),
+  };
+}
+
+/** The history's copy of an erased record, or else one that says what a plain adoption would have. */
+function restoredRecord(ref: ObjectRef, metadata: LiveMetadata, options: GuardOptions): AdoptionRecord {
+  const { release, attribution, history, chartKeeps } = options;
+  const saved = asText(guardMemory(history)(ref)?.annotations[RECORD]);
+  const copy = saved === undefined ? undefined : readRecord(ref, { ...metadata, annotations: { [RECORD]: saved } });
+  if (copy && !(copy instanceof Failure) && copy.guard !== 'off' && !copy.unguarded) return copy;
+  const { labels, annotations } = helmMarks(release);
+  const added = (keys: StringMap) => mapValues(keys, (set) => ({ was: null, set }));
+  return {
+    version: RECORD_VERSION,
+    ...attribution,
+    release,
+    guard: chartKeeps ? 'chart' : 'ours',
+    restored: true,
+    labels: added(labels),
+    annotations: added({ ...annotations, [RESOURCE_POLICY]: 'keep' }),
+  };
+}
+
+export function unguard(ref: ObjectRef, metadata: LiveMetadata, options: GuardOptions): Change<UnguardState> {
+  if (!isOwnedBy(metadata, options.release)) return decided('unchanged', { code: 'not-owned' });
+  const live = requireRecord(ref, metadata);
+  if (!isGuarded(ref, metadata, options.history)) {
+    const why = !live ? 'not-adopted' : live.guard === 'user' ? 'users-keep' : 'no-guard';
+    return decided('unchanged', { code: why });
+  }
+  const record = live ?? restoredRecord(ref, metadata, options);
+  const stays =
+    record.guard === 'user' ? 'users-keep' : record.guard === 'chart' || options.chartKeeps ? 'charts-keep' : undefined;
+  const annotations = {
+    [RECORD]: JSON.stringify({
+      ...record,
+      guard: stays === 'users-keep' ? 'user' : 'off',
+      unguarded: options.attribution,
+    }),
+    [GUARD_MARKER]: null,
+    ...(!stays && { [RESOURCE_POLICY]: null }),
+  };
+  return { ...decided('guarded', { code: stays ?? 'guard-ends' }), patch: { annotations } };
 }

@@ -33,6 +33,8 @@ const RecordSchema = v.object({
   from: v.optional(v.array(v.string())),
   guard: GuardSchema,
   unguarded: v.optional(AttributionSchema),
+  /** Helm erased the record of the adoption: `by` and `at` are those of the run that wrote this one. */
+  restored: v.optional(v.literal(true)),
   labels: ReplacedSchema,
   annotations: ReplacedSchema,
   /** The `managedFields` entries that the stamp removed or took fields from; a string is their gzip in base64. */
@@ -68,7 +70,10 @@ export function unpackFields({ managedFields = [] }: AdoptionRecord): FieldsEntr
 }
 
 /** The record, undefined when there is none, or what is wrong with it. */
-export function readRecord(ref: ObjectRef, metadata: LiveMetadata): AdoptionRecord | Failure | undefined {
+export function readRecord(
+  ref: ObjectRef,
+  metadata: Pick<LiveMetadata, 'annotations'>,
+): AdoptionRecord | Failure | undefined {
   const text = metadata.annotations?.[RECORD];
   if (text === undefined) return undefined;
   const value = tryParseJson(text);

@@ -1,7 +1,9 @@
+import type { Rendered } from '../manifests/objects.js';
 import { Failure } from '../model/errors.js';
-import { mapValues } from '../model/json.js';
+import { mapValues, without } from '../model/json.js';
 import type { FieldsEntry, LiveMetadata, MetadataPatch, StringMap } from '../model/kubernetes.js';
 import {
+  GUARD_MARKER,
   HELM_FIELD_MANAGER,
   helmMarks,
   markedRelease,
@@ -14,6 +16,7 @@ import type { ObjectRef, Release } from '../model/report.js';
 import { type OtherOwners, ownerNames } from './classify.js';
 import { claimsKey, isKubectl, isReleased, ownEntry } from './field-claims.js';
 import { writesAs } from './managers.js';
+import { protectionBy } from './protection.js';
 import {
   type AdoptionRecord,
   type Attribution,
@@ -32,8 +35,8 @@ export interface StampOptions {
   release: Release;
   attribution: Attribution;
   guard: boolean;
-  /** The chart sets `keep` itself. */
-  chartKeeps: boolean;
+  /** The object's copy in the render. */
+  chart?: Pick<Rendered, 'keep' | 'annotations'>;
   owners?: OtherOwners | undefined;
 }
 
@@ -47,14 +50,18 @@ export function stamp(ref: ObjectRef, metadata: LiveMetadata, options: StampOpti
   const { release, attribution, owners } = options;
   const guard = guardFor(ref, metadata, options);
   const marks = helmMarks(release);
-  const protection = (owners?.claims ?? []).map(({ manager }) => manager.protect?.(metadata));
-  const labels = replaced(metadata.labels, [...protection.map((marks) => marks?.labels), marks.labels]);
+  const protection = protectionBy(
+    (owners?.claims ?? []).map(({ manager }) => manager),
+    metadata,
+    options.chart,
+  );
+  const labels = replaced(metadata.labels, [protection.labels, marks.labels]);
   const annotations = replaced(metadata.annotations, [
-    ...protection.map((marks) => marks?.annotations),
+    protection.annotations,
     marks.annotations,
     guard === 'off' ? {} : { [RESOURCE_POLICY]: 'keep' },
   ]);
-  const earlierRecord = metadata.annotations?.[RECORD];
+  const earlierRecord = withoutItsPredecessor(ref, metadata);
 
   const entries = metadata.managedFields ?? [];
   const releases = releasedManagers(metadata, owners);
@@ -77,8 +84,7 @@ export function stamp(ref: ObjectRef, metadata: LiveMetadata, options: StampOpti
   const build = (fields: Partial<AdoptionRecord>): MetadataPatch => ({
     labels: mapValues(labels, ({ set }) => set),
     annotations: { ...mapValues(annotations, ({ set }) => set), [RECORD]: JSON.stringify({ ...record, ...fields }) },
-    managedFields:
-      kept.length === 0 ? [ownEntry(ref.apiVersion, RECORD)] : kept.length < entries.length ? kept : undefined,
+    managedFields: kept.length === 0 ? [ownEntry(ref.apiVersion)] : kept.length < entries.length ? kept : undefined,
   });
 
   const whole = build({ managedFields: packFields(saved) });
@@ -102,11 +108,20 @@ export function releasedManagers(
     (owners?.claims ?? []).some(({ manager }) => writesAs(manager, name));
 }
 
-function guardFor(ref: ObjectRef, metadata: LiveMetadata, { guard, chartKeeps }: StampOptions): Guard {
-  if (!guard) return 'off';
-  if (chartKeeps) return 'chart';
+/** The earlier record, for undo to put back. Its own earlier one goes, or the record would double with every move. */
+function withoutItsPredecessor(ref: ObjectRef, metadata: LiveMetadata): string | undefined {
   const earlier = readRecord(ref, metadata);
-  const wasOurs = !(earlier instanceof Failure) && earlier?.guard === 'ours';
+  if (!earlier || earlier instanceof Failure || !earlier.annotations[RECORD]) return metadata.annotations?.[RECORD];
+  return JSON.stringify({ ...earlier, annotations: without(earlier.annotations, [RECORD]) });
+}
+
+function guardFor(ref: ObjectRef, metadata: LiveMetadata, { guard, chart }: StampOptions): Guard {
+  if (!guard) return 'off';
+  if (chart?.keep) return 'chart';
+  const earlier = readRecord(ref, metadata);
+  const wasOurs = earlier
+    ? !(earlier instanceof Failure) && earlier.guard === 'ours'
+    : metadata.annotations?.[GUARD_MARKER] !== undefined;
   return sparedByUpgrade(metadata) && !wasOurs ? 'user' : 'ours';
 }
 

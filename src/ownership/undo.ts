@@ -1,5 +1,5 @@
 import type { LiveMetadata, StringMap } from '../model/kubernetes.js';
-import { isOwnedBy, isSameRelease, RECORD, RESOURCE_POLICY, sparedByUpgrade } from '../model/marks.js';
+import { GUARD_MARKER, isOwnedBy, isSameRelease, RECORD, RESOURCE_POLICY, sparedByUpgrade } from '../model/marks.js';
 import { decided } from '../model/plan.js';
 import type { Note } from '../model/reason.js';
 import type { ObjectRef, Release } from '../model/report.js';
@@ -18,6 +18,8 @@ export function undo(ref: ObjectRef, metadata: LiveMetadata, release: Release, l
   const notes: Note[] = [];
   const annotations = restore(metadata.annotations, record.annotations);
   annotations[RECORD] = record.annotations[RECORD]?.was ?? null;
+  if (listing === 'unlisted' && annotations[RECORD] === null && metadata.annotations?.[GUARD_MARKER] !== undefined)
+    annotations[GUARD_MARKER] = null;
   if (listing === 'kept') {
     // An upgrade that drops the object, or a rollback, looks at the live annotation only.
     delete annotations[RESOURCE_POLICY];

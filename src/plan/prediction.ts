@@ -40,7 +40,7 @@ export interface Prediction {
   effect?: Effect | undefined;
 }
 
-export function mergeRules({ ref, method, schema }: HelmWrite): MergeRules {
+export function mergeRules({ ref, method, schema }: Pick<HelmWrite, 'ref' | 'method' | 'schema'>): MergeRules {
   return { schema, strategy: method === 'server' ? 'apply' : isCustomResource(ref) ? 'json' : 'strategic' };
 }
 

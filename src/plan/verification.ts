@@ -1,12 +1,15 @@
+import { type Fact, finding } from '../model/finding.js';
 import type { LiveObject } from '../model/kubernetes.js';
 import { refOf } from '../model/kubernetes.js';
 import { sparedByUpgrade } from '../model/marks.js';
 import type { Step } from '../model/plan.js';
-import type { Reason } from '../model/reason.js';
+import type { Claim, Reason } from '../model/reason.js';
 import type { Release } from '../model/report.js';
 import type { SinceCapture, VerifyObject } from '../model/reports/verify.js';
 import type { State } from '../model/states.js';
 import { classify, type Facts } from '../ownership/classify.js';
+import { missingGuard } from '../ownership/guard.js';
+import { contestants } from '../ownership/protection.js';
 import { requireRecord } from '../ownership/record.js';
 import type { History } from '../releases/history.js';
 import { policyFor } from './adoption.js';
@@ -21,7 +24,8 @@ export interface VerifyOptions {
 export type Problem =
   | { code: 'deleted' | 'recreated' | 'absent' | 'not-deployed' }
   | { code: 'not-owned'; reason: Reason }
-  | { code: 'live-only-guard' | 'manifest-only-guard' | 'guard-lost' | 'undeployed-guard' };
+  | { code: 'live-only-guard' | 'manifest-only-guard' | 'guard-lost' | 'undeployed-guard' | 'record-erased' }
+  | { code: 'renewed-mark'; claim: Claim };
 
 export interface Verification extends Step<State>, Pick<VerifyObject, 'deployed' | 'guard' | 'adoptedBy' | 'since'> {
   failures: Problem[];
@@ -29,7 +33,13 @@ export interface Verification extends Step<State>, Pick<VerifyObject, 'deployed'
   doubts: Problem[];
 }
 
-export type Subject = Facts & { live: LiveObject | undefined; inRender: boolean; since: SinceCapture | undefined };
+export type Subject = Facts & {
+  live: LiveObject | undefined;
+  inRender: boolean;
+  since: SinceCapture | undefined;
+  /** The former release, if its history still has the object. */
+  listedBy: Release[];
+};
 
 /** Judges by what the cluster holds now, never by what an earlier run reported. */
 export function verifyObject(
@@ -48,6 +58,9 @@ export function verifyObject(
     metadata && sparedByUpgrade(metadata) ? (inManifest ? 'both' : 'live') : inManifest ? 'manifest' : 'none';
 
   const record = metadata && requireRecord(subject, metadata);
+  const ours = metadata && state === 'owned' && inRender && !options.anyOwner;
+  const missing = ours ? missingGuard(subject, metadata, copies, history) : [];
+  const contested = ours && (record || missing.length > 0) ? contestants(subject, metadata) : [];
   const failures: Problem[] = [];
   const doubts: Problem[] = [];
   const strict = options.deployed ? failures : doubts;
@@ -58,15 +71,22 @@ export function verifyObject(
     else if (!deployed) strict.push({ code: 'not-deployed' });
     else if (guard === 'live') strict.push({ code: 'live-only-guard' });
     else if (guard === 'manifest') strict.push({ code: 'manifest-only-guard' });
-    else if (guard === 'none' && record?.guard === 'ours') strict.push({ code: 'guard-lost' });
+    else if (guard === 'none' && missing.length > 0) strict.push({ code: 'guard-lost' });
+    if (missing.includes('record')) strict.push({ code: 'record-erased' });
+    for (const { claim, renewed } of contested) if (renewed) strict.push({ code: 'renewed-mark', claim });
     if (state === 'owned' && !deployed && guard === 'live') doubts.push({ code: 'undeployed-guard' });
   }
+  const facts: Fact[] = [
+    ...contested,
+    ...subject.listedBy.map((other) => ({ code: 'contested', release: other }) as const),
+  ];
+  if (missing.length > 0) facts.push({ code: 'unguarded', missing });
   return {
     ...refOf(subject),
     state,
     reason: inRender ? reason : { code: 'captured-only' },
     notes: state === 'owned' || state === 'skipped' ? notes : [],
-    findings: [],
+    findings: facts.map(finding),
     actions: {},
     deployed,
     guard,

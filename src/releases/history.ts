@@ -30,6 +30,7 @@ export function currentRevision(history: History | undefined): Revision | undefi
 export type Listing = 'unlisted' | 'kept' | 'deletable';
 
 export function listingIn(history: History | undefined, ref: ObjectRef): Listing {
+  if (history?.latest.status === 'uninstalled') return 'unlisted';
   const copies = [history?.latest, history?.deployed].flatMap((revision) => revision?.copiesOf(ref) ?? []);
   if (copies.length === 0) return 'unlisted';
   return copies.every(({ keep }) => keep) ? 'kept' : 'deletable';

@@ -64,7 +64,7 @@ for (const helm of HELMS) {
         expect(custom.spec).to.include({ size: version, colour: 'red' });
         expect(await user.uids(live)).to.eql(uids);
       };
-      const result = await ok(user.adopt(['upgrade', '--install', 'web', chart(2)]));
+      const result = await ok(user.adopt(['upgrade', '--install', 'web', chart(2), '--allow', 'secret-overwrite']));
       expect(result.stdout).to.include('STATUS: deployed');
       expect(lastLine(result)).to.match(/^adopted=5 owned=0/);
       await expectVersion(2);
@@ -145,7 +145,7 @@ for (const helm of HELMS) {
       const uids = await user.uids(configMap('a'));
       const { stderr } = await exits(
         1,
-        user.adopt(['install', 'web', user.chart([configMap('a'), failing]), user.atomic]),
+        user.adopt(['install', 'web', user.chart([configMap('a'), failing]), user.atomic, '--allow', 'helm-fails']),
       );
       expect(stderr).to.include('has been uninstalled').and.include('Helm failed');
       expect(await user.uids(configMap('a'))).to.eql(uids);

@@ -73,7 +73,7 @@ describe('faults', () => {
           expect(stderr, phase)
             .to.include('cannot')
             .and.not.match(/\n\s+at |<html|unexpected/);
-          expect(report?.summary ?? { adopted: 0, absent: 0 }).to.include({ adopted: 0, absent: 0 });
+          expect(report.summary, phase).to.include({ adopted: 0, absent: 0 });
           expect(requests.length).to.be.below(120);
         }),
       );
@@ -174,7 +174,7 @@ describe('faults', () => {
       const running = user.adopt([...args, '--concurrency=1', '--request-timeout=0', '--report=out.json'], { env });
       expect((await exits(1, running)).stderr).to.include('interrupted');
       const stamped = (await owners()).filter(Boolean).length;
-      expect([stamped, user.readJson('out.json').summary.adopted ?? 0]).to.eql(phase === 'patch' ? [3, 3] : [0, 0]);
+      expect([stamped, user.readJson('out.json').summary.adopted]).to.eql(phase === 'patch' ? [3, 3] : [0, 0]);
     });
   }
 

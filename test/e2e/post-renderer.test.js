@@ -199,7 +199,9 @@ describe('the post-renderer', () => {
     const { stdout } = await ok(
       user.adopt(['post-render', '--release=web', '-n', user.namespace, '--write'], { input }),
     );
-    expect(stdout).to.equal(input.replace('metadata:\n', `metadata:\n  annotations:\n    ${KEEP}: keep\n`));
+    expect(stdout).to.equal(
+      input.replace('metadata:\n', `metadata:\n  annotations:\n    ${KEEP}: keep\n    kubectl-adopt/guarded: "true"\n`),
+    );
     expect(audit.writes()).to.eql(['patch configmaps/a']);
   });
 });

@@ -14,7 +14,7 @@ const marks = (label, name, namespace) => ({
 const decide = (metadata, { fromRelease, ...policy } = {}) =>
   classify(
     { ...ref, rendered: {}, live: metadata && { metadata } },
-    { release, from: [], fromReleases: fromRelease ? [fromRelease] : [], ...policy },
+    { release, from: [], fromReleases: fromRelease ? [fromRelease] : [], moveFrom: [], ...policy },
   );
 const flux = { managedFields: [{ manager: 'kustomize-controller' }] };
 const old = { name: 'old', namespace: 'shop' };

@@ -1,16 +1,32 @@
+import { groupBy } from '../../model/collections.js';
 import { toJson } from '../../model/json.js';
 import { nameOf } from '../../model/kubernetes.js';
 import { describeRelease } from '../../model/marks.js';
-import type { Report } from '../../model/report.js';
+import type { Report, ReportedObject } from '../../model/report.js';
 import type { DiffObject, DiffReport, FieldChange } from '../../model/reports/diff.js';
 import type { VerifyObject, VerifyReport } from '../../model/reports/verify.js';
-import { columns, oneLine, truncate } from '../../model/text.js';
+import { columns, count, oneLine, truncate } from '../../model/text.js';
 import type { Color } from './terminal.js';
 
 /** Reports as people read them. The last line is for scripts. */
 
 export const WORD_COLORS: Record<string, Color> = {
   adopted: 'green',
+  renamed: 'green',
+  disowned: 'green',
+  locked: 'green',
+  unlocked: 'green',
+  helm: 'green',
+  renamable: 'yellow',
+  disownable: 'yellow',
+  lockable: 'yellow',
+  unreadable: 'yellow',
+  unmarked: 'yellow',
+  unmanaged: 'yellow',
+  contested: 'red',
+  missing: 'red',
+  orphaned: 'red',
+  stuck: 'red',
   restored: 'green',
   unguarded: 'green',
   ok: 'green',
@@ -29,7 +45,13 @@ export const WORD_COLORS: Record<string, Color> = {
   '!': 'red',
 };
 
-function heading({ release, cluster }: Report): string {
+/** `folded` counts the rows that need nothing, for a terminal. `quiet` keeps only those that need attention. */
+export type Brevity = 'whole' | 'folded' | 'quiet';
+
+/** Fewer rows than this fit on a screen. */
+const FOLD_FROM = 16;
+
+export function heading({ release, cluster }: Report): string {
   const where = cluster ? ` on ${cluster.server}${cluster.context ? ` (context "${cluster.context}")` : ''}` : '';
   return `${describeRelease(release).replace(/^r/, 'R')}${where}`;
 }
@@ -54,14 +76,45 @@ export function summaryLine(report: Report): string {
   return counts(report, [...(nothingWritten ? [pending] : waiting > 0 ? [done, pending] : [done]), ...others]);
 }
 
-export function tableView(report: Report): string {
-  const rows = report.objects.map((object) => [object.state, nameOf(object), object.reason]);
+function needsAttention({ state, warnings, findings = [] }: ReportedObject): boolean {
+  return (
+    state === 'conflict' ||
+    state === 'blocked' ||
+    warnings.length > 0 ||
+    findings.some(({ severity }) => severity !== 'info')
+  );
+}
+
+function isIdle(object: ReportedObject): boolean {
+  return (
+    ['owned', 'absent', 'unchanged', 'skipped'].includes(object.state) &&
+    !needsAttention(object) &&
+    !object.findings?.length
+  );
+}
+
+export function tableView(report: Report, brevity: Brevity = 'whole'): string {
+  const folds = brevity === 'folded' && report.objects.length >= FOLD_FROM;
+  const shows = (object: ReportedObject) => (brevity === 'quiet' ? needsAttention(object) : !folds || !isIdle(object));
+  const restarts = ({ findings }: ReportedObject) =>
+    findings?.some(({ code }) => code === 'restart') ? '; its pods will be replaced' : '';
+  const idle = folds ? groupBy(report.objects.filter(isIdle), ({ state }) => state) : [];
+  const rows = [
+    ...idle.map((same) => [same[0].state, count(same.length, 'object'), 'not listed']),
+    ...report.objects.filter(shows).map((object) => [object.state, nameOf(object), object.reason + restarts(object)]),
+    ...(report.dropped ?? [])
+      .filter((object) => brevity !== 'quiet' || needsAttention(object))
+      .map((object) => ['dropped', nameOf(object), object.reason]),
+  ];
+  if (brevity === 'quiet' && rows.length === 0) return summaryLine(report);
   return page(report, rows.length > 0 ? columns([['STATE', 'OBJECT', 'REASON'], ...rows]) : [], summaryLine(report));
 }
 
 /** For Helm's log: without the objects that needed nothing, and with the messages before the last line. */
 export function briefView(report: Report, messages: string): string {
-  const objects = report.objects.filter(({ state }) => state !== 'owned' && state !== 'absent');
+  const objects = report.objects.filter(
+    (object) => !['owned', 'absent'].includes(object.state) || needsAttention(object),
+  );
   return tableView({ ...report, objects }).replace(/[^\n]*$/, (last) => messages + last);
 }
 
@@ -81,6 +134,9 @@ function changeLine({ path, live, rendered }: FieldChange): string {
 function diffLines(object: DiffObject, dropped: boolean): string[] {
   const details = [
     ...object.failures.map((failure) => `! Helm will fail: ${failure}`),
+    ...(object.findings ?? [])
+      .filter(({ severity, code }) => severity === 'refuse' && code !== 'helm-fails')
+      .map(({ message, code }) => `! ${message} [${code}]`),
     ...object.changes.map(changeLine),
     ...object.liveOnly.map(({ path, live }) => `= ${path}: ${show(live)} (live-only, stays)`),
     ...(object.restarts ? ['* its pods will restart'] : []),
@@ -92,9 +148,14 @@ function diffLines(object: DiffObject, dropped: boolean): string[] {
     : [title, ...details.map((line) => `    ${line}`)];
 }
 
-export function diffView(report: DiffReport): string {
+export function diffBody({ objects, dropped }: DiffReport): string[] {
+  return objects.flatMap((object) => diffLines(object, dropped?.includes(object) ?? false));
+}
+
+export function diffView(report: DiffReport, brevity: Brevity = 'whole'): string {
   const last = counts(report, ['create', 'update', 'delete', 'restart', 'fail', 'liveOnly', 'conflict']);
-  const body = report.objects.flatMap((object) => diffLines(object, report.dropped?.includes(object) ?? false));
+  const body = diffBody(brevity === 'quiet' ? { ...report, objects: report.objects.filter(needsAttention) } : report);
+  if (brevity === 'quiet' && body.length === 0) return last;
   return page(report, body.length > 0 ? body : ['No differences.'], last);
 }
 
@@ -112,8 +173,11 @@ function verifyNotes({ failures, since, adoptedBy, state }: VerifyObject): strin
   return notes.join('; ');
 }
 
-export function verifyView(report: VerifyReport): string {
-  const rows = report.objects.map((object) => [
+export function verifyView(report: VerifyReport, brevity: Brevity = 'whole'): string {
+  const shown = report.objects.filter(
+    (object) => brevity !== 'quiet' || object.failures.length > 0 || needsAttention(object),
+  );
+  const rows = shown.map((object) => [
     object.failures.length > 0 ? 'failed' : 'ok',
     nameOf(object),
     object.state,
@@ -132,5 +196,6 @@ export function verifyView(report: VerifyReport): string {
     'podTemplatesChanged',
     'failed',
   ]);
+  if (brevity === 'quiet' && rows.length === 0) return last;
   return page(report, columns([['RESULT', 'OBJECT', 'STATE', 'DEPLOYED', 'GUARD', 'NOTES'], ...rows]), last);
 }

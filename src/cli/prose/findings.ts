@@ -60,6 +60,8 @@ export function sayFinding(fact: Fact): string {
     case 'helm-fails':
       return `Helm would fail: ${sayFailures(fact.failures)}`;
     case 'cascade': {
+      if (fact.contents === 'volume')
+        return 'the upgrade deletes it, and with it its volume and data, unless their reclaim policy is Retain';
       const contents = fact.contents.length > 0 && `${count(fact.contents.length, 'object')}: ${names(fact.contents)}`;
       const parts = [contents, !fact.complete && 'what these credentials may not list'].filter(Boolean);
       return `the upgrade deletes it, and with it ${parts.join(', and ') || 'whatever it holds by then'}`;
@@ -72,9 +74,12 @@ export function sayFinding(fact: Fact): string {
       return `will be created beside ${names(fact.twins)}, which looks like the same thing and goes on running`;
     case 'left-behind': {
       const owner = typeof fact.owner === 'string' ? fact.owner : describeRelease(fact.owner);
-      return fact.objects.length > 0
-        ? `${owner} also has ${count(fact.objects.length, 'object')} that this render lacks: ${names(fact.objects)}`
-        : `${owner} is named as the former owner, but has none of the rendered objects`;
+      const rest =
+        fact.objects.length > 0 &&
+        `has ${count(fact.objects.length, 'object')} that this render lacks: ${names(fact.objects)}`;
+      return fact.matches
+        ? `${owner} also ${rest}`
+        : `${owner} is named as the former owner, but has none of the rendered objects${rest ? `; it ${rest}` : ''}`;
     }
     case 'contested':
       if ('claim' in fact)

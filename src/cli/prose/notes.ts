@@ -51,8 +51,13 @@ const PLAIN = {
   'reply-lost': 'the reply to its patch was lost, so it may have been written: run this again to find out',
   'dry-run-forbidden':
     'compared without a server dry run, which these credentials may not make: failures are not predicted',
-  'pods-unreadable':
-    "these credentials may not list the namespace's pods, so its new selector is not checked against them",
+  'unknown-hook':
+    "was a Helm hook, and these credentials may not read the releases to learn whose; that release's next run would recreate it",
+  'kept-when-skipped': `the release holds it, so it gets ${RESOURCE_POLICY}=keep, without which Helm would delete it`,
+  'recreate-resumed': 'an earlier run deleted it in order to replace it; this one finishes that',
+  'put-back': 'was replaced, and is put back as it was because Helm failed',
+  'rollback-strips':
+    "should this upgrade fail, Helm 4's client-side rollback removes its live-only fields; `kubectl adopt upgrade` puts those back",
 };
 
 export function sayNotice(notice: Notice): string {
@@ -69,6 +74,8 @@ export function sayNotice(notice: Notice): string {
       return `${notice.failure?.message ?? 'the API server names no identity for these credentials'}, so the record says "unknown"`;
     case 'ignored-variables':
       return `${notice.names.join(', ')}: ignored here, as by kubectl, but your next helm command will heed it`;
+    case 'pods-unreadable':
+      return `may not list the pods of namespace "${notice.namespace}", so selectors are checked against the rendered workloads only`;
     case 'other-server':
       return `the capture was taken through ${notice.server}; if that is another cluster, every object shows as recreated`;
     case 'damaged-record':

@@ -30,6 +30,8 @@ const PLAIN = {
   'left-out': 'is left out of the release (--skip)',
   absent: 'Helm will create it',
   owned: 'already belongs to this release',
+  'guarded-now': 'has the marks of this release, but is in no deployed revision, so it gets the guard',
+  mended: 'already belongs to this release; its guard or marks are mended',
   unowned: 'had no owner',
   terminating: 'is being deleted',
   'no-room': 'metadata.annotations: no room for the record within the 256 KiB limit; remove a large annotation',

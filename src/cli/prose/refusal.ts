@@ -1,88 +1,90 @@
-import { unique } from '../../model/collections.js';
+import { groupBy, unique } from '../../model/collections.js';
 import { Refusal } from '../../model/errors.js';
-import { nameOf, qualifiedName } from '../../model/kubernetes.js';
-import { RESOURCE_POLICY } from '../../model/marks.js';
-import { isRefused, type Step } from '../../model/plan.js';
+import { refuses } from '../../model/finding.js';
+import { type LiveObject, type Located, nameOf } from '../../model/kubernetes.js';
+import { markedRelease } from '../../model/marks.js';
+import type { Step } from '../../model/plan.js';
+import type { Owners } from '../../model/reason.js';
 import type { Release } from '../../model/report.js';
 import { columns, count, indent, oneLine } from '../../model/text.js';
-import type { AdoptionStep } from '../../plan/adoption.js';
-import { reasonOf } from '../reports/objects.js';
+import { sayFinding } from './findings.js';
 import { MANAGER_ADVICE } from './managers.js';
+import { sayReason } from './reasons.js';
+import { remediesFor } from './remedies.js';
 import type { Wording } from './wording.js';
 
+type Refused = Step & Located & { owners?: Owners | undefined; live: LiveObject | undefined };
+
+/** Of objects that are refused for one reason, so many are named. The report has them all. */
+const MOST_LISTED = 10;
+
 export function listReasons(steps: Step[]): string {
-  return indent(columns(steps.map((step) => [nameOf(step), reasonOf(step)])));
+  const rows = steps.flatMap((step) => {
+    const findings = step.findings.filter(refuses).map((finding) => `${sayFinding(finding)} [${finding.code}]`);
+    const byState =
+      findings.length === 0 ||
+      (['conflict', 'blocked'].includes(step.state) && !['findings', 'dropped'].includes(step.reason.code));
+    return [...(byState ? [sayReason(step.reason)] : []), ...findings].map((text) => [nameOf(step), text] as const);
+  });
+  const shown = groupBy(rows, ([, text]) => text).flatMap((same) =>
+    same.length > MOST_LISTED
+      ? [...same.slice(0, MOST_LISTED - 1), [`and ${same.length - MOST_LISTED + 1} more`, 'likewise']]
+      : same,
+  );
+  return indent(columns(shown.map((row) => [...row])));
 }
 
-/** Every conflict and every blocked object in one message, with what to do about each kind. */
-export function refusalOf(release: Release, steps: AdoptionStep[], effect: string, wording: Wording): Refusal {
-  const conflicts = steps.filter(({ state }) => state === 'conflict');
-  const blocked = steps.filter(({ state }) => state === 'blocked');
+/** Every refused object in one message, with what to do about each kind. */
+export function refusalOf(release: Release, refused: Refused[], effect: string, wording: Wording): Refusal {
+  const conflicts = refused.filter(({ state, reason }) => state === 'conflict' && reason.code !== 'dropped');
+  const blocked = refused.filter((step) => !conflicts.includes(step));
   const headline = [
     conflicts.length > 0 && `${count(conflicts.length, 'object belongs', 'objects belong')} to someone else`,
     blocked.length > 0 && `${count(blocked.length, 'object is', 'objects are')} blocked`,
   ];
-
-  const remedies = conflicts.flatMap(({ owners }) => {
-    const managers = (owners?.claims ?? []).map(
-      ({ manager: { title, name } }) =>
-        `To take it from ${title}: ${MANAGER_ADVICE[name]?.letGo} Then add ${wording.flag('from', name)}`,
-    );
-    if (!owners?.release) return managers;
-    const { name = release.name, namespace = release.namespace } = owners.release;
-    const move = oneLine(wording.flag('from-release', `${namespace}/${name}`));
-    return [`Rename it in this chart, or move it on purpose: ${move}`, ...managers];
-  });
-  const held = conflicts.filter(({ reason }) => reason.code === 'held');
-  if (held[0]?.reason.code === 'held') remedies.push(moveSteps(held, held[0].reason, wording));
-  for (const { reason } of blocked) {
-    if (reason.code === 'terminating')
-      remedies.push('Wait until what is being deleted is gone; Helm then creates it anew.');
-    else if (reason.code === 'no-room')
-      remedies.push(
-        'Remove a large annotation from the live object, such as kubectl.kubernetes.io/last-applied-configuration.',
-      );
-    else
-      remedies.push(
-        'Make the chart agree with the live object in those fields, or leave them out of it. `kubectl adopt diff` shows both sides.',
-      );
-  }
+  const remedies = [
+    ...conflicts.flatMap((step) => takingAdvice(step, release, wording)),
+    ...(conflicts.length > 0 && conflicts.length <= MOST_LISTED
+      ? [
+          `To leave it where it is, and out of this release, add:\n  ${conflicts.map((step) => wording.flag('skip', nameOf(step))).join(' ')}`,
+        ]
+      : []),
+    ...blocked.flatMap((step) => unblockingAdvice(step, wording)),
+    ...remediesFor(blocked, wording),
+  ];
   return new Refusal(
-    `${headline.filter(Boolean).join(', and ')}. ${effect}\n\n${listReasons(steps.filter(isRefused))}`,
+    `${headline.filter(Boolean).join(', and ')}. ${effect}\n\n${listReasons(refused)}`,
     unique(remedies).join('\n\n'),
   );
 }
 
-/** Both ways to make a move safe. Helm's uninstall reads only the stored manifest, so no live mark is enough. */
-function moveSteps(
-  objects: AdoptionStep[],
-  { release, driver }: { release: Release; driver: string },
-  { command }: Wording,
-): string {
-  const keep = objects.map(({ resource, name, namespace }) =>
-    command(
-      'kubectl',
-      'annotate',
-      '--overwrite',
-      `${qualifiedName(resource)}/${name}`,
-      `${RESOURCE_POLICY}=keep`,
-      ...(namespace ? ['-n', namespace] : []),
-    ),
+function takingAdvice({ owners, reason }: Refused, ours: Release, { flag }: Wording): string[] {
+  const managers = (owners?.claims ?? []).map(
+    ({ manager: { title, name } }) =>
+      `To take it from ${title}: ${MANAGER_ADVICE[name]?.letGo} Then add ${flag('from', name)}`,
   );
-  const records = [driver, '-n', release.namespace, '-l', `owner=helm,name=${release.name}`];
-  const subject = objects.length === 1 && objects[0] ? nameOf(objects[0]) : 'these objects';
+  const other = reason.code === 'held' ? reason.release : owners?.release;
+  if (!other) return managers;
+  const named = oneLine(`${other.namespace ?? ours.namespace}/${other.name ?? ours.name}`);
+  const move = `To move it here, take it out of that release's chart, and add this, which takes it out of its history:\n  ${flag('move-from', named)}`;
+  if (reason.code === 'held') return [move];
+  const take = `${flag('from-release', named)} takes it and leaves that history as it is.`;
   return [
-    `To move ${subject} and keep release "${release.name}":`,
-    '  1. Keep its next upgrade from deleting what moves:',
-    ...keep.map((line) => `       ${line}`),
-    '  2. Take what moves out of its chart, then upgrade it with its usual values:',
-    `       ${command('helm', 'upgrade', release.name, 'CHART', '-n', release.namespace)}`,
-    '  3. Run this command again.',
-    '',
-    `To rename release "${release.name}", make Helm forget it. Do not uninstall it.`,
-    '  1. Save its history (which holds its Secrets), then delete that; its objects stay as they are:',
-    `       ${command('kubectl', 'get', ...records, '-o', 'yaml')} > ${release.name}-history.yaml`,
-    `       ${command('kubectl', 'delete', ...records)}`,
-    '  2. Run this command again.',
-  ].join('\n');
+    'gone' in reason && reason.gone
+      ? `To take it from that release, add:\n  ${flag('from-release', named)}`
+      : `${move}\n${take}`,
+    ...managers,
+  ];
+}
+
+function unblockingAdvice({ reason, live }: Refused, { ours }: Wording): string[] {
+  if (reason.code === 'terminating') return ['Wait until what is being deleted is gone; Helm then creates it anew.'];
+  if (reason.code === 'no-room')
+    return [
+      'Remove a large annotation from the live object, such as kubectl.kubernetes.io/last-applied-configuration.',
+    ];
+  const { name = '', namespace = '' } = live ? markedRelease(live.metadata) : {};
+  return reason.code === 'locked'
+    ? [`Unlock its release first:\n  ${ours('lock', name, '-n', namespace, '--remove')}`]
+    : [];
 }

@@ -9,24 +9,24 @@ export interface Wording {
   /** One of our own commands, aimed likewise. */
   ours(...words: string[]): string;
   /** One of our flags, as it is added to this run's command line. */
-  flag(name: string, value?: string): string;
-  /** We are Helm's post-renderer. */
-  inHelm: boolean;
+  flag(name: string, value?: string, inHelm?: boolean): string;
+  /** This command takes --recreate. */
+  deploys: boolean;
 }
 
-export function wordingFor({ context, options }: Pick<Cluster, 'context' | 'options'>, inHelm = false): Wording {
+export function wordingFor({ context, options }: Pick<Cluster, 'context' | 'options'>, postRenders = false): Wording {
   const [tool, ...name] = context.program.split(' ');
   const command: Wording['command'] = (program, ...words) =>
     commandLine([program, ...words, ...connectionArgs(options, program)]);
   return {
     command,
     ours: (...words) => command(tool === 'helm' ? 'helm' : 'kubectl', ...name, ...words),
-    flag: (flag, value) => {
+    flag: (flag, value, inHelm = postRenders) => {
       const joined = value === undefined ? `--${flag}` : `--${flag}=${value}`;
       if (inHelm) return commandLine([`--post-renderer-args=${joined}`]);
       // The value of --exact is optional, and so must be attached.
       return commandLine(value === undefined || flag === 'exact' ? [joined] : [`--${flag}`, value]);
     },
-    inHelm,
+    deploys: false,
   };
 }

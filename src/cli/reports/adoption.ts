@@ -5,12 +5,11 @@ import { Failure, Refusal } from '../../model/errors.js';
 import { nameOf } from '../../model/kubernetes.js';
 import { describeRelease } from '../../model/marks.js';
 import type { AdoptionOptions } from '../../model/options.js';
-import { isRefused } from '../../model/plan.js';
 import type { AdoptionReport } from '../../model/reports/adoption.js';
 import { STATES } from '../../model/states.js';
 import { count, indent } from '../../model/text.js';
 import type { DeployOutcome } from '../../operations/deploy.js';
-import type { AdoptionStep } from '../../plan/adoption.js';
+import { type AdoptionStep, refusedAmong } from '../../plan/adoption.js';
 import { refusalOf } from '../prose/refusal.js';
 import type { Wording } from '../prose/wording.js';
 import { buildReport, countStates, reportedObject, warningLines } from './objects.js';
@@ -42,7 +41,15 @@ export function applyResult(
   options: AdoptionOptions,
   wording: Wording,
 ): Result<AdoptionReport> {
-  const result = adoptionResult(outcome, source.cliArgs, wording);
+  const said = adoptionResult(outcome, source.cliArgs, wording);
+  // The advice says this once for all that is adopted now.
+  const ofOwned = new Set(
+    said.report.objects.filter(({ state }) => state === 'owned').flatMap(({ findings }) => findings ?? []),
+  );
+  const result = {
+    ...said,
+    warnings: warningLines(said.report.objects, (found) => found.code !== 'unguarded' || ofOwned.has(found)),
+  };
   const exposed = outcome.steps.some(({ state, rendered }) => state === 'adopted' && !rendered.keep);
   if (result.failure || options.guard === false || !exposed) return result;
 
@@ -67,7 +74,7 @@ export function applyResult(
 
 export function deployResult(outcome: DeployOutcome, wording: Wording): Result<AdoptionReport> {
   const { helm, steps } = outcome;
-  if (!helm || helm.code === 0) return adoptionResult(outcome, outcome.cliArgs, wording);
+  if (!helm || helm.code === 0) return adoptionResult(outcome, outcome.cliArgs, { ...wording, deploys: true });
   const said = helm.stderr.slice(Math.max(0, helm.stderr.search(/^Error: /m))).trim();
   const failure = new Failure(
     `Helm failed (${helm.code === null ? 'ended by a signal' : `exit ${helm.code}`})${said && `\n\n${said}`}`,
@@ -88,14 +95,15 @@ function isStamped({ state, notes }: AdoptionStep): boolean {
 }
 
 function failureOf(
-  { release, steps, failure, wrote }: Adoption,
+  { release, steps, dropped, failure, wrote }: Adoption,
   cliArgs: string[],
   wording: Wording,
 ): Failure | undefined {
-  const refused = steps.some(isRefused);
+  const refused = refusedAmong({ steps, dropped });
   const stamped = steps.filter(isStamped);
-  if (stamped.length === 0) return refused ? refusalOf(release, steps, 'Nothing was changed.', wording) : failure;
-  if (!refused && !(failure && wrote === 'part')) return failure;
+  if (stamped.length === 0)
+    return refused.length > 0 ? refusalOf(release, refused, 'Nothing was changed.', wording) : failure;
+  if (refused.length === 0 && !(failure && wrote === 'part')) return failure;
 
   const held = stamped.map(
     (step) => `${nameOf(step)}${step.state === 'adopted' ? '' : ' (perhaps: the reply was lost)'}`,
@@ -103,8 +111,8 @@ function failureOf(
   const account = `This run stamped ${count(stamped.length, 'object')} for ${describeRelease(release)}:\n\n${indent(held)}`;
   const undo = wording.ours('undo', release.name, ...cliArgs, '-n', release.namespace);
   const revert = `To put them back, with the same chart and values or manifests:\n  ${undo}`;
-  if (refused) {
-    const { message } = refusalOf(release, steps, 'That came about while this run was writing.', wording);
+  if (refused.length > 0) {
+    const { message } = refusalOf(release, refused, 'That came about while this run was writing.', wording);
     return new Refusal(`${message}\n\n${account}`, revert);
   }
   const remedy = [failure?.remedy, `Run the same command again to finish. ${revert}`].filter(Boolean).join('\n\n');

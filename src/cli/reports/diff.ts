@@ -4,19 +4,22 @@ import type { AdoptionOutcome } from '../../engine/outcome.js';
 import type { DiffObject, DiffReport } from '../../model/reports/diff.js';
 import { STATES } from '../../model/states.js';
 import type { DiffStep } from '../../operations/diff.js';
-import type { AdoptionStep, DroppedStep } from '../../plan/adoption.js';
+import { type AdoptionStep, type DroppedStep, refusedAmong } from '../../plan/adoption.js';
 import { sayFailure } from '../prose/findings.js';
+import { remediesFor } from '../prose/remedies.js';
+import type { Wording } from '../prose/wording.js';
 import { buildReport, countStates, reportedObject, warningLines } from './objects.js';
 import type { Result } from './result.js';
 
 export function diffObject(step: AdoptionStep & Partial<DiffStep>): DiffObject {
   const object = reportedObject(step);
-  const { effect, failures = [] } = step.prediction ?? {};
+  const effect = step.prediction?.effect;
+  const failures = step.findings.flatMap((found) => (found.code === 'helm-fails' ? found.failures : []));
   const changes = effect?.changes ?? [];
   const cannotBeStamped = step.state === 'blocked' && step.reason.code !== 'findings';
   return {
     ...object,
-    action: step.state === 'absent' ? 'create' : changes.length > 0 ? 'update' : 'none',
+    action: step.state === 'absent' || step.creates ? 'create' : changes.length > 0 ? 'update' : 'none',
     changes: changes.map((change) => showChange(step, change)),
     liveOnly: (step.liveOnly ?? []).map(({ path, before }) => ({
       path: formatPath(path),
@@ -33,7 +36,7 @@ export function droppedObject(step: DroppedStep): DiffObject {
 }
 
 /** What the upgrade drops is among `objects` too, after the render. */
-export function diffResult(outcome: AdoptionOutcome<DiffStep>): Result<DiffReport> {
+export function diffResult(outcome: AdoptionOutcome, wording: Wording): Result<DiffReport> {
   const [rendered, dropped] = [outcome.steps.map(diffObject), outcome.dropped.map(droppedObject)];
   const objects = [...rendered, ...dropped];
   const total = (matches: (object: DiffObject) => boolean) => objects.filter(matches).length;
@@ -46,5 +49,11 @@ export function diffResult(outcome: AdoptionOutcome<DiffStep>): Result<DiffRepor
     fail: total(({ failures }) => failures.length > 0),
     liveOnly: total(({ liveOnly }) => liveOnly.length > 0),
   };
-  return { report: { ...buildReport(outcome, summary, objects), dropped }, warnings: warningLines(objects) };
+  const remedy = remediesFor(refusedAmong(outcome), { ...wording, deploys: true }).join('\n\n');
+  return {
+    report: { ...buildReport(outcome, summary, objects), dropped },
+    // The view shows each deletion.
+    warnings: warningLines(objects, ({ code }) => code !== 'delete'),
+    advice: remedy || undefined,
+  };
 }

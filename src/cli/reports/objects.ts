@@ -37,9 +37,12 @@ export function buildReport<O extends ReportedObject>(
 }
 
 /** One line for each warning and each finding that warns, with the objects that share it. */
-export function warningLines(objects: ReportedObject[]): string[] {
+export function warningLines(
+  objects: ReportedObject[],
+  shows: (finding: ReportedFinding) => boolean = () => true,
+): string[] {
   const all = objects.flatMap((object) => {
-    const found = (object.findings ?? []).filter(({ severity }) => severity === 'warn');
+    const found = (object.findings ?? []).filter((finding) => finding.severity === 'warn' && shows(finding));
     const texts = [...object.warnings, ...found.map(({ message, code }) => `${message} [${code}]`)];
     return texts.map((text) => ({ name: nameOf(object), text }));
   });

@@ -7,4 +7,6 @@ export interface Result<R> {
   /** For stderr: lines that start with "Warning:", and what to do next. */
   warnings?: string[] | undefined;
   advice?: string | undefined;
+  /** For `-o markdown`, where that takes more than the report. */
+  markdown?: (() => string) | undefined;
 }

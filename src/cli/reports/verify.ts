@@ -14,10 +14,13 @@ const PLAIN = {
   'live-only-guard': 'is guarded on the live side only: an uninstall would delete it',
   'manifest-only-guard': 'is guarded in the stored manifest only: a rollback would delete it',
   'guard-lost': 'has lost its guard: an upgrade ran without the post-renderer',
+  'record-erased': 'has lost its record, as in a forced replace: the next adoption or guarded deploy writes it again',
   'undeployed-guard': 'is guarded on the live side only: a failed atomic install would delete it',
 };
 
 function sayProblem(problem: Problem): string {
+  if (problem.code === 'renewed-mark')
+    return `has ${problem.claim.manager.title}'s mark again (${problem.claim.evidence})`;
   if (problem.code !== 'not-owned') return PLAIN[problem.code];
   return `is not owned by the release: it ${problem.reason.code === 'unowned' ? 'has no owner' : sayReason(problem.reason)}`;
 }
@@ -46,5 +49,8 @@ export function verifyResult(
     }),
     failed: total(({ failures }) => failures.length),
   };
-  return { report: buildReport(outcome, summary, objects), warnings: warningLines(objects) };
+  return {
+    report: buildReport(outcome, summary, objects),
+    warnings: warningLines(objects, ({ code }) => code !== 'unguarded'),
+  };
 }

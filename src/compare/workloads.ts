@@ -1,0 +1,80 @@
+import { asList, asMap, asText, dig, type JsonMap } from '../model/json.js';
+import { groupOf } from '../model/kubernetes.js';
+import type { ObjectRef } from '../model/report.js';
+
+type Typed = Pick<ObjectRef, 'apiVersion' | 'kind'>;
+
+const IN_SPEC = ['spec', 'template'];
+/** Where each built-in kind keeps what its pods are made from. */
+const POD_TEMPLATES: Record<string, string[]> = {
+  '/Pod': [],
+  '/PodTemplate': ['template'],
+  '/ReplicationController': IN_SPEC,
+  'apps/DaemonSet': IN_SPEC,
+  'apps/Deployment': IN_SPEC,
+  'apps/ReplicaSet': IN_SPEC,
+  'apps/StatefulSet': IN_SPEC,
+  'batch/Job': IN_SPEC,
+  'batch/CronJob': ['spec', 'jobTemplate', ...IN_SPEC],
+};
+
+const typeOf = ({ apiVersion, kind }: Typed) => `${groupOf(apiVersion)}/${kind}`;
+
+export function isWorkload(ref: Typed): boolean {
+  return Object.hasOwn(POD_TEMPLATES, typeOf(ref));
+}
+
+/** It replaces its pods one by one when its template changes. */
+export function isRollingWorkload(ref: Typed): boolean {
+  return /^apps\/(?:Deployment|StatefulSet|DaemonSet)$/.test(typeOf(ref));
+}
+
+export function isService(ref: Typed): boolean {
+  return typeOf(ref) === '/Service';
+}
+
+/** A custom resource that runs pods, such as a Rollout, keeps its template in the usual place. */
+export function podTemplateOf(ref: Typed, object: unknown): JsonMap {
+  return asMap(dig(object, ...(POD_TEMPLATES[typeOf(ref)] ?? IN_SPEC)));
+}
+
+export function podLabelsOf(ref: Typed, object: unknown): JsonMap {
+  return asMap(dig(podTemplateOf(ref, object), 'metadata', 'labels'));
+}
+
+export function containersOf(ref: Typed, object: unknown, list = 'containers'): JsonMap[] {
+  return asList(dig(podTemplateOf(ref, object), 'spec', list)).map(asMap);
+}
+
+/** An image without its registry, tag or digest: mirrors and versions of one program are alike. */
+export function programOf(container: JsonMap): string {
+  const path = (asText(container.image) ?? '').replace(/@.*|:[^/]*$/g, '').split('/');
+  const named = path.length > 1 && /[.:]|^localhost$/.test(path[0] ?? '') ? path.slice(1) : path;
+  return named
+    .filter((part) => part !== 'library')
+    .slice(-2)
+    .join('/');
+}
+
+/** Whether labels have every one of these pairs. */
+export function hasLabels(labels: JsonMap, wanted: JsonMap): boolean {
+  return Object.entries(wanted).every(([key, value]) => dig(labels, key) === value);
+}
+
+/** Whether a workload's `spec.selector` selects these labels. */
+export function selects(selector: unknown, labels: JsonMap): boolean {
+  const holds = (expression: unknown) => {
+    const value = dig(labels, String(dig(expression, 'key')));
+    const listed = asList(dig(expression, 'values')).includes(value);
+    const results: JsonMap = {
+      In: listed,
+      NotIn: !listed,
+      Exists: value !== undefined,
+      DoesNotExist: value === undefined,
+    };
+    return results[String(dig(expression, 'operator'))] === true;
+  };
+  return (
+    hasLabels(labels, asMap(dig(selector, 'matchLabels'))) && asList(dig(selector, 'matchExpressions')).every(holds)
+  );
+}
