@@ -4,7 +4,7 @@ import { isOwnedBy } from '../model/marks.js';
 import type { Action, Plan, Stage } from '../model/plan.js';
 import type { Release } from '../model/report.js';
 import type { LockState } from '../model/reports/lock-states.js';
-import { missingGuard } from '../ownership/guard.js';
+import { isGuarded } from '../ownership/guard.js';
 import type { History } from '../releases/history.js';
 import { asRead, isApplied } from './actions.js';
 import { isExempt, type Lockable, listedIn, lockManifests, lockParts } from './lock-policy.js';
@@ -33,7 +33,7 @@ export function isLockMember({ state }: LockStep): boolean {
 
 export function planLock(
   release: Release,
-  _history: History | undefined,
+  history: History | undefined,
   objects: Lockable[],
   lock: LiveLock,
 ): LockPlan {
@@ -44,7 +44,7 @@ export function planLock(
     if (metadata.deletionTimestamp) return ['unchanged', 'terminating'];
     // What is locked stays locked, also once Helm has erased every other trace of its adoption.
     if (listed.has(metadata.uid)) return lock.binding ? ['locked', 'listed'] : ['lockable', 'adopted'];
-    if (missingGuard(object, metadata, []).length === 0) return ['unchanged', 'no-guard'];
+    if (!isGuarded(object, metadata, history)) return ['unchanged', 'no-guard'];
     return isExempt(object) ? ['unchanged', 'exempt'] : ['lockable', 'adopted'];
   };
   const steps = objects.map((object) => {
