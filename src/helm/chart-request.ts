@@ -1,6 +1,7 @@
 import { readFileBounded } from '../system/files.js';
 import { HelmArguments } from './arguments.js';
 import type { Flag } from './pflag.js';
+import { keepPlainValues } from './plain-values.js';
 import type { Helm, HelmOptions } from './program.js';
 import { type Transform, userPostRenderer } from './user-renderer.js';
 
@@ -10,7 +11,8 @@ export interface ChartRequest {
   args: HelmArguments;
   /** The values that came on stdin or another descriptor, for each run of Helm. */
   values: Pick<HelmOptions, 'input' | 'files'>;
-  userPostRenderer: Transform | undefined;
+  /** The user's post-renderer, or else what restores the values that Helm stores when it has none. */
+  postRender: Transform;
 }
 
 const DESCRIPTOR = /(?<=^|[,=])(?:-|\/dev\/stdin|\/(?:dev|proc\/self)\/fd\/\d+)(?=,|$)/g;
@@ -32,5 +34,7 @@ export async function chartRequest(helm: Helm, given: HelmArguments): Promise<Ch
   const flags = args.flags.map((flag) =>
     readsFiles(flag) ? { ...flag, value: flag.value?.replace(DESCRIPTOR, redirect) } : flag,
   );
-  return { args: new HelmArguments(args.positionals, flags), values: { input, files }, userPostRenderer: transform };
+  const request = { args: new HelmArguments(args.positionals, flags), values: { input, files } };
+  const plain = keepPlainValues(helm, request, (objects) => helm.context.notify({ code: 'values-rewritten', objects }));
+  return { ...request, postRender: transform ?? plain };
 }

@@ -33,7 +33,7 @@ export class HelmMissing extends Failure {}
 export class Helm {
   constructor(
     readonly context: RunContext,
-    private readonly connection: ConnectionFlags = {},
+    readonly connection: ConnectionFlags = {},
   ) {}
 
   readonly version = once(async (): Promise<HelmVersion> => {

@@ -28,14 +28,14 @@ export interface Render {
  * Helm none to check. `env` adds to Helm's environment.
  */
 export async function renderChart(helm: Helm, request: ChartRequest, env: NodeJS.ProcessEnv = {}): Promise<Render> {
-  const { args, userPostRenderer } = request;
+  const { args, postRender } = request;
   const file = withoutPassword(`the render of ${args.positionals[2]}`);
   const dryRun = args
     .omit('dry-run', 'output', 'hide-secret', 'debug')
     .add({ name: 'dry-run', value: 'server' }, { name: 'output', value: 'json' });
   let kept: Pick<Render, 'text' | 'posted'> | undefined;
   const keep = async (manifests: Buffer) => {
-    const text = decode((await userPostRenderer?.(manifests)) ?? manifests, file);
+    const text = decode(await postRender(manifests, env), file);
     kept = { text, posted: readObjects({ file, text }, { trusted: true }) };
     return '# Read by kubectl-adopt\n';
   };
@@ -51,7 +51,14 @@ export async function renderChart(helm: Helm, request: ChartRequest, env: NodeJS
       'Helm was killed, or did not finish rendering in 10 minutes',
       'Check that it can reach the cluster and the chart.',
     );
-  if (code !== 0 || !kept) throw renderError(stderr, [env.HELM_KUBETOKEN, args.value('password')]);
+  if (code !== 0 || !kept) {
+    const subject = {
+      release: args.positionals[1] ?? '',
+      connection: helm.connection,
+      driver: helm.context.env.HELM_DRIVER,
+    };
+    throw renderError(stderr, [env.HELM_KUBETOKEN, args.value('password')], subject);
+  }
 
   // Helm 3 keeps hooks from a post-renderer, and lists them in the release.
   const release = tryParseJson(stdout.toString().trimEnd().split('\n').at(-1) ?? '');

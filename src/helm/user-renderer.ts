@@ -8,7 +8,8 @@ import { POST_RENDERER } from './caller.js';
 import { installedPlugins, type PlatformCommand } from './plugins.js';
 import type { Helm } from './program.js';
 
-export type Transform = (manifests: Buffer) => Promise<Buffer>;
+/** `env` adds to the environment of any Helm that it runs. */
+export type Transform = (manifests: Buffer, env?: NodeJS.ProcessEnv) => Promise<Buffer>;
 
 /** The user's own post-renderer, run as their Helm would run it. Helm takes only one, so we call theirs first. */
 export async function userPostRenderer(helm: Helm, args: HelmArguments): Promise<Transform | undefined> {

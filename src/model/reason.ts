@@ -32,6 +32,7 @@ export type Reason =
 export type Note =
   | { code: 'hook-replaces' | 'terminating' | 'made-by-kubernetes' | 'not-owned' }
   | { code: 'leftover-label'; value: string }
+  | { code: 'weak-claim'; claim: Claim }
   | { code: 'still-managed'; manager: string }
   | { code: 'takes-back'; release: Release }
   | { code: 'rendered-twice'; copies: number }
@@ -58,5 +59,6 @@ export type Notice =
   | { code: 'no-identity'; failure?: Failure | undefined }
   | { code: 'ignored-variables'; names: string[] }
   | { code: 'pods-unreadable'; namespace: string }
+  | { code: 'values-rewritten'; objects: { kind: string; name: string; fields: string[] }[] }
   | { code: 'other-server'; server: string }
   | { code: 'damaged-record' | 'would-fail'; failure: Failure };

@@ -76,7 +76,7 @@ export async function deploy(
   };
 
   const postRender = async (manifests: Buffer) => {
-    const text = decode((await request.userPostRenderer?.(manifests)) ?? manifests, FILE);
+    const text = decode(await request.postRender(manifests), FILE);
     const objects = text === source.text ? source.posted : readObjects({ file: FILE, text }, { trusted: true });
     let executor = planner;
     // Random values, or CRDs that Helm has just installed, make the real render another: then it is checked too.

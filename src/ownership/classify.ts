@@ -6,7 +6,7 @@ import type { Note, Owners } from '../model/reason.js';
 import type { ObjectRef, Release } from '../model/report.js';
 import type { State } from '../model/states.js';
 import { isGenerated, isHelmRecord } from './generated.js';
-import { claimsOn, type ManagerClaim } from './managers.js';
+import { claimsOn, hintsOn, type ManagerClaim } from './managers.js';
 
 /** Whom the user lets us take objects from. */
 export interface Policy {
@@ -50,14 +50,16 @@ export function classify(object: Facts, policy: Policy): Classification {
   };
   if (hasOwners(refused)) return { ...decided('conflict', { code: 'other-owner', owners: refused }), owners: refused };
   if (metadata.deletionTimestamp) return decided('blocked', { code: 'terminating' });
+  const hints = hintsOn(metadata).map((claim): Note => ({ code: 'weak-claim', claim }));
   if (hasOwners(owners)) {
     const notes = owners.claims.map(({ manager }): Note => ({ code: 'still-managed', manager: manager.name }));
-    return { ...decided('adoptable', { code: 'taken', owners }, ...notes), owners };
+    return { ...decided('adoptable', { code: 'taken', owners }, ...notes, ...hints), owners };
   }
   const value = metadata.labels?.[MANAGED_BY] ?? '';
   return decided(
     'adoptable',
     { code: 'unowned' },
+    ...hints,
     ...noteIf(value && value !== 'Helm', { code: 'leftover-label', value }),
     ...noteIf(isGenerated(object, metadata), { code: 'made-by-kubernetes' }),
   );

@@ -33,7 +33,7 @@ describe('--recreate, with controllers running', () => {
     for (const [index, { metadata }] of (await pods(user)).entries()) {
       const status = {
         phase: 'Running',
-        podIP: `10.0.0.${index + 1}`,
+        podIP: `192.0.2.${index + 1}`,
         conditions: [{ type: 'Ready', status: 'True' }],
       };
       await cluster.request(
@@ -60,7 +60,7 @@ describe('--recreate, with controllers running', () => {
     await cluster.request('POST', '/api/v1/nodes', { metadata: { name: 'node' } });
     cluster.launch('kube-controller-manager', {
       kubeconfig: user.env.KUBECONFIG,
-      controllers: 'deployment,replicaset,statefulset,daemonset,serviceaccount,garbagecollector,endpointslice',
+      controllers: 'deployment,replicaset,statefulset,daemonset,serviceaccount,garbagecollector,endpoint',
       'leader-elect': false,
       'secure-port': 0,
     });
@@ -107,10 +107,7 @@ describe('--recreate, with controllers running', () => {
       });
       expect(uidsOf(await pods(user))).to.include.members(uidsOf(before));
       expect(uidsOf(await list(user, '/api/v1/@/persistentvolumeclaims'))).to.eql(claims);
-      const endpoints = (await list(user, '/apis/discovery.k8s.io/v1/@/endpointslices')).flatMap(
-        (slice) => slice.endpoints ?? [],
-      );
-      expect(endpoints.filter(({ conditions }) => conditions.ready)).to.have.length(2);
+      await until('both endpoints', async () => (await user.get('endpoints/web')).subsets?.[0].addresses?.length === 2);
 
       const old = before.filter(({ metadata }) => metadata.name.startsWith('web-'));
       await until('the old pods to roll', async () => {

@@ -3,12 +3,15 @@ import { describeRelease, FIELD_MANAGER, MANAGED_BY, RESOURCE_POLICY } from '../
 import type { Note, Notice } from '../../model/reason.js';
 import { some } from '../../model/text.js';
 import { sayFailures } from './findings.js';
-import { MANAGER_ADVICE } from './managers.js';
+import { MANAGER_ADVICE, weakClaimText } from './managers.js';
+import { rewrittenText } from './rewritten.js';
 
 export function sayNote(note: Note): string {
   switch (note.code) {
     case 'leftover-label':
       return `its label ${MANAGED_BY}=${note.value} looks like a leftover, and is replaced`;
+    case 'weak-claim':
+      return weakClaimText(note.claim);
     case 'still-managed':
       return MANAGER_ADVICE[note.manager]?.afterwards ?? '';
     case 'takes-back':
@@ -76,6 +79,8 @@ export function sayNotice(notice: Notice): string {
       return `${notice.names.join(', ')}: ignored here, as by kubectl, but your next helm command will heed it`;
     case 'pods-unreadable':
       return `may not list the pods of namespace "${notice.namespace}", so selectors are checked against the rendered workloads only`;
+    case 'values-rewritten':
+      return rewrittenText(notice.objects);
     case 'other-server':
       return `the capture was taken through ${notice.server}; if that is another cluster, every object shows as recreated`;
     case 'damaged-record':

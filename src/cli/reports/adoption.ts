@@ -10,6 +10,7 @@ import { STATES } from '../../model/states.js';
 import { count, indent } from '../../model/text.js';
 import type { DeployOutcome } from '../../operations/deploy.js';
 import { type AdoptionStep, refusedAmong } from '../../plan/adoption.js';
+import { pruneWarnings } from '../prose/managers.js';
 import { refusalOf } from '../prose/refusal.js';
 import type { Wording } from '../prose/wording.js';
 import { buildReport, countStates, reportedObject, warningLines } from './objects.js';
@@ -26,7 +27,7 @@ function resultOf(outcome: Adoption, failure?: Failure): Result<AdoptionReport> 
   });
   const dropped = (outcome.dropped ?? []).map(reportedObject);
   const report = { ...buildReport(outcome, countStates(STATES, objects), objects, failure), dropped };
-  return { report, failure, warnings: warningLines([...objects, ...dropped]) };
+  return { report, failure, warnings: [...warningLines([...objects, ...dropped]), ...pruneWarnings(outcome.steps)] };
 }
 
 /** `cliArgs` name the source, for the command that reverts a run that stopped part-way. */
@@ -48,7 +49,10 @@ export function applyResult(
   );
   const result = {
     ...said,
-    warnings: warningLines(said.report.objects, (found) => found.code !== 'unguarded' || ofOwned.has(found)),
+    warnings: [
+      ...warningLines(said.report.objects, (found) => found.code !== 'unguarded' || ofOwned.has(found)),
+      ...pruneWarnings(outcome.steps),
+    ],
   };
   const exposed = outcome.steps.some(({ state, rendered }) => state === 'adopted' && !rendered.keep);
   if (result.failure || options.guard === false || !exposed) return result;
