@@ -1,10 +1,10 @@
 import { targetRelease } from '../engine/cluster.js';
-import { rbac as leastPrivilege } from '../operations/rbac.js';
+import { rbac as leastPrivilege, type RbacScope } from '../operations/rbac.js';
 import { parseServiceAccount } from '../plan/rbac.js';
 import { call, sourceOf } from './call.js';
 import type { SourceOptions } from './options.js';
 
-export interface RbacOptions extends SourceOptions {
+export interface RbacOptions extends SourceOptions, RbacScope {
   /** `NAMESPACE:NAME`. */
   serviceAccount: string;
 }
@@ -16,7 +16,7 @@ export async function rbac(
   return call(options, async (cluster) => {
     const account = parseServiceAccount(options.serviceAccount);
     const target = targetRelease(cluster, options.release);
-    const { objects } = await leastPrivilege(target, await sourceOf(target, options), account);
+    const { objects } = await leastPrivilege(target, await sourceOf(target, options), account, options);
     return { report: { apiVersion: 'v1', kind: 'List', items: objects } };
   });
 }

@@ -1,8 +1,72 @@
-import type { TargetRelease } from '../engine/cluster.js';
+import type { Cluster, TargetRelease } from '../engine/cluster.js';
+import { observeHeld } from '../engine/held.js';
 import { locate } from '../engine/observe.js';
 import type { Source } from '../engine/source.js';
-import { leastPrivilege, type ServiceAccount } from '../plan/rbac.js';
+import { DRIVERS } from '../helm/storage.js';
+import { groupBy } from '../model/collections.js';
+import { UsageError } from '../model/errors.js';
+import { groupOf, keyOf, RBAC_GROUP, type Resource } from '../model/kubernetes.js';
+import { describeRelease, parseRelease } from '../model/marks.js';
+import type { Release } from '../model/report.js';
+import { isSkipped } from '../plan/observed.js';
+import {
+  adoptionGrants,
+  copyGrants,
+  historyGrants,
+  lockGrants,
+  markGrants,
+  rolesFor,
+  type ServiceAccount,
+} from '../plan/rbac.js';
+import type { History } from '../releases/history.js';
 
-export async function rbac(target: TargetRelease, source: Source, account: ServiceAccount) {
-  return leastPrivilege(target.release, await locate(target, source), account);
+/** The commands to cover beside adoption. */
+export interface RbacScope {
+  /** Releases, as `[NAMESPACE/]NAME`. */
+  moveFrom?: string[] | undefined;
+  /** The new name, as `[NAMESPACE/]NAME`. */
+  renameTo?: string | undefined;
+  disown?: boolean | undefined;
+  lock?: boolean | undefined;
+}
+
+export async function rbac(target: TargetRelease, source: Source, account: ServiceAccount, scope: RbacScope = {}) {
+  const { cluster, release } = target;
+  const { moveFrom = [], renameTo, disown, lock } = scope;
+  const render = await locate(target, source);
+  const stamped = render.filter((object) => !isSkipped(object));
+  const grants = [adoptionGrants(render)];
+  for (const text of moveFrom) {
+    const history = await requireHistory(cluster, parseRelease(text, release.namespace));
+    grants.push(historyGrants(history, searchedFor(cluster, history), ['update']));
+  }
+
+  const hands = disown || renameTo !== undefined;
+  const own = hands ? await requireHistory(cluster, release) : lock ? await target.history() : undefined;
+  const held = own ? await observeHeld(cluster, own) : [];
+  const searched = hands || lock ? searchedFor(cluster, own) : [];
+  if (own && hands) grants.push(markGrants(held), historyGrants(own, searched, ['update', 'delete']));
+  if (own && renameTo !== undefined) grants.push(copyGrants(own, searched, parseRelease(renameTo, release.namespace)));
+  if (lock) grants.push(lockGrants(release, searched, [...stamped, ...held.filter(({ copies }) => copies.length > 0)]));
+
+  const roles = [...stamped, ...(hands ? held : [])].filter(({ apiVersion }) => groupOf(apiVersion) === RBAC_GROUP);
+  return {
+    objects: rolesFor(release, grants.flat(), account),
+    escalating: groupBy(roles, keyOf).map(([role]) => role),
+  };
+}
+
+async function requireHistory(cluster: Cluster, release: Release): Promise<History> {
+  const history = await cluster.storage.read(release, { foreign: true, uninstalled: true });
+  if (history) return history;
+  throw new UsageError(
+    `${describeRelease(release)} does not exist on ${cluster.ref.server}`,
+    "The roles name its records, so give the namespace that holds those: under Flux, the HelmRelease's.",
+  );
+}
+
+/** The kinds of storage that are listed until the history is found. */
+function searchedFor({ storage }: Cluster, history: History | undefined): Resource[] {
+  const { drivers } = storage;
+  return drivers.slice(0, history?.driver === drivers[1] ? 2 : 1).map((driver) => DRIVERS[driver].resource);
 }

@@ -1,0 +1,108 @@
+import { identify, unattributed } from '../engine/attribution.js';
+import { backupPath, isBackupOf, saveRevisions } from '../engine/backup.js';
+import type { TargetRelease } from '../engine/cluster.js';
+import { Handover } from '../engine/handover.js';
+import { findNamed, observeHeld } from '../engine/held.js';
+import { confirmRemoved, confirmRetired, forget, refuseIfBusy } from '../engine/history.js';
+import { type Outcome, outcomeOf } from '../engine/outcome.js';
+import { UsageError } from '../model/errors.js';
+import type { DisownState } from '../model/handover.js';
+import { keyOf } from '../model/kubernetes.js';
+import { describeRelease } from '../model/marks.js';
+import type { WriteOptions } from '../model/options.js';
+import { containersLeft, disownNote, disownObject, earlierDisowns } from '../plan/disown.js';
+import { eventFor } from '../plan/events.js';
+import { type HandoverStep, markedName } from '../plan/handover.js';
+import { deleteHistory, removeFromHistory, retire, revisionsListing } from '../plan/history.js';
+
+export interface DisownOptions extends WriteOptions {
+  /** As `TYPE/NAME`. With none, the whole release. */
+  objects?: string[] | undefined;
+  /** Where to save the history. By default `RELEASE-history.yaml`; a file that exists is never overwritten. */
+  backup?: string | undefined;
+}
+
+export interface Backup {
+  file: string;
+  /** Where a run that was stopped saved the history while it was whole. */
+  earlier: string | undefined;
+}
+
+export interface DisownOutcome extends Outcome<HandoverStep<DisownState>> {
+  whole: boolean;
+  revisions: number[];
+  backup?: Backup | undefined;
+}
+
+/** The history goes first: an object that has lost its guard must be one that Helm no longer knows. */
+export async function disown(
+  target: TargetRelease,
+  options: DisownOptions,
+  onSaved?: (backup: Backup) => void,
+): Promise<DisownOutcome> {
+  const { cluster, release } = target;
+  const { objects: names = [], dryRun = false } = options;
+  const [history, author] = await Promise.all([
+    cluster.storage.read(release, { uninstalled: true }),
+    identify(cluster, options.reason),
+  ]);
+  if (history && history.latest.status !== 'uninstalling') refuseIfBusy(cluster, history);
+  const whole = names.length === 0 ? history : undefined;
+  const wanted = options.backup ?? `${release.name}-history.yaml`;
+  // The backup is all that tells a rerun after the last write from a typo.
+  if (names.length === 0 && !whole && !isBackupOf(wanted, release)) {
+    throw new UsageError(
+      `${describeRelease(release)} does not exist on ${cluster.ref.server}`,
+      'Check the name and the namespace. For objects that still have its marks, name them as TYPE/NAME.',
+    );
+  }
+
+  const marked = history ? markedName(history) : release;
+  const objects = whole ? await observeHeld(cluster, whole) : await findNamed(cluster, history, marked, names);
+  const leaving = new Set(objects.map(keyOf));
+  const handover = new Handover(cluster, objects, (object) => {
+    const step = disownObject(object, marked, history);
+    return { ...step, notes: [...step.notes, ...containersLeft(object, history, leaving)] };
+  });
+  const revisions = whole?.revisions ?? (history ? revisionsListing(history, objects) : []);
+  const end = (more: Partial<DisownOutcome> = {}): DisownOutcome => {
+    const { steps, wrote } = handover;
+    return outcomeOf(target, dryRun, {
+      steps,
+      wrote,
+      whole: names.length === 0,
+      revisions: revisions.map(({ number }) => number),
+      ...more,
+    });
+  };
+  await handover.blockLocked();
+  if (handover.blocked || (revisions.length === 0 && !handover.steps.some(({ patch }) => patch))) return end();
+
+  const { attribution } = author;
+  const file = revisions.length > 0 ? backupPath(wanted) : undefined;
+  const note = file ? disownNote(attribution, file, whole ? undefined : objects) : {};
+  const edits = whole
+    ? retire(whole, `Disowned by ${attribution.by}`, note)
+    : history
+      ? removeFromHistory(history, objects, note)
+      : [];
+  const failure =
+    unattributed(author, 'disown') ??
+    (await handover.missingPermissions([...edits, ...(whole ? deleteHistory(whole) : [])]));
+  if (failure || dryRun) return end({ failure });
+
+  const backup = file
+    ? { file, earlier: whole && earlierDisowns(whole).find((run) => !run.objects)?.backup }
+    : undefined;
+  if (backup) {
+    saveRevisions(backup.file, revisions);
+    onSaved?.(backup);
+  }
+  const stoppedBy = await handover.attempt(async () => {
+    await handover.writeHistory(edits);
+    if (history) await (whole ? confirmRetired(cluster, history) : confirmRemoved(cluster, history, objects));
+    await handover.writeMarks('disowned', eventFor('Disowned', 'Taken out of', release, attribution));
+    if (whole) await forget(cluster, whole);
+  });
+  return end({ backup, failure: stoppedBy });
+}
