@@ -1,6 +1,6 @@
 import { Flags } from '@oclif/core';
 import { adoptionOptions } from '../cli/adoption-options.js';
-import { adoptFlags, markdownOutputFlag, reportFlag } from '../cli/flags.js';
+import { adoptFlags, markdownOutputFlag, quietFlag, recreateFlag, reportFlag } from '../cli/flags.js';
 import { HelmCommand, helmConnectionFlags } from '../cli/helm-command.js';
 import { present } from '../cli/present.js';
 import { wordingFor } from '../cli/prose/wording.js';
@@ -21,8 +21,10 @@ export default class Rehearse extends HelmCommand {
     keep: Flags.boolean({ summary: 'Leave the scratch cluster up; with --on, leave what was created there' }),
     'real-secrets': Flags.boolean({ summary: "Copy the Secrets' values, not stand-ins" }),
     ...adoptFlags,
+    ...recreateFlag,
     ...markdownOutputFlag,
     ...reportFlag,
+    ...quietFlag,
     ...helmConnectionFlags,
   };
 
@@ -43,7 +45,7 @@ export default class Rehearse extends HelmCommand {
         wordingFor(target.cluster),
       ),
     );
-    const exit = await present(result, { table: rehearseView, markdown: rehearseMarkdown }, flags.output);
+    const exit = await present(result, { table: rehearseView, markdown: rehearseMarkdown }, flags.output, flags.quiet);
     return exit === Exit.done && wentWrong(result.report) ? Exit.different : exit;
   }
 }

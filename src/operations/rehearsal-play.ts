@@ -4,7 +4,7 @@ import { type TargetRelease, targetRelease } from '../engine/cluster.js';
 import type { Gatherer } from '../engine/rehearsal/gather.js';
 import type { Moment } from '../engine/rehearsal/observer.js';
 import type { Scratch } from '../engine/rehearsal/scratch.js';
-import { afterDeploy, flag, type SourceChart } from '../engine/rehearsal/source-chart.js';
+import { afterDeploy, appliedOf, flag, type SourceChart } from '../engine/rehearsal/source-chart.js';
 import { HelmArguments } from '../helm/arguments.js';
 import type { Flag } from '../helm/pflag.js';
 import { type Rendered, readObjects } from '../manifests/objects.js';
@@ -12,10 +12,10 @@ import { asFailure, Failure } from '../model/errors.js';
 import { asText, dig } from '../model/json.js';
 import { keyOf, refOf } from '../model/kubernetes.js';
 import type { AdoptionOptions } from '../model/options.js';
-import { isRefused } from '../model/plan.js';
 import type { Effect, StepResult, StepToPlay, Surprise } from '../model/rehearsal.js';
+import { refusedAmong } from '../plan/adoption.js';
 import { changesIn, effectsOf, type Prediction, type Stakes, surprisesIn } from '../plan/rehearsal/judge.js';
-import { type Material, makerOf, namespaceRef } from '../plan/rehearsal/material.js';
+import { type Material, makerOf, markedAs, namespaceRef } from '../plan/rehearsal/material.js';
 import { playableDocuments } from '../plan/rehearsal/playable.js';
 import { recordToRenderFrom } from '../plan/rehearsal/records.js';
 import { currentRevision } from '../releases/history.js';
@@ -107,10 +107,11 @@ export class Play {
   /** Resolves to what the plan said of the adoption. */
   private async playAll(): Promise<Prediction[]> {
     const { release, cluster } = this.source;
-    const { objects, history, formers } = this.script.material;
+    const { objects, history } = this.script.material;
+    const formers = this.script.material.formers.filter(({ latest }) => latest.status !== 'uninstalled');
     let now = await this.settle();
     this.writeChart(objects);
-    const predictions = await this.predict();
+    const predictions = await this.predict(now);
     const play = async (step: StepToPlay, work: () => Promise<Ending>) => {
       const before = now;
       let ending: Ending = { result: 'skipped' };
@@ -130,9 +131,10 @@ export class Play {
     await play({ name: 'rollback', release, revision }, () =>
       this.helm(['rollback', release.name, String(revision)], this.flags(['force-conflicts', 'no-hooks'])),
     );
-    for (const { release: former, driver } of formers) {
-      await play({ name: 'uninstall-former', release: former }, () =>
-        this.helm(['uninstall', former.name], [], { HELM_NAMESPACE: former.namespace, HELM_DRIVER: driver }),
+    for (const former of formers) {
+      const env = { HELM_NAMESPACE: former.release.namespace, HELM_DRIVER: former.driver };
+      await play({ name: 'uninstall-former', release: markedAs(former) }, () =>
+        this.helm(['uninstall', former.release.name], [], env),
       );
     }
     await play({ name: 'uninstall', release }, () => this.helm(['uninstall', release.name], []));
@@ -175,23 +177,27 @@ export class Play {
   }
 
   /** What `diff` says of the copy. It needs dry runs of writes, which the source is not to see. */
-  private async predict(): Promise<Prediction[]> {
+  private async predict({ snapshot }: Moment): Promise<Prediction[]> {
     const read = (documents: string[]) =>
       readObjects({ file: 'the render', text: documents.join('\n---\n') }, { trusted: true });
-    const crds = read(this.crds);
-    const source = { origin: 'chart' as const, objects: read(this.documents), crds: async () => crds, cliArgs: [] };
+    const { history } = this.script.material;
+    const installs = !history || history.latest.status === 'uninstalled';
+    const source = {
+      origin: 'chart' as const,
+      objects: read(this.documents),
+      crds: async () => read(this.crds),
+      installs,
+      cliArgs: [],
+    };
     this.source.cluster.context.progress('Planning');
     const { steps, dropped } = await diff(this.target(), source, this.upgradeArguments(), this.script.adoption);
-    const copied = new Set(this.scratch.copied.map(keyOf));
-    // Helm creates these before it looks at the render.
-    const first = [...crds.map((crd) => refOf({ ...crd, namespace: '' })), namespaceRef(this.source.release.namespace)];
+    const home = namespaceRef(this.source.release.namespace);
+    const createsHome: Prediction[] = snapshot.has(keyOf(home)) ? [] : [{ ...home, action: 'create', fields: [] }];
     return [
-      ...first
-        .filter((ref) => !copied.has(keyOf(ref)))
-        .map((ref): Prediction => ({ ...ref, action: 'create', fields: [] })),
+      ...createsHome,
       ...steps.map((step): Prediction => {
         const fields = step.prediction?.effect?.changes.map(({ path }) => formatPath(path)) ?? [];
-        const creates = !step.live && step.reason.code !== 'left-out';
+        const creates = step.state === 'absent' || step.creates;
         return { ...refOf(step), action: creates ? 'create' : fields.length > 0 ? 'update' : 'none', fields };
       }),
       ...dropped.map((step): Prediction => ({ ...refOf(step), action: step.deleted ? 'delete' : 'none', fields: [] })),
@@ -201,7 +207,7 @@ export class Play {
   private async deploy(args = this.upgradeArguments()): Promise<Ending> {
     const outcome = await deploy(this.target(), args, this.script.adoption);
     const helm = outcome.helm?.code === 0 ? undefined : outcome.helm;
-    const refused = [...outcome.steps, ...outcome.dropped].some(isRefused);
+    const refused = refusedAmong(outcome).length > 0;
     const result = refused ? 'refused' : helm || outcome.failure ? 'failed' : 'passed';
     return { result, deploy: outcome, helm, failure: outcome.failure };
   }
@@ -215,7 +221,7 @@ export class Play {
     const record = { ...reached.record, live: recordToRenderFrom(reached, earlier) };
     const overlay = afterDeploy(material.rendered, snapshot, record, material.limits.standIns);
     // With no earlier revision there are no values to reuse, and the record's chart has no defaults.
-    const objects = await chart.render(overlay, earlier ? [] : ['reuse-values', 'reset-then-reuse-values']);
+    const objects = appliedOf(await chart.render(overlay, earlier ? [] : ['reuse-values', 'reset-then-reuse-values']));
     await this.scratch.admit(await gatherer.locateRender(objects, material.crds));
     await this.scratch.observer.watch();
     this.writeChart(objects);

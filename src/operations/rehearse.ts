@@ -5,16 +5,17 @@ import { Gatherer } from '../engine/rehearsal/gather.js';
 import { LocalScratch } from '../engine/rehearsal/local-scratch.js';
 import type { Leftovers, Scratch } from '../engine/rehearsal/scratch.js';
 import { SourceChart } from '../engine/rehearsal/source-chart.js';
+import { planAtSource } from '../engine/rehearsal/source-plan.js';
 import type { HelmArguments } from '../helm/arguments.js';
-import { asFailure, type Failure, UsageError } from '../model/errors.js';
+import { asFailure, Failure, UsageError } from '../model/errors.js';
 import { asText } from '../model/json.js';
 import type { AdoptionOptions } from '../model/options.js';
 import type { RehearsalOptions } from '../model/rehearsal.js';
 import type { ClusterRef, ObjectRef, Release } from '../model/report.js';
-import { policyFor } from '../plan/adoption.js';
-import { type Material, uniqueByKey } from '../plan/rehearsal/material.js';
+import type { AdoptionPlan } from '../plan/adoption.js';
+import { type Material, playableOptions, uniqueByKey } from '../plan/rehearsal/material.js';
 import { StandIns } from '../plan/rehearsal/stand-ins.js';
-import { findPrograms } from '../sandbox/programs.js';
+import { findPrograms, installCommand } from '../sandbox/programs.js';
 import { Play, type PlayedStep } from './rehearsal-play.js';
 
 export interface RehearsalOutcome {
@@ -25,6 +26,8 @@ export interface RehearsalOutcome {
   sourceVersion: string;
   /** Undefined when no copy was made. `started` is false for a cluster of the user's. */
   scratch?: ClusterRef & { version: string; controllers: boolean; started: boolean };
+  /** What reads alone say of the adoption at the source. */
+  sourcePlan: AdoptionPlan;
   material: Material;
   /** All that was followed through the steps, and the part of it that was copied. */
   objects: ObjectRef[];
@@ -47,18 +50,19 @@ export async function rehearse(
   if (on === '') throw new UsageError('--on is empty', 'Name a context, or leave it out.');
   if (allowPods && !on)
     throw new UsageError('--allow-pods needs --on', 'The cluster that is started for a rehearsal has no nodes.');
-  const { fromReleases } = policyFor(release, adoption);
   const chart = await SourceChart.open(cluster, given);
   const [sourceVersion] = await Promise.all([versionOf(cluster), cluster.helm.version()]);
   const { dryRun } = given;
   const programs = on || dryRun ? undefined : findPrograms(context.env, sourceVersion);
   if (on) await refuseSource(cluster, on);
 
-  const gatherer = new Gatherer(target, {
+  const gatherer = new Gatherer(target, adoption, {
     standIns: realSecrets ? undefined : new StandIns(randomBytes(32)),
     pods: !on ? 'stored' : allowPods ? 'run' : 'forbidden',
   });
-  const material = await gatherer.gather(chart, fromReleases);
+  const source = await chart.render();
+  const sourcePlan = await planAtSource(target, source, given, adoption);
+  const material = await gatherer.gather(source, chart.lookups);
   const copied = [...material.originals, ...material.supporting];
   const objects = uniqueByKey([...material.rendered, ...copied]);
   const outcome: RehearsalOutcome = {
@@ -66,6 +70,7 @@ export async function rehearse(
     cluster: cluster.ref,
     dryRun,
     sourceVersion,
+    sourcePlan,
     material,
     objects,
     copied,
@@ -84,6 +89,10 @@ export async function rehearse(
     await scratch.start();
     context.progress('Copying to the scratch cluster');
     await scratch.copy();
+    if (adoption.recreate?.length && !scratch.controllers) {
+      const remedy = on ? 'Use a cluster that has one.' : `Install it:\n  ${installCommand(sourceVersion)}`;
+      throw new Failure('--recreate cannot be rehearsed without kube-controller-manager', remedy);
+    }
     const opened = scratch.open();
     outcome.scratch = {
       ...opened.ref,
@@ -91,7 +100,12 @@ export async function rehearse(
       controllers: scratch.controllers,
       started: !on,
     };
-    outcome.steps = await new Play(target, scratch, { material, gatherer, chart, adoption }).run();
+    outcome.steps = await new Play(target, scratch, {
+      material,
+      gatherer,
+      chart,
+      adoption: playableOptions(adoption, material),
+    }).run();
     outcome.objects = scratch.observer.objects;
   } catch (error) {
     outcome.failure = asFailure(context.interrupt.stopping.reason ?? error);

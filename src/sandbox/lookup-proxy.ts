@@ -15,14 +15,14 @@ export interface Read {
 }
 
 /**
- * Serves the cluster on loopback while `work` runs, for reading only. A Helm that is aimed at `server` cannot write,
+ * Serves the cluster on loopback while `work` runs, for reading only. A Helm that is given `kubeconfig` cannot write,
  * and its reads are the only way to learn what a chart looks up, since templates compute the names. `failure` is the
  * first read that the cluster did not answer.
  */
 export async function withLookupProxy<T>(
   client: Client,
   overlay: Overlay | undefined,
-  work: (server: string) => Promise<T>,
+  work: (kubeconfig: string) => Promise<T>,
 ): Promise<{ result: T; reads: Read[]; failure: unknown }> {
   // It reads with the user's credentials, so this machine's other users must not find the path.
   const prefix = `/${randomBytes(16).toString('hex')}`;
@@ -30,14 +30,16 @@ export async function withLookupProxy<T>(
   const failures: unknown[] = [];
 
   const answer = async ({ method, url: target = '', headers }: IncomingMessage): Promise<[number, JsonMap]> => {
-    if (method !== 'GET' || !target.startsWith(`${prefix}/`)) return status(405, 'MethodNotAllowed', 'only reads');
+    if (!target.startsWith(`${prefix}/`)) return status(404, 'NotFound', 'not found');
+    // In the server's own words, so that a check which needs a dry run does without, as for a read-only account.
+    if (method !== 'GET') return status(403, 'Forbidden', 'User "rehearsal" cannot write resource "any"');
     const path = target.slice(prefix.length);
     const url = new URL(`http://cluster${path}`);
     const given = overlay?.(url);
     if (given !== undefined) return given ? [200, given] : status(404, 'NotFound', 'not found');
     try {
-      // Any other request gets JSON, which client-go accepts even where it prefers protobuf.
-      const accept = headers.accept?.includes('APIGroupDiscoveryList') ? headers.accept : undefined;
+      // client-go accepts JSON even where it prefers protobuf.
+      const accept = headers.accept?.startsWith('application/json') ? headers.accept : undefined;
       const reply = await client.request({ method, path, accept, doing: `read ${url.pathname} for Helm` });
       reads.push({ url, reply });
       return [200, reply];
@@ -55,7 +57,10 @@ export async function withLookupProxy<T>(
   });
   await once(listener.listen(0, '127.0.0.1'), 'listening');
   try {
-    const result = await work(`http://127.0.0.1:${(listener.address() as AddressInfo).port}${prefix}`);
+    const name = 'source';
+    const server = `http://127.0.0.1:${(listener.address() as AddressInfo).port}${prefix}`;
+    const entries = { clusters: [{ name, cluster: { server } }], contexts: [{ name, context: { cluster: name } }] };
+    const result = await work(toJson({ apiVersion: 'v1', kind: 'Config', 'current-context': name, ...entries }));
     return { result, reads, failure: failures[0] };
   } finally {
     listener.close().closeAllConnections();

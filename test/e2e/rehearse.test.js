@@ -238,6 +238,21 @@ describe('rehearse', () => {
       .and.match(/micromamba create .* kubernetes-server=1\.\d+ && export KUBEBUILDER_ASSETS=/);
   });
 
+  it('refuses for a neighbour that the copy would lack', async () => {
+    const user = await scenario();
+    const inTeam = (team) => {
+      const object = deployment('api');
+      object.spec.template.metadata = { labels: { app: 'api', team } };
+      return object;
+    };
+    await user.apply([inTeam('a'), service('theirs', { selector: { team: 'a' } })]);
+    const audit = user.audit();
+    const { objects, stderr } = await exits(3, user.report(['rehearse', 'api', user.chart(inTeam('b')), '--dry-run']));
+    expect(objects.api.findings.map(({ code }) => code)).to.include('selector-merge');
+    expect(stderr).to.include('the real cluster');
+    expectOnlyReads(audit);
+  });
+
   describe('--on a second cluster', () => {
     let second;
     before(async () => {
@@ -319,6 +334,25 @@ describe('rehearse', () => {
       expect(deleted.map(({ objectRef }) => objectRef.resource))
         .to.include('gadgetry')
         .and.not.include('namespaces');
+    });
+
+    it('plays --move-from with real Secrets and pods allowed, and skips what it leaves out anyway, Helm 4', async () => {
+      const user = await userOfBoth(4);
+      const moved = [secret('db'), configMap('settings')];
+      await ok(user.helm(['install', 'mono', user.chart([...moved, configMap('stays')])]));
+      await ok(user.helm(['upgrade', 'mono', user.chart([...moved, configMap('stays', {}, { key: 'later' })])]));
+      const chart = user.chart([...moved, webhook(user.namespace)]);
+      const adoption = ['--move-from', 'mono', '--skip', `validatingwebhookconfiguration/${user.namespace}`, '--exact'];
+      const scratch = ['--on', 'scratch', '--keep', '--real-secrets', '--allow-pods'];
+      const audit = user.audit();
+      const { report, objects } = await ok(user.report(['rehearse', 'web', chart, ...adoption, ...scratch]));
+
+      expectOnlyReads(audit);
+      expect(results(report)).to.eql(PASSED.toSpliced(4, 0, 'uninstall-former passed'));
+      expect(objects.db).to.include({ state: 'kept', adoption: 'adopted', uidKept: true });
+      expect(objects.stays).to.include({ state: 'removed', deletedBy: 'uninstall-former' });
+      expect(report.summary).to.include({ adopted: 2, lost: 0, surprises: 0 });
+      expect((await user.there('secrets')).map(({ data }) => atob(data.password))).to.eql([PASSWORD]);
     });
 
     it('refuses the source under another name, and a cluster that holds an object, before any write', async () => {

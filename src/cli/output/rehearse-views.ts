@@ -5,6 +5,7 @@ import type { RehearsedStep, RehearseReport } from '../../model/reports/rehearse
 import { columns, count, oneLine, some } from '../../model/text.js';
 import { sayEffect } from '../prose/rehearsal.js';
 import { codeBlock, folded, table, text } from './markdown.js';
+import type { Brevity } from './views.js';
 
 const OBJECT_HEAD = ['STATE', 'OBJECT', 'ADOPTION', 'REASON'];
 
@@ -53,13 +54,18 @@ function gaps({ notRehearsed }: RehearseReport): string[] {
   );
 }
 
-export function rehearseView(report: RehearseReport): string {
+/** When it is to be brief, it leaves out the objects of which the steps have said all there is to say. */
+export function rehearseView(report: RehearseReport, brevity: Brevity): string {
   const inset = (lines: string[]) => lines.map((line) => `    ${line}`);
   const steps = report.steps.flatMap((step, index) => {
     const [first, ...rest] = gist(step);
+    if (brevity === 'quiet' && ['passed', 'skipped'].includes(step.result) && step.surprises.length === 0) return [];
     return [`${step.result.padEnd(7)}  ${index + 1}. ${first}`, ...inset([...rest, ...happenings(step)])];
   });
-  const objects = report.objects.length > 0 ? columns([OBJECT_HEAD, ...objectRows(report)]) : [];
+  const shown = report.objects.filter(
+    ({ state }) => brevity === 'whole' || state === 'lost' || (state === 'copyable' && brevity !== 'quiet'),
+  );
+  const objects = shown.length > 0 ? columns([OBJECT_HEAD, ...objectRows({ ...report, objects: shown })]) : [];
   const blocks = [title(report), steps, objects, ['Not rehearsed:', ...inset(gaps(report))], [totals(report)]];
   return blocks
     .filter((lines) => lines.length > 0)

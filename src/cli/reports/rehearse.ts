@@ -26,10 +26,15 @@ export function rehearseResult(outcome: RehearsalOutcome, wording: Wording): Res
     ({ deploy }) => deploy && adoptionResult({ ...deploy, failure: undefined }, [], wording),
   );
   const steps = outcome.steps.map((step, index) => reportedStep(step, deploys[index]?.failure));
-  const objects = reportedObjects(outcome, deploys[0]?.report);
-  const refusal = outcome.steps[0]?.result === 'refused' ? deploys[0]?.failure : undefined;
+  const { release, cluster, sourcePlan } = outcome;
+  const atSource = adoptionResult({ release, cluster, dryRun: true, ...sourcePlan }, [], wording);
+  const objects = reportedObjects(outcome, deploys[0]?.report, atSource.report);
+  const onScratch = outcome.steps[0]?.result === 'refused' ? deploys[0]?.failure : undefined;
+  const refusal = (where: string, { message, remedy }: Failure) => new Refusal(`${where}, ${message}`, remedy);
   const failure =
-    outcome.failure ?? (refusal && new Refusal(`on the scratch cluster, ${refusal.message}`, refusal.remedy));
+    outcome.failure ??
+    (onScratch && refusal('on the scratch cluster', onScratch)) ??
+    (atSource.failure && refusal('among the objects of the real cluster', atSource.failure));
   const total = (matches: (object: RehearsedObject) => boolean) => objects.filter(matches).length;
   const summary = {
     [outcome.dryRun ? 'copyable' : 'copied']: outcome.copied.length,
@@ -62,10 +67,16 @@ function reportedStep(step: PlayedStep, refusal: Failure | undefined): Rehearsed
   return { name, release, result, reason, objects: effects, surprises };
 }
 
-function reportedObjects(outcome: RehearsalOutcome, adoption: AdoptionReport | undefined): RehearsedObject[] {
+/** `checked` is the source's account. It has the findings that take neighbours to see, which the copy lacks. */
+function reportedObjects(
+  outcome: RehearsalOutcome,
+  adoption: AdoptionReport | undefined,
+  checked: AdoptionReport,
+): RehearsedObject[] {
   const byKey = <T extends ObjectRef>(objects: T[]) => new Map(objects.map((object) => [keyOf(object), object]));
   const copied = byKey(outcome.copied);
   const decided = byKey([...(adoption?.dropped ?? []), ...(adoption?.objects ?? [])]);
+  const atSource = byKey([...(checked.dropped ?? []), ...checked.objects]);
   const steps = outcome.steps.map(({ name, effects }) => ({ name, effects: byKey(effects) }));
   if (!outcome.dryRun && steps.length === 0) return [];
   return outcome.objects.map((ref) => {
@@ -82,7 +93,9 @@ function reportedObjects(outcome: RehearsalOutcome, adoption: AdoptionReport | u
       outcome.dryRun,
     );
     const { changedFields = [], podTemplateChanged = false } = steps[0]?.effects.get(key) ?? {};
-    const { state: adopted = null, warnings = [], findings = [] } = decided.get(key) ?? {};
+    const { state: adopted = null, warnings = [], findings: played = [] } = decided.get(key) ?? {};
+    const seen = atSource.get(key)?.findings ?? [];
+    const findings = [...seen, ...played.filter(({ code }) => !seen.some((other) => other.code === code))];
     const uidKept = copied.has(key) && !outcome.dryRun ? !end : null;
     return {
       ...refOf(ref),

@@ -12,7 +12,14 @@ import { indent } from '../../model/text.js';
 import { holdsOthers } from '../../plan/rehearsal/copy.js';
 import { createQuota, creationOf, enforceQuota, podQuota, probePod } from '../../plan/rehearsal/fence.js';
 import type { Seen } from '../../plan/rehearsal/judge.js';
-import { listedIn, type Material, mayMakePods, namespaceRef, uniqueByKey } from '../../plan/rehearsal/material.js';
+import {
+  distinctReleases,
+  listedIn,
+  type Material,
+  mayMakePods,
+  namespaceRef,
+  uniqueByKey,
+} from '../../plan/rehearsal/material.js';
 import { gapFor } from '../../plan/rehearsal/playable.js';
 import { removalStages } from '../../plan/rehearsal/removal.js';
 import { listingIn } from '../../releases/history.js';
@@ -157,8 +164,7 @@ export class BorrowedScratch extends Scratch {
 
   private async heldHistories({ storage }: Cluster) {
     const releases = [this.source.release, ...this.material.histories.map(({ release }) => release)];
-    const distinct = new Map(releases.map((release) => [`${release.namespace}/${release.name}`, release]));
-    const lists = [...distinct.values()].flatMap(({ name, namespace }) =>
+    const lists = distinctReleases(releases).flatMap(({ name, namespace }) =>
       storage.drivers.map((driver) => storage.list(driver, namespace, name)),
     );
     return (await Promise.all(lists)).flat();

@@ -1,4 +1,4 @@
-import { hasCode } from '../../kube/api-error.js';
+import { unlessForbidden } from '../../kube/api-error.js';
 import { readObject } from '../../kube/objects.js';
 import { readMany } from '../../kube/read-many.js';
 import type { Rendered } from '../../manifests/objects.js';
@@ -14,8 +14,12 @@ import {
   refOf,
 } from '../../model/kubernetes.js';
 import { isSameRelease, markedRelease } from '../../model/marks.js';
+import type { CheckOptions } from '../../model/options.js';
 import type { ObjectRef, Release } from '../../model/report.js';
+import { policyFor } from '../../plan/adoption.js';
+import { Choices } from '../../plan/choices.js';
 import {
+  distinctReleases,
   listedIn,
   type Material,
   namespaceRef,
@@ -29,7 +33,9 @@ import type { History } from '../../releases/history.js';
 import { mapLimited, memoized } from '../../system/async.js';
 import type { TargetRelease } from '../cluster.js';
 import { locate } from '../observe.js';
-import type { SourceChart } from './source-chart.js';
+import { FormerReleases } from '../planning/former-releases.js';
+import type { Source } from '../source.js';
+import { appliedOf, enabledCrds } from './source-chart.js';
 
 const CRDS = { apiVersion: 'apiextensions.k8s.io/v1', plural: 'customresourcedefinitions', namespaced: false };
 
@@ -43,30 +49,42 @@ export class Gatherer {
 
   constructor(
     private readonly target: TargetRelease,
+    private readonly options: CheckOptions,
     limits: Omit<Limits, 'aggregatedGroups'>,
   ) {
     this.limits = { ...limits, aggregatedGroups: new Set() };
   }
 
-  async gather(chart: SourceChart, named: Release[]): Promise<Material> {
+  async gather(source: Source, lookups: ObjectRef[]): Promise<Material> {
     const { cluster, release } = this.target;
-    cluster.context.progress('Rendering the chart');
-    const history = await cluster.storage.read(release, { uninstalled: true });
-    const [objects, crds, formers] = await Promise.all([chart.render(), chart.crds(), this.historiesOf(named)]);
+    const named = policyFor(release, this.options).fromReleases.filter((other) => !isSameRelease(other, release));
+    const [objects, crds] = [appliedOf(source), await enabledCrds(source)];
     const rendered = await this.locateRender(objects, crds);
 
     cluster.context.progress('Reading the objects');
+    const [history, present] = await Promise.all([
+      cluster.storage.read(release, { uninstalled: true }),
+      this.read(rendered),
+    ]);
+    const formers = await this.historiesOf(named, present);
     const own = [...(history ? [history] : []), ...formers];
     const stored = await this.resolve(own.flatMap(listedIn));
-    const originals = await this.withOwners(await this.read(uniqueByKey([...rendered, ...stored])));
-    const extras = [...chart.lookups, ...originals.flatMap(storageClassOf)];
+    const renderedKeys = new Set(rendered.map(keyOf));
+    const dropped = await this.read(stored.filter((object) => !renderedKeys.has(keyOf(object))));
+    const originals = await this.withOwners([...present, ...dropped]);
+    const extras = [...lookups, ...originals.flatMap(storageClassOf)];
     const helpful = await this.readPermitted(await this.resolve(extras));
     const homes = unique([release, ...named, ...rendered, ...stored, ...helpful].map(({ namespace }) => namespace));
     const marked = originals.map(({ live }) => markedRelease(live.metadata));
-    const others = await this.historiesOf(
-      marked.filter(isWhole).filter((other) => ![release, ...named].some((known) => isSameRelease(other, known))),
-    ).catch(unlessForbidden([]));
-    const namespaces = await this.namespaces([...homes, ...others.map((other) => other.release.namespace)]);
+    const others =
+      (await this.historiesOf(
+        marked.filter(isWhole).filter((other) => ![release, ...named].some((known) => isSameRelease(other, known))),
+        originals,
+      ).catch(unlessForbidden)) ?? [];
+    const namespaces = await this.namespaces([
+      ...homes,
+      ...[...formers, ...others].map((other) => other.release.namespace),
+    ]);
 
     const keys = new Set(originals.map(keyOf));
     const supporting = uniqueByKey([...namespaces, ...this.definitions, ...helpful]).filter(
@@ -92,7 +110,9 @@ export class Gatherer {
 
   /** Where the objects of a render live, apart from those that are left out. */
   async locateRender(objects: Rendered[], crds: Rendered[]): Promise<Located[]> {
-    const located = await locate(this.target, { objects: [...crds, ...objects] });
+    const choices = new Choices(this.options);
+    const ignores = (object: Omit<Located, 'apiVersion'>) => choices.names('skip', object);
+    const located = await locate(this.target, { objects: [...crds, ...objects], ignores });
     await this.readDefinitions(located.filter(({ served }) => served));
     for (const crd of located.filter((object) => convertsByWebhook(object, object.rendered.content)))
       this.leftOut.push({ ...refOf(crd), gap: 'conversion-webhooks' });
@@ -158,7 +178,8 @@ export class Gatherer {
 
   private async readPermitted(objects: Located[]): Promise<Original[]> {
     const { concurrency } = this.target.cluster.client;
-    return (await mapLimited(objects, concurrency, (object) => this.read([object]).catch(unlessForbidden([])))).flat();
+    const found = await mapLimited(objects, concurrency, (object) => this.read([object]).catch(unlessForbidden));
+    return found.flatMap((some) => some ?? []);
   }
 
   private async withOwners(objects: Original[]): Promise<Original[]> {
@@ -174,27 +195,22 @@ export class Gatherer {
 
   /** An account with rights in one namespace may not read the Namespace itself. A bare one stands in. */
   private async namespaces(names: string[]): Promise<Original[]> {
-    const read = unique(names.filter(Boolean)).map((name) => {
+    const read = unique(names.filter(Boolean)).map(async (name) => {
       const bare = { ...namespaceRef(name), live: { metadata: { name, uid: name } } as LiveObject };
-      return this.read([namespaceRef(name)]).catch(unlessForbidden([bare]));
+      return (await this.read([namespaceRef(name)]).catch(unlessForbidden)) ?? [bare];
     });
     return (await Promise.all(read)).flat();
   }
 
-  private async historiesOf(releases: Release[]): Promise<History[]> {
-    const distinct = new Map(releases.map((release) => [`${release.namespace}/${release.name}`, release]));
-    const read = [...distinct.values()].map((release) => this.target.cluster.storage.read(release, { foreign: true }));
-    return (await Promise.all(read)).filter((history) => history !== undefined);
+  private async historiesOf(releases: Release[], objects: Original[]): Promise<History[]> {
+    const { cluster, release } = this.target;
+    const stored = new FormerReleases(cluster, policyFor(release, this.options));
+    const marks = objects.map(({ live }) => live.metadata);
+    const histories = await Promise.all(distinctReleases(releases).map((former) => stored.historyOf(former, marks)));
+    return histories.filter((history) => history !== undefined);
   }
 }
 
 function isWhole(release: Partial<Release>): release is Release {
   return Boolean(release.name && release.namespace);
-}
-
-function unlessForbidden<T>(fallback: T): (error: unknown) => T {
-  return (error) => {
-    if (hasCode(error, 403)) return fallback;
-    throw error;
-  };
 }

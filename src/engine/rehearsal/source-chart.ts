@@ -1,19 +1,19 @@
 import type { HelmArguments } from '../../helm/arguments.js';
 import { type ChartRequest, chartRequest } from '../../helm/chart-request.js';
-import { chartCrds } from '../../helm/crds.js';
 import type { Flag } from '../../helm/pflag.js';
-import { renderChart } from '../../helm/render.js';
 import { collectionPath } from '../../kube/objects.js';
 import type { Rendered } from '../../manifests/objects.js';
 import { asList, asText, dig, type JsonMap } from '../../model/json.js';
-import { isSecret, keyOf, type Located } from '../../model/kubernetes.js';
+import { isCrd, isSecret, keyOf, type Located } from '../../model/kubernetes.js';
 import type { ObjectRef } from '../../model/report.js';
 import type { Snapshot } from '../../plan/rehearsal/judge.js';
 import { isTestHook } from '../../plan/rehearsal/playable.js';
 import type { StandIns } from '../../plan/rehearsal/stand-ins.js';
 import type { Overlay, Read } from '../../sandbox/lookup-proxy.js';
 import { ReadOnlyHelm } from '../../sandbox/read-only-helm.js';
+import { chartSource } from '../chart-source.js';
 import type { Cluster } from '../cluster.js';
+import type { Source } from '../source.js';
 
 /**
  * The chart as the source cluster would have it rendered: with its API versions and its real Secrets, so that
@@ -21,13 +21,19 @@ import type { Cluster } from '../cluster.js';
  */
 export class SourceChart {
   private constructor(
+    private readonly cluster: Cluster,
     private readonly helm: ReadOnlyHelm,
     private readonly request: ChartRequest,
   ) {}
 
-  static async open({ context, options, namespace, client }: Cluster, given: HelmArguments): Promise<SourceChart> {
+  static async open(cluster: Cluster, given: HelmArguments): Promise<SourceChart> {
+    const { context, options, namespace, client } = cluster;
     const helm = new ReadOnlyHelm(context, { ...options, namespace }, client);
-    return new SourceChart(helm, await chartRequest(helm, given.omit('install', 'dry-run').add(flag('install'))));
+    return new SourceChart(
+      { ...cluster, helm },
+      helm,
+      await chartRequest(helm, given.omit('install', 'dry-run').add(flag('install'))),
+    );
   }
 
   get args(): HelmArguments {
@@ -39,18 +45,25 @@ export class SourceChart {
     return this.helm.reads.flatMap(lookupsIn);
   }
 
-  /** What a deploy would apply, without these flags. */
-  async render(overlay?: Overlay, omitted: string[] = []): Promise<Rendered[]> {
+  /** Without the flags in `omitted`. */
+  render(overlay?: Overlay, omitted: string[] = []): Promise<Source> {
     this.helm.overlay = overlay;
     // Helm is handed no manifest to validate, and the schema does not come as JSON.
     const args = this.args.omit(...omitted).add(flag('disable-openapi-validation'));
-    const { objects } = await renderChart(this.helm, { ...this.request, args });
-    return objects.filter((object) => !object.hook || !(args.isOn('no-hooks') || isTestHook(object)));
+    return chartSource(this.cluster, { ...this.request, args });
   }
+}
 
-  async crds(): Promise<Rendered[]> {
-    return this.args.isOn('skip-crds') ? [] : chartCrds(this.helm, this.args);
-  }
+/** What a deploy applies of a render. */
+export function appliedOf({ objects, skipsHooks }: Source): Rendered[] {
+  return objects.filter((object) => !object.hook || !(skipsHooks || isTestHook(object)));
+}
+
+/** `helm show crds` lists those of disabled subcharts too. */
+export async function enabledCrds(source: Source): Promise<Rendered[]> {
+  const crds = (await source.crds?.()) ?? [];
+  const enabled = crds.length > 0 ? await source.confirmCrds?.() : undefined;
+  return crds.filter((object) => !isCrd(object) || (enabled?.has(object.name) ?? true));
 }
 
 export function flag(name: string, value?: string): Flag {

@@ -2,9 +2,11 @@ import type { Rendered } from '../../manifests/objects.js';
 import { asList, asText, dig } from '../../model/json.js';
 import { groupOf, isCustomResource, keyOf, type LiveObject, type Located, refOf } from '../../model/kubernetes.js';
 import { isOwnedBy, sparedByUpgrade } from '../../model/marks.js';
+import type { AdoptionOptions } from '../../model/options.js';
 import type { Gap } from '../../model/rehearsal.js';
 import type { ObjectRef, Release } from '../../model/report.js';
-import { readRecord } from '../../ownership/record.js';
+import { isNamedBy, parseTypeName } from '../../model/type-name.js';
+import { isGuarded } from '../../ownership/guard.js';
 import { type History, listingIn } from '../../releases/history.js';
 import type { Limits } from './playable.js';
 
@@ -50,6 +52,22 @@ export function uniqueByKey<T extends ObjectRef>(objects: T[]): T[] {
   return [...first.values()];
 }
 
+export function distinctReleases(releases: Release[]): Release[] {
+  return [...new Map(releases.map((release) => [`${release.namespace}/${release.name}`, release])).values()];
+}
+
+/** The options for the scratch cluster, where a name of something that is left out would be a usage error. */
+export function playableOptions(options: AdoptionOptions, { rendered, stored }: Material): AdoptionOptions {
+  const played = [...rendered, ...stored];
+  const isPlayed = (text: string) => {
+    const name = parseTypeName(text.replace(/^[\w-]+=/, ''));
+    return !name || played.some((object) => isNamedBy(name, object));
+  };
+  const { allow, skip, exact } = options;
+  const kept = (texts: string[] = []) => [texts].flat().filter(isPlayed);
+  return { ...options, allow: kept(allow), skip: kept(skip), exact: typeof exact === 'boolean' ? exact : kept(exact) };
+}
+
 /** What an uninstall deletes, what a rollback restores, and the hooks of both. */
 export function listedIn({ latest, deployed = latest }: History): (ObjectRef & { hook: boolean })[] {
   return [...new Set([latest, deployed])].flatMap((revision) =>
@@ -86,10 +104,15 @@ export function pinnedAddresses({ objects, histories }: Material): Set<string> {
 /** The release that made the object and may delete it: it lists the object, and nothing guards that. */
 export function makerOf(original: Original, histories: History[]): Release | undefined {
   const { metadata } = original.live;
-  const record = readRecord(original, metadata);
-  const released = record === undefined || ('guard' in record && (record.guard === 'off' || record.unguarded));
-  if (sparedByUpgrade(metadata) || !released) return undefined;
   const lists = (history: History) =>
-    isOwnedBy(metadata, history.release) && listingIn(history, original) === 'deletable';
-  return histories.find(lists)?.release;
+    isOwnedBy(metadata, markedAs(history)) && listingIn(history, original) === 'deletable';
+  const history = histories.find(lists);
+  return history && !sparedByUpgrade(metadata) && !isGuarded(original, metadata, history)
+    ? markedAs(history)
+    : undefined;
+}
+
+/** The release as its objects name it. Flux stores a history in another namespace than that. */
+export function markedAs({ release, latest }: History): Release {
+  return { name: release.name, namespace: asText(latest.body.namespace) ?? release.namespace };
 }
