@@ -2,13 +2,18 @@ import { Flags } from '@oclif/core';
 import { AdoptCommand } from '../cli/base.js';
 import { openCluster } from '../cli/connection.js';
 import { connectionFlags, reportFlag } from '../cli/flags.js';
+import { documentInBatches } from '../cli/output/batches.js';
+import type { Format } from '../cli/output/documents.js';
 import { scanMarkdown, scanView } from '../cli/output/scan.js';
+import { terminal } from '../cli/output/terminal.js';
 import { present, withReport } from '../cli/present.js';
 import { exportAdvice, problemsOf } from '../cli/prose/scan.js';
 import { wordingFor } from '../cli/prose/wording.js';
+import type { Result } from '../cli/reports/result.js';
 import { scanReport, shows } from '../cli/reports/scan.js';
 import { unique } from '../model/collections.js';
-import { Exit } from '../model/errors.js';
+import { Exit, type ExitCode } from '../model/errors.js';
+import type { ScanReport } from '../model/reports/scan.js';
 import { SCAN_CODES, SCAN_STATES } from '../model/scan-states.js';
 
 const FAIL_ON = unique([...SCAN_STATES, ...SCAN_CODES, 'unreadable']);
@@ -73,7 +78,20 @@ export default class Scan extends AdoptCommand {
       },
     );
     const page = { ...result, detailed: output === 'wide' || release !== undefined };
-    const exit = await present(result, { table: () => scanView(page), markdown: () => scanMarkdown(page) }, output);
+    const views = { table: () => scanView(page), markdown: () => scanMarkdown(page) };
+    const exit =
+      output === 'json' || output === 'yaml'
+        ? await presentLarge(result, output)
+        : await present(result, views, output);
     return exit === Exit.done && flags['fail-on']?.some((word) => shows(result.report, word)) ? Exit.different : exit;
   }
+}
+
+async function presentLarge(result: Result<ScanReport>, format: Format): Promise<ExitCode> {
+  for await (const lines of documentInBatches(result.report, format)) {
+    terminal.out(lines);
+    await terminal.flush();
+  }
+  if (result.failure) throw result.failure;
+  return Exit.done;
 }

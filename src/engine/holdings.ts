@@ -1,6 +1,7 @@
 import { readObject } from '../kube/objects.js';
 import type { Rendered } from '../manifests/objects.js';
 import { groupBy, unique } from '../model/collections.js';
+import { Failure } from '../model/errors.js';
 import { asText, dig } from '../model/json.js';
 import { groupOf, keyOf } from '../model/kubernetes.js';
 import type { LabelTest } from '../model/label-selector.js';
@@ -11,6 +12,7 @@ import type { Listing, Verdict } from '../plan/scan/judge.js';
 import { appOf, type Sighting, sight } from '../plan/scan/sighting.js';
 import { currentRevision, type History, historyOf } from '../releases/history.js';
 import { Revision } from '../releases/revision.js';
+import { mapLimited } from '../system/async.js';
 import type { Cluster } from './cluster.js';
 import { type Unreadable, unreadable } from './inventory.js';
 import { readFormer } from './observe.js';
@@ -32,6 +34,8 @@ export interface Holdings {
   /** Undefined when its manifest cannot be read. */
   live: Map<Sighting, Listing> | undefined;
   missing: Verdict['object'][];
+  /** Live objects that only its older revisions list. */
+  former?: Sighting[];
 }
 
 /** The live objects so far. Reading a release adds those that it lists outside the scanned namespace. */
@@ -64,14 +68,17 @@ export function historiesOf(records: Sighting[]): History[] {
   );
 }
 
-/** Reads the two revisions that Helm acts on. Undefined when both have gone since they were listed. */
+/** Helm's default for --history-max. */
+const RECENT_REVISIONS = 10;
+
+/** Reads the recent revisions, and the deployed one. Undefined when all have gone since they were listed. */
 export async function withBodies({ client }: Cluster, history: History): Promise<History | undefined> {
-  const revisions: Revision[] = [];
-  for (const { release, record } of actedOn(history)) {
+  const wanted = unique([...history.revisions.slice(0, RECENT_REVISIONS), ...actedOn(history)]);
+  const read = await mapLimited(wanted, client.concurrency, async ({ release, record }) => {
     const live = await readObject(client, record, 'whole');
-    if (live) revisions.push(new Revision(release, { ...record, live }));
-  }
-  const [first, ...others] = revisions;
+    return live ? [new Revision(release, { ...record, live })] : [];
+  });
+  const [first, ...others] = read.flat();
   return first && historyOf(history.driver, [first, ...others]);
 }
 
@@ -120,11 +127,27 @@ export async function holdingsOf(
     const gone = absent.get(ref);
     if (object) {
       const copies = current?.copiesOf({ ...ref, apiVersion: rendered.apiVersion, namespace: object.namespace }) ?? [];
-      live.set(object, { release, missingGuard: missingGuard(object, object.metadata, copies) });
+      live.set(object, { release, missingGuard: missingGuard(object, object.metadata, copies, history) });
     } else if (gone && revision === history.deployed)
       missing.set(keyOf(gone), { ...gone, app: appOf(rendered.labels) });
   }
-  return { release, live, missing: [...missing.values()] };
+  const former = formerlyListed(history).flatMap((ref) => find(seen, ref) ?? []);
+  return { release, live, missing: [...missing.values()], former: unique(former).filter((one) => !live.has(one)) };
+}
+
+function formerlyListed(history: History): ObjectRef[] {
+  const manifests = new Set(actedOn(history).map(({ manifest }) => manifest));
+  return history.revisions.flatMap((revision) => {
+    try {
+      if (manifests.has(revision.manifest)) return [];
+      manifests.add(revision.manifest);
+      return revision.objects.map((rendered) => refIn(revision, rendered));
+    } catch (error) {
+      // Helm cannot roll back to a damaged revision.
+      if (error instanceof Failure) return [];
+      throw error;
+    }
+  });
 }
 
 function refIn(revision: Revision, rendered: Rendered): ObjectRef {

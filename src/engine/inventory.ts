@@ -37,7 +37,7 @@ export interface InventoryScope {
   only?: ((kind: ServedKind) => boolean) | undefined;
 }
 
-const PAGE = 2000;
+const PAGE = 1000;
 
 /** The metadata of every object of every listable kind. */
 export function takeInventory(cluster: Cluster, scope: InventoryScope = {}): Promise<Inventory> {

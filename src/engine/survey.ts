@@ -8,7 +8,7 @@ import { isReleaseName } from '../model/marks.js';
 import type { Release } from '../model/report.js';
 import { count } from '../model/text.js';
 import { isHelmRecord } from '../ownership/generated.js';
-import { type Existence, judge, type Listing, missingVerdict, type Verdict } from '../plan/scan/judge.js';
+import { type Existence, judge, type Listing, missingVerdict, type Verdict, withFormer } from '../plan/scan/judge.js';
 import { type Sighting, sight } from '../plan/scan/sighting.js';
 import { mayBeOfStatefulSet, statefulSetFinder } from '../plan/scan/volume-claims.js';
 import { mapLimited } from '../system/async.js';
@@ -67,7 +67,7 @@ export async function survey(cluster: Cluster, scope: InventoryScope, extra: Sig
 
   const listings = new Map<Sighting, Listing[]>();
   for (const { live = [] } of holdings.values()) {
-    for (const [object, listing] of live) listings.set(object, [...(listings.get(object) ?? []), listing]);
+    for (const [object, listing] of live) listings.set(object, listings.get(object)?.concat(listing) ?? [listing]);
   }
   const existence = (release: Release): Existence => {
     const found = holdings.get(idOf(release));
@@ -75,9 +75,10 @@ export async function survey(cluster: Cluster, scope: InventoryScope, extra: Sig
     return found && found.release.status !== 'uninstalled' ? 'exists' : 'gone';
   };
   const stored = [...holdings.values()];
+  const formers = new Map(stored.flatMap(({ release, former = [] }) => former.map((object) => [object, release])));
   return {
     verdicts: [
-      ...all.map((object) => judge(object, listings.get(object) ?? [], existence)),
+      ...all.map((object) => withFormer(judge(object, listings.get(object) ?? [], existence), formers.get(object))),
       ...stored.flatMap(({ release, missing }) => missing.map((object) => missingVerdict(object, release))),
     ],
     releases: stored.map(({ release }) => release),

@@ -109,7 +109,7 @@ async function choose(cluster: Cluster, { objects = [], skip = [], selector: lab
   const hints = shared.objects
     .filter((object) => !named.some((other) => keyOf(other) === keyOf(object)))
     .map((object) => judge(object, [], () => 'unknown'));
-  return { ...select([...found.verdicts, ...hints], named, skipped), failures: found.unreadable };
+  return { ...select([...found.verdicts, ...hints], named, skipped), failures: lists ? found.unreadable : [] };
 }
 
 async function describe(cluster: Cluster, chosen: Candidate[], failures: Unreadable[]) {

@@ -4,7 +4,7 @@ import { type Survey, survey } from '../engine/survey.js';
 import { UsageError } from '../model/errors.js';
 import { describeRelease, isSameRelease, parseRelease } from '../model/marks.js';
 import type { ClusterRef, Release } from '../model/report.js';
-import { inReadingOrder } from '../plan/scan/judge.js';
+import { inReadingOrder, type Verdict } from '../plan/scan/judge.js';
 
 export interface ScanRequest {
   allNamespaces?: boolean | undefined;
@@ -32,7 +32,9 @@ export async function scan(cluster: Cluster, request: ScanRequest): Promise<Scan
   const anywhere = request.allNamespaces && !request.release?.includes('/');
   const isAsked = (other: Release) =>
     !release || (anywhere ? other.name === release.name : isSameRelease(other, release));
-  const verdicts = release ? found.verdicts.filter(({ releases }) => releases.some(isAsked)) : found.verdicts;
+  const concerns = ({ releases, facts }: Verdict) =>
+    releases.some(isAsked) || facts.some((fact) => fact.code === 'contested' && fact.former && isAsked(fact.former));
+  const verdicts = release ? found.verdicts.filter(concerns) : found.verdicts;
   const involved = new Set(verdicts.flatMap(({ releases }) => releases.map((one) => `${one.namespace}/${one.name}`)));
   const releases = found.releases
     .filter((one) => isAsked(one) && (!request.selector || involved.has(`${one.namespace}/${one.name}`)))

@@ -18,7 +18,7 @@ export interface ScanPage {
 }
 
 /** What fits one screen. */
-const MOST = { problems: 6, groups: 15 };
+const MOST = { problems: 6, groups: 20 };
 const ROW_ORDER: ScanState[] = ['contested', 'missing', 'orphaned', 'unmanaged', 'managed', 'helm', 'generated'];
 
 export function onCluster(cluster: ClusterRef | null): string {
@@ -56,14 +56,25 @@ function objectRows({ objects, namespace }: ScanReport): string[][] {
   return [['STATE', 'OBJECT', 'OWNER', 'APP', 'NOTES'], ...rows];
 }
 
-/** A row for each owner and app; or for each owner, when that would be more rows than `most`. */
-function groupRows({ objects, namespace }: ScanReport, most: number): string[][] {
-  const ownerKey = (object: ScanObject) =>
-    [object.state, shortOwner(object, namespace), object.release ? '' : object.namespace].join('\n');
-  const byApp = groupBy(objects, (object) => `${ownerKey(object)}\n${object.app}`);
-  const groups = byApp.length > most ? groupBy(objects, ownerKey) : byApp;
-  const rows = byState(groups, ([{ state }]) => state).map((group) => {
-    const listed = (values: (string | null)[]) => some(unique(values.flatMap((value) => value || [])), 2) || '-';
+/** The finest grouping that has at most so many rows: by owner and app, by owner, or only by state. */
+function groupsOf({ objects, namespace }: ScanReport, most: number): [ScanObject, ...ScanObject[]][] {
+  const owner = (object: ScanObject) => `${object.state} ${shortOwner(object, namespace)}`;
+  const place = (object: ScanObject) => `${owner(object)} ${object.release ? '' : object.namespace}`;
+  for (const keyOf of [(object: ScanObject) => `${place(object)} ${object.app}`, place, owner]) {
+    const keys = new Set<string>();
+    if (objects.every((object) => keys.add(keyOf(object)).size <= most)) return groupBy(objects, keyOf);
+  }
+  return groupBy(objects, ({ state }) => state);
+}
+
+function groupRows(report: ScanReport, most: number): string[][] {
+  const { namespace } = report;
+  const listed = (values: (string | null)[]) =>
+    some(
+      unique(values).flatMap((value) => value || []),
+      2,
+    ) || '-';
+  const rows = byState(groupsOf(report, most), ([{ state }]) => state).map((group) => {
     const kinds = groupBy(group, ({ kind }) => kind).sort((a, b) => b.length - a.length);
     const contents =
       group.length <= 2
@@ -71,7 +82,7 @@ function groupRows({ objects, namespace }: ScanReport, most: number): string[][]
         : kinds.map((same) => `${same.length} ${same[0].kind}`);
     return [
       group[0].state,
-      truncate(shortOwner(group[0], namespace), 60),
+      truncate(some(unique(group.map((object) => shortOwner(object, namespace))), 1), 60),
       ...(namespace ? [] : [listed(group.map((object) => object.namespace))]),
       listed(group.map(({ app }) => app)),
       String(group.length),
@@ -90,7 +101,7 @@ function releaseLines({ releases }: ScanReport): string[] {
 
 export function scanView({ report, problems, next, detailed }: ScanPage): string {
   const most = detailed ? { problems: Infinity, groups: Infinity } : MOST;
-  const more = (amount: number, what: string) => (amount > 0 ? [`... and ${amount} more ${what}: see -o wide`] : []);
+  const hidden = problems.length - most.problems;
   const rows = detailed ? objectRows(report) : groupRows(report, most.groups);
   const width = Math.max(0, ...unique(problems.map(({ code }) => code.length))) + 2;
   const sections = [
@@ -102,10 +113,10 @@ export function scanView({ report, problems, next, detailed }: ScanPage): string
           `${code.padEnd(width)}${subject}: ${message}`,
           `${' '.repeat(width)}${purpose}: ${command}`,
         ]),
-      ...more(problems.length - most.problems, 'problems'),
+      ...(hidden > 0 ? [`... and ${hidden} more: -o wide shows all`] : []),
     ],
     rows.length > 1
-      ? [...columns(rows.slice(0, most.groups + 1)), ...more(rows.length - 1 - most.groups, 'rows')]
+      ? columns(rows)
       : [report.summary.generated ? 'Nothing but generated objects; --all shows them.' : 'No objects could be seen.'],
     next ? [`${next.purpose}: ${next.command}`] : [],
     [totals(report)],

@@ -3,7 +3,7 @@ import type { Unreadable } from '../../engine/inventory.js';
 import { hasCode } from '../../kube/api-error.js';
 import { groupBy, unique } from '../../model/collections.js';
 import { groupOf, nameOf } from '../../model/kubernetes.js';
-import { describeRelease, isSameRelease } from '../../model/marks.js';
+import { describeRelease, isReleaseName, isSameRelease } from '../../model/marks.js';
 import type { Release } from '../../model/report.js';
 import type { ScanCode } from '../../model/scan-states.js';
 import { count, some } from '../../model/text.js';
@@ -37,7 +37,9 @@ export function sayScanFact(fact: ScanFact, verdict: Verdict): string {
   const release = describeRelease(verdict.releases[0] ?? {});
   switch (fact.code) {
     case 'contested':
-      return `claimed by ${sayOwner(verdict)}`;
+      return fact.former
+        ? `an older revision of ${describeRelease(fact.former)} lists it, so a rollback would take it back`
+        : `claimed by ${sayOwner(verdict)}`;
     case 'missing':
       return `deployed by ${release}, and no longer there`;
     case 'orphaned':
@@ -70,12 +72,12 @@ export function problemsOf(outcome: ScanOutcome, wording: Wording): Problem[] {
   const facts = outcome.verdicts.flatMap((verdict) =>
     verdict.facts
       .filter(({ code }) => ORDER.includes(code))
-      .map((fact) => ({ verdict, code: fact.code, message: sayScanFact(fact, verdict) })),
+      .map((fact) => ({ verdict, fact, message: sayScanFact(fact, verdict) })),
   );
   const ofObjects = groupBy(facts, ({ verdict, message }) => `${message} ${sayOwner(verdict)}`).map((group) => {
-    const [{ code, message, verdict }] = group;
+    const [{ fact, message, verdict }] = group;
     const names = group.map((one) => nameOf(one.verdict.object));
-    return { code, subject: some(names, 3), message, ...objectStep(code, verdict, names, outcome, wording) };
+    return { code: fact.code, subject: some(names, 3), message, ...objectStep(fact, verdict, names, outcome, wording) };
   });
   const sorted = [...ofReleases, ...ofObjects].sort((a, b) => ORDER.indexOf(a.code) - ORDER.indexOf(b.code));
   // These come first, because they qualify all the rest.
@@ -84,18 +86,24 @@ export function problemsOf(outcome: ScanOutcome, wording: Wording): Problem[] {
 
 type Step = Pick<Problem, 'purpose' | 'command'>;
 
-function releaseStep({ name, status, record }: ReleaseStatus, { command }: Wording): Step {
-  const where = ['-n', record.namespace];
-  if (status === 'failed') return { purpose: 'See why', command: command('helm', 'history', name, ...where) };
+/** A command of Helm's on this release, wherever that is stored. */
+function helmOn({ name, record }: ReleaseStatus, { command }: Wording, verb: string, ...operands: string[]): string {
+  const driver = record.kind === 'ConfigMap' ? 'HELM_DRIVER=configmap ' : '';
+  return driver + command('helm', verb, name, ...operands, '-n', record.namespace);
+}
+
+function releaseStep(release: ReleaseStatus, wording: Wording): Step {
+  const { status, record } = release;
+  if (status === 'failed') return { purpose: 'See why', command: helmOn(release, wording, 'history') };
   if (status === 'uninstalling')
-    return { purpose: 'Finish the uninstall', command: command('helm', 'uninstall', name, ...where) };
+    return { purpose: 'Finish the uninstall', command: helmOn(release, wording, 'uninstall') };
   return {
     purpose: 'If no Helm is at work on it, drop that revision',
-    command: command('kubectl', 'delete', record.kind.toLowerCase(), record.name, ...where),
+    command: wording.command('kubectl', 'delete', record.kind.toLowerCase(), record.name, '-n', record.namespace),
   };
 }
 
-function objectStep(code: ScanCode, verdict: Verdict, names: string[], outcome: ScanOutcome, wording: Wording): Step {
+function objectStep(fact: ScanFact, verdict: Verdict, names: string[], outcome: ScanOutcome, wording: Wording): Step {
   const { object, releases, claims } = verdict;
   const [release] = releases;
   const statusOf = (one: Release) => outcome.releases.find((stored) => isSameRelease(stored, one));
@@ -105,30 +113,32 @@ function objectStep(code: ScanCode, verdict: Verdict, names: string[], outcome: 
       ? { purpose: 'See them all', command: wording.ours('scan', '--release', `${from.namespace}/${from.name}`, '-A') }
       : { purpose, command: wording.ours('disown', ...on(from).toSpliced(1, 0, ...names)) };
 
-  if (!release) {
+  const { code } = fact;
+  const rival = code === 'contested' ? (fact.former ?? releases[1]) : undefined;
+  if (rival) return disown(`Take it out of ${describeRelease(rival)}`, rival);
+  // Anyone can write an annotation, and a name such as "--flag" must not end up in a command.
+  if (!release || !isReleaseName(release.name)) {
     const type = [object.kind.toLowerCase(), groupOf(object.apiVersion)].filter(Boolean).join('.');
     const where = object.namespace ? ['-n', object.namespace] : [];
     const words = ['get', `${type}/${object.name}`, ...where, '-o', 'yaml', '--show-managed-fields'];
     return { purpose: 'See who writes what', command: wording.command('kubectl', ...words) };
   }
+  const stored = statusOf(release);
+  if ((code === 'missing' || code === 'unmarked') && stored) {
+    return stored.revision === stored.deployed
+      ? {
+          purpose: 'Apply its deployed revision again',
+          command: helmOn(stored, wording, 'rollback', String(stored.revision)),
+        }
+      : { purpose: 'See what came after', command: helmOn(stored, wording, 'history') };
+  }
   switch (code) {
     case 'contested': {
-      const rival = releases[1];
-      if (rival) return disown(`Take it out of ${describeRelease(rival)}`, rival);
       const advice = claims.map(({ manager }) => MANAGER_ADVICE[manager.name]?.afterwards).join('; ');
       return disown(`To keep it in Helm: ${advice}. To leave it to the other`, release);
     }
     case 'orphaned':
       return disown('Deploy a chart that renders it, or remove the marks', release);
-    case 'missing': {
-      const { revision, deployed } = statusOf(release) ?? {};
-      if (revision !== deployed)
-        return { purpose: 'See what came after', command: wording.command('helm', 'history', ...on(release)) };
-      const words = on(release).toSpliced(1, 0, String(revision));
-      return { purpose: 'Apply that revision again', command: wording.command('helm', 'rollback', ...words) };
-    }
-    case 'unmarked':
-      return { purpose: 'Put them back', command: wording.ours('apply', ...on(release)) };
     default:
       return {
         purpose: `Complete it, with the chart of ${release.name}`,

@@ -64,9 +64,14 @@ function sayLeftOut({ verdict, why }: LeftOut): string {
 }
 
 function sayCaveat(caveat: Caveat): string {
-  return caveat.code === 'pinned'
-    ? `keeps ${caveat.values.join(', ')}, set by hand; a second install in this cluster needs another`
-    : `left out the annotation ${caveat.annotations.join(', ')}, which holds its values`;
+  switch (caveat.code) {
+    case 'pinned':
+      return `keeps ${caveat.values.join(', ')}, set by hand; a second install in this cluster needs another`;
+    case 'withheld':
+      return `left out the annotation ${caveat.annotations.join(', ')}, which holds its values`;
+    case 'client-side-only':
+      return 'holds control characters that a server-side apply cannot carry: on Helm 4, pass --server-side=false';
+  }
 }
 
 function unreadableWarnings({ unreadable }: ExportOutcome): string[] {

@@ -1,5 +1,4 @@
 import type { Unreadable } from '../../engine/inventory.js';
-import { refOf } from '../../model/kubernetes.js';
 import type { ReportedUnreadable, ScanObject, ScanRelease, ScanReport } from '../../model/reports/scan.js';
 import { SCAN_STATES } from '../../model/scan-states.js';
 import type { ScanOutcome } from '../../operations/scan.js';
@@ -30,9 +29,13 @@ export function scanReport(outcome: ScanOutcome, all = false): ScanReport {
 
 function scanObject(verdict: Verdict): ScanObject {
   const { object, state, facts } = verdict;
+  const { apiVersion, kind, namespace, name } = object;
   const [release] = verdict.releases;
   return {
-    ...refOf(object),
+    apiVersion,
+    kind,
+    namespace,
+    name,
     state,
     owner: sayOwner(verdict),
     release: release ? { name: release.name, namespace: release.namespace } : null,

@@ -1,18 +1,22 @@
 import { formatPath, type Path } from '../../compare/path.js';
 import { Failure } from '../../model/errors.js';
-import { dig, type JsonMap } from '../../model/json.js';
+import { dig, type JsonMap, toJson } from '../../model/json.js';
 import { isSecret, nameOf } from '../../model/kubernetes.js';
 import type { ObjectRef } from '../../model/report.js';
 import { annotationsWithSecrets, type Exported } from './manifest.js';
 import { valuesAt } from './pod-spec.js';
 
 /** What to know about one exported object. */
-export type Caveat = { code: 'pinned'; values: string[] } | { code: 'withheld'; annotations: string[] };
+export type Caveat =
+  { code: 'pinned'; values: string[] } | { code: 'withheld'; annotations: string[] } | { code: 'client-side-only' };
 
 const ONE_PER_CLUSTER: Record<string, string[]> = {
   Service: ['spec.clusterIP', 'spec.ports.nodePort', 'spec.healthCheckNodePort'],
   PersistentVolumeClaim: ['spec.volumeName'],
 };
+
+/** Helm 4 sends these unescaped, and the server reads an apply as YAML, which rejects or folds them. */
+const BREAKS_APPLY = /[\u007f-\u009f\ufffe\uffff]/;
 
 export function caveatsOf(object: Exported, manifest: JsonMap): Caveat[] {
   const paths = object.apiVersion === 'v1' ? (ONE_PER_CLUSTER[object.kind] ?? []) : [];
@@ -23,6 +27,7 @@ export function caveatsOf(object: Exported, manifest: JsonMap): Caveat[] {
   const annotations = copies.filter((key) => !key.startsWith('kubectl.kubernetes.io/'));
   return [
     ...(values.length > 0 ? [{ code: 'pinned' as const, values }] : []),
+    ...(BREAKS_APPLY.test(toJson(manifest)) ? [{ code: 'client-side-only' as const }] : []),
     ...(annotations.length > 0 ? [{ code: 'withheld' as const, annotations }] : []),
   ];
 }

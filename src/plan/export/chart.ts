@@ -57,7 +57,7 @@ export function buildChart<T extends ObjectRef & { manifest: JsonMap }>(objects:
     return { ...object, file };
   });
 
-  const description = `The objects of namespace ${options.namespace}, as they were when exported`;
+  const description = 'Exported from live objects';
   const files = [
     { path: 'Chart.yaml', text: toYaml({ apiVersion: 'v2', name: options.name, description, version: '0.1.0' }) },
     { path: 'values.yaml', text: valuesFile(workloads, secrets), confidential: options.includeSecrets && secrets.used },

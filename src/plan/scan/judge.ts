@@ -15,7 +15,9 @@ export interface Listing {
 export type Existence = 'exists' | 'gone' | 'unknown';
 
 export type ScanFact =
-  | { code: 'contested' | 'missing' | 'unmarked' | 'unverified' | 'terminating' }
+  /** `former` is a release that lists it only in an older revision. */
+  | { code: 'contested'; former?: Release }
+  | { code: 'missing' | 'unmarked' | 'unverified' | 'terminating' }
   | { code: 'orphaned'; gone: boolean }
   | { code: 'unguarded'; missing: GuardPart[] };
 
@@ -28,11 +30,14 @@ export interface Verdict {
   facts: ScanFact[];
 }
 
+/** Most objects have no claim and no finding, and there may be 100,000 of them. */
+const NONE: never[] = [];
+
 export function judge(object: Sighting, listings: Listing[], existence: (release: Release) => Existence): Verdict {
   const found = listings.length > 0 ? judgeListed(object, listings) : judgeUnlisted(object, existence);
-  const verdict = { object, releases: [], claims: [], facts: [], ...found };
-  if (object.metadata.deletionTimestamp) return { ...verdict, facts: [...verdict.facts, { code: 'terminating' }] };
-  return verdict;
+  const { state, releases = NONE, claims = NONE, facts = NONE } = found;
+  const terminating = object.metadata.deletionTimestamp !== undefined;
+  return { object, state, releases, claims, facts: terminating ? [...facts, { code: 'terminating' }] : facts };
 }
 
 type Judgement = Pick<Verdict, 'state'> & Partial<Verdict>;
@@ -40,9 +45,9 @@ type Judgement = Pick<Verdict, 'state'> & Partial<Verdict>;
 function judgeListed({ marked, claims: all }: Sighting, listings: Listing[]): Judgement {
   const own = marked && listings.find(({ release }) => isSameRelease(marked, release));
   const others = listings.filter((listing) => listing !== own).map(({ release }) => release);
-  const releases = marked ? [marked, ...others] : others;
+  const releases = marked ? ([marked] as Release[]).concat(others) : others;
   const claims = all.filter(({ disarmed, runsHelm }) => !disarmed && !runsHelm);
-  const facts: ScanFact[] = own?.missingGuard.length ? [{ code: 'unguarded', missing: own.missingGuard }] : [];
+  const facts: ScanFact[] = own?.missingGuard.length ? [{ code: 'unguarded', missing: own.missingGuard }] : NONE;
   if (releases.length + claims.length > 1)
     return { state: 'contested', releases, claims, facts: [{ code: 'contested' }, ...facts] };
   // Helm checks the marks only of objects that are new to a release, so it goes on writing and deleting this one.
@@ -60,8 +65,14 @@ function judgeUnlisted(object: Sighting, existence: (release: Release) => Existe
   const owners = armed.length > 0 || marked ? armed : claims.slice(0, 1);
   if (owners.length > 1) return { state: 'contested', claims: owners, facts: [{ code: 'contested' }] };
   if (owners.length > 0) return { state: 'managed', claims: owners };
-  if (!marked) return { state: 'unmanaged' };
+  if (!marked) return object.hint ? { state: 'managed', claims: [object.hint] } : { state: 'unmanaged' };
   return { state: 'orphaned', releases: [marked], facts: [{ code: 'orphaned', gone: release === 'gone' }] };
+}
+
+/** A rollback checks no ownership. That takes a step by hand, so it is a finding and leaves the state as it is. */
+export function withFormer(verdict: Verdict, former: Release | undefined): Verdict {
+  if (!former || (verdict.state !== 'helm' && verdict.state !== 'managed')) return verdict;
+  return { ...verdict, facts: [...verdict.facts, { code: 'contested', former }] };
 }
 
 export function missingVerdict(object: Verdict['object'], release: Release): Verdict {

@@ -1,10 +1,11 @@
 import { asText, dig, type JsonMap } from '../../model/json.js';
 import type { LiveMetadata, Located, StringMap } from '../../model/kubernetes.js';
 import { GUARD_MARKER, HOOK, MANAGED_BY, markedRelease, RECORD, RESOURCE_POLICY } from '../../model/marks.js';
+import type { Claim } from '../../model/reason.js';
 import type { Release } from '../../model/report.js';
 import { isKubectl } from '../../ownership/field-claims.js';
 import { isGenerated, isHelmRecord } from '../../ownership/generated.js';
-import { claimsOn, type ManagerClaim } from '../../ownership/managers.js';
+import { claimsOn, hintsOn, type ManagerClaim } from '../../ownership/managers.js';
 
 /** What a scan keeps of a live object. There may be 100,000, so most of the metadata is let go. */
 export interface Sighting extends Located {
@@ -14,6 +15,8 @@ export interface Sighting extends Located {
   /** The release that Helm's annotations name. `storedIn` is where its records are likely to be. */
   marked: (Release & { labelled: boolean; storedIn: string }) | undefined;
   claims: SeenClaim[];
+  /** An owner that a mark suggests and does not prove. */
+  hint: Claim | undefined;
   generated: boolean;
   /** What made a generated object, as `Kind/name`. */
   madeBy: string | undefined;
@@ -36,6 +39,7 @@ const APP_LABELS = [
 const FLUX_RELEASE_NAMESPACE = 'helm.toolkit.fluxcd.io/namespace';
 /** Helm's SDK writes under the name of the program that it is part of. */
 const HELM_SDK = /^(?:helm-controller|fleet-?agent|terraform-provider-helm.*|pulumi-resource-kubernetes)$/;
+const GUARD_MARKS = [RECORD, GUARD_MARKER, RESOURCE_POLICY];
 const NO_CLAIMS: SeenClaim[] = [];
 
 export function sight(object: Located, metadata: LiveMetadata): Sighting {
@@ -61,6 +65,7 @@ export function sight(object: Located, metadata: LiveMetadata): Sighting {
     app: appOf(labels),
     marked: marksOf(metadata),
     claims: claims.length > 0 ? claims.map((claim) => seen(claim, metadata)) : NO_CLAIMS,
+    hint: hintsOn(metadata)[0],
     generated: isRecord || isHook(metadata) || isGenerated(object, metadata),
     madeBy: controller && `${controller.kind}/${controller.name}`,
   };
@@ -71,11 +76,8 @@ export function appOf(labels: JsonMap | undefined): string | undefined {
 }
 
 function guardMarks(annotations: StringMap | undefined): StringMap | undefined {
-  const kept = [RECORD, GUARD_MARKER, RESOURCE_POLICY].flatMap((key) => {
-    const value = annotations?.[key];
-    return value === undefined ? [] : [[key, value]];
-  });
-  return kept.length > 0 ? Object.fromEntries(kept) : undefined;
+  const kept = GUARD_MARKS.filter((key) => annotations?.[key] !== undefined);
+  return kept.length > 0 ? Object.fromEntries(kept.map((key) => [key, annotations?.[key] ?? ''])) : undefined;
 }
 
 function marksOf(metadata: LiveMetadata): Sighting['marked'] {
