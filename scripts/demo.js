@@ -57,6 +57,7 @@ async function demo() {
   template('vault', provider);
   template('settings', configMap('settings'));
 
+  await show('See who owns what.', 'kubectl adopt scan', 0);
   await show(
     'The chart now renders a SecretProviderClass that was once applied by hand.',
     'helm upgrade web ./chart',
