@@ -17,7 +17,7 @@ export type StepResult = (typeof STEP_RESULTS)[number];
 export const FATES = ['kept', 'created', 'deleted', 'recreated', 'transient'] as const;
 export type Fate = (typeof FATES)[number];
 
-export const REHEARSAL_STATES = ['kept', 'lost', 'removed', 'created', 'absent', 'copyable'] as const;
+export const REHEARSAL_STATES = ['kept', 'lost', 'removed', 'recreated', 'created', 'absent', 'copyable'] as const;
 export type RehearsalState = (typeof REHEARSAL_STATES)[number];
 
 /** What a scratch cluster cannot show. */

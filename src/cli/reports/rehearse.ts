@@ -118,12 +118,13 @@ function stateOf(
   seen: boolean,
   dryRun: boolean,
 ): [RehearsalState, string] {
-  const how = `${end?.fate === 'recreated' ? 'recreated' : 'deleted'} by ${end?.noun}`;
+  const recreated = end?.fate === 'recreated';
+  const how = `${recreated ? 'recreated' : 'deleted'} by ${end?.noun}`;
   if (end?.lost) return ['lost', how];
   if (!copied)
     return seen ? ['created', end ? `created by Helm, and ${how}` : 'created by Helm'] : ['absent', 'is not live'];
   if (dryRun) return ['copyable', 'would be copied'];
-  return end ? ['removed', `${how}, as intended`] : ['kept', 'has its uid after every step'];
+  return end ? [recreated ? 'recreated' : 'removed', `${how}, as intended`] : ['kept', 'has its uid after every step'];
 }
 
 function scratchOf({ scratch, sourceVersion, leftovers: { running } }: RehearsalOutcome): RehearseReport['scratch'] {
