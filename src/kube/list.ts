@@ -26,7 +26,10 @@ export async function* listPages(client: Client, resource: Resource, options: Li
     const page = await client.request({ method: 'GET', path, accept: acceptFor(depth, 'List'), doing });
     if (!String(page.kind).endsWith('List'))
       throw new NotAList(`cannot ${doing}: the reply is not a list`, 'Check any proxy before the server.');
-    const next = asText(dig(page, 'metadata', 'continue'));
+    // A server pages only where it is given a limit.
+    const next = limit && asText(dig(page, 'metadata', 'continue'));
+    if (next && next === query.get('continue'))
+      throw new NotAList(`cannot ${doing}: the same page comes again and again`, 'Check any proxy before the server.');
     const items = asList(page.items).map((item) => asLive(item, doing));
     yield { items, remaining: next ? Number(dig(page, 'metadata', 'remainingItemCount')) : 0 };
     if (!next) return;

@@ -12,7 +12,7 @@ for (const helm of HELMS) {
       await installCrd(user);
       await ok(user.helm(['install', 'web', user.chart(deployment('web'))]));
       await user.apply(widget('vault'));
-      const before = await user.get('widget/vault');
+      const before = await user.get('gadgetry.shared.test/vault');
       const chart = user.chart([deployment('web'), widget('vault'), configMap('new')]);
       expect((await exits(1, user.helm(['upgrade', 'web', chart]))).stderr).to.include('exists and cannot be imported');
 
@@ -26,7 +26,7 @@ for (const helm of HELMS) {
       expect(lastLine(await ok(user.adopt(['web', chart])))).to.match(/^adopted=0 owned=2 absent=1/);
       expect(audit.everyWrite()).to.eql(['patch gadgetry/vault']);
 
-      const after = await user.get('widget/vault');
+      const after = await user.get('gadgetry.shared.test/vault');
       expect(after.spec).to.eql(before.spec);
       expect(after.metadata.annotations).to.include({
         ...helmMarks('web', user.namespace).annotations,

@@ -79,10 +79,10 @@ for (const helm of HELMS) {
       const chart = user.chart(widget('w', { size: 2 }));
       const { objects } = await ok(user.report(['web', chart]));
       await ok(user.helm(['install', 'web', chart]));
-      const stale = (await user.get('widget/w')).spec.size === 1;
+      const stale = (await user.get('gadgetry.shared.test/w')).spec.size === 1;
       expect([stale, objects.w.warnings.join().includes('spec.size')]).to.eql([helm === 3, helm === 3]);
       await ok(user.adopt(['upgrade', 'web', chart]));
-      expect((await user.get('widget/w')).spec.size).to.equal(2);
+      expect((await user.get('gadgetry.shared.test/w')).spec.size).to.equal(2);
     });
 
     it("never runs Helm after a refusal, so not even the chart's CRDs are installed", async () => {

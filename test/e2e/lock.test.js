@@ -63,7 +63,7 @@ describe('lock', () => {
       const hook = configMap('data', { annotations: { 'helm.sh/hook': 'pre-install' } });
       for (const attempt of [
         () => user.kubectl(['delete', 'secret/password']),
-        () => user.kubectl(['annotate', 'widget/custom', 'meta.helm.sh/release-namespace-']),
+        () => user.kubectl(['annotate', 'gadgetry.shared.test/custom', 'meta.helm.sh/release-namespace-']),
         () => user.helm(['install', 'thief', user.chart(configMap('data')), ...take]),
         () => user.helm(['install', 'hooked', user.chart(hook)]),
       ])

@@ -25,23 +25,21 @@ describe('--recreate, with controllers running', () => {
   let cluster;
   const list = async (user, path) =>
     (await cluster.request('GET', path.replace('@', `namespaces/${user.namespace}`))).body.items;
-  const pods = (user) => list(user, '/api/v1/@/pods');
+  const pods = async (user) =>
+    (await list(user, '/api/v1/@/pods')).filter(({ metadata }) => !metadata.deletionTimestamp);
   const uidsOf = (objects) => objects.map(({ metadata }) => metadata.uid);
 
-  /** There is no kubelet. */
+  /** There is no scheduler and no kubelet. Only a pod on a node becomes an endpoint. */
   async function makeReady(user) {
     for (const [index, { metadata }] of (await pods(user)).entries()) {
+      const pod = `/api/v1/namespaces/${user.namespace}/pods/${metadata.name}`;
+      await cluster.request('POST', `${pod}/binding`, { metadata: { name: metadata.name }, target: { name: 'node' } });
       const status = {
         phase: 'Running',
         podIP: `192.0.2.${index + 1}`,
         conditions: [{ type: 'Ready', status: 'True' }],
       };
-      await cluster.request(
-        'PATCH',
-        `/api/v1/namespaces/${user.namespace}/pods/${metadata.name}/status`,
-        { status },
-        'application/merge-patch+json',
-      );
+      await cluster.request('PATCH', `${pod}/status`, { status }, 'application/merge-patch+json');
     }
   }
 

@@ -1,0 +1,29 @@
+import { Schema } from '../../src/compare/schema.js';
+
+const merged = (key, items, more) => ({
+  'x-kubernetes-patch-strategy': 'merge',
+  'x-kubernetes-patch-merge-key': key,
+  items: { properties: items },
+  ...more,
+});
+const quantities = {
+  additionalProperties: { $ref: '#/components/schemas/io.k8s.apimachinery.pkg.api.resource.Quantity' },
+};
+const container = { env: merged('name', {}), resources: { properties: { requests: quantities } } };
+const pod = {
+  containers: merged('name', container),
+  volumes: merged('name', {}, { 'x-kubernetes-patch-strategy': 'merge,retainKeys' }),
+};
+
+/** As much of the server's OpenAPI as the unit tests need: a Pod, a workload and a Service in one. */
+export const SCHEMA = new Schema({
+  properties: {
+    spec: {
+      properties: {
+        ...pod,
+        selector: { 'x-kubernetes-map-type': 'atomic' },
+        template: { properties: { spec: { properties: pod } } },
+      },
+    },
+  },
+});

@@ -1,0 +1,166 @@
+import { expect } from 'chai';
+import { parseFlags } from '../../src/helm/pflag.js';
+import { finding } from '../../src/model/finding.js';
+import { deviations, isApplied } from '../../src/plan/actions.js';
+import { Choices } from '../../src/plan/choices.js';
+import { exactContent } from '../../src/plan/exact.js';
+import { renamedContainers, secretOverwrite } from '../../src/plan/findings/merge.js';
+import { effectOf } from '../../src/plan/prediction.js';
+import { podRelabelling } from '../../src/plan/recreate.js';
+import { deployment, secret } from '../support/objects.js';
+import { SCHEMA } from '../support/schema.js';
+
+const refOf = ({ apiVersion, kind, metadata }) => ({ apiVersion, kind, namespace: 'shop', name: metadata.name });
+const writeOf = (live, desired) => ({ ref: refOf(live), method: 'client', live, desired, schema: SCHEMA });
+const running = (...containers) => deployment('web', { pod: { containers } });
+const located = {
+  ...refOf(running()),
+  resource: { apiVersion: 'apps/v1', plural: 'deployments', aliases: ['deploy'] },
+};
+
+describe('a renamed container', () => {
+  const box = (name, image = name, more = {}) => ({ name, image, ...more });
+  const port = { ports: [{ containerPort: 80 }] };
+  const script = (text) => ({ command: ['sh', '-c', text] });
+  const table = [
+    [
+      'the same image from a mirror',
+      [box('server', 'docker.io/library/nginx:1')],
+      [box('app', 'mirror.test/nginx:2')],
+      ['server'],
+    ],
+    ['the only container, with another image', [box('server'), box('proxy')], [box('app')], ['server']],
+    [
+      'a second container on the same port',
+      [box('app'), box('old', 'a', port)],
+      [box('app'), box('new', 'b', port)],
+      ['old'],
+    ],
+    ['a sidecar', [box('app'), box('proxy')], [box('app')], []],
+    ['a sidecar beside a new container', [box('app'), box('proxy')], [box('app'), box('metrics')], []],
+    [
+      'two scripts in one base image',
+      [box('app'), box('a', 'busybox', script('a'))],
+      [box('app'), box('b', 'busybox', script('b'))],
+      [],
+    ],
+  ];
+  for (const [name, live, rendered, renamed] of table) {
+    it(`${name}: ${renamed.length > 0 ? 'is' : 'is not'} one`, () => {
+      expect(
+        renamedContainers(effectOf(writeOf(running(...live), running(...rendered)))).map(({ from }) => from),
+      ).to.eql(renamed);
+    });
+  }
+});
+
+describe('a Secret', () => {
+  const lost = (live, rendered, method = 'client') =>
+    secretOverwrite(effectOf({ ...writeOf(secret('s', {}, live), secret('s', {}, rendered)), method }), false);
+
+  it('loses nothing by a new key, or by a value in place of an empty one', () => {
+    expect(lost({ a: '1', b: '' }, { b: '2', c: '3' })).to.eql([]);
+  });
+
+  it('loses a value that is replaced, and under --force one that the chart lacks', () => {
+    expect(lost({ a: '1', b: '1' }, { a: '2' }, 'replace')).to.eql([
+      { code: 'secret-overwrite', replaced: ['a'], removed: ['b'] },
+    ]);
+  });
+});
+
+describe('--exact', () => {
+  const claim = (manager, spec) => ({ manager, fieldsV1: { 'f:spec': spec } });
+  const containers = (...names) => ({
+    'f:template': {
+      'f:spec': {
+        'f:containers': Object.fromEntries(names.map((name) => [`k:{"name":"${name}"}`, { '.': {}, 'f:name': {} }])),
+      },
+    },
+  });
+  const live = running(...['server', 'mesh', 'injected'].map((name) => ({ name })));
+  Object.assign(live.spec, { replicas: 3, paused: true, revisionHistoryLimit: 10 });
+  live.metadata.managedFields = [
+    claim('kubectl', { ...containers('server'), 'f:replicas': {}, 'f:paused': {} }),
+    claim('mesh', containers('mesh')),
+  ];
+  const exact = (autoscaled) =>
+    exactContent(writeOf(live, running({ name: 'app' })), { released: () => false, autoscaled }).spec;
+
+  it("drops the former applier's fields, and keeps the server's and other managers'", () => {
+    expect(exact(false).template.spec.containers.map(({ name }) => name)).to.eql(['app', 'mesh', 'injected']);
+    expect(exact(false)).to.have.keys('selector', 'template', 'revisionHistoryLimit');
+  });
+
+  it('keeps the replicas of what an autoscaler watches', () => {
+    expect(exact(true).replicas).to.equal(3);
+  });
+});
+
+describe('--recreate', () => {
+  const body = deployment('web', { labels: { app: 'new', tier: 'web' } });
+  const pod = { live: { metadata: { labels: { app: 'old' } } } };
+  const relabel = (kind) => podRelabelling({ ...located, kind }, body, [], pod, { matchLabels: { app: 'old' } });
+
+  it("never takes a pod from its ReplicaSet, and gives a StatefulSet's the whole selector", () => {
+    expect([relabel('Deployment'), relabel('StatefulSet')]).to.eql([{ tier: 'web' }, { app: 'new', tier: 'web' }]);
+  });
+});
+
+describe("the user's choices", () => {
+  const step = { ...located, findings: [finding({ code: 'container-merge' }), finding({ code: 'restart' })] };
+  const severities = (options) => new Choices(options).weigh(step).findings.map(({ severity }) => severity);
+
+  it('change how severe a finding is, for the objects that they name', () => {
+    for (const name of ['deploy/web', 'Deployment/shop/web', 'deployments.v1.apps/web'])
+      expect(severities({ allow: [`container-merge=${name}`] })).to.eql(['warn', 'info']);
+    for (const name of ['deploy/api', 'Deployment/other/web', 'deployments.example.test/web'])
+      expect(severities({ allow: [`container-merge=${name}`], failOn: ['restart'] })).to.eql(['refuse', 'refuse']);
+  });
+
+  it('must name a code, and an object of the run', () => {
+    expect(() => new Choices({ allow: ['everything'] })).to.throw('names no finding');
+    expect(() => new Choices({ skip: ['web'] })).to.throw('names no object');
+    expect(() => new Choices({ exact: ['svc/web'] }).checkAgainst([located], [])).to.throw('matches no object');
+  });
+});
+
+describe('an action', () => {
+  const patch = {
+    type: 'patch',
+    precondition: { uid: '1' },
+    patch: { metadata: { annotations: { set: 'x', gone: null } } },
+  };
+  const live = (annotations, uid = '1') => ({ metadata: { uid, annotations } });
+
+  it('is applied only to the very object, and only whole', () => {
+    const objects = [live({ set: 'x' }), live({ set: 'x' }, '2'), live({ set: 'x', gone: 'y' }), undefined];
+    expect(objects.map((object) => isApplied(patch, object))).to.eql([true, false, false, false]);
+    expect(objects.map((object) => isApplied({ ...patch, type: 'delete' }, object))).to.eql([false, true, false, true]);
+  });
+
+  it('names what the server changed', () => {
+    expect(deviations({ ...patch, preserves: { spec: 1 } }, { ...live({}), spec: 2 })).to.eql([
+      'metadata.annotations["set"]',
+      'spec',
+    ]);
+  });
+});
+
+describe('the flag parser', () => {
+  const table = (name) =>
+    ({ n: { name: 'namespace', takesValue: true }, R: { name: 'recursive', takesValue: false } })[name];
+
+  it('reads letters in a row, attached values and what follows "--"', () => {
+    expect(parseFlags(['-Rnshop', '-n=', 'a', '--new', '--', '-R'], table)).to.eql({
+      positionals: ['a', '-R'],
+      flags: [
+        { name: 'recursive', value: undefined },
+        { name: 'namespace', value: 'shop' },
+        { name: 'namespace', value: '' },
+        { name: 'new', value: undefined },
+      ],
+      unknown: ['new'],
+    });
+  });
+});
