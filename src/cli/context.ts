@@ -40,6 +40,7 @@ export function processContext(say = (line: string) => terminal.err(line)): RunC
       read: () => readBounded(process.stdin, 'stdin'),
     },
     childOutput: 'inherit',
+    writeStderr: (bytes) => terminal.raw(bytes, process.stderr),
     interrupt,
     progress: (text) => terminal.progress(text),
     notify: (notice) => {

@@ -4,6 +4,7 @@ import { type ChartRequest, chartRequest } from '../helm/chart-request.js';
 import { chartCrds } from '../helm/crds.js';
 import { installedCrdNames } from '../helm/installed-crds.js';
 import type { Flag } from '../helm/pflag.js';
+import { prepareRelay } from '../helm/relay.js';
 import { type Render, renderChart } from '../helm/render.js';
 import { HistoryForbidden } from '../helm/render-error.js';
 import { withoutPassword } from '../model/text.js';
@@ -38,7 +39,7 @@ export async function chartSource(
   const { args } = request;
   cluster.context.progress('Rendering the chart');
   // A cluster that is down, hangs or turns us away is found here, within our time limit and in our words.
-  await Promise.all([cluster.discovery.find('v1', 'Secret'), helm.version()]);
+  await Promise.all([cluster.discovery.find('v1', 'Secret'), prepareRelay(helm)]);
   // With our token, Helm need not run the credential plugin, and prompt, again. A deploy may outlast it, so not there.
   const token = (await client.pluginToken()) ?? cluster.options.token;
   return {
@@ -51,7 +52,7 @@ export async function chartSource(
   };
 }
 
-function cliArgsOf({ positionals, flags }: HelmArguments): string[] {
+export function cliArgsOf({ positionals, flags }: HelmArguments): string[] {
   const shown = flags.filter(({ name }) => ['values', 'version', 'repo'].includes(name));
   return [positionals[2] ?? '', ...shown.flatMap(({ name, value }) => [`--${name}`, value ?? ''])].map(withoutPassword);
 }

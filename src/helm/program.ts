@@ -19,6 +19,8 @@ export interface HelmVersion {
 export interface HelmOptions extends Omit<RunOptions, 'stdio'> {
   /** Helm shares our stdin and these streams, where the context allows it. Otherwise its output is captured. */
   inherit?: 'all' | 'stderr' | undefined;
+  /** While this says so, Helm's error is not shown but returned as `stderr`. Warnings and prompts still pass. */
+  holdsError?: (() => boolean) | undefined;
   /** Contents that Helm can open as /dev/fd/3 and so on. */
   files?: Buffer[] | undefined;
 }
@@ -58,7 +60,7 @@ export class Helm {
   }
 
   /** Helm sets HELM_BIN for its plugins, so `helm adopt` uses the Helm that called it. */
-  async run(args: string[], { inherit, files = [], ...options }: HelmOptions = {}): Promise<Finished> {
+  async run(args: string[], { inherit, holdsError, files = [], ...options }: HelmOptions = {}): Promise<Finished> {
     const { env, debug, childOutput } = this.context;
     const program = env.HELM_BIN || 'helm';
     debug?.(commandLine([program, ...args.map((arg) => withoutPassword(arg.replace(SECRET_FLAG, '$1(hidden)')))]));
@@ -67,12 +69,18 @@ export class Helm {
     const stdio = [
       options.input ? 'pipe' : (shared ?? 'ignore'),
       inherit === 'all' ? shared : 'pipe',
-      shared,
+      holdsError ? 'pipe' : shared,
       ...descriptors,
     ] as const;
+    const filterStderr = shared && holdsError && holdingError(holdsError, this.context.writeStderr);
     const { runProgram } = await import('../system/process.js');
     try {
-      return await runProgram(program, args, { ...options, env: { ...env, ...options.env }, stdio: [...stdio] });
+      return await runProgram(program, args, {
+        ...options,
+        env: { ...env, ...options.env },
+        stdio: [...stdio],
+        filterStderr,
+      });
     } catch (error) {
       options.signal?.throwIfAborted();
       throw new HelmMissing(`cannot run ${program}: ${causeOf(error)}`, REMEDY);
@@ -96,6 +104,18 @@ export class Helm {
     writeSync(descriptor, content, 0, content.length, 0);
     return descriptor;
   }
+}
+
+/** Passes a stream on to `write` up to Helm's error, and gives back the rest. */
+function holdingError(holds: () => boolean, write: RunContext['writeStderr']): (chunk: Buffer) => Buffer {
+  let failed = false;
+  return (chunk) => {
+    const start = failed ? 0 : holds() ? chunk.toString('latin1').search(/^Error: /m) : -1;
+    failed = start !== -1;
+    const passed = failed ? start : chunk.length;
+    if (passed > 0) write?.(chunk.subarray(0, passed));
+    return chunk.subarray(passed);
+  };
 }
 
 export function isAtLeast(version: HelmVersion, major: number, minor: number): boolean {

@@ -11,6 +11,11 @@ import type { Helm, HelmOptions } from './program.js';
 
 const PLUGIN = 'kubectl-adopt-relay';
 
+/** Asks Helm what `runHelmThrough` will need, so that this can overlap with other work. */
+export async function prepareRelay(helm: Helm): Promise<void> {
+  if ((await helm.version()).major >= 4) await helm.pluginFolders();
+}
+
 /**
  * Runs Helm with `transform` as its post-renderer. The work happens in this process, with our connection and our
  * stderr, and the manifests never touch the disk. When `transform` throws, Helm stops and that error is thrown here.

@@ -4,6 +4,8 @@ import { type Rendered, readObjects } from '../manifests/objects.js';
 import { Failure } from '../model/errors.js';
 import { asList, dig, tryParseJson } from '../model/json.js';
 import { withoutPassword } from '../model/text.js';
+import type { Finished } from '../system/process.js';
+import type { HelmArguments } from './arguments.js';
 import type { ChartRequest } from './chart-request.js';
 import type { Helm } from './program.js';
 import { runHelmThrough } from './relay.js';
@@ -39,32 +41,32 @@ export async function renderChart(helm: Helm, request: ChartRequest, env: NodeJS
     kept = { text, posted: readObjects({ file, text }, { trusted: true }) };
     return '# Read by kubectl-adopt\n';
   };
-  const { code, stdout, stderr } = await runHelmThrough(helm, dryRun, keep, {
+  const finished = await runHelmThrough(helm, dryRun, keep, {
     ...request.values,
     env: { ...env, HELM_DEBUG: 'false' },
     signal: helm.context.interrupt.stopping,
     timeout: RENDER_LIMIT_MS,
     killSignal: 'SIGKILL',
   });
-  if (code === null)
-    throw new Failure(
-      'Helm was killed, or did not finish rendering in 10 minutes',
-      'Check that it can reach the cluster and the chart.',
-    );
-  if (code !== 0 || !kept) {
-    const subject = {
-      release: args.positionals[1] ?? '',
-      connection: helm.connection,
-      driver: helm.context.env.HELM_DRIVER,
-    };
-    throw renderError(stderr, [env.HELM_KUBETOKEN, args.value('password')], subject);
-  }
+  if (finished.code !== 0 || !kept) throw renderFailure(helm, args, finished, env.HELM_KUBETOKEN);
 
   // Helm 3 keeps hooks from a post-renderer, and lists them in the release.
-  const release = tryParseJson(stdout.toString().trimEnd().split('\n').at(-1) ?? '');
+  const release = tryParseJson(finished.stdout.toString().trimEnd().split('\n').at(-1) ?? '');
   const hooks = asList(dig(release, 'hooks')).flatMap((hook) =>
     readObjects({ file, text: String(dig(hook, 'manifest')) }, { trusted: true }),
   );
   const installs = dig(release, 'info', 'status') !== 'pending-upgrade';
   return { ...kept, objects: inInstallOrder([...kept.posted, ...hooks]), installs };
+}
+
+/** Why a Helm ended before it had a render to apply. */
+export function renderFailure(helm: Helm, args: HelmArguments, { code, stderr }: Finished, token?: string): Failure {
+  if (code === null)
+    return new Failure(
+      'Helm was killed, or did not finish rendering in 10 minutes',
+      'Check that it can reach the cluster and the chart.',
+    );
+  const { connection, context } = helm;
+  const subject = { release: args.positionals[1] ?? '', connection, driver: context.env.HELM_DRIVER };
+  return renderError(stderr, [token ?? connection.token, args.value('password')], subject);
 }

@@ -1,9 +1,9 @@
-import { gunzipSync } from 'node:zlib';
+import { constants, gunzipSync } from 'node:zlib';
 import { LIMITS } from '../manifests/limits.js';
 import { type Rendered, readObjects } from '../manifests/objects.js';
 import { groupBy } from '../model/collections.js';
 import { Failure } from '../model/errors.js';
-import { asList, asText, dig, isMap, type JsonMap, tryParseJson } from '../model/json.js';
+import { asList, asMap, asText, dig, isMap, type JsonMap, tryParseJson } from '../model/json.js';
 import { groupOf, type LiveObject, type Located } from '../model/kubernetes.js';
 import { describeRelease } from '../model/marks.js';
 import type { ObjectRef, Release } from '../model/report.js';
@@ -14,6 +14,7 @@ export class Revision {
   readonly status: string;
   private unpacked: Buffer | undefined;
   private parsed: JsonMap | undefined;
+  private tail: JsonMap | undefined;
   private index: { objects: Rendered[]; byName: Map<string, Rendered[]> } | undefined;
 
   constructor(
@@ -47,12 +48,12 @@ export class Revision {
   }
 
   get manifest(): string {
-    return asText(this.body.manifest) ?? '';
+    return asText(this.field('manifest')) ?? '';
   }
 
   /** Helm 4 applied it server-side. */
   get serverSide(): boolean {
-    return this.body.apply_method === 'ssa';
+    return this.field('apply_method') === 'ssa';
   }
 
   get objects(): Rendered[] {
@@ -60,12 +61,12 @@ export class Revision {
   }
 
   get hooks(): Rendered[] {
-    return asList(this.body.hooks).flatMap((hook) => this.read(asText(dig(hook, 'manifest')) ?? ''));
+    return asList(this.field('hooks')).flatMap((hook) => this.read(asText(dig(hook, 'manifest')) ?? ''));
   }
 
   /** Where an object of its manifest lives, if its kind is namespaced. */
   namespaceOf({ namespace }: Rendered): string {
-    return namespace ?? asText(this.body.namespace) ?? this.release.namespace;
+    return namespace ?? asText(this.field('namespace')) ?? this.release.namespace;
   }
 
   copiesOf(ref: ObjectRef): Rendered[] {
@@ -74,6 +75,12 @@ export class Revision {
 
   hasHook(ref: ObjectRef): boolean {
     return this.hooks.some((hook) => nameKey(hook) === nameKey(ref) && this.isIn(ref.namespace, hook));
+  }
+
+  /** Helm writes these after the chart, which is most of the body and need not be parsed for them. */
+  private field(key: 'manifest' | 'hooks' | 'namespace' | 'apply_method'): unknown {
+    this.tail ??= this.parsed ?? fromManifestOn(this.json);
+    return this.tail[key] ?? this.body[key];
   }
 
   private isIn(namespace: string, object: Rendered): boolean {
@@ -92,6 +99,12 @@ export class Revision {
   }
 }
 
+/** Empty unless the first key of that name is the body's own: after a nested one, a brace is left over. */
+function fromManifestOn(json: Buffer): JsonMap {
+  const comma = json.indexOf(',"manifest":');
+  return asMap(comma === -1 ? undefined : tryParseJson(`{${json.toString('utf8', comma + 1)}`));
+}
+
 function nameKey({ apiVersion, kind, name }: Omit<ObjectRef, 'namespace'>): string {
   return `${groupOf(apiVersion)}/${kind}/${name}`;
 }
@@ -99,7 +112,10 @@ function nameKey({ apiVersion, kind, name }: Omit<ObjectRef, 'namespace'>): stri
 function unpack(base64: string): Buffer {
   const bytes = Buffer.from(base64, 'base64');
   try {
-    return gunzipSync(bytes, { maxOutputLength: 2 * LIMITS.inputBytes, chunkSize: 1024 * 1024 });
+    const maxOutputLength = 2 * LIMITS.inputBytes;
+    // Gzip ends with the unpacked size. One buffer of that size spares a copy.
+    const size = Math.min(bytes.readUInt32LE(bytes.length - 4), maxOutputLength);
+    return gunzipSync(bytes, { maxOutputLength, chunkSize: size + constants.Z_MIN_CHUNK });
   } catch {
     // Early releases of Helm stored plain JSON.
     return bytes;

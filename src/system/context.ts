@@ -17,6 +17,8 @@ export interface RunContext {
   };
   /** Whether Helm and credential plugins write to our own streams. */
   childOutput: 'inherit' | 'pipe';
+  /** For a child's stderr that we read on its way. */
+  writeStderr?: (bytes: Buffer) => void;
   interrupt: Interrupt;
   /** What is going on; undefined when nothing is. */
   progress(text: string | undefined): void;

@@ -9,18 +9,20 @@ export interface Finished {
 
 export interface RunOptions extends Pick<SpawnOptions, 'env' | 'stdio' | 'signal' | 'timeout' | 'killSignal'> {
   input?: Buffer | undefined;
+  /** Gives the part of each chunk that is to be captured. */
+  filterStderr?: ((chunk: Buffer) => Buffer) | undefined;
   onSpawn?: (child: ChildProcess) => void;
 }
 
 /** Runs a program, never through a shell. It rejects only when the program cannot start or is aborted. */
 export function runProgram(command: string, args: string[], options: RunOptions = {}): Promise<Finished> {
-  const { input, onSpawn, ...spawnOptions } = options;
+  const { input, onSpawn, filterStderr, ...spawnOptions } = options;
   return new Promise((resolve, reject) => {
     const child = spawn(command, args, { stdio: [input ? 'pipe' : 'ignore', 'pipe', 'pipe'], ...spawnOptions });
     const stdout: Buffer[] = [];
     const stderr: Buffer[] = [];
     child.stdout?.on('data', (chunk: Buffer) => stdout.push(chunk));
-    child.stderr?.on('data', (chunk: Buffer) => stderr.push(chunk));
+    child.stderr?.on('data', (chunk: Buffer) => stderr.push(filterStderr?.(chunk) ?? chunk));
     // A program that exits without reading its input says why in its exit code.
     child.stdin?.on('error', () => {}).end(input);
     child.on('error', reject);

@@ -60,9 +60,9 @@ class Terminal {
     this.write(process.stderr, `${printable(text)}\n`);
   }
 
-  /** For manifests, which must pass unchanged. */
-  raw(data: Buffer | string): void {
-    this.write(process.stdout, data);
+  /** For manifests and Helm's own output, which must pass unchanged. */
+  raw(data: Buffer | string, stream: NodeJS.WriteStream = process.stdout): void {
+    this.write(stream, data);
   }
 
   /** Waits for every write to be taken. Exiting sooner cuts a render short, and Helm deletes what is missing from it. */
