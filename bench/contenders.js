@@ -7,10 +7,10 @@ import {
   configMaps,
   crd,
   createApplied,
-  createOwned,
   expectOwned,
   RELEASE,
   remove,
+  says,
   secrets,
   times,
 } from './objects.js';
@@ -26,10 +26,6 @@ function lazy(make) {
     return made;
   };
 }
-
-const says = (text) => (result) => {
-  if (!result.output.includes(text)) throw new Error(`expected "${text}" in:\n${result.output.slice(-2000)}`);
-};
 
 /** Everything that is timed, by name. `scale` multiplies every amount; `rounds` caps the rounds of a slow one. */
 export function contenders(cluster, scale) {
@@ -82,9 +78,9 @@ export function contenders(cluster, scale) {
     const user = await newUser();
     const sectionBytes = toYaml(crd(0, 2)).length - toYaml(crd(0, 1)).length;
     const objects = [...times(10, (index) => crd(index, Math.ceil(scaled(500_000) / sectionBytes))), ...configMaps(40)];
-    await createOwned(user, objects);
-    const render = objects.map((object, index) => `---\n# Source: app/templates/${index}.yaml\n${toYaml(object)}`);
-    return { user, file: user.write('render.yaml', render.join('')) };
+    await ok(user.helm(['install', RELEASE, user.chart(objects), '--server-side=false']));
+    const { stdout } = await ok(user.helm(['get', 'manifest', RELEASE]));
+    return { user, file: user.write('render.yaml', stdout) };
   });
 
   function three(label, neighbours) {

@@ -6,7 +6,8 @@ export const CONCURRENCY = 16;
 const COLLECTIONS = {
   ConfigMap: (namespace) => `/api/v1/namespaces/${namespace}/configmaps`,
   Secret: (namespace) => `/api/v1/namespaces/${namespace}/secrets`,
-  CustomResourceDefinition: () => '/apis/apiextensions.k8s.io/v1/customresourcedefinitions',
+  Service: (namespace) => `/api/v1/namespaces/${namespace}/services`,
+  Deployment: (namespace) => `/apis/apps/v1/namespaces/${namespace}/deployments`,
 };
 
 export const times = (amount, make) => Array.from({ length: amount }, (_, index) => make(index));
@@ -77,15 +78,6 @@ export function createApplied(user, objects) {
   });
 }
 
-/** Creates objects as the release's own. */
-export function createOwned(user, objects) {
-  const { labels, annotations } = helmMarks(RELEASE, user.namespace);
-  return send(user, objects, (path, object) => {
-    const metadata = { ...object.metadata, labels: { ...object.metadata.labels, ...labels }, annotations };
-    return ['POST', `${path}?fieldManager=helm`, { ...object, metadata }];
-  });
-}
-
 export function remove(user, objects) {
   return send(user, objects, (path, { metadata }) => ['DELETE', `${path}/${metadata.name}`]);
 }
@@ -99,3 +91,8 @@ export async function expectOwned({ cluster, namespace }, amount) {
   );
   if (owned.length !== amount) throw new Error(`${owned.length} ConfigMaps are owned, not ${amount}`);
 }
+
+/** Fails unless a run printed this. */
+export const says = (text) => (result) => {
+  if (!result.output.includes(text)) throw new Error(`expected "${text}" in:\n${result.output.slice(-2000)}`);
+};

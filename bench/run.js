@@ -6,6 +6,7 @@ import { ok } from '../test/support/exec.js';
 import { scenario } from '../test/support/scenario.js';
 import { tool } from '../test/support/tools.js';
 import { contenders } from './contenders.js';
+import { deploys } from './deploys.js';
 import { median, observeOnce, timeOnce } from './measure.js';
 import { ROWS } from './targets.js';
 
@@ -14,7 +15,17 @@ const DEFAULT_ROUNDS = 3;
 /** Runs of well under a second are noisy and cheap, so they get more rounds. */
 const QUICK_ROUNDS = 41;
 /** Rows that are measured together. The large ones come last, so that they do not weigh on the others. */
-const STAGES = [['owned'], ['post-render'], ['no-preflight'], ['adopt', 'many'], ['crowded']];
+const STAGES = [
+  ['owned'],
+  ['post-render'],
+  ['upgrade3', 'renderer3'],
+  ['upgrade4', 'renderer4'],
+  ['first3'],
+  ['first4'],
+  ['no-preflight'],
+  ['adopt', 'many'],
+  ['crowded'],
+];
 
 function readOptions() {
   try {
@@ -73,7 +84,7 @@ for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () =>
 
 const { only, rounds, scale } = readOptions();
 const cluster = await Cluster.start({ audit: false });
-const all = contenders(cluster, scale);
+const all = { ...deploys(cluster, scale), ...contenders(cluster, scale) };
 const results = {};
 for (const stage of STAGES) {
   const needed = new Set(stage.filter((row) => only.includes(row)).flatMap((row) => ROWS[row].needs));
@@ -102,7 +113,7 @@ printTable(
   only.flatMap((row) =>
     Object.entries(ROWS[row].targets).map(([target, judge]) => {
       const [figure, met] = judge(results);
-      return [results[row].label, target, figure, met ? 'met' : '**missed**'];
+      return [results[row].label, target, figure, met === undefined ? '' : met ? 'met' : '**missed**'];
     }),
   ),
 );

@@ -1,14 +1,29 @@
+import { HELMS } from '../test/support/scenario.js';
+
 const faster = (ours, theirs, wanted) => (results) => {
   const ratio = results[theirs].seconds / results[ours].seconds;
   return [`${ratio.toFixed(2)}× faster`, ratio >= wanted];
 };
 const within = (ours, theirs, allowed) => (results) => {
   const ratio = results[ours].seconds / results[theirs].seconds;
-  return [`${ratio.toFixed(2)}×`, ratio <= allowed];
+  return [`${ratio.toFixed(2)}×`, allowed && ratio <= allowed];
 };
+
+function deployRows(helm) {
+  const row = (ours, theirs, target, allowed) => [
+    ours + helm,
+    { needs: [ours + helm, theirs + helm], targets: { [target]: within(ours + helm, theirs + helm, allowed) } },
+  ];
+  return [
+    row('upgrade', 'plain', 'within 1.2× of plain Helm', 1.2),
+    row('renderer', 'plain', 'within 1.1× of plain Helm', 1.1),
+    row('first', 'take', 'none; against `--take-ownership`', undefined),
+  ];
+}
 
 /** Each row of the table: the contenders that it needs, ours first, and its targets. */
 export const ROWS = {
+  ...Object.fromEntries(HELMS.flatMap(deployRows)),
   adopt: {
     needs: ['adopt', 'batched', 'loop', 'helm'],
     targets: { 'at least 2× faster than (b)': faster('adopt', 'batched', 2) },

@@ -1,0 +1,66 @@
+import { ok } from '../test/support/exec.js';
+import { deployment, service } from '../test/support/objects.js';
+import { HELMS, scenario } from '../test/support/scenario.js';
+import { configMaps, createApplied, RELEASE, says, secrets, times } from './objects.js';
+
+const ROUNDS = { routine: 15, first: 5 };
+/** Helm keeps ten revisions, and reads them all. */
+const FULL_HISTORY = 10;
+
+function application(scaled) {
+  const workloads = times(scaled(40), (index) => [deployment(`web-${index}`), service(`web-${index}`)]);
+  return [...workloads.flat(), ...configMaps(scaled(100)), ...secrets(scaled(20))];
+}
+
+/** Whole deploys through us, each beside plain Helm on objects that are alike. */
+export function deploys(cluster, scale) {
+  const objects = application((amount) => Math.max(1, Math.round(amount * scale)));
+
+  async function unowned(helm) {
+    const user = await scenario({ cluster, helm });
+    await createApplied(user, objects);
+    return { user, chart: user.chart(objects) };
+  }
+
+  /** Every object was adopted, so every one needs its guard in each render. */
+  function routine(helm, label, run, check) {
+    let site;
+    return {
+      label: `${label}, Helm ${helm}`,
+      rounds: ROUNDS.routine,
+      async prepare() {
+        if (!site) {
+          site = await unowned(helm);
+          await ok(site.user.adopt(['install', RELEASE, site.chart]));
+          for (let revision = 1; revision < FULL_HISTORY; revision++) await run(site, {});
+        }
+        return { user: site.user, run: (env) => run(site, env), check };
+      },
+    };
+  }
+
+  const first = (helm, label, run, check) => ({
+    label: `${label}, Helm ${helm}`,
+    rounds: ROUNDS.first,
+    async prepare() {
+      const site = await unowned(helm);
+      return { user: site.user, run: (env) => run(site, env), check };
+    },
+  });
+
+  const upgrade =
+    (program, ...flags) =>
+    ({ user, chart }, env) =>
+      ok(user[program](['upgrade', '--install', RELEASE, chart, ...flags], { env }));
+  const [amount, deployed] = [objects.length, says('STATUS: deployed')];
+  const contenders = (helm) => ({
+    upgrade: routine(helm, `\`upgrade\` of ${amount} unchanged objects`, upgrade('adopt'), says(` owned=${amount} `)),
+    renderer: routine(helm, 'The same by the post-renderer', upgrade('helmWithRenderer'), deployed),
+    plain: routine(helm, 'Plain `helm upgrade`', upgrade('helm'), deployed),
+    first: first(helm, `First adoption of ${amount} objects`, upgrade('adopt'), says(`adopted=${amount} `)),
+    take: first(helm, '`helm upgrade --take-ownership`', upgrade('helm', '--take-ownership'), deployed),
+  });
+  return Object.fromEntries(
+    HELMS.flatMap((helm) => Object.entries(contenders(helm)).map(([name, contender]) => [name + helm, contender])),
+  );
+}
