@@ -1,5 +1,5 @@
 // Runs the end-to-end suite against other tool versions. Operands go to mocha, after "--" if they are flags.
-import { spawnSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { parseArgs } from 'node:util';
 
 const NAMES = ['helm3', 'helm4', 'kubernetes', 'node'];
@@ -19,10 +19,15 @@ for (const { versions, mocha } of runs) {
     .map((pair) => pair.join(' '))
     .join(', ');
   console.log(`\nEnd-to-end suite with ${label}`);
-  const args = ['node_modules/mocha/bin/mocha.js', ...mocha, ...(positionals.length > 0 ? positionals : ['test/e2e'])];
-  const { status } = spawnSync(process.execPath, args, {
-    stdio: 'inherit',
-    env: { ...process.env, ...Object.fromEntries(variables) },
-  });
+  const args = [
+    'node_modules/mocha/bin/mocha.js',
+    '--parallel',
+    '--jobs=2',
+    ...mocha,
+    ...(positionals.length > 0 ? positionals : ['test/e2e']),
+  ];
+  const settings = { stdio: 'inherit', env: { ...process.env, ...Object.fromEntries(variables) } };
+  execFileSync(process.execPath, ['scripts/install-tools.js'], settings);
+  const { status } = spawnSync(process.execPath, args, settings);
   if (status !== 0) process.exitCode = 1;
 }
