@@ -1,10 +1,13 @@
+import { cpSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect } from 'chai';
 import { Cluster } from '../support/cluster.js';
 import { exits, ok, until } from '../support/exec.js';
 import { deploy, pasted } from '../support/findings.js';
-import { deployment, failing, service } from '../support/objects.js';
+import { deployment, failing, secret, service } from '../support/objects.js';
 import { faultProxy } from '../support/proxy.js';
 import { HELMS, KEEP, scenario } from '../support/scenario.js';
+import { ROOT } from '../support/tools.js';
 
 const storage = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
 const web = (labels, more) => deployment('web', { labels, ...more });
@@ -140,6 +143,31 @@ describe('--recreate, with controllers running', () => {
       expect(uidsOf(await pods(user))).to.include.members(uidsOf(before));
     });
   }
+
+  it('passes docs/findings.md', async () => {
+    const env = [{ name: 'LIVE', value: 'only' }];
+    const { user, before } = await estate(
+      4,
+      [secret('db'), deployment('api', { replicas: 0, container: { env } }), web({ app: 'web' })],
+      1,
+    );
+    const blocks = [...readFileSync(join(ROOT, 'docs', 'findings.md'), 'utf8').matchAll(/```sh\n(.*?)```/gs)];
+    expect(blocks).to.have.length(3);
+    for (const [index, [, block]] of blocks.entries()) {
+      const labels = index < 2 ? { app: 'web' } : { name: 'web' };
+      const chart = user.chart([
+        secret('db', {}, { password: 'default' }),
+        deployment('api', { replicas: 0 }),
+        web(labels),
+      ]);
+      cpSync(chart, user.path('chart'), { recursive: true });
+      await ok(user.run('sh', ['-ec', block.replaceAll('-n shop', `-n ${user.namespace}`)]));
+    }
+    expect((await user.get('secret/db')).data.password).to.equal(btoa('hunter2-live'));
+    expect((await user.get('deployment/api')).spec.template.spec.containers[0]).not.to.have.property('env');
+    expect((await user.get('deployment/web')).spec.selector.matchLabels).to.eql({ name: 'web' });
+    expect(uidsOf(await pods(user))).to.include.members(uidsOf(before));
+  });
 
   it('is finished by a rerun, after whichever write it was killed', async () => {
     const env = [{ name: 'LIVE', value: 'only' }];
