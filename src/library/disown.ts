@@ -2,9 +2,10 @@ import { wordingFor } from '../cli/prose/wording.js';
 import { disownResult } from '../cli/reports/disown.js';
 import { targetRelease } from '../engine/cluster.js';
 import { UsageError } from '../model/errors.js';
+import type { DisownOptions as Options } from '../model/options.js';
 import type { WithFindings } from '../model/report.js';
 import type { DisownReport } from '../model/reports/handover.js';
-import { disown as disownObjects, type DisownOptions as Options } from '../operations/disown.js';
+import { disown as disownObjects } from '../operations/disown.js';
 import { call } from './call.js';
 import type { ReleaseOptions } from './options.js';
 

@@ -1,7 +1,7 @@
 import { wordingFor } from '../cli/prose/wording.js';
 import { exportResult } from '../cli/reports/export.js';
+import type { ExportRequest } from '../model/options.js';
 import type { ExportReport } from '../model/reports/export.js';
-import type { ExportRequest } from '../operations/export.js';
 import { call } from './call.js';
 import type { ClusterOptions } from './options.js';
 

@@ -1,9 +1,10 @@
 import { wordingFor } from '../cli/prose/wording.js';
 import { lockResult } from '../cli/reports/lock.js';
 import { targetRelease } from '../engine/cluster.js';
+import type { LockOptions } from '../model/options.js';
 import type { WithFindings } from '../model/report.js';
 import type { LockReport } from '../model/reports/lock.js';
-import { type LockOptions, lock as lockRelease } from '../operations/lock.js';
+import { lock as lockRelease } from '../operations/lock.js';
 import { call } from './call.js';
 import type { ReleaseOptions } from './options.js';
 

@@ -1,5 +1,6 @@
 import { targetRelease } from '../engine/cluster.js';
-import { rbac as leastPrivilege, type RbacScope } from '../operations/rbac.js';
+import type { RbacScope } from '../model/options.js';
+import { rbac as leastPrivilege } from '../operations/rbac.js';
 import { parseServiceAccount } from '../plan/rbac.js';
 import { call, sourceOf } from './call.js';
 import type { SourceOptions } from './options.js';

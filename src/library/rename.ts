@@ -1,9 +1,10 @@
 import { wordingFor } from '../cli/prose/wording.js';
 import { renameResult } from '../cli/reports/rename.js';
 import { targetRelease } from '../engine/cluster.js';
+import type { RenameOptions as Options } from '../model/options.js';
 import type { WithFindings } from '../model/report.js';
 import type { RenameReport } from '../model/reports/handover.js';
-import { type RenameOptions as Options, rename as renameRelease } from '../operations/rename.js';
+import { rename as renameRelease } from '../operations/rename.js';
 import { call, helmArgumentsOf } from './call.js';
 import type { ChartOptions, ReleaseOptions } from './options.js';
 

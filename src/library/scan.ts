@@ -1,6 +1,7 @@
 import { scanReport } from '../cli/reports/scan.js';
+import type { ScanRequest } from '../model/options.js';
 import type { ScanReport } from '../model/reports/scan.js';
-import { type ScanRequest, scan as scanCluster } from '../operations/scan.js';
+import { scan as scanCluster } from '../operations/scan.js';
 import { call } from './call.js';
 import type { ClusterOptions } from './options.js';
 

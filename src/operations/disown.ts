@@ -9,18 +9,11 @@ import { UsageError } from '../model/errors.js';
 import type { DisownState } from '../model/handover.js';
 import { keyOf } from '../model/kubernetes.js';
 import { describeRelease } from '../model/marks.js';
-import type { WriteOptions } from '../model/options.js';
+import type { DisownOptions } from '../model/options.js';
 import { containersLeft, disownNote, disownObject, earlierDisowns } from '../plan/disown.js';
 import { eventFor } from '../plan/events.js';
 import { type HandoverStep, markedName } from '../plan/handover.js';
 import { deleteHistory, removeFromHistory, retire, revisionsListing } from '../plan/history.js';
-
-export interface DisownOptions extends WriteOptions {
-  /** As `TYPE/NAME`. With none, the whole release. */
-  objects?: string[] | undefined;
-  /** Where to save the history. By default `RELEASE-history.yaml`; a file that exists is never overwritten. */
-  backup?: string | undefined;
-}
 
 export interface Backup {
   file: string;

@@ -19,6 +19,7 @@ import {
   nameOf,
   qualifiedName,
 } from '../model/kubernetes.js';
+import type { ExportRequest } from '../model/options.js';
 import type { ClusterRef, ObjectRef } from '../model/report.js';
 import { count } from '../model/text.js';
 import { isGenerated, isGeneratedKind, isHelmRecord } from '../ownership/generated.js';
@@ -31,20 +32,6 @@ import { judge, type Verdict } from '../plan/scan/judge.js';
 import { sight } from '../plan/scan/sighting.js';
 import { mapLimited } from '../system/async.js';
 import { checkEmptyFolder, writeNewFolder } from '../system/new-folder.js';
-
-export interface ExportRequest {
-  /** A new or empty folder. The chart is named after it. */
-  to: string;
-  /** As `TYPE/NAME`. With neither these nor `selector`, all that is unmanaged in the namespace. */
-  objects?: string[] | undefined;
-  /** A label selector, as kubectl takes it. */
-  selector?: string | undefined;
-  /** Objects to leave out, as `TYPE/NAME`. */
-  skip?: string[] | undefined;
-  /** Write the values of Secrets into values.yaml. */
-  includeSecrets?: boolean | undefined;
-  dryRun?: boolean | undefined;
-}
 
 export interface ExportOutcome {
   cluster: ClusterRef;

@@ -12,17 +12,12 @@ import { asFailure, Failure, UsageError } from '../model/errors.js';
 import type { JsonMap } from '../model/json.js';
 import { keyOf, refOf } from '../model/kubernetes.js';
 import { describeRelease } from '../model/marks.js';
+import type { LockOptions } from '../model/options.js';
 import type { ObjectRef } from '../model/report.js';
 import { isLockMember, type LiveLock, type LockStep, planLock, planUnlock } from '../plan/lock.js';
 import { type Lockable, listedIn, lockParts } from '../plan/lock-policy.js';
 import type { History } from '../releases/history.js';
 import { mapLimited } from '../system/async.js';
-
-export interface LockOptions {
-  /** Unlock instead. */
-  remove?: boolean | undefined;
-  dryRun?: boolean | undefined;
-}
 
 export interface LockOutcome extends Outcome<LockStep> {
   remove: boolean;

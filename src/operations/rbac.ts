@@ -7,6 +7,7 @@ import { groupBy } from '../model/collections.js';
 import { UsageError } from '../model/errors.js';
 import { groupOf, keyOf, RBAC_GROUP, type Resource } from '../model/kubernetes.js';
 import { describeRelease, parseRelease } from '../model/marks.js';
+import type { RbacScope } from '../model/options.js';
 import type { Release } from '../model/report.js';
 import { isSkipped } from '../plan/observed.js';
 import {
@@ -19,16 +20,6 @@ import {
   type ServiceAccount,
 } from '../plan/rbac.js';
 import type { History } from '../releases/history.js';
-
-/** The commands to cover beside adoption. */
-export interface RbacScope {
-  /** Releases, as `[NAMESPACE/]NAME`. */
-  moveFrom?: string[] | undefined;
-  /** The new name, as `[NAMESPACE/]NAME`. */
-  renameTo?: string | undefined;
-  disown?: boolean | undefined;
-  lock?: boolean | undefined;
-}
 
 export async function rbac(target: TargetRelease, source: Source, account: ServiceAccount, scope: RbacScope = {}) {
   const { cluster, release } = target;

@@ -13,7 +13,7 @@ import { Refusal, UsageError } from '../model/errors.js';
 import type { RenameState } from '../model/handover.js';
 import { dig } from '../model/json.js';
 import { checkNamespace, checkReleaseName, describeRelease, isSameRelease } from '../model/marks.js';
-import type { AdoptionOptions, WriteOptions } from '../model/options.js';
+import type { RenameOptions } from '../model/options.js';
 import type { Stage } from '../model/plan.js';
 import type { Release } from '../model/report.js';
 import { goesAhead } from '../plan/adoption.js';
@@ -31,14 +31,6 @@ import {
 import { checked, checkStored } from '../plan/rename-checks.js';
 import type { History } from '../releases/history.js';
 import { type DeployOutcome, deploy } from './deploy.js';
-
-export interface RenameOptions extends AdoptionOptions, WriteOptions {
-  /** The new name. */
-  to: string;
-  /** Where the records go; by default they stay. No object moves. */
-  toNamespace?: string | undefined;
-  chart?: string | undefined;
-}
 
 export interface RenameOutcome extends Outcome<HandoverStep<RenameState>> {
   to: Release;

@@ -3,16 +3,9 @@ import { requireNamespace } from '../engine/namespace.js';
 import { type Survey, survey } from '../engine/survey.js';
 import { UsageError } from '../model/errors.js';
 import { describeRelease, isSameRelease, parseRelease } from '../model/marks.js';
+import type { ScanRequest } from '../model/options.js';
 import type { ClusterRef, Release } from '../model/report.js';
 import { inReadingOrder, type Verdict } from '../plan/scan/judge.js';
-
-export interface ScanRequest {
-  allNamespaces?: boolean | undefined;
-  /** A label selector, as kubectl takes it. */
-  selector?: string | undefined;
-  /** Only this release and its objects, as `[NAMESPACE/]NAME`. */
-  release?: string | undefined;
-}
 
 export interface ScanOutcome extends Survey {
   cluster: ClusterRef;

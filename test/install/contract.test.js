@@ -59,7 +59,8 @@ describe('the contract', () => {
   it('tells the router of every flag that takes a value', () => {
     const names = commands
       .flatMap(({ flags }) => Object.values(flags))
-      .filter(({ type }) => type === 'option')
+      // `--exact` takes its value only after "=".
+      .filter(({ type, name }) => type === 'option' && name !== 'exact')
       .flatMap(({ name, aliases = [] }) => [name, ...aliases]);
     expect(OWN_VALUE_FLAGS).to.have.members([...new Set(names)].filter((name) => !HELM_FLAGS.includes(name)));
   });

@@ -1,4 +1,4 @@
-import type { RbacScope } from '../../operations/rbac.js';
+import type { RbacScope } from '../../model/options.js';
 
 /** What the flags of `rbac` add to the printed roles. Without them, nothing. */
 export function scopeNotes({ moveFrom = [], renameTo, disown, lock }: RbacScope): string[] {
