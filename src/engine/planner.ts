@@ -1,6 +1,7 @@
 import { asFailure, type Failure } from '../model/errors.js';
 import { hasActions, type Stage, stageOf } from '../model/plan.js';
 import { count } from '../model/text.js';
+import { lostRecord } from '../ownership/guard.js';
 import { type AdoptionPlan, type AdoptionStep, goesAhead, judged, policyFor } from '../plan/adoption.js';
 import { Choices } from '../plan/choices.js';
 import { eventFor } from '../plan/events.js';
@@ -37,23 +38,29 @@ export interface Planned extends AdoptionPlan {
 /** Observes, decides and predicts, for every command that adopts and for `diff`. */
 export class Planner {
   private readonly fixed: Omit<Planning, 'predictor' | 'history' | 'knowsHistory'>;
+  /** Finding it makes the server scan every Secret of the namespace, which plain manifests rarely call for. */
+  private needsHistory: boolean;
 
   constructor(target: TargetRelease, source: PlannerSource, options: PlannerOptions) {
     const policy = policyFor(target.release, options);
     const formerReleases = new FormerReleases(target.cluster, policy);
     this.fixed = { target, source, options, policy, choices: new Choices(options), formerReleases };
+    this.needsHistory = options.route !== 'stamp' || source.origin !== 'manifests';
   }
 
   async plan(): Promise<Planned> {
     const { target, source, options, choices } = this.fixed;
-    const [observed, planning] = await Promise.all([
+    const [observed] = await Promise.all([
       observe(
         target,
         { ...source, ignores: (object) => choices.names('skip', object) },
         options.detail ? 'whole' : 'metadata',
       ),
-      this.planning(),
+      this.needsHistory && historyIfReadable(target),
     ]);
+    // Only the history can tell whether such an object was guarded.
+    this.needsHistory ||= observed.some(({ live }) => live && lostRecord(live.metadata));
+    const planning = await this.planning();
     const [dropped, crds] = await Promise.all([observeDropped(planning, observed), planChartCrds(planning)]);
     choices.checkAgainst(observed, [...dropped, ...crds]);
     let steps = await this.each(observed, (object) => decide(planning, object, this.author));
@@ -152,8 +159,7 @@ export class Planner {
   private async planning(): Promise<Planning> {
     const { target, source, options } = this.fixed;
     const { route, mode, preflight = true } = options;
-    // Finding the history makes the server scan every Secret of the namespace, which plain manifests do not call for.
-    const read = route === 'stamp' && source.origin === 'manifests' ? null : await historyIfReadable(target);
+    const read = this.needsHistory ? await historyIfReadable(target) : null;
     if (read === null && route === 'diff') target.cluster.context.notify({ code: 'history-unreadable' });
     const history = read ?? undefined;
     const settings = { mode, render: source.objects, dryRuns: preflight, syncs: route === 'deploy' };

@@ -1,19 +1,56 @@
 import { amend } from '../engine/amend.js';
 import type { TargetRelease } from '../engine/cluster.js';
+import { executePlan } from '../engine/execute.js';
 import type { Outcome } from '../engine/outcome.js';
 import type { Source } from '../engine/source.js';
+import { asFailure } from '../model/errors.js';
+import { locatedOf } from '../model/kubernetes.js';
+import { RESOURCE_POLICY, sparedByUpgrade } from '../model/marks.js';
 import type { WriteOptions } from '../model/options.js';
-import type { Step } from '../model/plan.js';
+import type { Action, Step } from '../model/plan.js';
 import type { UndoState } from '../model/states.js';
 import { undo as undoChange } from '../ownership/undo.js';
+import { isPresent, type Observed } from '../plan/observed.js';
 import { listingIn } from '../releases/history.js';
 
-export function undo(target: TargetRelease, source: Source, options: WriteOptions): Promise<Outcome<Step<UndoState>>> {
-  return amend<UndoState>(target, source, options, {
+type UndoOutcome = Outcome<Observed & Step<UndoState>>;
+
+export async function undo(target: TargetRelease, source: Source, options: WriteOptions): Promise<UndoOutcome> {
+  const outcome = await amend<UndoState>(target, source, options, {
     command: 'undo',
     done: 'restored',
     event: ['AdoptionUndone', 'Released from'],
     change: async (object) =>
       undoChange(object, object.live.metadata, target.release, listingIn(await target.history(), object)),
   });
+  return keepNewlyListed(target, outcome).catch((error: unknown) => ({
+    ...outcome,
+    failure: outcome.failure ?? asFailure(error),
+  }));
+}
+
+/** An upgrade may list an object meanwhile without writing to it, so no conflict tells us. A drop would then delete it. */
+async function keepNewlyListed(target: TargetRelease, outcome: UndoOutcome): Promise<UndoOutcome> {
+  const exposed = outcome.steps
+    .filter(isPresent)
+    .filter(({ state, live }) => state === 'restored' && !sparedByUpgrade(live.metadata));
+  if (exposed.length === 0) return outcome;
+  target.forgetHistory();
+  const history = await target.history();
+  const listed = exposed.filter((step) => listingIn(history, step) !== 'unlisted');
+  const actions = listed.map(
+    (step): Action => ({
+      type: 'patch',
+      target: locatedOf(step),
+      precondition: { uid: step.live.metadata.uid },
+      patch: { metadata: { annotations: { [RESOURCE_POLICY]: 'keep' } } },
+    }),
+  );
+  const { failure } = await executePlan(target.cluster, { stages: [{ name: 'keep', actions }] });
+  if (failure) throw failure;
+  const kept = new Set<Observed>(listed);
+  const steps = outcome.steps.map((step) =>
+    kept.has(step) ? { ...step, notes: [...step.notes, { code: 'keep-stays' } as const] } : step,
+  );
+  return { ...outcome, steps };
 }

@@ -2,13 +2,22 @@ import type { Rendered } from '../manifests/objects.js';
 import { Failure } from '../model/errors.js';
 import type { GuardPart } from '../model/finding.js';
 import { asText, mapValues } from '../model/json.js';
-import type { LiveMetadata, MetadataPatch, StringMap } from '../model/kubernetes.js';
-import { GUARD_MARKER, helmMarks, isOwnedBy, RECORD, RESOURCE_POLICY, sparedByUpgrade } from '../model/marks.js';
+import type { FieldsEntry, LiveMetadata, MetadataPatch, StringMap } from '../model/kubernetes.js';
+import {
+  FIELD_MANAGER,
+  GUARD_MARKER,
+  helmMarks,
+  isOwnedBy,
+  RECORD,
+  RESOURCE_POLICY,
+  sparedByUpgrade,
+} from '../model/marks.js';
 import { type Decision, decided } from '../model/plan.js';
 import type { ObjectRef, Release } from '../model/report.js';
 import type { UnguardState } from '../model/states.js';
 import { guardMemory } from '../releases/guard-memory.js';
 import type { History } from '../releases/history.js';
+import { claimsKey } from './field-claims.js';
 import { type AdoptionRecord, type Attribution, RECORD_VERSION, readRecord, requireRecord } from './record.js';
 
 /** A decision, with the patch that carries it out. */
@@ -25,7 +34,20 @@ export function isGuarded(ref: ObjectRef, metadata: LiveMetadata, history?: Hist
   // Without a readable record, keeping is the side that loses nothing.
   if (record instanceof Failure) return true;
   if (record) return record.guard !== 'off' && !record.unguarded;
-  return metadata.annotations?.[GUARD_MARKER] !== undefined || guardMemory(history)(ref) !== undefined;
+  return showsGuard(metadata) || guardMemory(history)(ref) !== undefined;
+}
+
+/** What is left of a guard on an object that has lost its record: the marker, or a `keep` that the server credits to us. */
+function showsGuard(metadata: LiveMetadata): boolean {
+  const isOurKeep = (entry: FieldsEntry) =>
+    entry.manager === FIELD_MANAGER && claimsKey(entry, 'annotations', RESOURCE_POLICY);
+  const ourKeep = sparedByUpgrade(metadata) && metadata.managedFields?.some(isOurKeep);
+  return Boolean(ourKeep) || metadata.annotations?.[GUARD_MARKER] !== undefined;
+}
+
+/** We once wrote to the object, and its record is gone. */
+export function lostRecord({ annotations, managedFields = [] }: LiveMetadata): boolean {
+  return annotations?.[RECORD] === undefined && managedFields.some(({ manager }) => manager === FIELD_MANAGER);
 }
 
 /** The parts of its guard that an owned object lacks. `copies` are its documents in the release's current manifest. */

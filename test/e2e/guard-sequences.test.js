@@ -63,6 +63,39 @@ for (const helm of HELMS) {
       await survivesUninstall();
     });
 
+    it('is mended by the bare command with plain manifests, when only the history remembers it', async () => {
+      const { user, chart, deploy } = await estate();
+      await ok(deploy(chart, ...force));
+      await ok(user.helm(['upgrade', 'web', chart]));
+      expect((await user.get('configmap/data')).metadata.annotations).to.not.have.property(RECORD);
+      await ok(user.adopt(['web', '-f', user.manifest(configMap('data'))]));
+      expect((await user.get('configmap/data')).metadata.annotations).to.include.keys(KEEP, RECORD);
+    });
+
+    it('comes back after a forced install was undone, and plain Helm installed again', async () => {
+      const { user, chart, deploy, survivesUninstall } = await estate();
+      await exits(1, deploy(user.chart([configMap('data'), failingHook]), user.atomic, ...force));
+      await ok(user.helm(['install', 'web', chart]));
+      await ok(deploy());
+      await survivesUninstall();
+    });
+
+    it('leaves keep on an object that an upgrade lists during undo, without writing to it', async () => {
+      const { user, chart, survives } = await estate();
+      const file = user.manifest(configMap('data'));
+      await ok(user.adopt(['web', '-f', file]));
+      let landed;
+      const { env } = await faultProxy(user, async ({ phase }) => {
+        const flags = helm === 4 ? ['--server-side=false'] : [];
+        if (phase === 'patch') landed ??= ok(user.helm(['install', 'web', chart, ...flags]));
+        await landed;
+      });
+      const { stderr } = await ok(user.adopt(['undo', 'web', '-f', file], { env }));
+      expect(stderr).to.include('keep stays');
+      await ok(user.helm(['upgrade', 'web', user.chart(configMap('own'))]));
+      await survives();
+    });
+
     it("brings back the user's own keep after a plain upgrade", async () => {
       const live = configMap('data', { annotations: { [KEEP]: 'keep' } });
       const { user, chart, deploy, survivesUninstall } = await estate([live], [configMap('data')]);

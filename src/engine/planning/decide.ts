@@ -2,6 +2,7 @@ import { asHelmSends } from '../../compare/normalise.js';
 import { type Fact, finding } from '../../model/finding.js';
 import { locatedOf } from '../../model/kubernetes.js';
 import {
+  EDIT_FIELD_MANAGER,
   HELM_FIELD_MANAGER,
   isOwnedBy,
   isSameRelease,
@@ -91,7 +92,9 @@ function leftOut({ history, target, options }: Planning, object: Observed): Adop
   if (!isPresent(step) || sparedByUpgrade(step.live.metadata) || options.route === 'diff') return step;
   const held = currentRevision(history)?.copiesOf(step).length || isOwnedBy(step.live.metadata, target.release);
   if (!held) return step;
-  const actions = { stamp: [patchMetadata(step, { annotations: { [RESOURCE_POLICY]: 'keep' } })] };
+  // Under our usual name, this keep would later be taken for a guard.
+  const keep = patchMetadata(step, { annotations: { [RESOURCE_POLICY]: 'keep' } });
+  const actions = { stamp: [{ ...keep, fieldManager: EDIT_FIELD_MANAGER }] };
   return { ...step, notes: [{ code: 'kept-when-skipped' }], actions };
 }
 

@@ -92,13 +92,16 @@ function helmMayOverwrite({ name, step, after, added }) {
 
 function endsGuard(change) {
   const { name, step, result, before, after, was, is } = change;
-  const named = result.ok && step.lists?.includes(name) && was.owner === before.release;
+  // An undo may have taken the marks from an object that the history still lists.
+  const held = was.owner === before.release || (step.do === 'disown' && !was.owner);
+  const named = result.ok && step.lists?.includes(name) && held;
   if (step.do === 'unguard' || step.do === 'disown') return named;
   // An undo is complete only once the release no longer lists the object.
   if (step.do === 'undo') return named && !(isInstalled(before) && before.revisions.at(-1).lists[name]);
   // Nothing can restore a guard when the object and the history have both lost every trace of it.
   const forgotten = !is.remembers && !after.revisions.some(({ lists }) => lists[name]?.marker);
-  const erases = helmMayOverwrite(change) || step.do === 'loseHistory' || step.do === 'uninstall';
+  const reinstalls = step.do === 'deploy' && !isInstalled(before);
+  const erases = helmMayOverwrite(change) || reinstalls || step.do === 'loseHistory' || step.do === 'uninstall';
   return forgotten && isPlainHelm(step) && erases;
 }
 

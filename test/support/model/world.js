@@ -141,7 +141,7 @@ class World {
         uid: live.metadata.uid,
         owner: annotations['meta.helm.sh/release-name'],
         keep: annotations[KEEP] === 'keep',
-        remembers: RECORD in annotations || MARKER in annotations,
+        remembers: RECORD in annotations || MARKER in annotations || hasOurKeep(live),
         liveOnly: live[liveOnly[0]]?.[liveOnly[1]] === 'live',
       };
     }
@@ -191,6 +191,12 @@ class World {
 
 /** Fetching and parsing the server's OpenAPI document is most of what a small upgrade costs. */
 const UNVALIDATED = '--disable-openapi-validation';
+
+function hasOurKeep({ metadata: { managedFields = [], annotations } }) {
+  const claimsKeep = ({ manager, fieldsV1 }) =>
+    manager === 'kubectl-adopt' && fieldsV1['f:metadata']?.['f:annotations']?.[`f:${KEEP}`];
+  return annotations?.[KEEP] === 'keep' && managedFields.some(claimsKeep);
+}
 
 function revisionOf({ metadata, data }) {
   const packed = Buffer.from(Buffer.from(data.release, 'base64').toString(), 'base64');
