@@ -1,4 +1,5 @@
 import { differences } from '../../compare/compare.js';
+import { isServerDefault } from '../../compare/defaults.js';
 import { merge } from '../../compare/merge.js';
 import { contentOf } from '../../compare/normalise.js';
 import { formatPath } from '../../compare/path.js';
@@ -88,7 +89,7 @@ export async function withRecreate(planning: Planning, step: LiveStep, exact: bo
     serviceSelectors: services.map((service) => selectorOf(service.content())),
   };
   const dropped = differences(merged.effect.after, effect.after, write.schema).filter(
-    ({ after }) => after === undefined,
+    ({ path, before: value, after }) => after === undefined && !isServerDefault(step.kind, path, value),
   );
   const claims = (object: JsonMap) =>
     asList(dig(object, 'spec', 'volumeClaimTemplates')).map((claim) => String(dig(claim, 'metadata', 'name')));
