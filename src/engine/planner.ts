@@ -70,13 +70,16 @@ export class Planner {
       // A dry run of a write needs the same permission, so what is missing is listed first.
       await this.authorise([...moves.flatMap(({ stages }) => stages), ...this.stagesOf(plan.steps)], steps, moves);
       target.cluster.context.progress(`Checking ${count(steps.length, 'object')}`);
+      // Before the dry runs, which a lock would fail with the wrong remedy.
+      steps = await blockLocked(planning, steps, ({ state, owners }) => state === 'adoptable' && owners?.release);
       steps = await this.each(steps, (step) => checkObject(planning, step));
       await this.authorise(
         RECREATE_STAGES.map((name) => stageOf(steps, { name })),
         steps,
         [],
       );
-      steps = await blockLocked(planning, await checkRelease(planning, steps, dropped));
+      steps = await checkRelease(planning, steps, dropped);
+      steps = await blockLocked(planning, steps, ({ actions }) => actions.orphan?.length);
       const weighed = [...steps, ...crds].map((step) => judged(choices.weigh(step)));
       const lost = (await checkDropped(planning, dropped, steps)).map((step) => choices.weigh(step));
       return { steps: weighed, dropped: lost, moves, stages: this.stagesOf(weighed) };

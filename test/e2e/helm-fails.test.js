@@ -122,6 +122,18 @@ describe("what only Helm 4's server-side apply would fail on", () => {
     expect((await user.get('deployment/web')).spec.replicas).to.equal(2);
   });
 
+  it('neither offers --exact nor lets it pass, where the fault is in the chart', async () => {
+    const user = await scenario({ helm: 4 });
+    await user.apply(configMap('a'));
+    const chart = user.chart(configMap('a', { lables: { app: 'a' } }));
+    const audit = user.audit();
+    expect((await exits(3, deploy(user, chart))).stderr)
+      .to.include('lables')
+      .and.not.include('--exact');
+    await exits(3, deploy(user, chart, '--exact'));
+    expect(audit.everyWrite()).to.eql([]);
+  });
+
   it('refuses --force-replace on a new release before it stamps', async () => {
     const user = await scenario({ helm: 4 });
     await user.apply(configMap('a'));

@@ -69,6 +69,17 @@ describe('lock', () => {
       ])
         expect((await exits(1, attempt())).stderr).to.include(wayOut);
 
+      const audit = user.audit();
+      for (const args of [
+        ['install', 'next', user.chart(configMap('data')), '--move-from', 'web'],
+        ['rename', 'web', 'next'],
+        ['disown', 'web'],
+      ])
+        expect((await exits(3, user.adopt(args))).stderr)
+          .to.match(/lock web .*--remove/)
+          .and.not.include('--exact');
+      expect(audit.writes()).to.eql([]);
+
       expect((await exits(1, user.helm(['uninstall', 'web']))).stderr).to.include('failed to delete release');
       expect(await user.get('configmap/own')).to.equal(undefined);
       expect((await user.get('secret/sh.helm.release.v1.web.v6')).metadata.labels.status).to.equal('uninstalling');

@@ -1,8 +1,9 @@
 import { differences } from '../../compare/compare.js';
 import { mergePatch } from '../../compare/merge-patch.js';
+import { LIFECYCLE_LISTS } from '../../compare/normalise.js';
 import { formatPath } from '../../compare/path.js';
 import type { HelmFailure } from '../../model/finding.js';
-import { asMap, dig, type JsonMap } from '../../model/json.js';
+import { asMap, dig, type JsonMap, without } from '../../model/json.js';
 import { locatedOf } from '../../model/kubernetes.js';
 import { EDIT_FIELD_MANAGER } from '../../model/marks.js';
 import type { Action } from '../../model/plan.js';
@@ -49,9 +50,12 @@ export async function tryExact(
   const content = await exactContentOf(planning, step, write);
   const patch = mergePatch(plain.before, content);
   const query: Record<string, string> = write.method === 'server' ? { fieldValidation: 'Strict' } : {};
+  // Helm will send the rest of the chart's metadata too, and may fail on that.
+  const rest = without(asMap(write.desired.metadata), ['labels', 'annotations', ...LIFECYCLE_LISTS]);
+  const body = { ...patch, metadata: { ...rest, ...asMap(patch.metadata) } };
   const asks = planning.options.preflight !== false;
   const reply = asks
-    ? await dryRun(planning.target.cluster.client, step, { type: 'merge', body: patch, query, depth: 'whole' })
+    ? await dryRun(planning.target.cluster.client, step, { type: 'merge', body, query, depth: 'whole' })
     : undefined;
   const { after, failures } = verdict(isUnauthorised(reply) ? undefined : reply);
   // Our write would take the field from its manager, so a conflict that Helm would have stands.

@@ -41,11 +41,12 @@ export async function confirmMoves({ target }: Planning, moves: Move[]): Promise
 }
 
 /** The server would refuse to give a locked object to this release, or to delete it. */
-export async function blockLocked({ target }: Planning, steps: AdoptionStep[]): Promise<AdoptionStep[]> {
-  const leaving = steps
-    .filter(isPresent)
-    .filter((step) => (step.state === 'adoptable' && step.owners?.release) || step.actions.orphan?.length);
-  const locked = new Set((await lockedAmong(target.cluster, leaving)).map(keyOf));
+export async function blockLocked(
+  { target }: Planning,
+  steps: AdoptionStep[],
+  leaves: (step: AdoptionStep) => unknown,
+): Promise<AdoptionStep[]> {
+  const locked = new Set((await lockedAmong(target.cluster, steps.filter(isPresent).filter(leaves))).map(keyOf));
   return steps.map((step) =>
     locked.has(keyOf(step)) && step.state !== 'skipped'
       ? { ...step, ...decided('blocked', { code: 'locked' }), actions: {} }
