@@ -33,6 +33,12 @@ export function postRendererPlugin(name: string, ...platformCommand: PlatformCom
   return `${JSON.stringify(plugin, null, 2)}\n`;
 }
 
+/** A chart may render nothing, or all of it be skipped, but Helm takes blank output from a post-renderer for a fault. */
+export function neverBlank(manifests: Buffer | string = ''): Buffer | string {
+  const isBlank = typeof manifests === 'string' ? !/\S/.test(manifests) : manifests.every((byte) => byte <= 0x20);
+  return isBlank ? '# The chart renders no objects.\n' : manifests;
+}
+
 export function installedPlugins(folders: string): Plugin[] {
   return folders
     .split(delimiter)

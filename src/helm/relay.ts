@@ -6,7 +6,7 @@ import { readBounded } from '../system/files.js';
 import type { Finished } from '../system/process.js';
 import { scratchFolder } from '../system/scratch.js';
 import type { HelmArguments } from './arguments.js';
-import { installedPlugins, postRendererPlugin, RELAY_COMMAND } from './plugins.js';
+import { installedPlugins, neverBlank, postRendererPlugin, RELAY_COMMAND } from './plugins.js';
 import type { Helm, HelmOptions } from './program.js';
 
 const PLUGIN = 'kubectl-adopt-relay';
@@ -31,7 +31,7 @@ export async function runHelmThrough(
   const failures: unknown[] = [];
   const server = createServer({ requestTimeout: 0 }, async (request, response) => {
     try {
-      response.end(await transform(await readBounded(request, 'the render')));
+      response.end(neverBlank(await transform(await readBounded(request, 'the render'))));
     } catch (error) {
       failures.push(error);
       response.writeHead(500).end();

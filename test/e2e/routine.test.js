@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { expect } from 'chai';
 import { exits, ok, until } from '../support/exec.js';
 import { configMap, helmMarks } from '../support/objects.js';
-import { HELMS, scenario } from '../support/scenario.js';
+import { HELMS, KEEP, scenario } from '../support/scenario.js';
 
 const SECRET = 'apiVersion: v1\nkind: Secret\nmetadata:\n  name: db\nstringData:\n  p: {{ .Values.p }}\n';
 
@@ -53,6 +53,16 @@ for (const helm of HELMS) {
       const { stderr } = await exits(2, user.adopt(upgrade(chart, '--set=p=x', '--labels=owner=me')));
       expect(stderr).to.include('reserved label');
       expect(audit.everyWrite()).to.eql([]);
+    });
+
+    it('checks a chart that renders nothing too', async () => {
+      const user = await deployed();
+      const empty = user.chart([]);
+      await ok(user.kubectl(['annotate', 'configmap/a', `${KEEP}-`]));
+      expect((await exits(3, user.adopt(upgrade(empty)))).stderr).to.include('loses-adopted');
+      await ok(user.kubectl(['annotate', 'configmap/a', `${KEEP}=keep`]));
+      await ok(user.adopt(upgrade(empty)));
+      expect(await user.uids(configMap('a'))).to.have.length(1);
     });
 
     it('stops at a signal during the check, and leaves the release as it was', async () => {

@@ -3,6 +3,7 @@ import { type ConnectionOptions, connect, targetRelease } from '../../engine/clu
 import { HelmArguments } from '../../helm/arguments.js';
 import { type Caller, callerMajor, findTerraform, processInspector } from '../../helm/caller.js';
 import { decideIntent, type ExplicitArguments } from '../../helm/intent.js';
+import { neverBlank } from '../../helm/plugins.js';
 import { addressOf, type ConnectionFlags, resolveConnection } from '../../kube/connection.js';
 import { loadKubeconfig } from '../../kube/kubeconfig.js';
 import { asFailure, Exit, type ExitCode } from '../../model/errors.js';
@@ -40,8 +41,7 @@ export async function runPostRenderer(caller: Caller | undefined, readFlags: () 
     if (failure) return stop(caller, text, failure.exit);
     if (report.cluster) terminal.err(text);
     if (caller && (said || report.summary.adopted)) writeToParentStderr(caller, `${text}\n`);
-    // A chart may render nothing, but Helm 4 takes empty output for a fault.
-    terminal.raw(manifests?.length ? manifests : '# The chart renders no objects.\n');
+    terminal.raw(neverBlank(manifests));
     return Exit.done;
   } catch (error) {
     const failure = asFailure(error);
