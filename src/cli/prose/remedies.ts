@@ -91,6 +91,8 @@ function failureAdvice(cause: HelmFailure['cause'], objects: Refused[], each: (f
   if (cause === 'replace-flags') return ["Drop --force-replace, or add Helm's:", '--server-side=false'];
   if (objects[0]?.reason.code === 'chart-crd')
     return ["To leave the live CRDs as they are, add Helm's:", '--skip-crds'];
+  if (objects.every(({ state }) => state === 'absent'))
+    return ['Correct those fields in the chart, or leave the object out with:', each('skip')];
   return [
     'Make the chart agree with the live object in those fields (`kubectl adopt diff` shows both sides), or leave the object out with:',
     each('skip'),
