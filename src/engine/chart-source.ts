@@ -5,9 +5,11 @@ import { chartCrds } from '../helm/crds.js';
 import { installedCrdNames } from '../helm/installed-crds.js';
 import type { Flag } from '../helm/pflag.js';
 import { prepareRelay } from '../helm/relay.js';
-import { type Render, renderChart } from '../helm/render.js';
+import { type Render, renderChart, renderHooks } from '../helm/render.js';
 import { HistoryForbidden } from '../helm/render-error.js';
+import type { Rendered } from '../manifests/objects.js';
 import { withoutPassword } from '../model/text.js';
+import type { Revision } from '../releases/revision.js';
 import { once } from '../system/async.js';
 import type { Cluster, TargetRelease } from './cluster.js';
 import type { Source } from './source.js';
@@ -35,21 +37,34 @@ export async function chartSource(
   request: ChartRequest,
   env: NodeJS.ProcessEnv = {},
 ): Promise<Source & Render> {
-  const { helm, client } = cluster;
+  const { helm } = cluster;
   const { args } = request;
   cluster.context.progress('Rendering the chart');
   // A cluster that is down, hangs or turns us away is found here, within our time limit and in our words.
   await Promise.all([cluster.discovery.find('v1', 'Secret'), prepareRelay(helm)]);
-  // With our token, Helm need not run the credential plugin, and prompt, again. A deploy may outlast it, so not there.
-  const token = (await client.pluginToken()) ?? cluster.options.token;
   return {
     origin: 'chart',
-    ...(await renderChart(helm, request, { ...env, HELM_KUBETOKEN: token })),
+    ...(await renderChart(helm, request, { ...env, ...(await ourToken(cluster)) })),
     crds: once(async () => (args.isOn('skip-crds') ? [] : chartCrds(helm, args))),
     confirmCrds: () => installedCrdNames(helm, request),
     skipsHooks: args.isOn('no-hooks'),
     cliArgs: cliArgsOf(args),
   };
+}
+
+/** The hooks alone of an upgrade from `deployed`. Undefined when only a whole dry run can tell them, or the error. */
+export async function chartHooks(
+  cluster: Cluster,
+  request: ChartRequest,
+  deployed: Revision,
+): Promise<Rendered[] | undefined> {
+  const stored = { ...deployed.body, namespace: deployed.release.namespace };
+  return renderHooks(cluster.helm, request, stored, await ourToken(cluster));
+}
+
+/** With our token, Helm need not run the credential plugin, and prompt, again. A deploy may outlast it, so not there. */
+async function ourToken({ client, options }: Cluster): Promise<NodeJS.ProcessEnv> {
+  return { HELM_KUBETOKEN: (await client.pluginToken()) ?? options.token };
 }
 
 export function cliArgsOf({ positionals, flags }: HelmArguments): string[] {

@@ -10,7 +10,7 @@ import { type AdoptionStep, goesAhead } from '../plan/adoption.js';
 import { Choices } from '../plan/choices.js';
 import type { Revision } from '../releases/revision.js';
 import { once } from '../system/async.js';
-import { chartSource } from './chart-source.js';
+import { chartHooks, chartSource } from './chart-source.js';
 import { historyIfReadable, type TargetRelease } from './cluster.js';
 import { locate } from './observe.js';
 import { type Planned, Planner, type PlannerOptions } from './planner.js';
@@ -105,7 +105,8 @@ async function planInPostRenderer(
   const helmDryRun = once(() => chartSource(cluster, request));
   // Helm 3 shows a post-renderer no hooks. A dry run beside the real one tells them.
   const hidesHooks = (await cluster.helm.version()).major < 4;
-  const others = hidesHooks ? helmDryRun().then(({ objects }) => objects) : Promise.resolve([]);
+  const hooksOfChart = async () => (await chartHooks(cluster, request, deployed)) ?? (await helmDryRun()).objects;
+  const others = hidesHooks ? hooksOfChart() : Promise.resolve([]);
   const buildable = servesAll(target, deployed);
   const background = Promise.allSettled([others, buildable]);
 

@@ -2,7 +2,7 @@ import { readFileBounded } from '../system/files.js';
 import { HelmArguments } from './arguments.js';
 import type { Flag } from './pflag.js';
 import { keepPlainValues } from './plain-values.js';
-import type { Helm, HelmOptions } from './program.js';
+import { descriptorPath, type Helm, type HelmOptions } from './program.js';
 import { type Transform, userPostRenderer } from './user-renderer.js';
 
 /** An install or upgrade in a form that can be run more than once. */
@@ -16,7 +16,6 @@ export interface ChartRequest {
 }
 
 const DESCRIPTOR = /(?<=^|[,=])(?:-|\/dev\/stdin|\/(?:dev|proc\/self)\/fd\/\d+)(?=,|$)/g;
-const FIRST_FREE_DESCRIPTOR = 3;
 
 /** Values from stdin or from `<(...)` can be read once, and by us only. Each Helm gets copies. */
 export async function chartRequest(helm: Helm, given: HelmArguments): Promise<ChartRequest> {
@@ -29,8 +28,7 @@ export async function chartRequest(helm: Helm, given: HelmArguments): Promise<Ch
   const paths = [...sources];
   const read = (path: string) => (path === '/dev/stdin' ? stdin.read() : readFileBounded(path));
   const files = await interrupt.race(Promise.all(paths.map(read)));
-  const redirect = (source: string) =>
-    source === '-' ? source : `/dev/fd/${FIRST_FREE_DESCRIPTOR + paths.indexOf(source)}`;
+  const redirect = (source: string) => (source === '-' ? source : descriptorPath(paths.indexOf(source)));
   const flags = args.flags.map((flag) =>
     readsFiles(flag) ? { ...flag, value: flag.value?.replace(DESCRIPTOR, redirect) } : flag,
   );

@@ -21,13 +21,16 @@ export interface HelmOptions extends Omit<RunOptions, 'stdio'> {
   inherit?: 'all' | 'stderr' | undefined;
   /** While this says so, Helm's error is not shown but returned as `stderr`. Warnings and prompts still pass. */
   holdsError?: (() => boolean) | undefined;
-  /** Contents that Helm can open as /dev/fd/3 and so on. */
+  /** Contents that Helm can open, each at its `descriptorPath`. */
   files?: Buffer[] | undefined;
 }
 
 const REMEDY = 'Install Helm 3.14 or later, or set HELM_BIN to its path.';
 /** The values of these flags may be secret. */
 const SECRET_FLAG = /^(--(?:set(?:-string|-json|-literal)?|password|kube-token)=|--post-renderer-args=(?!\/|__)).*/s;
+const FIRST_FREE_DESCRIPTOR = 3;
+
+export const descriptorPath = (index: number): string => `/dev/fd/${FIRST_FREE_DESCRIPTOR + index}`;
 
 export class HelmMissing extends Failure {}
 

@@ -2,12 +2,12 @@ import { decode } from '../manifests/decode.js';
 import { inInstallOrder } from '../manifests/install-order.js';
 import { type Rendered, readObjects } from '../manifests/objects.js';
 import { Failure } from '../model/errors.js';
-import { asList, dig, tryParseJson } from '../model/json.js';
+import { asList, asMap, dig, type JsonMap, tryParseJson } from '../model/json.js';
 import { withoutPassword } from '../model/text.js';
 import type { Finished } from '../system/process.js';
 import type { HelmArguments } from './arguments.js';
 import type { ChartRequest } from './chart-request.js';
-import type { Helm } from './program.js';
+import { descriptorPath, type Helm, type HelmOptions } from './program.js';
 import { runHelmThrough } from './relay.js';
 import { renderError } from './render-error.js';
 
@@ -31,32 +31,67 @@ export interface Render {
  */
 export async function renderChart(helm: Helm, request: ChartRequest, env: NodeJS.ProcessEnv = {}): Promise<Render> {
   const { args, postRender } = request;
-  const file = withoutPassword(`the render of ${args.positionals[2]}`);
-  const dryRun = args
-    .omit('dry-run', 'output', 'hide-secret', 'debug')
-    .add({ name: 'dry-run', value: 'server' }, { name: 'output', value: 'json' });
+  const file = nameOfRender(args);
   let kept: Pick<Render, 'text' | 'posted'> | undefined;
   const keep = async (manifests: Buffer) => {
     const text = decode(await postRender(manifests, env), file);
     kept = { text, posted: readObjects({ file, text }, { trusted: true }) };
     return '# Read by kubectl-adopt\n';
   };
-  const finished = await runHelmThrough(helm, dryRun, keep, {
-    ...request.values,
+  const finished = await runHelmThrough(helm, asDryRun(args), keep, dryRunOptions(helm, request, env));
+  if (finished.code !== 0 || !kept) throw renderFailure(helm, args, finished, env.HELM_KUBETOKEN);
+
+  const { hooks, installs } = printedRelease(finished, file);
+  return { ...kept, objects: inInstallOrder([...kept.posted, ...hooks]), installs };
+}
+
+/**
+ * The hooks of an upgrade from the `deployed` release, several times faster than by `renderChart`: with its history in
+ * memory, Helm still looks up live objects but builds no client for each stored one. Undefined when that render fails.
+ */
+export async function renderHooks(
+  helm: Helm,
+  request: ChartRequest,
+  deployed: JsonMap,
+  env: NodeJS.ProcessEnv,
+): Promise<Rendered[] | undefined> {
+  const { name, namespace, version, info, config, chart } = deployed;
+  const { metadata, values } = asMap(chart);
+  const history = [{ name, namespace, version, info, config, chart: { metadata, values } }];
+  const files = [...(request.values.files ?? []), Buffer.from(JSON.stringify(history))];
+  const inMemory = { HELM_DRIVER: 'memory', HELM_MEMORY_DRIVER_DATA: descriptorPath(files.length - 1) };
+  const options = { ...dryRunOptions(helm, request, { ...env, ...inMemory }), files };
+  const finished = await helm.runOnCluster(asDryRun(request.args).toArgv(), options);
+  return finished.code === 0 ? printedRelease(finished, nameOfRender(request.args)).hooks : undefined;
+}
+
+function nameOfRender({ positionals }: HelmArguments): string {
+  return withoutPassword(`the render of ${positionals[2]}`);
+}
+
+function asDryRun(args: HelmArguments): HelmArguments {
+  return args
+    .omit('dry-run', 'output', 'hide-secret', 'debug')
+    .add({ name: 'dry-run', value: 'server' }, { name: 'output', value: 'json' });
+}
+
+function dryRunOptions(helm: Helm, { values }: ChartRequest, env: NodeJS.ProcessEnv): HelmOptions {
+  return {
+    ...values,
     env: { ...env, HELM_DEBUG: 'false' },
     signal: helm.context.interrupt.stopping,
     timeout: RENDER_LIMIT_MS,
     killSignal: 'SIGKILL',
-  });
-  if (finished.code !== 0 || !kept) throw renderFailure(helm, args, finished, env.HELM_KUBETOKEN);
+  };
+}
 
-  // Helm 3 keeps hooks from a post-renderer, and lists them in the release.
-  const release = tryParseJson(finished.stdout.toString().trimEnd().split('\n').at(-1) ?? '');
+/** Helm 3 keeps hooks from a post-renderer, and lists them in the release that it prints. */
+function printedRelease({ stdout }: Finished, file: string): { hooks: Rendered[]; installs: boolean } {
+  const release = tryParseJson(stdout.toString().trimEnd().split('\n').at(-1) ?? '');
   const hooks = asList(dig(release, 'hooks')).flatMap((hook) =>
     readObjects({ file, text: String(dig(hook, 'manifest')) }, { trusted: true }),
   );
-  const installs = dig(release, 'info', 'status') !== 'pending-upgrade';
-  return { ...kept, objects: inInstallOrder([...kept.posted, ...hooks]), installs };
+  return { hooks, installs: dig(release, 'info', 'status') !== 'pending-upgrade' };
 }
 
 /** Why a Helm ended before it had a render to apply. */

@@ -55,6 +55,27 @@ for (const helm of HELMS) {
       expect(audit.everyWrite()).to.eql([]);
     });
 
+    it('finds the hook that stored values, the revision and a lookup make of a live object', async () => {
+      const user = await scenario({ helm });
+      await user.apply([configMap('a'), configMap('db-2-a', helmMarks('other', user.namespace))]);
+      await ok(user.adopt(['install', 'web', user.chart(configMap('a')), '--set=prefix=db']));
+      const found = '(lookup "v1" "ConfigMap" .Release.Namespace "a").metadata.name';
+      const name = `{{ .Values.prefix }}-{{ .Release.Revision }}-{{ ${found} }}`;
+      const hook = `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\n  annotations:\n    helm.sh/hook: pre-upgrade\n`;
+      const chart = user.chart([configMap('a'), hook]);
+      const audit = user.audit();
+      for (const flags of [
+        [],
+        ['--reuse-values', '--set=other=1'],
+        ['--reset-then-reuse-values', '--values=/dev/stdin'],
+      ]) {
+        const { stderr } = await exits(3, user.adopt(upgrade(chart, '--debug', ...flags), { input: 'other: 1\n' }));
+        expect(stderr).to.match(/^Refused.*db-2-a/ms);
+        expect(stderr.match(/^debug: helm upgrade/gm)).to.have.length(helm === 3 ? 2 : 1);
+      }
+      expect(audit.everyWrite()).to.eql([]);
+    });
+
     it('checks a chart that renders nothing too', async () => {
       const user = await deployed();
       const empty = user.chart([]);
