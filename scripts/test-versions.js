@@ -4,7 +4,11 @@ import { parseArgs } from 'node:util';
 
 const NAMES = ['helm3', 'helm4', 'kubernetes', 'node'];
 const MATRIX = [
-  { versions: { helm3: '3.14.4', helm4: '4.0.5', kubernetes: '1.29.4', node: '24.16.0' }, mocha: [] },
+  // A lock needs Kubernetes 1.30, and --hide-secret Helm 3.15.
+  {
+    versions: { helm3: '3.14.4', helm4: '4.0.5', kubernetes: '1.29.4', node: '24.16.0' },
+    mocha: ['--invert', '--grep', '\\block\\b|Helm 3.*--hide-secret'],
+  },
   // The tests that name Helm 4 would only repeat the pinned run.
   { versions: { helm3: '3.17.3' }, mocha: ['--grep', 'Helm 3'] },
 ];

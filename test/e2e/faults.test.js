@@ -186,7 +186,7 @@ describe('faults', () => {
     expect(await owners()).to.eql(Array(9).fill('web'));
   });
 
-  it('never lets two racing releases both adopt an object, in 50 rounds', async function () {
+  it('never lets two racing releases both adopt an object, in 50 rounds @slow', async function () {
     this.timeout(600_000);
     let splits = 0;
     for (let round = 0; round < 50; round++) {

@@ -7,7 +7,7 @@ import { HELMS } from '../support/scenario.js';
 /** With these, a few sequences reach most kinds of step. test/long/model.test.js plays hundreds. */
 const SEEDS = { 3: 220, 4: 143 };
 
-describe('random sequences of our commands and plain Helm', () => {
+describe('random sequences of our commands and plain Helm @slow', () => {
   for (const helm of HELMS) {
     it(`lose nothing that the guard or the lock promises to keep, Helm ${helm}`, async () => {
       const stage = await stageFor(helm);

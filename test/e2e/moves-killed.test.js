@@ -10,7 +10,7 @@ const CASES = [
   ['disown', 3, 'configmap'],
 ];
 
-describe('a move that is killed after each of its writes', () => {
+describe('a move that is killed after each of its writes @slow', () => {
   for (const [name, helm, driver] of CASES) {
     it(`loses nothing, and goes on from there: ${name}, Helm ${helm}, ${driver}s`, async () => {
       const user = await userOf(helm, driver);

@@ -75,7 +75,7 @@ const content = ({ spec, data, immutable, metadata }) => ({ spec, data, immutabl
 
 for (const helm of HELMS) {
   describe(`the plan against what Helm ${helm} then does`, () => {
-    it(`agrees on ${CASES} generated pairs of a live and a rendered object`, async function () {
+    it(`agrees on ${CASES} generated pairs of a live and a rendered object @slow`, async function () {
       this.timeout(CASES * 5000);
       const user = await scenario({ helm });
       const cases = fc

@@ -78,7 +78,7 @@ const WRAPPED = 'apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\ndata:\n 
 
 for (const helm of HELMS) {
   describe(`the values that Helm ${helm} stores`, () => {
-    it('are those of plain Helm on each route, for generated YAML, and diff settles', async () => {
+    it('are those of plain Helm on each route, for generated YAML, and diff settles @slow', async () => {
       const [plain, ...users] = await Promise.all([0, 1, 2].map(() => scenario({ helm })));
       const definition = crd(GROUP);
       const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
@@ -132,8 +132,9 @@ describe("Helm 4's rewriting of YAML", () => {
     const runs = counted(user);
     const safe = configMap('a', {}, { text: 'a\nb\n' });
     const random = WRAPPED.replace('    c\n', '    {{ randAlpha 8 }}\n');
-    const usual = Number(await runs(['upgrade', '--install', 'web', user.chart(safe)]));
-    expect(Number(await runs(['upgrade', 'web', user.chart(random)]))).to.equal(usual + 1);
+    await ok(user.helm(['install', 'web', user.chart(safe)]));
+    expect(await runs(['upgrade', 'web', user.chart(safe)])).to.equal('1');
+    expect(await runs(['upgrade', 'web', user.chart(random)])).to.equal('2');
     expect((await user.get('configmap/a')).data.text).to.match(/^a\n {2}b\n[a-zA-Z]{8}\n$/);
   });
 

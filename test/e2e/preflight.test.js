@@ -58,7 +58,7 @@ const MATRIX = [
 
 for (const helm of HELMS) {
   describe(`the preflight, Helm ${helm}`, () => {
-    it('blocks exactly what Helm fails on, and names the field', async () => {
+    it('blocks exactly what Helm fails on, and names the field @slow', async () => {
       const user = await scenario({ helm });
       await installCrd(user);
       await user.apply(MATRIX.map(([live]) => live));

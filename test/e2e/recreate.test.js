@@ -169,7 +169,7 @@ describe('--recreate, with controllers running', () => {
     expect(uidsOf(await pods(user))).to.include.members(uidsOf(before));
   });
 
-  it('is finished by a rerun, after whichever write it was killed', async () => {
+  it('is finished by a rerun, after whichever write it was killed @slow', async () => {
     const env = [{ name: 'LIVE', value: 'only' }];
     let killed = true;
     let writes = 0;
