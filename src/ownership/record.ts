@@ -69,13 +69,17 @@ export function unpackFields({ managedFields = [] }: AdoptionRecord): FieldsEntr
   return Array.isArray(entries) && entries.every(isMap) ? entries : undefined;
 }
 
+/** Deciding about one object asks for its record several times in a row. */
+let lastRead: { text: string; record: Readonly<AdoptionRecord> } | undefined;
+
 /** The record, undefined when there is none, or what is wrong with it. */
 export function readRecord(
   ref: ObjectRef,
   metadata: Pick<LiveMetadata, 'annotations'>,
-): AdoptionRecord | Failure | undefined {
+): Readonly<AdoptionRecord> | Failure | undefined {
   const text = metadata.annotations?.[RECORD];
   if (text === undefined) return undefined;
+  if (lastRead?.text === text) return lastRead.record;
   const value = tryParseJson(text);
   const version = dig(value, 'version');
   if (typeof version === 'number' && version > RECORD_VERSION) {
@@ -84,7 +88,10 @@ export function readRecord(
       'Upgrade kubectl-adopt.',
     );
   }
-  if (v.is(RecordSchema, value) && unpackFields(value)) return value;
+  if (v.is(RecordSchema, value) && unpackFields(value)) {
+    lastRead = { text, record: value };
+    return value;
+  }
   return new Failure(
     `the ${RECORD} annotation of ${nameOf(ref)} is damaged`,
     'Restore the annotation from a backup, or remove it and edit the labels and annotations by hand.',
