@@ -8,8 +8,6 @@ import { RELAY_COMMAND } from './helm/plugins.js';
 import { asFailure, Exit, type ExitCode } from './model/errors.js';
 import { VERSION } from './model/version.js';
 
-const START_UP_MS = 1000;
-
 const commands = async () => (await import('./commands/index.js')).COMMANDS;
 
 async function dispatch(argv: string[]): Promise<ExitCode> {
@@ -32,18 +30,7 @@ async function dispatch(argv: string[]): Promise<ExitCode> {
   return (await import('./cli/oclif.js')).runWithOclif(found, await commands());
 }
 
-/**
- * V8 lets garbage reach several times the live heap before it collects, which costs a large run 100 MB. A changed
- * flag voids all saved code, so this waits until start-up is over.
- */
-function economiseWhenLong(): void {
-  if (process.versions.bun) return;
-  const economise = async () => (await import('node:v8')).setFlagsFromString('--heap-growing-percent=25');
-  setTimeout(economise, START_UP_MS).unref();
-}
-
 async function main(): Promise<void> {
-  economiseWhenLong();
   // Should the process ever end before the work does, that is no success.
   process.exitCode = Exit.failure;
   const exit = await dispatch(process.argv.slice(2)).catch((error: unknown) => {

@@ -6,6 +6,7 @@ import { Interrupt } from '../system/interrupt.js';
 import { terminal } from './output/terminal.js';
 import { sayNotice } from './prose/notes.js';
 import { invokedAs, selfCommand } from './self.js';
+import { tuneV8 } from './v8-tuning.js';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
@@ -49,6 +50,7 @@ export function processContext(say = (line: string) => terminal.err(line)): RunC
       said.add(text);
     },
     debug: terminal.debugging ? (text) => say(`debug: ${text}`) : undefined,
+    prepareFor: tuneV8,
     defer: (cleanUp) => cleanUps.push(cleanUp),
   };
 }

@@ -44,6 +44,7 @@ export async function executePlan(
   { stages }: { stages: Stage[] },
   replan: Replan = stopAtRace,
 ): Promise<Execution> {
+  await cluster.context.prepareFor?.({ writes: stages.flatMap(({ actions }) => actions).length });
   const executor = new Executor(cluster, replan);
   for (const stage of stages) if (!executor.result.failure) await executor.runStage(stage);
   return executor.result;

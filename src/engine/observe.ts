@@ -19,6 +19,7 @@ type Objects = Pick<Source, 'objects' | 'crds'> & {
 
 export async function observe(target: TargetRelease, source: Objects, depth: Depth): Promise<Observed[]> {
   const { cluster } = target;
+  await cluster.context.prepareFor?.({ objects: source.objects.length });
   const located = await locate(target, source);
   cluster.context.progress(`Reading ${count(located.length, 'object')}`);
   const readable = located.filter(({ served, rendered }) => served && !rendered.generated);

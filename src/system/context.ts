@@ -1,6 +1,11 @@
 import type { Notice } from '../model/reason.js';
 import type { Interrupt } from './interrupt.js';
 
+export interface Workload {
+  objects?: number;
+  writes?: number;
+}
+
 /** All that a run knows of the process around it. The command line makes one, and so does each call of the library. */
 export interface RunContext {
   env: NodeJS.ProcessEnv;
@@ -25,6 +30,8 @@ export interface RunContext {
   notify(notice: Notice): void;
   /** Set under --debug. Never give it a body, a header or a value. */
   debug?: ((text: string) => void) | undefined;
+  /** Told how much work lies ahead, where the process is ours to tune. */
+  prepareFor?: (workload: Workload) => Promise<void>;
   /** Runs `cleanUp` when the run ends, however it ends. */
   defer(cleanUp: () => void): void;
 }
