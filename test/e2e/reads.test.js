@@ -126,3 +126,26 @@ describe('reading large CRDs', () => {
     });
   }
 });
+
+describe('beside large unrelated Secrets', () => {
+  it('diff and capture fetch none of them', async () => {
+    const user = await scenario({ helm: 4 });
+    const objects = Array.from({ length: 12 }, (_, index) => secret(`db-${index}`));
+    await user.apply(objects);
+    const large = { metadata: { name: 'a-large-one' }, stringData: { bulk: 'x'.repeat(900_000) } };
+    const { status } = await user.cluster.request('POST', `/api/v1/namespaces/${user.namespace}/secrets`, large);
+    expect(status).to.equal(201);
+    const chart = user.chart(objects);
+    for (const [command, ...flags] of [['diff'], ['capture', '--to', 'before.json']]) {
+      let bytes = 0;
+      const { env } = await faultProxy(user, async ({ method, url, headers, upstream }) => {
+        delete headers['accept-encoding'];
+        if (method !== 'GET' || !url.includes('/secrets')) return;
+        const { body } = await upstream();
+        bytes += body.length;
+      });
+      await ok(user.adopt([command, 'web', chart, ...flags], { env }));
+      expect(bytes, command).to.be.within(1000, 100_000);
+    }
+  });
+});
