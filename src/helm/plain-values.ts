@@ -2,9 +2,10 @@ import { decode } from '../manifests/decode.js';
 import { splitDocuments } from '../manifests/documents.js';
 import { type Rendered, readObjects } from '../manifests/objects.js';
 import { doubtfulFields, doubtfulOffsets, withPlainValues } from '../manifests/reserialised.js';
-import { asList, asText, dig, tryParseJson } from '../model/json.js';
+import { asList, asText, dig } from '../model/json.js';
 import { HELM_FILENAME } from '../model/marks.js';
 import type { HelmArguments } from './arguments.js';
+import { asDryRun, dryRunOptions, printedRelease } from './dry-run.js';
 import type { Helm, HelmOptions } from './program.js';
 
 /** An object whose values may not be those of plain Helm. */
@@ -22,7 +23,6 @@ interface Request {
 }
 
 const FILE = 'the render';
-const RENDER_LIMIT_MS = 600_000;
 
 /**
  * A post-renderer that undoes Helm 4's rewriting of YAML (see manifests/reserialised.ts). It runs Helm only for a chart
@@ -46,19 +46,13 @@ export function keepPlainValues(helm: Helm, request: Request, warn: (objects: Re
 /** Undefined when Helm fails, as it does for a custom resource whose CRD is still to be installed. */
 async function renderPlainly(helm: Helm, { args, values }: Request, env: NodeJS.ProcessEnv) {
   if (!values) return undefined;
-  const dryRun = args
-    .omit('dry-run', 'output', 'hide-secret', 'debug', 'dependency-update')
-    .add({ name: 'dry-run', value: 'server' }, { name: 'output', value: 'json' })
-    .add({ name: 'take-ownership', value: undefined }, { name: 'disable-openapi-validation', value: undefined });
-  const { code, stdout } = await helm.runOnCluster(dryRun.toArgv(), {
-    ...values,
-    env: { ...env, HELM_DEBUG: 'false' },
-    signal: helm.context.interrupt.stopping,
-    timeout: RENDER_LIMIT_MS,
-    killSignal: 'SIGKILL',
-  });
-  if (code !== 0) return undefined;
-  const release = tryParseJson(stdout.toString().trimEnd().split('\n').at(-1) ?? '');
+  const dryRun = asDryRun(args.omit('dependency-update')).add(
+    { name: 'take-ownership', value: undefined },
+    { name: 'disable-openapi-validation', value: undefined },
+  );
+  const finished = await helm.runOnCluster(dryRun.toArgv(), dryRunOptions(helm, values, env));
+  if (finished.code !== 0) return undefined;
+  const release = printedRelease(finished);
   return [release, ...asList(dig(release, 'hooks'))].flatMap((part) =>
     readObjects({ file: FILE, text: asText(dig(part, 'manifest')) ?? '' }, { trusted: true }),
   );

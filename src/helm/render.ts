@@ -2,17 +2,15 @@ import { decode } from '../manifests/decode.js';
 import { inInstallOrder } from '../manifests/install-order.js';
 import { type Rendered, readObjects } from '../manifests/objects.js';
 import { Failure } from '../model/errors.js';
-import { asList, asMap, dig, type JsonMap, tryParseJson } from '../model/json.js';
+import { asList, asMap, dig, type JsonMap } from '../model/json.js';
 import { withoutPassword } from '../model/text.js';
 import type { Finished } from '../system/process.js';
 import type { HelmArguments } from './arguments.js';
 import type { ChartRequest } from './chart-request.js';
-import { descriptorPath, type Helm, type HelmOptions } from './program.js';
+import { asDryRun, dryRunOptions, printedRelease } from './dry-run.js';
+import { descriptorPath, type Helm } from './program.js';
 import { runHelmThrough } from './relay.js';
 import { renderError } from './render-error.js';
-
-/** Helm sets no limit on its own requests. */
-const RENDER_LIMIT_MS = 600_000;
 
 export interface Render {
   /** In the order of `helm template`, with the hooks. */
@@ -38,11 +36,12 @@ export async function renderChart(helm: Helm, request: ChartRequest, env: NodeJS
     kept = { text, posted: readObjects({ file, text }, { trusted: true }) };
     return '# Read by kubectl-adopt\n';
   };
-  const finished = await runHelmThrough(helm, asDryRun(args), keep, dryRunOptions(helm, request, env));
+  const finished = await runHelmThrough(helm, asDryRun(args), keep, dryRunOptions(helm, request.values, env));
   if (finished.code !== 0 || !kept) throw renderFailure(helm, args, finished, env.HELM_KUBETOKEN);
 
-  const { hooks, installs } = printedRelease(finished, file);
-  return { ...kept, objects: inInstallOrder([...kept.posted, ...hooks]), installs };
+  const release = printedRelease(finished);
+  const installs = dig(release, 'info', 'status') !== 'pending-upgrade';
+  return { ...kept, objects: inInstallOrder([...kept.posted, ...hooksOf(release, file)]), installs };
 }
 
 /**
@@ -60,38 +59,20 @@ export async function renderHooks(
   const history = [{ name, namespace, version, info, config, chart: { metadata, values } }];
   const files = [...(request.values.files ?? []), Buffer.from(JSON.stringify(history))];
   const inMemory = { HELM_DRIVER: 'memory', HELM_MEMORY_DRIVER_DATA: descriptorPath(files.length - 1) };
-  const options = { ...dryRunOptions(helm, request, { ...env, ...inMemory }), files };
+  const options = dryRunOptions(helm, { ...request.values, files }, { ...env, ...inMemory });
   const finished = await helm.runOnCluster(asDryRun(request.args).toArgv(), options);
-  return finished.code === 0 ? printedRelease(finished, nameOfRender(request.args)).hooks : undefined;
+  return finished.code === 0 ? hooksOf(printedRelease(finished), nameOfRender(request.args)) : undefined;
 }
 
 function nameOfRender({ positionals }: HelmArguments): string {
   return withoutPassword(`the render of ${positionals[2]}`);
 }
 
-function asDryRun(args: HelmArguments): HelmArguments {
-  return args
-    .omit('dry-run', 'output', 'hide-secret', 'debug')
-    .add({ name: 'dry-run', value: 'server' }, { name: 'output', value: 'json' });
-}
-
-function dryRunOptions(helm: Helm, { values }: ChartRequest, env: NodeJS.ProcessEnv): HelmOptions {
-  return {
-    ...values,
-    env: { ...env, HELM_DEBUG: 'false' },
-    signal: helm.context.interrupt.stopping,
-    timeout: RENDER_LIMIT_MS,
-    killSignal: 'SIGKILL',
-  };
-}
-
 /** Helm 3 keeps hooks from a post-renderer, and lists them in the release that it prints. */
-function printedRelease({ stdout }: Finished, file: string): { hooks: Rendered[]; installs: boolean } {
-  const release = tryParseJson(stdout.toString().trimEnd().split('\n').at(-1) ?? '');
-  const hooks = asList(dig(release, 'hooks')).flatMap((hook) =>
+function hooksOf(release: unknown, file: string): Rendered[] {
+  return asList(dig(release, 'hooks')).flatMap((hook) =>
     readObjects({ file, text: String(dig(hook, 'manifest')) }, { trusted: true }),
   );
-  return { hooks, installs: dig(release, 'info', 'status') !== 'pending-upgrade' };
 }
 
 /** Why a Helm ended before it had a render to apply. */
