@@ -2,11 +2,12 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { toJsonSchema } from '@valibot/to-json-schema';
 
-const folder = new URL('../src/model/reports/', import.meta.url);
+const folder = new URL('../src/', import.meta.url);
 const file = new URL('../report.schema.json', import.meta.url);
 
 const modules = await Promise.all(
-  readdirSync(folder)
+  readdirSync(folder, { recursive: true })
+    .filter((name) => /^(?:adoption|features)\b.*schema\.ts$/.test(name))
     .sort()
     .map((name) => import(new URL(name, folder))),
 );

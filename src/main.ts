@@ -1,8 +1,8 @@
 import { describeFailure, stdinIsPiped } from './cli/context.js';
-import { terminal } from './cli/output/terminal.js';
 import { relay } from './cli/relay-client.js';
 import { asksForDebug, route } from './cli/route.js';
 import { callingHelm, isHelmPlugin } from './cli/self.js';
+import { terminal } from './cli/terminal.js';
 import { isTrue } from './helm/pflag.js';
 import { RELAY_COMMAND } from './helm/plugins.js';
 import { asFailure, Exit, type ExitCode } from './model/errors.js';

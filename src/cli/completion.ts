@@ -3,8 +3,8 @@ import { HELM_FLAGS } from '../helm/arguments.js';
 import { loadKubeconfig } from '../kube/kubeconfig.js';
 import { Exit, type ExitCode } from '../model/errors.js';
 import type { Commands } from './oclif.js';
-import { terminal } from './output/terminal.js';
 import { COMMAND_NAMES, isCommand, operandsOf } from './route.js';
+import { terminal } from './terminal.js';
 
 /** Cobra's directives, which kubectl and Helm both pass on to the shell. */
 const FILES = ':0';

@@ -1,4 +1,4 @@
-import { type Cluster, type ConnectionOptions, connect } from '../engine/cluster.js';
+import { type Cluster, type ConnectionOptions, connect } from '../cluster/cluster.js';
 import { parseHelmArguments } from '../helm/arguments.js';
 import { processInspector } from '../helm/caller.js';
 import { HELM_CONNECTION_VARIABLES, helmConnection, mergeConnections } from '../helm/connection.js';

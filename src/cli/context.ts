@@ -3,9 +3,9 @@ import { explain, type Failure } from '../model/errors.js';
 import type { RunContext } from '../system/context.js';
 import { readBounded } from '../system/files.js';
 import { Interrupt } from '../system/interrupt.js';
-import { terminal } from './output/terminal.js';
 import { sayNotice } from './prose/notes.js';
 import { invokedAs, selfCommand } from './self.js';
+import { terminal } from './terminal.js';
 import { tuneV8 } from './v8-tuning.js';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;

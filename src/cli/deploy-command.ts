@@ -1,13 +1,13 @@
+import { deployResult } from '../adoption/report.js';
+import { wordingFor } from '../cluster/wording.js';
 import { Exit, type ExitCode } from '../model/errors.js';
+import { tableView } from '../report/text.js';
 import { adoptionOptions, wantsReview } from './adoption-options.js';
 import { adoptFlags, quietFlag, recreateFlag, reportFlag } from './flags.js';
 import { HelmCommand, helmConnectionFlags } from './helm-command.js';
-import { terminal } from './output/terminal.js';
-import { tableView } from './output/views.js';
 import { messagesOf, present } from './present.js';
-import { wordingFor } from './prose/wording.js';
-import { deployResult } from './reports/adoption.js';
 import { withReview } from './reports/review.js';
+import { terminal } from './terminal.js';
 
 /** `install` and `upgrade`. */
 export abstract class DeployCommand extends HelmCommand {
@@ -21,7 +21,7 @@ export abstract class DeployCommand extends HelmCommand {
     const helms = detail ? helmArguments.omit('output') : helmArguments;
     // Helm's own --debug prints values and Secrets, as a dry run does anyway.
     const args = flags.debug && dryRun ? helms.add({ name: 'debug', value: undefined }) : helms;
-    const { deploy } = await import('../operations/deploy.js');
+    const { deploy } = await import('../adoption/deploy.js');
     const result = await this.onRelease(release, { ...flags, output, 'dry-run': dryRun }, open, async (target) => {
       const outcome = await deploy(target, args, { ...adoptionOptions(flags), detail });
       const wording = wordingFor(target.cluster);

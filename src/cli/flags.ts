@@ -1,8 +1,8 @@
 import { Args, Flags } from '@oclif/core';
-import { DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT_MS } from '../engine/cluster.js';
+import { DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT_MS } from '../cluster/cluster.js';
+import { MANAGERS } from '../managers/index.js';
 import { UsageError } from '../model/errors.js';
 import { FINDING_CODES } from '../model/finding-codes.js';
-import { MANAGERS } from '../ownership/managers.js';
 
 export const list = { multiple: true, multipleNonGreedy: true } as const;
 

@@ -4,10 +4,10 @@ import pjson from '../../package.json' with { type: 'json' };
 import { Exit, type ExitCode } from '../model/errors.js';
 import { mapValues } from '../model/json.js';
 import { onlyFitsApply } from './old-form.js';
-import { terminal } from './output/terminal.js';
 import { COMMAND_GROUPS, type CommandName, type Route } from './route.js';
 import { invokedAs } from './self.js';
 import { commandHint } from './suggest.js';
+import { terminal } from './terminal.js';
 
 export type Commands = Record<CommandName, Command.Class>;
 

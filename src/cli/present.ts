@@ -1,10 +1,10 @@
 import { asFailure, Exit, type ExitCode, type Failure } from '../model/errors.js';
+import { asDocument, asJson } from '../report/documents.js';
+import { type Brevity, WORD_COLORS } from '../report/text.js';
 import { checkWritable, writeAtomically } from '../system/files.js';
 import { describeFailure } from './context.js';
-import { asDocument, asJson } from './output/documents.js';
-import { terminal } from './output/terminal.js';
-import { type Brevity, WORD_COLORS } from './output/views.js';
 import type { Result } from './reports/result.js';
+import { terminal } from './terminal.js';
 
 /** How a report is shown to people. */
 export interface Views<R> {

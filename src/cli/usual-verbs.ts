@@ -1,4 +1,4 @@
-import { historyIfReadable, type TargetRelease } from '../engine/cluster.js';
+import { historyIfReadable, type TargetRelease } from '../cluster/cluster.js';
 import { UsageError } from '../model/errors.js';
 import { isReleaseName } from '../model/marks.js';
 

@@ -1,3 +1,4 @@
+import { applyResult } from '../adoption/report.js';
 import { adoptionOptions, wantsReview } from '../cli/adoption-options.js';
 import { AdoptCommand, helmFlagsOf, type Parsed } from '../cli/base.js';
 import {
@@ -8,12 +9,11 @@ import {
   releaseArgs,
   reportingFlags,
 } from '../cli/flags.js';
-import { tableView } from '../cli/output/views.js';
-import { applyResult } from '../cli/reports/adoption.js';
 import { withReview } from '../cli/reports/review.js';
 import { rejectUsualVerb } from '../cli/usual-verbs.js';
-import type { TargetRelease } from '../engine/cluster.js';
-import { apply } from '../operations/apply.js';
+import type { TargetRelease } from '../cluster/cluster.js';
+import { apply } from '../features/adopt/apply.js';
+import { tableView } from '../report/text.js';
 
 export default class Apply extends AdoptCommand {
   static override summary = "Stamp a release's ownership on live objects that nobody owns (the default command)";

@@ -1,8 +1,8 @@
 import { Flags } from '@oclif/core';
+import { captureResult } from '../adoption/report.js';
 import { AdoptCommand } from '../cli/base.js';
 import { releaseArgs, reportingFlags } from '../cli/flags.js';
-import { tableView } from '../cli/output/views.js';
-import { captureResult } from '../cli/reports/adoption.js';
+import { tableView } from '../report/text.js';
 import { checkWritable } from '../system/files.js';
 
 export default class Capture extends AdoptCommand {
@@ -22,7 +22,7 @@ export default class Capture extends AdoptCommand {
     const parsed = await this.read(Capture);
     const { to } = parsed.flags;
     checkWritable(to);
-    const { capture } = await import('../operations/capture.js');
+    const { capture } = await import('../features/verify/capture.js');
     return this.report(parsed, async (target, source) => captureResult(await capture(target, source, to), to), {
       table: tableView,
     });

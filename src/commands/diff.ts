@@ -1,3 +1,4 @@
+import { diffResult } from '../adoption/changes.js';
 import { adoptionOptions } from '../cli/adoption-options.js';
 import { AdoptCommand, helmFlagsOf } from '../cli/base.js';
 import {
@@ -8,10 +9,9 @@ import {
   releaseArgs,
   reportingFlags,
 } from '../cli/flags.js';
-import { reviewView } from '../cli/output/review.js';
-import { diffView } from '../cli/output/views.js';
-import { diffResult } from '../cli/reports/diff.js';
-import type { DiffObject } from '../model/reports/diff.js';
+import { diffView } from '../features/diff/text.js';
+import type { DiffObject } from '../report/changes.js';
+import { reviewView } from '../report/review.js';
 
 export default class Diff extends AdoptCommand {
   static override summary = 'Show what the next upgrade would change, keep, restart, delete and fail on';
@@ -35,7 +35,7 @@ export default class Diff extends AdoptCommand {
 
   async run() {
     const parsed = await this.read(Diff);
-    const { diff } = await import('../operations/diff.js');
+    const { diff } = await import('../features/diff/run.js');
     const helmFlags = helmFlagsOf(parsed.flags, applyMethodFlags);
     const codes = parsed.flags['fail-on'];
     const differs = ({ action, failures, findings = [] }: DiffObject) =>

@@ -10,11 +10,11 @@ import {
   releaseArgs,
   reportFlag,
 } from '../cli/flags.js';
-import { terminal } from '../cli/output/terminal.js';
-import { tableView } from '../cli/output/views.js';
 import { present } from '../cli/present.js';
-import { wordingFor } from '../cli/prose/wording.js';
-import { disownResult, sayBackup } from '../cli/reports/disown.js';
+import { terminal } from '../cli/terminal.js';
+import { wordingFor } from '../cluster/wording.js';
+import { disownResult, sayBackup } from '../features/history/disown/report.js';
+import { tableView } from '../report/text.js';
 
 export default class Disown extends AdoptCommand {
   static override summary = 'Take objects, or a whole release, out of Helm and leave them running';
@@ -42,7 +42,7 @@ export default class Disown extends AdoptCommand {
 
   async run() {
     const { args, flags, argv } = await this.read(Disown);
-    const { disown } = await import('../operations/disown.js');
+    const { disown } = await import('../features/history/disown/run.js');
     const options = { objects: argv.slice(1), backup: flags.backup, dryRun: flags['dry-run'], reason: flags.reason };
     const result = await this.onRelease(
       args.release,

@@ -2,10 +2,10 @@ import { Args, Flags } from '@oclif/core';
 import { AdoptCommand } from '../cli/base.js';
 import { openCluster } from '../cli/connection.js';
 import { connectionFlags, dryRunFlag, outputFlag, reportFlag } from '../cli/flags.js';
-import { exportView } from '../cli/output/export.js';
 import { present, withReport } from '../cli/present.js';
-import { wordingFor } from '../cli/prose/wording.js';
-import { exportResult } from '../cli/reports/export.js';
+import { wordingFor } from '../cluster/wording.js';
+import { exportResult } from '../features/export/report.js';
+import { exportView } from '../features/export/text.js';
 
 const NO_LISTS = { summary: {}, objects: [], leftOut: [], references: [], unreadable: [] };
 
@@ -43,7 +43,7 @@ export default class Export extends AdoptCommand {
   async run() {
     const { flags, argv: objects } = await this.read(Export);
     const { to, selector, skip, 'include-secrets': includeSecrets, 'dry-run': dryRun } = flags;
-    const { exportChart } = await import('../operations/export.js');
+    const { exportChart } = await import('../features/export/run.js');
     const result = await withReport(
       flags,
       () => ({ schemaVersion: 1, cluster: null, namespace: '', chart: { name: '', path: to }, dryRun, ...NO_LISTS }),

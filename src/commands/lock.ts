@@ -2,13 +2,13 @@ import { Flags } from '@oclif/core';
 import { AdoptCommand } from '../cli/base.js';
 import { openCluster } from '../cli/connection.js';
 import { connectionFlags, outputFlag, releaseArgs, reportFlag } from '../cli/flags.js';
-import { terminal } from '../cli/output/terminal.js';
-import { tableView } from '../cli/output/views.js';
 import { messagesOf, present } from '../cli/present.js';
-import { wordingFor } from '../cli/prose/wording.js';
-import { lockResult } from '../cli/reports/lock.js';
+import { terminal } from '../cli/terminal.js';
+import { wordingFor } from '../cluster/wording.js';
+import { lockResult } from '../features/lock/report.js';
 import { Exit } from '../model/errors.js';
 import { describeRelease } from '../model/marks.js';
+import { tableView } from '../report/text.js';
 
 export default class Lock extends AdoptCommand {
   static override summary = 'Have the API server refuse to delete the adopted objects';
@@ -32,7 +32,7 @@ export default class Lock extends AdoptCommand {
 
   async run() {
     const { args, flags } = await this.read(Lock);
-    const { lock } = await import('../operations/lock.js');
+    const { lock } = await import('../features/lock/run.js');
     const options = { remove: flags.remove, dryRun: flags['dry-run'] };
     const result = await this.onRelease(
       args.release,
@@ -46,7 +46,7 @@ export default class Lock extends AdoptCommand {
       `The lock of ${describeRelease(result.report.release)}. It lists uids, so it fits this cluster only.`,
     ];
     // Only the policy goes to stdout, for a file or for kubectl.
-    if (items.length > 0) terminal.out((await import('../cli/output/yaml.js')).asManifests(items, notes));
+    if (items.length > 0) terminal.out((await import('../report/yaml.js')).asManifests(items, notes));
     terminal.err(messagesOf(result) + tableView(result.report));
     return result.failure?.exit ?? Exit.done;
   }

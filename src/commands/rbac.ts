@@ -2,14 +2,13 @@ import { Flags } from '@oclif/core';
 import { AdoptCommand } from '../cli/base.js';
 import { openCluster } from '../cli/connection.js';
 import { list, releaseArgs, sourceFlags } from '../cli/flags.js';
-import { asJson } from '../cli/output/documents.js';
-import { terminal } from '../cli/output/terminal.js';
-import { rbacNotes } from '../cli/prose/rbac.js';
-import { scopeNotes } from '../cli/prose/rbac-scope.js';
-import { targetRelease } from '../engine/cluster.js';
+import { terminal } from '../cli/terminal.js';
+import { targetRelease } from '../cluster/cluster.js';
+import { parseServiceAccount } from '../features/rbac/plan.js';
+import { rbac } from '../features/rbac/run.js';
+import { rbacNotes, scopeNotes } from '../features/rbac/text.js';
 import { Exit } from '../model/errors.js';
-import { rbac } from '../operations/rbac.js';
-import { parseServiceAccount } from '../plan/rbac.js';
+import { asJson } from '../report/documents.js';
 
 export default class Rbac extends AdoptCommand {
   static override summary = 'Print the least-privilege roles and bindings that adopting this render needs';
@@ -43,7 +42,7 @@ export default class Rbac extends AdoptCommand {
     if (parsed.flags.output === 'json') {
       terminal.err(notes.join('\n'));
       terminal.out(asJson({ apiVersion: 'v1', kind: 'List', items: objects }));
-    } else terminal.out((await import('../cli/output/yaml.js')).asManifests(objects, notes));
+    } else terminal.out((await import('../report/yaml.js')).asManifests(objects, notes));
     return Exit.done;
   }
 }

@@ -3,7 +3,7 @@ import { adoptionOptions } from '../cli/adoption-options.js';
 import { adoptFlags, markdownOutputFlag, quietFlag, recreateFlag, reportFlag } from '../cli/flags.js';
 import { HelmCommand, helmConnectionFlags } from '../cli/helm-command.js';
 import { present } from '../cli/present.js';
-import { wordingFor } from '../cli/prose/wording.js';
+import { wordingFor } from '../cluster/wording.js';
 import { Exit, type ExitCode } from '../model/errors.js';
 
 export default class Rehearse extends HelmCommand {
@@ -30,9 +30,9 @@ export default class Rehearse extends HelmCommand {
 
   async run(): Promise<ExitCode> {
     const { flags, release, helmArguments, open } = await this.readWithHelm('upgrade', Rehearse.flags);
-    const { rehearse } = await import('../operations/rehearse.js');
-    const { rehearseResult, wentWrong } = await import('../cli/reports/rehearse.js');
-    const { rehearseMarkdown, rehearseView } = await import('../cli/output/rehearse-views.js');
+    const { rehearse } = await import('../features/rehearse/run.js');
+    const { rehearseResult, wentWrong } = await import('../features/rehearse/report.js');
+    const { rehearseMarkdown, rehearseView } = await import('../features/rehearse/text.js');
     const options = {
       on: flags.on,
       keep: flags.keep,

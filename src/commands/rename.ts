@@ -15,10 +15,10 @@ import {
   releaseArgs,
   reportFlag,
 } from '../cli/flags.js';
-import { tableView } from '../cli/output/views.js';
 import { present } from '../cli/present.js';
-import { wordingFor } from '../cli/prose/wording.js';
-import { renameResult } from '../cli/reports/rename.js';
+import { wordingFor } from '../cluster/wording.js';
+import { renameResult } from '../features/history/rename/report.js';
+import { tableView } from '../report/text.js';
 
 const helpGroup = 'HELM';
 /** For the `helm upgrade` that a rename with CHART ends in. */
@@ -66,7 +66,7 @@ export default class Rename extends AdoptCommand {
 
   async run() {
     const { args, flags } = await this.read(Rename);
-    const { rename } = await import('../operations/rename.js');
+    const { rename } = await import('../features/history/rename/run.js');
     const options = {
       ...adoptionOptions(flags),
       to: args.new,

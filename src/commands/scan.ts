@@ -2,19 +2,19 @@ import { Flags } from '@oclif/core';
 import { AdoptCommand } from '../cli/base.js';
 import { openCluster } from '../cli/connection.js';
 import { connectionFlags, reportFlag } from '../cli/flags.js';
-import { documentInBatches } from '../cli/output/batches.js';
-import type { Format } from '../cli/output/documents.js';
-import { scanMarkdown, scanView } from '../cli/output/scan.js';
-import { terminal } from '../cli/output/terminal.js';
 import { present, withReport } from '../cli/present.js';
-import { exportAdvice, problemsOf } from '../cli/prose/scan.js';
-import { wordingFor } from '../cli/prose/wording.js';
 import type { Result } from '../cli/reports/result.js';
-import { scanReport, shows } from '../cli/reports/scan.js';
+import { terminal } from '../cli/terminal.js';
+import { wordingFor } from '../cluster/wording.js';
+import { exportAdvice, problemsOf } from '../features/scan/problems.js';
+import { scanReport, shows } from '../features/scan/report.js';
+import type { ScanReport } from '../features/scan/schema.js';
+import { scanMarkdown, scanView } from '../features/scan/text.js';
 import { unique } from '../model/collections.js';
 import { Exit, type ExitCode } from '../model/errors.js';
-import type { ScanReport } from '../model/reports/scan.js';
-import { SCAN_CODES, SCAN_STATES } from '../model/scan-states.js';
+import { SCAN_CODES, SCAN_STATES } from '../owners/states.js';
+import { documentInBatches } from '../report/batches.js';
+import type { Format } from '../report/documents.js';
 
 const FAIL_ON = unique([...SCAN_STATES, ...SCAN_CODES, 'unreadable']);
 const NO_REPORT = {
@@ -62,7 +62,7 @@ export default class Scan extends AdoptCommand {
   async run() {
     const { flags } = await this.read(Scan);
     const { selector, release, output } = flags;
-    const { scan } = await import('../operations/scan.js');
+    const { scan } = await import('../features/scan/run.js');
     const result = await withReport(
       flags,
       () => NO_REPORT,

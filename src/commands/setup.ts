@@ -1,7 +1,7 @@
 import { Flags } from '@oclif/core';
 import { AdoptCommand } from '../cli/base.js';
 import { processContext } from '../cli/context.js';
-import { terminal } from '../cli/output/terminal.js';
+import { terminal } from '../cli/terminal.js';
 import { Helm } from '../helm/program.js';
 import { Exit } from '../model/errors.js';
 
@@ -13,7 +13,7 @@ export default class Setup extends AdoptCommand {
 
   async run() {
     const { flags } = await this.read(Setup);
-    const { removeSetup, setup } = await import('../cli/setup.js');
+    const { removeSetup, setup } = await import('../features/setup/run.js');
     const { message, warning } = await (flags.remove ? removeSetup : setup)(new Helm(processContext()));
     if (warning) terminal.err(`Warning: ${warning}\n`);
     terminal.out(message);

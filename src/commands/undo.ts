@@ -1,8 +1,8 @@
 import { AdoptCommand } from '../cli/base.js';
 import { dryRunFlag, reasonFlag, releaseArgs, reportingFlags } from '../cli/flags.js';
-import { tableView } from '../cli/output/views.js';
-import { undoResult } from '../cli/reports/amendment.js';
-import { UNDO_STATES } from '../model/states.js';
+import { UNDO_STATES } from '../features/undo/plan.js';
+import { undoResult } from '../features/undo/report.js';
+import { tableView } from '../report/text.js';
 
 export default class Undo extends AdoptCommand {
   static override summary = 'Put back the labels, annotations and field managers from before adoption';
@@ -17,7 +17,7 @@ export default class Undo extends AdoptCommand {
 
   async run() {
     const parsed = await this.read(Undo);
-    const { undo } = await import('../operations/undo.js');
+    const { undo } = await import('../features/undo/undo.js');
     const options = { dryRun: parsed.flags['dry-run'], reason: parsed.flags.reason };
     return this.report(
       parsed,

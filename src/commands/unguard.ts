@@ -1,8 +1,8 @@
 import { AdoptCommand } from '../cli/base.js';
 import { dryRunFlag, reasonFlag, releaseArgs, reportingFlags } from '../cli/flags.js';
-import { tableView } from '../cli/output/views.js';
-import { unguardResult } from '../cli/reports/amendment.js';
-import { UNGUARD_STATES } from '../model/states.js';
+import { UNGUARD_STATES } from '../features/undo/plan.js';
+import { unguardResult } from '../features/undo/report.js';
+import { tableView } from '../report/text.js';
 
 export default class Unguard extends AdoptCommand {
   static override summary = 'Let Helm delete the adopted objects from now on';
@@ -17,7 +17,7 @@ export default class Unguard extends AdoptCommand {
 
   async run() {
     const parsed = await this.read(Unguard);
-    const { unguard } = await import('../operations/unguard.js');
+    const { unguard } = await import('../features/undo/unguard.js');
     const options = { dryRun: parsed.flags['dry-run'], reason: parsed.flags.reason };
     return this.report(
       parsed,

@@ -1,8 +1,8 @@
 import { Flags } from '@oclif/core';
 import { AdoptCommand } from '../cli/base.js';
 import { releaseArgs, reportingFlags } from '../cli/flags.js';
-import { verifyView } from '../cli/output/views.js';
-import { verifyResult } from '../cli/reports/verify.js';
+import { verifyResult } from '../features/verify/report.js';
+import { verifyView } from '../features/verify/text.js';
 
 export default class Verify extends AdoptCommand {
   static override summary = 'Read the cluster back and prove that the release owns its objects';
@@ -30,7 +30,7 @@ export default class Verify extends AdoptCommand {
   async run() {
     const parsed = await this.read(Verify);
     const { since, deployed, 'any-owner': anyOwner } = parsed.flags;
-    const { readCapture, verify } = await import('../operations/verify.js');
+    const { readCapture, verify } = await import('../features/verify/verify.js');
     const options = { deployed, anyOwner, since, capture: since === undefined ? undefined : await readCapture(since) };
     return this.report(
       parsed,

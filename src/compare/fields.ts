@@ -1,7 +1,7 @@
 import { dig, type JsonMap } from '../model/json.js';
 import { groupOf } from '../model/kubernetes.js';
-import type { ObjectRef } from '../model/report.js';
-import type { FieldChange } from '../model/reports/diff.js';
+import type { FieldChange } from '../report/changes.js';
+import type { ObjectRef } from '../report/schema.js';
 import { type Difference, differences } from './compare.js';
 import { isServerDefault } from './defaults.js';
 import { isSecretField } from './normalise.js';

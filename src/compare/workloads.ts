@@ -1,6 +1,6 @@
 import { asList, asMap, asText, dig, type JsonMap } from '../model/json.js';
 import { groupOf } from '../model/kubernetes.js';
-import type { ObjectRef } from '../model/report.js';
+import type { ObjectRef } from '../report/schema.js';
 
 type Typed = Pick<ObjectRef, 'apiVersion' | 'kind'>;
 
@@ -78,3 +78,5 @@ export function selects(selector: unknown, labels: JsonMap): boolean {
     hasLabels(labels, asMap(dig(selector, 'matchLabels'))) && asList(dig(selector, 'matchExpressions')).every(holds)
   );
 }
+
+export const selectorOf = (service: unknown) => asMap(dig(service, 'spec', 'selector'));

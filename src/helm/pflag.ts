@@ -50,3 +50,7 @@ export function flagWords(flags: Flag[]): string[] {
 export function isTrue(value: string | undefined): boolean {
   return /^(?:1|t|true)$/i.test(value ?? '');
 }
+
+export function flag(name: string, value?: string): Flag {
+  return { name, value };
+}

@@ -4,6 +4,7 @@ import { type Rendered, readObjects } from '../manifests/objects.js';
 import { doubtfulFields, doubtfulOffsets, withPlainValues } from '../manifests/reserialised.js';
 import { asList, asText, dig } from '../model/json.js';
 import { HELM_FILENAME } from '../model/marks.js';
+import { indent } from '../model/text.js';
 import type { HelmArguments } from './arguments.js';
 import { asDryRun, dryRunOptions, printedRelease } from './dry-run.js';
 import type { Helm, HelmOptions } from './program.js';
@@ -56,4 +57,12 @@ async function renderPlainly(helm: Helm, { args, values }: Request, env: NodeJS.
   return [release, ...asList(dig(release, 'hooks'))].flatMap((part) =>
     readObjects({ file: FILE, text: asText(dig(part, 'manifest')) ?? '' }, { trusted: true }),
   );
+}
+
+export function rewrittenText(objects: Rewritten[]): string {
+  return [
+    'Helm 4 rewrites YAML for a post-renderer, and these values could not be checked against a render without one.',
+    "Their line breaks, or annotations that are an alias, may differ from plain Helm's. A quoted string is never changed.",
+    indent(objects.map(({ kind, name, fields }) => `${kind}/${name}: ${fields.join(', ')}`)),
+  ].join('\n');
 }

@@ -47,3 +47,11 @@ export function installedPlugins(folders: string): Plugin[] {
     .filter((folder) => existsSync(join(folder, 'plugin.yaml')))
     .map((folder) => ({ folder, manifest: asMap(tryParseYaml(readFileSync(join(folder, 'plugin.yaml'), 'utf8'))) }));
 }
+
+/**
+ * Helm 4 discards a post-renderer's stderr, even on failure. It does stop at a document that it cannot decode, before
+ * it changes anything, and quotes the text in its own error: that reaches a terminal, a pipe and a log file alike.
+ */
+export function helm4AbortDocument(message: string): string {
+  return `kubectl-adopt: !!int ${JSON.stringify(`\n\n${message}\n\n`)}\n`;
+}

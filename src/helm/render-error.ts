@@ -7,7 +7,7 @@ import { connectionArgs } from './connection.js';
 export class HistoryForbidden extends Failure {}
 
 /** The release that was being rendered, for a remedy that works when pasted. */
-export interface Subject {
+export interface RenderedRelease {
   release: string;
   connection: ConnectionFlags;
   /** HELM_DRIVER. */
@@ -27,7 +27,7 @@ const QUOTED_VALUES = [
   /(?<=- at '[^']*': ').*?(?=' (?:does not match pattern|is not valid))/gs,
 ];
 
-export function renderError(stderr: string, secrets: (string | undefined)[], subject?: Subject): Failure {
+export function renderError(stderr: string, secrets: (string | undefined)[], subject?: RenderedRelease): Failure {
   let text = stderr
     .slice(Math.max(0, stderr.search(/^Error: /m)))
     .replace(/^Error: (?:\w+ FAILED: )?/, '')
@@ -48,13 +48,13 @@ export function renderError(stderr: string, secrets: (string | undefined)[], sub
     : new UsageError(message, 'Check the chart, its version and its values.');
 }
 
-function aimedAt({ connection }: Subject, tool: 'kubectl' | 'helm', ...words: string[]): string {
+function aimedAt({ connection }: RenderedRelease, tool: 'kubectl' | 'helm', ...words: string[]): string {
   const namespace = connection.namespace ? ['-n', connection.namespace] : [];
   return commandLine([tool, ...words, ...namespace, ...connectionArgs(connection, tool)]);
 }
 
 /** A first install has nothing to roll back to, and an uninstall would delete its objects. This serves every case. */
-function pendingRemedy(subject: Subject): string {
+function pendingRemedy(subject: RenderedRelease): string {
   const selector = `owner=helm,name=${subject.release},status in (pending-install,pending-upgrade,pending-rollback)`;
   const kind = subject.driver?.startsWith('configmap') ? 'configmap' : 'secret';
   return (
@@ -63,7 +63,7 @@ function pendingRemedy(subject: Subject): string {
   );
 }
 
-function removedApiRemedy(subject: Subject): string {
+function removedApiRemedy(subject: RenderedRelease): string {
   return (
     "The release's stored manifest, not the chart, has a kind that this cluster no longer serves. If its CRD was\n" +
     'deleted, install that again. If Kubernetes removed the API, update the stored manifest with the Helm plugin\n' +

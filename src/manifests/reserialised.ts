@@ -7,6 +7,7 @@
  * - Annotations that are an alias, `annotations: *shared`, are dropped.
  * The text alone does not say whether that happened, only where it may have.
  */
+
 import { isDeepStrictEqual } from 'node:util';
 import { groupBy } from '../model/collections.js';
 import { dig, isEmpty, isMap, type JsonMap, mapValues, without } from '../model/json.js';

@@ -1,4 +1,4 @@
-import type { Report } from './report.js';
+import type { Report } from '../report/schema.js';
 
 export const Exit = { done: 0, failure: 1, usage: 2, refused: 3, different: 4 } as const;
 export type ExitCode = (typeof Exit)[keyof typeof Exit];

@@ -1,6 +1,6 @@
+import type { Claim } from '../ownership/reason.js';
+import type { ObjectRef, Release } from '../report/schema.js';
 import { DEFAULT_SEVERITY, type Severity } from './finding-codes.js';
-import type { Claim } from './reason.js';
-import type { ObjectRef, Release } from './report.js';
 
 /** Why one of Helm's writes would fail. */
 export type HelmFailure =

@@ -1,5 +1,5 @@
+import type { ObjectRef } from '../report/schema.js';
 import type { JsonMap } from './json.js';
-import type { ObjectRef } from './report.js';
 
 export type StringMap = Record<string, string>;
 
@@ -99,3 +99,25 @@ export function isCustomResource(ref: ObjectRef): boolean {
 export function eventNamespace(object: ObjectRef): string {
   return object.namespace || 'default';
 }
+
+export const NAMESPACES = { apiVersion: 'v1', plural: 'namespaces', namespaced: false };
+
+export function namespaceRef(name: string): Located {
+  return { apiVersion: 'v1', kind: 'Namespace', namespace: '', name, resource: NAMESPACES };
+}
+
+export function isNamespace({ apiVersion, kind }: ObjectRef): boolean {
+  return apiVersion === 'v1' && kind === 'Namespace';
+}
+
+export function uniqueByKey<T extends ObjectRef>(objects: T[]): T[] {
+  const first = new Map<string, T>();
+  for (const object of objects) if (!first.has(keyOf(object))) first.set(keyOf(object), object);
+  return [...first.values()];
+}
+
+export function holdsOthers(ref: ObjectRef): boolean {
+  return isCrd(ref) || (ref.apiVersion === 'v1' && ref.kind === 'Namespace');
+}
+
+export const CRDS = { apiVersion: 'apiextensions.k8s.io/v1', plural: 'customresourcedefinitions', namespaced: false };

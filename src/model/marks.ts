@@ -1,6 +1,6 @@
+import type { Release } from '../report/schema.js';
 import { UsageError } from './errors.js';
 import type { LiveMetadata, StringMap } from './kubernetes.js';
-import type { Release } from './report.js';
 
 export const MANAGED_BY = 'app.kubernetes.io/managed-by';
 export const RELEASE_NAME = 'meta.helm.sh/release-name';
@@ -85,4 +85,17 @@ export function parseRelease(text: string, defaultNamespace: string): Release {
   const slash = text.indexOf('/');
   const namespace = slash === -1 ? defaultNamespace : checkNamespace(text.slice(0, slash));
   return { name: checkReleaseName(text.slice(slash + 1)), namespace };
+}
+
+/** Whose name Helm's annotations give. A half that is missing contradicts nothing. */
+export function markedFor(metadata: LiveMetadata, release: Release): 'this' | 'other' | 'none' {
+  const { name, namespace } = markedRelease(metadata);
+  if (!name && !namespace) return 'none';
+  return (name ?? release.name) === release.name && (namespace ?? release.namespace) === release.namespace
+    ? 'this'
+    : 'other';
+}
+
+export function distinctReleases(releases: Release[]): Release[] {
+  return [...new Map(releases.map((release) => [`${release.namespace}/${release.name}`, release])).values()];
 }

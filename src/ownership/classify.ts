@@ -1,12 +1,12 @@
+import { claimsOn, hintsOn, type ManagerClaim } from '../managers/index.js';
 import type { Rendered } from '../manifests/objects.js';
 import type { LiveMetadata } from '../model/kubernetes.js';
 import { describeRelease, HOOK, isOwnedBy, MANAGED_BY, markedRelease } from '../model/marks.js';
-import { type Decision, decided } from '../model/plan.js';
-import type { Note, Owners } from '../model/reason.js';
-import type { ObjectRef, Release } from '../model/report.js';
-import type { State } from '../model/states.js';
+import { type Decision, decided } from '../plan/plan.js';
+import type { ObjectRef, Release } from '../report/schema.js';
 import { isGenerated, isHelmRecord } from './generated.js';
-import { claimsOn, hintsOn, type ManagerClaim } from './managers.js';
+import type { Note, Owners } from './reason.js';
+import type { State } from './states.js';
 
 /** Whom the user lets us take objects from. */
 export interface Policy {
@@ -25,12 +25,12 @@ export interface Classification extends Decision<State> {
   owners?: OtherOwners | undefined;
 }
 
-export type Facts = ObjectRef & {
+export type Classifiable = ObjectRef & {
   rendered: Pick<Rendered, 'hook' | 'generated'>;
   live?: { metadata: LiveMetadata } | undefined;
 };
 
-export function classify(object: Facts, policy: Policy): Classification {
+export function classify(object: Classifiable, policy: Policy): Classification {
   const metadata = object.live?.metadata;
   if (object.rendered.generated) return decided('skipped', { code: 'generated-name' });
   if (object.rendered.hook) {

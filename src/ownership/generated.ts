@@ -1,5 +1,5 @@
 import { groupOf, type LiveMetadata } from '../model/kubernetes.js';
-import type { ObjectRef } from '../model/report.js';
+import type { ObjectRef } from '../report/schema.js';
 
 /** A Secret or ConfigMap in which Helm keeps one revision of a release. */
 export function isHelmRecord({ apiVersion, kind, name }: ObjectRef, { labels }: LiveMetadata): boolean {

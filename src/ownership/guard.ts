@@ -3,22 +3,13 @@ import { Failure } from '../model/errors.js';
 import type { GuardPart } from '../model/finding.js';
 import { asText, mapValues } from '../model/json.js';
 import type { FieldsEntry, LiveMetadata, MetadataPatch, StringMap } from '../model/kubernetes.js';
-import {
-  FIELD_MANAGER,
-  GUARD_MARKER,
-  helmMarks,
-  isOwnedBy,
-  RECORD,
-  RESOURCE_POLICY,
-  sparedByUpgrade,
-} from '../model/marks.js';
-import { type Decision, decided } from '../model/plan.js';
-import type { ObjectRef, Release } from '../model/report.js';
-import type { UnguardState } from '../model/states.js';
+import { FIELD_MANAGER, GUARD_MARKER, helmMarks, RECORD, RESOURCE_POLICY, sparedByUpgrade } from '../model/marks.js';
+import type { Decision } from '../plan/plan.js';
 import { guardMemory } from '../releases/guard-memory.js';
 import type { History } from '../releases/history.js';
+import type { ObjectRef, Release } from '../report/schema.js';
 import { claimsKey } from './field-claims.js';
-import { type AdoptionRecord, type Attribution, RECORD_VERSION, readRecord, requireRecord } from './record.js';
+import { type AdoptionRecord, type Attribution, RECORD_VERSION, readRecord } from './record.js';
 
 /** A decision, with the patch that carries it out. */
 export interface Change<S extends string> extends Decision<S> {
@@ -103,7 +94,7 @@ export function restoredGuard(ref: ObjectRef, metadata: LiveMetadata, options: G
 }
 
 /** The history's copy of an erased record, or else one that says what a plain adoption would have. */
-function restoredRecord(ref: ObjectRef, metadata: LiveMetadata, options: GuardOptions): AdoptionRecord {
+export function restoredRecord(ref: ObjectRef, metadata: LiveMetadata, options: GuardOptions): AdoptionRecord {
   const { release, attribution, history, chartKeeps } = options;
   const saved = asText(guardMemory(history)(ref)?.annotations[RECORD]);
   const copy = saved === undefined ? undefined : readRecord(ref, { ...metadata, annotations: { [RECORD]: saved } });
@@ -119,26 +110,4 @@ function restoredRecord(ref: ObjectRef, metadata: LiveMetadata, options: GuardOp
     labels: added(labels),
     annotations: added({ ...annotations, [RESOURCE_POLICY]: 'keep' }),
   };
-}
-
-export function unguard(ref: ObjectRef, metadata: LiveMetadata, options: GuardOptions): Change<UnguardState> {
-  if (!isOwnedBy(metadata, options.release)) return decided('unchanged', { code: 'not-owned' });
-  const live = requireRecord(ref, metadata);
-  if (!isGuarded(ref, metadata, options.history)) {
-    const why = !live ? 'not-adopted' : live.guard === 'user' ? 'users-keep' : 'no-guard';
-    return decided('unchanged', { code: why });
-  }
-  const record = live ?? restoredRecord(ref, metadata, options);
-  const stays =
-    record.guard === 'user' ? 'users-keep' : record.guard === 'chart' || options.chartKeeps ? 'charts-keep' : undefined;
-  const annotations = {
-    [RECORD]: JSON.stringify({
-      ...record,
-      guard: stays === 'users-keep' ? 'user' : 'off',
-      unguarded: options.attribution,
-    }),
-    [GUARD_MARKER]: null,
-    ...(!stays && { [RESOURCE_POLICY]: null }),
-  };
-  return { ...decided('guarded', { code: stays ?? 'guard-ends' }), patch: { annotations } };
 }

@@ -1,9 +1,9 @@
+import { claimsOn, MANAGERS, type Manager, writesAs } from '../managers/index.js';
 import { Failure } from '../model/errors.js';
 import type { Fact } from '../model/finding.js';
 import { asText, isEmpty, type JsonMap } from '../model/json.js';
 import type { LiveMetadata } from '../model/kubernetes.js';
-import type { ObjectRef } from '../model/report.js';
-import { claimsOn, MANAGERS, type Manager, writesAs } from './managers.js';
+import type { ObjectRef } from '../report/schema.js';
 import { readRecord } from './record.js';
 
 /** The marks that stop other managers from pruning an object. Null removes a key. */

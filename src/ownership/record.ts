@@ -4,7 +4,7 @@ import { Failure } from '../model/errors.js';
 import { dig, isMap, tryParseJson } from '../model/json.js';
 import { type FieldsEntry, type LiveMetadata, nameOf } from '../model/kubernetes.js';
 import { RECORD } from '../model/marks.js';
-import type { ObjectRef } from '../model/report.js';
+import type { ObjectRef } from '../report/schema.js';
 
 export const RECORD_VERSION = 1;
 export const UNKNOWN_IDENTITY = 'unknown';

@@ -1,3 +1,4 @@
+import { writesAs } from '../managers/index.js';
 import type { Rendered } from '../manifests/objects.js';
 import { Failure } from '../model/errors.js';
 import { mapValues, without } from '../model/json.js';
@@ -11,12 +12,11 @@ import {
   RESOURCE_POLICY,
   sparedByUpgrade,
 } from '../model/marks.js';
-import type { Note } from '../model/reason.js';
-import type { ObjectRef, Release } from '../model/report.js';
+import type { ObjectRef, Release } from '../report/schema.js';
 import { type OtherOwners, ownerNames } from './classify.js';
 import { claimsKey, isKubectl, isReleased, ownEntry } from './field-claims.js';
-import { writesAs } from './managers.js';
 import { protectionBy } from './protection.js';
+import type { Note } from './reason.js';
 import {
   type AdoptionRecord,
   type Attribution,

@@ -7,7 +7,7 @@ import {
   locatedOf,
   type MetadataPatch,
 } from '../model/kubernetes.js';
-import type { Action, PatchAction, Precondition } from '../model/plan.js';
+import type { Action, PatchAction, Precondition } from './plan.js';
 
 export function asRead({ uid, resourceVersion }: LiveMetadata): Required<Precondition> {
   return { uid, resourceVersion };

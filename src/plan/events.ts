@@ -1,7 +1,7 @@
 import { describeRelease } from '../model/marks.js';
-import type { Stage } from '../model/plan.js';
-import type { Release } from '../model/report.js';
 import type { Attribution } from '../ownership/record.js';
+import type { Release } from '../report/schema.js';
+import type { WriteStage } from './plan.js';
 
 /** `what` goes before the release's name, as in "Adopted into". */
 export function eventFor(
@@ -9,6 +9,6 @@ export function eventFor(
   what: string,
   release: Release,
   { by, reason: why }: Attribution,
-): Stage['event'] {
+): WriteStage['event'] {
   return { reason, message: `${what} Helm ${describeRelease(release)} by ${by}${why ? `: ${why}` : ''}` };
 }

@@ -1,12 +1,12 @@
 import { editStream } from '../manifests/edit.js';
 import { type Rendered, readObjects } from '../manifests/objects.js';
 import { keyOf, locatedOf, type StringMap } from '../model/kubernetes.js';
-import type { Action, Stage } from '../model/plan.js';
-import type { ObjectRef } from '../model/report.js';
 import { encodeRecord, type RevisionEdit } from '../releases/codec.js';
 import type { History } from '../releases/history.js';
 import type { Revision } from '../releases/revision.js';
+import type { ObjectRef } from '../report/schema.js';
 import { asRead } from './actions.js';
+import type { Action, WriteStage } from './plan.js';
 
 /** A separator with no document after it. */
 const EMPTY_DOCUMENT = /^---\n(?=---\n|(?![\s\S]))/gm;
@@ -28,7 +28,7 @@ export function revisionsListing(history: History, refs: ObjectRef[]): Revision[
  * Takes the objects out of every revision. Helm deletes what the revision that it starts from has and the one that it
  * goes to lacks, so those it can start from come first: a run that is killed leaves no new way to lose an object.
  */
-export function removeFromHistory(history: History, refs: ObjectRef[], annotations?: StringMap): Stage[] {
+export function removeFromHistory(history: History, refs: ObjectRef[], annotations?: StringMap): WriteStage[] {
   const isNamed = matcher(refs);
   return latestFirst(history, 'history', revisionsListing(history, refs), (revision) => {
     const omit = (text: string, objects: Rendered[]) => {
@@ -49,7 +49,7 @@ export function removeFromHistory(history: History, refs: ObjectRef[], annotatio
  * Leaves the release as `helm uninstall --keep-history` would, without touching an object. From then on an uninstall
  * only removes the records, and an upgrade fails; the manifests remain, for a rerun to finish from.
  */
-export function retire(history: History, description: string, annotations: StringMap): Stage[] {
+export function retire(history: History, description: string, annotations: StringMap): WriteStage[] {
   const { latest, revisions } = history;
   const active = revisions.filter((revision) =>
     revision === latest ? revision.status !== 'uninstalled' : revision.status === 'deployed',
@@ -65,7 +65,7 @@ export function retire(history: History, description: string, annotations: Strin
 }
 
 /** The latest revision goes last: without it an older one would stand for the release, and could be uninstalled. */
-export function deleteHistory(history: History): Stage[] {
+export function deleteHistory(history: History): WriteStage[] {
   return latestFirst(history, 'forget', history.revisions, ({ record }) => ({
     type: 'delete',
     target: locatedOf(record),
@@ -85,7 +85,7 @@ export function latestFirst(
   name: string,
   among: Revision[],
   act: (revision: Revision) => Action | Action[],
-): Stage[] {
+): WriteStage[] {
   const rank = (revision: Revision) => (revision === history.latest ? 0 : revision === history.deployed ? 1 : 2);
   return [0, 1, 2]
     .map((turn) => ({ name, actions: among.filter((revision) => rank(revision) === turn).flatMap(act) }))

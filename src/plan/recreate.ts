@@ -1,5 +1,6 @@
 import { isMark } from '../compare/normalise.js';
 import { formatPath, shapeOf } from '../compare/path.js';
+import type { Effect } from '../compare/prediction.js';
 import { hasLabels, podLabelsOf, selects } from '../compare/workloads.js';
 import { unique } from '../model/collections.js';
 import { asList, asMap, dig, isEmpty, type JsonMap, toJson, tryParseJson, without } from '../model/json.js';
@@ -12,9 +13,8 @@ import {
   type StringMap,
 } from '../model/kubernetes.js';
 import { EDIT_FIELD_MANAGER, RECORD, RESOURCE_POLICY } from '../model/marks.js';
-import type { Action } from '../model/plan.js';
 import { ownEntry } from '../ownership/field-claims.js';
-import type { Effect } from './prediction.js';
+import type { Action } from './plan.js';
 
 /** On a ReplicaSet or ControllerRevision while its workload is replaced: what to create, should this run be killed. */
 export const REPLACEMENT = 'kubectl-adopt/replacement';

@@ -1,7 +1,7 @@
 import { constants, gzipSync } from 'node:zlib';
 import { asMap, asText, dig, type JsonMap, mapValues, without } from '../model/json.js';
 import type { StringMap } from '../model/kubernetes.js';
-import type { Release } from '../model/report.js';
+import type { Release } from '../report/schema.js';
 import { fieldOf, partsOf, withFields } from './json-text.js';
 import type { Revision } from './revision.js';
 
@@ -45,11 +45,11 @@ export function recordName({ name }: Release, number: number): string {
 
 function editBody({ json, body }: Revision, { release, manifest, info, hook }: RevisionEdit): string {
   const text = json.toString();
-  const fields = asJson({
+  const fields = asJsonTexts({
     ...release,
     ...(manifest !== undefined && manifest !== (body.manifest ?? '') && { manifest }),
   });
-  if (info) fields.info = withFields(fieldOf(text, 'info') ?? '{}', asJson(info));
+  if (info) fields.info = withFields(fieldOf(text, 'info') ?? '{}', asJsonTexts(info));
   if (hook && Array.isArray(body.hooks)) fields.hooks = editHooks(fieldOf(text, 'hooks') ?? '[]', hook);
   return withFields(text, fields);
 }
@@ -59,11 +59,11 @@ function editHooks(json: string, edit: (manifest: string) => string): string {
     const before = asText(dig(JSON.parse(hook), 'manifest')) ?? '';
     const manifest = edit(before);
     if (manifest === before) return [hook];
-    return manifest === '' ? [] : [withFields(hook, asJson({ manifest }))];
+    return manifest === '' ? [] : [withFields(hook, asJsonTexts({ manifest }))];
   });
   return `[${hooks.join(',')}]`;
 }
 
-function asJson(fields: JsonMap): StringMap {
+function asJsonTexts(fields: JsonMap): StringMap {
   return mapValues(fields, (value) => JSON.stringify(value));
 }

@@ -1,4 +1,5 @@
-import type { ObjectRef, Release } from '../model/report.js';
+import { asText } from '../model/json.js';
+import type { ObjectRef, Release } from '../report/schema.js';
 import type { Revision } from './revision.js';
 
 export type Driver = 'secret' | 'configmap';
@@ -34,4 +35,9 @@ export function listingIn(history: History | undefined, ref: ObjectRef): Listing
   const copies = [history?.latest, history?.deployed].flatMap((revision) => revision?.copiesOf(ref) ?? []);
   if (copies.length === 0) return 'unlisted';
   return copies.every(({ keep }) => keep) ? 'kept' : 'deletable';
+}
+
+/** The release as its objects' marks name it. Flux keeps a history in another namespace than the release's own. */
+export function markedName({ release, latest }: History): Release {
+  return { name: release.name, namespace: asText(latest.body.namespace) ?? release.namespace };
 }

@@ -1,4 +1,4 @@
-import type { Notice } from '../model/reason.js';
+import type { Notice } from '../ownership/reason.js';
 import type { Interrupt } from './interrupt.js';
 
 export interface Workload {

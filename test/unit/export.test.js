@@ -1,10 +1,10 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
+import { checkIntegers } from '../../src/features/export/plan/caveats.ts';
+import { buildChart } from '../../src/features/export/plan/chart.ts';
+import { manifestOf } from '../../src/features/export/plan/manifest.ts';
+import { toTemplate } from '../../src/features/export/plan/template.ts';
 import { parseYaml } from '../../src/manifests/parse.ts';
-import { checkIntegers } from '../../src/plan/export/caveats.ts';
-import { buildChart } from '../../src/plan/export/chart.ts';
-import { manifestOf } from '../../src/plan/export/manifest.ts';
-import { toTemplate } from '../../src/plan/export/template.ts';
 import { awkwardText } from '../fixtures/awkward-text.js';
 import { deployment } from '../support/objects.js';
 

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { expect } from 'chai';
+import { undoChange } from '../../src/features/undo/plan.ts';
+import { captureObject, parseCapture, sinceCapture } from '../../src/features/verify/capture-file.ts';
 import { helmMarks } from '../../src/model/marks.js';
-import { undo } from '../../src/ownership/undo.js';
-import { captureObject, parseCapture, since } from '../../src/plan/capture.js';
 
 const sample = (name) => readFileSync(new URL(`../fixtures/formats/${name}`, import.meta.url), 'utf8');
 const release = { name: 'web', namespace: 'shop' };
@@ -17,7 +17,7 @@ describe('what users have stored', () => {
         labels,
         annotations: { ...annotations, 'helm.sh/resource-policy': 'keep', 'kubectl-adopt/record': record },
       };
-      return undo(ref, metadata, release, 'unlisted').patch;
+      return undoChange(ref, metadata, release, 'unlisted').patch;
     });
     expect([plain.labels[LABEL], compressed.labels[LABEL]]).to.eql(['kustomize', null]);
     expect(Object.values(plain.annotations)).to.eql([null, null, null, null]);
@@ -33,7 +33,7 @@ describe('what users have stored', () => {
         { metadata: { uid: objects[0].uid }, type: 'Opaque', data: { password: btoa(password) } },
         salt,
       );
-    expect(since(objects[0], now('hunter2-live'))).to.deep.include({ fate: 'kept', changedFields: [] });
-    expect(since(objects[0], now('other')).changedFields).to.eql(['data.password']);
+    expect(sinceCapture(objects[0], now('hunter2-live'))).to.deep.include({ fate: 'kept', changedFields: [] });
+    expect(sinceCapture(objects[0], now('other')).changedFields).to.eql(['data.password']);
   });
 });

@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { expect } from 'chai';
-import { helm4AbortDocument } from '../../src/cli/post-renderer/messages.js';
 import { parseHelmArguments } from '../../src/helm/arguments.js';
 import { findCaller, fromPs } from '../../src/helm/caller.js';
 import { decideIntent } from '../../src/helm/intent.js';
+import { helm4AbortDocument } from '../../src/helm/plugins.ts';
 
 const intent = (line, explicit = {}, major = 3) =>
   decideIntent({ pid: 1, major, args: parseHelmArguments(line.split(' ')) }, explicit, {}, () => ({

@@ -1,8 +1,8 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
+import { undoChange } from '../../src/features/undo/plan.js';
 import { classify } from '../../src/ownership/classify.js';
 import { stamp } from '../../src/ownership/stamp.js';
-import { undo } from '../../src/ownership/undo.js';
 
 const release = { name: 'web', namespace: 'shop' };
 const ref = { apiVersion: 'v1', kind: 'ConfigMap', namespace: 'shop', name: 'a' };
@@ -122,7 +122,7 @@ describe('adopt, then undo', () => {
       );
       expect(decide(adopted).state).to.equal('owned');
       expect(adopted.managedFields).not.to.eql([]);
-      const after = patched(adopted, undo(ref, adopted, release, 'unlisted').patch);
+      const after = patched(adopted, undoChange(ref, adopted, release, 'unlisted').patch);
       expect([after.labels, after.annotations]).to.eql([before.labels, before.annotations]);
       expect(after.managedFields).to.have.deep.members(before.managedFields);
     });

@@ -1,11 +1,11 @@
 import { expect } from 'chai';
+import { Overrides } from '../../src/adoption/overrides.js';
+import { renamedContainers, secretOverwrite } from '../../src/checks/container-merge.js';
+import { exactContent } from '../../src/compare/exact.js';
+import { effectOf } from '../../src/compare/prediction.js';
 import { parseFlags } from '../../src/helm/pflag.js';
 import { finding } from '../../src/model/finding.js';
 import { deviations, isApplied } from '../../src/plan/actions.js';
-import { Choices } from '../../src/plan/choices.js';
-import { exactContent } from '../../src/plan/exact.js';
-import { renamedContainers, secretOverwrite } from '../../src/plan/findings/merge.js';
-import { effectOf } from '../../src/plan/prediction.js';
 import { podRelabelling } from '../../src/plan/recreate.js';
 import { deployment, secret } from '../support/objects.js';
 import { SCHEMA } from '../support/schema.js';
@@ -109,7 +109,7 @@ describe('--recreate', () => {
 
 describe("the user's choices", () => {
   const step = { ...located, findings: [finding({ code: 'container-merge' }), finding({ code: 'restart' })] };
-  const severities = (options) => new Choices(options).weigh(step).findings.map(({ severity }) => severity);
+  const severities = (options) => new Overrides(options).applyOverrides(step).findings.map(({ severity }) => severity);
 
   it('change how severe a finding is, for the objects that they name', () => {
     for (const name of ['deploy/web', 'Deployment/shop/web', 'deployments.v1.apps/web'])
@@ -119,9 +119,9 @@ describe("the user's choices", () => {
   });
 
   it('must name a code, and an object of the run', () => {
-    expect(() => new Choices({ allow: ['everything'] })).to.throw('names no finding');
-    expect(() => new Choices({ skip: ['web'] })).to.throw('names no object');
-    expect(() => new Choices({ exact: ['svc/web'] }).checkAgainst([located], [])).to.throw('matches no object');
+    expect(() => new Overrides({ allow: ['everything'] })).to.throw('names no finding');
+    expect(() => new Overrides({ skip: ['web'] })).to.throw('names no object');
+    expect(() => new Overrides({ exact: ['svc/web'] }).checkAgainst([located], [])).to.throw('matches no object');
   });
 });
 

@@ -1,12 +1,12 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { saySurprise } from '../../src/cli/prose/rehearsal.ts';
+import { inWaves, serviceRanges } from '../../src/features/rehearse/plan/copy.ts';
+import { effectsOf, surprisesIn } from '../../src/features/rehearse/plan/effects.ts';
+import { gapFor, playableDocuments } from '../../src/features/rehearse/plan/playable.ts';
+import { StandIns } from '../../src/features/rehearse/plan/stand-ins.ts';
+import { saySurprise } from '../../src/features/rehearse/sentences.ts';
 import { readObjects } from '../../src/manifests/objects.ts';
 import { keyOf } from '../../src/model/kubernetes.ts';
-import { inWaves, serviceRanges } from '../../src/plan/rehearsal/copy.ts';
-import { effectsOf, surprisesIn } from '../../src/plan/rehearsal/judge.ts';
-import { gapFor, playableDocuments } from '../../src/plan/rehearsal/playable.ts';
-import { StandIns } from '../../src/plan/rehearsal/stand-ins.ts';
 import { configMap, crd, helmMarks, secret } from '../support/objects.js';
 import { toYaml } from '../support/scenario.js';
 

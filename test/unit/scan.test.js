@@ -1,9 +1,9 @@
 import { expect } from 'chai';
-import { documentInBatches } from '../../src/cli/output/batches.ts';
-import { asDocument } from '../../src/cli/output/documents.ts';
 import { parseLabelSelector } from '../../src/model/label-selector.ts';
-import { judge } from '../../src/plan/scan/judge.ts';
-import { sight } from '../../src/plan/scan/sighting.ts';
+import { decideOwnership } from '../../src/owners/ownership.ts';
+import { summarise } from '../../src/owners/summary.ts';
+import { documentInBatches } from '../../src/report/batches.ts';
+import { asDocument } from '../../src/report/documents.ts';
 import { helmMarks } from '../support/objects.js';
 
 const WEB = helmMarks('web', 'shop');
@@ -47,7 +47,7 @@ describe("scan's states", () => {
     it(`${what}: ${state}`, () => {
       const ref = { apiVersion: 'v1', kind: 'ConfigMap', namespace: 'shop', name: 'a' };
       const listings = listedBy.map((name) => ({ release: { name, namespace: 'shop' }, missingGuard: [] }));
-      expect(judge(sight(ref, metadata), listings, () => existence).state).to.equal(state);
+      expect(decideOwnership(summarise(ref, metadata), listings, () => existence).state).to.equal(state);
     });
   }
 });

@@ -1,10 +1,10 @@
 import { expect } from 'chai';
-import { codeBlock, table } from '../../src/cli/output/markdown.js';
-import { summaryLine, tableView } from '../../src/cli/output/views.js';
-import { remediesFor } from '../../src/cli/prose/remedies.js';
-import { wordingFor } from '../../src/cli/prose/wording.js';
-import { warningLines } from '../../src/cli/reports/objects.js';
+import { remediesFor } from '../../src/checks/remedies.js';
+import { wordingFor } from '../../src/cluster/wording.js';
 import { finding } from '../../src/model/finding.js';
+import { warningLines } from '../../src/report/build.js';
+import { codeBlock, table } from '../../src/report/markdown.js';
+import { summaryLine, tableView } from '../../src/report/text.js';
 
 const object = (name, state, more) => ({
   kind: 'Secret',

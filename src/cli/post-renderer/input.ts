@@ -1,11 +1,10 @@
 import { statSync } from 'node:fs';
 import type { Caller } from '../../helm/caller.js';
 import { HELM_CONNECTION_FLAGS } from '../../helm/connection.js';
-import { keepPlainValues } from '../../helm/plain-values.js';
+import { keepPlainValues, rewrittenText } from '../../helm/plain-values.js';
 import { Helm } from '../../helm/program.js';
 import type { ConnectionFlags } from '../../kube/connection.js';
 import type { RunContext } from '../../system/context.js';
-import { rewrittenText } from '../prose/rewritten.js';
 
 const HIDDEN_SECRET = /^# Source: (.*)\n# HIDDEN: The Secret output has been suppressed$/gm;
 

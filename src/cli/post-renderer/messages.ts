@@ -1,14 +1,6 @@
 import { closeSync, constants, openSync, readFileSync, statSync, writeSync } from 'node:fs';
 import type { Caller } from '../../helm/caller.js';
 
-/**
- * Helm 4 discards a post-renderer's stderr, even on failure. It does stop at a document that it cannot decode, before
- * it changes anything, and quotes the text in its own error: that reaches a terminal, a pipe and a log file alike.
- */
-export function helm4AbortDocument(message: string): string {
-  return `kubectl-adopt: !!int ${JSON.stringify(`\n\n${message}\n\n`)}\n`;
-}
-
 /** Neither Helm shows the stderr of a post-renderer that succeeds, so write to Helm's own where that is possible. */
 export function writeToParentStderr({ pid }: Caller, text: string): void {
   try {

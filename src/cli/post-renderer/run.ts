@@ -1,26 +1,26 @@
 import { delimiter } from 'node:path';
-import { type ConnectionOptions, connect, targetRelease } from '../../engine/cluster.js';
+import { adoptionResult } from '../../adoption/report.js';
+import type { AdoptionReport } from '../../adoption/schema.js';
+import { type ConnectionOptions, connect, targetRelease } from '../../cluster/cluster.js';
+import { wordingFor } from '../../cluster/wording.js';
+import { postRender } from '../../features/adopt/post-render.js';
 import { HelmArguments } from '../../helm/arguments.js';
 import { type Caller, callerMajor, findTerraform, processInspector } from '../../helm/caller.js';
 import { decideIntent, type ExplicitArguments } from '../../helm/intent.js';
-import { neverBlank } from '../../helm/plugins.js';
+import { helm4AbortDocument, neverBlank } from '../../helm/plugins.js';
 import { addressOf, type ConnectionFlags, resolveConnection } from '../../kube/connection.js';
 import { loadKubeconfig } from '../../kube/kubeconfig.js';
 import { asFailure, Exit, type ExitCode } from '../../model/errors.js';
-import type { AdoptionReport } from '../../model/reports/adoption.js';
-import { postRender } from '../../operations/post-render.js';
+import { buildReport } from '../../report/build.js';
+import { briefView } from '../../report/text.js';
 import type { RunContext } from '../../system/context.js';
 import { type AdoptFlags, adoptionOptions } from '../adoption-options.js';
 import { describeFailure, processContext } from '../context.js';
-import { printable, terminal } from '../output/terminal.js';
-import { briefView } from '../output/views.js';
 import { messagesOf, withReport } from '../present.js';
-import { wordingFor } from '../prose/wording.js';
-import { adoptionResult } from '../reports/adoption.js';
-import { buildReport } from '../reports/objects.js';
 import type { Result } from '../reports/result.js';
+import { printable, terminal } from '../terminal.js';
 import { readRender } from './input.js';
-import { helm4AbortDocument, writeToParentStderr } from './messages.js';
+import { writeToParentStderr } from './messages.js';
 
 type Flags = ExplicitArguments & AdoptFlags & ConnectionOptions & { report?: string | undefined };
 

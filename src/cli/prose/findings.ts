@@ -2,8 +2,8 @@ import type { Fact, GuardPart, HelmFailure } from '../../model/finding.js';
 import { toJson } from '../../model/json.js';
 import { nameOf } from '../../model/kubernetes.js';
 import { describeRelease } from '../../model/marks.js';
-import type { ObjectRef } from '../../model/report.js';
 import { count, some } from '../../model/text.js';
+import type { ObjectRef } from '../../report/schema.js';
 
 const names = (objects: ObjectRef[]) => some(objects.map(nameOf));
 

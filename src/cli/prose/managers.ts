@@ -1,7 +1,7 @@
-import type { Claim } from '../../model/reason.js';
+import type { AdoptionStep } from '../../adoption/step.js';
+import { APPLYSET, ARGO_INSTANCE, ARGO_SYNC_OPTIONS, DETACH } from '../../managers/index.js';
 import { count } from '../../model/text.js';
-import { APPLYSET, ARGO_INSTANCE, ARGO_SYNC_OPTIONS, DETACH } from '../../ownership/managers.js';
-import type { AdoptionStep } from '../../plan/adoption.js';
+import type { Claim } from '../../ownership/reason.js';
 
 interface Advice {
   /** How to make the manager let go without deleting anything. */

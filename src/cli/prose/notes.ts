@@ -1,10 +1,10 @@
+import { rewrittenText } from '../../helm/plain-values.js';
 import { nameOf } from '../../model/kubernetes.js';
 import { describeRelease, FIELD_MANAGER, MANAGED_BY, RESOURCE_POLICY } from '../../model/marks.js';
-import type { Note, Notice } from '../../model/reason.js';
 import { some } from '../../model/text.js';
+import type { Note, Notice } from '../../ownership/reason.js';
 import { sayFailures } from './findings.js';
 import { MANAGER_ADVICE, weakClaimText } from './managers.js';
-import { rewrittenText } from './rewritten.js';
 
 export function sayNote(note: Note): string {
   switch (note.code) {

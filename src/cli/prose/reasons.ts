@@ -1,6 +1,6 @@
 import { describeRelease, RESOURCE_POLICY } from '../../model/marks.js';
-import type { Reason } from '../../model/reason.js';
 import { ownerNames } from '../../ownership/classify.js';
+import type { Reason } from '../../ownership/reason.js';
 
 export function sayReason(reason: Reason): string {
   switch (reason.code) {

@@ -1,8 +1,8 @@
-import type { AdoptionOutcome } from '../../engine/outcome.js';
-import type { Report } from '../../model/report.js';
-import { reviewView } from '../output/review.js';
-import type { Wording } from '../prose/wording.js';
-import { diffResult } from './diff.js';
+import { diffResult } from '../../adoption/changes.js';
+import type { Wording } from '../../model/wording.js';
+import type { AdoptionOutcome } from '../../report/outcome.js';
+import { reviewView } from '../../report/review.js';
+import type { Report } from '../../report/schema.js';
 import type { Result } from './result.js';
 
 /** The result of a dry run, which can also be shown as `diff -o markdown` would show it. */

@@ -1,0 +1,25 @@
+import { historyIfReadable, type TargetRelease } from '../cluster/cluster.js';
+import { editStream } from '../manifests/edit.js';
+import type { Rendered } from '../manifests/objects.js';
+import { Failure } from '../model/errors.js';
+import { readRecord } from '../ownership/record.js';
+import { editsFor } from './guard-edits.js';
+import type { PlannerOptions } from './planning.js';
+import type { AdoptionStep } from './step.js';
+
+/** The manifests as Helm should go on with them: with the guard, and without what is skipped. */
+export async function guardRender(
+  target: TargetRelease,
+  { text, objects }: { text: string; objects: Rendered[] },
+  steps: AdoptionStep[],
+  { mode, guard = true }: PlannerOptions,
+): Promise<string> {
+  for (const step of steps) {
+    const record = step.state === 'owned' && step.live && readRecord(step, step.live.metadata);
+    if (record instanceof Failure) target.cluster.context.notify({ code: 'damaged-record', failure: record });
+  }
+  const history = (await historyIfReadable(target)) ?? undefined;
+  // Telling client-side from server-side may cost a run of Helm, and matters only for an object that is rendered twice.
+  const method = mode.replaces || steps.some(({ copies }) => copies.length > 1) ? await mode.actual() : 'server';
+  return editStream(text, objects, new Map(steps.flatMap((step) => editsFor(step, { guard, method, history }))));
+}

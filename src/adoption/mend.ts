@@ -1,0 +1,93 @@
+import { claimsOn, MANAGERS, writesAs } from '../managers/index.js';
+import type { Present } from '../manifests/observed.js';
+import { dig, isEmpty } from '../model/json.js';
+import type { LiveMetadata, MetadataPatch } from '../model/kubernetes.js';
+import { EDIT_FIELD_MANAGER, HELM_FIELD_MANAGER, RECORD } from '../model/marks.js';
+import { isReleased, ownEntry } from '../ownership/field-claims.js';
+import { isGuarded, missingGuard, restoredGuard } from '../ownership/guard.js';
+import { formerManagers, isNothing, missingProtection, protectionBy } from '../ownership/protection.js';
+import type { Attribution } from '../ownership/record.js';
+import { releasedManagers, stamp } from '../ownership/stamp.js';
+import type { History } from '../releases/history.js';
+import type { ObjectRef, Release } from '../report/schema.js';
+
+export interface MendOptions {
+  release: Release;
+  history: History | undefined;
+  /** The managers that the user named. */
+  from: string[];
+  /** Guard an object that has the release's marks, but that the release did not create. */
+  guardsPreexisting: boolean;
+}
+
+/** What an owned object needs before Helm runs. The patch is made later, since asking who we are costs a request. */
+export interface Mend {
+  patch(attribution: Attribution): MetadataPatch | undefined;
+  /** The field managers whose claims it releases. */
+  releases(manager: string): boolean;
+  /** It gets the guard for the first time. */
+  preexisting: boolean;
+}
+
+export function mendOf(object: Present, options: MendOptions): Mend | undefined {
+  const { release, history } = options;
+  const { metadata } = object.live;
+  const { apiVersion } = object.resource;
+  const { rendered } = object;
+  const named = MANAGERS.filter(({ name }) => options.from.includes(name));
+  const claims = named.length > 0 ? claimsOn(object, metadata).filter(({ manager }) => named.includes(manager)) : [];
+  const guarded = isGuarded(object, metadata, history);
+
+  if (
+    options.guardsPreexisting &&
+    !guarded &&
+    metadata.annotations?.[RECORD] === undefined &&
+    wasThereFirst(object, metadata, history)
+  ) {
+    const owners = claims.length > 0 ? { claims } : undefined;
+    return {
+      patch: (attribution) =>
+        stamp({ ...object, apiVersion }, metadata, { release, attribution, guard: true, owners, chart: rendered })
+          ?.patch,
+      releases: releasedManagers(metadata, owners),
+      preexisting: true,
+    };
+  }
+
+  const releases = (manager: string) =>
+    manager === EDIT_FIELD_MANAGER || named.some((former) => writesAs(former, manager));
+  const entries = metadata.managedFields ?? [];
+  const kept = entries.filter((entry) => !isReleased(entry, releases));
+  const managers = [...formerManagers(object, metadata), ...claims.map(({ manager }) => manager)];
+  const protection = missingProtection(protectionBy(managers, metadata, rendered), metadata);
+  const damaged = guarded && missingGuard(object, metadata, [], history).some((part) => part !== 'manifest');
+  if (!damaged && isNothing(protection) && kept.length === entries.length) return undefined;
+
+  const patch = (attribution: Attribution): MetadataPatch => {
+    const guard =
+      guarded && restoredGuard(object, metadata, { release, attribution, history, chartKeeps: rendered.keep });
+    const annotations = { ...protection.annotations, ...guard };
+    return {
+      ...(!isEmpty(protection.labels) && { labels: protection.labels }),
+      ...(!isEmpty(annotations) && { annotations }),
+      ...(kept.length < entries.length && { managedFields: kept.length > 0 ? kept : [ownEntry(apiVersion)] }),
+    };
+  };
+  return { patch, releases, preexisting: false };
+}
+
+/** Live with the release's marks, but in no deployed revision: its history was lost, or it was stamped by hand. */
+function wasThereFirst(ref: ObjectRef, metadata: LiveMetadata, history: History | undefined): boolean {
+  if (history?.deployed?.copiesOf(ref).length) return false;
+  // What a failed revision created is Helm's own.
+  const writtenByOthers = metadata.managedFields?.some(
+    ({ manager, subresource }) => !subresource && manager !== HELM_FIELD_MANAGER,
+  );
+  const createdIt = history?.revisions.some(
+    (revision) =>
+      revision.status === 'failed' &&
+      String(dig(revision.record.live, 'metadata', 'creationTimestamp')) <= (metadata.creationTimestamp ?? '') &&
+      revision.copiesOf(ref).length > 0,
+  );
+  return Boolean(writtenByOthers) || !createdIt;
+}

@@ -1,0 +1,197 @@
+import type { HelmApplyMode } from '../cluster/apply-mode.js';
+import type { TargetRelease } from '../cluster/cluster.js';
+import {
+  type ClaimChanges,
+  type DryRunResult,
+  dryRun,
+  dryRunCreate,
+  dryRunResult,
+  dryRunUpdate,
+  isUnauthorised,
+} from '../cluster/dry-run.js';
+import { merge } from '../compare/merge.js';
+import { mergePatch } from '../compare/merge-patch.js';
+import { asHelmSends } from '../compare/normalise.js';
+import {
+  effectOf,
+  type HelmWrite,
+  type Method,
+  mergeRules,
+  type Prediction,
+  staleFields,
+} from '../compare/prediction.js';
+import { hasCode } from '../kube/api-error.js';
+import { readObject } from '../kube/objects.js';
+import type { Rendered } from '../manifests/objects.js';
+import type { Observed, Present } from '../manifests/observed.js';
+import { isEmpty } from '../model/json.js';
+import { CRDS, isCrd, isCustomResource, type LiveObject, qualifiedName } from '../model/kubernetes.js';
+import {
+  FIELD_MANAGER,
+  HELM_FIELD_MANAGER,
+  MANAGED_BY,
+  RECORD,
+  RELEASE_NAME,
+  RELEASE_NAMESPACE,
+} from '../model/marks.js';
+import type { Note } from '../ownership/reason.js';
+import type { Revision } from '../releases/revision.js';
+import { memoized } from '../system/async.js';
+
+export interface PredictionOptions {
+  mode: HelmApplyMode;
+  render: Rendered[];
+  /** The revision that Helm upgrades from, where it is known. */
+  current: Revision | undefined;
+  /** False works everything out here, and so predicts no failure. */
+  dryRuns: boolean;
+  /** We apply adopted custom resources after Helm, where Helm does not. */
+  syncs: boolean;
+}
+
+export interface Question {
+  /** The effect is wanted, and not only the failures. */
+  effect: boolean;
+  /** The field managers whose claims we release before Helm runs. */
+  released(manager: string): boolean;
+  /** We stamp the object first, and so may patch it. */
+  stamps: boolean;
+  /** Send no dry run for an object that would stay as it is. */
+  onlyIfChanged: boolean;
+}
+
+const STAMPED_FIELDS = [
+  `.metadata.labels.${MANAGED_BY}`,
+  ...[RELEASE_NAME, RELEASE_NAMESPACE].map((key) => `.metadata.annotations.${key}`),
+];
+
+/** Asks the server what Helm's next run will do to each object. */
+export class Predictor {
+  constructor(
+    private readonly target: TargetRelease,
+    private readonly options: PredictionOptions,
+  ) {}
+
+  async create(object: Observed): Promise<Prediction> {
+    const { mode, dryRuns } = this.options;
+    if (!object.served || !dryRuns) return { failures: [], notes: [] };
+    const method = await mode.actual();
+    const ask = async () => ({ failures: await dryRunCreate(this.client, object, this.desired(object), method) });
+    const { failures, note } = await this.ifPossible({ stamps: false }, ask);
+    return this.allowForNewSchema(object, { failures, notes: note ? [note] : [] });
+  }
+
+  async update(object: Present, question: Question): Promise<Prediction> {
+    const { mode, current, dryRuns } = this.options;
+    const custom = isCustomResource(object);
+    const method = await (custom || current ? mode.actual() : mode.likely());
+    if (!question.effect && !question.onlyIfChanged) {
+      // Most objects pass at the first request. Only the others are worth reading whole.
+      const needsLive = method === 'client' && (custom || current?.copiesOf(object).length);
+      const write = { method, live: object.live, desired: this.desired(object) };
+      const ask = () => dryRunUpdate(this.client, object, write, this.claimChanges(object, question));
+      if (!dryRuns) return { failures: [], notes: [] };
+      const quick = needsLive ? undefined : await this.ifPossible(question, ask);
+      if (quick?.failures.length === 0) return { failures: [], notes: quick.note ? [quick.note] : [] };
+    }
+    const live = object.whole ? object.live : await readObject(this.client, object, 'whole');
+    if (!live) return { failures: [], notes: [] };
+    // Both methods give a Secret the same data, so that is no reason to search for the release's history.
+    const first = await this.inFull(object, live, object.kind === 'Secret' ? method : await mode.actual(), question);
+    const settled = first.failures.length === 0 || first.effect?.write.method === (await mode.actual());
+    return this.allowForNewSchema(
+      object,
+      settled ? first : await this.inFull(object, live, await mode.actual(), question),
+    );
+  }
+
+  /** The write that Helm will make, given the whole live object. */
+  async writeOf(object: Observed, live: LiveObject, method: Method): Promise<HelmWrite> {
+    const stored = this.options.current?.copiesOf(object).at(-1)?.content();
+    return {
+      ref: object,
+      method,
+      live,
+      desired: this.desired(object),
+      previous: stored && asHelmSends(object, stored, this.target.release),
+      schema: await this.target.cluster.openApi.schemaOf(object),
+    };
+  }
+
+  private async inFull(object: Present, live: LiveObject, method: Method, question: Question): Promise<Prediction> {
+    const write = await this.writeOf(object, live, method);
+    const guess = question.onlyIfChanged || !this.options.dryRuns ? effectOf(write) : undefined;
+    if (guess && (!this.options.dryRuns || guess.changes.length === 0))
+      return { failures: [], notes: [], effect: guess };
+    const claims = this.claimChanges(object, question);
+    const answer = await this.ifPossible(question, () => dryRunUpdate(this.client, object, write, claims));
+    const notes: Note[] = answer.note ? [answer.note] : [];
+    const effect = effectOf(write, answer.after);
+    const adopted = question.stamps || live.metadata.annotations?.[RECORD] !== undefined;
+    if (method !== 'client' || !isCustomResource(object) || (this.options.syncs && adopted))
+      return { failures: answer.failures, notes, effect };
+
+    // All that Helm sends for a custom resource is the difference between its two manifests.
+    const patch = mergePatch(write.previous ?? write.desired, write.desired);
+    const fields = staleFields(write, merge(live, patch, undefined, mergeRules(write)) as LiveObject);
+    if (fields.length > 0 && !question.onlyIfChanged) notes.push({ code: 'stale', fields });
+    if (isEmpty(patch) || answer.failures.length === 0) return { failures: [], notes, effect };
+    const reply = await dryRun(this.client, object, { type: 'merge', body: patch, query: {}, depth: 'metadata' });
+    return { failures: dryRunResult(reply).failures, notes, effect };
+  }
+
+  /** With a note in place of a verdict where a dry run cannot be had, and the run does not need one to stamp. */
+  private ifPossible(
+    { stamps }: Pick<Question, 'stamps'>,
+    ask: () => Promise<DryRunResult>,
+  ): Promise<DryRunResult & { note?: Note }> {
+    return ask().catch((error: unknown) => {
+      if (!stamps && isUnauthorised(error)) return { failures: [], note: { code: 'dry-run-forbidden' } };
+      // The upgrade may be what brings that webhook up.
+      if (!stamps && hasCode(error, 500) && /failed calling webhook/.test(error.detail))
+        return { failures: [], note: { code: 'unchecked', detail: error.detail } };
+      throw error;
+    });
+  }
+
+  private claimChanges({ live }: Present, { released }: Question): ClaimChanges {
+    const { mode, current } = this.options;
+    // Going from client-side to server-side, Helm first takes over its own earlier claims.
+    const isHelmsOwn = (manager: string) => manager === HELM_FIELD_MANAGER && current?.serverSide === false;
+    const managers = (live.metadata.managedFields ?? []).map(({ manager }) => manager);
+    return {
+      yields: (manager, field) =>
+        mode.forceConflicts ||
+        manager === FIELD_MANAGER ||
+        released(manager) ||
+        isHelmsOwn(manager) ||
+        STAMPED_FIELDS.includes(field),
+      helmReleased: released(HELM_FIELD_MANAGER) && managers.includes(HELM_FIELD_MANAGER),
+    };
+  }
+
+  /** Helm applies a changed CRD before its resources, so what today's schema refuses may pass: that is only a note. */
+  private async allowForNewSchema(object: Observed, prediction: Prediction): Promise<Prediction> {
+    const { failures, notes } = prediction;
+    if (failures.length === 0 || !(await this.changesCrd(qualifiedName(object.resource)))) return prediction;
+    return { ...prediction, failures: [], notes: [...notes, { code: 'crd-changes', failures }] };
+  }
+
+  private readonly changesCrd = memoized(async (name) => {
+    const rendered = this.options.render.findLast((candidate) => isCrd(candidate) && candidate.name === name);
+    if (!rendered) return false;
+    const ref = { apiVersion: CRDS.apiVersion, kind: rendered.kind, namespace: '', name, resource: CRDS };
+    const live = await readObject(this.client, ref, 'whole');
+    if (!live) return true;
+    const write = await this.writeOf({ ...ref, rendered, copies: [rendered], served: true, live }, live, 'client');
+    return effectOf(write).changes.some(({ path }) => path[0] === 'spec');
+  });
+
+  private desired(object: Observed) {
+    return asHelmSends(object, object.rendered.content(), this.target.release);
+  }
+
+  private get client() {
+    return this.target.cluster.client;
+  }
+}

@@ -1,0 +1,87 @@
+import type { Ora } from 'ora';
+import { codeOf } from '../model/errors.js';
+import { unicodeEscape } from '../model/text.js';
+
+/** Controls other than newline and tab, and the marks that reorder text. */
+const UNPRINTABLE = /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu;
+
+/** Names, labels and server messages are other people's text. The escapes are also valid inside a JSON string. */
+export function printable(text: string): string {
+  return text.replace(UNPRINTABLE, unicodeEscape);
+}
+
+const COLORS = { red: 31, green: 32, yellow: 33 } as const;
+export type Color = keyof typeof COLORS;
+
+function hasColor(stream: NodeJS.WriteStream): boolean {
+  return Boolean(stream.isTTY) && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
+}
+
+/** Everything that we print goes through here. */
+class Terminal {
+  /** --debug was given. */
+  debugging = false;
+  /** Output was lost to something other than a reader that went away. */
+  broken = false;
+  private spinner: Promise<Ora> | undefined;
+  private spinning: Ora | undefined;
+  private readonly writes: Promise<void>[] = [];
+  private activity: string | undefined;
+
+  constructor() {
+    // Each write's callback gets the error too.
+    for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+  }
+
+  /** Shows what is going on, on a terminal only; undefined clears it. */
+  progress(text: string | undefined): void {
+    this.activity = text;
+    if (text === undefined) this.spinning?.stop();
+    if (text === undefined || !process.stderr.isTTY || !process.stderr.columns || process.env.TERM === 'dumb') return;
+    const color = hasColor(process.stderr) ? 'cyan' : false;
+    this.spinner ??= import('ora').then(({ default: ora }) => ora({ color, discardStdin: false, hideCursor: false }));
+    void this.spinner.then((spinner) => {
+      this.spinning = spinner;
+      if (this.activity === undefined || !spinner.isEnabled) return;
+      spinner.text = this.activity;
+      if (!spinner.isSpinning) spinner.start();
+    });
+  }
+
+  /** `colors` paints the first word of a line, when that word is one of its keys. */
+  out(text: string, colors: Record<string, Color> = {}): void {
+    const paint = (word: string) =>
+      Object.hasOwn(colors, word) ? `\x1b[${COLORS[colors[word] as Color]}m${word}\x1b[0m` : word;
+    const safe = printable(text);
+    this.raw(`${hasColor(process.stdout) ? safe.replace(/(?<=^ *)\S+/gm, paint) : safe}\n`);
+  }
+
+  err(text: string): void {
+    this.write(process.stderr, `${printable(text)}\n`);
+  }
+
+  /** For manifests and Helm's own output, which must pass unchanged. */
+  raw(data: Buffer | string, stream: NodeJS.WriteStream = process.stdout): void {
+    this.write(stream, data);
+  }
+
+  /** Waits for every write to be taken. Exiting sooner cuts a render short, and Helm deletes what is missing from it. */
+  async flush(): Promise<void> {
+    this.progress(undefined);
+    await Promise.all(this.writes);
+  }
+
+  private write(stream: NodeJS.WriteStream, data: Buffer | string): void {
+    this.progress(undefined);
+    this.writes.push(
+      new Promise((resolve) => {
+        stream.write(data, (error) => {
+          this.broken ||= Boolean(error) && stream === process.stdout && codeOf(error) !== 'EPIPE';
+          resolve();
+        });
+      }),
+    );
+  }
+}
+
+export const terminal = new Terminal();

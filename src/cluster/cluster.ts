@@ -1,0 +1,94 @@
+import { Helm } from '../helm/program.js';
+import { ReleaseStorage, StorageUnsupported } from '../helm/storage.js';
+import { hasCode } from '../kube/api-error.js';
+import { Client } from '../kube/client.js';
+import { addressOf, type ConnectionFlags, resolveConnection } from '../kube/connection.js';
+import { Discovery } from '../kube/discovery.js';
+import { OpenApi } from '../kube/openapi.js';
+import { whoAmI } from '../kube/reviews.js';
+import { checkNamespace, checkReleaseName } from '../model/marks.js';
+import type { History } from '../releases/history.js';
+import type { ClusterRef, Release } from '../report/schema.js';
+import { once } from '../system/async.js';
+import type { RunContext } from '../system/context.js';
+
+export const DEFAULT_CONCURRENCY = 16;
+export const DEFAULT_TIMEOUT_MS = 30_000;
+
+export interface ConnectionOptions extends ConnectionFlags {
+  concurrency?: number | undefined;
+  /** Milliseconds; 0 waits for ever. */
+  'request-timeout'?: number | undefined;
+}
+
+/** One cluster. It knows no release. */
+export interface Cluster {
+  ref: ClusterRef;
+  /** The one that was named, or else the context's. */
+  namespace: string;
+  /** As they were given. */
+  options: ConnectionOptions;
+  context: RunContext;
+  client: Client;
+  discovery: Discovery;
+  openApi: OpenApi;
+  storage: ReleaseStorage;
+  helm: Helm;
+  /** Who the server says we are; undefined when it names nobody. */
+  identity(): Promise<string | undefined>;
+}
+
+/** Sends no request yet. */
+export function connect(options: ConnectionOptions, context: RunContext): Cluster {
+  const connection = resolveConnection(options, context.env);
+  const namespace = checkNamespace(connection.namespace);
+  const { concurrency = DEFAULT_CONCURRENCY, 'request-timeout': timeoutMs = DEFAULT_TIMEOUT_MS } = options;
+  const client = new Client(connection, { concurrency, timeoutMs }, context);
+  return {
+    ref: { server: addressOf(connection), context: connection.context },
+    namespace,
+    options,
+    context,
+    client,
+    discovery: new Discovery(client),
+    openApi: new OpenApi(client),
+    storage: new ReleaseStorage(client, context.env.HELM_DRIVER),
+    // Pinned, so that a `kubectl config use-context` in another window cannot part Helm from us.
+    helm: new Helm(context, { ...options, context: connection.context ?? undefined, namespace }),
+    identity: once(() => whoAmI(client)),
+  };
+}
+
+/** The release that a run is about. */
+export interface TargetRelease {
+  cluster: Cluster;
+  release: Release;
+  /** Read when first needed: finding it makes the server scan every Secret of the namespace. */
+  history(): Promise<History | undefined>;
+  /** Makes the next call of `history` read it again. */
+  forgetHistory(): void;
+}
+
+export function targetRelease(cluster: Cluster, name: string): TargetRelease {
+  const release = { name: checkReleaseName(name), namespace: cluster.namespace };
+  let history: Promise<History | undefined> | undefined;
+  return {
+    cluster,
+    release,
+    history: () => {
+      history ??= cluster.storage.read(release);
+      return history;
+    },
+    forgetHistory: () => {
+      history = undefined;
+    },
+  };
+}
+
+/** Null when we may not read it, or it is not in the cluster. */
+export function historyIfReadable(target: TargetRelease): Promise<History | undefined | null> {
+  return target.history().catch((error: unknown) => {
+    if (error instanceof StorageUnsupported || hasCode(error, 403)) return null;
+    throw error;
+  });
+}

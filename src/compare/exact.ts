@@ -1,0 +1,105 @@
+import { Failure } from '../model/errors.js';
+import { asList, asMap, dig, isEmpty, isMap, type JsonMap, toJson, tryParseJson } from '../model/json.js';
+import type { FieldsEntry } from '../model/kubernetes.js';
+import { FIELD_MANAGER } from '../model/marks.js';
+import { isKubectl, isReleased, union } from '../ownership/field-claims.js';
+import { readRecord, unpackFields } from '../ownership/record.js';
+import { labelBy } from './lists.js';
+import { merge } from './merge.js';
+import { contentOf } from './normalise.js';
+import { type HelmWrite, mergeRules } from './prediction.js';
+import type { Schema } from './schema.js';
+import { podTemplateOf } from './workloads.js';
+
+/** A set of fields, in the form of `fieldsV1`. `true` is everything. */
+type Fields = JsonMap | true | undefined;
+
+/** What was allocated or bound, or decides the object's life, stays whoever set it. */
+const NEVER_DROPPED: Record<string, string[]> = {
+  PersistentVolumeClaim: ['spec'],
+  PersistentVolume: ['spec'],
+  Namespace: ['spec'],
+  Job: ['spec.selector', 'spec.template'],
+  Secret: ['type'],
+  Service: ['spec.clusterIP', 'spec.clusterIPs', 'spec.ipFamilies'],
+};
+
+export interface ExactOptions {
+  /** The field managers that the stamp releases. */
+  released(manager: string): boolean;
+  /** An autoscaler sets its replicas, though it may not have had to yet. */
+  autoscaled: boolean;
+}
+
+/** The object's content as a fresh install would make it, but for what the server or another live manager has set. */
+export function exactContent(write: HelmWrite, { released, autoscaled }: ExactOptions): JsonMap {
+  const { ref, live, schema } = write;
+  const entries = live.metadata.managedFields ?? [];
+  const isFormer = (entry: FieldsEntry) => isReleased(entry, (manager) => released(manager) || isKubectl(manager));
+  // After an earlier stamp, the former applier's claims are in the record.
+  const record = readRecord(ref, live.metadata);
+  const saved = record && !(record instanceof Failure) ? (unpackFields(record) ?? []) : [];
+  const others = entries.filter((entry) => !isFormer(entry) && entry.manager !== FIELD_MANAGER);
+  const former = entries.length === 0 ? true : fieldsOf([...entries.filter(isFormer), ...saved]);
+  const kept = [
+    'metadata.finalizers',
+    'metadata.ownerReferences',
+    ...(NEVER_DROPPED[ref.kind] ?? []),
+    ...(autoscaled ? ['spec.replicas'] : []),
+  ];
+  const staying = kept.reduce((fields, path) => union(fields, asFields(path.split('.'))), fieldsOf(others));
+
+  const [before, wanted] = [contentOf(ref, live), contentOf(ref, write.desired)];
+  const pruned = asMap(prune(before, wanted, former, staying, schema));
+  // The server fills in the account's name from this older field.
+  const pod = asMap(podTemplateOf(ref, pruned).spec);
+  if (pod.serviceAccountName === undefined) delete pod.serviceAccount;
+  const previous = write.previous && contentOf(ref, write.previous);
+  return merge(pruned, wanted, previous, mergeRules({ ...write, method: 'client' }));
+}
+
+const WHOLE = '*';
+
+function asFields([key, ...rest]: string[]): JsonMap {
+  return key === undefined ? { [WHOLE]: {} } : { [`f:${key}`]: asFields(rest) };
+}
+
+function fieldsOf(entries: FieldsEntry[]): JsonMap {
+  const fields = entries.reduce<JsonMap>((all, { fieldsV1 = {} }) => union(all, fieldsV1), {});
+  // An apply of a Secret claims the `stringData` that it sent, not the `data` that this became.
+  return fields['f:stringData'] ? union(fields, { 'f:data': fields['f:stringData'] }) : fields;
+}
+
+/** `value` without what the former applier set, and neither the chart nor anyone else does. Undefined removes it. */
+function prune(value: unknown, wanted: unknown, former: Fields, staying: unknown, schema: Schema): unknown {
+  if (former === undefined || dig(staying, WHOLE) !== undefined) return value;
+  if (staying === undefined && wanted === undefined) return undefined;
+  // A claim with nothing below it is on the whole value, as on a selector. The merge then puts in the chart's.
+  if (former !== true && isEmpty(former)) return staying === undefined && schema.isAtomic ? undefined : value;
+  const within = (key: string) => (former === true ? true : (dig(former, key) as Fields));
+  if (isMap(value)) {
+    const fields = Object.entries(value).map(([key, field]) => [
+      key,
+      prune(field, dig(wanted, key) ?? undefined, within(`f:${key}`), dig(staying, `f:${key}`), schema.field(key)),
+    ]);
+    return Object.fromEntries(fields.filter(([, field]) => field !== undefined));
+  }
+  const label = Array.isArray(value) && labelBy(schema.applyKeys, schema, value, asList(wanted));
+  if (!label) return value;
+  const claimOn = (fields: unknown, item: unknown) =>
+    Object.keys(asMap(fields)).find((key) =>
+      key.startsWith('k:') ? label(tryParseJson(key.slice(2))) === label(item) : key === `v:${toJson(item)}`,
+    ) ?? '';
+  return value.flatMap((item) => {
+    const successor = asList(wanted).find((other) => label(other) === label(item));
+    const rest = prune(
+      item,
+      successor,
+      within(claimOn(former, item)),
+      dig(staying, claimOn(staying, item)),
+      schema.items,
+    );
+    // An item that another manager has a part of stays whole: without its name or its image it would be no item.
+    return rest === undefined ? [] : [successor === undefined ? item : rest];
+  });
+}

@@ -1,0 +1,63 @@
+import type { HelmFailure } from '../model/finding.js';
+import type { JsonMap } from '../model/json.js';
+import { isCustomResource, type LiveObject } from '../model/kubernetes.js';
+import type { Note } from '../ownership/reason.js';
+import type { ObjectRef } from '../report/schema.js';
+import { type Difference, differences } from './compare.js';
+import { isServerDefault } from './defaults.js';
+import { type MergeRules, merge } from './merge.js';
+import { contentOf } from './normalise.js';
+import { formatPath } from './path.js';
+import type { Schema } from './schema.js';
+
+export type Method = 'server' | 'client' | 'replace';
+
+/** One of Helm's writes to a live object. */
+export interface HelmWrite {
+  ref: ObjectRef;
+  method: Method;
+  /** The whole live object. */
+  live: LiveObject;
+  desired: JsonMap;
+  /** The object in the manifest that Helm upgrades from. */
+  previous: JsonMap | undefined;
+  schema: Schema;
+}
+
+/** What a write does to an object's content. */
+export interface Effect {
+  write: HelmWrite;
+  before: JsonMap;
+  after: JsonMap;
+  changes: Difference[];
+}
+
+/** What Helm's next run does to one rendered object. */
+export interface Prediction {
+  failures: HelmFailure[];
+  notes: Note[];
+  /** Missing where the object does not exist, or we had no need to read it whole. */
+  effect?: Effect | undefined;
+}
+
+export function mergeRules({ ref, method, schema }: Pick<HelmWrite, 'ref' | 'method' | 'schema'>): MergeRules {
+  return { schema, strategy: method === 'server' ? 'apply' : isCustomResource(ref) ? 'json' : 'strategic' };
+}
+
+/** `answer` is the server's reply to a dry run of the write. Without it, the effect is worked out here. */
+export function effectOf(write: HelmWrite, answer?: JsonMap): Effect {
+  const { ref, schema, previous } = write;
+  const before = contentOf(ref, write.live);
+  const earlier = write.method === 'replace' ? before : previous && contentOf(ref, previous);
+  const rules = { ...mergeRules(write), offline: { builtIn: !isCustomResource(ref) } };
+  const after = answer ? contentOf(ref, answer) : merge(before, contentOf(ref, write.desired), earlier, rules);
+  // Without the server's word, assume that it would put back a default that the render clears.
+  const comesBack = (change: Difference) =>
+    !answer && change.after === undefined && isServerDefault(ref.kind, change.path, change.before);
+  return { write, before, after, changes: differences(before, after, schema).filter((change) => !comesBack(change)) };
+}
+
+/** Client-side Helm compares a custom resource with its own last manifest, never with the cluster. */
+export function staleFields(write: HelmWrite, afterHelm: LiveObject): string[] {
+  return effectOf({ ...write, live: afterHelm, previous: undefined }).changes.map(({ path }) => formatPath(path));
+}

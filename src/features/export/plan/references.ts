@@ -1,0 +1,96 @@
+import { groupBy, unique } from '../../../model/collections.js';
+import { asMap, asText, dig, type JsonMap } from '../../../model/json.js';
+import { groupOf, isCustomResource, keyOf, nameOf, RBAC_GROUP } from '../../../model/kubernetes.js';
+import type { ObjectRef } from '../../../report/schema.js';
+import { allContainers, podSpecOf, valuesAt } from './pod-spec.js';
+
+export interface Reference extends ObjectRef {
+  referredBy: string[];
+}
+
+type Target = [apiVersion: string, kind: string, scope?: 'cluster'];
+type Pointers = [target: Target, ...paths: string[]][];
+
+const CONFIG_MAP: Target = ['v1', 'ConfigMap'];
+const SECRET: Target = ['v1', 'Secret'];
+const SERVICE: Target = ['v1', 'Service'];
+const STORAGE_CLASS: Target = ['storage.k8s.io/v1', 'StorageClass', 'cluster'];
+
+const IN_CONTAINER: Pointers = [
+  [CONFIG_MAP, 'envFrom.configMapRef', 'env.valueFrom.configMapKeyRef'],
+  [SECRET, 'envFrom.secretRef', 'env.valueFrom.secretKeyRef'],
+];
+const IN_POD: Pointers = [
+  [CONFIG_MAP, 'volumes.configMap', 'volumes.projected.sources.configMap'],
+  [SECRET, 'volumes.secret.secretName', 'volumes.projected.sources.secret', 'volumes.csi.nodePublishSecretRef'],
+  [SECRET, 'imagePullSecrets'],
+  [['v1', 'PersistentVolumeClaim'], 'volumes.persistentVolumeClaim.claimName'],
+  [['v1', 'ServiceAccount'], 'serviceAccountName'],
+  [['scheduling.k8s.io/v1', 'PriorityClass', 'cluster'], 'priorityClassName'],
+  [['node.k8s.io/v1', 'RuntimeClass', 'cluster'], 'runtimeClassName'],
+];
+const IN_BUILT_IN: Pointers = [
+  [SERVICE, 'spec.serviceName', 'spec.defaultBackend.service', 'spec.rules.http.paths.backend.service'],
+  [SERVICE, 'webhooks.clientConfig.service', 'spec.conversion.webhook.clientConfig.service'],
+  [SECRET, 'spec.tls.secretName', 'imagePullSecrets', 'secrets'],
+  [STORAGE_CLASS, 'spec.storageClassName', 'spec.volumeClaimTemplates.spec.storageClassName'],
+  [['v1', 'PersistentVolume', 'cluster'], 'spec.volumeName'],
+  [['networking.k8s.io/v1', 'IngressClass', 'cluster'], 'spec.ingressClassName'],
+];
+
+/** What the manifests refer to, and do not hold. `crdOf` names the CRD that defines a custom resource. */
+export function missingReferences<T extends ObjectRef & { manifest: JsonMap }>(
+  objects: T[],
+  crdOf: (object: T) => string | undefined,
+): Reference[] {
+  const held = new Set(objects.map(keyOf));
+  const all = objects.flatMap((object) =>
+    referencesOf(object, object.manifest, crdOf(object)).map((target) => ({ target, from: nameOf(object) })),
+  );
+  const lacking = all.filter(({ target }) => !held.has(keyOf(target)));
+  return groupBy(lacking, ({ target }) => keyOf(target)).map((group) => ({
+    ...group[0].target,
+    referredBy: unique(group.map(({ from }) => from)),
+  }));
+}
+
+function referencesOf(ref: ObjectRef, manifest: JsonMap, crd: string | undefined): ObjectRef[] {
+  /** `value` is a name, or a map with a name and perhaps a namespace. */
+  const to = ([apiVersion, kind, scope]: Target, value: unknown): ObjectRef[] => {
+    const name = asText(value) ?? asText(dig(value, 'name'));
+    const namespace = scope ? '' : (asText(dig(value, 'namespace')) ?? ref.namespace);
+    return name ? [{ apiVersion, kind, namespace, name }] : [];
+  };
+  const follow = (pointers: Pointers, root: unknown) =>
+    pointers.flatMap(([target, ...paths]) =>
+      paths.flatMap((path) => valuesAt(root, path)).flatMap((value) => to(target, value)),
+    );
+  const pod = podSpecOf(ref, manifest);
+  // A StatefulSet's claim template takes the place of a volume of the same name.
+  const replaced = valuesAt(manifest, 'spec.volumeClaimTemplates.metadata.name');
+  const volumes = valuesAt(pod, 'volumes').filter((volume) => !replaced.includes(dig(volume, 'name')));
+  const found = [
+    ...follow(IN_POD, { ...pod, volumes }),
+    ...allContainers(pod).flatMap((container) => follow(IN_CONTAINER, container)),
+    ...to(['apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'cluster'], crd),
+  ];
+  if (isCustomResource(ref)) return found;
+
+  const typed = (value: unknown, apiVersion: unknown) => {
+    const kind = String(dig(value, 'kind'));
+    return to(kind === 'ClusterRole' ? [String(apiVersion), kind, 'cluster'] : [String(apiVersion), kind], value);
+  };
+  const accounts = valuesAt(manifest, 'subjects').filter((subject) => dig(subject, 'kind') === 'ServiceAccount');
+  const { selector, type } = asMap(manifest.spec);
+  // Without a selector, someone writes its Endpoints by hand.
+  const endpoints = ref.kind === 'Service' && !selector && type !== 'ExternalName' ? ref.name : undefined;
+  const scaled = groupOf(ref.apiVersion) === 'autoscaling' ? dig(manifest, 'spec', 'scaleTargetRef') : undefined;
+  return [
+    ...found,
+    ...follow(IN_BUILT_IN, manifest),
+    ...to(['v1', 'Endpoints'], endpoints),
+    ...typed(manifest.roleRef, `${RBAC_GROUP}/v1`),
+    ...accounts.flatMap((account) => typed(account, 'v1')),
+    ...typed(scaled, dig(scaled, 'apiVersion') ?? 'apps/v1'),
+  ];
+}

@@ -1,0 +1,120 @@
+import { Overrides } from '../../../adoption/overrides.js';
+import { Planner } from '../../../adoption/planner.js';
+import { helmApplyMode } from '../../../cluster/apply-mode.js';
+import { chartSource } from '../../../cluster/chart-source.js';
+import { type Cluster, type TargetRelease, targetRelease } from '../../../cluster/cluster.js';
+import { locate } from '../../../cluster/observe.js';
+import type { Source } from '../../../cluster/source.js';
+import type { StoredObject } from '../../../cluster/stored-objects.js';
+import type { HelmArguments } from '../../../helm/arguments.js';
+import { type ChartRequest, chartRequest } from '../../../helm/chart-request.js';
+import { Helm } from '../../../helm/program.js';
+import { ReleaseStorage } from '../../../helm/storage.js';
+import { quote } from '../../../manifests/edit.js';
+import { dig } from '../../../model/json.js';
+import type { AdoptionOptions } from '../../../model/options.js';
+import { type Driver, type History, markedName } from '../../../releases/history.js';
+import { type AdoptionOutcome, outcomeOf } from '../../../report/outcome.js';
+import type { Release } from '../../../report/schema.js';
+import { checkRender, fullnameOverrides, type RenameCheck } from './obstacles.js';
+
+/** The flags with which a refused rename goes through. */
+export interface RenameFlags {
+  /** Each is `KEY=VALUE`. */
+  set: string[];
+  /** Those whose selector changes even so. */
+  selectors: { object: StoredObject; workload: boolean }[];
+}
+
+const VALUES_FLAGS = ['reset-values', 'reuse-values', 'reset-then-reuse-values'];
+
+/** A chart as it renders under a release's new name, before anything is stored under that name. */
+export class RenamedChart {
+  private constructor(
+    readonly target: TargetRelease,
+    readonly request: ChartRequest,
+    readonly source: Source,
+    private readonly history: History,
+    private readonly options: AdoptionOptions,
+  ) {}
+
+  /** `given` is the `helm upgrade` of the new name. Unless it says otherwise, the stored values carry over. */
+  static async render(cluster: Cluster, history: History, to: Release, given: HelmArguments, options: AdoptionOptions) {
+    const target = targetRelease(clusterFor(cluster, to.namespace, history.driver), to.name);
+    const args = VALUES_FLAGS.some((flag) => given.isOn(flag))
+      ? given
+      : given.add({ name: 'reset-then-reuse-values', value: undefined });
+    const request = await chartRequest(target.cluster.helm, args);
+    return new RenamedChart(target, request, await renderUpgrade(target, history, request), history, options);
+  }
+
+  async check(held: StoredObject[], source = this.source): Promise<RenameCheck> {
+    const choices = new Overrides(this.options);
+    const render = await locate(this.target, { ...source, ignores: (object) => choices.names('skip', object) });
+    return checkRender(held, render, choices);
+  }
+
+  /** Tries the flags on a second render, so that they are offered only where they work. */
+  async wayThrough(held: StoredObject[], from: Release): Promise<RenameFlags | undefined> {
+    const obstacles = (check: RenameCheck) =>
+      held.flatMap((object) => {
+        const { obstacle } = check(object);
+        return obstacle ? [{ object, ...obstacle }] : [];
+      });
+    let found = obstacles(await this.check(held));
+    const lost = found.flatMap(({ object, code }) => (code === 'not-rendered' ? [object.name] : []));
+    const set = fullnameOverrides(this.history.latest, from.name, lost);
+    if (set.length > 0) {
+      const args = this.request.args.add(...set.map((value) => ({ name: 'set', value })));
+      // A chart's schema may forbid the value.
+      const source = await renderUpgrade(this.target, this.history, { ...this.request, args }).catch(() => this.source);
+      found = obstacles(await this.check(held, source));
+    }
+    const selectors = found.filter((obstacle) => obstacle.code === 'selector-changes');
+    return selectors.length === found.length ? { set, selectors } : undefined;
+  }
+
+  /** The checks of `upgrade`. They are made for the release that has the objects now: the name makes no other difference. */
+  async plan(): Promise<AdoptionOutcome> {
+    const { history, source, request, target } = this;
+    const owner = { ...target, release: markedName(history), history: async () => history, forgetHistory: () => {} };
+    const objects = source.objects.map((object) => ({
+      ...object,
+      namespace: object.namespace ?? target.release.namespace,
+    }));
+    const options = {
+      ...this.options,
+      route: 'deploy',
+      dryRun: true,
+      mode: helmApplyMode(owner, request.args),
+    } as const;
+    return outcomeOf(target, true, await new Planner(owner, { ...source, objects }, options).plan());
+  }
+}
+
+/** Helm's in-memory storage stands in for the history, so that values are merged, and templates see an upgrade, as they will. */
+function renderUpgrade(
+  { cluster, release }: TargetRelease,
+  { latest, deployed = latest }: History,
+  request: ChartRequest,
+): Promise<Source> {
+  const { config, chart } = deployed.body;
+  const stored = {
+    ...release,
+    version: latest.number,
+    info: { status: 'deployed' },
+    config,
+    chart: { values: dig(chart, 'values') },
+  };
+  const files = [...(request.values.files ?? []), Buffer.from(quote([stored]))];
+  const env = { HELM_DRIVER: 'memory', HELM_MEMORY_DRIVER_DATA: `/dev/fd/${2 + files.length}` };
+  return chartSource(cluster, { ...request, values: { ...request.values, files } }, env);
+}
+
+/** The same connection, with a Helm for the namespace and the storage of the renamed release. Its output is not the report. */
+function clusterFor(cluster: Cluster, namespace: string, driver: Driver): Cluster {
+  const context = { ...cluster.context, env: { ...cluster.context.env, HELM_DRIVER: driver } };
+  const connection = { ...cluster.options, context: cluster.ref.context ?? undefined, namespace };
+  const helm = new Helm({ ...context, childOutput: 'pipe' }, connection);
+  return { ...cluster, namespace, context, helm, storage: new ReleaseStorage(cluster.client, driver) };
+}

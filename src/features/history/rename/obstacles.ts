@@ -1,0 +1,125 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Overrides } from '../../../adoption/overrides.js';
+import type { StoredObject } from '../../../cluster/stored-objects.js';
+import { isRollingWorkload } from '../../../compare/workloads.js';
+import type { Rendered } from '../../../manifests/objects.js';
+import { isSkipped, type Observed } from '../../../manifests/observed.js';
+import { finding } from '../../../model/finding.js';
+import { asList, asText, dig, toJson } from '../../../model/json.js';
+import { keyOf, refOf } from '../../../model/kubernetes.js';
+import { decided, isRefused } from '../../../plan/plan.js';
+import type { Revision } from '../../../releases/revision.js';
+import type { HandoverNote, HandoverStep, Obstacle, RenameState } from '../plan.js';
+import type { Renaming } from './plan.js';
+
+/** What the next upgrade under the new name would do to an object, that a rename promises not to do. */
+export type RenameCheck = (object: StoredObject) => { obstacle?: Obstacle | undefined; notes?: HandoverNote[] };
+
+const MAX_NAME = 63;
+
+export function checked(step: HandoverStep<RenameState>, check: RenameCheck | undefined): HandoverStep<RenameState> {
+  const { obstacle, notes = [] } = check?.(step) ?? {};
+  // The patch stays, so that a lock is found in the same run.
+  return obstacle
+    ? { ...step, state: 'blocked', reason: obstacle, notes: [] }
+    : { ...step, notes: [...step.notes, ...notes] };
+}
+
+/** Judges by the stored revision alone. Its chart cannot be rendered again, since Helm stores no subcharts. */
+export function checkStored(revision: Revision, { from, to }: Renaming): RenameCheck {
+  const mayUse = usesInChart(revision);
+  const asWord = new RegExp(`(?<![a-z\\d])${from.name.replaceAll('.', '\\.')}(?![a-z\\d])`);
+  const builtFromName = mayUse('Release.Name');
+  const followsNamespace = mayUse('Release.Namespace');
+  const shows = (text: string) =>
+    from.name !== to.name && (builtFromName ? text.includes(from.name) : asWord.test(text));
+  return ({ current, name, namespace }) => {
+    if (!current) return {};
+    const leftBehind = namespace === from.namespace && namespace !== to.namespace;
+    if (shows(name)) return { obstacle: { code: 'name-in-name' } };
+    const content = current.content();
+    if (valuesIn(selectorsOf(content)).some(shows)) return { obstacle: { code: 'name-in-selector' } };
+    if (leftBehind && (!current.namespace || followsNamespace)) return { obstacle: { code: 'namespace-may-follow' } };
+    return {
+      notes: builtFromName && valuesIn(dig(content, 'spec', 'template')).some(shows) ? [{ code: 'name-in-pods' }] : [],
+    };
+  };
+}
+
+/** Judges by the chart's render under the new name. */
+export function checkRender(held: StoredObject[], render: Observed[], choices: Overrides): RenameCheck {
+  const rendered = new Map(render.filter((object) => !isSkipped(object)).map((object) => [keyOf(object), object]));
+  const existing = new Set(held.filter(({ current }) => current).map(keyOf));
+  const created = [...rendered.values()].filter((object) => !existing.has(keyOf(object)));
+  const changesSelector = (object: StoredObject) => {
+    const next = rendered.get(keyOf(object))?.rendered;
+    const [before, after] = [object.current, next].map((copy) => copy && selectorsOf(copy.content()));
+    return before !== undefined && after !== undefined && !isDeepStrictEqual(before, after);
+  };
+  // What selects a recreated workload's pods has to change with it; the deploy warns if that leaves a gap.
+  const recreatedIn = new Set(
+    held.filter((object) => isRollingWorkload(object) && changesSelector(object)).map(({ namespace }) => namespace),
+  );
+  return (object) => {
+    if (!object.current || !object.live) return {};
+    if (!rendered.has(keyOf(object))) {
+      const kin = created.filter(({ kind }) => kind === object.kind);
+      const successor = kin.find(({ name }) => name === object.name) ?? (kin.length === 1 ? kin[0] : undefined);
+      return { obstacle: { code: 'not-rendered', successor: successor && refOf(successor) } };
+    }
+    const workload = isRollingWorkload(object);
+    const passes =
+      !changesSelector(object) ||
+      (workload ? choices.names('recreate', object) : acceptsGap(choices, object)) ||
+      (!workload && recreatedIn.has(object.namespace));
+    return passes ? {} : { obstacle: { code: 'selector-changes', workload } };
+  };
+}
+
+/** The values that would keep these names, if the chart and its subcharts name objects as `helm create` does. */
+export function fullnameOverrides({ body }: Revision, release: string, names: string[]): string[] {
+  const subcharts = asList(dig(body, 'chart', 'metadata', 'dependencies')).flatMap(
+    (entry) => asText(dig(entry, 'alias') ?? dig(entry, 'name')) ?? [],
+  );
+  const fullname = (chart: unknown, ...path: string[]) => {
+    const value = (...keys: string[]) => asText(dig(body, ...keys, ...path, 'nameOverride'));
+    const name = value('config') ?? value('chart', 'values') ?? String(chart);
+    return (release.includes(name) ? release : `${release}-${name}`).slice(0, MAX_NAME).replace(/-$/, '');
+  };
+  const candidates = [
+    { key: 'fullnameOverride', values: [fullname(dig(body, 'chart', 'metadata', 'name')), release] },
+    ...subcharts.map((name) => ({ key: `${name}.fullnameOverride`, values: [fullname(name, name)] })),
+  ];
+  return candidates.flatMap(({ key, values }) => {
+    const value = values.find((prefix) => names.some((name) => name.startsWith(prefix)));
+    return value ? [`${key}=${value}`] : [];
+  });
+}
+
+function acceptsGap(choices: Overrides, object: StoredObject): boolean {
+  const findings = [finding({ code: 'selector-merge', service: object, selector: {} })];
+  return !isRefused(
+    choices.applyOverrides({ ...object, ...decided('owned', { code: 'owned' }), findings, actions: {} }),
+  );
+}
+
+function selectorsOf(content: ReturnType<Rendered['content']>): unknown[] {
+  return ['selector', 'podSelector'].map((field) => dig(content, 'spec', field) ?? {});
+}
+
+function valuesIn(value: unknown): string[] {
+  if (typeof value === 'string') return [value];
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(valuesIn) : [];
+}
+
+/** Whether the templates may use a built-in value. Values can hold templates too, and a subchart may use anything. */
+function usesInChart({ body, manifest }: Revision): (value: string) => boolean {
+  const sources = ['templates', 'files'].flatMap((folder) => asList(dig(body, 'chart', folder)));
+  const text = [
+    ...sources.map((file) => Buffer.from(asText(dig(file, 'data')) ?? '', 'base64').toString()),
+    toJson([dig(body, 'chart', 'values'), body.config]),
+  ].join('\n');
+  const hasSubcharts =
+    asList(dig(body, 'chart', 'metadata', 'dependencies')).length > 0 || /^# Source: [^/]+\/charts\//m.test(manifest);
+  return (value) => hasSubcharts || new RegExp(`${value.replace('.', '\\.')}\\b`).test(text);
+}

@@ -1,0 +1,121 @@
+import { adoptionResult, deployResult } from '../../../adoption/report.js';
+import type { Result } from '../../../cli/reports/result.js';
+import type { Flag } from '../../../helm/pflag.js';
+import { Failure, Refusal } from '../../../model/errors.js';
+import { keyOf, nameOf } from '../../../model/kubernetes.js';
+import { describeRelease } from '../../../model/marks.js';
+import type { RenameOptions } from '../../../model/options.js';
+import { count } from '../../../model/text.js';
+import type { Wording } from '../../../model/wording.js';
+import { buildReport, countStates, warningLines } from '../../../report/build.js';
+import { RENAME_STATES } from '../plan.js';
+import { handedOverObject, handoverFailure, isWorthReporting, listBlocked } from '../report.js';
+import type { RenameReport } from '../schema.js';
+import type { RenameFlags } from './chart.js';
+import type { RenameOutcome } from './run.js';
+
+/** What the user asked for, so that a remedy can repeat it. */
+interface Call {
+  options: RenameOptions;
+  helmFlags: Flag[];
+}
+
+export function renameResult(outcome: RenameOutcome, call: Call, wording: Wording): Result<RenameReport> {
+  const { steps, checks, deployed, to, revisions, dryRun } = outcome;
+  const deploy = deployed ? deployResult(deployed, wording) : checks && adoptionResult(checks, [], wording);
+  const findings = new Map(deploy?.report.objects.map((object) => [keyOf(object), object.findings]));
+  const own = steps.filter(isWorthReporting).map(handedOverObject);
+  const objects = own.map((object) => ({ ...object, findings: findings.get(keyOf(object)) ?? [] }));
+  const failure =
+    handoverFailure(outcome, wording) ??
+    refusalOf(outcome, call, wording) ??
+    (deployed ? unfinished(outcome, deploy?.failure) : deploy?.failure);
+  const report = {
+    ...buildReport(outcome, countStates(RENAME_STATES, objects), objects, failure),
+    to,
+    revisions,
+    deploy: deploy?.report,
+  };
+  const carried = `${dryRun ? 'Would rename' : 'Renamed'} it to ${describeRelease(to)}, with ${count(revisions.length, 'revision')}`;
+  const advice = failure
+    ? undefined
+    : `${carried}${call.options.chart ? `, and ${dryRun ? 'deploy' : 'deployed'} the chart` : ''}.`;
+  return { report, failure, warnings: [...warningLines(own), ...(deploy?.warnings ?? [])], advice };
+}
+
+function unfinished({ to }: RenameOutcome, failure: Failure | undefined): Failure | undefined {
+  if (!failure) return undefined;
+  const state = `The objects and the history are now those of ${describeRelease(to)}, and the old release can no longer touch them.`;
+  const remedy = [failure.remedy, `${state} Fix the cause, and run the same command again to finish.`];
+  return new Failure(
+    failure.message.replace(' Nothing was changed.', ''),
+    remedy.filter(Boolean).join('\n\n'),
+    failure,
+  );
+}
+
+function refusalOf(outcome: RenameOutcome, call: Call, wording: Wording): Refusal | undefined {
+  const blocked = outcome.steps.filter(({ state }) => state === 'blocked');
+  if (blocked.length === 0) return undefined;
+  const what = `${call.options.chart ? 'would' : 'may'} not come through the rename`;
+  return new Refusal(
+    `${count(blocked.length, 'object')} ${what}. Nothing was changed.\n\n${listBlocked(blocked)}`,
+    remedyFor(outcome, call, wording),
+  );
+}
+
+function remedyFor(
+  { release, to, way, cliArgs = ['CHART'], steps }: RenameOutcome,
+  call: Call,
+  { ours }: Wording,
+): string {
+  const moves = to.namespace !== release.namespace;
+  const again = (...flags: string[]) =>
+    `  ${ours('rename', release.name, to.name, ...cliArgs, '-n', release.namespace, ...(moves ? ['--to-namespace', to.namespace] : []), ...flags)}`;
+  if (!call.options.chart)
+    return `Give the chart, so that it is rendered under the new name and checked first:\n${again()}`;
+  if (way)
+    return [
+      ...explain(way),
+      'Run this, with any other flags that you gave:',
+      again(...repeated(call), ...flagsOf(way)),
+    ].join('\n');
+  const elsewhere = steps.some(({ reason, name }) => reason.code === 'not-rendered' && reason.successor?.name === name);
+  return [
+    elsewhere
+      ? '--to-namespace moves only the records. Make the chart name the namespace of these objects, as many do with --set namespaceOverride=NAMESPACE.'
+      : 'Make the chart render these names under the new release name, by its values or its templates.',
+    `An object that is meant to leave the release can do so first, and keep running:\n  ${ours('disown', release.name, 'TYPE/NAME', '-n', release.namespace)}`,
+  ].join('\n');
+}
+
+function explain({ set, selectors }: RenameFlags): string[] {
+  return [
+    set.length > 0 && '--set keeps the names.',
+    selectors.some(({ workload }) => workload) &&
+      '--recreate replaces a workload for its new selector; its pods keep running, and then roll. A Service whose selector changes\nwith it may have no endpoints until a new pod is ready: --dry-run tells.',
+    selectors.some(({ workload }) => !workload) &&
+      '--allow accepts a selector that may select no pod until the new ones are ready.',
+  ].filter((line) => line !== false);
+}
+
+function flagsOf({ set, selectors }: RenameFlags): string[] {
+  return [
+    ...set.flatMap((value) => ['--set', value]),
+    ...selectors.flatMap(({ object, workload }) =>
+      workload ? ['--recreate', nameOf(object)] : ['--allow', `selector-merge=${nameOf(object)}`],
+    ),
+  ];
+}
+
+/** What an earlier remedy may have added. Other `--set` values may be secret. */
+function repeated({ options, helmFlags }: Call): string[] {
+  const { recreate = [], allow = [] } = options;
+  return [
+    ...helmFlags.flatMap(({ name, value = '' }) =>
+      name === 'set' && /^[\w.-]*Override=[\w.-]*$/.test(value) ? ['--set', value] : [],
+    ),
+    ...recreate.flatMap((name) => ['--recreate', name]),
+    ...allow.flatMap((code) => ['--allow', code]),
+  ];
+}

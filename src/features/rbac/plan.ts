@@ -1,0 +1,115 @@
+import { isSkipped, type Observed } from '../../manifests/observed.js';
+import { groupBy, unique } from '../../model/collections.js';
+import { UsageError } from '../../model/errors.js';
+import type { JsonMap } from '../../model/json.js';
+import { eventNamespace, groupOf, type Located, RBAC_GROUP, type Resource } from '../../model/kubernetes.js';
+import { checkNamespace } from '../../model/marks.js';
+import { lockParts } from '../../ownership/lock-policy.js';
+import { recordName } from '../../releases/codec.js';
+import type { History } from '../../releases/history.js';
+import type { Release } from '../../report/schema.js';
+
+export interface ServiceAccount {
+  namespace: string;
+  name: string;
+}
+
+export function parseServiceAccount(text: string): ServiceAccount {
+  const [, namespace, name] = /^([^:]+):([a-z0-9](?:[-.a-z0-9]*[a-z0-9])?)$/.exec(text) ?? [];
+  if (namespace && name) return { namespace: checkNamespace(namespace), name };
+  throw new UsageError(`${JSON.stringify(text)} does not name a service account`, 'Give it as NAMESPACE:NAME.');
+}
+
+/** Verbs on one object, or with no `name` on every object of its resource. */
+export interface Grant {
+  namespace: string;
+  resource: Pick<Resource, 'apiVersion' | 'plural'>;
+  name?: string;
+  verbs: string[];
+}
+
+const EVENTS = { apiVersion: 'v1', plural: 'events' };
+
+/** What adopting a render takes. */
+export function adoptionGrants(render: Observed[]): Grant[] {
+  const named = render.filter(({ rendered }) => !rendered.generated);
+  const grants = named.flatMap((object) => grantsOn([object], isSkipped(object) ? ['get'] : ['get', 'patch']));
+  return [...grants, ...eventGrants(named.filter((object) => !isSkipped(object)))];
+}
+
+/** What it takes to take objects out of a history: for `--move-from`, and with `delete` for `disown` and `rename`. */
+export function historyGrants(history: History, searched: Resource[], verbs: string[]): Grant[] {
+  const records = history.revisions.map(({ record }) => record);
+  return [...listGrants(history.release, searched), ...grantsOn(records, ['get', ...verbs])];
+}
+
+/** What `rename` takes under the new name. A right to create cannot be limited to a name. */
+export function copyGrants({ revisions, latest }: History, searched: Resource[], to: Release): Grant[] {
+  const copies = revisions.map(({ record, number }) => ({
+    ...record,
+    namespace: to.namespace,
+    name: recordName(to, number),
+  }));
+  const create = { namespace: to.namespace, resource: latest.record.resource, verbs: ['create'] };
+  return [...listGrants(to, searched), create, ...grantsOn(copies, ['get', 'update'])];
+}
+
+/** `lock` proves itself with a dry run of deleting each object, which takes the right to delete it. */
+export function lockGrants(release: Release, searched: Resource[], objects: Located[]): Grant[] {
+  const parts = Object.values(lockParts(release));
+  return [
+    ...listGrants(release, searched),
+    ...parts.map(({ resource }) => ({ namespace: '', resource, verbs: ['create'] })),
+    ...grantsOn(parts, ['get', 'patch', 'delete']),
+    ...grantsOn(objects, ['get', 'delete']),
+  ];
+}
+
+export function markGrants(objects: Located[]): Grant[] {
+  return [...grantsOn(objects, ['get', 'patch']), ...eventGrants(objects)];
+}
+
+/** A role and its binding for each scope. */
+export function rolesFor(release: Release, given: Grant[], account: ServiceAccount): JsonMap[] {
+  return groupBy(given, ({ namespace }) => namespace).flatMap((grants) =>
+    roleAndBinding(release, grants[0].namespace, rulesFor(grants), account),
+  );
+}
+
+function grantsOn(objects: Located[], verbs: string[]): Grant[] {
+  return objects
+    .filter(({ resource }) => resource.plural)
+    .map(({ namespace, resource, name }) => ({ namespace, resource, name, verbs }));
+}
+
+function eventGrants(objects: Located[]): Grant[] {
+  return objects.map((object) => ({ namespace: eventNamespace(object), resource: EVENTS, verbs: ['create'] }));
+}
+
+function listGrants({ namespace }: Release, searched: Resource[]): Grant[] {
+  return searched.map((resource) => ({ namespace, resource, verbs: ['list'] }));
+}
+
+function rulesFor(grants: Grant[]): JsonMap[] {
+  return groupBy(
+    grants,
+    ({ resource, name, verbs }) => `${groupOf(resource.apiVersion)} ${resource.plural} ${!name} ${verbs}`,
+  ).map((members) => ({
+    apiGroups: [groupOf(members[0].resource.apiVersion)],
+    resources: [members[0].resource.plural],
+    ...(members[0].name && { resourceNames: unique(members.map(({ name }) => name)).sort() }),
+    verbs: members[0].verbs,
+  }));
+}
+
+function roleAndBinding(release: Release, namespace: string, rules: JsonMap[], account: ServiceAccount): JsonMap[] {
+  const kind = namespace ? 'Role' : 'ClusterRole';
+  // Releases of one name in two namespaces may both reach into a third, or into the cluster scope.
+  const name = `kubectl-adopt:${release.namespace}:${release.name}`;
+  const common = { apiVersion: `${RBAC_GROUP}/v1`, kind, metadata: namespace ? { name, namespace } : { name } };
+  const roleRef = { apiGroup: RBAC_GROUP, kind, name };
+  return [
+    { ...common, rules },
+    { ...common, kind: `${kind}Binding`, roleRef, subjects: [{ kind: 'ServiceAccount', ...account }] },
+  ];
+}

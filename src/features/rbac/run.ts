@@ -1,0 +1,63 @@
+import type { Cluster, TargetRelease } from '../../cluster/cluster.js';
+import { locate } from '../../cluster/observe.js';
+import type { Source } from '../../cluster/source.js';
+import { storedObjects } from '../../cluster/stored-objects.js';
+import { DRIVERS } from '../../helm/storage.js';
+import { isSkipped } from '../../manifests/observed.js';
+import { groupBy } from '../../model/collections.js';
+import { UsageError } from '../../model/errors.js';
+import { groupOf, keyOf, RBAC_GROUP, type Resource } from '../../model/kubernetes.js';
+import { describeRelease, parseRelease } from '../../model/marks.js';
+import type { RbacScope } from '../../model/options.js';
+import type { History } from '../../releases/history.js';
+import type { Release } from '../../report/schema.js';
+import {
+  adoptionGrants,
+  copyGrants,
+  historyGrants,
+  lockGrants,
+  markGrants,
+  rolesFor,
+  type ServiceAccount,
+} from './plan.js';
+
+export async function rbac(target: TargetRelease, source: Source, account: ServiceAccount, scope: RbacScope = {}) {
+  const { cluster, release } = target;
+  const { moveFrom = [], renameTo, disown, lock } = scope;
+  const render = await locate(target, source);
+  const stamped = render.filter((object) => !isSkipped(object));
+  const grants = [adoptionGrants(render)];
+  for (const text of moveFrom) {
+    const history = await requireHistory(cluster, parseRelease(text, release.namespace));
+    grants.push(historyGrants(history, searchedFor(cluster, history), ['update']));
+  }
+
+  const hands = disown || renameTo !== undefined;
+  const own = hands ? await requireHistory(cluster, release) : lock ? await target.history() : undefined;
+  const held = own ? await storedObjects(cluster, own) : [];
+  const searched = hands || lock ? searchedFor(cluster, own) : [];
+  if (own && hands) grants.push(markGrants(held), historyGrants(own, searched, ['update', 'delete']));
+  if (own && renameTo !== undefined) grants.push(copyGrants(own, searched, parseRelease(renameTo, release.namespace)));
+  if (lock) grants.push(lockGrants(release, searched, [...stamped, ...held.filter(({ copies }) => copies.length > 0)]));
+
+  const roles = [...stamped, ...(hands ? held : [])].filter(({ apiVersion }) => groupOf(apiVersion) === RBAC_GROUP);
+  return {
+    objects: rolesFor(release, grants.flat(), account),
+    escalating: groupBy(roles, keyOf).map(([role]) => role),
+  };
+}
+
+async function requireHistory(cluster: Cluster, release: Release): Promise<History> {
+  const history = await cluster.storage.read(release, { foreign: true, uninstalled: true });
+  if (history) return history;
+  throw new UsageError(
+    `${describeRelease(release)} does not exist on ${cluster.ref.server}`,
+    "The roles name its records, so give the namespace that holds those: under Flux, the HelmRelease's.",
+  );
+}
+
+/** The kinds of storage that are listed until the history is found. */
+function searchedFor({ storage }: Cluster, history: History | undefined): Resource[] {
+  const { drivers } = storage;
+  return drivers.slice(0, history?.driver === drivers[1] ? 2 : 1).map((driver) => DRIVERS[driver].resource);
+}

@@ -1,0 +1,124 @@
+import { asList, asMap, asText, dig, type JsonMap, toJson, without } from '../../../model/json.js';
+import { groupOf, type Located, locatedOf } from '../../../model/kubernetes.js';
+import type { Action, WriteStage } from '../../../plan/plan.js';
+import type { Original } from './source-snapshot.js';
+
+const JOB_UID_LABELS = ['controller-uid', 'batch.kubernetes.io/controller-uid'];
+/** It would tell the token controller that the copy is stale. */
+const ACCOUNT_UID = 'kubernetes.io/service-account.uid';
+
+/** The order of creation: an owner has its new uid only once it is created. Owners in a circle come last. */
+export function inWaves(originals: Original[]): Original[][] {
+  const waves: Original[][] = [];
+  for (let left = originals; left.length > 0; ) {
+    const uids = new Set(left.map(({ live }) => live.metadata.uid));
+    const waits = ({ live }: Original) => live.metadata.ownerReferences?.some(({ uid }) => uids.has(uid));
+    const ready = left.filter((object) => !waits(object));
+    waves.push(ready.length > 0 ? ready : left);
+    left = ready.length > 0 ? left.filter(waits) : [];
+  }
+  return waves;
+}
+
+/** The body of the copy. `uids` gives the scratch uid of each owner that has been copied. */
+export function copyOf(original: Original, uids: Map<string, string>, pinnedAddresses: Set<string>): JsonMap {
+  const { live } = original;
+  const { name, namespace, labels, annotations } = live.metadata;
+  const body = {
+    ...without(live, ['status']),
+    apiVersion: original.resource.apiVersion,
+    kind: original.kind,
+    metadata: {
+      name,
+      namespace,
+      labels,
+      annotations: without(annotations, [ACCOUNT_UID]),
+      finalizers: dig(live.metadata, 'finalizers'),
+      ownerReferences: copiedOwners(original, uids),
+    },
+  };
+  const type = `${groupOf(original.apiVersion)}/${original.kind}`;
+  if (type === '/Service') return { ...body, spec: serviceSpec(asMap(live.spec), pinnedAddresses) };
+  if (type === 'batch/Job' && dig(live, 'spec', 'manualSelector') !== true) return withoutJobUid(body);
+  return body;
+}
+
+/** A reference to an owner that is not there would have the garbage collector delete the copy. */
+function copiedOwners({ live }: Original, uids: Map<string, string>) {
+  return live.metadata.ownerReferences?.flatMap((owner) => {
+    const uid = uids.get(owner.uid);
+    return uid ? { ...owner, uid } : [];
+  });
+}
+
+/** The scratch server chooses each cluster IP that no manifest names. */
+function serviceSpec(spec: JsonMap, pinnedAddresses: Set<string>): JsonMap {
+  const address = asText(spec.clusterIP) ?? '';
+  const stays = address === 'None' || pinnedAddresses.has(address);
+  // The scratch cluster may have IPv4 alone.
+  return without(spec, ['clusterIPs', 'ipFamilies', ...(stays ? [] : ['clusterIP'])]);
+}
+
+/** The server builds a Job's selector from its uid, and refuses another. */
+function withoutJobUid(job: JsonMap): JsonMap {
+  const unlabelled = (object: unknown) => {
+    const metadata = asMap(dig(object, 'metadata'));
+    return { ...asMap(object), metadata: { ...metadata, labels: without(asMap(metadata.labels), JOB_UID_LABELS) } };
+  };
+  const spec = { ...without(asMap(job.spec), ['selector']), template: unlabelled(dig(job, 'spec', 'template')) };
+  return { ...unlabelled(job), spec };
+}
+
+/** What no create can set: who manages each field, that a claim is bound, and that a deletion is under way. */
+export function finishingStages(originals: Original[], uids: Map<string, string>): WriteStage[] {
+  const each = (make: (original: Original, write: { target: Located; precondition: { uid: string } }) => Action | []) =>
+    originals.flatMap((original) => {
+      const uid = uids.get(original.live.metadata.uid);
+      return uid ? make(original, { target: locatedOf(original), precondition: { uid } }) : [];
+    });
+  const claims = ({ live }: Original) => {
+    const entries = toJson(live.metadata.managedFields ?? [{}]);
+    // The entries name ownerReferences by uid.
+    return JSON.parse(entries.replace(/[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/g, (uid) => uids.get(uid) ?? uid));
+  };
+  return [
+    {
+      name: 'status',
+      // Only a bound claim may be resized.
+      actions: each(({ kind, apiVersion, live }, write) =>
+        apiVersion === 'v1' && kind === 'PersistentVolumeClaim' && dig(live, 'status', 'phase') === 'Bound'
+          ? { type: 'patch', ...write, subresource: 'status', patch: { status: live.status } }
+          : [],
+      ),
+    },
+    {
+      name: 'field managers',
+      actions: each((original, write) => ({
+        type: 'patch',
+        ...write,
+        patch: { metadata: { managedFields: claims(original) } },
+      })),
+    },
+    {
+      name: 'deletions',
+      actions: each(({ live }, write) => (live.metadata.deletionTimestamp ? { type: 'delete', ...write } : [])),
+    },
+  ];
+}
+
+/** kube-apiserver's flags for ranges that hold the addresses and ports which the copies keep. */
+export function serviceRanges(originals: Original[], pinnedAddresses: Set<string>): Record<string, string> {
+  const [first, second] = ([...pinnedAddresses].find((address) => /^[\d.]+$/.test(address)) ?? '10.96').split('.');
+  const ports = originals
+    .filter(({ apiVersion, kind }) => apiVersion === 'v1' && kind === 'Service')
+    .flatMap(({ live }) => [
+      dig(live, 'spec', 'healthCheckNodePort'),
+      ...asList(dig(live, 'spec', 'ports')).map((port) => dig(port, 'nodePort')),
+    ])
+    .filter((port): port is number => typeof port === 'number' && port > 0);
+  return {
+    // No server before Kubernetes 1.33 takes a wider range, so this one holds the source's.
+    'service-cluster-ip-range': `${first}.${Number(second) & 0xf0}.0.0/12`,
+    'service-node-port-range': `${Math.min(30000, ...ports)}-${Math.max(32767, ...ports)}`,
+  };
+}

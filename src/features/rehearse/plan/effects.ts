@@ -1,0 +1,128 @@
+import { differences } from '../../../compare/compare.js';
+import { touchesPodTemplate } from '../../../compare/fields.js';
+import { contentOf } from '../../../compare/normalise.js';
+import { formatPath } from '../../../compare/path.js';
+import { unique } from '../../../model/collections.js';
+import { keyOf, type LiveObject, type Located, refOf } from '../../../model/kubernetes.js';
+import { HOOK, isOwnedBy, isSameRelease } from '../../../model/marks.js';
+import type { ObjectRef, Release } from '../../../report/schema.js';
+import type { Fate, StepEffect, StepToPlay, Surprise } from './steps.js';
+
+export type Seen = Located & { live: LiveObject };
+
+/** The scratch cluster's objects at one moment, by key. */
+export type ClusterSnapshot = Map<string, Seen>;
+
+/** What the scratch cluster showed of one step. */
+export interface Evidence {
+  before: ClusterSnapshot;
+  after: ClusterSnapshot;
+  /** What the watch saw go. That includes what came and went within the step. */
+  deleted: Seen[];
+}
+
+/** Whose each object is to delete. */
+export interface DeletionRights {
+  /**
+   * For each copied object, the release that made it and never guarded it. Undefined for all others, such as what is
+   * adopted: no step may delete those.
+   */
+  copied: Map<string, Release | undefined>;
+  /** The release whose adoption is rehearsed. What the rehearsal creates is its own. */
+  release: Release;
+  /** The keys of all that is copied or that Helm may write. Controllers make the rest. */
+  tracked: Set<string>;
+  /** The keys of the chart's hooks, and of what `--recreate` names. */
+  hooks: Set<string>;
+  recreated: Set<string>;
+}
+
+/** The effects of a step, from the cluster's own account of it. */
+export function effectsOf(step: StepToPlay, evidence: Evidence, stakes: DeletionRights): StepEffect[] {
+  const [before, after] = [living(evidence.before), living(evidence.after)];
+  const fleeting = new Map(
+    evidence.deleted.filter((seen) => !evidence.before.has(keyOf(seen))).map((seen) => [keyOf(seen), seen]),
+  );
+  return unique([...before.keys(), ...after.keys(), ...fleeting.keys()]).flatMap((key) => {
+    const [was, now] = [before.get(key), after.get(key)];
+    const seen = was ?? now ?? fleeting.get(key);
+    if (!seen) return [];
+    const fate: Fate = !now
+      ? was
+        ? 'deleted'
+        : 'transient'
+      : !was
+        ? 'created'
+        : sameObject(was, now)
+          ? 'kept'
+          : 'recreated';
+    const generated = !stakes.tracked.has(key);
+    if (generated && fate === 'kept') return [];
+    const changes = was && now ? differences(contentOf(was, was.live), contentOf(now, now.live)) : [];
+    return {
+      ...refOf(seen),
+      fate,
+      changedFields: changes.map(({ path }) => formatPath(path)),
+      podTemplateChanged: touchesPodTemplate(changes),
+      lost: was !== undefined && fate !== 'kept' && !generated && !mayDelete(step, was, fate, stakes),
+      generated,
+    };
+  });
+}
+
+function sameObject(a: Seen, b: Seen): boolean {
+  return a.live.metadata.uid === b.live.metadata.uid;
+}
+
+/** A finalizer or a missing controller may hold an object for good, but nothing can take its deletion back. */
+function living(snapshot: ClusterSnapshot): ClusterSnapshot {
+  const isEnding = (seen: Seen | undefined) => seen?.live.metadata.deletionTimestamp !== undefined;
+  const home = ({ namespace }: Seen) =>
+    snapshot.get(keyOf({ apiVersion: 'v1', kind: 'Namespace', namespace: '', name: namespace }));
+  return new Map([...snapshot].filter(([, seen]) => !isEnding(seen) && !isEnding(home(seen))));
+}
+
+function mayDelete(step: StepToPlay, was: Seen, fate: Fate, stakes: DeletionRights): boolean {
+  const key = keyOf(was);
+  const { metadata } = was.live;
+  if (metadata.annotations?.[HOOK] !== undefined) return true;
+  if (step.name === 'redeploy' || step.name === 'failed-upgrade') return false;
+  if (fate === 'recreated') return step.name === 'adopt' && stakes.recreated.has(key);
+  const maker = stakes.copied.has(key) ? stakes.copied.get(key) : stakes.release;
+  return maker !== undefined && isSameRelease(maker, step.release) && isOwnedBy(metadata, step.release);
+}
+
+/** Hooks are replaced in every run, and what controllers make follows from the rest. */
+export function changesIn(effects: StepEffect[], { hooks }: DeletionRights): StepEffect[] {
+  return effects.filter(
+    (effect) =>
+      !effect.generated && !hooks.has(keyOf(effect)) && (effect.fate !== 'kept' || effect.changedFields.length),
+  );
+}
+
+export interface PlannedChange extends ObjectRef {
+  action: Surprise['planned'];
+  fields: string[];
+}
+
+const FATES_OF: Record<Surprise['planned'], Fate> = {
+  create: 'created',
+  update: 'kept',
+  none: 'kept',
+  delete: 'deleted',
+};
+
+/** Where the adoption went otherwise than `diff` said that it would. */
+export function surprisesIn(effects: StepEffect[], predictions: PlannedChange[], stakes: DeletionRights): Surprise[] {
+  const predicted = new Map(predictions.map((prediction) => [keyOf(prediction), prediction]));
+  return effects.flatMap((effect) => {
+    const key = keyOf(effect);
+    if (effect.generated || stakes.hooks.has(key) || stakes.recreated.has(key)) return [];
+    const { action = 'none', fields = [] } = predicted.get(key) ?? {};
+    const unplannedFields = effect.changedFields.filter((field) => !fields.includes(field));
+    const unchangedFields =
+      effect.fate === 'kept' ? fields.filter((field) => !effect.changedFields.includes(field)) : [];
+    if (FATES_OF[action] === effect.fate && unplannedFields.length + unchangedFields.length === 0) return [];
+    return { ...refOf(effect), planned: action, fate: effect.fate, unplannedFields, unchangedFields };
+  });
+}

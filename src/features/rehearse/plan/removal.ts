@@ -1,0 +1,32 @@
+import { asList, dig } from '../../../model/json.js';
+import { holdsOthers, keyOf, locatedOf } from '../../../model/kubernetes.js';
+import type { Action, WriteStage } from '../../../plan/plan.js';
+import type { Seen } from './effects.js';
+import { podQuota } from './pod-quota.js';
+
+/** Deletes exactly these objects, each by its uid. One that fails does not hold up the others. */
+export function removalStages(objects: Seen[], controllers: boolean): WriteStage[] {
+  const goesLast = (object: Seen) => holdsOthers(object) || keyOf(object) === keyOf(podQuota(object.namespace));
+  const isOwned = ({ live }: Seen) => Boolean(live.metadata.ownerReferences?.length);
+  const contents = objects.filter((object) => !goesLast(object));
+  return [
+    { name: 'finalizers', actions: contents.flatMap((object) => unheld(object, controllers)) },
+    // Owners go first, or their controllers would make up for what is deleted.
+    { name: 'owners', actions: contents.filter((object) => !isOwned(object)).map(deletion) },
+    { name: 'dependents', actions: contents.filter(isOwned).map(deletion) },
+    { name: 'holders', actions: objects.filter(goesLast).map(deletion) },
+  ].map((stage) => ({ ...stage, optional: true }));
+}
+
+function deletion(object: Seen): Action {
+  return { type: 'delete', target: locatedOf(object), precondition: { uid: object.live.metadata.uid } };
+}
+
+/** The operators that would remove a copy's finalizers are not here. Kubernetes removes its own, if it runs. */
+function unheld(object: Seen, controllers: boolean): Action[] {
+  const all = asList(dig(object.live, 'metadata', 'finalizers'));
+  const finalizers = all.filter((name) => controllers && String(name).startsWith('kubernetes.io/'));
+  if (finalizers.length === all.length) return [];
+  const precondition = { uid: object.live.metadata.uid };
+  return [{ type: 'patch', target: locatedOf(object), precondition, patch: { metadata: { finalizers } } }];
+}

@@ -1,0 +1,93 @@
+import type { Rendered } from '../../../manifests/objects.js';
+import { asList, asText, dig } from '../../../model/json.js';
+import { groupOf, isCustomResource, type LiveObject, type Located, refOf } from '../../../model/kubernetes.js';
+import { isOwnedBy, sparedByUpgrade } from '../../../model/marks.js';
+import type { AdoptionOptions } from '../../../model/options.js';
+import { isNamedBy, parseTypeName } from '../../../model/type-name.js';
+import { isGuarded } from '../../../ownership/guard.js';
+import { type History, listingIn, markedName } from '../../../releases/history.js';
+import type { ObjectRef, Release } from '../../../report/schema.js';
+import type { Limits } from './playable.js';
+import type { Gap } from './steps.js';
+
+/** An object of the source cluster. */
+export type Original = Located & { live: LiveObject };
+
+/** All that a rehearsal has read from the source cluster. */
+export interface SourceSnapshot {
+  /** The chart's render, with its hooks, and its `crds/`. */
+  objects: Rendered[];
+  crds: Rendered[];
+  /** Where those live, apart from what is left out. */
+  rendered: Located[];
+  /** What the stored revisions list that will be rolled back to or uninstalled. */
+  stored: Located[];
+  /** Those of the last two that are live, and their owners. */
+  originals: Original[];
+  /** Namespaces, CRDs, StorageClasses and what the chart looks up. The scratch cluster's own will do instead. */
+  supporting: Original[];
+  /** The release's own. */
+  history: History | undefined;
+  /** Of the releases that it is told to take from. */
+  formers: History[];
+  /** All of those, and of any other release whose marks the objects have. */
+  histories: History[];
+  limits: Limits;
+  leftOut: (ObjectRef & { gap: Gap })[];
+}
+
+/** The options for the scratch cluster, where a name of something that is left out would be a usage error. */
+export function playableOptions(options: AdoptionOptions, { rendered, stored }: SourceSnapshot): AdoptionOptions {
+  const played = [...rendered, ...stored];
+  const isPlayed = (text: string) => {
+    const name = parseTypeName(text.replace(/^[\w-]+=/, ''));
+    return !name || played.some((object) => isNamedBy(name, object));
+  };
+  const { allow, skip, exact } = options;
+  const kept = (texts: string[] = []) => [texts].flat().filter(isPlayed);
+  return { ...options, allow: kept(allow), skip: kept(skip), exact: typeof exact === 'boolean' ? exact : kept(exact) };
+}
+
+/** What an uninstall deletes, what a rollback restores, and the hooks of both. */
+export function listedInCurrent({ latest, deployed = latest }: History): (ObjectRef & { hook: boolean })[] {
+  return [...new Set([latest, deployed])].flatMap((revision) =>
+    [...revision.objects, ...revision.hooks]
+      .filter(({ generated }) => !generated)
+      .map((object) => ({ ...refOf({ ...object, namespace: revision.namespaceOf(object) }), hook: object.hook })),
+  );
+}
+
+export function ownersOf({ live, namespace }: Original): ObjectRef[] {
+  return (live.metadata.ownerReferences ?? []).map((owner) => refOf({ ...owner, namespace }));
+}
+
+/** Admission looks at the class before it lets a claim grow. */
+export function storageClassOf({ apiVersion, kind, live }: Original): ObjectRef[] {
+  const name = apiVersion === 'v1' && kind === 'PersistentVolumeClaim' && asText(dig(live, 'spec', 'storageClassName'));
+  return name ? [{ apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass', namespace: '', name }] : [];
+}
+
+/** A workload, or a custom resource, of which an operator may make one. */
+export function mayMakePods(ref: ObjectRef): boolean {
+  const builtIn = ['apps', 'batch'].includes(groupOf(ref.apiVersion)) || ref.kind === 'ReplicationController';
+  return ref.namespace !== '' && (builtIn || isCustomResource(ref));
+}
+
+export function pinnedAddresses({ objects, histories }: SourceSnapshot): Set<string> {
+  const listed = histories.flatMap(({ latest, deployed }) => [...latest.objects, ...(deployed?.objects ?? [])]);
+  const specs = [...objects, ...listed].filter(({ kind }) => kind === 'Service').map(({ content }) => content().spec);
+  return new Set(
+    specs.flatMap((spec) => asText(dig(spec, 'clusterIP')) ?? asText(asList(dig(spec, 'clusterIPs'))[0]) ?? []),
+  );
+}
+
+/** The release that made the object and may delete it: it lists the object, and nothing guards that. */
+export function makerOf(original: Original, histories: History[]): Release | undefined {
+  const { metadata } = original.live;
+  const lists = (history: History) =>
+    isOwnedBy(metadata, markedName(history)) && listingIn(history, original) === 'deletable';
+  const history = histories.find(lists);
+  return history && !sparedByUpgrade(metadata) && !isGuarded(original, metadata, history)
+    ? markedName(history)
+    : undefined;
+}

@@ -1,0 +1,173 @@
+import { adoptionResult } from '../../adoption/report.js';
+import type { AdoptionReport } from '../../adoption/schema.js';
+import type { Result } from '../../cli/reports/result.js';
+import { type Failure, Refusal } from '../../model/errors.js';
+import { keyOf, nameOf, refOf, uniqueByKey } from '../../model/kubernetes.js';
+import { commandLine, indent } from '../../model/text.js';
+import type { Wording } from '../../model/wording.js';
+import { buildReport, warningLines } from '../../report/build.js';
+import type { ObjectRef } from '../../report/schema.js';
+import { installCommand, minorVersion } from '../../sandbox/programs.js';
+import { GAPS, type Gap, type RehearsalState } from './plan/steps.js';
+import type { PlayedStep } from './play.js';
+import type { RehearsalOutcome } from './run.js';
+import type { RehearsedObject, RehearsedStep, RehearseReport } from './schema.js';
+import { GAP_TEXTS, STEP_NOUNS, sayStep, sayStepFailure, saySurprise } from './sentences.js';
+
+/** A loss or a failed step is the rehearsal's answer and no error of its own, as a difference is for `diff`. */
+export function wentWrong({ steps }: RehearseReport): boolean {
+  return steps.some(({ result }) => result !== 'passed' && result !== 'skipped');
+}
+
+/** `wording` is for the source, where the user will run the adoption. */
+export function rehearseResult(outcome: RehearsalOutcome, wording: Wording): Result<RehearseReport> {
+  const deploys = outcome.steps.map(
+    ({ deploy }) => deploy && adoptionResult({ ...deploy, failure: undefined }, [], wording),
+  );
+  const steps = outcome.steps.map((step, index) => reportedStep(step, deploys[index]?.failure));
+  const { release, cluster, sourcePlan } = outcome;
+  const atSource = adoptionResult({ release, cluster, dryRun: true, ...sourcePlan }, [], wording);
+  const objects = reportedObjects(outcome, deploys[0]?.report, atSource.report);
+  const onScratch = outcome.steps[0]?.result === 'refused' ? deploys[0]?.failure : undefined;
+  const refusal = (where: string, { message, remedy }: Failure) => new Refusal(`${where}, ${message}`, remedy);
+  const failure =
+    outcome.failure ??
+    (onScratch && refusal('on the scratch cluster', onScratch)) ??
+    (atSource.failure && refusal('among the objects of the real cluster', atSource.failure));
+  const total = (matches: (object: RehearsedObject) => boolean) => objects.filter(matches).length;
+  const summary = {
+    [outcome.dryRun ? 'copyable' : 'copied']: outcome.copied.length,
+    adopted: total(({ adoption }) => adoption === 'adopted'),
+    changed: total(({ changedFields }) => changedFields.length > 0),
+    restart: total(({ podTemplateChanged }) => podTemplateChanged),
+    surprises: steps.flatMap(({ surprises }) => surprises).length,
+    passed: steps.filter(({ result }) => result === 'passed').length,
+    failed: steps.filter(({ result }) => result !== 'passed' && result !== 'skipped').length,
+    lost: total(({ state }) => state === 'lost'),
+  };
+  const report = {
+    ...buildReport(outcome, summary, objects, failure),
+    scratch: scratchOf(outcome),
+    steps,
+    notRehearsed: gapsOf(outcome),
+  };
+  return {
+    report,
+    failure,
+    warnings: [...warningLines(objects), ...scratchWarnings(outcome)],
+    advice: keepAdvice(outcome),
+  };
+}
+
+function reportedStep(step: PlayedStep, refusal: Failure | undefined): RehearsedStep {
+  const { name, release, result, effects } = step;
+  const reason = [sayStep(step), ...sayStepFailure(step, refusal?.message)].join(': ');
+  const surprises = step.surprises.map((surprise) => ({ ...refOf(surprise), message: saySurprise(surprise) }));
+  return { name, release, result, reason, objects: effects, surprises };
+}
+
+/** `checked` is the source's account. It has the findings that take neighbours to see, which the copy lacks. */
+function reportedObjects(
+  outcome: RehearsalOutcome,
+  adoption: AdoptionReport | undefined,
+  checked: AdoptionReport,
+): RehearsedObject[] {
+  const byKey = <T extends ObjectRef>(objects: T[]) => new Map(objects.map((object) => [keyOf(object), object]));
+  const copied = byKey(outcome.copied);
+  const decided = byKey([...(adoption?.dropped ?? []), ...(adoption?.objects ?? [])]);
+  const atSource = byKey([...(checked.dropped ?? []), ...checked.objects]);
+  const steps = outcome.steps.map(({ name, effects }) => ({ name, effects: byKey(effects) }));
+  if (!outcome.dryRun && steps.length === 0) return [];
+  return outcome.objects.map((ref) => {
+    const key = keyOf(ref);
+    const history = steps.flatMap(({ name, effects }) => {
+      const effect = effects.get(key);
+      return effect ? { ...effect, step: name } : [];
+    });
+    const end = history.find(({ lost }) => lost) ?? history.find(({ fate }) => fate !== 'kept' && fate !== 'created');
+    const [state, reason] = stateOf(
+      end && { ...end, noun: STEP_NOUNS[end.step] },
+      copied.has(key),
+      history.length > 0,
+      outcome.dryRun,
+    );
+    const { changedFields = [], podTemplateChanged = false } = steps[0]?.effects.get(key) ?? {};
+    const { state: adopted = null, warnings = [], findings: played = [] } = decided.get(key) ?? {};
+    const seen = atSource.get(key)?.findings ?? [];
+    const findings = [...seen, ...played.filter(({ code }) => !seen.some((other) => other.code === code))];
+    const uidKept = copied.has(key) && !outcome.dryRun ? !end : null;
+    return {
+      ...refOf(ref),
+      state,
+      reason,
+      warnings,
+      findings,
+      adoption: adopted,
+      uidKept,
+      changedFields,
+      podTemplateChanged,
+      deletedBy: end?.step ?? null,
+    };
+  });
+}
+
+function stateOf(
+  end: { lost: boolean; fate: string; noun: string } | undefined,
+  copied: boolean,
+  seen: boolean,
+  dryRun: boolean,
+): [RehearsalState, string] {
+  const recreated = end?.fate === 'recreated';
+  const how = `${recreated ? 'recreated' : 'deleted'} by ${end?.noun}`;
+  if (end?.lost) return ['lost', how];
+  if (!copied)
+    return seen ? ['created', end ? `created by Helm, and ${how}` : 'created by Helm'] : ['absent', 'is not live'];
+  if (dryRun) return ['copyable', 'would be copied'];
+  return end ? [recreated ? 'recreated' : 'removed', `${how}, as intended`] : ['kept', 'has its uid after every step'];
+}
+
+function scratchOf({ scratch, sourceVersion, leftovers: { running } }: RehearsalOutcome): RehearseReport['scratch'] {
+  if (!scratch) return null;
+  const { server, context, version, controllers } = scratch;
+  return {
+    server,
+    context,
+    version,
+    sourceVersion,
+    controllers,
+    ...(running && { kubeconfig: running.kubeconfig, pids: running.pids }),
+  };
+}
+
+function gapsOf({ material: { leftOut, limits }, scratch }: RehearsalOutcome): RehearseReport['notRehearsed'] {
+  const always: Gap[] = ['admission-webhooks', 'operators'];
+  if (limits.pods !== 'run') always.push('pods', 'pod-hooks');
+  if (scratch && !scratch.controllers) always.push('controllers');
+  return GAPS.flatMap((code) => {
+    const objects = uniqueByKey(leftOut.filter(({ gap }) => gap === code)).map(refOf);
+    return objects.length > 0 || always.includes(code) ? { code, message: GAP_TEXTS[code], objects } : [];
+  });
+}
+
+function scratchWarnings({ scratch, sourceVersion, leftovers: { objects = [] } }: RehearsalOutcome): string[] {
+  const warnings: string[] = [];
+  if (scratch && minorVersion(scratch.version) !== minorVersion(sourceVersion)) {
+    const remedy = scratch.started ? ` To rehearse on that:\n  ${installCommand(sourceVersion)}` : '';
+    warnings.push(
+      `Warning: the scratch cluster is Kubernetes ${scratch.version}, and the source is ${sourceVersion}.${remedy}`,
+    );
+  }
+  if (objects.length > 0)
+    warnings.push(`Warning: these may be left on the scratch cluster:\n${indent(objects.map(nameOf))}`);
+  return warnings;
+}
+
+function keepAdvice({ leftovers: { running } }: RehearsalOutcome): string | undefined {
+  if (!running) return undefined;
+  return [
+    'The scratch cluster is still up. To look at it:',
+    `  ${commandLine(['export', `KUBECONFIG=${running.kubeconfig}`])}`,
+    'To stop and remove it:',
+    `  ${commandLine(['kill', '-9', ...running.pids.map(String)])} && ${commandLine(['rm', '-r', running.folder])}`,
+  ].join('\n');
+}

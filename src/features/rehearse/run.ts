@@ -1,0 +1,128 @@
+import { randomBytes } from 'node:crypto';
+import type { AdoptionPlan } from '../../adoption/step.js';
+import type { Cluster, TargetRelease } from '../../cluster/cluster.js';
+import type { HelmArguments } from '../../helm/arguments.js';
+import { asFailure, Failure, UsageError } from '../../model/errors.js';
+import { asText } from '../../model/json.js';
+import { uniqueByKey } from '../../model/kubernetes.js';
+import type { AdoptionOptions } from '../../model/options.js';
+import type { ClusterRef, ObjectRef, Release } from '../../report/schema.js';
+import { findPrograms, installCommand } from '../../sandbox/programs.js';
+import { playableOptions, type SourceSnapshot } from './plan/source-snapshot.js';
+import { StandIns } from './plan/stand-ins.js';
+import type { RehearsalOptions } from './plan/steps.js';
+import { Play, type PlayedStep } from './play.js';
+import { BorrowedScratch, refuseSource } from './scratch/borrowed.js';
+import { LocalScratch } from './scratch/local.js';
+import type { Leftovers, Scratch } from './scratch/scratch.js';
+import { SourceChart } from './source/chart.js';
+import { planAtSource } from './source/checks.js';
+import { SourceReader } from './source/reader.js';
+
+export interface RehearsalOutcome {
+  release: Release;
+  cluster: ClusterRef;
+  /** The source was read, and nothing was played. */
+  dryRun: boolean;
+  sourceVersion: string;
+  /** Undefined when no copy was made. `started` is false for a cluster of the user's. */
+  scratch?: ClusterRef & { version: string; controllers: boolean; started: boolean };
+  /** What reads alone say of the adoption at the source. */
+  sourcePlan: AdoptionPlan;
+  material: SourceSnapshot;
+  /** All that was followed through the steps, and the part of it that was copied. */
+  objects: ObjectRef[];
+  copied: ObjectRef[];
+  steps: PlayedStep[];
+  leftovers: Leftovers;
+  /** What kept the rehearsal from being played to its end, or from being cleaned up. */
+  failure?: Failure | undefined;
+}
+
+/** Copies what an adoption touches to a scratch cluster, and plays it there, with the way back. */
+export async function rehearse(
+  target: TargetRelease,
+  given: HelmArguments,
+  adoption: AdoptionOptions,
+  { on, allowPods, keep = false, realSecrets }: RehearsalOptions,
+): Promise<RehearsalOutcome> {
+  const { cluster, release } = target;
+  const { context } = cluster;
+  if (on === '') throw new UsageError('--on is empty', 'Name a context, or leave it out.');
+  if (allowPods && !on)
+    throw new UsageError('--allow-pods needs --on', 'The cluster that is started for a rehearsal has no nodes.');
+  const chart = await SourceChart.open(cluster, given);
+  const [sourceVersion] = await Promise.all([versionOf(cluster), cluster.helm.version()]);
+  const { dryRun } = given;
+  const programs = on || dryRun ? undefined : findPrograms(context.env, sourceVersion);
+  if (on) await refuseSource(cluster, on);
+
+  const gatherer = new SourceReader(target, adoption, {
+    standIns: realSecrets ? undefined : new StandIns(randomBytes(32)),
+    pods: !on ? 'stored' : allowPods ? 'run' : 'forbidden',
+  });
+  const source = await chart.render();
+  const sourcePlan = await planAtSource(target, source, given, adoption);
+  const material = await gatherer.gather(source, chart.lookups);
+  const copied = [...material.originals, ...material.supporting];
+  const objects = uniqueByKey([...material.rendered, ...copied]);
+  const outcome: RehearsalOutcome = {
+    release,
+    cluster: cluster.ref,
+    dryRun,
+    sourceVersion,
+    sourcePlan,
+    material,
+    objects,
+    copied,
+    steps: [],
+    leftovers: {},
+  };
+  const scratch: Scratch | undefined = on
+    ? new BorrowedScratch(target, material, { on, createsNamespace: given.isOn('create-namespace') })
+    : programs && new LocalScratch(target, material, programs, keep);
+  if (!scratch || dryRun) {
+    await scratch?.start();
+    return outcome;
+  }
+
+  try {
+    await scratch.start();
+    context.progress('Copying to the scratch cluster');
+    await scratch.copy();
+    if (adoption.recreate?.length && !scratch.controllers) {
+      const remedy = on ? 'Use a cluster that has one.' : `Install it:\n  ${installCommand(sourceVersion)}`;
+      throw new Failure('--recreate cannot be rehearsed without kube-controller-manager', remedy);
+    }
+    const opened = scratch.open();
+    outcome.scratch = {
+      ...opened.ref,
+      version: await versionOf(opened),
+      controllers: scratch.controllers,
+      started: !on,
+    };
+    outcome.steps = await new Play(target, scratch, {
+      material,
+      gatherer,
+      chart,
+      adoption: playableOptions(adoption, material),
+    }).run();
+    outcome.objects = scratch.observer.objects;
+  } catch (error) {
+    outcome.failure = asFailure(context.interrupt.stopping.reason ?? error);
+  }
+  outcome.copied = scratch.copied;
+  context.progress('Cleaning up');
+  try {
+    outcome.leftovers = await scratch.close(keep && !outcome.failure);
+  } catch (error) {
+    outcome.failure ??= asFailure(error);
+    outcome.leftovers = { objects: scratch.copied };
+  }
+  return outcome;
+}
+
+async function versionOf({ client }: Cluster): Promise<string> {
+  const reply = await client.request({ method: 'GET', path: '/version', doing: 'ask the server its version' });
+  return asText(reply.gitVersion) ?? 'unknown';
+}

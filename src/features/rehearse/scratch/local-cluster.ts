@@ -1,0 +1,69 @@
+import { writeFileSync } from 'node:fs';
+import { toJson } from '../../../model/json.js';
+import { ControlPlane, type ProgramFlags } from '../../../sandbox/control-plane.js';
+import type { Programs } from '../../../sandbox/programs.js';
+
+const CONTEXT = 'rehearsal';
+
+/** Those that react to a deploy or to a deletion. The others need nodes, or act by the clock. */
+const CONTROLLERS = `deployment replicaset replicationcontroller statefulset daemonset job
+  garbagecollector namespace serviceaccount pvc-protection pv-protection`.split(/\s+/);
+
+/** Webhooks, and the checks of a Pod against objects that are not copied. */
+const SKIPPED_ADMISSION = 'MutatingAdmissionWebhook ValidatingAdmissionWebhook ServiceAccount Priority RuntimeClass';
+
+export interface LocalOptions {
+  flags: ProgramFlags;
+  namespace: string;
+  /** It may be left running. */
+  keep: boolean;
+  signal: AbortSignal;
+}
+
+/** The scratch cluster that we start ourselves. */
+export class LocalCluster {
+  readonly plane: ControlPlane;
+  readonly kubeconfig: string;
+
+  constructor(
+    private readonly programs: Programs,
+    folder: string,
+    private readonly options: LocalOptions,
+  ) {
+    const flags = {
+      'disable-admission-plugins': SKIPPED_ADMISSION.replaceAll(' ', ','),
+      'egress-selector-config-file': 'egress.json',
+      'allow-privileged': true,
+      'enable-priority-and-fairness': false,
+      ...options.flags,
+    };
+    this.plane = new ControlPlane(folder, { ...programs, flags, detached: options.keep, signal: options.signal });
+    this.kubeconfig = this.plane.path('kubeconfig');
+  }
+
+  async start(): Promise<void> {
+    const { plane } = this;
+    // Every call that the server would make, to a webhook or an aggregated API, goes to a socket that does not exist.
+    const connection = { proxyProtocol: 'HTTPConnect', transport: { uds: { udsName: plane.path('nowhere') } } };
+    const egressSelections = ['cluster', 'controlplane'].map((name) => ({ name, connection }));
+    const egress = { apiVersion: 'apiserver.k8s.io/v1beta1', kind: 'EgressSelectorConfiguration', egressSelections };
+    writeFileSync(plane.path('egress.json'), toJson(egress));
+    await plane.start();
+    writeFileSync(this.kubeconfig, toJson(plane.kubeconfig(CONTEXT, this.options.namespace)), { mode: 0o600 });
+  }
+
+  /** False when there is no kube-controller-manager. Start it after the copy: it looks for CRDs only now and then. */
+  startControllers(): boolean {
+    const { controllerManager } = this.programs;
+    if (!controllerManager) return false;
+    this.plane.launch(controllerManager, {
+      kubeconfig: this.kubeconfig,
+      controllers: CONTROLLERS.join(','),
+      'leader-elect': false,
+      'secure-port': 0,
+      'kube-api-qps': 500,
+      'kube-api-burst': 1000,
+    });
+    return true;
+  }
+}

@@ -1,0 +1,144 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Cluster } from '../../../cluster/cluster.js';
+import { hasCode } from '../../../kube/api-error.js';
+import { listObjects } from '../../../kube/list.js';
+import { collectionPath } from '../../../kube/objects.js';
+import { readMany } from '../../../kube/read-many.js';
+import { currentVersion, watchDeletions } from '../../../kube/watch.js';
+import { groupBy, unique } from '../../../model/collections.js';
+import { keyOf, type LiveObject, type Located, locatedOf, NAMESPACES } from '../../../model/kubernetes.js';
+import type { ObjectRef } from '../../../report/schema.js';
+import type { ClusterSnapshot, Seen } from '../plan/effects.js';
+import { isSettled } from '../plan/settled.js';
+import { mayMakePods } from '../plan/source-snapshot.js';
+
+/** What controllers make of a workload. Owners come before what they own. */
+const DEPENDENTS = [
+  { apiVersion: 'apps/v1', kind: 'ReplicaSet', plural: 'replicasets' },
+  { apiVersion: 'v1', kind: 'Pod', plural: 'pods' },
+];
+const SETTLE = { pollMs: 100, limitMs: 20_000 };
+
+/** The scratch cluster at one moment. `version` is the cluster's resourceVersion then. */
+export interface Moment {
+  snapshot: ClusterSnapshot;
+  version: bigint;
+}
+
+/** Learns from the scratch cluster itself, and not from our plan, what happens to the objects. */
+export class Observer {
+  private readonly tracked = new Map<string, Located>();
+  /** The uids of the tracked objects and of all that they have owned. */
+  private readonly family = new Set<string>();
+  private readonly watches = new Map<string, Promise<unknown>>();
+  private readonly deletions: Seen[] = [];
+  private readonly stopWatching = new AbortController();
+
+  /** The cluster's client must allow a request for each watch at once. */
+  constructor(readonly cluster: Cluster) {}
+
+  track(objects: Located[]): void {
+    for (const object of objects)
+      if (!this.tracked.has(keyOf(object))) this.tracked.set(keyOf(object), locatedOf(object));
+  }
+
+  forget(object: Located): void {
+    this.tracked.delete(keyOf(object));
+  }
+
+  /** In the order of tracking. */
+  get objects(): Located[] {
+    return [...this.tracked.values()];
+  }
+
+  isTracked(object: ObjectRef): boolean {
+    return this.tracked.has(keyOf(object));
+  }
+
+  /** Watches each collection that holds a tracked object, unless it is watched already. */
+  async watch(): Promise<void> {
+    const { client } = this.cluster;
+    const since = await currentVersion(client, NAMESPACES);
+    for (const collection of [...this.objects, ...this.dependentCollections()]) {
+      const path = collectionPath(collection.resource, collection.namespace);
+      if (this.watches.has(path)) continue;
+      const note = (live: LiveObject) => this.deletions.push({ ...collection, name: live.metadata.name, live });
+      const watching = watchDeletions(client, path, since, note, this.stopWatching.signal);
+      // `finish` reports a failure.
+      watching.catch(() => {});
+      this.watches.set(path, watching);
+    }
+  }
+
+  /** Ends the watches, and gives the deletions that they saw. */
+  async finish(): Promise<Seen[]> {
+    this.stopWatching.abort();
+    await Promise.all(this.watches.values());
+    return this.deletions.filter((seen) => this.isTracked(seen) || this.isFamily(seen));
+  }
+
+  /** With controllers, it first waits for their reaction. One that never ends is taken as it is after a while. */
+  async settle(controllers: boolean, stop: AbortSignal): Promise<Moment> {
+    const { client } = this.cluster;
+    const deadline = Date.now() + SETTLE.limitMs;
+    let snapshot = await this.snapshot();
+    while (controllers && !isSettled(snapshot, this.family) && Date.now() < deadline) {
+      stop.throwIfAborted();
+      await sleep(SETTLE.pollMs);
+      snapshot = await this.snapshot();
+    }
+    return { snapshot, version: BigInt(await currentVersion(client, NAMESPACES)) };
+  }
+
+  /** The tracked objects, in the order of tracking, and then what they own. */
+  async snapshot(): Promise<ClusterSnapshot> {
+    const { client } = this.cluster;
+    const { objects } = this;
+    const collections = groupBy(objects, ({ resource, namespace }) => collectionPath(resource, namespace));
+    const found = await Promise.all(
+      collections.map((members) =>
+        readMany(client, members, 'whole').catch((error: unknown) => {
+          // The chart has not yet installed the CRD, or has removed it.
+          if (hasCode(error, 404)) return [];
+          throw error;
+        }),
+      ),
+    );
+    const lives = new Map(found.flatMap((entries) => [...entries]));
+    const snapshot: ClusterSnapshot = new Map();
+    const add = (seen: Seen) => {
+      snapshot.set(keyOf(seen), seen);
+      this.family.add(seen.live.metadata.uid);
+    };
+    for (const object of objects) {
+      const live = lives.get(object);
+      if (live) add({ ...object, live });
+    }
+    for (const collection of this.dependentCollections()) {
+      const listed = await listObjects(client, collection.resource, {
+        namespace: collection.namespace,
+        depth: 'whole',
+      });
+      const seen = listed.map((live) => ({ ...collection, name: live.metadata.name, live }));
+      for (const dependent of seen.filter((object) => this.isFamily(object))) add(dependent);
+    }
+    return snapshot;
+  }
+
+  private isFamily({ live: { metadata } }: Seen): boolean {
+    return [metadata, ...(metadata.ownerReferences ?? [])].some(({ uid }) => this.family.has(uid));
+  }
+
+  private dependentCollections(): Located[] {
+    const namespaces = unique(this.objects.filter(mayMakePods).map(({ namespace }) => namespace));
+    return DEPENDENTS.flatMap(({ apiVersion, kind, plural }) =>
+      namespaces.map((namespace) => ({
+        apiVersion,
+        kind,
+        namespace,
+        name: '',
+        resource: { apiVersion, plural, namespaced: true },
+      })),
+    );
+  }
+}

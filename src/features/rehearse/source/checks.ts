@@ -1,0 +1,43 @@
+import { Overrides } from '../../../adoption/overrides.js';
+import { Planner } from '../../../adoption/planner.js';
+import type { AdoptionPlan } from '../../../adoption/step.js';
+import { helmApplyMode } from '../../../cluster/apply-mode.js';
+import { connect, type TargetRelease, targetRelease } from '../../../cluster/cluster.js';
+import type { Source } from '../../../cluster/source.js';
+import type { HelmArguments } from '../../../helm/arguments.js';
+import type { CheckOptions } from '../../../model/options.js';
+import { withLookupProxy } from './lookup-proxy.js';
+
+/**
+ * The deploy's checks at the source, as far as reads can make them. Some refusals come from objects that are not
+ * copied, such as a Service of another team or the contents of a dropped Namespace, and the copy would pass those.
+ */
+export async function planAtSource(
+  { cluster, release }: TargetRelease,
+  source: Source,
+  args: HelmArguments,
+  options: CheckOptions,
+): Promise<AdoptionPlan> {
+  const { result, failure } = await withLookupProxy(cluster.client, undefined, async (inlineKubeconfig) => {
+    // The source's own client keeps the time limit and the debug log.
+    const reading = connect(
+      { inlineKubeconfig, namespace: release.namespace, 'request-timeout': 0 },
+      { ...cluster.context, debug: undefined },
+    );
+    const target = targetRelease(
+      { ...reading, ref: cluster.ref, options: cluster.options, helm: cluster.helm },
+      release.name,
+    );
+    const settings = { route: 'diff', dryRun: true, preflight: false, mode: helmApplyMode(target, args) } as const;
+    // Planning a replacement takes dry runs, so what --recreate names is judged on the scratch cluster alone.
+    const planner = new Planner(target, source, { ...options, recreate: undefined, ...settings });
+    return planner.plan().then(
+      (plan) => ({ plan }),
+      (error: unknown) => ({ error }),
+    );
+  });
+  if ('error' in result) throw failure ?? result.error;
+  const choices = new Overrides(options);
+  choices.checkAgainst(result.plan.steps, result.plan.dropped);
+  return { ...result.plan, steps: result.plan.steps.filter((step) => !choices.names('recreate', step)) };
+}

@@ -1,0 +1,194 @@
+import { sayFinding } from '../../cli/prose/findings.js';
+import { MANAGER_ADVICE } from '../../cli/prose/managers.js';
+import { hasCode } from '../../kube/api-error.js';
+import { groupBy, unique } from '../../model/collections.js';
+import { groupOf, nameOf } from '../../model/kubernetes.js';
+import { describeRelease, isReleaseName, isSameRelease } from '../../model/marks.js';
+import { count, some } from '../../model/text.js';
+import type { Wording } from '../../model/wording.js';
+import { type Ownership, releaseProblem, type ScanFact } from '../../owners/ownership.js';
+import type { ReleaseStatus } from '../../owners/release-contents.js';
+import { nameOfUnreadable, sayOwner } from '../../owners/sentences.js';
+import type { ScanCode } from '../../owners/states.js';
+import type { Release } from '../../report/schema.js';
+import type { ScanOutcome } from './run.js';
+
+/** Something that needs attention, and what to do about it. */
+export interface Problem {
+  code: ScanCode | 'unreadable';
+  subject: string;
+  message: string;
+  /** What the command does, or why it is the next step. */
+  purpose: string;
+  command: string;
+}
+
+/** Worst first. */
+const ORDER: Problem['code'][] = ['stuck', 'contested', 'missing', 'orphaned', 'unguarded', 'unmarked', 'failed'];
+const NAMES_IN_A_COMMAND = 8;
+
+export function sayScanFact(fact: ScanFact, verdict: Ownership): string {
+  const release = describeRelease(verdict.releases[0] ?? {});
+  switch (fact.code) {
+    case 'contested':
+      return fact.former
+        ? `an older revision of ${describeRelease(fact.former)} lists it, so a rollback would take it back`
+        : `claimed by ${sayOwner(verdict)}`;
+    case 'missing':
+      return `deployed by ${release}, and no longer there`;
+    case 'orphaned':
+      return `marked for ${release}, which ${fact.gone ? 'is gone or was never installed' : 'does not list it'}`;
+    case 'unguarded':
+      return sayFinding(fact);
+    case 'unmarked':
+      return `listed by ${release}, but without Helm's label and annotations`;
+    case 'unverified':
+      return `marked for ${release}, whose records cannot be read`;
+    case 'terminating':
+      return 'is being deleted';
+  }
+}
+
+export function sayReleaseProblem({ revision, status, updated }: ReleaseStatus): string {
+  if (status === 'failed') return `revision ${revision} failed`;
+  const since = updated && status !== 'uninstalling' ? ` since ${updated.replace(/\.\d+/, '')}` : '';
+  return `revision ${revision} has been ${status}${since}, which blocks upgrades`;
+}
+
+export function problemsOf(outcome: ScanOutcome, wording: Wording): Problem[] {
+  const ofReleases = outcome.releases.flatMap((release): Problem[] => {
+    const code = releaseProblem(release.status);
+    if (!code) return [];
+    return [
+      {
+        code,
+        subject: describeRelease(release),
+        message: sayReleaseProblem(release),
+        ...releaseStep(release, wording),
+      },
+    ];
+  });
+  const facts = outcome.verdicts.flatMap((verdict) =>
+    verdict.facts
+      .filter(({ code }) => ORDER.includes(code))
+      .map((fact) => ({ verdict, fact, message: sayScanFact(fact, verdict) })),
+  );
+  const ofObjects = groupBy(facts, ({ verdict, message }) => `${message} ${sayOwner(verdict)}`).map((group) => {
+    const [{ fact, message, verdict }] = group;
+    const names = group.map((one) => nameOf(one.verdict.object));
+    return { code: fact.code, subject: some(names, 3), message, ...objectStep(fact, verdict, names, outcome, wording) };
+  });
+  const sorted = [...ofReleases, ...ofObjects].sort((a, b) => ORDER.indexOf(a.code) - ORDER.indexOf(b.code));
+  // These come first, because they qualify all the rest.
+  return [...unreadableProblems(outcome, wording), ...sorted];
+}
+
+type NextCommand = Pick<Problem, 'purpose' | 'command'>;
+
+/** A command of Helm's on this release, wherever that is stored. */
+function helmOn({ name, record }: ReleaseStatus, { command }: Wording, verb: string, ...operands: string[]): string {
+  const driver = record.kind === 'ConfigMap' ? 'HELM_DRIVER=configmap ' : '';
+  return driver + command('helm', verb, name, ...operands, '-n', record.namespace);
+}
+
+function releaseStep(release: ReleaseStatus, wording: Wording): NextCommand {
+  const { status, record } = release;
+  if (status === 'failed') return { purpose: 'See why', command: helmOn(release, wording, 'history') };
+  if (status === 'uninstalling')
+    return { purpose: 'Finish the uninstall', command: helmOn(release, wording, 'uninstall') };
+  return {
+    purpose: 'If no Helm is at work on it, drop that revision',
+    command: wording.command('kubectl', 'delete', record.kind.toLowerCase(), record.name, '-n', record.namespace),
+  };
+}
+
+function objectStep(
+  fact: ScanFact,
+  verdict: Ownership,
+  names: string[],
+  outcome: ScanOutcome,
+  wording: Wording,
+): NextCommand {
+  const { object, releases, claims } = verdict;
+  const [release] = releases;
+  const statusOf = (one: Release) => outcome.releases.find((stored) => isSameRelease(stored, one));
+  const on = (one: Release) => [one.name, '-n', statusOf(one)?.record.namespace ?? one.namespace];
+  const disown = (purpose: string, from: Release): NextCommand =>
+    names.length > NAMES_IN_A_COMMAND && !outcome.release
+      ? { purpose: 'See them all', command: wording.ours('scan', '--release', `${from.namespace}/${from.name}`, '-A') }
+      : { purpose, command: wording.ours('disown', ...on(from).toSpliced(1, 0, ...names)) };
+
+  const { code } = fact;
+  const rival = code === 'contested' ? (fact.former ?? releases[1]) : undefined;
+  if (rival) return disown(`Take it out of ${describeRelease(rival)}`, rival);
+  // Anyone can write an annotation, and a name such as "--flag" must not end up in a command.
+  if (!release || !isReleaseName(release.name)) {
+    const type = [object.kind.toLowerCase(), groupOf(object.apiVersion)].filter(Boolean).join('.');
+    const where = object.namespace ? ['-n', object.namespace] : [];
+    const words = ['get', `${type}/${object.name}`, ...where, '-o', 'yaml', '--show-managed-fields'];
+    return { purpose: 'See who writes what', command: wording.command('kubectl', ...words) };
+  }
+  const stored = statusOf(release);
+  if ((code === 'missing' || code === 'unmarked') && stored) {
+    return stored.revision === stored.deployed
+      ? {
+          purpose: 'Apply its deployed revision again',
+          command: helmOn(stored, wording, 'rollback', String(stored.revision)),
+        }
+      : { purpose: 'See what came after', command: helmOn(stored, wording, 'history') };
+  }
+  switch (code) {
+    case 'contested': {
+      const advice = claims.map(({ manager }) => MANAGER_ADVICE[manager.name]?.afterwards).join('; ');
+      return disown(`To keep it in Helm: ${advice}. To leave it to the other`, release);
+    }
+    case 'orphaned':
+      return disown('Deploy a chart that renders it, or remove the marks', release);
+    default:
+      return {
+        purpose: `Complete it, with the chart of ${release.name}`,
+        command: wording.ours('upgrade', ...on(release).toSpliced(1, 0, 'CHART'), '--reuse-values'),
+      };
+  }
+}
+
+function unreadableProblems({ unreadable, namespace }: ScanOutcome, { command }: Wording): Problem[] {
+  const forbidden = unreadable.filter(({ failure }) => hasCode(failure, 403));
+  const others = unreadable.filter((entry) => !forbidden.includes(entry));
+  const problems = others.map((entry): Problem => {
+    const [version, group = ''] = entry.apiVersion.split('/').reverse();
+    return {
+      code: 'unreadable',
+      subject: nameOfUnreadable(entry),
+      message: entry.failure.message,
+      ...(entry.onlyRecords
+        ? { purpose: 'See what Helm reads', command: command('helm', 'list', '-n', entry.namespace ?? '') }
+        : { purpose: 'Check that API', command: command('kubectl', 'get', 'apiservice', `${version}.${group}`) }),
+    };
+  });
+  if (forbidden.length === 0) return problems;
+  const names = unique(forbidden.map(nameOfUnreadable));
+  return [
+    {
+      code: 'unreadable',
+      subject: some(names, 6),
+      message: `${count(names.length, 'kind')} forbidden to these credentials, and so not known to be empty`,
+      purpose: 'See what they may read',
+      command: command('kubectl', 'auth', 'can-i', '--list', ...(namespace ? ['-n', namespace] : [])),
+    },
+    ...problems,
+  ];
+}
+
+/** The command that turns what nobody owns into a chart. */
+export function exportAdvice({ verdicts }: ScanOutcome, selector: string | undefined, wording: Wording) {
+  const namespaces = groupBy(
+    verdicts.filter(({ state, object }) => state === 'unmanaged' && object.namespace),
+    ({ object }) => object.namespace,
+  );
+  const [largest] = namespaces.sort((a, b) => b.length - a.length);
+  if (!largest) return undefined;
+  const { namespace } = largest[0].object;
+  const words = ['export', '-n', namespace, ...(selector ? ['-l', selector] : []), '--to', `./${namespace}`];
+  return { purpose: `Make a chart of what is unmanaged in ${namespace}`, command: wording.ours(...words) };
+}

@@ -1,0 +1,56 @@
+import { type Ownership, releaseProblem } from '../../owners/ownership.js';
+import { reportUnreadable, sayOwner } from '../../owners/sentences.js';
+import { SCAN_STATES } from '../../owners/states.js';
+import { sayReleaseProblem, sayScanFact } from './problems.js';
+import type { ScanOutcome } from './run.js';
+import type { ScanObject, ScanRelease, ScanReport } from './schema.js';
+
+/** With `all`, the generated objects are listed too. */
+export function scanReport(outcome: ScanOutcome, all = false): ScanReport {
+  const { cluster, namespace, verdicts } = outcome;
+  const summary = Object.fromEntries(SCAN_STATES.map((state) => [state, 0]));
+  for (const { state } of verdicts) summary[state] = (summary[state] ?? 0) + 1;
+  const releases = outcome.releases.map((release): ScanRelease => {
+    const { name, revision, status, chart = null, updated = null } = release;
+    const code = releaseProblem(status);
+    const findings = code ? [{ code, severity: 'warn' as const, message: sayReleaseProblem(release) }] : [];
+    return { name, namespace: release.namespace, revision, status, chart, updated, findings };
+  });
+  return {
+    schemaVersion: 1,
+    cluster,
+    namespace: namespace ?? null,
+    summary,
+    objects: verdicts.filter(({ state }) => all || state !== 'generated').map(scanObject),
+    releases,
+    unreadable: outcome.unreadable.map(reportUnreadable),
+  };
+}
+
+function scanObject(verdict: Ownership): ScanObject {
+  const { object, state, facts } = verdict;
+  const { apiVersion, kind, namespace, name } = object;
+  const [release] = verdict.releases;
+  return {
+    apiVersion,
+    kind,
+    namespace,
+    name,
+    state,
+    owner: sayOwner(verdict),
+    release: release ? { name: release.name, namespace: release.namespace } : null,
+    app: object.app ?? null,
+    findings: facts.map((fact) => ({
+      code: fact.code,
+      severity: fact.code === 'terminating' || fact.code === 'unverified' ? 'info' : 'warn',
+      message: sayScanFact(fact, verdict),
+    })),
+  };
+}
+
+/** Whether the report holds this state or finding, or anything `unreadable`. */
+export function shows({ summary, objects, releases, unreadable }: ScanReport, word: string): boolean {
+  if (word === 'unreadable') return unreadable.length > 0;
+  const isFound = ({ findings }: ScanObject | ScanRelease) => findings.some(({ code }) => code === word);
+  return Boolean(summary[word]) || objects.some(isFound) || releases.some(isFound);
+}

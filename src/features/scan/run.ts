@@ -1,0 +1,47 @@
+import type { Cluster } from '../../cluster/cluster.js';
+import { requireNamespace } from '../../cluster/namespace.js';
+import { UsageError } from '../../model/errors.js';
+import { describeRelease, isSameRelease, parseRelease } from '../../model/marks.js';
+import type { ScanRequest } from '../../model/options.js';
+import { inReadingOrder, type Ownership } from '../../owners/ownership.js';
+import { type OwnershipScan, scanOwnership } from '../../owners/scan-ownership.js';
+import type { ClusterRef, Release } from '../../report/schema.js';
+
+export interface ScanOutcome extends OwnershipScan {
+  cluster: ClusterRef;
+  /** Undefined for the whole cluster. */
+  namespace: string | undefined;
+  /** The one that was asked about. */
+  release: Release | undefined;
+}
+
+export async function scan(cluster: Cluster, request: ScanRequest): Promise<ScanOutcome> {
+  const release = request.release === undefined ? undefined : parseRelease(request.release, cluster.namespace);
+  const namespace = request.allNamespaces ? undefined : (release?.namespace ?? cluster.namespace);
+  if (namespace) await requireNamespace(cluster, namespace);
+  const found = await scanOwnership(cluster, { namespace, labelSelector: request.selector });
+
+  // With -A, a bare name stands for the releases of that name in any namespace.
+  const anywhere = request.allNamespaces && !request.release?.includes('/');
+  const isAsked = (other: Release) =>
+    !release || (anywhere ? other.name === release.name : isSameRelease(other, release));
+  const concerns = ({ releases, facts }: Ownership) =>
+    releases.some(isAsked) || facts.some((fact) => fact.code === 'contested' && fact.former && isAsked(fact.former));
+  const verdicts = release ? found.verdicts.filter(concerns) : found.verdicts;
+  const involved = new Set(verdicts.flatMap(({ releases }) => releases.map((one) => `${one.namespace}/${one.name}`)));
+  const releases = found.releases
+    .filter((one) => isAsked(one) && (!request.selector || involved.has(`${one.namespace}/${one.name}`)))
+    .sort((a, b) => `${a.namespace} ${a.name}`.localeCompare(`${b.namespace} ${b.name}`));
+  if (release && verdicts.length === 0 && !found.releases.some(isAsked)) {
+    const hidden = found.unreadable.find(({ apiVersion, kind }) => apiVersion === 'v1' && kind === 'Secret');
+    throw (
+      hidden?.failure ??
+      new UsageError(
+        `there is no ${describeRelease(anywhere ? { name: release.name } : release)}, and no object is marked for it`,
+        'Check the name and -n. `helm list -A` shows the releases.',
+      )
+    );
+  }
+  const { unreadable } = found;
+  return { cluster: cluster.ref, namespace, release, verdicts: inReadingOrder(verdicts), releases, unreadable };
+}

@@ -1,0 +1,112 @@
+import { existsSync, mkdirSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { delimiter, dirname, join, resolve } from 'node:path';
+import { invokedAs, isHelmPlugin, selfCommand } from '../../cli/self.js';
+import { POST_RENDERER } from '../../helm/caller.js';
+import { helm4AbortDocument, installedPlugins, type Plugin, postRendererPlugin } from '../../helm/plugins.js';
+import type { Helm } from '../../helm/program.js';
+import { Failure } from '../../model/errors.js';
+import { shellQuoted } from '../../model/text.js';
+import { causeOf, onPath } from '../../system/files.js';
+
+const LAUNCHER = 'launch.sh';
+/** Ends the name of the data folder that we suggest for Helm 4 alone. */
+const OWN_HOME = '-helm4';
+
+/** `target` is a link, so no path is ever written into this script. `exec` keeps Helm as our parent. */
+const LAUNCHER_SCRIPT = `# Written by \`kubectl adopt setup\`.
+if [ -x "$HELM_PLUGIN_DIR/target" ]; then exec "$HELM_PLUGIN_DIR/target" post-render "$@"; fi
+if command -v kubectl-adopt >/dev/null 2>&1; then exec kubectl-adopt post-render "$@"; fi
+printf '%s' '${helm4AbortDocument('Error: kubectl-adopt has moved or was uninstalled. Install it, and run `kubectl adopt setup` again.')}'
+`;
+
+/** Registers the post-renderer with Helm 4. Returns what to tell the user, and what to warn of. */
+export async function setup(helm: Helm): Promise<{ message: string; warning?: string }> {
+  const { major } = await helm.version();
+  const folders = await helm.pluginFolders();
+  if (major < 4) {
+    const registered = installedPlugins(folders).find(isOurs);
+    const name = onPath(POST_RENDERER, process.env).length > 0 ? POST_RENDERER : stablePath();
+    return {
+      message: `Helm ${major} needs no set-up, so nothing was changed. Use: --post-renderer ${name}`,
+      warning: registered && sharingWarning(registered.folder, folders),
+    };
+  }
+  const [first = ''] = folders.split(delimiter);
+  // Not our plain name: Helm gives that folder to `helm adopt` when it installs it from a clone.
+  const target = resolve(first, `${POST_RENDERER}-post-renderer`);
+  const existing = installedPlugins(folders).filter(({ manifest }) => manifest.name === POST_RENDERER);
+  const foreign = existing.find((plugin) => !isOurs(plugin))?.folder;
+  if (foreign)
+    throw new Failure(`${foreign} holds another plugin named ${POST_RENDERER}`, 'Uninstall it, then run setup again.');
+
+  try {
+    for (const plugin of existing) if (resolve(plugin.folder) !== target) rmSync(plugin.folder, { recursive: true });
+    register(target);
+  } catch (error) {
+    throw new Failure(
+      `cannot write ${target}: ${causeOf(error)}`,
+      'Set HELM_PLUGINS to a folder that you can write to.',
+    );
+  }
+  return {
+    message: `Registered the post-renderer in ${target}. Use: --post-renderer ${POST_RENDERER}`,
+    warning: first.endsWith(join(OWN_HOME, 'plugins')) ? undefined : sharingWarning(target, folders),
+  };
+}
+
+export async function removeSetup(helm: Helm): Promise<{ message: string; warning?: string }> {
+  const ours = installedPlugins(await helm.pluginFolders()).filter(isOurs);
+  for (const { folder } of ours) rmSync(folder, { recursive: true });
+  return {
+    message: ours.map(({ folder }) => `Removed ${folder}.`).join('\n') || 'The post-renderer is not registered.',
+  };
+}
+
+/**
+ * The remedy is a copy, not a second entry in HELM_PLUGINS: Helm 4 cannot update, uninstall or download through a
+ * plugin when that is a list. It installs some plugins under HELM_DATA_HOME whatever HELM_PLUGINS says, so both move.
+ */
+function sharingWarning(registered: string, folders: string): string {
+  const shared = dirname(resolve(registered));
+  const home = shared + OWN_HOME;
+  const own = join(home, 'plugins');
+  const list = folders.split(delimiter).map((folder) => (resolve(folder) === shared ? own : folder));
+  return [
+    `a Helm 3 that shares ${shared} loads no plugins at all while the post-renderer is there.`,
+    'If you use both, give Helm 4 a copy of that folder, and keep the variables set for Helm 4 only:',
+    `  mkdir -p ${shellQuoted(own)} && cp -RPf ${shellQuoted(`${shared}/.`)} ${shellQuoted(own)} && rm -r ${shellQuoted(registered)}`,
+    `  export HELM_DATA_HOME=${shellQuoted(home)} HELM_PLUGINS=${shellQuoted(list.join(delimiter))}`,
+    `Or run \`${invokedAs()} setup --remove\`: \`${invokedAs()} upgrade\` needs no set-up on either.`,
+  ].join('\n');
+}
+
+function isOurs({ folder, manifest }: Plugin): boolean {
+  return manifest.name === POST_RENDERER && existsSync(join(folder, LAUNCHER));
+}
+
+function register(folder: string): void {
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, LAUNCHER), LAUNCHER_SCRIPT);
+  const [command, ...script] = selfCommand();
+  if (process.platform !== 'win32') {
+    rmSync(join(folder, 'target'), { force: true });
+    symlinkSync(resolve(stablePath()), join(folder, 'target'));
+  }
+  const commands = [{ command: '/bin/sh', args: [`$HELM_PLUGIN_DIR/${LAUNCHER}`] }];
+  const onWindows = [{ command: script.length > 0 ? 'node' : command, args: [...script, 'post-render'] }];
+  writeFileSync(
+    join(folder, 'plugin.yaml'),
+    postRendererPlugin(POST_RENDERER, ...(process.platform === 'win32' ? onWindows : commands)),
+  );
+}
+
+/** krew and npm keep each version in a folder of its own and move a link, so prefer a link that leads to us. */
+function stablePath(): string {
+  const self = selfCommand().at(-1) ?? '';
+  const inHelmPlugin = isHelmPlugin() ? [join(process.env.HELM_PLUGIN_DIR ?? '', 'bin', POST_RENDERER)] : [];
+  return (
+    [...inHelmPlugin, ...onPath(POST_RENDERER, process.env)].find(
+      (path) => existsSync(path) && realpathSync(path) === realpathSync(self),
+    ) ?? self
+  );
+}

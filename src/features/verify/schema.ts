@@ -1,0 +1,26 @@
+import * as v from 'valibot';
+import { STATES } from '../../ownership/states.js';
+import { described, objectSchema, reportSchema } from '../../report/schema.js';
+
+const SinceCaptureSchema = v.object({
+  fate: v.picklist(['kept', 'deleted', 'recreated', 'created']),
+  podTemplateChanged: v.boolean(),
+  changedFields: v.array(v.string()),
+  ownerBefore: v.nullable(v.string()),
+  ownerNow: v.nullable(v.string()),
+  newFieldManagers: v.array(v.string()),
+});
+export type SinceCapture = v.InferOutput<typeof SinceCaptureSchema>;
+
+const VerifyObjectSchema = v.object({
+  ...objectSchema(STATES).entries,
+  deployed: described(v.boolean(), "In the manifest of the release's deployed revision."),
+  guard: v.picklist(['both', 'live', 'manifest', 'none']),
+  adoptedBy: v.nullable(v.string()),
+  failures: v.array(v.string()),
+  since: v.optional(SinceCaptureSchema),
+});
+export type VerifyObject = v.InferOutput<typeof VerifyObjectSchema>;
+
+export const VerifyReportSchema = described(reportSchema(VerifyObjectSchema), 'The report of verify.');
+export type VerifyReport = v.InferOutput<typeof VerifyReportSchema>;

@@ -1,0 +1,177 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Cluster } from '../cluster/cluster.js';
+import { depthOf, requestFor } from '../cluster/send.js';
+import { ApiError, hasCode, isNotFound } from '../kube/api-error.js';
+import { emitEvents } from '../kube/events.js';
+import { readObject, writeObject } from '../kube/objects.js';
+import { asFailure, Failure } from '../model/errors.js';
+import { keyOf, type LiveObject, nameOf, refOf } from '../model/kubernetes.js';
+import { deviations, isApplied } from '../plan/actions.js';
+import type { Action, Precondition, WriteStage } from '../plan/plan.js';
+import { mapLimited } from '../system/async.js';
+
+/** What to do instead of an action whose object changed after we read it. `live` is undefined when it is gone. */
+export type Replan = (action: Action, live: LiveObject | undefined, stage: WriteStage) => Promise<Action[]>;
+
+export interface Written {
+  stage: WriteStage;
+  action: Action;
+  /** The object afterwards: whole if the action had more than metadata. Undefined after a delete. */
+  live: LiveObject | undefined;
+}
+
+/** What happened in the cluster, also after a failure. */
+export interface Execution {
+  written: Written[];
+  /** Their replies were lost, and we could not learn whether they went in. */
+  uncertain: Set<Action>;
+  /** Actions of optional stages that failed. */
+  abandoned: Action[];
+  failure?: Failure | undefined;
+}
+
+const MAX_RACES = 8;
+const GONE = { pollMs: 100, limitMs: 60_000 };
+
+const stopAtRace: Replan = async ({ target }) => {
+  throw new Failure(`${nameOf(target)} changed while this run was writing`, 'Run the same command again.');
+};
+
+/** The only writer. The first failure stops new writes; those under way are seen through. */
+export async function executePlan(
+  cluster: Cluster,
+  { stages }: { stages: WriteStage[] },
+  replan: Replan = stopAtRace,
+): Promise<Execution> {
+  await cluster.context.prepareFor?.({ writes: stages.flatMap(({ actions }) => actions).length });
+  const executor = new Executor(cluster, replan);
+  for (const stage of stages) if (!executor.result.failure) await executor.runStage(stage);
+  return executor.result;
+}
+
+class Executor {
+  readonly result: Execution = { written: [], uncertain: new Set(), abandoned: [] };
+  /** For each object that we wrote: the versions that our own writes replaced, and the object now. */
+  private readonly ours = new Map<string, { replaced: Set<string | undefined>; live: LiveObject }>();
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly replan: Replan,
+  ) {}
+
+  async runStage(stage: WriteStage): Promise<void> {
+    const { client, context } = this.cluster;
+    let finished = 0;
+    try {
+      await mapLimited(stage.actions, client.concurrency, async (action) => {
+        await this.settle(stage, action).catch((error: unknown) => {
+          if (!stage.optional) throw error;
+          this.result.abandoned.push(action);
+        });
+        context.progress(`Writing ${++finished} of ${stage.actions.length}`);
+      });
+    } catch (error) {
+      this.result.failure = asFailure(error);
+    }
+    if (!stage.event) return;
+    const subjects = this.result.written.flatMap(({ action, live, ...written }) =>
+      written.stage === stage && live ? [{ ...refOf(action.target), uid: live.metadata.uid }] : [],
+    );
+    await emitEvents(client, subjects, stage.event.reason, stage.event.message);
+  }
+
+  private async settle(stage: WriteStage, first: Action): Promise<void> {
+    const queue = [first];
+    let races = 0;
+    for (let action = queue.shift(); action; action = queue.shift()) {
+      const race = await this.attempt(stage, action);
+      if (!race) continue;
+      if (++races === MAX_RACES || stage.optional)
+        throw new Failure(
+          `${nameOf(action.target)} keeps changing`,
+          'Pause whatever writes to it, then run this again.',
+        );
+      queue.splice(0, queue.length, ...(await this.replan(action, race.live, stage)));
+    }
+  }
+
+  /** Undefined once the action is in; otherwise the object as someone else has left it. */
+  private async attempt(stage: WriteStage, action: Action): Promise<{ live: LiveObject | undefined } | undefined> {
+    const { client } = this.cluster;
+    const own = this.ours.get(keyOf(action.target));
+    if (action.type === 'patch' && !action.precondition && (!own || isApplied(action, own.live))) return undefined;
+    const precondition = this.preconditionOf(action);
+    let lost = false;
+    const onUncertain = () => {
+      lost = true;
+    };
+    let reply: LiveObject | undefined;
+    try {
+      reply = await writeObject(client, action.target, { ...requestFor(action, precondition), onUncertain });
+    } catch (error) {
+      const raced = isRace(error, action);
+      if (!raced && !lost) throw error;
+      if (lost) this.result.uncertain.add(action);
+      reply = await readObject(client, action.target, depthOf(action)).catch((unread: unknown) => {
+        throw raced ? unread : error;
+      });
+      const applied = (lost || action.type === 'delete') && isApplied(action, reply);
+      // The server answered and the object does not show the write. After a time-out, it could still be on its way.
+      if (applied || (error instanceof ApiError && error.code !== 504)) this.result.uncertain.delete(action);
+      if (!applied && !raced) throw error;
+      if (!applied) return { live: reply };
+    }
+    await this.finish(stage, action, precondition, action.type === 'delete' ? undefined : reply);
+    return undefined;
+  }
+
+  /** Our own earlier write to an object is no race. */
+  private preconditionOf(action: Action): Precondition | undefined {
+    if (action.type === 'create') return undefined;
+    const own = this.ours.get(keyOf(action.target));
+    const version = action.precondition?.resourceVersion;
+    if (!own || (action.precondition && (version === undefined || !own.replaced.has(version))))
+      return action.precondition;
+    return { uid: own.live.metadata.uid, resourceVersion: own.live.metadata.resourceVersion };
+  }
+
+  private async finish(
+    stage: WriteStage,
+    action: Action,
+    sent: Precondition | undefined,
+    live: LiveObject | undefined,
+  ) {
+    this.result.written.push({ stage, action, live });
+    if (action.type === 'delete' && action.orphan) await this.awaitGone(action.target, action.precondition.uid);
+    if (!live) return;
+    const key = keyOf(action.target);
+    this.ours.set(key, {
+      live,
+      replaced: (this.ours.get(key)?.replaced ?? new Set<string | undefined>()).add(sent?.resourceVersion),
+    });
+    const fields = deviations(action, live);
+    if (fields.length === 0) return;
+    throw new Failure(
+      `the server did not store ${nameOf(action.target)} as we sent it. It changed: ${fields.join(', ')}`,
+      'A mutating webhook or policy does that. Exempt the object from it, then run this again.',
+    );
+  }
+
+  private async awaitGone(target: Action['target'], uid: string): Promise<void> {
+    const deadline = Date.now() + GONE.limitMs;
+    while ((await readObject(this.cluster.client, target, 'metadata'))?.metadata.uid === uid) {
+      if (Date.now() > deadline) {
+        throw new Failure(
+          `${nameOf(target)} is still being deleted`,
+          'Check its finalizers, and that the garbage collector runs. Once it is gone, run the same command again.',
+        );
+      }
+      await sleep(GONE.pollMs);
+    }
+  }
+}
+
+function isRace(error: unknown, action: Action): boolean {
+  if (action.type === 'create') return hasCode(error, 409);
+  return isNotFound(error) || hasCode(error, 409) || (hasCode(error, 422) && /metadata\.uid/.test(error.detail));
+}
