@@ -1,30 +1,51 @@
 /** Top to bottom: each may import only those after it, so there is no cycle between folders. */
-const LAYERS = ['library', 'commands', 'cli', 'operations', 'engine', 'sandbox', 'helm', 'kube', 'system'];
-const PURE = ['plan', 'compare', 'ownership', 'releases', 'manifests', 'model'];
+const LAYERS = `commands cli features adoption owners task report runner cluster sandbox helm kube system`.split(' ');
+const PURE = ['checks', 'plan', 'compare', 'ownership', 'releases', 'manifests', 'managers', 'model'];
 const ALL = [...LAYERS, ...PURE];
 const inFolders = (names) => `^src/(${names.join('|')})/`;
+/** A feature's `plan.ts`, or the files in its `plan/` folder. */
+const FEATURE_PLANS = '^src/features/.+/plan(\\.ts$|/)';
+
+const rules = [
+  ...ALL.map((name, index) => ({
+    name: `${name}-imports-upward`,
+    from: { path: inFolders([name]) },
+    to: { path: ['^src/[^/]+$', inFolders(ALL.slice(0, index))] },
+  })),
+  { name: 'folder-without-layer', from: {}, to: { path: '^src/[^/]+/', pathNot: inFolders(ALL) } },
+  { name: 'cycle', from: {}, to: { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } } },
+  // These three rules let a feature be deleted with its commands and its line in the library.
+  {
+    name: 'feature-imports-feature',
+    from: { path: '^src/features/([^/]+)/' },
+    to: { path: '^src/features/', pathNot: '^src/features/$1/' },
+  },
+  {
+    name: 'feature-used-outside-its-commands',
+    from: { path: '^src/', pathNot: ['^src/(features|commands)/', '^src/index\\.ts$'] },
+    to: { path: '^src/features/' },
+  },
+  {
+    name: 'library-bypasses-feature-index',
+    from: { path: '^src/index\\.ts$' },
+    to: { path: '^src/features/', pathNot: '^src/features/[^/]+/index\\.ts$' },
+  },
+  {
+    name: 'io-in-pure-code',
+    from: { path: [inFolders(PURE), FEATURE_PLANS] },
+    to: { dependencyTypes: ['core'], pathNot: '^(node:)?(buffer|crypto|util|zlib)$' },
+  },
+  {
+    name: 'io-in-feature-plan',
+    from: { path: FEATURE_PLANS },
+    to: {
+      path: inFolders(['runner', 'cluster', 'sandbox', 'helm', 'kube', 'system']),
+      dependencyTypesNot: ['type-only'],
+    },
+  },
+];
 
 module.exports = {
-  forbidden: [
-    ...ALL.map((name, index) => ({
-      name: `${name}-imports-upward`,
-      severity: 'error',
-      from: { path: inFolders([name]) },
-      to: { path: ['^src/[^/]+$', inFolders(ALL.slice(0, index))] },
-    })),
-    { name: 'folder-without-layer', severity: 'error', from: {}, to: { path: '^src/[^/]+/', pathNot: inFolders(ALL) } },
-    {
-      name: 'cycle',
-      severity: 'error',
-      from: {},
-      to: { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } },
-    },
-    {
-      name: 'io-in-pure-code',
-      severity: 'error',
-      from: { path: inFolders(PURE) },
-      to: { dependencyTypes: ['core'], pathNot: '^(node:)?(buffer|crypto|util|zlib)$' },
-    },
-  ],
+  forbidden: rules.map((rule) => ({ severity: 'error', ...rule })),
   options: { doNotFollow: { path: 'node_modules' }, tsPreCompilationDeps: true },
 };

@@ -1,6 +1,5 @@
 import { describeFailure, stdinIsPiped } from './cli/context.js';
 import { relay } from './cli/relay-client.js';
-import { asksForDebug, route } from './cli/route.js';
 import { callingHelm, isHelmPlugin } from './cli/self.js';
 import { terminal } from './cli/terminal.js';
 import { isTrue } from './helm/pflag.js';
@@ -15,19 +14,20 @@ async function dispatch(argv: string[]): Promise<ExitCode> {
   if (argv[0] === '__complete')
     return (await import('./cli/completion.js')).printCompletions(argv.slice(1), await commands());
 
-  // Helm takes --debug out of a plugin's arguments, and sets this variable instead.
-  terminal.debugging = asksForDebug(argv) || (isHelmPlugin() && isTrue(process.env.HELM_DEBUG));
-  const caller = await callingHelm();
-  const found = route(argv, { calledByHelm: caller !== undefined, piped: stdinIsPiped() });
-  if (found.to === 'version') {
+  if (argv.length === 1 && ['--version', '-v', 'version'].includes(argv[0] ?? '')) {
     terminal.out(`kubectl-adopt ${VERSION}`);
     return Exit.done;
   }
+  // Helm takes --debug out of a plugin's arguments, and sets this variable instead.
+  terminal.debugging = isHelmPlugin() && isTrue(process.env.HELM_DEBUG);
+  const caller = await callingHelm();
   // This runs on every deploy. With no flags to parse it has no use for oclif, whose loading would double its time.
-  if (found.to === 'command' && found.command === 'post-render' && found.argv.length === 0) {
-    return (await import('./cli/post-renderer/run.js')).runPostRenderer(caller, async () => ({}));
-  }
-  return (await import('./cli/oclif.js')).runWithOclif(found, await commands());
+  if (argv.every((word) => word === 'post-render') && (argv.length > 0 || caller || stdinIsPiped()))
+    return (await import('./cli/post-renderer/run.js')).runPostRenderer(caller, async () => ({
+      flags: {},
+      options: {},
+    }));
+  return (await import('./cli/oclif.js')).runWithOclif(argv, await commands(), caller !== undefined);
 }
 
 async function main(): Promise<void> {

@@ -1,38 +1,35 @@
 import { chartHooks, chartSource } from '../cluster/chart-source.js';
 import { historyIfReadable, type TargetRelease } from '../cluster/cluster.js';
-import { locate } from '../cluster/observe.js';
 import type { HelmArguments } from '../helm/arguments.js';
 import type { ChartRequest } from '../helm/chart-request.js';
 import { prepareRelay } from '../helm/relay.js';
 import { decode } from '../manifests/decode.js';
 import { inInstallOrder } from '../manifests/install-order.js';
 import { type Rendered, readObjects } from '../manifests/objects.js';
-import { keyOf } from '../model/kubernetes.js';
-import { hasActions } from '../plan/plan.js';
+import { actionsOf } from '../plan/plan.js';
 import type { Revision } from '../releases/revision.js';
 import { once } from '../system/async.js';
-import { Overrides } from './overrides.js';
-import { type Planned, Planner } from './planner.js';
-import type { PlannerOptions } from './planning.js';
-import { type AdoptionStep, goesAhead } from './step.js';
+import { planHelm } from './helm-plan.js';
+import { precedesHelm } from './plan.js';
+import { Planner } from './planner.js';
+import type { PlannerOptions, PlannerSource } from './planning.js';
+import type { Planned } from './step.js';
 
-/** The render that Helm will apply, and the plan for it. */
-export interface Checked {
+/** A render, and the decisions about it. */
+export interface CheckedRender {
   text: string;
   objects: Rendered[];
   planner: Planner;
-  plan: Planned;
-  /** The plan's steps, for the documents of this very render. */
-  steps: AdoptionStep[];
+  planned: Planned;
 }
 
 export interface DeployPlanning {
   /** What to run Helm with. */
   args: HelmArguments;
   /** The plan that was made before Helm starts, where one had to be. */
-  early?: Planned;
-  /** Takes what Helm hands to its post-renderer. */
-  check(manifests: Buffer): Promise<Checked>;
+  early?: CheckedRender;
+  /** Takes what Helm hands to its post-renderer. Where that needs no new plan, it gives `soFar` back. */
+  check(manifests: Buffer, soFar: CheckedRender | undefined): Promise<CheckedRender>;
   /** Resolves when nothing that the planning started is still running. */
   settled(): Promise<unknown>;
 }
@@ -41,7 +38,8 @@ const FILE = 'the render';
 
 /**
  * An upgrade writes nothing before it calls its post-renderer, so it is planned there, from the real render. An install
- * creates `crds/` first, and a dry run needs flags that depend on the plan: those start with a render of our own.
+ * creates `crds/` first, and a dry run needs flags that depend on the plan: those start with a render of our own, and
+ * so does a run whose plan must equal that of a dry run.
  */
 export async function planDeploy(
   target: TargetRelease,
@@ -49,48 +47,51 @@ export async function planDeploy(
   options: PlannerOptions,
 ): Promise<DeployPlanning> {
   const { args } = request;
-  const { helm } = target.cluster;
-  const choices = new Overrides(options);
   // Two Helms at once would both write the chart's charts/.
-  const mayBeRoutine = args.positionals[0] === 'upgrade' && !args.dryRun && !args.isOn('dependency-update');
-  const [history] = await Promise.all([mayBeRoutine ? historyIfReadable(target) : undefined, prepareRelay(helm)]);
+  const mayBeRoutine = args.positionals[0] === 'upgrade' && !options.detail && !args.isOn('dependency-update');
+  const [history] = await Promise.all([
+    mayBeRoutine ? historyIfReadable(target) : undefined,
+    prepareRelay(target.cluster.helm),
+  ]);
   return history?.latest.status === 'deployed'
     ? planInPostRenderer(target, request, options, history.latest)
-    : planAhead(target, request, options, choices);
+    : planAhead(target, request, options);
+}
+
+async function planWithHelm(
+  target: TargetRelease,
+  source: PlannerSource,
+  args: HelmArguments,
+  options: PlannerOptions,
+) {
+  const planner = new Planner(target, source, options);
+  const planned = await planner.plan();
+  const plan = planned.plan && [...planned.plan, ...(await planHelm(target, planned, args, options))];
+  return { planner, planned: { ...planned, plan } };
 }
 
 async function planAhead(
   target: TargetRelease,
   request: ChartRequest,
   options: PlannerOptions,
-  choices: Overrides,
 ): Promise<DeployPlanning> {
+  const { args } = request;
   const source = await chartSource(target.cluster, request);
-  const planner = new Planner(target, source, options);
-  const early = await planner.execute(await planner.plan(), 'crds');
+  const early = { text: source.text, objects: source.posted, ...(await planWithHelm(target, source, args, options)) };
 
-  const stepsFor = async (objects: Rendered[]): Promise<AdoptionStep[]> => {
-    const decided = new Map(early.steps.map((step) => [`${step.rendered.hook} ${keyOf(step)}`, step]));
-    const located = await locate(target, { ...source, objects, ignores: (object) => choices.names('skip', object) });
-    return located.flatMap(({ copies, ...object }) => {
-      const step = decided.get(`${object.rendered.hook} ${keyOf(object)}`);
-      return step ? [{ ...step, copies }] : [];
-    });
-  };
-
-  const check = async (manifests: Buffer): Promise<Checked> => {
+  const check = async (manifests: Buffer, soFar = early): Promise<CheckedRender> => {
     const text = decode(await request.postRender(manifests), FILE);
-    if (text === source.text) return { text, objects: source.posted, planner, plan: early, steps: early.steps };
+    if (text === source.text) return soFar;
     const objects = readObjects({ file: FILE, text }, { trusted: true });
-    if (options.dryRun) return { text, objects, planner, plan: early, steps: await stepsFor(objects) };
-
+    if (options.dryRun) return { ...soFar, text, objects };
     // Random values, or CRDs that Helm has just installed, make the real render another: then it is checked too.
-    const chartCrds = early.steps.filter(({ reason }) => reason.code === 'chart-crd');
-    const again = new Planner(target, { ...source, objects: withHooks(objects, source.objects), chartCrds }, options);
-    const plan = await again.plan();
-    return { text, objects, planner: again, plan, steps: plan.steps };
+    const chartCrds = soFar.planned.steps.filter(({ reason }) => reason.code === 'chart-crd');
+    const real = { ...source, objects: withHooks(objects, source.objects), chartCrds };
+    const { planner, planned } = await planWithHelm(target, real, args, options);
+    const done = early.planned.plan?.filter(precedesHelm) ?? [];
+    return { text, objects, planner, planned: { ...planned, plan: planned.plan && [...done, ...planned.plan] } };
   };
-  return { args: request.args, early, check, settled: async () => {} };
+  return { args, early, check, settled: async () => {} };
 }
 
 async function planInPostRenderer(
@@ -111,16 +112,15 @@ async function planInPostRenderer(
   const buildable = servesAll(target, deployed);
   const background = Promise.allSettled([others, buildable]);
 
-  const check = async (manifests: Buffer): Promise<Checked> => {
+  const check = async (manifests: Buffer): Promise<CheckedRender> => {
     const text = decode(await request.postRender(manifests), FILE);
     const objects = readObjects({ file: FILE, text }, { trusted: true });
     if (!(await buildable)) await helmDryRun();
     const source = { origin: 'chart', objects: withHooks(objects, await others), installs: false, skipsHooks } as const;
-    const planner = new Planner(target, source, options);
-    const plan = await planner.plan();
+    const { planner, planned } = await planWithHelm(target, source, given.args, options);
     // Helm checks its flags and the stored manifest only after its post-renderer, which would be after our writes.
-    if (goesAhead(plan) && (plan.moves.length > 0 || plan.steps.some(hasActions))) await helmDryRun();
-    return { text, objects, planner, plan, steps: plan.steps };
+    if (actionsOf(planned.plan ?? []).length > 0) await helmDryRun();
+    return { text, objects, planner, planned };
   };
   return { args: request.args, check, settled: () => background };
 }

@@ -2,117 +2,164 @@ import type { ChildProcess } from 'node:child_process';
 import { helmApplyMode } from '../cluster/apply-mode.js';
 import { cliArgsOf } from '../cluster/chart-source.js';
 import type { TargetRelease } from '../cluster/cluster.js';
+import { locate } from '../cluster/observe.js';
 import type { HelmArguments } from '../helm/arguments.js';
 import { type ChartRequest, chartRequest } from '../helm/chart-request.js';
+import { flag } from '../helm/pflag.js';
 import { isAtLeast } from '../helm/program.js';
-import { runHelmThrough } from '../helm/relay.js';
+import { startHelm } from '../helm/relay.js';
 import { renderFailure } from '../helm/render.js';
 import { commentOut } from '../manifests/edit.js';
-import { asFailure, Refusal } from '../model/errors.js';
-import type { AdoptionOptions } from '../model/options.js';
-import { type AdoptionOutcome, outcomeOf } from '../report/outcome.js';
-import { recover, type Snapshot, takeSnapshots } from '../runner/after-failure.js';
-import { readBack, syncCustomResources } from '../runner/read-back.js';
+import type { Observed } from '../manifests/observed.js';
+import { asFailure, type Failure } from '../model/errors.js';
+import { keyOf } from '../model/kubernetes.js';
+import { outcomeOf } from '../report/outcome.js';
 import type { Finished } from '../system/process.js';
-import { type Checked, planDeploy } from './deploy-plan.js';
+import { type CheckedRender, planDeploy } from './deploy-plan.js';
 import { guardRender } from './guard-render.js';
-import type { Planned } from './planner.js';
-import type { PlannerOptions } from './planning.js';
-import { goesAhead } from './step.js';
+import type { AdoptionOptions } from './options.js';
+import { precedesHelm } from './plan.js';
+import { type PlannerOptions, ROUTES } from './planning.js';
+import { type AdoptionOutcome, type AdoptionStep, goesAhead, type Planned } from './step.js';
 
-export interface DeployOptions extends AdoptionOptions {
-  /** In a dry run, work out every field that changes, and keep Helm's own output off stdout. */
-  detail?: boolean | undefined;
+export interface DeploySettings extends AdoptionOptions {
+  /** Helm's own output stays off stdout. */
+  hidesHelm?: boolean | undefined;
+  /** Sees each plan before its first write, and may refuse it. `started` says that Helm has rendered by then. */
+  approve?: ((outcome: AdoptionOutcome, started: boolean) => Failure | undefined) | undefined;
 }
 
 export interface DeployOutcome extends AdoptionOutcome {
   /** How to name the chart again. */
   cliArgs: string[];
-  /** Helm was let through, and so has had its say on stdout. */
-  helmRan: boolean;
-  /** Its output is here only where the context captures that. */
+  /** Set once Helm was let through. Its output is here only where the context captures that. */
   helm?: Finished | undefined;
 }
 
-/** `install` and `upgrade`: check, run Helm, adopt and guard as its post-renderer, then read the result back. */
+/** `install` and `upgrade`: Helm renders and waits at its post-renderer, and the plan runs from there. */
 export async function deploy(
   target: TargetRelease,
   given: HelmArguments | ChartRequest,
-  adoption: DeployOptions,
+  settings: DeploySettings,
 ): Promise<DeployOutcome> {
-  const { cluster } = target;
-  const { interrupt, progress } = cluster.context;
-  const request = 'args' in given ? given : await chartRequest(cluster.helm, given);
+  const {
+    helm: program,
+    context: { interrupt, progress },
+  } = target.cluster;
+  const request = 'args' in given ? given : await chartRequest(program, given);
   const { dryRun } = request.args;
+  const approved = settings.approve !== undefined;
   const mode = helmApplyMode(target, request.args);
-  const options: PlannerOptions = { ...adoption, route: 'deploy', dryRun, mode };
+  const options: PlannerOptions = {
+    ...settings,
+    route: ROUTES.deploy,
+    dryRun,
+    mode,
+    approved,
+    detail: dryRun || approved,
+  };
+  const withApproval = (render: CheckedRender, started: boolean): CheckedRender => {
+    const failure = goesAhead(render.planned)
+      ? settings.approve?.(outcomeOf(target, dryRun, render.planned), started)
+      : undefined;
+    return failure ? { ...render, planned: { ...render.planned, failure } } : render;
+  };
+  let helm: Finished | undefined;
+  const end = (planned: Planned): DeployOutcome =>
+    outcomeOf(target, dryRun, { ...planned, cliArgs: cliArgsOf(request.args), helm });
 
   const planning = await planDeploy(target, request, options);
-  let plan: Planned | undefined = planning.early;
-  /** Until then Helm has written nothing, and its error is ours to word. */
-  let approved = plan !== undefined;
-  let snapshots: Snapshot[] = [];
-  const end = (final: Planned, more: Partial<DeployOutcome> = {}) =>
-    outcomeOf(target, dryRun, { ...final, cliArgs: cliArgsOf(request.args), helmRan: approved, ...more });
-  if (plan && !goesAhead(plan)) return end(plan, { helmRan: false });
+  let render = planning.early && withApproval(planning.early, false);
+  if (render) render.planned = await render.planner.run(render.planned, render.planned.plan?.filter(precedesHelm));
+  if (render && !goesAhead(render.planned)) return end(render.planned);
 
   // Nothing is stamped in a dry run, so Helm's own check has to be told to pass, or be shown nothing to object to.
-  const unstamped = dryRun && plan?.steps.some(({ state }) => state === 'adoptable');
-  const canTake = isAtLeast(await cluster.helm.version(), 3, 17);
-
+  const unstamped = dryRun && render?.planned.steps.some(({ state }) => state === 'adoptable');
+  const canTake = isAtLeast(await program.version(), 3, 17);
   let child: ChildProcess | undefined;
-  const approve = () => {
+  // From here on a signal goes to Helm, which has its own way to stop.
+  const commit = () => {
     interrupt.stopping.throwIfAborted();
-    approved = true;
     interrupt.forward = (signal) => child?.kill(signal);
   };
+  progress(undefined);
+  if (render) commit();
+  const paused = startHelm(program, planning.args.add(...(unstamped && canTake ? [flag('take-ownership')] : [])), {
+    ...request.values,
+    inherit: settings.hidesHelm ? 'stderr' : 'all',
+    // Until we commit, Helm has written nothing, and we put its error in our own words.
+    holdsError: render ? undefined : () => !interrupt.forward,
+    signal: interrupt.stopping,
+    killSignal: 'SIGKILL',
+    onSpawn: (spawned) => {
+      child = spawned;
+    },
+  });
 
-  const postRender = async (manifests: Buffer) => {
-    const checked = await planning.check(manifests);
-    plan = checked.plan;
-    if (goesAhead(plan)) approve();
-    plan = await checked.planner.execute(plan);
-    progress(undefined);
-    if (!goesAhead(plan)) throw plan.failure ?? new Refusal('the real render was refused');
-    if (!dryRun) snapshots = await takeSnapshots(target, plan, mode.atomic);
-    if (unstamped && !canTake) return withoutUnstamped(checked);
-    return guardRender(target, checked, dryRun ? checked.steps : plan.steps, options);
-  };
-
-  let helm: Finished | undefined;
   try {
-    progress(undefined);
-    if (approved) approve();
-    const takeOwnership = unstamped && canTake ? [{ name: 'take-ownership', value: undefined }] : [];
-    helm = await runHelmThrough(cluster.helm, planning.args.add(...takeOwnership), postRender, {
-      ...request.values,
-      inherit: adoption.detail ? 'stderr' : 'all',
-      holdsError: approved ? undefined : () => !approved,
-      signal: interrupt.stopping,
-      killSignal: 'SIGKILL',
-      onSpawn: (spawned) => {
-        child = spawned;
-      },
-    }).finally(() => {
+    const manifests = await paused.render;
+    if (!manifests) {
+      helm = await paused.resume('');
+      if (!render) throw renderFailure(program, request.args, helm);
+      return end(render.planned);
+    }
+    const checked = await planning.check(manifests, render);
+    render = checked === render ? checked : withApproval(checked, true);
+    const { planner, planned } = render;
+    if (!goesAhead(planned)) return end(planned);
+    commit();
+    const runHelm = async (steps: AdoptionStep[]) => {
+      const guarded = await manifestsForHelm(target, checked, steps, {
+        ...options,
+        hidesUnstamped: Boolean(unstamped && !canTake),
+      });
+      progress(undefined);
+      helm = await paused.resume(guarded);
       interrupt.forward = undefined;
-      return planning.settled();
-    });
-    if (!plan) throw renderFailure(cluster.helm, request.args, helm);
-    if (dryRun) return end(plan, { helm });
-    if (helm.code !== 0) return end(await recover(target, plan, snapshots), { helm });
-    await readBack(target, plan.steps);
-    const syncs = (await mode.actual()) === 'client';
-    return end(plan, { helm, steps: syncs ? await syncCustomResources(target, plan.steps) : plan.steps });
+      return helm.code === 0;
+    };
+    if (dryRun) await runHelm(planned.steps);
+    return end(
+      await planner.run(
+        planned,
+        planned.plan?.filter((operation) => !precedesHelm(operation)),
+        runHelm,
+      ),
+    );
   } catch (error) {
-    if (!plan) throw error;
-    return end(plan, { helm, failure: asFailure(error) });
+    if (!render) throw error;
+    return end({ ...render.planned, failure: asFailure(error) });
+  } finally {
+    await Promise.all([paused.end(), planning.settled()]);
+    interrupt.forward = undefined;
   }
 }
 
-function withoutUnstamped({ text, objects, steps }: Checked): string {
+async function manifestsForHelm(
+  target: TargetRelease,
+  render: CheckedRender,
+  decisions: AdoptionStep[],
+  options: PlannerOptions & { hidesUnstamped: boolean },
+): Promise<string> {
+  const steps = options.dryRun ? await forDocumentsOf(target, render, decisions) : decisions;
+  if (!options.hidesUnstamped) return guardRender(target, render, steps, options);
   const hidden = steps.flatMap(({ state, reason, copies }) =>
     state === 'adoptable' || reason.code === 'left-out' ? copies : [],
   );
   const note = 'To be adopted. Before Helm 3.17 a dry run can show it only as a comment.';
-  return commentOut(text, objects, new Set(hidden), note);
+  return commentOut(render.text, render.objects, new Set(hidden), note);
+}
+
+/** A dry run is planned from an earlier render, whose documents may differ from these by random values. */
+async function forDocumentsOf(
+  target: TargetRelease,
+  { objects }: CheckedRender,
+  steps: AdoptionStep[],
+): Promise<AdoptionStep[]> {
+  const idOf = (object: Observed) => `${object.rendered.hook} ${keyOf(object)}`;
+  const planned = new Map(steps.filter(({ reason }) => reason.code !== 'chart-crd').map((step) => [idOf(step), step]));
+  return (await locate(target, { objects, ignores: () => true })).flatMap((object) => {
+    const step = planned.get(idOf(object));
+    return step ? [{ ...step, copies: object.copies }] : [];
+  });
 }

@@ -5,18 +5,17 @@ import { exactContent } from '../compare/exact.js';
 import { mergePatch } from '../compare/merge-patch.js';
 import { LIFECYCLE_LISTS } from '../compare/normalise.js';
 import { formatPath } from '../compare/path.js';
-import { type Effect, effectOf, type HelmWrite } from '../compare/prediction.js';
-import type { Present } from '../manifests/observed.js';
-import type { HelmFailure } from '../model/finding.js';
+import { type Effect, effectOf, type HelmFailure, type HelmWrite, isRejected } from '../compare/prediction.js';
 import { asMap, dig, type JsonMap, without } from '../model/json.js';
 import { locatedOf } from '../model/kubernetes.js';
 import { EDIT_FIELD_MANAGER } from '../model/marks.js';
-import { asRead } from '../plan/actions.js';
-import type { Action } from '../plan/plan.js';
+import { some } from '../model/text.js';
+import { type Action, asRead } from '../plan/action.js';
 import type { Planning } from './planning.js';
-import type { AdoptionStep } from './step.js';
+import type { LiveStep } from './step.js';
 
-type LiveStep = AdoptionStep & Present;
+export const sayExactDrops = (fields: string[]) =>
+  `--exact drops these fields, and undo does not bring them back: ${some(fields, 10)}`;
 
 export async function exactContentOf(planning: Planning, step: LiveStep, write: HelmWrite): Promise<JsonMap> {
   const wouldReset =
@@ -27,7 +26,7 @@ export async function exactContentOf(planning: Planning, step: LiveStep, write: 
   });
 }
 
-/** Where we may not look, it may be. */
+/** If listing autoscalers is forbidden, assume that there is one. */
 async function isAutoscaled({ target, source }: Planning, { kind, name, namespace }: LiveStep): Promise<boolean> {
   const live = await listIfAllowed(target.cluster, 'autoscaling/v2', 'HorizontalPodAutoscaler', namespace, 'whole');
   const rendered = source.objects
@@ -71,7 +70,7 @@ export async function withExact(planning: Planning, step: LiveStep): Promise<Liv
   if (!trial || !plain?.effect) return step;
   const { effect, failures, patch } = trial;
   const gone = differences(plain.effect.after, effect.after, effect.write.schema);
-  if (gone.length === 0 && !plain.failures.some(({ cause }) => cause === 'rejected')) return step;
+  if (gone.length === 0 && !isRejected(plain)) return step;
 
   const { metadata } = effect.write.live;
   const target = locatedOf(step);
@@ -90,13 +89,10 @@ export async function withExact(planning: Planning, step: LiveStep): Promise<Liv
       ? { ...stamp, preserves: undefined, patch: { metadata: { ...asMap(stamp.patch.metadata), ...claims } } }
       : { type: 'patch', target, patch: { metadata: claims } };
   const fields = effect.changes.filter(({ after }) => after === undefined).map(({ path }) => formatPath(path));
-  const notes = [
-    ...plain.notes.filter(({ code }) => code !== 'stale'),
-    ...(fields.length > 0 ? [{ code: 'exact-drops', fields } as const] : []),
-  ];
+  const warnings = [...plain.warnings, ...(fields.length > 0 ? [sayExactDrops(fields)] : [])];
   return {
     ...step,
-    prediction: { effect, failures, notes },
+    prediction: { effect, failures, warnings },
     actions: { ...step.actions, exact: [edit], stamp: [follows] },
   };
 }

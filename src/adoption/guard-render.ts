@@ -16,7 +16,8 @@ export async function guardRender(
 ): Promise<string> {
   for (const step of steps) {
     const record = step.state === 'owned' && step.live && readRecord(step, step.live.metadata);
-    if (record instanceof Failure) target.cluster.context.notify({ code: 'damaged-record', failure: record });
+    if (record instanceof Failure)
+      target.cluster.context.warn(`${record.message}, so the object stays guarded. ${record.remedy}`);
   }
   const history = (await historyIfReadable(target)) ?? undefined;
   // Telling client-side from server-side may cost a run of Helm, and matters only for an object that is rendered twice.

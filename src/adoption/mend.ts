@@ -1,15 +1,17 @@
-import { claimsOn, MANAGERS, writesAs } from '../managers/index.js';
+import { claimsOn } from '../managers/claims.js';
+import { writesAs } from '../managers/manager.js';
 import type { Present } from '../manifests/observed.js';
 import { dig, isEmpty } from '../model/json.js';
 import type { LiveMetadata, MetadataPatch } from '../model/kubernetes.js';
 import { EDIT_FIELD_MANAGER, HELM_FIELD_MANAGER, RECORD } from '../model/marks.js';
-import { isReleased, ownEntry } from '../ownership/field-claims.js';
+import type { ObjectRef, Release } from '../model/refs.js';
+import { namedManagers } from '../ownership/classify.js';
+import { isReleased, managersWhere, ownEntry } from '../ownership/field-claims.js';
 import { isGuarded, missingGuard, restoredGuard } from '../ownership/guard.js';
 import { formerManagers, isNothing, missingProtection, protectionBy } from '../ownership/protection.js';
 import type { Attribution } from '../ownership/record.js';
 import { releasedManagers, stamp } from '../ownership/stamp.js';
 import type { History } from '../releases/history.js';
-import type { ObjectRef, Release } from '../report/schema.js';
 
 export interface MendOptions {
   release: Release;
@@ -24,7 +26,7 @@ export interface MendOptions {
 export interface Mend {
   patch(attribution: Attribution): MetadataPatch | undefined;
   /** The field managers whose claims it releases. */
-  releases(manager: string): boolean;
+  releases: string[];
   /** It gets the guard for the first time. */
   preexisting: boolean;
 }
@@ -34,7 +36,7 @@ export function mendOf(object: Present, options: MendOptions): Mend | undefined 
   const { metadata } = object.live;
   const { apiVersion } = object.resource;
   const { rendered } = object;
-  const named = MANAGERS.filter(({ name }) => options.from.includes(name));
+  const named = namedManagers(options);
   const claims = named.length > 0 ? claimsOn(object, metadata).filter(({ manager }) => named.includes(manager)) : [];
   const guarded = isGuarded(object, metadata, history);
 
@@ -54,8 +56,10 @@ export function mendOf(object: Present, options: MendOptions): Mend | undefined 
     };
   }
 
-  const releases = (manager: string) =>
-    manager === EDIT_FIELD_MANAGER || named.some((former) => writesAs(former, manager));
+  const releases = managersWhere(
+    metadata,
+    (manager) => manager === EDIT_FIELD_MANAGER || named.some((former) => writesAs(former, manager)),
+  );
   const entries = metadata.managedFields ?? [];
   const kept = entries.filter((entry) => !isReleased(entry, releases));
   const managers = [...formerManagers(object, metadata), ...claims.map(({ manager }) => manager)];
@@ -76,7 +80,7 @@ export function mendOf(object: Present, options: MendOptions): Mend | undefined 
   return { patch, releases, preexisting: false };
 }
 
-/** Live with the release's marks, but in no deployed revision: its history was lost, or it was stamped by hand. */
+/** The object has the release's marks, but is in no deployed revision: its history was lost, or it was stamped by hand. */
 function wasThereFirst(ref: ObjectRef, metadata: LiveMetadata, history: History | undefined): boolean {
   if (history?.deployed?.copiesOf(ref).length) return false;
   // What a failed revision created is Helm's own.

@@ -1,176 +1,178 @@
-import { identify, unattributed } from '../cluster/attribution.js';
+import { checkObject, runChecks } from '../checks/findings.js';
+import { identify } from '../cluster/attribution.js';
 import { historyIfReadable, type TargetRelease } from '../cluster/cluster.js';
 import { FormerReleases } from '../cluster/former-releases.js';
+import { blockLocked } from '../cluster/locks.js';
 import { observe } from '../cluster/observe.js';
 import { missingPermissions, needsOf } from '../cluster/permissions.js';
-import type { Observed } from '../manifests/observed.js';
-import { asFailure, type Failure } from '../model/errors.js';
+import { asFailure, Refusal } from '../model/errors.js';
+import { toJson } from '../model/json.js';
+import { type Located, nameOf } from '../model/kubernetes.js';
 import { count } from '../model/text.js';
+import { policyFor } from '../ownership/classify.js';
 import { lostRecord } from '../ownership/guard.js';
-import { eventFor } from '../plan/events.js';
-import { hasActions, stageOf, type WriteStage } from '../plan/plan.js';
-import { RECREATE_STAGES } from '../plan/recreate.js';
+import { decided } from '../ownership/reason.js';
+import { actionsOf, type Plan } from '../plan/plan.js';
+import { recreateStages } from '../plan/recreate.js';
+import { withWarnings } from '../plan/step.js';
 import { currentRevision } from '../releases/history.js';
-import { executeSteps } from '../runner/steps.js';
-import { executePlan } from '../runner/writer.js';
+import { runSteps, type StepHooks } from '../runner/steps.js';
 import { mapLimited, once } from '../system/async.js';
 import { planChartCrds } from './chart-crds.js';
 import { decide } from './decide.js';
-import { checkDropped, observeDropped } from './dropped.js';
-import { blockLocked, confirmMoves, confirmTaken, type Move, planMoves } from './moves.js';
+import { observeDropped } from './dropped.js';
+import { withEffectsOfHelm } from './helm-plan.js';
+import { planMoves } from './moves.js';
 import { Overrides } from './overrides.js';
-import type { PlannerOptions, PlannerSource, Planning } from './planning.js';
+import { adoptionPlan, writeStages } from './plan.js';
+import { type PlannerOptions, type PlannerSource, type Planning, runFacts } from './planning.js';
 import { Predictor } from './predict.js';
-import { checkObject } from './predict-object.js';
-import { checkRelease } from './run-checks.js';
-import { type AdoptionPlan, type AdoptionStep, blockIfRefused, goesAhead, policyFor } from './step.js';
+import { predictObject } from './predict-object.js';
+import { type AdoptionStep, blockIfRefused, type DroppedStep, goesAhead, isRefused, type Planned } from './step.js';
 
-export type { PlannerOptions };
+const LOCKED = decided('blocked', { code: 'locked' });
 
-/** A plan, or as much of one as was made before `failure`. */
-export interface Planned extends AdoptionPlan {
-  /** These run before the stages: the old release must forget an object before this one gets it. */
-  moves: Move[];
-  failure?: Failure | undefined;
-  wrote?: 'all' | 'part' | undefined;
-}
-
-/** Observes, decides and predicts, for every command that adopts and for `diff`. */
+/** Observes, decides, predicts and checks, for every command that adopts and for `diff`. */
 export class Planner {
-  private readonly fixed: Omit<Planning, 'predictor' | 'history' | 'knowsHistory'>;
-  /** Finding it makes the server scan every Secret of the namespace, which plain manifests rarely call for. */
+  private readonly fixed: Pick<Planning, 'target' | 'source' | 'options' | 'policy' | 'overrides' | 'author'>;
+  /** Finding the history makes the server scan every Secret of the namespace, which plain manifests rarely call for. */
   private needsHistory: boolean;
 
   constructor(target: TargetRelease, source: PlannerSource, options: PlannerOptions) {
-    const policy = policyFor(target.release, options);
-    const formerReleases = new FormerReleases(target.cluster, policy);
-    this.fixed = { target, source, options, policy, choices: new Overrides(options), formerReleases };
-    this.needsHistory = options.route !== 'stamp' || source.origin !== 'manifests';
+    const author = once(() => identify(target.cluster, options.reason));
+    this.fixed = {
+      target,
+      source,
+      options,
+      policy: policyFor(target.release, options),
+      overrides: new Overrides(options),
+      author,
+    };
+    this.needsHistory = options.route.wholeRelease || source.origin !== 'manifests';
   }
 
   async plan(): Promise<Planned> {
-    const { target, source, options, choices } = this.fixed;
+    const { target, source, options, overrides } = this.fixed;
+    const { cluster } = target;
+    const ignores = (object: Omit<Located, 'apiVersion'>) => overrides.names('skip', object);
     const [observed] = await Promise.all([
-      observe(
-        target,
-        { ...source, ignores: (object) => choices.names('skip', object) },
-        options.detail ? 'whole' : 'metadata',
-      ),
+      observe(target, { ...source, ignores }, options.detail ? 'whole' : 'metadata'),
       this.needsHistory && historyIfReadable(target),
     ]);
     // Only the history can tell whether such an object was guarded.
     this.needsHistory ||= observed.some(({ live }) => live && lostRecord(live.metadata));
     const planning = await this.planning();
     const [dropped, crds] = await Promise.all([observeDropped(planning, observed), planChartCrds(planning)]);
-    choices.checkAgainst(observed, [...dropped, ...crds]);
-    let steps = await this.each(observed, (object) => decide(planning, object, this.author));
-    const moves = await planMoves(planning, steps);
-    const plan = { steps: [...steps, ...crds], dropped, moves, stages: [] };
+    overrides.checkAgainst(observed, [...dropped, ...crds]);
+    const decisions = await mapLimited(observed, cluster.client.concurrency, (object) => decide(planning, object));
+    const moves = await planMoves(planning, decisions);
+
     try {
       // A dry run of a write needs the same permission, so what is missing is listed first.
-      await this.authorise([...moves.flatMap(({ stages }) => stages), ...this.stagesOf(plan.steps)], steps, moves);
-      target.cluster.context.progress(`Checking ${count(steps.length, 'object')}`);
-      // Before the dry runs, which a lock would fail with the wrong remedy.
-      steps = await blockLocked(planning, steps, ({ state, owners }) => state === 'adoptable' && owners?.release);
-      steps = await this.each(steps, (step) => checkObject(planning, step));
-      await this.authorise(
-        RECREATE_STAGES.map((name) => stageOf(steps, { name })),
-        steps,
-        [],
+      await this.authorise([...moves, ...writeStages([...decisions, ...crds])], decisions);
+      cluster.context.progress(`Checking ${count(decisions.length, 'object')}`);
+      // Locks are looked for before the dry runs, which a lock would fail with the wrong remedy.
+      let steps = await blockLocked(
+        cluster,
+        decisions,
+        ({ state, owners }) => state === 'adoptable' && owners?.release,
+        LOCKED,
       );
-      steps = await checkRelease(planning, steps, dropped);
-      steps = await blockLocked(planning, steps, ({ actions }) => actions.orphan?.length);
-      const weighed = [...steps, ...crds].map((step) => blockIfRefused(choices.applyOverrides(step)));
-      const lost = (await checkDropped(planning, dropped, steps)).map((step) => choices.applyOverrides(step));
-      return { steps: weighed, dropped: lost, moves, stages: this.stagesOf(weighed) };
+      steps = await mapLimited(steps, cluster.client.concurrency, (step) => predictObject(planning, step));
+      await this.authorise(recreateStages(steps), steps);
+      steps = [...(await blockLocked(cluster, steps, ({ actions }) => actions.orphan?.length, LOCKED)), ...crds];
+
+      const findingsOf = await runChecks(runFacts(planning, steps, dropped));
+      const checked = <T extends AdoptionStep | DroppedStep>(step: T): T => ({
+        ...step,
+        findings: overrides.applyOverrides(step, findingsOf(step)),
+      });
+      const planned = { steps: steps.map((step) => blockIfRefused(checked(step))), dropped: dropped.map(checked) };
+      if (!options.route.stamps || !goesAhead(planned)) return planned;
+      return { ...planned, plan: await adoptionPlan(planning, planned.steps, moves) };
     } catch (error) {
-      if (options.route === 'diff') throw error;
-      return { ...plan, failure: asFailure(error) };
+      if (!options.route.stamps) throw error;
+      return { steps: [...decisions, ...crds], dropped, failure: asFailure(error) };
     }
   }
 
-  /** Executes the plan, unless this is a dry run or something stands in the way. With `only`, just that stage. */
-  async execute(plan: Planned, only?: string): Promise<Planned> {
-    const { target, options, formerReleases, choices } = this.fixed;
-    const { cluster } = target;
-    const moves = only ? [] : plan.moves;
-    const due = plan.stages.filter(({ name, actions }) => actions.length > 0 && name === (only ?? name));
-    if (options.dryRun || !goesAhead(plan) || due.length + moves.length === 0) return plan;
-    const { attribution, unknown, failure } = await this.author();
-    if (unknown) cluster.context.notify({ code: 'no-identity', failure });
+  /** Runs the plan, or the given part of it, unless this is a dry run or something stands in the way. */
+  async run(planned: Planned, part = planned.plan, runHelm?: StepHooks<AdoptionStep>['runHelm']): Promise<Planned> {
+    const { target, options, author } = this.fixed;
+    if (options.dryRun || !part?.length || !goesAhead(planned)) return planned;
+    const { unknown, failure } = actionsOf(part).length > 0 ? await author() : { unknown: false };
+    const cause = failure?.message ?? 'the API server names no identity for these credentials';
+    if (unknown) target.cluster.context.warn(`${cause}, so the record says "unknown"`);
+
+    const { affected, ...result } = await runSteps(target.cluster, part, planned.steps, {
+      written: ({ state }, stage) => (stage === 'stamp' && state === 'adoptable' ? { state: 'adopted' } : {}),
+      decide: (step) => this.decideAgain(step),
+      isRefused,
+      runHelm,
+    });
+    return withEffectsOfHelm({ ...planned, ...result }, affected);
+  }
+
+  /** What changed the object may be an upgrade, of this release or of the one that it is taken from. */
+  private async decideAgain(before: AdoptionStep): Promise<AdoptionStep> {
+    const { target, options, overrides } = this.fixed;
+    target.forgetHistory();
     const planning = await this.planning();
-    const edits = await executePlan(cluster, { stages: moves.flatMap(({ stages }) => stages) });
-    if (edits.failure) return { ...plan, failure: edits.failure };
-    await confirmMoves(planning, moves);
-    formerReleases.forget();
-
-    const adopts = plan.steps.some(({ state }) => state === 'adoptable');
-    const event = eventFor(
-      ...((adopts ? ['Adopted', 'Adopted into'] : ['Guarded', 'Guard restored for']) as [string, string]),
-      target.release,
-      attribution,
-    );
-    const stages = plan.stages
-      .filter(({ name }) => name === (only ?? name))
-      .map((stage) => (stage.name === 'stamp' ? { ...stage, event } : stage));
-    const result = await executeSteps<AdoptionStep>(
-      cluster,
-      { steps: plan.steps, stages },
-      {
-        written: (step, stage) => (stage === 'stamp' && step.state === 'adoptable' ? 'adopted' : step.state),
-        decide: async (step) => {
-          // What changed the object may be an upgrade, of this release or of the one that it is taken from.
-          target.forgetHistory();
-          formerReleases.forget();
-          const now = await this.planning();
-          const fresh = { ...step, whole: false };
-          if (step.reason.code === 'chart-crd')
-            return (await planChartCrds(now)).find(({ name }) => name === step.name) ?? step;
-          return blockIfRefused(choices.applyOverrides(await checkObject(now, await decide(now, fresh, this.author))));
-        },
-      },
-    );
-    const done = { ...plan, ...result, stages: plan.stages.filter(({ name }) => name !== (only ?? name)) };
-    if (result.failure) return done;
-    return confirmTaken(planning, result.steps).then(
-      () => done,
-      (error: unknown) => ({ ...done, failure: asFailure(error) }),
-    );
+    const step =
+      before.reason.code === 'chart-crd'
+        ? ((await planChartCrds(planning)).find(({ name }) => name === before.name) ?? before)
+        : await predictObject(planning, await decide(planning, { ...before, whole: false }));
+    const findings = overrides.applyOverrides(step, checkObject(step, runFacts(planning, [step], [])));
+    const again = blockIfRefused({ ...step, findings });
+    if (options.approved && !isRefused(again) && doesMore(again, before))
+      throw new Refusal(
+        `${nameOf(step)} changed while this run was writing, and no longer fits --plan`,
+        'Make a new dry run, and have that approved.',
+      );
+    if (again.state !== before.state) return again;
+    // What this run has written already no longer shows as a change, and the report must still say it.
+    const earlier = before.findings.filter(({ code }) => !findings.some((found) => found.code === code));
+    return withWarnings({ ...again, findings: [...findings, ...earlier] }, ...before.warnings);
   }
 
-  private stagesOf(steps: AdoptionStep[]): WriteStage[] {
-    const writing = steps.filter(hasActions);
-    return ['crds', 'namespace', 'exact', 'stamp', ...RECREATE_STAGES].map((name) => stageOf(writing, { name }));
-  }
-
-  private async authorise(stages: WriteStage[], steps: AdoptionStep[], moves: Move[]): Promise<void> {
-    const { cluster } = this.fixed.target;
-    const { dryRun, preflight = true, mode, route } = this.fixed.options;
-    const needs = needsOf(stages);
-    if (needs.length === 0 || route === 'diff') return;
-    const anonymous = moves.length > 0 && unattributed(await this.author(), 'moving objects from another release');
-    if (anonymous) throw anonymous;
+  private async authorise(plan: Plan, steps: AdoptionStep[]): Promise<void> {
+    const {
+      target: { cluster },
+      options: { dryRun, preflight = true, mode, route },
+    } = this.fixed;
+    const needs = needsOf(plan);
+    if (needs.length === 0 || !route.stamps) return;
     const asksHelm = preflight && steps.some(({ firstWrite }) => firstWrite);
     const [missing] = await Promise.all([missingPermissions(cluster, needs), asksHelm && mode.likely()]);
     // A dry run without the preflight sends no write at all, so it can go on and say what a real run lacks.
-    if (missing && dryRun && !preflight) cluster.context.notify({ code: 'would-fail', failure: missing });
+    if (missing && dryRun && !preflight) cluster.context.warn(missing.message);
     else if (missing) throw missing;
   }
-
-  private readonly author = once(() => identify(this.fixed.target.cluster, this.fixed.options.reason));
 
   private async planning(): Promise<Planning> {
     const { target, source, options } = this.fixed;
     const { route, mode, preflight = true } = options;
     const read = this.needsHistory ? await historyIfReadable(target) : null;
-    if (read === null && route === 'diff') target.cluster.context.notify({ code: 'history-unreadable' });
+    if (read === null && !route.stamps)
+      target.cluster.context.warn(
+        "cannot read Helm's record of the release, so what the upgrade would delete is not known",
+      );
     const history = read ?? undefined;
-    const settings = { mode, render: source.objects, dryRuns: preflight, syncs: route === 'deploy' };
+    const settings = { mode, render: source.objects, dryRuns: preflight, syncs: route.runsHelm };
     const predictor = new Predictor(target, { ...settings, current: currentRevision(history) });
-    return { ...this.fixed, predictor, history, knowsHistory: read !== null };
+    return {
+      ...this.fixed,
+      predictor,
+      history,
+      knowsHistory: read !== null,
+      formerReleases: new FormerReleases(target.cluster),
+    };
   }
+}
 
-  private each<T extends Observed>(items: T[], work: (item: T) => Promise<AdoptionStep>): Promise<AdoptionStep[]> {
-    return mapLimited(items, this.fixed.target.cluster.client.concurrency, work);
-  }
+function doesMore(again: AdoptionStep, approved: AdoptionStep): boolean {
+  const changesOf = ({ prediction }: AdoptionStep) => prediction?.effect?.changes.map((change) => toJson(change)) ?? [];
+  const uidOf = ({ prediction, live }: AdoptionStep) => (prediction?.effect?.write.live ?? live)?.metadata.uid;
+  const known = changesOf(approved);
+  return uidOf(again) !== uidOf(approved) || changesOf(again).some((change) => !known.includes(change));
 }

@@ -1,27 +1,52 @@
+import type { CheckedObject, DroppedObject, RunFacts } from '../checks/facts.js';
 import type { HelmApplyMode } from '../cluster/apply-mode.js';
+import type { Author } from '../cluster/attribution.js';
 import type { TargetRelease } from '../cluster/cluster.js';
 import type { FormerReleases } from '../cluster/former-releases.js';
+import { listIfAllowed, readContents } from '../cluster/neighbours.js';
 import type { Source } from '../cluster/source.js';
-import type { AdoptionOptions } from '../model/options.js';
+import { refOf } from '../model/kubernetes.js';
 import type { Policy } from '../ownership/classify.js';
 import type { History } from '../releases/history.js';
+import { memoized } from '../system/async.js';
+import type { AdoptionOptions } from './options.js';
 import type { Overrides } from './overrides.js';
 import type { Predictor } from './predict.js';
 import type { AdoptionStep } from './step.js';
 
+/** What a command that plans an adoption can see and do. */
+export interface Route {
+  /** It writes what it plans, unless it is a dry run. Otherwise it only predicts. */
+  stamps: boolean;
+  /** It has Helm's whole render, so it knows what the upgrade drops, and the guard reaches the manifest. */
+  wholeRelease: boolean;
+  /** It checks every object, and not only what it adopts. */
+  checksAll: boolean;
+  /** It runs Helm, and so can act after Helm. */
+  runsHelm: boolean;
+}
+
+export const ROUTES = {
+  stamp: { stamps: true, wholeRelease: false, checksAll: false, runsHelm: false },
+  postRender: { stamps: true, wholeRelease: true, checksAll: false, runsHelm: false },
+  deploy: { stamps: true, wholeRelease: true, checksAll: true, runsHelm: true },
+  preview: { stamps: false, wholeRelease: true, checksAll: true, runsHelm: false },
+} satisfies Record<string, Route>;
+
 export interface PlannerOptions extends AdoptionOptions {
-  route: 'stamp' | 'post-render' | 'deploy' | 'diff';
+  route: Route;
   dryRun: boolean;
   mode: HelmApplyMode;
   /** Work out every field that changes, as `diff` does. */
   detail?: boolean | undefined;
+  /** The plan was approved, so after a race an object's step may not come to do more than it did. */
+  approved?: boolean | undefined;
 }
 
-export type PlannerSource = Pick<Source, 'objects' | 'crds' | 'installs' | 'skipsHooks' | 'confirmCrds'> &
-  Partial<Pick<Source, 'origin'>> & {
-    /** The steps for `crds/`, where an earlier plan has dealt with those. */
-    chartCrds?: AdoptionStep[];
-  };
+export interface PlannerSource extends Omit<Source, 'cliArgs'> {
+  /** The steps for `crds/`, where an earlier plan has dealt with those. */
+  chartCrds?: AdoptionStep[];
+}
 
 /** What every part of the planning knows. */
 export interface Planning {
@@ -29,15 +54,50 @@ export interface Planning {
   source: PlannerSource;
   options: PlannerOptions;
   policy: Policy;
-  choices: Overrides;
+  overrides: Overrides;
   formerReleases: FormerReleases;
   predictor: Predictor;
   /** False where the release's history cannot be read, or this run has no need to. */
   knowsHistory: boolean;
   history: History | undefined;
+  /** Asking who we are costs a request, so only a write calls this. */
+  author(): Promise<Author>;
 }
 
-/** The bare command and the post-renderer check what they adopt; the others check the whole release. */
-export function checksAll({ route }: PlannerOptions): boolean {
-  return route === 'deploy' || route === 'diff';
+/** What the checks may know of the run. */
+export function runFacts(planning: Planning, objects: CheckedObject[], dropped: DroppedObject[]): RunFacts {
+  const {
+    target: { cluster },
+    source,
+    options,
+    policy,
+    overrides,
+    history,
+    knowsHistory,
+    formerReleases,
+  } = planning;
+  const { route, guard = true, preflight = true } = options;
+  const list = memoized((key) => listIfAllowed(cluster, ...(JSON.parse(key) as Parameters<RunFacts['list']>)));
+  const contents = memoized((key) => readContents(cluster, JSON.parse(key)));
+  return {
+    policy,
+    objects,
+    dropped,
+    history,
+    knowsHistory,
+    hookEvent:
+      !route.wholeRelease || source.skipsHooks ? undefined : (source.installs ?? !history) ? 'install' : 'upgrade',
+    renderedByHelm: source.origin === 'chart',
+    predictsFailures: preflight,
+    checksCreated: route.checksAll || objects.some(({ firstWrite }) => firstWrite),
+    stopsAtConflict: route.stamps,
+    guardsLiveOnly: guard && !route.wholeRelease,
+    restores: !route.stamps ? [] : route.wholeRelease ? ['live', 'record', 'manifest'] : ['live', 'record'],
+    mayLoseFields: (object) => overrides.names('exact', object),
+    helmFlagsContradict: options.mode.isContradictory,
+    list: (...what) => list(JSON.stringify(what)),
+    contentsOf: (holder) => contents(JSON.stringify(refOf(holder))),
+    historyOf: (release, marked) => formerReleases.historyOf(release, marked),
+    warn: cluster.context.warn,
+  };
 }

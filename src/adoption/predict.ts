@@ -18,6 +18,7 @@ import {
   type Method,
   mergeRules,
   type Prediction,
+  sayFailure,
   staleFields,
 } from '../compare/prediction.js';
 import { hasCode } from '../kube/api-error.js';
@@ -34,7 +35,6 @@ import {
   RELEASE_NAME,
   RELEASE_NAMESPACE,
 } from '../model/marks.js';
-import type { Note } from '../ownership/reason.js';
 import type { Revision } from '../releases/revision.js';
 import { memoized } from '../system/async.js';
 
@@ -53,7 +53,7 @@ export interface Question {
   /** The effect is wanted, and not only the failures. */
   effect: boolean;
   /** The field managers whose claims we release before Helm runs. */
-  released(manager: string): boolean;
+  released: string[];
   /** We stamp the object first, and so may patch it. */
   stamps: boolean;
   /** Send no dry run for an object that would stay as it is. */
@@ -74,11 +74,10 @@ export class Predictor {
 
   async create(object: Observed): Promise<Prediction> {
     const { mode, dryRuns } = this.options;
-    if (!object.served || !dryRuns) return { failures: [], notes: [] };
+    if (!object.served || !dryRuns) return { failures: [], warnings: [] };
     const method = await mode.actual();
     const ask = async () => ({ failures: await dryRunCreate(this.client, object, this.desired(object), method) });
-    const { failures, note } = await this.ifPossible({ stamps: false }, ask);
-    return this.allowForNewSchema(object, { failures, notes: note ? [note] : [] });
+    return this.allowForNewSchema(object, await this.ifPossible({ stamps: false }, ask));
   }
 
   async update(object: Present, question: Question): Promise<Prediction> {
@@ -89,13 +88,13 @@ export class Predictor {
       // Most objects pass at the first request. Only the others are worth reading whole.
       const needsLive = method === 'client' && (custom || current?.copiesOf(object).length);
       const write = { method, live: object.live, desired: this.desired(object) };
-      const ask = () => dryRunUpdate(this.client, object, write, this.claimChanges(object, question));
-      if (!dryRuns) return { failures: [], notes: [] };
+      const ask = () => dryRunUpdate(this.client, object, write, this.claimChanges(question));
+      if (!dryRuns) return { failures: [], warnings: [] };
       const quick = needsLive ? undefined : await this.ifPossible(question, ask);
-      if (quick?.failures.length === 0) return { failures: [], notes: quick.note ? [quick.note] : [] };
+      if (quick?.failures.length === 0) return { failures: [], warnings: quick.warnings };
     }
     const live = object.whole ? object.live : await readObject(this.client, object, 'whole');
-    if (!live) return { failures: [], notes: [] };
+    if (!live) return { failures: [], warnings: [] };
     // Both methods give a Secret the same data, so that is no reason to search for the release's history.
     const first = await this.inFull(object, live, object.kind === 'Secret' ? method : await mode.actual(), question);
     const settled = first.failures.length === 0 || first.effect?.write.method === (await mode.actual());
@@ -122,59 +121,69 @@ export class Predictor {
     const write = await this.writeOf(object, live, method);
     const guess = question.onlyIfChanged || !this.options.dryRuns ? effectOf(write) : undefined;
     if (guess && (!this.options.dryRuns || guess.changes.length === 0))
-      return { failures: [], notes: [], effect: guess };
-    const claims = this.claimChanges(object, question);
+      return { failures: [], warnings: [], effect: guess };
+    const claims = this.claimChanges(question);
     const answer = await this.ifPossible(question, () => dryRunUpdate(this.client, object, write, claims));
-    const notes: Note[] = answer.note ? [answer.note] : [];
+    const { warnings } = answer;
     const effect = effectOf(write, answer.after);
     const adopted = question.stamps || live.metadata.annotations?.[RECORD] !== undefined;
     if (method !== 'client' || !isCustomResource(object) || (this.options.syncs && adopted))
-      return { failures: answer.failures, notes, effect };
+      return { failures: answer.failures, warnings, effect };
 
     // All that Helm sends for a custom resource is the difference between its two manifests.
     const patch = mergePatch(write.previous ?? write.desired, write.desired);
-    const fields = staleFields(write, merge(live, patch, undefined, mergeRules(write)) as LiveObject);
-    if (fields.length > 0 && !question.onlyIfChanged) notes.push({ code: 'stale', fields });
-    if (isEmpty(patch) || answer.failures.length === 0) return { failures: [], notes, effect };
+    const stale = question.onlyIfChanged
+      ? []
+      : staleFields(write, merge(live, patch, undefined, mergeRules(write)) as LiveObject);
+    if (isEmpty(patch) || answer.failures.length === 0) return { failures: [], warnings, stale, effect };
     const reply = await dryRun(this.client, object, { type: 'merge', body: patch, query: {}, depth: 'metadata' });
-    return { failures: dryRunResult(reply).failures, notes, effect };
+    return { failures: dryRunResult(reply).failures, warnings, stale, effect };
   }
 
-  /** With a note in place of a verdict where a dry run cannot be had, and the run does not need one to stamp. */
-  private ifPossible(
+  /** Gives a warning in place of the answer where a dry run cannot be had, and the run does not need one to stamp. */
+  private async ifPossible(
     { stamps }: Pick<Question, 'stamps'>,
     ask: () => Promise<DryRunResult>,
-  ): Promise<DryRunResult & { note?: Note }> {
-    return ask().catch((error: unknown) => {
-      if (!stamps && isUnauthorised(error)) return { failures: [], note: { code: 'dry-run-forbidden' } };
+  ): Promise<DryRunResult & { warnings: string[] }> {
+    try {
+      return { ...(await ask()), warnings: [] };
+    } catch (error) {
+      if (!stamps && isUnauthorised(error))
+        return {
+          failures: [],
+          warnings: [
+            'compared without a server dry run, which these credentials may not make: failures are not predicted',
+          ],
+        };
       // The upgrade may be what brings that webhook up.
       if (!stamps && hasCode(error, 500) && /failed calling webhook/.test(error.detail))
-        return { failures: [], note: { code: 'unchecked', detail: error.detail } };
+        return { failures: [], warnings: [`could not be checked: ${error.detail}`] };
       throw error;
-    });
+    }
   }
 
-  private claimChanges({ live }: Present, { released }: Question): ClaimChanges {
+  private claimChanges({ released }: Question): ClaimChanges {
     const { mode, current } = this.options;
     // Going from client-side to server-side, Helm first takes over its own earlier claims.
     const isHelmsOwn = (manager: string) => manager === HELM_FIELD_MANAGER && current?.serverSide === false;
-    const managers = (live.metadata.managedFields ?? []).map(({ manager }) => manager);
+
     return {
       yields: (manager, field) =>
         mode.forceConflicts ||
         manager === FIELD_MANAGER ||
-        released(manager) ||
+        released.includes(manager) ||
         isHelmsOwn(manager) ||
         STAMPED_FIELDS.includes(field),
-      helmReleased: released(HELM_FIELD_MANAGER) && managers.includes(HELM_FIELD_MANAGER),
+      helmReleased: released.includes(HELM_FIELD_MANAGER),
     };
   }
 
-  /** Helm applies a changed CRD before its resources, so what today's schema refuses may pass: that is only a note. */
+  /** Helm applies a changed CRD before its resources, so what today's schema refuses may pass: that only warns. */
   private async allowForNewSchema(object: Observed, prediction: Prediction): Promise<Prediction> {
-    const { failures, notes } = prediction;
+    const { failures, warnings } = prediction;
     if (failures.length === 0 || !(await this.changesCrd(qualifiedName(object.resource)))) return prediction;
-    return { ...prediction, failures: [], notes: [...notes, { code: 'crd-changes', failures }] };
+    const warning = `cannot be checked, because this render changes its CRD. Under the present one Helm would fail: ${failures.map(sayFailure).join('; ')}`;
+    return { ...prediction, failures: [], warnings: [...warnings, warning] };
   }
 
   private readonly changesCrd = memoized(async (name) => {

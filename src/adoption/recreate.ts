@@ -1,47 +1,33 @@
-import { renamedContainers } from '../checks/container-merge.js';
 import type { Cluster } from '../cluster/cluster.js';
 import { dryRun, dryRunResult } from '../cluster/dry-run.js';
-import { listKind } from '../cluster/neighbours.js';
+import { listKind, readDependents } from '../cluster/neighbours.js';
 import { differences } from '../compare/compare.js';
+import { renamedContainers } from '../compare/containers.js';
 import { isServerDefault } from '../compare/defaults.js';
 import { merge } from '../compare/merge.js';
 import { contentOf } from '../compare/normalise.js';
 import { formatPath } from '../compare/path.js';
 import { effectOf, mergeRules } from '../compare/prediction.js';
-import { hasLabels, isService, selectorOf } from '../compare/workloads.js';
+import { isService, selectorOf, selectsAny } from '../compare/workloads.js';
 import { hasCode } from '../kube/api-error.js';
-import { readObject } from '../kube/objects.js';
 import type { Rendered } from '../manifests/objects.js';
-import type { Present } from '../manifests/observed.js';
-import { asList, dig, isEmpty, type JsonMap } from '../model/json.js';
-import { type Located, locatedOf, type MetadataPatch, refOf } from '../model/kubernetes.js';
-import type { Note } from '../ownership/reason.js';
-import { stageOf, type WriteStage } from '../plan/plan.js';
+import { asList, dig, type JsonMap } from '../model/json.js';
+import { type Located, locatedOf, type MetadataPatch, refOf, someNames } from '../model/kubernetes.js';
+import { some } from '../model/text.js';
 import {
-  type Dependents,
   dependentsOf,
   immutableChanges,
   journalOf,
   podRelabelling,
-  RECREATE_STAGES,
   type Replacement,
   recreateActions,
   replacementOf,
   withImmutables,
 } from '../plan/recreate.js';
-import { exactContentOf } from './exact.js';
+import { withWarnings } from '../plan/step.js';
+import { exactContentOf, sayExactDrops } from './exact.js';
 import type { Planning } from './planning.js';
-import type { AdoptionStep } from './step.js';
-
-type LiveStep = AdoptionStep & Present;
-
-async function readDependents(cluster: Cluster, { kind, namespace }: Located): Promise<Dependents> {
-  const [revisions, pods] = await Promise.all([
-    listKind(cluster, 'apps/v1', kind === 'Deployment' ? 'ReplicaSet' : 'ControllerRevision', namespace, 'metadata'),
-    listKind(cluster, 'v1', 'Pod', namespace, 'metadata'),
-  ]);
-  return { revisions, pods };
-}
+import type { AdoptionStep, LiveStep } from './step.js';
 
 function renderedServices({ source, target }: Planning, { namespace }: Located): Rendered[] {
   return source.objects.filter(
@@ -94,16 +80,17 @@ export async function withRecreate(planning: Planning, step: LiveStep, exact: bo
     asList(dig(object, 'spec', 'volumeClaimTemplates')).map((claim) => String(dig(claim, 'metadata', 'name')));
   const names = claims(body).filter((name) => !claims(before).includes(name));
   const gaps = await endpointGaps(cluster, replacement, services);
-  const notes: (Note | false)[] = [
-    { code: 'recreated', fields: immutableChanges(plain) },
-    dropped.length > 0 && {
-      code: exact ? 'exact-drops' : 'recreate-drops',
-      fields: dropped.map(({ path }) => formatPath(path)),
-    },
-    names.length > 0 && { code: 'new-claims', names },
-    gaps.length > 0 && { code: 'endpoints-gap', services: gaps },
+  const fields = dropped.map(({ path }) => formatPath(path));
+  const warnings = [
+    `is replaced, and gets a new uid, to change ${some(immutableChanges(plain))}; its pods stay, and then roll`,
+    fields.length > 0 &&
+      (exact
+        ? sayExactDrops(fields)
+        : `its live fields cannot be merged with the chart's, so it is recreated without: ${some(fields, 10)}`),
+    names.length > 0 && `its new pods start with new, empty volumes for the claim templates ${some(names)}`,
+    gaps.length > 0 && `until its new pods are ready, there will be no endpoints for ${someNames(gaps)}`,
   ];
-  const prediction = { effect, failures, notes: notes.filter((note) => note !== false) };
+  const prediction = { effect, failures, warnings: warnings.filter((text) => text !== false) };
   return { ...step, prediction, actions: { ...step.actions, ...recreateActions(replacement) } };
 }
 
@@ -115,12 +102,11 @@ async function endpointGaps(cluster: Cluster, replacement: Replacement, rendered
     ...now[index],
     ...podRelabelling(target, body, serviceSelectors, pod, oldSelector),
   }));
-  const finds = (selector: JsonMap, among: JsonMap[]) =>
-    !isEmpty(selector) && among.some((labels) => hasLabels(labels, selector));
+
   const services = await listKind(cluster, 'v1', 'Service', target.namespace, 'whole');
   const gaps = services.filter(({ name, live }) => {
     const next = rendered.findLast((service) => service.name === name)?.content() ?? live;
-    return finds(selectorOf(live), now) && ![live, next].every((service) => finds(selectorOf(service), then));
+    return selectsAny(selectorOf(live), now) && ![live, next].every((service) => selectsAny(selectorOf(service), then));
   });
   return gaps.map(refOf);
 }
@@ -138,33 +124,5 @@ export async function resumeRecreate(planning: Planning, step: AdoptionStep): Pr
     dependents: dependentsOf(all, journal),
     serviceSelectors: renderedServices(planning, step).map((service) => selectorOf(service.content())),
   });
-  return { ...step, actions, notes: [...step.notes, { code: 'recreate-resumed' }] };
-}
-
-/** After Helm has failed: the stages that replace each recreated workload by what it was. It keeps its marks. */
-export async function putBackStages(cluster: Cluster, steps: AdoptionStep[]): Promise<WriteStage[]> {
-  const reversed: AdoptionStep[] = [];
-  for (const step of steps) {
-    const was = step.actions.orphan?.length ? step.prediction?.effect?.before : undefined;
-    const now = was && (await readObject(cluster.client, step, 'whole'));
-    if (
-      !was ||
-      !now ||
-      now.metadata.uid !== step.live?.metadata.uid ||
-      now.metadata.uid === step.prediction?.effect?.write.live.metadata.uid
-    )
-      continue;
-    const { uid } = now.metadata;
-    const target = locatedOf(step);
-    const actions = recreateActions({
-      target,
-      old: { uid },
-      oldSelector: dig(now, 'spec', 'selector'),
-      body: replacementOf(target, was, now.metadata),
-      dependents: dependentsOf(await readDependents(cluster, step), { uid }),
-      serviceSelectors: [],
-    });
-    reversed.push({ ...step, actions });
-  }
-  return RECREATE_STAGES.map((name) => stageOf(reversed, { name }));
+  return withWarnings({ ...step, actions }, 'an earlier run deleted it in order to replace it; this one finishes that');
 }

@@ -1,41 +1,31 @@
+import { refuses } from '../checks/findings.js';
 import { remediesFor } from '../checks/remedies.js';
-import { sayFinding } from '../cli/prose/findings.js';
-import { MANAGER_ADVICE } from '../cli/prose/managers.js';
-import { sayReason } from '../cli/prose/reasons.js';
-import { groupBy, unique } from '../model/collections.js';
+import { unique } from '../model/collections.js';
 import { Refusal } from '../model/errors.js';
-import { refuses } from '../model/finding.js';
-import { type LiveObject, type Located, nameOf } from '../model/kubernetes.js';
+import { nameOf } from '../model/kubernetes.js';
 import { markedRelease } from '../model/marks.js';
-import { columns, count, indent, oneLine } from '../model/text.js';
+import type { Release } from '../model/refs.js';
+import { count, oneLine } from '../model/text.js';
 import type { Wording } from '../model/wording.js';
-import type { Owners } from '../ownership/reason.js';
-import type { Step } from '../plan/plan.js';
-import type { Release } from '../report/schema.js';
+import { sayReason } from '../ownership/reason.js';
+import { listReasons, MOST_LISTED } from '../report/text.js';
+import type { AdoptionStep, DroppedStep } from './step.js';
 
-type Refused = Step & Located & { owners?: Owners | undefined; live: LiveObject | undefined };
+type RefusedStep = AdoptionStep | DroppedStep;
 
-/** Of objects that are refused for one reason, so many are named. The report has them all. */
-const MOST_LISTED = 10;
-
-export function listReasons(steps: Step[]): string {
+function listRefused(steps: RefusedStep[]): string {
   const rows = steps.flatMap((step) => {
-    const findings = step.findings.filter(refuses).map((finding) => `${sayFinding(finding)} [${finding.code}]`);
+    const findings = step.findings.filter(refuses).map((finding) => `${finding.message} [${finding.code}]`);
     const byState =
       findings.length === 0 ||
       (['conflict', 'blocked'].includes(step.state) && !['findings', 'dropped'].includes(step.reason.code));
     return [...(byState ? [sayReason(step.reason)] : []), ...findings].map((text) => [nameOf(step), text] as const);
   });
-  const shown = groupBy(rows, ([, text]) => text).flatMap((same) =>
-    same.length > MOST_LISTED
-      ? [...same.slice(0, MOST_LISTED - 1), [`and ${same.length - MOST_LISTED + 1} more`, 'likewise']]
-      : same,
-  );
-  return indent(columns(shown.map((row) => [...row])));
+  return listReasons(rows);
 }
 
 /** Every refused object in one message, with what to do about each kind. */
-export function refusalOf(release: Release, refused: Refused[], effect: string, wording: Wording): Refusal {
+export function refusalOf(release: Release, refused: RefusedStep[], effect: string, wording: Wording): Refusal {
   const conflicts = refused.filter(({ state, reason }) => state === 'conflict' && reason.code !== 'dropped');
   const blocked = refused.filter((step) => !conflicts.includes(step));
   const headline = [
@@ -53,21 +43,22 @@ export function refusalOf(release: Release, refused: Refused[], effect: string, 
     ...remediesFor(blocked, wording),
   ];
   return new Refusal(
-    `${headline.filter(Boolean).join(', and ')}. ${effect}\n\n${listReasons(refused)}`,
+    `${headline.filter(Boolean).join(', and ')}. ${effect}\n\n${listRefused(refused)}`,
     unique(remedies).join('\n\n'),
   );
 }
 
-function takingAdvice({ owners, reason }: Refused, ours: Release, { flag }: Wording): string[] {
+function takingAdvice(step: RefusedStep, ours: Release, { flag }: Wording): string[] {
+  const { reason } = step;
+  const owners = 'owners' in step ? step.owners : undefined;
   const managers = (owners?.claims ?? []).map(
-    ({ manager: { title, name } }) =>
-      `To take it from ${title}: ${MANAGER_ADVICE[name]?.letGo} Then add ${flag('from', name)}`,
+    ({ manager: { title, name, letGo } }) => `To take it from ${title}: ${letGo} Then add ${flag('from', name)}`,
   );
-  const other = reason.code === 'held' ? reason.release : owners?.release;
+  const other = reason.code === 'still-listed' ? reason.release : owners?.release;
   if (!other) return managers;
   const named = oneLine(`${other.namespace ?? ours.namespace}/${other.name ?? ours.name}`);
   const move = `To move it here, take it out of that release's chart, and add this, which takes it out of its history:\n  ${flag('move-from', named)}`;
-  if (reason.code === 'held') return [move];
+  if (reason.code === 'still-listed') return [move];
   const take = `${flag('from-release', named)} takes it and leaves that history as it is.`;
   return [
     'gone' in reason && reason.gone
@@ -77,7 +68,7 @@ function takingAdvice({ owners, reason }: Refused, ours: Release, { flag }: Word
   ];
 }
 
-function unblockingAdvice({ reason, live }: Refused, { ours }: Wording): string[] {
+function unblockingAdvice({ reason, live }: RefusedStep, { ours }: Wording): string[] {
   if (reason.code === 'terminating') return ['Wait until what is being deleted is gone; Helm then creates it anew.'];
   if (reason.code === 'no-room')
     return [

@@ -1,105 +1,73 @@
-import type { Prediction } from '../compare/prediction.js';
-import { MANAGERS } from '../managers/index.js';
-import { isPresent, type Observed } from '../manifests/observed.js';
-import { UsageError } from '../model/errors.js';
-import { refuses } from '../model/finding.js';
-import type { LiveObject, Located } from '../model/kubernetes.js';
-import { isSameRelease, parseRelease } from '../model/marks.js';
-import type { CheckOptions } from '../model/options.js';
+import type { CheckedObject, DroppedObject } from '../checks/facts.js';
+import { type Finding, refuses } from '../checks/findings.js';
+import type { Observed, Present } from '../manifests/observed.js';
 import { type Classification, classify, type Policy } from '../ownership/classify.js';
+import { type Decision, decided, type State } from '../ownership/reason.js';
 import { releasedManagers, type StampOptions, stamp } from '../ownership/stamp.js';
-import type { State } from '../ownership/states.js';
-import { patchMetadata } from '../plan/actions.js';
-import { decided, isRefused, type Plan, type Step } from '../plan/plan.js';
-import type { Release } from '../report/schema.js';
+import { patchMetadata } from '../plan/action.js';
+import { type Step, withWarnings } from '../plan/step.js';
+import type { Outcome } from '../report/outcome.js';
 
 /** What we do to one rendered object, and what Helm then will. */
-export type AdoptionStep = Observed &
-  Step<State> &
-  Pick<Classification, 'owners'> & {
-    /** Helm has not yet written it for this release, and would not but for a stamp. */
-    firstWrite: boolean;
-    /** It had the release's marks before the release had it. */
-    preexisting: boolean;
-    /** The field managers whose claims are gone by the time Helm writes. */
-    released(manager: string): boolean;
-    prediction?: Prediction | undefined;
-    /** It is in the chart's `crds/`, and Helm will create it. */
-    creates?: boolean;
-    /** The fields of a custom resource that we applied after Helm. */
-    synced?: string[];
-  };
+export interface AdoptionStep extends CheckedObject, Step<State> {
+  findings: Finding[];
+  /** The field managers whose claims are gone by the time Helm writes. */
+  released: string[];
+  /** It is in the chart's `crds/`, and Helm will create it. */
+  creates?: boolean;
+  /** The fields of a custom resource that we applied after Helm. */
+  applied?: string[];
+}
+export type LiveStep = AdoptionStep & Present;
 
-/** A live object that the release holds and the render lacks. */
-export type DroppedStep = Located & Step<State> & { live: LiveObject; deleted: boolean };
+export interface DroppedStep extends DroppedObject, Decision {
+  findings: Finding[];
+}
 
-export interface AdoptionPlan extends Plan<AdoptionStep> {
+/** The decisions about a release's objects, and the plan that follows from them. */
+export interface Planned extends Pick<Outcome<AdoptionStep>, 'steps' | 'plan' | 'failure' | 'wrote'> {
   dropped: DroppedStep[];
 }
+export interface AdoptionOutcome extends Outcome<AdoptionStep>, Planned {}
 
-export function policyFor(release: Release, { from = [], fromRelease = [], moveFrom = [] }: CheckOptions = {}): Policy {
-  const names = MANAGERS.map(({ name }) => name);
-  const unknown = [from].flat().find((name) => !names.includes(name));
-  if (unknown !== undefined)
-    throw new UsageError(`--from names no manager: ${JSON.stringify(unknown)}`, `They are: ${names.join(', ')}.`);
-  const parse = (texts: string[]) => [texts].flat().map((text) => parseRelease(text, release.namespace));
-  const distinct = (releases: Release[]) =>
-    releases.filter((one, index) => releases.findIndex((other) => isSameRelease(one, other)) === index);
-  const moved = distinct(parse(moveFrom));
-  if (moved.some((other) => isSameRelease(other, release)))
-    throw new UsageError('--move-from names this very release', 'Name the release that has the objects now.');
-  return { release, from: [from].flat(), fromReleases: distinct([...moved, ...parse(fromRelease)]), moveFrom: moved };
-}
-
-const nobody = () => false;
-
-/** The object with nothing yet decided about it, also where it is an earlier step. */
-export function undecided(object: Observed): Omit<AdoptionStep, 'state' | 'reason'> {
-  const blank = { owners: undefined, prediction: undefined, firstWrite: false, preexisting: false, released: nobody };
-  return { ...object, ...blank, notes: [], findings: [], actions: {} };
+/** A step with this decision and nothing else, also where the object is an earlier step. */
+export function stepOf(object: Observed, decision: Classification): AdoptionStep {
+  const blank = { owners: undefined, prediction: undefined, way: undefined, firstWrite: false, preexisting: false };
+  return { ...object, ...blank, listedBy: [], released: [], findings: [], actions: {}, ...decision };
 }
 
 export function classified(object: Observed, policy: Policy): AdoptionStep {
-  const { notes, ...decision } = classify(object, policy);
+  const step = stepOf(object, classify(object, policy));
   const { live, copies } = object;
-  const foreign = live && decision.state !== 'owned' && decision.state !== 'skipped';
+  const repeated = `is rendered ${copies.length} times; applying client-side, Helm then removes its live-only fields`;
+  const foreign = live && step.state !== 'owned' && step.state !== 'skipped';
   return {
-    ...undecided(object),
-    ...decision,
-    ...(foreign && { firstWrite: true, released: releasedManagers(live.metadata, decision.owners) }),
-    notes: copies.length > 1 ? [...notes, { code: 'rendered-twice', copies: copies.length }] : notes,
+    ...(copies.length > 1 ? withWarnings(step, repeated) : step),
+    ...(foreign && { firstWrite: true, released: releasedManagers(live.metadata, step.owners) }),
   };
 }
 
-export function withStamp(step: AdoptionStep, options: Omit<StampOptions, 'owners' | 'chart'>): AdoptionStep {
-  if (step.state !== 'adoptable' || !isPresent(step)) return step;
+export function withStamp(step: LiveStep, options: Omit<StampOptions, 'owners' | 'chart'>): AdoptionStep {
   const ref = { ...step, apiVersion: step.resource.apiVersion };
   const stamped = stamp(ref, step.live.metadata, { ...options, owners: step.owners, chart: step.rendered });
   if (!stamped) return { ...step, ...decided('blocked', { code: 'no-room' }) };
-  return {
-    ...step,
-    notes: [...step.notes, ...stamped.notes],
-    actions: { stamp: [patchMetadata(step, stamped.patch)] },
-  };
+  return { ...withWarnings(step, ...stamped.warnings), actions: { stamp: [patchMetadata(step, stamped.patch)] } };
 }
 
-/** A refusing finding blocks an adoptable object. */
 export function blockIfRefused(step: AdoptionStep): AdoptionStep {
   const blocks = step.state === 'adoptable' && step.findings.some(refuses);
   return blocks ? { ...step, state: 'blocked', reason: { code: 'findings' }, actions: {} } : step;
 }
 
+export function isRefused({ state, findings }: AdoptionStep): boolean {
+  return state === 'conflict' || state === 'blocked' || findings.some(refuses);
+}
+
 /** A dropped object that is someone else's is in nobody's way, unless Helm would delete it. */
-export function refusedAmong<T extends Step, D extends Step>({
-  steps,
-  dropped = [],
-}: {
-  steps: T[];
-  dropped?: D[];
-}): (T | D)[] {
+export function refusedAmong({ steps, dropped }: Planned): (AdoptionStep | DroppedStep)[] {
   return [...steps.filter(isRefused), ...dropped.filter(({ findings }) => findings.some(refuses))];
 }
 
-export function goesAhead(plan: { steps: Step[]; dropped?: Step[]; failure?: unknown }): boolean {
-  return !plan.failure && refusedAmong(plan).length === 0;
+export function goesAhead(planned: Planned): boolean {
+  return !planned.failure && refusedAmong(planned).length === 0;
 }

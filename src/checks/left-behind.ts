@@ -1,90 +1,99 @@
-import type { Planning } from '../adoption/planning.js';
-import type { Found } from '../adoption/run-checks.js';
-import type { AdoptionStep } from '../adoption/step.js';
-import { takeInventory } from '../cluster/inventory.js';
-import { claimsOn, MANAGERS, type Manager, writesAs } from '../managers/index.js';
+import { claimsOn } from '../managers/claims.js';
+import { type Manager, writesAs } from '../managers/manager.js';
 import { unique } from '../model/collections.js';
-import { Failure } from '../model/errors.js';
-import { keyOf, refOf } from '../model/kubernetes.js';
-import { RELEASE_NAME } from '../model/marks.js';
-import { namedRelease } from '../ownership/classify.js';
-import { readRecord } from '../ownership/record.js';
-import type { Release } from '../report/schema.js';
+import { keyOf, type LiveMetadata, namespaceRef, refOf, someNames } from '../model/kubernetes.js';
+import { describeRelease, RELEASE_NAME } from '../model/marks.js';
+import type { ObjectRef, Release } from '../model/refs.js';
+import { count } from '../model/text.js';
+import { namedManagers, namedRelease } from '../ownership/classify.js';
+import { recordIfReadable } from '../ownership/record.js';
+import type { Check } from './check.js';
+import type { CheckedObject, RunFacts } from './facts.js';
 
-/** What each named former owner has that the render lacks. It stands on the first object taken from that owner. */
-export async function leftBehind(planning: Planning, steps: AdoptionStep[]): Promise<Found[]> {
-  const { policy, options } = planning;
-  // A run that is refused anyway need not search the cluster.
-  if (options.route !== 'diff' && steps.some(({ state }) => state === 'conflict')) return [];
-  const found = await Promise.all([
-    ...policy.fromReleases.map((release) => ofRelease(planning, steps, release)),
-    ...MANAGERS.filter(({ name }) => policy.from.includes(name)).map((manager) => ofManager(planning, steps, manager)),
-  ]);
-  return found.flat();
+export interface LeftBehind {
+  /** A release, or a manager's title. */
+  owner: Release | string;
+  objects: ObjectRef[];
+  /** False when the owner has none of the rendered objects. */
+  matches: boolean;
+}
+type Finds = Promise<[CheckedObject, LeftBehind][]>;
+
+/** The finding stands on the first object that is taken from each owner that the user named. */
+export const leftBehind: Check<'left-behind', LeftBehind> = {
+  code: 'left-behind',
+  severity: 'warn',
+  rule: {
+    async release(run) {
+      if (run.stopsAtConflict && run.objects.some(({ state }) => state === 'conflict')) return [];
+      const found = await Promise.all([
+        ...run.policy.fromReleases.map((release) => ofRelease(run, release)),
+        ...namedManagers(run.policy).map((manager) => ofManager(run, manager)),
+      ]);
+      return found.flat();
+    },
+  },
+  message({ owner, objects, matches }) {
+    const name = typeof owner === 'string' ? owner : describeRelease(owner);
+    const rest =
+      objects.length > 0 && `has ${count(objects.length, 'object')} that this render lacks: ${someNames(objects)}`;
+    return matches
+      ? `${name} also ${rest}`
+      : `${name} is named as the former owner, but has none of the rendered objects${rest ? `; it ${rest}` : ''}`;
+  },
+  remedy: ({ matches }) => [
+    {
+      text: matches
+        ? 'Add those objects to the chart, or delete them if the app no longer needs them.'
+        : "Check the former owner's name, and make the chart render the names of its objects.",
+    },
+  ],
+};
+
+const recordOf = (object: CheckedObject) => object.live && recordIfReadable(object, object.live.metadata);
+
+/** With nothing to take, the finding stands on the first object that will be created: that may be a second copy. */
+function anchorOf(objects: CheckedObject[]): CheckedObject | undefined {
+  return objects.find(({ state }) => state === 'absent') ?? objects[0];
 }
 
-function recordOf(step: AdoptionStep) {
-  const record = step.live && readRecord(step, step.live.metadata);
-  return record instanceof Failure ? undefined : record;
-}
-
-/** With nothing to take, it stands on the first object that will be created: that may be a second copy. */
-function anchorOf(steps: AdoptionStep[]): AdoptionStep | undefined {
-  return steps.find(({ state }) => state === 'absent') ?? steps[0];
-}
-
-async function ofRelease(
-  { formerReleases, policy }: Planning,
-  steps: AdoptionStep[],
-  owner: Release,
-): Promise<Found[]> {
-  const taken = steps.find(({ owners }) => namedRelease(owners?.release, policy) === owner);
+async function ofRelease({ objects: all, policy, historyOf }: RunFacts, owner: Release): Finds {
+  const taken = all.find(({ owners }) => namedRelease(owners?.release, policy) === owner);
   // The flag may simply have stayed in a script.
-  if (!taken && steps.some((step) => recordOf(step)?.annotations[RELEASE_NAME]?.was === owner.name)) return [];
-  const latest = (
-    await formerReleases.historyOf(
-      owner,
-      steps.map(({ live }) => live?.metadata),
-    )
-  )?.latest;
+  if (!taken && all.some((object) => recordOf(object)?.annotations[RELEASE_NAME]?.was === owner.name)) return [];
+  const latest = (await historyOf(owner, all))?.latest;
   const rendered = new Set(
-    steps.filter(({ state }) => state !== 'skipped').flatMap((step) => latest?.copiesOf(step) ?? []),
+    all.filter(({ state }) => state !== 'skipped').flatMap((object) => latest?.copiesOf(object) ?? []),
   );
   const objects = (latest?.objects ?? [])
     .filter((object) => !rendered.has(object))
     .map((object) => refOf({ ...object, namespace: object.namespace ?? '' }));
-  const matches = taken !== undefined || rendered.size > 0 || steps.some((step) => latest?.hasHook(step));
-  const step = taken ?? anchorOf(steps);
-  return step && (objects.length > 0 || !matches) ? [[step, { code: 'left-behind', owner, objects, matches }]] : [];
+  const matches = taken !== undefined || rendered.size > 0 || all.some((object) => latest?.hasHook(object));
+  const anchor = taken ?? anchorOf(all);
+  return anchor && (objects.length > 0 || !matches) ? [[anchor, { owner, objects, matches }]] : [];
 }
 
-async function ofManager({ target }: Planning, steps: AdoptionStep[], manager: Manager): Promise<Found[]> {
-  const evidenceOn = (ref: Parameters<typeof claimsOn>[0], metadata: Parameters<typeof claimsOn>[1]) =>
+async function ofManager({ objects: all, policy, contentsOf }: RunFacts, manager: Manager): Finds {
+  const evidenceOn = (ref: ObjectRef, metadata: LiveMetadata) =>
     claimsOn(ref, metadata).find((claim) => claim.manager === manager)?.evidence;
-  const taken = steps.filter(({ owners }) => owners?.claims.some((claim) => claim.manager === manager));
-  const wasIts = (step: AdoptionStep) =>
-    step.live &&
-    (evidenceOn(step, step.live.metadata) ||
-      recordOf(step)?.from ||
-      step.live.metadata.managedFields?.some((entry) => writesAs(manager, entry.manager ?? '')));
-  const step = taken[0] ?? anchorOf(steps);
-  if (!step || (taken.length === 0 && steps.some(wasIts))) return [];
-  if (taken.length === 0) return [[step, { code: 'left-behind', owner: manager.title, objects: [], matches: false }]];
+  const taken = all.filter(({ owners }) => owners?.claims.some((claim) => claim.manager === manager));
+  const wasManaged = (object: CheckedObject) =>
+    object.live &&
+    (evidenceOn(object, object.live.metadata) ||
+      recordOf(object)?.from ||
+      object.live.metadata.managedFields?.some((entry) => writesAs(manager, entry.manager ?? '')));
+  const anchor = taken[0] ?? anchorOf(all);
+  if (!anchor || (taken.length === 0 && all.some(wasManaged))) return [];
+  if (taken.length === 0) return [[anchor, { owner: manager.title, objects: [], matches: false }]];
 
-  // The same evidence is the same Kustomization, Application or app.
-  const evidence = taken.map((each) => each.live && evidenceOn(each, each.live.metadata));
-  const rendered = new Set(steps.filter(({ state }) => state !== 'skipped').map(keyOf));
-  const namespaces = unique(taken.map(({ namespace }) => namespace || target.release.namespace));
-  const inventories = await Promise.all(namespaces.map((namespace) => takeInventory(target.cluster, { namespace })));
-  const objects = inventories
-    .flatMap((inventory) => inventory.objects)
-    .filter(
-      (object) =>
-        !rendered.has(keyOf(object)) &&
-        !/^(?:Endpoints|EndpointSlice|ReplicaSet|ControllerRevision|Pod)$/.test(object.kind),
-    )
+  // Objects with the same evidence belong to the same Kustomization, Application or app.
+  const evidence = taken.map((object) => object.live && evidenceOn(object, object.live.metadata));
+  const rendered = new Set(all.filter(({ state }) => state !== 'skipped').map(keyOf));
+  const namespaces = unique(taken.map(({ namespace }) => namespace || policy.release.namespace));
+  const objects = (await Promise.all(namespaces.map((name) => contentsOf(namespaceRef(name)))))
+    .flatMap((contents) => contents.objects)
+    .filter((object) => !rendered.has(keyOf(object)))
+    .filter(({ kind }) => !/^(?:Endpoints|EndpointSlice|ReplicaSet|ControllerRevision|Pod)$/.test(kind))
     .filter((object) => evidence.includes(evidenceOn(object, object.metadata) ?? 'none'));
-  return objects.length > 0
-    ? [[step, { code: 'left-behind', owner: manager.title, objects: objects.map(refOf), matches: true }]]
-    : [];
+  return objects.length > 0 ? [[anchor, { owner: manager.title, objects, matches: true }]] : [];
 }

@@ -1,73 +1,109 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { AdoptionStep } from '../adoption/step.js';
-import { hasLabels, isService, isWorkload, podLabelsOf, selectorOf, selects } from '../compare/workloads.js';
-import type { Fact } from '../model/finding.js';
-import { dig, isEmpty, type JsonMap } from '../model/json.js';
-import { keyOf, type LiveObject, refOf } from '../model/kubernetes.js';
-import type { ObjectRef } from '../report/schema.js';
+import {
+  hasLabels,
+  isService,
+  isWorkload,
+  podLabelsOf,
+  selectorOf,
+  selects,
+  selectsAny,
+} from '../compare/workloads.js';
+import { groupBy } from '../model/collections.js';
+import { dig, isEmpty, type JsonMap, toJson } from '../model/json.js';
+import { controllerOf, type Existing, keyOf, locatedOf, nameOf, refOf } from '../model/kubernetes.js';
+import type { ObjectRef } from '../model/refs.js';
+import { wayThrough } from './advice.js';
+import type { Check } from './check.js';
+import type { CheckedObject, RunFacts, WayThrough } from './facts.js';
 
-export type Neighbour = ObjectRef & { live: LiveObject };
-
-/** What runs in one namespace now. */
-export interface Neighbourhood {
-  pods: Neighbour[];
-  workloads: Neighbour[];
-  services: Neighbour[];
+export interface Emptied {
+  service: ObjectRef;
+  selector: JsonMap;
+  way?: WayThrough | undefined;
 }
+
+export const selectorMerge: Check<'selector-merge', Emptied> = {
+  code: 'selector-merge',
+  severity: 'refuse',
+  rule: {
+    async release(run) {
+      const applied = run.objects.filter(({ state }) => state !== 'skipped');
+      const affected = groupBy(applied, ({ namespace }) => namespace).filter((objects) => objects.some(movesEndpoints));
+      return (await Promise.all(affected.map((objects) => emptiedServices(objects, run)))).flat();
+    },
+  },
+  message: ({ service, selector }) =>
+    `${nameOf(service)} would have no endpoints: no pod would match its selector ${toJson(selector)}`,
+  remedy: ({ way }, refused) => [
+    way ? wayThrough(way, refused) : { text: "Make the chart's selector fit the labels of its pods." },
+  ],
+};
 
 /** Whether adopting this object changes a selector, or takes a label from pods. */
-export function movesEndpoints(step: AdoptionStep): boolean {
-  const effect = step.firstWrite ? step.prediction?.effect : undefined;
+function movesEndpoints(object: CheckedObject): boolean {
+  const effect = object.firstWrite ? object.prediction?.effect : undefined;
   if (!effect) return false;
-  if (isService(step)) return !isDeepStrictEqual(selectorOf(effect.before), selectorOf(effect.after));
-  return isWorkload(step) && !hasLabels(podLabelsOf(step, effect.after), podLabelsOf(step, effect.before));
+  if (isService(object)) return !isDeepStrictEqual(selectorOf(effect.before), selectorOf(effect.after));
+  return isWorkload(object) && !hasLabels(podLabelsOf(object, effect.after), podLabelsOf(object, effect.before));
 }
 
-/** The content that a rendered object has after Helm. */
-export function contentAfter(step: AdoptionStep): JsonMap {
-  return step.prediction?.effect?.after ?? step.rendered.content();
+/** What runs in the namespace of these rendered objects now. They are known even where lists are forbidden. */
+async function readNamespace(objects: [CheckedObject, ...CheckedObject[]], run: RunFacts) {
+  const [{ namespace }] = objects;
+  const [pods, services, ...workloads] = await Promise.all([
+    run.list('v1', 'Pod', namespace, 'metadata'),
+    run.list('v1', 'Service', namespace, 'whole'),
+    ...['Deployment', 'StatefulSet', 'DaemonSet'].map((kind) => run.list('apps/v1', kind, namespace, 'whole')),
+  ]);
+  if (!pods)
+    run.warn(
+      `may not list the pods of namespace "${namespace}", so selectors are checked against the rendered workloads only`,
+    );
+  const known = objects.flatMap(({ prediction, ...object }): Existing[] =>
+    prediction?.effect ? [{ ...locatedOf(object), live: prediction.effect.write.live }] : [],
+  );
+  return {
+    pods: (pods ?? []).filter(({ live }) => !live.metadata.deletionTimestamp),
+    services: services ?? known.filter(isService),
+    workloads: [...known.filter(isWorkload), ...workloads.flatMap((listed) => listed ?? [])],
+  };
 }
 
-/**
- * The Services of one namespace that select pods now, and would select none once every workload has rolled. `steps` are
- * the release's objects there, and `deleted` the keys of those that Helm deletes. Each fact is for one of the steps.
- */
-export function emptiedServices(
-  steps: AdoptionStep[],
-  deleted: Set<string>,
-  now: Neighbourhood,
-): [AdoptionStep, Fact][] {
-  const rendered = new Map(steps.map((step) => [keyOf(step), step]));
+/** The Services of one namespace that select pods now, and would select none once every workload has rolled. */
+async function emptiedServices(
+  objects: [CheckedObject, ...CheckedObject[]],
+  run: RunFacts,
+): Promise<[CheckedObject, Emptied][]> {
+  const { pods, services, workloads } = await readNamespace(objects, run);
+  const rendered = new Map(objects.map((object) => [keyOf(object), object]));
+  const deleted = new Set(run.dropped.filter((object) => object.deleted).map(keyOf));
   const isReplaced = (object: ObjectRef) =>
     deleted.has(keyOf(object)) || rendered.get(keyOf(object))?.prediction?.effect !== undefined;
-  const replaced = now.workloads.filter(isReplaced);
-  const goes = (pod: Neighbour) =>
+  const replaced = workloads.filter(isReplaced);
+  const goes = (pod: Existing) =>
     isReplaced(pod) ||
-    (pod.live.metadata.ownerReferences?.some(({ controller }) => controller) &&
+    (controllerOf(pod.live.metadata) &&
       replaced.some(({ live }) => selects(dig(live, 'spec', 'selector'), pod.live.metadata.labels ?? {})));
-  const labelsOf = (object: Neighbour) => podLabelsOf(object, object.live);
-  const pods = now.pods.filter(({ live }) => !live.metadata.deletionTimestamp);
-  const before = [...pods, ...now.workloads].map(labelsOf);
+  const labelsOf = (object: Existing) => podLabelsOf(object, object.live);
+  const before = [...pods, ...workloads].map(labelsOf);
   const after = [
-    ...[...pods.filter((pod) => !goes(pod)), ...now.workloads.filter((workload) => !isReplaced(workload))].map(
-      labelsOf,
-    ),
-    ...steps.filter((step) => !isService(step)).map((step) => podLabelsOf(step, contentAfter(step))),
+    ...[...pods.filter((pod) => !goes(pod)), ...workloads.filter((workload) => !isReplaced(workload))].map(labelsOf),
+    ...objects
+      .filter((object) => !isService(object))
+      .map((object) => podLabelsOf(object, object.prediction?.effect?.after ?? object.rendered.content())),
   ];
-  const finds = (selector: JsonMap, among: JsonMap[]) =>
-    !isEmpty(selector) && among.some((labels) => hasLabels(labels, selector));
 
-  return now.services.flatMap((service): [AdoptionStep, Fact][] => {
+  return services.flatMap((service): [CheckedObject, Emptied][] => {
     const own = rendered.get(keyOf(service));
     const [current, selector] = [selectorOf(service.live), selectorOf(own?.prediction?.effect?.after ?? service.live)];
-    if (deleted.has(keyOf(service)) || isEmpty(selector) || !finds(current, before) || finds(selector, after))
+    if (deleted.has(keyOf(service)) || isEmpty(selector) || !selectsAny(current, before) || selectsAny(selector, after))
       return [];
-    const relabels = (step: AdoptionStep) =>
-      !isService(step) &&
-      movesEndpoints(step) &&
-      hasLabels(podLabelsOf(step, step.prediction?.effect?.before), current);
-    const cause = own && movesEndpoints(own) ? own : steps.find(relabels);
-    const way = cause === own && own && finds(selectorOf(own.rendered.content()), after) ? 'exact' : undefined;
-    return cause ? [[cause, { code: 'selector-merge', service: refOf(service), selector, way }]] : [];
+    const relabels = (object: CheckedObject) =>
+      !isService(object) &&
+      movesEndpoints(object) &&
+      hasLabels(podLabelsOf(object, object.prediction?.effect?.before), current);
+    const cause = own && movesEndpoints(own) ? own : objects.find(relabels);
+    const way = cause === own && own && selectsAny(selectorOf(own.rendered.content()), after) ? 'exact' : undefined;
+    return cause ? [[cause, { service: refOf(service), selector, way }]] : [];
   });
 }

@@ -1,34 +1,44 @@
-import { Command, type Interfaces } from '@oclif/core';
-import { type Cluster, type TargetRelease, targetRelease } from '../cluster/cluster.js';
-import { loadSource, type Source } from '../cluster/source.js';
-import { wordingFor } from '../cluster/wording.js';
-import { HelmArguments } from '../helm/arguments.js';
-import type { Flag } from '../helm/pflag.js';
+import { Command } from '@oclif/core';
+import type { Cluster, ConnectionOptions } from '../cluster/cluster.js';
+import type { ConnectionFlags } from '../kube/connection.js';
 import { Exit, type ExitCode, Failure, messageOf, UsageError } from '../model/errors.js';
-import type { Wording } from '../model/wording.js';
-import { STATES } from '../ownership/states.js';
-import { buildReport, countStates } from '../report/build.js';
-import type { Report } from '../report/schema.js';
+import { asText, type JsonMap } from '../model/json.js';
+import { isReleaseName } from '../model/marks.js';
+import { nearest } from '../model/nearest.js';
+import type { CommonReport } from '../report/schema.js';
+import type { OptionsSchema } from '../task/schema.js';
+import { isDryRun, optionsOf, type Task } from '../task/task.js';
 import { openCluster } from './connection.js';
-import { chartFlags, RENAMED, type sourceFlags } from './flags.js';
 import { normalizeArgv } from './normalize-argv.js';
-import { type OutputFlags, present, type Views, withReport } from './present.js';
-import type { Result } from './reports/result.js';
+import { flagSpelling, helmWords, optionsFromFlags } from './option-flags.js';
+import { type OutputFlags, present, withReport } from './present.js';
 import { invokedAs } from './self.js';
-import { nearest } from './suggest.js';
 
-export interface Parsed {
-  args: { release: string; chart?: string | undefined };
-  flags: Omit<Interfaces.InferredFlags<typeof sourceFlags>, 'output'> &
-    OutputFlags & { 'dry-run'?: boolean; quiet?: boolean };
+/** A command line, read. */
+export interface Invocation {
+  /** For the task's schema to check. */
+  options: JsonMap;
+  flags: JsonMap & OutputFlags & ConnectionOptions;
+  /** What Helm's own arguments say about the cluster, where the command takes those. */
+  helms?: ConnectionFlags;
 }
 
 export abstract class AdoptCommand extends Command {
-  /** It writes nothing to the cluster, so its report always says `dryRun`. */
-  protected readOnly = false;
+  /** Its section in `--help`. */
+  static group: string;
+  /** Set when the command line did not name this command. `usage` is that of the command whose name it has instead. */
+  static implied: { usage: string | undefined } | undefined;
 
-  /** Those that its summary counts. */
-  protected states: readonly string[] = STATES;
+  /** Whether these operands are what the command takes. */
+  static fits(operands: string[]): boolean {
+    // biome-ignore lint/complexity/noThisInStatic: each command has its own arguments.
+    const { args, strict } = this;
+    const expected = Object.entries(args ?? {});
+    if (strict && operands.length > expected.length) return false;
+    return expected.every(([name, { required }], index) =>
+      name === 'release' ? isReleaseName(operands[index]) : !required || index < operands.length,
+    );
+  }
 
   abstract override run(): Promise<ExitCode>;
 
@@ -38,14 +48,12 @@ export abstract class AdoptCommand extends Command {
   }
 
   /** oclif's parser, with kubectl's spellings before it and our error messages after it. */
-  protected async read<F extends Interfaces.FlagInput, A extends Interfaces.ArgInput>(
-    definition: { flags: F; args: A; strict?: boolean },
-    argv = this.argv,
-  ): Promise<{ flags: Interfaces.InferredFlags<F>; args: Interfaces.InferredArgs<A>; argv: string[] }> {
-    const { flags, args, strict = true } = definition;
+  protected async read(argv = this.argv): Promise<{ flags: Invocation['flags']; operands: string[] }> {
+    const { flags, args, strict } = this.ctor;
     const command = this.id ?? '';
     try {
-      return (await this.parse({ flags, args, strict }, normalizeArgv(argv, flags, command))) as never;
+      const parsed = await this.parse({ flags, args, strict }, normalizeArgv(argv, flags, command));
+      return { flags: parsed.flags, operands: parsed.argv as string[] };
     } catch (error) {
       if (error instanceof Failure) throw error;
       const message = messageOf(error)
@@ -57,63 +65,43 @@ export abstract class AdoptCommand extends Command {
     }
   }
 
-  protected async loadSource(target: TargetRelease, { args, flags }: Parsed): Promise<Source> {
-    const { filename: files = [], recursive } = flags;
-    return loadSource(target, {
-      chart: args.chart,
-      files,
-      recursive,
-      chartFlags: helmFlagsOf({ ...flags }, chartFlags).flags,
-    });
+  /** The options that the operands give. */
+  protected operandOptions(_operands: string[]): JsonMap {
+    return {};
   }
 
-  /** Runs `work` on a release, and writes `--report` however it ends. */
-  protected onRelease<T extends Result<Report>>(
-    name: string,
-    flags: OutputFlags & { 'dry-run'?: boolean },
-    open: () => Promise<Cluster>,
-    work: (target: TargetRelease) => Promise<T>,
-  ): Promise<T> {
-    let target: TargetRelease | undefined;
-    const empty = (failure: Failure) => {
-      const dryRun = this.readOnly || Boolean(flags['dry-run']);
-      const release = target?.release ?? { name: '', namespace: '' };
-      return buildReport(
-        { release, cluster: target?.cluster.ref ?? null, dryRun },
-        failure.exit === Exit.usage ? {} : countStates(this.states, []),
-        [],
-      );
+  protected async invocation(schema: OptionsSchema): Promise<Invocation> {
+    const { flags, operands } = await this.read();
+    const helmArgs = helmWords(this.ctor.flags, flags);
+    const options = {
+      ...this.operandOptions(operands),
+      ...optionsFromFlags(schema, flags),
+      ...(helmArgs.length > 0 && { helmArgs }),
     };
-    return withReport(flags, empty, async () => {
-      target = targetRelease(await open(), name);
-      return work(target);
+    return { flags, options };
+  }
+
+  /** Runs before the task, once its options are known to be valid. */
+  protected async confirm(_cluster: Cluster, _options: JsonMap): Promise<void> {}
+
+  /** Runs the task, writes `--report` however it ends, and prints the report. */
+  protected async runTask<S extends OptionsSchema, R extends CommonReport>(task: Task<S, R>): Promise<ExitCode> {
+    const { options: given, flags, helms } = await this.invocation(task.options);
+    let cluster: Cluster | undefined;
+    let differs = false;
+    const empty = () => {
+      const release = { name: (cluster && asText(given.release)) ?? '', namespace: cluster?.namespace ?? '' };
+      return task.emptyReport({ release, cluster: cluster?.ref ?? null, dryRun: isDryRun(given), options: given });
+    };
+    const result = await withReport(flags, empty, async () => {
+      const options = optionsOf(task.options, given, flagSpelling(task.options));
+      cluster = await openCluster(flags, helms);
+      await this.confirm(cluster, options);
+      const ran = await task.run(cluster, options);
+      differs = task.differs?.(ran.report, options) ?? false;
+      return ran;
     });
+    await present(result, task.views, flags);
+    return result.failure?.exit ?? (differs ? Exit.different : Exit.done);
   }
-
-  /** For a command that takes RELEASE [CHART]: runs it and prints its report. `differs` turns a clean run into exit 4. */
-  protected async report<R extends Report>(
-    parsed: Parsed,
-    work: (target: TargetRelease, source: Source, wording: Wording) => Promise<Result<R>>,
-    views: Views<R>,
-    differs: (report: R) => unknown = () => false,
-  ): Promise<ExitCode> {
-    const { args, flags } = parsed;
-    const result = await this.onRelease(
-      args.release,
-      flags,
-      () => openCluster(flags),
-      async (target) => work(target, await this.loadSource(target, parsed), wordingFor(target.cluster)),
-    );
-    const exit = await present(result, views, flags.output, flags.quiet);
-    return exit === Exit.done && differs(result.report) ? Exit.different : exit;
-  }
-}
-
-/** The parsed flags of one group, as Helm takes them. */
-export function helmFlagsOf(parsed: Record<string, unknown>, group: object): HelmArguments {
-  const flags = Object.keys(group).flatMap((key): Flag[] => {
-    const given = [parsed[key] ?? []].flat().filter((value) => value !== false);
-    return given.map((value) => ({ name: RENAMED[key] ?? key, value: value === true ? undefined : String(value) }));
-  });
-  return new HelmArguments([], flags);
 }

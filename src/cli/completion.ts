@@ -2,8 +2,8 @@ import type { Interfaces } from '@oclif/core';
 import { HELM_FLAGS } from '../helm/arguments.js';
 import { loadKubeconfig } from '../kube/kubeconfig.js';
 import { Exit, type ExitCode } from '../model/errors.js';
-import type { Commands } from './oclif.js';
-import { COMMAND_NAMES, isCommand, operandsOf } from './route.js';
+import { HelmCommand } from './helm-command.js';
+import { type Commands, readLoosely } from './route.js';
 import { terminal } from './terminal.js';
 
 /** Cobra's directives, which kubectl and Helm both pass on to the shell. */
@@ -14,9 +14,9 @@ const NO_FILES = ':4';
 export function completions(argv: string[], commands: Commands): string[] {
   const before = argv.slice(0, -1);
   const word = argv.at(-1) ?? '';
-  const [first] = operandsOf(before);
-  const command = isCommand(first) ? first : 'apply';
-  const flags: Interfaces.FlagInput = commands[command].flags;
+  const [first] = readLoosely(before, commands).positionals;
+  const command = commands[first !== undefined && Object.hasOwn(commands, first) ? first : 'apply'];
+  const flags: Interfaces.FlagInput = command?.flags ?? {};
   const offer = (candidates: readonly string[], typed = word) => [
     ...candidates.filter((candidate) => candidate.startsWith(typed)),
     NO_FILES,
@@ -33,12 +33,12 @@ export function completions(argv: string[], commands: Commands): string[] {
   }
   if (word.startsWith('-')) {
     const own = Object.entries(flags).map(([key, { summary }]) => `--${key}\t${summary ?? ''}`);
-    const helms = ['install', 'upgrade', 'rehearse'].includes(command)
-      ? HELM_FLAGS.filter((key) => !(key in flags))
-      : [];
+    const helms = command?.prototype instanceof HelmCommand ? HELM_FLAGS.filter((key) => !(key in flags)) : [];
     return offer([...own, ...helms.map((key) => `--${key}`)]);
   }
-  return first === undefined ? offer(COMMAND_NAMES.map((key) => `${key}\t${commands[key].summary}`)) : [FILES];
+  return first === undefined
+    ? offer(Object.entries(commands).map(([key, { summary }]) => `${key}\t${summary}`))
+    : [FILES];
 }
 
 export function printCompletions(argv: string[], commands: Commands): ExitCode {

@@ -18,7 +18,8 @@ export async function openCluster(flags: ConnectionOptions, helms?: ConnectionFl
   const context = processContext();
   const heedsHelm = helms !== undefined || isUnderHelm();
   const names = heedsHelm ? [] : HELM_CONNECTION_VARIABLES.filter((variable) => process.env[variable]);
-  if (names.length > 0) context.notify({ code: 'ignored-variables', names });
+  if (names.length > 0)
+    context.warn(`${names.join(', ')}: ignored here, as by kubectl, but your next helm command will heed it`);
   const fallback = helms ?? (heedsHelm ? helmConnection(process.env) : {});
   if (isUnderHelm() && flags.context && !flags.namespace && (await isHelmsDefault(fallback, flags.context)))
     fallback.namespace = undefined;

@@ -3,7 +3,6 @@ import { explain, type Failure } from '../model/errors.js';
 import type { RunContext } from '../system/context.js';
 import { readBounded } from '../system/files.js';
 import { Interrupt } from '../system/interrupt.js';
-import { sayNotice } from './prose/notes.js';
 import { invokedAs, selfCommand } from './self.js';
 import { terminal } from './terminal.js';
 import { tuneV8 } from './v8-tuning.js';
@@ -44,8 +43,8 @@ export function processContext(say = (line: string) => terminal.err(line)): RunC
     writeStderr: (bytes) => terminal.raw(bytes, process.stderr),
     interrupt,
     progress: (text) => terminal.progress(text),
-    notify: (notice) => {
-      const text = sayNotice(notice);
+    inform: say,
+    warn: (text) => {
       if (!said.has(text)) say(`Warning: ${text}`);
       said.add(text);
     },

@@ -1,8 +1,8 @@
 import { Args, Flags } from '@oclif/core';
 import { DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT_MS } from '../cluster/cluster.js';
-import { MANAGERS } from '../managers/index.js';
 import { UsageError } from '../model/errors.js';
-import { FINDING_CODES } from '../model/finding-codes.js';
+
+/** The flags that are no option of a command's schema: kubectl's, Helm's, and those that say how to print. */
 
 export const list = { multiple: true, multipleNonGreedy: true } as const;
 
@@ -27,11 +27,6 @@ export function parseDuration(text: string): number {
   );
   return Math.min(total, MAX_TIMER_MS);
 }
-
-export const releaseArgs = {
-  release: Args.string({ description: 'Name of the Helm release', required: true, ignoreStdin: true }),
-  chart: Args.string({ description: 'Chart folder, archive, repo/name or OCI reference', ignoreStdin: true }),
-};
 
 export const connectionFlags = grouped('CONNECTION', {
   namespace: Flags.string({ char: 'n', summary: "The release's namespace (default: the context's)" }),
@@ -73,7 +68,7 @@ export const fileFlags = {
   recursive: Flags.boolean({ char: 'R', summary: 'Read manifest folders recursively' }),
 };
 
-/** Handed to Helm as they are, unless RENAMED says otherwise. */
+/** The flags of the groups CHART and HELM are handed to Helm as they are, unless RENAMED says otherwise. */
 export const chartFlags = grouped('CHART', {
   values: Flags.string({ ...list, summary: 'Values file or URL, as -f' }),
   set: Flags.string({ ...list, summary: 'Set values' }),
@@ -118,89 +113,39 @@ export const applyMethodFlags = grouped('HELM', {
   'force-conflicts': Flags.boolean({ summary: 'You will pass this to Helm 4' }),
 });
 
-export const checkFlags = grouped('ADOPTION', {
-  from: Flags.string({
+/** For the `helm upgrade` that another command ends in. */
+export const upgradeFlags = {
+  ...chartFlags,
+  ...applyMethodFlags,
+  values: Flags.string({
     ...list,
-    options: MANAGERS.map(({ name }) => name),
-    helpValue: 'MANAGER',
-    summary: `Take objects from this manager; repeatable. One of: ${MANAGERS.map(({ name }) => name).join(', ')}`,
+    helpGroup: 'CHART',
+    char: 'f',
+    summary: 'Values file or URL, over the stored values',
   }),
-  'from-release': Flags.string({
-    ...list,
-    helpValue: '[NS/]NAME',
-    summary: 'Take objects from this release; repeatable',
+  ...grouped('HELM', {
+    wait: Flags.boolean({ summary: 'Wait until the objects are ready' }),
+    atomic: Flags.boolean({ summary: 'Helm 3: roll back if the deploy fails' }),
+    'rollback-on-failure': Flags.boolean({ summary: 'The same for Helm 4' }),
+    timeout: Flags.string({ summary: 'How long Helm waits' }),
+    'history-max': Flags.string({ summary: 'Revisions that Helm keeps (default: all)' }),
   }),
-  'move-from': Flags.string({
-    ...list,
-    helpValue: '[NS/]NAME',
-    summary: "The same, and take them out of that release's history",
-  }),
-  allow: Flags.string({
-    ...list,
-    helpValue: 'CODE[=TYPE/NAME]',
-    summary: 'Go on despite this finding, for all objects or for one',
-  }),
-  'fail-on': Flags.string({
-    ...list,
-    options: FINDING_CODES,
-    helpValue: 'CODE',
-    summary: `Refuse on this finding too; on diff, exit 4 only for it. One of: ${FINDING_CODES.join(', ')}`,
-  }),
-  skip: Flags.string({ ...list, helpValue: 'TYPE/NAME', summary: 'Leave this object out of the release, untouched' }),
-  exact: Flags.string({
-    ...list,
-    helpValue: '[TYPE/NAME]',
-    summary:
-      'Drop the fields that the former applier set and the chart does not: with =TYPE/NAME of one object, alone of all that are adopted',
-  }),
-});
+};
 
-export const recreateFlag = grouped('ADOPTION', {
-  recreate: Flags.string({
-    ...list,
-    helpValue: 'TYPE/NAME',
-    summary: 'Replace this workload if its immutable fields differ, and keep its pods',
-  }),
-});
-
-export const quietFlag = {
+export const reportFlags = {
+  report: Flags.string({ helpValue: 'FILE', summary: 'Also write the report to this file, as JSON' }),
   quiet: Flags.boolean({ char: 'q', summary: 'Print only what needs attention, and the last line' }),
 };
 
-const MAX_REASON = 500;
-export const reasonFlag = {
-  reason: Flags.string({
-    summary: 'Why, for the record and the Event',
-    parse: async (text) => {
-      if (Buffer.byteLength(JSON.stringify(text)) <= MAX_REASON) return text;
-      throw new UsageError(`--reason is longer than ${MAX_REASON} bytes`, 'Shorten it: it is stored on every object.');
-    },
-  }),
-};
-
-export const adoptFlags = {
-  ...checkFlags,
-  ...reasonFlag,
-  'no-guard': Flags.boolean({ summary: 'Do not keep Helm from deleting what is adopted' }),
-  'no-preflight': Flags.boolean({ summary: "Do not send Helm's writes to the server as dry runs first" }),
-};
-
-export const dryRunFlag = {
-  'dry-run': Flags.boolean({ default: false, summary: 'Decide and check, but write nothing' }),
-};
-export const reportFlag = {
-  report: Flags.string({ helpValue: 'FILE', summary: 'Also write the report to this file, as JSON' }),
-};
-export const outputFlag = {
-  output: Flags.option({ options: ['json', 'yaml'] as const })({ char: 'o', summary: 'Print JSON or YAML' }),
-};
-export const markdownOutputFlag = {
-  output: Flags.option({ options: ['json', 'yaml', 'markdown'] as const })({
-    char: 'o',
-    summary: 'Print JSON, YAML or Markdown',
-  }),
-};
+/** Every command prints JSON and YAML. These formats come on top. */
+export function outputFlags(...formats: ('markdown' | 'wide')[]) {
+  const options = ['json', 'yaml', ...formats];
+  return { output: Flags.string({ char: 'o', options, summary: 'Print the report in this format' }), ...reportFlags };
+}
 
 /** Those of every command that takes RELEASE [CHART]. */
-export const sourceFlags = { ...fileFlags, ...outputFlag, ...chartFlags, ...connectionFlags };
-export const reportingFlags = { ...sourceFlags, ...reportFlag, ...quietFlag };
+export const sourceFlags = { ...fileFlags, ...chartFlags, ...connectionFlags };
+
+export const operand = (description: string, required = false) =>
+  Args.string({ description, required, ignoreStdin: true });
+export const releaseArg = operand('Name of the Helm release', true);

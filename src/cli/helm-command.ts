@@ -1,14 +1,16 @@
-import type { Interfaces } from '@oclif/core';
 import { HELM_FLAGS, type HelmArguments, parseHelmArguments } from '../helm/arguments.js';
 import { HELM_CONNECTION_FLAGS, helmConnection } from '../helm/connection.js';
-import { flagWords } from '../helm/pflag.js';
+import { flag, flagWords } from '../helm/pflag.js';
 import { UsageError } from '../model/errors.js';
-import { AdoptCommand } from './base.js';
-import { openCluster } from './connection.js';
+import { nearest } from '../model/nearest.js';
+import type { OptionsSchema } from '../task/schema.js';
+import { AdoptCommand, type Invocation } from './base.js';
 import { connectionFlags } from './flags.js';
 import { flagTable, rejectEmpty } from './normalize-argv.js';
+import { optionsFromFlags } from './option-flags.js';
 import { invokedAs } from './self.js';
-import { nearest, unknownFlag } from './suggest.js';
+import { checkMarkdown } from './source-command.js';
+import { unknownFlag } from './suggest.js';
 
 const { 'insecure-skip-tls-verify': _helmsOwn, ...connection } = connectionFlags;
 /** kubectl's connection flags, less the one whose name Helm has for chart repositories. */
@@ -18,8 +20,17 @@ export const helmConnectionFlags = connection;
 export abstract class HelmCommand extends AdoptCommand {
   static override strict = false;
 
-  /** Takes our flags out of the command line. Every other argument is one of `helm VERB`. */
-  protected async readWithHelm<F extends typeof connection>(verb: string, definitions: F & Interfaces.FlagInput) {
+  /** The command of Helm's whose arguments it takes. */
+  protected abstract verb: string;
+
+  static override fits(operands: string[]): boolean {
+    return operands.length > 1;
+  }
+
+  /** Takes our flags out of the command line. Every other argument is Helm's. */
+  protected override async invocation(schema: OptionsSchema): Promise<Invocation> {
+    const { verb } = this;
+    const definitions = this.ctor.flags;
     const table = flagTable(definitions);
     const isOurs = (name: string) => Object.hasOwn(definitions, name) && !HELM_CONNECTION_FLAGS.includes(name);
     const all = parseHelmArguments([verb, ...this.argv], (spelling, isLetter) => {
@@ -28,24 +39,27 @@ export abstract class HelmCommand extends AdoptCommand {
     });
     rejectEmpty(all.flags);
     const ours = all.flags.filter(({ name }) => isOurs(name));
-    const { flags } = await this.read({ flags: definitions, args: {} }, flagWords(ours));
-    const given = flags as Interfaces.InferredFlags<typeof connection>;
+    const { flags } = await this.read(flagWords(ours));
+    checkOperands(all, this.id ?? verb, Object.keys(definitions));
+    const args = all.omit(...Object.keys(definitions), ...HELM_CONNECTION_FLAGS);
+    const [, release, chart] = args.positionals;
+    if (!definitions.output) checkMarkdown(args.value('output'), args.dryRun);
+    // Helm's own --debug prints values and Secrets, as a dry run does anyway.
+    const debug = flags.debug && args.dryRun && !definitions.output ? [flag('debug')] : [];
     return {
-      flags: flags as Interfaces.InferredFlags<F>,
-      release: releaseOf(all, this.id ?? verb, Object.keys(definitions)),
-      helmArguments: all.omit(...Object.keys(definitions), ...HELM_CONNECTION_FLAGS),
-      open: () => openCluster(given, helmConnection(process.env, all)),
+      options: { release, chart, helmArgs: flagWords([...args.flags, ...debug]), ...optionsFromFlags(schema, flags) },
+      flags: { output: args.value('output'), ...flags },
+      helms: helmConnection(process.env, all),
     };
   }
 }
 
-function releaseOf(args: HelmArguments, command: string, own: string[]): string {
+function checkOperands(args: HelmArguments, command: string, own: string[]): void {
   const known = [...HELM_FLAGS, ...own];
   // A flag that resembles none of ours may be one of a newer Helm, which will judge it.
   const typo = args.unknown.find((flag) => nearest(flag, known) ?? args.positionals.length !== 3);
   if (typo) throw unknownFlag(typo, known, command);
-  const [, name] = args.positionals;
-  if (name !== undefined && args.positionals.length === 3) return name;
+  if (args.positionals.length === 3) return;
   throw new UsageError(
     `${command} needs a release name and a chart; a generated name cannot be stamped`,
     `Run \`${invokedAs()} ${command} RELEASE CHART [HELM FLAGS]\`.`,

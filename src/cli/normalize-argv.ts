@@ -1,13 +1,16 @@
 import type { Interfaces } from '@oclif/core';
 import { type Flag, type FlagTable, isTrue, parseFlags } from '../helm/pflag.js';
 import { UsageError } from '../model/errors.js';
-import { unknownFlag } from './suggest.js';
+import { commandLine } from '../model/text.js';
+import { parseTypeName } from '../model/type-name.js';
+import { unknownFlag, withHint } from './suggest.js';
 
 /** An unset variable in a script must not quietly aim the run at the default cluster, or at every object. */
 const NEVER_EMPTY =
-  /^(?:(?:kube-)?context|kubeconfig|server|kube-apiserver|filename|since|to|on|to-namespace|exact|selector)$/;
-/** These may stand alone, which means this value. */
-const BARE_VALUES: Record<string, string> = { exact: '*' };
+  /^(?:(?:kube-)?context|kubeconfig|server|kube-apiserver|filename|since|to|on|to-namespace|exact|selector|plan)$/;
+/** These flags take a value only after "=". Without one, oclif gets `STANDS_ALONE` as their value. */
+const OPTIONAL_VALUES = ['exact'];
+export const STANDS_ALONE = '*';
 
 export function flagTable(definitions: Interfaces.FlagInput): FlagTable {
   return (spelling, isLetter) => {
@@ -17,7 +20,7 @@ export function flagTable(definitions: Interfaces.FlagInput): FlagTable {
       ) ?? [];
     return name === undefined
       ? undefined
-      : { name, takesValue: flag?.type === 'option' && !Object.hasOwn(BARE_VALUES, name) };
+      : { name, takesValue: flag?.type === 'option' && !OPTIONAL_VALUES.includes(name) };
   };
 }
 
@@ -35,7 +38,7 @@ export function normalizeArgv(argv: string[], definitions: Interfaces.FlagInput,
   if (unknown[0] !== undefined) throw unknownFlag(unknown[0], Object.keys(definitions), command);
   rejectEmpty(flags);
   const words = new Map<string, string[]>();
-  for (const { name, value = BARE_VALUES[name] } of flags) {
+  for (const { name, value = OPTIONAL_VALUES.includes(name) ? STANDS_ALONE : undefined } of flags) {
     const definition = definitions[name];
     if (definition?.type !== 'option') words.set(name, value === undefined || isOn(name, value) ? [`--${name}`] : []);
     else if (value) words.set(name, [...(definition.multiple ? (words.get(name) ?? []) : []), `--${name}=${value}`]);
@@ -51,4 +54,14 @@ function isOn(name: string, value: string): boolean {
     `--${name} cannot be ${JSON.stringify(value)}`,
     modes ? 'Use client, server or none.' : 'Use true or false.',
   );
+}
+
+/** In `--exact deploy/web`, the second word is read as an operand. */
+export function withValueHint(error: UsageError, argv: string[]): UsageError {
+  const at = argv.findIndex(
+    (word, index) => OPTIONAL_VALUES.includes(word.slice(2)) && parseTypeName(argv[index + 1] ?? ''),
+  );
+  return at === -1
+    ? error
+    : withHint(error, `${argv[at]} takes a value only after "=":\n  ${commandLine([`${argv[at]}=${argv[at + 1]}`])}`);
 }

@@ -1,15 +1,15 @@
 import { dirname } from 'node:path';
 import { type Command, Config, Help, type Interfaces, settings } from '@oclif/core';
 import pjson from '../../package.json' with { type: 'json' };
-import { Exit, type ExitCode } from '../model/errors.js';
+import { groupBy } from '../model/collections.js';
+import { Exit, type ExitCode, UsageError } from '../model/errors.js';
 import { mapValues } from '../model/json.js';
-import { onlyFitsApply } from './old-form.js';
-import { COMMAND_GROUPS, type CommandName, type Route } from './route.js';
+import type { AdoptCommand } from './base.js';
+import { withValueHint } from './normalize-argv.js';
+import { type Commands, readLoosely, route } from './route.js';
 import { invokedAs } from './self.js';
-import { commandHint } from './suggest.js';
+import { withCommandHint } from './suggest.js';
 import { terminal } from './terminal.js';
-
-export type Commands = Record<CommandName, Command.Class>;
 
 /** The commands come as classes, not from files for oclif to find: a compiled executable has none. */
 function loadOptions(): Interfaces.Options {
@@ -27,7 +27,7 @@ function loadOptions(): Interfaces.Options {
   };
 }
 
-function describe(id: string, command: Command.Class): Command.Loadable {
+function describe(id: string, command: typeof AdoptCommand): Command.Loadable {
   const { summary, description, usage, examples, strict } = command;
   const named = <T extends object>(definitions: Record<string, T> = {}) =>
     mapValues(definitions, (definition, name) => ({ ...definition, name }));
@@ -50,10 +50,13 @@ class AdoptHelp extends Help {
       `$ ${bin} upgrade --install web ./chart -n shop`,
       '$ helm upgrade web ./chart -n shop --post-renderer kubectl-adopt',
     ];
-    const groups = Object.entries(COMMAND_GROUPS).map(([title, names]) =>
+    const groups = groupBy(Object.entries(commands), ([, { group }]) => group).map((members) =>
       this.section(
-        title,
-        names.map((name): [string, string | undefined] => [name.padEnd('post-render'.length), commands[name].summary]),
+        members[0][1].group,
+        members.map(([name, { summary }]): [string, string | undefined] => [
+          name.padEnd('post-render'.length),
+          summary,
+        ]),
       ),
     );
     const sections = [
@@ -66,23 +69,30 @@ class AdoptHelp extends Help {
   }
 }
 
-export async function runWithOclif(route: Exclude<Route, { to: 'version' }>, commands: Commands): Promise<ExitCode> {
-  if (route.to === 'help') {
+export async function runWithOclif(argv: string[], commands: Commands, calledByHelm: boolean): Promise<ExitCode> {
+  terminal.debugging ||= readLoosely(argv, commands).isOn('debug');
+  const found = route(argv, commands, calledByHelm);
+  const id = found.command ?? '';
+  const command = commands[id];
+  if (found.to === 'help' || !command) {
     const help = new AdoptHelp(await Config.load(loadOptions()));
-    if (route.command) await help.showCommandHelp(describe(route.command, commands[route.command]));
+    if (command) await help.showCommandHelp(describe(id, command));
     else help.showOverview(commands);
     return Exit.done;
   }
-  const asRelease = onlyFitsApply(route.command, route.argv, commands);
-  const [id, argv] = asRelease ? (['apply', [route.command, ...route.argv]] as const) : [route.command, route.argv];
   // `apply` by its name is a choice. Without it, the release's name may be a mistyped command.
-  const implied = route.implied || asRelease;
+  const first = found.implied ? (readLoosely(found.argv, commands).positionals[0] ?? '') : undefined;
+  const implied =
+    first === undefined
+      ? undefined
+      : { usage: Object.hasOwn(commands, first) ? String(commands[first]?.usage) : undefined };
   try {
-    const command = Object.assign(commands[id], { id, implied }) as unknown as {
+    const concrete = Object.assign(command, { id, implied }) as unknown as {
       run: typeof Command.run;
     } & (new () => Command);
-    return (await command.run([...argv], loadOptions())) as ExitCode;
+    return (await concrete.run(found.argv, loadOptions())) as ExitCode;
   } catch (error) {
-    throw implied ? commandHint(error, [...argv]) : error;
+    if (!(error instanceof UsageError)) throw error;
+    throw withValueHint(first ? withCommandHint(error, first, Object.keys(commands)) : error, argv);
   }
 }

@@ -1,36 +1,34 @@
-import { asFailure, Exit, type ExitCode, type Failure } from '../model/errors.js';
+import { asFailure, Exit } from '../model/errors.js';
+import { documentInBatches } from '../report/batches.js';
+import { type Result, resultOf } from '../report/build.js';
 import { asDocument, asJson } from '../report/documents.js';
-import { type Brevity, WORD_COLORS } from '../report/text.js';
+import type { CommonReport } from '../report/schema.js';
+import type { Brevity, Views } from '../report/text.js';
 import { checkWritable, writeAtomically } from '../system/files.js';
 import { describeFailure } from './context.js';
-import type { Result } from './reports/result.js';
-import { terminal } from './terminal.js';
-
-/** How a report is shown to people. */
-export interface Views<R> {
-  /** Its last line is for scripts. */
-  table(report: R, brevity: Brevity): string;
-  markdown?(report: R): string;
-}
+import { terminal, WORD_COLORS } from './terminal.js';
 
 export interface OutputFlags {
   output?: string | undefined;
   report?: string | undefined;
+  quiet?: boolean | undefined;
 }
 
 /**
  * Runs `work` and writes `--report`. When it fails before it has a report, `empty` stands in for one: an older file
  * left in place would pass for this run's.
  */
-export async function withReport<T extends Result<object>>(
+export async function withReport<T extends Result<CommonReport>>(
   { report: file, output }: OutputFlags,
-  empty: (failure: Failure) => object,
+  empty: () => CommonReport,
   work: () => Promise<T>,
 ): Promise<T> {
   const save = (report: object) => file !== undefined && writeAtomically(file, `${asJson(report)}\n`);
   if (file !== undefined) checkWritable(file);
   const result = await work().catch(async (error: unknown) => {
-    const report = { ...empty(asFailure(error)), error: asFailure(error).message };
+    const failure = asFailure(error);
+    // After a usage error nothing was counted, and zeros would say otherwise.
+    const { report } = resultOf({ ...empty(), ...(failure.exit === Exit.usage && { summary: {} }) }, { failure });
     save(report);
     if (output === 'json' || output === 'yaml') terminal.out(await asDocument(report, output));
     throw error;
@@ -44,28 +42,40 @@ export async function withReport<T extends Result<object>>(
 }
 
 /** Warnings, advice and the failure, each followed by an empty line. */
-export function messagesOf({ warnings = [], advice, failure }: Result<unknown>): string {
-  const messages = [warnings.join('\n'), advice, failure && describeFailure(failure)];
+export function messagesOf<R extends CommonReport>({ report, failure }: Result<R>, views: Views<R>): string {
+  const warnings = [...(views.warnings?.(report) ?? []), ...(report.warnings ?? [])].map((text) => `Warning: ${text}`);
+  const messages = [warnings.join('\n'), report.advice, failure && describeFailure(failure)];
   return messages.map((message) => (message ? `${message}\n\n` : '')).join('');
 }
 
 /** What needs attention comes after the table, and only the summary line after that, also when both streams are read as one. */
-export async function present<R>(
+export async function present<R extends CommonReport>(
   result: Result<R>,
   views: Views<R>,
-  format?: string,
-  quiet = false,
-): Promise<ExitCode> {
+  { output, quiet }: OutputFlags,
+): Promise<void> {
   const { report } = result;
-  const messages = messagesOf(result);
+  const messages = messagesOf(result, views);
   const say = () => messages && terminal.err(messages.slice(0, -1));
-  const markdown = format === 'markdown' ? (result.markdown?.() ?? views.markdown?.(report)) : undefined;
-  const document = format === 'json' || format === 'yaml' ? await asDocument(report, format) : markdown;
-  if (document !== undefined) {
+  const text = (usual: Brevity) => views.text?.(report, quiet ? 'quiet' : output === 'wide' ? 'wide' : usual) ?? '';
+  const manifests = (output === undefined || (output === 'yaml' && !views.text)) && views.manifests?.(report);
+
+  if (manifests || result.helmPrinted) {
+    // Only one document goes to stdout, for a file or for another program.
+    if (manifests && manifests.items.length > 0)
+      terminal.out((await import('../report/yaml.js')).asManifests(manifests.items, manifests.comment));
+    if (views.text || result.failure) terminal.err(messages + text('whole'));
+  } else if (output === 'json' || output === 'yaml') {
     say();
-    terminal.out(document);
+    for await (const lines of views.large ? documentInBatches(report, output) : [asDocument(report, output)]) {
+      terminal.out(lines);
+      await terminal.flush();
+    }
+  } else if (output === 'markdown' && views.markdown) {
+    say();
+    terminal.out(views.markdown(report));
   } else {
-    const page = views.table(report, quiet ? 'quiet' : process.stdout.isTTY ? 'folded' : 'whole');
+    const page = text(process.stdout.isTTY ? 'folded' : 'whole');
     const last = page.lastIndexOf('\n');
     if (last !== -1) terminal.out(page.slice(0, last), WORD_COLORS);
     // Otherwise a full pipe could let the messages overtake the table.
@@ -73,5 +83,4 @@ export async function present<R>(
     say();
     terminal.out(page.slice(last + 1));
   }
-  return result.failure?.exit ?? Exit.done;
 }

@@ -65,6 +65,15 @@ class Terminal {
     this.write(stream, data);
   }
 
+  /** Asks on stderr. Anything but a yes is a no, and so is the end of the input. */
+  async ask(question: string): Promise<boolean> {
+    const { createInterface } = await import('node:readline');
+    this.write(process.stderr, printable(question));
+    for await (const line of createInterface({ input: process.stdin, terminal: false }))
+      return /^y(?:es)?$/i.test(line.trim());
+    return false;
+  }
+
   /** Waits for every write to be taken. Exiting sooner cuts a render short, and Helm deletes what is missing from it. */
   async flush(): Promise<void> {
     this.progress(undefined);
@@ -85,3 +94,43 @@ class Terminal {
 }
 
 export const terminal = new Terminal();
+
+/** The first word of a line of a report gets this colour. */
+export const WORD_COLORS: Record<string, Color> = {
+  adopted: 'green',
+  renamed: 'green',
+  disowned: 'green',
+  locked: 'green',
+  unlocked: 'green',
+  helm: 'green',
+  renamable: 'yellow',
+  disownable: 'yellow',
+  lockable: 'yellow',
+  unreadable: 'yellow',
+  unmarked: 'yellow',
+  unmanaged: 'yellow',
+  contested: 'red',
+  missing: 'red',
+  orphaned: 'red',
+  stuck: 'red',
+  restored: 'green',
+  unguarded: 'green',
+  ok: 'green',
+  passed: 'green',
+  kept: 'green',
+  lost: 'red',
+  refused: 'red',
+  create: 'green',
+  '+': 'green',
+  adoptable: 'yellow',
+  restorable: 'yellow',
+  guarded: 'yellow',
+  update: 'yellow',
+  '~': 'yellow',
+  conflict: 'red',
+  blocked: 'red',
+  failed: 'red',
+  delete: 'red',
+  '-': 'red',
+  '!': 'red',
+};

@@ -49,7 +49,7 @@ async function installedMajor({ helm, context }: Cluster): Promise<number> {
     return (await helm.version()).major;
   } catch (error) {
     if (!(error instanceof HelmMissing) || context.env.HELM_BIN) throw error;
-    context.notify({ code: 'helm-missing' });
+    context.warn('helm is not on PATH, so objects are checked as Helm 4 would apply them; set HELM_BIN to choose');
     return 4;
   }
 }

@@ -25,7 +25,9 @@ export async function loadChart({ cluster, release }: TargetRelease, chart: stri
     // Reading Helm's history means reading every Secret, which a least-privilege account may not.
     if (!(error instanceof HistoryForbidden) || given.isOn('reuse-values') || given.isOn('reset-then-reuse-values'))
       throw error;
-    cluster.context.notify({ code: 'first-install-render' });
+    cluster.context.warn(
+      "may not read Helm's history, so the chart is rendered as a first install, without the release's earlier values",
+    );
     return chartSource(cluster, request, NO_HISTORY);
   });
   return { ...source, cliArgs: cliArgsOf(given) };

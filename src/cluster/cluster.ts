@@ -7,8 +7,8 @@ import { Discovery } from '../kube/discovery.js';
 import { OpenApi } from '../kube/openapi.js';
 import { whoAmI } from '../kube/reviews.js';
 import { checkNamespace, checkReleaseName } from '../model/marks.js';
+import type { ClusterRef, Release } from '../model/refs.js';
 import type { History } from '../releases/history.js';
-import type { ClusterRef, Release } from '../report/schema.js';
 import { once } from '../system/async.js';
 import type { RunContext } from '../system/context.js';
 

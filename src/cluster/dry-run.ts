@@ -1,11 +1,10 @@
 import { merge } from '../compare/merge.js';
 import { mergePatch } from '../compare/merge-patch.js';
-import { type HelmWrite, type Method, mergeRules } from '../compare/prediction.js';
+import { type HelmFailure, type HelmWrite, type Method, mergeRules } from '../compare/prediction.js';
 import { ApiError, type Cause, hasCode, isNotFound } from '../kube/api-error.js';
 import { type Client, SCHEMA_MISMATCH } from '../kube/client.js';
 import { type Depth, type Write, writeObject } from '../kube/objects.js';
 import { groupBy, unique } from '../model/collections.js';
-import type { HelmFailure } from '../model/finding.js';
 import { asMap, type JsonMap } from '../model/json.js';
 import { isCustomResource, type LiveObject, type Located } from '../model/kubernetes.js';
 import { FIELD_MANAGER, HELM_FIELD_MANAGER } from '../model/marks.js';

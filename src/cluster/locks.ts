@@ -1,11 +1,12 @@
 import { hasCode } from '../kube/api-error.js';
 import { readObject } from '../kube/objects.js';
 import { groupBy } from '../model/collections.js';
-import { locatedOf } from '../model/kubernetes.js';
+import { type Existing, locatedOf } from '../model/kubernetes.js';
 import { markedRelease, RELEASE_NAME } from '../model/marks.js';
-import { isLockDenial, type Lockable, lockedUids, lockParts } from '../ownership/lock-policy.js';
-import type { Action } from '../plan/plan.js';
-import type { Release } from '../report/schema.js';
+import type { Release } from '../model/refs.js';
+import { isLockDenial, lockedUids, lockParts } from '../ownership/lock-policy.js';
+import type { Action } from '../plan/action.js';
+import type { Step } from '../plan/step.js';
 import { mapLimited } from '../system/async.js';
 import type { Cluster } from './cluster.js';
 import { dryRunAction } from './send.js';
@@ -14,7 +15,7 @@ import { dryRunAction } from './send.js';
  * Those of the objects that the server refuses to delete or to take from their release. Without a lock this costs one
  * read for each release; a user who may not read policies pays one dry-run patch for each object instead.
  */
-export async function lockedAmong<T extends Lockable>(cluster: Cluster, objects: T[]): Promise<T[]> {
+async function lockedAmong<T extends Existing>(cluster: Cluster, objects: T[]): Promise<T[]> {
   const { concurrency } = cluster.client;
   // A lock keeps the marks in place, so they name the one lock that can hold an object.
   const marked = objects.flatMap((object) => {
@@ -34,12 +35,12 @@ export async function lockedAmong<T extends Lockable>(cluster: Cluster, objects:
 }
 
 /** Whether the server enforces a lock on the object now. */
-export async function isLocked(cluster: Cluster, object: Lockable): Promise<boolean> {
+export async function isLocked(cluster: Cluster, object: Existing): Promise<boolean> {
   return (await deniedByLock(cluster, unmark(object))) ?? (await deniedByLock(cluster, deletion(object))) ?? false;
 }
 
 /** The proof of a lock. The server gives only its first denial, so one for another reason counts too. */
-export async function resistsDeletion(cluster: Cluster, object: Lockable): Promise<boolean> {
+export async function resistsDeletion(cluster: Cluster, object: Existing): Promise<boolean> {
   return (await isLocked(cluster, object)) && (await deniedByLock(cluster, deletion(object))) !== false;
 }
 
@@ -53,11 +54,11 @@ async function listedUids({ client }: Cluster, release: Release): Promise<Map<st
   }
 }
 
-function unmark(object: Lockable): Action {
+function unmark(object: Existing): Action {
   return { type: 'patch', target: locatedOf(object), patch: { metadata: { annotations: { [RELEASE_NAME]: null } } } };
 }
 
-function deletion(object: Lockable): Action {
+function deletion(object: Existing): Action {
   return { type: 'delete', target: locatedOf(object), precondition: { uid: object.live.metadata.uid } };
 }
 
@@ -70,4 +71,16 @@ async function deniedByLock(cluster: Cluster, action: Action): Promise<boolean |
     if (!hasCode(error, 400, 403, 404, 405, 409, 422)) throw error;
     return isLockDenial(error.status?.message ?? '') || undefined;
   }
+}
+
+/** The steps, with `block` applied to each that `changesOwner` and that a lock holds. */
+export async function blockLocked<T extends Step>(
+  cluster: Cluster,
+  steps: T[],
+  changesOwner: (step: T) => unknown,
+  block: Partial<T>,
+): Promise<T[]> {
+  const suspects = steps.filter((step): step is T & Existing => step.live !== undefined && Boolean(changesOwner(step)));
+  const locked = new Set<T>(await lockedAmong(cluster, suspects));
+  return steps.map((step) => (locked.has(step) ? { ...step, ...block, warnings: [], actions: {} } : step));
 }

@@ -1,16 +1,10 @@
 import { readObject } from '../kube/objects.js';
 import { UsageError } from '../model/errors.js';
 import { type LiveMetadata, type Located, nameOf } from '../model/kubernetes.js';
-import { isOfType, parseTypeName, type TypeName } from '../model/type-name.js';
+import { isOfType, type TypeName } from '../model/type-name.js';
 import { mapLimited } from '../system/async.js';
 import type { Cluster } from './cluster.js';
 import { listableKinds } from './inventory.js';
-
-export function requireTypeName(text: string): TypeName {
-  const parsed = parseTypeName(text);
-  if (parsed && !/^\.\.?$/.test(parsed.name)) return parsed;
-  throw new UsageError(`${JSON.stringify(text)} is not TYPE/NAME`, 'Write it as deploy/web or Deployment/shop/web.');
-}
 
 /** The live objects that the user named, among all the kinds that the cluster serves. */
 export async function readNamed(

@@ -2,9 +2,9 @@ import { hasCode } from '../kube/api-error.js';
 import { deniedAmong } from '../kube/reviews.js';
 import { groupBy } from '../model/collections.js';
 import { Failure } from '../model/errors.js';
-import { groupOf, keyOf, type Located, nameOf, qualifiedName, RBAC_GROUP } from '../model/kubernetes.js';
+import { groupOf, type Located, nameOf, qualifiedName, RBAC_GROUP, uniqueByKey } from '../model/kubernetes.js';
 import { count, indent } from '../model/text.js';
-import type { WriteStage } from '../plan/plan.js';
+import { actionsOf, type Plan } from '../plan/plan.js';
 import { mapLimited } from '../system/async.js';
 import type { Cluster } from './cluster.js';
 import { dryRunAction } from './send.js';
@@ -14,10 +14,8 @@ export interface Need {
   target: Located;
 }
 
-export function needsOf(stages: WriteStage[]): Need[] {
-  return stages
-    .flatMap(({ actions }) => actions)
-    .map(({ type, target }) => ({ verb: type === 'replace' ? 'update' : type, target }));
+export function needsOf(plan: Plan): Need[] {
+  return actionsOf(plan).map(({ type, target }) => ({ verb: type === 'replace' ? 'update' : type, target }));
 }
 
 /** Everything that would stop these writes, or undefined when nothing would. */
@@ -25,8 +23,7 @@ export async function missingPermissions(cluster: Cluster, needs: Need[]): Promi
   const byVerb = await mapLimited(
     groupBy(needs, ({ verb }) => verb),
     cluster.client.concurrency,
-    (same) =>
-      missingFor(cluster, same[0].verb, [...new Map(same.map(({ target }) => [keyOf(target), target])).values()]),
+    (same) => missingFor(cluster, same[0].verb, uniqueByKey(same.map(({ target }) => target))),
   );
   const lines = byVerb.flat();
   if (lines.length === 0) return undefined;

@@ -2,8 +2,7 @@ import { type Depth, type Write, writeObject } from '../kube/objects.js';
 import { asMap, type JsonMap } from '../model/json.js';
 import type { LiveObject } from '../model/kubernetes.js';
 import { FIELD_MANAGER } from '../model/marks.js';
-import { touchesContent } from '../plan/actions.js';
-import type { Action, Precondition } from '../plan/plan.js';
+import { type Action, type Precondition, touchesContent } from '../plan/action.js';
 import type { Cluster } from './cluster.js';
 
 /** Asks the server what it would say to an action. */

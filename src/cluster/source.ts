@@ -1,13 +1,16 @@
-import type { Flag } from '../helm/pflag.js';
+import { existsSync } from 'node:fs';
+import { type Flag, flag } from '../helm/pflag.js';
 import { decode } from '../manifests/decode.js';
 import { LIMITS } from '../manifests/limits.js';
 import { type Rendered, readObjects } from '../manifests/objects.js';
 import { UsageError } from '../model/errors.js';
 import { describeRelease } from '../model/marks.js';
+import { parseTypeName } from '../model/type-name.js';
 import type { RunContext } from '../system/context.js';
 import { manifestFiles, readFileBounded, tooLarge } from '../system/files.js';
 import { loadChart } from './chart-source.js';
-import type { TargetRelease } from './cluster.js';
+import { historyIfReadable, type TargetRelease } from './cluster.js';
+import { namedInHistory } from './stored-objects.js';
 
 export interface SourceRequest {
   chart: string | undefined;
@@ -15,12 +18,15 @@ export interface SourceRequest {
   files: string[];
   /** Manifests, in place of files. */
   text?: string | undefined;
+  /** Objects of the release's stored revisions, as `TYPE/NAME`. */
+  objects?: string[] | undefined;
   recursive: boolean;
   chartFlags: Flag[];
 }
 
 export interface Source {
-  origin: 'chart' | 'manifests' | 'stored';
+  /** `named` objects are only part of what the release has stored. */
+  origin: 'chart' | 'manifests' | 'stored' | 'named';
   objects: Rendered[];
   /** CRDs that come with the chart but are not part of its render. */
   crds?: () => Promise<Rendered[]>;
@@ -40,10 +46,10 @@ export async function loadSource(target: TargetRelease, options: SourceRequest):
   const { cluster, release } = target;
   const { context } = cluster;
   const { chart, files, chartFlags } = options;
-  if (chart !== undefined) {
-    return loadChart(target, chart, [...files.map((value) => ({ name: 'values', value })), ...chartFlags]);
-  }
+  if (chart !== undefined)
+    return chartOrObject(target, chart, [...files.map((value) => flag('values', value)), ...chartFlags]);
   if (chartFlags[0]) throw new UsageError(`--${chartFlags[0].name} needs a chart`, 'Name the chart after the release.');
+  if (options.objects) return namedSource(target, options.objects);
   if (options.text !== undefined) return textSource(options.text);
   if (files.length > 0 || context.stdin.piped)
     return manifestSource(context, files.length > 0 ? files : ['-'], options.recursive);
@@ -54,6 +60,28 @@ export async function loadSource(target: TargetRelease, options: SourceRequest):
   throw new UsageError(
     `${describeRelease(release)} does not exist on ${cluster.ref.server}, so it has no stored manifest`,
     `Say where the objects come from:\n  ${command} CHART [-f VALUES]\n  ${command} -f FILE|DIR|-`,
+  );
+}
+
+async function namedSource(target: TargetRelease, names: string[]): Promise<Source> {
+  return { origin: 'named', objects: await namedInHistory(target, names), cliArgs: names };
+}
+
+/** `cm/settings` has the form of both REPO/CHART and TYPE/NAME. It means an object only when the release has that one. */
+async function chartOrObject(target: TargetRelease, word: string, flags: Flag[]): Promise<Source> {
+  const mayBeObject = flags.length === 0 && /^\w/.test(word) && parseTypeName(word) && !existsSync(word);
+  if (!mayBeObject) return loadChart(target, word, flags);
+  const isUnknown = (error: unknown) => (error instanceof UsageError ? undefined : Promise.reject(error));
+  const named = (await historyIfReadable(target)) && (await namedSource(target, [word]).catch(isUnknown));
+  return (
+    named ||
+    loadChart(target, word, flags).catch((error: unknown) => {
+      if (!(error instanceof UsageError) || !/repo \S+ not found/.test(error.message)) throw error;
+      throw new UsageError(
+        `${word} is no object of ${describeRelease(target.release)}. ${error.message}`,
+        'Name an object as TYPE/NAME, a folder as ./PATH, or add the repository with `helm repo add`.',
+      );
+    })
   );
 }
 
@@ -96,7 +124,8 @@ async function manifestSource(context: RunContext, paths: string[], recursive: b
 }
 
 function readStdin(context: RunContext): Promise<Buffer> {
-  const hint = () => context.notify({ code: 'slow-stdin' });
+  const hint = () =>
+    context.warn("still waiting for manifests on stdin; to use the release's stored manifest, add </dev/null");
   const timer = setTimeout(hint, SLOW_STDIN_MS);
   return context.stdin.read().finally(() => clearTimeout(timer));
 }

@@ -1,21 +1,16 @@
-import { applyResult } from '../adoption/report.js';
-import { adoptionOptions, wantsReview } from '../cli/adoption-options.js';
-import { AdoptCommand, helmFlagsOf, type Parsed } from '../cli/base.js';
-import {
-  adoptFlags,
-  applyMethodFlags,
-  dryRunFlag,
-  markdownOutputFlag,
-  releaseArgs,
-  reportingFlags,
-} from '../cli/flags.js';
-import { withReview } from '../cli/reports/review.js';
+import type * as v from 'valibot';
+import { applyMethodFlags, outputFlags, sourceFlags } from '../cli/flags.js';
+import { flagsOf } from '../cli/option-flags.js';
+import { confirmShortForm } from '../cli/short-form.js';
+import { checkMarkdown, SourceCommand } from '../cli/source-command.js';
 import { rejectUsualVerb } from '../cli/usual-verbs.js';
-import type { TargetRelease } from '../cluster/cluster.js';
-import { apply } from '../features/adopt/apply.js';
-import { tableView } from '../report/text.js';
+import { type Cluster, targetRelease } from '../cluster/cluster.js';
+import { applyOptions } from '../features/adopt/options.js';
+import { withoutPassword } from '../model/text.js';
+import type { OptionsSchema } from '../task/schema.js';
 
-export default class Apply extends AdoptCommand {
+export default class Apply extends SourceCommand {
+  static override group = 'ADOPT';
   static override summary = "Stamp a release's ownership on live objects that nobody owns (the default command)";
   static override description =
     "The objects come from CHART, from -f or stdin, or else from the release's stored manifest. If any belongs to someone else, or Helm would fail on it, nothing is written.";
@@ -25,35 +20,25 @@ export default class Apply extends AdoptCommand {
     'helm template web ./chart -n shop | <%= config.bin %> web -n shop',
     '<%= config.bin %> web -f manifests/ --from flux --reason "leaving Flux"',
   ];
-  static override args = releaseArgs;
-  static override flags = {
-    ...dryRunFlag,
-    ...adoptFlags,
-    ...applyMethodFlags,
-    ...reportingFlags,
-    ...markdownOutputFlag,
-  };
+  static override flags = { ...flagsOf(applyOptions), ...outputFlags('markdown'), ...applyMethodFlags, ...sourceFlags };
 
-  /** The command line did not name this command. */
-  static implied = false;
+  protected override async invocation(schema: OptionsSchema) {
+    const { options, flags } = await super.invocation(schema);
+    checkMarkdown(flags.output, options.dryRun);
+    return { flags, options: { ...options, changes: flags.output === 'markdown' } };
+  }
 
-  protected override async loadSource(target: TargetRelease, parsed: Parsed) {
-    if (Apply.implied) await rejectUsualVerb(target, parsed.args.chart);
-    return super.loadSource(target, parsed);
+  protected override async confirm(
+    cluster: Cluster,
+    { release, chart, files = [] }: v.InferOutput<typeof applyOptions>,
+  ) {
+    const target = targetRelease(cluster, release);
+    const source = chart === undefined ? files.flatMap((file) => ['-f', file]) : [withoutPassword(chart)];
+    if (Apply.implied?.usage) await confirmShortForm(target, Apply.implied.usage, source);
+    else if (Apply.implied) await rejectUsualVerb(target, chart);
   }
 
   async run() {
-    const parsed = await this.read(Apply);
-    const { 'dry-run': dryRun, output } = parsed.flags;
-    const helmFlags = helmFlagsOf(parsed.flags, applyMethodFlags);
-    const options = { ...adoptionOptions(parsed.flags), dryRun, detail: wantsReview(output, dryRun) };
-    return this.report(
-      parsed,
-      async (target, source, wording) => {
-        const outcome = await apply(target, source, helmFlags, options);
-        return withReview(applyResult(outcome, source, options, wording), outcome, wording);
-      },
-      { table: tableView },
-    );
+    return this.runTask((await import('../features/adopt/apply.js')).applyTask);
   }
 }

@@ -1,19 +1,10 @@
-import { diffResult } from '../adoption/changes.js';
-import { adoptionOptions } from '../cli/adoption-options.js';
-import { AdoptCommand, helmFlagsOf } from '../cli/base.js';
-import {
-  applyMethodFlags,
-  checkFlags,
-  markdownOutputFlag,
-  recreateFlag,
-  releaseArgs,
-  reportingFlags,
-} from '../cli/flags.js';
-import { diffView } from '../features/diff/text.js';
-import type { DiffObject } from '../report/changes.js';
-import { reviewView } from '../report/review.js';
+import { applyMethodFlags, outputFlags, sourceFlags } from '../cli/flags.js';
+import { flagsOf } from '../cli/option-flags.js';
+import { SourceCommand } from '../cli/source-command.js';
+import { diffOptions } from '../features/diff/options.js';
 
-export default class Diff extends AdoptCommand {
+export default class Diff extends SourceCommand {
+  static override group = 'SEE WHAT WILL HAPPEN';
   static override summary = 'Show what the next upgrade would change, keep, restart, delete and fail on';
   static override description =
     'Writes nothing. Exits 4 when the render would change something or be refused; with --fail-on, only for those findings.';
@@ -22,34 +13,9 @@ export default class Diff extends AdoptCommand {
     '<%= config.bin %> diff web ./chart -n shop',
     '<%= config.bin %> diff web -f manifests/ -o json',
   ];
-  static override args = releaseArgs;
-  static override flags = {
-    ...checkFlags,
-    ...recreateFlag,
-    ...applyMethodFlags,
-    ...reportingFlags,
-    ...markdownOutputFlag,
-  };
-
-  protected override readOnly = true;
+  static override flags = { ...flagsOf(diffOptions), ...outputFlags('markdown'), ...applyMethodFlags, ...sourceFlags };
 
   async run() {
-    const parsed = await this.read(Diff);
-    const { diff } = await import('../features/diff/run.js');
-    const helmFlags = helmFlagsOf(parsed.flags, applyMethodFlags);
-    const codes = parsed.flags['fail-on'];
-    const differs = ({ action, failures, findings = [] }: DiffObject) =>
-      codes
-        ? findings.some(({ code }) => codes.includes(code))
-        : action !== 'none' || failures.length > 0 || findings.some(({ severity }) => severity === 'refuse');
-    return this.report(
-      parsed,
-      async (target, source, wording) => {
-        const result = diffResult(await diff(target, source, helmFlags, adoptionOptions(parsed.flags)), wording);
-        return { ...result, markdown: () => reviewView(result.report, result.advice) };
-      },
-      { table: diffView },
-      ({ objects }) => objects.some(differs),
-    );
+    return this.runTask((await import('../features/diff/run.js')).diffTask);
   }
 }

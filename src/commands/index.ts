@@ -1,4 +1,3 @@
-import type { CommandName } from '../cli/route.js';
 import Apply from './apply.js';
 import Capture from './capture.js';
 import Diff from './diff.js';
@@ -17,22 +16,23 @@ import Unguard from './unguard.js';
 import Upgrade from './upgrade.js';
 import Verify from './verify.js';
 
+/** In the order of the user's path, which `--help` follows. */
 export const COMMANDS = {
-  apply: Apply,
-  install: Install,
-  upgrade: Upgrade,
-  diff: Diff,
-  capture: Capture,
-  verify: Verify,
-  undo: Undo,
-  unguard: Unguard,
   scan: Scan,
   export: Export,
+  diff: Diff,
   rehearse: Rehearse,
+  capture: Capture,
+  upgrade: Upgrade,
+  install: Install,
+  apply: Apply,
+  'post-render': PostRender,
+  verify: Verify,
+  lock: Lock,
   rename: Rename,
   disown: Disown,
-  lock: Lock,
-  rbac: Rbac,
+  undo: Undo,
+  unguard: Unguard,
   setup: Setup,
-  'post-render': PostRender,
-} satisfies Record<CommandName, unknown>;
+  rbac: Rbac,
+};

@@ -1,9 +1,13 @@
 import { Flags } from '@oclif/core';
+import { postRenderOptions } from '../adoption/options.js';
 import { AdoptCommand } from '../cli/base.js';
-import { adoptFlags, connectionFlags, reportFlag } from '../cli/flags.js';
+import { connectionFlags, reportFlags } from '../cli/flags.js';
+import { flagSpelling, flagsOf } from '../cli/option-flags.js';
 import { callingHelm } from '../cli/self.js';
+import { parseOptions } from '../task/schema.js';
 
 export default class PostRender extends AdoptCommand {
+  static override group = 'ADOPT';
   static override summary = 'Adopt inside Helm, as its post-renderer';
   static override description =
     'Release, namespace, cluster and dry-run are read from the Helm that calls it. Any other caller must pass --release, --namespace and --write.';
@@ -20,13 +24,16 @@ export default class PostRender extends AdoptCommand {
       summary: 'This is a real install or upgrade, when the caller is not Helm',
     }),
     'dry-run': Flags.boolean({ summary: 'This is a dry run, when the caller is not Helm' }),
-    ...adoptFlags,
-    ...reportFlag,
+    ...flagsOf(postRenderOptions),
+    report: reportFlags.report,
     ...connectionFlags,
   };
 
   async run() {
     const { runPostRenderer } = await import('../cli/post-renderer/run.js');
-    return runPostRenderer(await callingHelm(), async () => (await this.read(PostRender)).flags);
+    return runPostRenderer(await callingHelm(), async () => {
+      const { flags, options } = await this.invocation(postRenderOptions);
+      return { flags, options: parseOptions(postRenderOptions, options, flagSpelling(postRenderOptions)) };
+    });
   }
 }

@@ -1,28 +1,18 @@
-import { AdoptCommand } from '../cli/base.js';
-import { dryRunFlag, reasonFlag, releaseArgs, reportingFlags } from '../cli/flags.js';
-import { UNDO_STATES } from '../features/undo/plan.js';
-import { undoResult } from '../features/undo/report.js';
-import { tableView } from '../report/text.js';
+import { outputFlags, sourceFlags } from '../cli/flags.js';
+import { flagsOf } from '../cli/option-flags.js';
+import { SourceCommand } from '../cli/source-command.js';
+import { amendOptions } from '../features/undo/options.js';
 
-export default class Undo extends AdoptCommand {
+export default class Undo extends SourceCommand {
+  static override group = 'REORGANISE OR LEAVE';
   static override summary = 'Put back the labels, annotations and field managers from before adoption';
   static override description =
     "Later edits by others stay. Refuses while the release's stored manifest would let Helm delete an object.";
-  static override usage = 'undo RELEASE [CHART] [FLAGS]';
+  static override usage = 'undo RELEASE [CHART | TYPE/NAME...] [FLAGS]';
   static override examples = ['<%= config.bin %> undo web ./chart -n shop'];
-  static override args = releaseArgs;
-  static override flags = { ...dryRunFlag, ...reasonFlag, ...reportingFlags };
-
-  protected override states = UNDO_STATES;
+  static override flags = { ...flagsOf(amendOptions), ...outputFlags(), ...sourceFlags };
 
   async run() {
-    const parsed = await this.read(Undo);
-    const { undo } = await import('../features/undo/undo.js');
-    const options = { dryRun: parsed.flags['dry-run'], reason: parsed.flags.reason };
-    return this.report(
-      parsed,
-      async (target, source, wording) => undoResult(await undo(target, source, options), wording),
-      { table: tableView },
-    );
+    return this.runTask((await import('../features/undo/undo.js')).undoTask);
   }
 }

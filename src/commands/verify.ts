@@ -1,10 +1,10 @@
-import { Flags } from '@oclif/core';
-import { AdoptCommand } from '../cli/base.js';
-import { releaseArgs, reportingFlags } from '../cli/flags.js';
-import { verifyResult } from '../features/verify/report.js';
-import { verifyView } from '../features/verify/text.js';
+import { outputFlags, sourceFlags } from '../cli/flags.js';
+import { flagsOf } from '../cli/option-flags.js';
+import { SourceCommand } from '../cli/source-command.js';
+import { verifyOptions } from '../features/verify/options.js';
 
-export default class Verify extends AdoptCommand {
+export default class Verify extends SourceCommand {
+  static override group = 'KEEP IT';
   static override summary = 'Read the cluster back and prove that the release owns its objects';
   static override description = 'Writes nothing. Exits 4 when a check fails.';
   static override usage = 'verify RELEASE [CHART] [FLAGS]';
@@ -12,31 +12,9 @@ export default class Verify extends AdoptCommand {
     '<%= config.bin %> verify web -n shop --deployed --since before.json',
     '<%= config.bin %> verify web -f manifests/ --since before.json --any-owner',
   ];
-  static override args = releaseArgs;
-  static override flags = {
-    since: Flags.string({
-      helpValue: 'FILE',
-      summary: 'Also prove that nothing in this capture was deleted or recreated',
-    }),
-    deployed: Flags.boolean({
-      summary: 'Also fail on objects that are absent, not yet deployed, or guarded on one side only',
-    }),
-    'any-owner': Flags.boolean({ summary: 'Do not require Helm ownership: check a takeover by any tool' }),
-    ...reportingFlags,
-  };
-
-  protected override readOnly = true;
+  static override flags = { ...flagsOf(verifyOptions), ...outputFlags(), ...sourceFlags };
 
   async run() {
-    const parsed = await this.read(Verify);
-    const { since, deployed, 'any-owner': anyOwner } = parsed.flags;
-    const { readCapture, verify } = await import('../features/verify/verify.js');
-    const options = { deployed, anyOwner, since, capture: since === undefined ? undefined : await readCapture(since) };
-    return this.report(
-      parsed,
-      async (target, source) => verifyResult(await verify(target, source, options), options),
-      { table: verifyView },
-      ({ summary }) => summary.failed,
-    );
+    return this.runTask((await import('../features/verify/verify.js')).verifyTask);
   }
 }

@@ -1,9 +1,8 @@
-import { Failure } from '../model/errors.js';
 import { asList, asMap, dig, isEmpty, isMap, type JsonMap, toJson, tryParseJson } from '../model/json.js';
 import type { FieldsEntry } from '../model/kubernetes.js';
 import { FIELD_MANAGER } from '../model/marks.js';
-import { isKubectl, isReleased, union } from '../ownership/field-claims.js';
-import { readRecord, unpackFields } from '../ownership/record.js';
+import { isKubectl, isReleased, managersWhere, union } from '../ownership/field-claims.js';
+import { recordIfReadable, unpackFields } from '../ownership/record.js';
 import { labelBy } from './lists.js';
 import { merge } from './merge.js';
 import { contentOf } from './normalise.js';
@@ -26,19 +25,20 @@ const NEVER_DROPPED: Record<string, string[]> = {
 
 export interface ExactOptions {
   /** The field managers that the stamp releases. */
-  released(manager: string): boolean;
+  released: string[];
   /** An autoscaler sets its replicas, though it may not have had to yet. */
   autoscaled: boolean;
 }
 
-/** The object's content as a fresh install would make it, but for what the server or another live manager has set. */
+/** The object's content without the live fields that the chart does not set. What the server or another manager set stays. */
 export function exactContent(write: HelmWrite, { released, autoscaled }: ExactOptions): JsonMap {
   const { ref, live, schema } = write;
   const entries = live.metadata.managedFields ?? [];
-  const isFormer = (entry: FieldsEntry) => isReleased(entry, (manager) => released(manager) || isKubectl(manager));
+  const formerAppliers = [...released, ...managersWhere(live.metadata, isKubectl)];
+  const isFormer = (entry: FieldsEntry) => isReleased(entry, formerAppliers);
   // After an earlier stamp, the former applier's claims are in the record.
-  const record = readRecord(ref, live.metadata);
-  const saved = record && !(record instanceof Failure) ? (unpackFields(record) ?? []) : [];
+  const record = recordIfReadable(ref, live.metadata);
+  const saved = (record && unpackFields(record)) ?? [];
   const others = entries.filter((entry) => !isFormer(entry) && entry.manager !== FIELD_MANAGER);
   const former = entries.length === 0 ? true : fieldsOf([...entries.filter(isFormer), ...saved]);
   const kept = [

@@ -1,7 +1,6 @@
 import { dig, type JsonMap } from '../model/json.js';
 import { groupOf } from '../model/kubernetes.js';
-import type { FieldChange } from '../report/changes.js';
-import type { ObjectRef } from '../report/schema.js';
+import type { ObjectRef } from '../model/refs.js';
 import { type Difference, differences } from './compare.js';
 import { isServerDefault } from './defaults.js';
 import { isSecretField } from './normalise.js';
@@ -32,7 +31,7 @@ export function showValue(ref: ObjectRef, path: Path, value: unknown): unknown {
   return isSecretField(ref, shapeOf(path)) ? HIDDEN : value;
 }
 
-export function showChange(ref: ObjectRef, { path, before, after }: Difference): FieldChange {
+export function showChange(ref: ObjectRef, { path, before, after }: Difference) {
   return { path: formatPath(path), live: showValue(ref, path, before), rendered: showValue(ref, path, after) };
 }
 

@@ -2,7 +2,7 @@ import { MANAGERS } from '../managers/index.js';
 import { asList, asMap, isMap, type JsonMap, mapValues, without } from '../model/json.js';
 import { isSecret } from '../model/kubernetes.js';
 import { GUARD_MARKER, HELM_FILENAME, helmMarks, MANAGED_BY, RECORD, RESOURCE_POLICY } from '../model/marks.js';
-import type { ObjectRef, Release } from '../report/schema.js';
+import type { ObjectRef, Release } from '../model/refs.js';
 
 const BOOKKEEPING =
   /^(?:meta\.helm\.sh\/|postrenderer\.helm\.sh\/|kubectl\.kubernetes\.io\/last-applied-configuration$|deployment\.kubernetes\.io\/revision$|deprecated\.daemonset\.template\.generation$)/;

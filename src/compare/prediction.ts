@@ -1,8 +1,6 @@
-import type { HelmFailure } from '../model/finding.js';
 import type { JsonMap } from '../model/json.js';
 import { isCustomResource, type LiveObject } from '../model/kubernetes.js';
-import type { Note } from '../ownership/reason.js';
-import type { ObjectRef } from '../report/schema.js';
+import type { ObjectRef } from '../model/refs.js';
 import { type Difference, differences } from './compare.js';
 import { isServerDefault } from './defaults.js';
 import { type MergeRules, merge } from './merge.js';
@@ -32,10 +30,21 @@ export interface Effect {
   changes: Difference[];
 }
 
+/** Why one of Helm's writes would fail. */
+export type HelmFailure =
+  /** `detail` is the server's own answer, and `fields` are those that it names. */
+  | { cause: 'rejected'; detail: string; fields: string[] }
+  | { cause: 'field-conflict'; manager: string; fields: string[] }
+  /** The template sets a field that only the server may set. */
+  | { cause: 'server-field'; field: string }
+  | { cause: 'replace-flags' };
+
 /** What Helm's next run does to one rendered object. */
 export interface Prediction {
   failures: HelmFailure[];
-  notes: Note[];
+  warnings: string[];
+  /** The fields of a custom resource that client-side Helm will not update. */
+  stale?: string[] | undefined;
   /** Missing where the object does not exist, or we had no need to read it whole. */
   effect?: Effect | undefined;
 }
@@ -60,4 +69,21 @@ export function effectOf(write: HelmWrite, answer?: JsonMap): Effect {
 /** Client-side Helm compares a custom resource with its own last manifest, never with the cluster. */
 export function staleFields(write: HelmWrite, afterHelm: LiveObject): string[] {
   return effectOf({ ...write, live: afterHelm, previous: undefined }).changes.map(({ path }) => formatPath(path));
+}
+
+export function isRejected({ failures }: Pick<Prediction, 'failures'>): boolean {
+  return failures.some(({ cause }) => cause === 'rejected');
+}
+
+export function sayFailure(failure: HelmFailure): string {
+  switch (failure.cause) {
+    case 'rejected':
+      return failure.detail;
+    case 'field-conflict':
+      return `${failure.fields.join(', ')}: conflict with field manager "${failure.manager}"`;
+    case 'server-field':
+      return `${failure.field}: the template sets this field, which is the server's to set`;
+    case 'replace-flags':
+      return 'Helm 4 does not take --force-replace while it applies server-side';
+  }
 }

@@ -1,6 +1,6 @@
-import { asList, asMap, asText, dig, type JsonMap } from '../model/json.js';
+import { asList, asMap, asText, dig, isEmpty, type JsonMap } from '../model/json.js';
 import { groupOf } from '../model/kubernetes.js';
-import type { ObjectRef } from '../report/schema.js';
+import type { ObjectRef } from '../model/refs.js';
 
 type Typed = Pick<ObjectRef, 'apiVersion' | 'kind'>;
 
@@ -80,3 +80,8 @@ export function selects(selector: unknown, labels: JsonMap): boolean {
 }
 
 export const selectorOf = (service: unknown) => asMap(dig(service, 'spec', 'selector'));
+
+/** Whether a Service with this selector selects any pod that has one of these sets of labels. */
+export function selectsAny(selector: JsonMap, labelSets: JsonMap[]): boolean {
+  return !isEmpty(selector) && labelSets.some((labels) => hasLabels(labels, selector));
+}

@@ -1,7 +1,7 @@
 import { readFileBounded } from '../system/files.js';
 import { HelmArguments } from './arguments.js';
 import type { Flag } from './pflag.js';
-import { keepPlainValues } from './plain-values.js';
+import { keepPlainValues, rewrittenText } from './plain-values.js';
 import { descriptorPath, type Helm, type HelmOptions } from './program.js';
 import { type Transform, userPostRenderer } from './user-renderer.js';
 
@@ -33,6 +33,6 @@ export async function chartRequest(helm: Helm, given: HelmArguments): Promise<Ch
     readsFiles(flag) ? { ...flag, value: flag.value?.replace(DESCRIPTOR, redirect) } : flag,
   );
   const request = { args: new HelmArguments(args.positionals, flags), values: { input, files } };
-  const plain = keepPlainValues(helm, request, (objects) => helm.context.notify({ code: 'values-rewritten', objects }));
+  const plain = keepPlainValues(helm, request, (objects) => helm.context.warn(rewrittenText(objects)));
   return { ...request, postRender: transform ?? plain };
 }

@@ -1,7 +1,8 @@
-import { once } from 'node:events';
+import { EventEmitter, once } from 'node:events';
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join, resolve } from 'node:path';
+import { Failure } from '../model/errors.js';
 import { readBounded } from '../system/files.js';
 import type { Finished } from '../system/process.js';
 import { scratchFolder } from '../system/scratch.js';
@@ -66,4 +67,37 @@ export async function runHelmThrough(
   } finally {
     server.close();
   }
+}
+
+/** A Helm that waits at its post-renderer until it is told to go on. */
+export interface PausedHelm {
+  /** What Helm rendered. Undefined when it ended before that. */
+  render: Promise<Buffer | undefined>;
+  /** Lets Helm go on with these manifests. */
+  resume(manifests: Buffer | string): Promise<Finished>;
+  /** Makes the post-renderer fail, unless Helm has gone on, and waits for Helm to end. */
+  end(): Promise<Finished | undefined>;
+}
+
+export function startHelm(helm: Helm, args: HelmArguments, options: HelmOptions): PausedHelm {
+  const relay = new EventEmitter();
+  const answer = once(relay, 'answer');
+  const rendered = once(relay, 'render').then(([manifests]) => manifests as Buffer);
+  const pause = async (manifests: Buffer) => {
+    if (!relay.emit('render', manifests))
+      throw new Failure('Helm called its post-renderer twice', 'Report this with `helm version`.');
+    const [checked] = await answer;
+    if (checked === undefined) throw new Failure('Helm was stopped at its post-renderer');
+    return checked;
+  };
+  const finished = runHelmThrough(helm, args, pause, options);
+  const answerWith = (manifests?: Buffer | string) => {
+    relay.emit('answer', manifests);
+    return finished;
+  };
+  return {
+    render: Promise.race([rendered, finished.then(() => undefined)]),
+    resume: answerWith,
+    end: () => answerWith().catch(() => undefined),
+  };
 }

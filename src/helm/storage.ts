@@ -4,9 +4,9 @@ import { listObjects } from '../kube/list.js';
 import { groupBy } from '../model/collections.js';
 import { Failure } from '../model/errors.js';
 import { describeRelease } from '../model/marks.js';
+import type { Release } from '../model/refs.js';
 import { type Driver, type History, historyOf } from '../releases/history.js';
 import { Revision } from '../releases/revision.js';
-import type { Release } from '../report/schema.js';
 
 export const DRIVERS = {
   secret: { apiVersion: 'v1', kind: 'Secret', resource: { apiVersion: 'v1', plural: 'secrets', namespaced: true } },

@@ -1,7 +1,7 @@
 import { eventNamespace } from '../model/kubernetes.js';
 import { FIELD_MANAGER } from '../model/marks.js';
+import type { ObjectRef } from '../model/refs.js';
 import { truncate } from '../model/text.js';
-import type { ObjectRef } from '../report/schema.js';
 import { mapLimited } from '../system/async.js';
 import { ApiError } from './api-error.js';
 import type { Client } from './client.js';

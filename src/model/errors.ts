@@ -1,5 +1,3 @@
-import type { Report } from '../report/schema.js';
-
 export const Exit = { done: 0, failure: 1, usage: 2, refused: 3, different: 4 } as const;
 export type ExitCode = (typeof Exit)[keyof typeof Exit];
 
@@ -10,8 +8,6 @@ export class Failure extends Error {
   readonly exit: ExitCode = Exit.failure;
   readonly label: string = 'Error';
   readonly remedy: string | undefined;
-  /** From the library: what was decided and done, where the run got that far. */
-  report?: Report;
 
   constructor(message: string, remedy?: string, cause?: unknown) {
     super(message, { cause });

@@ -1,5 +1,6 @@
-import type { ObjectRef } from '../report/schema.js';
 import type { JsonMap } from './json.js';
+import type { ObjectRef } from './refs.js';
+import { some } from './text.js';
 
 export type StringMap = Record<string, string>;
 
@@ -42,6 +43,11 @@ export interface Resource {
 
 export interface Located extends ObjectRef {
   resource: Resource;
+}
+
+/** An object that exists, with what the server returned for it. */
+export interface Existing extends Located {
+  live: LiveObject;
 }
 
 /** A JSON merge patch of metadata. Null removes a key. */
@@ -121,3 +127,21 @@ export function holdsOthers(ref: ObjectRef): boolean {
 }
 
 export const CRDS = { apiVersion: 'apiextensions.k8s.io/v1', plural: 'customresourcedefinitions', namespaced: false };
+
+/** The first few objects by name, and how many more there are. */
+export function someNames(objects: ObjectRef[], most?: number): string {
+  return some(objects.map(nameOf), most);
+}
+
+export function isClaim({ apiVersion, kind }: ObjectRef): boolean {
+  return apiVersion === 'v1' && kind === 'PersistentVolumeClaim';
+}
+
+/** Kubernetes deletes an object with the controller that owns it, and that controller may copy annotations to it. */
+export function controllerOf({ ownerReferences }: LiveMetadata) {
+  return ownerReferences?.find(({ controller }) => controller);
+}
+
+export function existingOf(object: Existing): Existing {
+  return { ...locatedOf(object), live: object.live };
+}

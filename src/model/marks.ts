@@ -1,6 +1,6 @@
-import type { Release } from '../report/schema.js';
 import { UsageError } from './errors.js';
 import type { LiveMetadata, StringMap } from './kubernetes.js';
+import type { Release } from './refs.js';
 
 export const MANAGED_BY = 'app.kubernetes.io/managed-by';
 export const RELEASE_NAME = 'meta.helm.sh/release-name';
@@ -31,7 +31,7 @@ export function helmMarks(release: Release): Marks {
   };
 }
 
-/** The release that the annotations name. Either half may be missing. */
+/** The release that the annotations name. Either annotation may be missing. */
 export function markedRelease({ annotations }: LiveMetadata): Partial<Release> {
   return { name: annotations?.[RELEASE_NAME] || undefined, namespace: annotations?.[RELEASE_NAMESPACE] || undefined };
 }
@@ -87,13 +87,15 @@ export function parseRelease(text: string, defaultNamespace: string): Release {
   return { name: checkReleaseName(text.slice(slash + 1)), namespace };
 }
 
-/** Whose name Helm's annotations give. A half that is missing contradicts nothing. */
+/** Which release Helm's annotations name. A missing annotation matches any release. */
 export function markedFor(metadata: LiveMetadata, release: Release): 'this' | 'other' | 'none' {
   const { name, namespace } = markedRelease(metadata);
   if (!name && !namespace) return 'none';
-  return (name ?? release.name) === release.name && (namespace ?? release.namespace) === release.namespace
-    ? 'this'
-    : 'other';
+  return matchesRelease({ name, namespace }, release) ? 'this' : 'other';
+}
+
+export function matchesRelease(marked: Partial<Release>, { name, namespace }: Release): boolean {
+  return (marked.name ?? name) === name && (marked.namespace ?? namespace) === namespace;
 }
 
 export function distinctReleases(releases: Release[]): Release[] {

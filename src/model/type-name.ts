@@ -1,3 +1,4 @@
+import { UsageError } from './errors.js';
 import { groupOf, type Located } from './kubernetes.js';
 
 /** An object as the user names it: `deploy/web` as kubectl reads it, or `Deployment/shop/web` as we print it. */
@@ -25,4 +26,14 @@ export function isOfType(type: string, { kind, resource }: Pick<Located, 'kind' 
 
 export function isNamedBy({ type, namespace, name }: TypeName, object: Omit<Located, 'apiVersion'>): boolean {
   return name === object.name && (namespace ?? object.namespace) === object.namespace && isOfType(type, object);
+}
+
+/** `what` is the flag or the option that was given this text. */
+export function requireTypeName(text: string, what?: string): TypeName {
+  const parsed = parseTypeName(text);
+  if (parsed && !/^\.\.?$/.test(parsed.name)) return parsed;
+  throw new UsageError(
+    what ? `${what} names no object: ${JSON.stringify(text)}` : `${JSON.stringify(text)} is not TYPE/NAME`,
+    'Give it as TYPE/NAME, such as deploy/web or Deployment/shop/web.',
+  );
 }

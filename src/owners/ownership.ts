@@ -1,7 +1,7 @@
-import type { GuardPart } from '../model/finding.js';
+import type { Claim } from '../managers/manager.js';
 import { isSameRelease } from '../model/marks.js';
-import type { Claim } from '../ownership/reason.js';
-import type { ObjectRef, Release } from '../report/schema.js';
+import type { ObjectRef, Release } from '../model/refs.js';
+import type { GuardPart } from '../ownership/guard.js';
 import type { ScanState } from './states.js';
 import type { ObjectSummary } from './summary.js';
 

@@ -13,9 +13,9 @@ import { groupBy, unique } from '../model/collections.js';
 import { keyOf } from '../model/kubernetes.js';
 import { parseLabelSelector } from '../model/label-selector.js';
 import { isReleaseName } from '../model/marks.js';
+import type { Release } from '../model/refs.js';
 import { count } from '../model/text.js';
 import { isHelmRecord } from '../ownership/generated.js';
-import type { Release } from '../report/schema.js';
 import { mapLimited } from '../system/async.js';
 import {
   decideOwnership,

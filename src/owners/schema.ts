@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { described } from '../report/schema.js';
+import { described } from '../model/refs.js';
 
 export const UnreadableSchema = described(
   v.object({

@@ -1,6 +1,6 @@
 import type { Unreadable } from '../cluster/inventory.js';
 import { describeRelease } from '../model/marks.js';
-import { ownerNames } from '../ownership/classify.js';
+import { ownerNames } from '../ownership/reason.js';
 import type { Ownership } from './ownership.js';
 import type { ReportedUnreadable } from './schema.js';
 

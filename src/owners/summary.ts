@@ -1,11 +1,13 @@
-import { claimsOn, hintsOn, type ManagerClaim } from '../managers/index.js';
+import { claimsOn, type ManagerClaim } from '../managers/claims.js';
+import { hintsOn } from '../managers/controller.js';
+import { FLUX_RELEASE_NAMESPACE } from '../managers/flux.js';
+import type { Claim } from '../managers/manager.js';
 import { asText, dig, type JsonMap } from '../model/json.js';
 import type { LiveMetadata, Located, StringMap } from '../model/kubernetes.js';
 import { GUARD_MARKER, HOOK, MANAGED_BY, markedRelease, RECORD, RESOURCE_POLICY } from '../model/marks.js';
+import type { Release } from '../model/refs.js';
 import { isKubectl } from '../ownership/field-claims.js';
 import { isGenerated, isHelmRecord } from '../ownership/generated.js';
-import type { Claim } from '../ownership/reason.js';
-import type { Release } from '../report/schema.js';
 
 /** What a scan keeps of a live object. There may be 100,000, so most of the metadata is let go. */
 export interface ObjectSummary extends Located {
@@ -36,7 +38,7 @@ const APP_LABELS = [
   'app.kubernetes.io/instance',
   'app.kubernetes.io/part-of',
 ];
-const FLUX_RELEASE_NAMESPACE = 'helm.toolkit.fluxcd.io/namespace';
+
 /** Helm's SDK writes under the name of the program that it is part of. */
 const HELM_SDK = /^(?:helm-controller|fleet-?agent|terraform-provider-helm.*|pulumi-resource-kubernetes)$/;
 const GUARD_MARKS = [RECORD, GUARD_MARKER, RESOURCE_POLICY];

@@ -1,12 +1,24 @@
-import { claimsOn, hintsOn, type ManagerClaim } from '../managers/index.js';
+import { claimsOn } from '../managers/claims.js';
+import { hintsOn } from '../managers/controller.js';
+import { MANAGERS } from '../managers/index.js';
+import type { Manager } from '../managers/manager.js';
 import type { Rendered } from '../manifests/objects.js';
+import { UsageError } from '../model/errors.js';
 import type { LiveMetadata } from '../model/kubernetes.js';
-import { describeRelease, HOOK, isOwnedBy, MANAGED_BY, markedRelease } from '../model/marks.js';
-import { type Decision, decided } from '../plan/plan.js';
-import type { ObjectRef, Release } from '../report/schema.js';
+import {
+  describeRelease,
+  distinctReleases,
+  HOOK,
+  isOwnedBy,
+  isSameRelease,
+  MANAGED_BY,
+  markedRelease,
+  matchesRelease,
+  parseRelease,
+} from '../model/marks.js';
+import type { ObjectRef, Release } from '../model/refs.js';
 import { isGenerated, isHelmRecord } from './generated.js';
-import type { Note, Owners } from './reason.js';
-import type { State } from './states.js';
+import { type Decision, decided, type Owners } from './reason.js';
 
 /** Whom the user lets us take objects from. */
 export interface Policy {
@@ -18,11 +30,11 @@ export interface Policy {
   moveFrom: Release[];
 }
 
-export type OtherOwners = Owners<ManagerClaim>;
+export const REPLACED_BY_HOOK = 'Helm will delete and replace the live object of this name, which is not a hook';
 
-export interface Classification extends Decision<State> {
+export interface Classification extends Decision {
   /** For `adoptable`, the owners that it is taken from; for `conflict`, those that stand in the way. */
-  owners?: OtherOwners | undefined;
+  owners?: Owners | undefined;
 }
 
 export type Classifiable = ObjectRef & {
@@ -35,64 +47,50 @@ export function classify(object: Classifiable, policy: Policy): Classification {
   if (object.rendered.generated) return decided('skipped', { code: 'generated-name' });
   if (object.rendered.hook) {
     const replaces = metadata && metadata.annotations?.[HOOK] === undefined;
-    return decided('skipped', { code: 'hook' }, ...noteIf(replaces, { code: 'hook-replaces' }));
+    return decided('skipped', { code: 'hook' }, replaces && REPLACED_BY_HOOK);
   }
   if (!metadata) return decided('absent', { code: 'absent' });
   if (isHelmRecord(object, metadata)) return decided('skipped', { code: 'helm-record' });
   if (isOwnedBy(metadata, policy.release)) {
-    return decided('owned', { code: 'owned' }, ...noteIf(metadata.deletionTimestamp, { code: 'terminating' }));
+    return decided('owned', { code: 'owned' }, metadata.deletionTimestamp && 'is being deleted');
   }
 
   const owners = otherOwners(object, metadata, policy.release);
-  const refused: OtherOwners = {
+  const refused: Owners = {
     release: namedRelease(owners.release, policy) ? undefined : owners.release,
     claims: owners.claims.filter(({ manager }) => !policy.from.includes(manager.name)),
   };
   if (hasOwners(refused)) return { ...decided('conflict', { code: 'other-owner', owners: refused }), owners: refused };
   if (metadata.deletionTimestamp) return decided('blocked', { code: 'terminating' });
-  const hints = hintsOn(metadata).map((claim): Note => ({ code: 'weak-claim', claim }));
+  const hints = hintsOn(metadata).map(
+    ({ evidence }) => `it has an ${evidence}: deleting its owners deletes it too, unless you pass --cascade=orphan`,
+  );
   if (hasOwners(owners)) {
-    const notes = owners.claims.map(({ manager }): Note => ({ code: 'still-managed', manager: manager.name }));
-    return { ...decided('adoptable', { code: 'taken', owners }, ...notes, ...hints), owners };
+    const stillToDo = owners.claims.map(({ manager }) => manager.afterwards);
+    return { ...decided('adoptable', { code: 'taken', owners }, ...stillToDo, ...hints), owners };
   }
   const value = metadata.labels?.[MANAGED_BY] ?? '';
   return decided(
     'adoptable',
     { code: 'unowned' },
     ...hints,
-    ...noteIf(value && value !== 'Helm', { code: 'leftover-label', value }),
-    ...noteIf(isGenerated(object, metadata), { code: 'made-by-kubernetes' }),
+    value && value !== 'Helm' && `its label ${MANAGED_BY}=${value} looks like a leftover, and is replaced`,
+    isGenerated(object, metadata) && 'Kubernetes makes this object itself, so it rarely belongs in a chart',
   );
-}
-
-function noteIf(condition: unknown, note: Note): Note[] {
-  return condition ? [note] : [];
 }
 
 /** The release that the user named, and that these marks fit. */
 export function namedRelease(marked: Partial<Release> | undefined, { fromReleases }: Policy): Release | undefined {
-  return marked && fromReleases.find((named) => agrees(marked, named));
+  return marked && fromReleases.find((named) => matchesRelease(marked, named));
 }
 
-function otherOwners(ref: ObjectRef, metadata: LiveMetadata, release: Release): OtherOwners {
+function otherOwners(ref: ObjectRef, metadata: LiveMetadata, release: Release): Owners {
   const marked = markedRelease(metadata);
-  return { release: agrees(marked, release) ? undefined : marked, claims: claimsOn(ref, metadata) };
-}
-
-function agrees(marked: Partial<Release>, release: Release): boolean {
-  return (
-    (marked.name ?? release.name) === release.name && (marked.namespace ?? release.namespace) === release.namespace
-  );
+  return { release: matchesRelease(marked, release) ? undefined : marked, claims: claimsOn(ref, metadata) };
 }
 
 function hasOwners({ release, claims }: Owners): boolean {
   return release !== undefined || claims.length > 0;
-}
-
-/** As the record keeps them. */
-export function ownerNames({ release, claims }: Owners): string[] {
-  const managers = claims.map(({ manager, evidence }) => `${manager.title} (${evidence})`);
-  return release ? [describeRelease(release), ...managers] : managers;
 }
 
 /** Who owns an object, in words; null when nobody does. A release's marks outrank what an earlier manager left. */
@@ -104,4 +102,21 @@ export function ownerOf(ref: ObjectRef, metadata: LiveMetadata): string | null {
       .map(({ manager }) => manager.title)
       .join(' and ') || null
   );
+}
+
+/** The releases and managers that the user named with `--from`, `--from-release` and `--move-from`. */
+export function policyFor(
+  release: Release,
+  named: { from?: string[]; fromRelease?: string[]; moveFrom?: string[] } = {},
+): Policy {
+  const parse = (texts: string[] = []) => distinctReleases(texts.map((text) => parseRelease(text, release.namespace)));
+  const moveFrom = parse(named.moveFrom);
+  if (moveFrom.some((other) => isSameRelease(other, release)))
+    throw new UsageError('--move-from names this very release', 'Name the release that has the objects now.');
+  const fromReleases = distinctReleases([...moveFrom, ...parse(named.fromRelease)]);
+  return { release, from: named.from ?? [], fromReleases, moveFrom };
+}
+
+export function namedManagers({ from }: Pick<Policy, 'from'>): Manager[] {
+  return MANAGERS.filter(({ name }) => from.includes(name));
 }

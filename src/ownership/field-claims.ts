@@ -1,5 +1,6 @@
+import { unique } from '../model/collections.js';
 import { asMap, dig, type JsonMap } from '../model/json.js';
-import type { FieldsEntry } from '../model/kubernetes.js';
+import type { FieldsEntry, LiveMetadata } from '../model/kubernetes.js';
 import { FIELD_MANAGER, RECORD } from '../model/marks.js';
 
 /** `before-first-apply` is the server's name for whoever wrote an object that has no `managedFields`. */
@@ -7,8 +8,13 @@ export function isKubectl(manager: string): boolean {
   return manager !== FIELD_MANAGER && /^(?:kubectl(?:$|-|\.exe$)|before-first-apply$)/.test(manager);
 }
 
-export function isReleased(entry: FieldsEntry, releases: (manager: string) => boolean): boolean {
-  return entry.subresource !== 'status' && releases(entry.manager ?? '');
+/** Those of the object's field managers that pass the test. */
+export function managersWhere({ managedFields = [] }: LiveMetadata, test: (manager: string) => boolean): string[] {
+  return unique([...managedFields.map(({ manager = '' }) => manager), 'before-first-apply']).filter(test);
+}
+
+export function isReleased(entry: FieldsEntry, released: string[]): boolean {
+  return entry.subresource !== 'status' && released.includes(entry.manager ?? '');
 }
 
 export function claimsKey(entry: FieldsEntry, section: 'labels' | 'annotations', key: string): boolean {

@@ -1,8 +1,8 @@
 import { groupOf, type LiveMetadata } from '../model/kubernetes.js';
-import type { ObjectRef } from '../report/schema.js';
+import type { ObjectRef } from '../model/refs.js';
 
 /** A Secret or ConfigMap in which Helm keeps one revision of a release. */
-export function isHelmRecord({ apiVersion, kind, name }: ObjectRef, { labels }: LiveMetadata): boolean {
+export function isHelmRecord({ apiVersion, kind, name }: ObjectRef, { labels }: Pick<LiveMetadata, 'labels'>): boolean {
   const stores = apiVersion === 'v1' && (kind === 'Secret' || kind === 'ConfigMap');
   return stores && labels?.owner === 'helm' && name.startsWith('sh.helm.release.v1.');
 }

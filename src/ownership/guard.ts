@@ -1,28 +1,24 @@
 import type { Rendered } from '../manifests/objects.js';
 import { Failure } from '../model/errors.js';
-import type { GuardPart } from '../model/finding.js';
 import { asText, mapValues } from '../model/json.js';
-import type { FieldsEntry, LiveMetadata, MetadataPatch, StringMap } from '../model/kubernetes.js';
+import type { FieldsEntry, LiveMetadata, StringMap } from '../model/kubernetes.js';
 import { FIELD_MANAGER, GUARD_MARKER, helmMarks, RECORD, RESOURCE_POLICY, sparedByUpgrade } from '../model/marks.js';
-import type { Decision } from '../plan/plan.js';
+import type { ObjectRef, Release } from '../model/refs.js';
 import { guardMemory } from '../releases/guard-memory.js';
 import type { History } from '../releases/history.js';
-import type { ObjectRef, Release } from '../report/schema.js';
 import { claimsKey } from './field-claims.js';
 import { type AdoptionRecord, type Attribution, RECORD_VERSION, readRecord } from './record.js';
 
-/** A decision, with the patch that carries it out. */
-export interface Change<S extends string> extends Decision<S> {
-  patch?: MetadataPatch | undefined;
-}
+/** We note the guard in three places. If Helm erases one, the next deploy restores it from another. */
+export type GuardPart = 'live' | 'manifest' | 'record';
 
 /**
  * Whether the object is to be kept from deletion. The record decides, not the live `keep`: Helm 3 removes that in any
- * upgrade that runs without us. Where Helm has erased the record, the marker and the history speak for it.
+ * upgrade that runs without us. Where Helm has erased the record, the marker and the history decide.
  */
 export function isGuarded(ref: ObjectRef, metadata: LiveMetadata, history?: History): boolean {
   const record = readRecord(ref, metadata);
-  // Without a readable record, keeping is the side that loses nothing.
+  // If the record cannot be read, assume a guard: that loses nothing.
   if (record instanceof Failure) return true;
   if (record) return record.guard !== 'off' && !record.unguarded;
   return showsGuard(metadata) || guardMemory(history)(ref) !== undefined;
@@ -110,4 +106,14 @@ export function restoredRecord(ref: ObjectRef, metadata: LiveMetadata, options: 
     labels: added(labels),
     annotations: added({ ...annotations, [RESOURCE_POLICY]: 'keep' }),
   };
+}
+
+const GUARD_GAPS: Record<GuardPart, string> = {
+  live: 'the live object has no keep, so a rollback or a drop would delete it',
+  manifest: "the release's manifest has no keep for it, so an uninstall would delete it",
+  record: 'its record was erased',
+};
+
+export function sayMissingGuard(missing: GuardPart[]): string {
+  return `its guard is incomplete: ${missing.map((part) => GUARD_GAPS[part]).join('; ')}`;
 }

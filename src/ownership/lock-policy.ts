@@ -1,15 +1,13 @@
 import { groupBy, unique } from '../model/collections.js';
 import { asList, asMap, asText, dig, type JsonMap, tryParseJson } from '../model/json.js';
-import { groupOf, type LiveObject, type Located, qualifiedName } from '../model/kubernetes.js';
+import { type Existing, groupOf, type LiveObject, type Located, qualifiedName } from '../model/kubernetes.js';
 import { describeRelease, helmMarks, MANAGED_BY, RELEASE_NAME, RELEASE_NAMESPACE } from '../model/marks.js';
-import type { ObjectRef, Release } from '../report/schema.js';
+import type { ObjectRef, Release } from '../model/refs.js';
 
 /**
  * A lock is a ValidatingAdmissionPolicy and its binding. The policy lists the objects by uid, so it relies on nothing
  * that a forced replace can strip, and never applies to a later object of the same name.
  */
-
-export type Lockable = Located & { live: LiveObject };
 
 const GROUP = 'admissionregistration.k8s.io';
 const PREFIX = 'kubectl-adopt-lock';
@@ -43,7 +41,7 @@ export function isLockDenial(message: string): boolean {
   return message.includes(`ValidatingAdmissionPolicy '${PREFIX}.`);
 }
 
-export function lockManifests(release: Release, objects: Lockable[]): { policy: JsonMap; binding: JsonMap } {
+export function lockManifests(release: Release, objects: Existing[]): { policy: JsonMap; binding: JsonMap } {
   const { policy, binding } = lockParts(release);
   const manifest = ({ apiVersion, kind, name }: Located, spec: JsonMap) => ({
     apiVersion,
@@ -94,7 +92,7 @@ function resourceRules(objects: Located[]): JsonMap[] {
 }
 
 /** Each list is JSON, which CEL reads as a map and `listedIn` reads back. One object a line keeps a diff in Git short. */
-function variables(release: Release, objects: Lockable[]): JsonMap[] {
+function variables(release: Release, objects: Existing[]): JsonMap[] {
   const entries = objects.map(
     ({ live, apiVersion, kind, namespace, name }) =>
       `  ${JSON.stringify(live.metadata.uid)}: ${JSON.stringify([apiVersion, kind, namespace, name])}`,

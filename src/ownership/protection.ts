@@ -1,9 +1,10 @@
-import { claimsOn, MANAGERS, type Manager, writesAs } from '../managers/index.js';
+import { claimsOn, type ManagerClaim } from '../managers/claims.js';
+import { MANAGERS } from '../managers/index.js';
+import { type Manager, writesAs } from '../managers/manager.js';
 import { Failure } from '../model/errors.js';
-import type { Fact } from '../model/finding.js';
 import { asText, isEmpty, type JsonMap } from '../model/json.js';
 import type { LiveMetadata } from '../model/kubernetes.js';
-import type { ObjectRef } from '../report/schema.js';
+import type { ObjectRef } from '../model/refs.js';
 import { readRecord } from './record.js';
 
 /** The marks that stop other managers from pruning an object. Null removes a key. */
@@ -58,13 +59,13 @@ export function formerManagers(ref: ObjectRef, metadata: LiveMetadata): Manager[
  * The other managers that can still delete an adopted object. The stamp released their field claims and set the marks
  * that stop them, so one that has a claim again, or lacks that mark, has been at work since.
  */
-export function contestants(ref: ObjectRef, metadata: LiveMetadata): Extract<Fact, { renewed: boolean }>[] {
+export function contestants(ref: ObjectRef, metadata: LiveMetadata): { claim: ManagerClaim; renewed: boolean }[] {
   return claimsOn(ref, metadata).flatMap((claim) => {
     const { manager } = claim;
     const writes = metadata.managedFields?.some(
       (entry) => !entry.subresource && writesAs(manager, entry.manager ?? ''),
     );
     const renewed = Boolean(writes) || !isNothing(missingProtection(protectionBy([manager], metadata), metadata));
-    return renewed || !manager.protect ? [{ code: 'contested', claim, renewed }] : [];
+    return renewed || !manager.protect ? [{ claim, renewed }] : [];
   });
 }

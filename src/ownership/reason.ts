@@ -1,64 +1,73 @@
-import type { Failure } from '../model/errors.js';
-import type { HelmFailure } from '../model/finding.js';
-import type { ObjectRef, Release } from '../report/schema.js';
+import type { ManagerClaim } from '../managers/claims.js';
+import type { Claim } from '../managers/manager.js';
+import { describeRelease } from '../model/marks.js';
+import type { Release } from '../model/refs.js';
 
-/** Another manager's mark on an object. */
-export interface Claim {
-  manager: { name: string; title: string };
-  evidence: string;
-}
+/** A summary lists them in this order: the written state, the state that awaits that write, then the others. */
+export const STATES = ['adopted', 'adoptable', 'owned', 'absent', 'conflict', 'blocked', 'skipped'] as const;
+export type State = (typeof STATES)[number];
 
 /** Everyone else who owns an object. */
-export interface Owners<C extends Claim = Claim> {
+export interface Owners {
   release?: Partial<Release> | undefined;
-  claims: C[];
+  claims: ManagerClaim[];
 }
 
-/** Why an object is in its state. */
+const PLAIN_REASONS = {
+  'generated-name': 'has generateName: Helm checks no ownership',
+  hook: 'a hook: Helm checks no ownership',
+  'helm-record': "is one of Helm's own release records, which are never stamped",
+  'chart-crd': "in the chart's crds/: Helm applies it at install only, and never owns it",
+  'left-out': 'is left out of the release (--skip)',
+  absent: 'Helm will create it',
+  owned: 'already belongs to this release',
+  'guarded-now': 'has the marks of this release, but is in no deployed revision, so it gets the guard',
+  mended: 'already belongs to this release; its guard or marks are mended',
+  unowned: 'had no owner',
+  terminating: 'is being deleted',
+  'no-room': 'metadata.annotations: no room for the record within the 256 KiB limit; remove a large annotation',
+  findings: 'is refused',
+  locked: 'is locked',
+};
+
+/** Why a rendered object is in its state. */
 export type Reason =
-  | { code: 'generated-name' | 'hook' | 'helm-record' | 'chart-crd' | 'left-out' }
-  | { code: 'absent' | 'owned' | 'unowned' | 'terminating' | 'no-room' | 'findings' | 'locked' }
+  | { code: keyof typeof PLAIN_REASONS }
   /** `gone` is a release that the marks name, and that Helm no longer has. */
   | { code: 'other-owner' | 'taken'; owners: Owners; gone?: Release }
-  | { code: 'held' | 'foreign-hook'; release: Release }
-  | { code: 'guarded-now' | 'mended' }
-  | { code: 'dropped'; kept: boolean }
-  | { code: 'captured-only' }
-  | { code: 'never-adopted' | 'missing' | 'not-owned' | 'not-adopted' | 'adopted-elsewhere' | 'deletable' }
-  | { code: 'no-guard' | 'users-keep' | 'charts-keep' | 'guard-ends' }
-  | { code: 'adopted-by'; by: string; at: string };
+  | { code: 'still-listed' | 'foreign-hook'; release: Release }
+  | { code: 'dropped'; kept: boolean };
 
-/** What else to know about an object. A report lists these as its `warnings`. */
-export type Note =
-  | { code: 'hook-replaces' | 'terminating' | 'made-by-kubernetes' | 'not-owned' }
-  | { code: 'leftover-label'; value: string }
-  | { code: 'weak-claim'; claim: Claim }
-  | { code: 'still-managed'; manager: string }
-  | { code: 'takes-back'; release: Release }
-  | { code: 'rendered-twice'; copies: number }
-  | { code: 'claims-not-saved' | 'claims-not-restored' | 'claims-not-returned' | 'keep-stays' | 'reply-lost' }
-  | { code: 'stale' | 'exact-drops' | 'recreate-drops' | 'restored-after-helm'; fields: string[] }
-  | { code: 'crd-changes'; failures: HelmFailure[] }
-  | {
-      code:
-        | 'dry-run-forbidden'
-        | 'unknown-hook'
-        | 'kept-when-skipped'
-        | 'recreate-resumed'
-        | 'put-back'
-        | 'rollback-strips';
+export interface Decision {
+  state: State;
+  reason: Reason;
+  warnings: string[];
+}
+
+export function decided(state: State, reason: Reason, ...warnings: (string | false | undefined)[]): Decision {
+  return { state, reason, warnings: warnings.filter((text): text is string => Boolean(text)) };
+}
+
+export function sayReason(reason: Reason): string {
+  switch (reason.code) {
+    case 'other-owner':
+    case 'taken': {
+      const owners = `${reason.code === 'taken' ? 'from' : 'belongs to'} ${ownerNames(reason.owners).join(' and ')}`;
+      return reason.gone ? `${owners}; ${describeRelease(reason.gone)} no longer exists` : owners;
     }
-  | { code: 'unchecked'; detail: string }
-  | { code: 'recreated'; fields: string[] }
-  | { code: 'endpoints-gap'; services: ObjectRef[] }
-  | { code: 'new-claims'; names: string[] };
+    case 'still-listed':
+      return `is still in the stored manifest of ${describeRelease(reason.release)}, whose uninstall would delete it`;
+    case 'foreign-hook':
+      return `is a hook of ${describeRelease(reason.release)}, which deletes and recreates it`;
+    case 'dropped':
+      return `is no longer rendered, so the upgrade ${reason.kept ? 'leaves it behind (it says keep)' : 'deletes it'}`;
+    default:
+      return PLAIN_REASONS[reason.code];
+  }
+}
 
-/** What to know about a run as a whole. */
-export type Notice =
-  | { code: 'helm-missing' | 'first-install-render' | 'history-unreadable' | 'slow-stdin' }
-  | { code: 'no-identity'; failure?: Failure | undefined }
-  | { code: 'ignored-variables'; names: string[] }
-  | { code: 'pods-unreadable'; namespace: string }
-  | { code: 'values-rewritten'; objects: { kind: string; name: string; fields: string[] }[] }
-  | { code: 'other-server'; server: string }
-  | { code: 'damaged-record' | 'would-fail'; failure: Failure };
+/** The owners in words, as the record stores them. */
+export function ownerNames({ release, claims }: { release?: Owners['release']; claims: Claim[] }): string[] {
+  const managers = claims.map(({ manager, evidence }) => `${manager.title} (${evidence})`);
+  return release ? [describeRelease(release), ...managers] : managers;
+}

@@ -3,8 +3,8 @@ import * as v from 'valibot';
 import { Failure } from '../model/errors.js';
 import { dig, isMap, tryParseJson } from '../model/json.js';
 import { type FieldsEntry, type LiveMetadata, nameOf } from '../model/kubernetes.js';
-import { RECORD } from '../model/marks.js';
-import type { ObjectRef } from '../report/schema.js';
+import { RECORD, RELEASE_NAME, RELEASE_NAMESPACE } from '../model/marks.js';
+import type { ObjectRef, Release } from '../model/refs.js';
 
 export const RECORD_VERSION = 1;
 export const UNKNOWN_IDENTITY = 'unknown';
@@ -102,4 +102,20 @@ export function requireRecord(ref: ObjectRef, metadata: LiveMetadata): AdoptionR
   const record = readRecord(ref, metadata);
   if (record instanceof Failure) throw record;
   return record;
+}
+
+/** The record, or undefined when the object has none or it cannot be read. */
+export function recordIfReadable(
+  ref: ObjectRef,
+  metadata: Pick<LiveMetadata, 'annotations'>,
+): AdoptionRecord | undefined {
+  const record = readRecord(ref, metadata);
+  return record instanceof Failure ? undefined : record;
+}
+
+/** The release that the object's marks named before its adoption, if that was another. */
+export function formerRelease({ from, release, annotations }: AdoptionRecord): Release | undefined {
+  const [name, namespace] = [RELEASE_NAME, RELEASE_NAMESPACE].map((key) => annotations[key]?.was);
+  if (!from || (!name && !namespace)) return undefined;
+  return { name: name ?? release.name, namespace: namespace ?? release.namespace };
 }

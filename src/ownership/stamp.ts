@@ -1,9 +1,10 @@
-import { writesAs } from '../managers/index.js';
+import { writesAs } from '../managers/manager.js';
 import type { Rendered } from '../manifests/objects.js';
 import { Failure } from '../model/errors.js';
 import { mapValues, without } from '../model/json.js';
 import type { FieldsEntry, LiveMetadata, MetadataPatch, StringMap } from '../model/kubernetes.js';
 import {
+  EDIT_FIELD_MANAGER,
   GUARD_MARKER,
   HELM_FIELD_MANAGER,
   helmMarks,
@@ -12,11 +13,10 @@ import {
   RESOURCE_POLICY,
   sparedByUpgrade,
 } from '../model/marks.js';
-import type { ObjectRef, Release } from '../report/schema.js';
-import { type OtherOwners, ownerNames } from './classify.js';
-import { claimsKey, isKubectl, isReleased, ownEntry } from './field-claims.js';
+import type { ObjectRef, Release } from '../model/refs.js';
+import { claimsKey, isKubectl, isReleased, managersWhere, ownEntry } from './field-claims.js';
 import { protectionBy } from './protection.js';
-import type { Note } from './reason.js';
+import { type Owners, ownerNames } from './reason.js';
 import {
   type AdoptionRecord,
   type Attribution,
@@ -37,12 +37,12 @@ export interface StampOptions {
   guard: boolean;
   /** The object's copy in the render. */
   chart?: Pick<Rendered, 'keep' | 'annotations'>;
-  owners?: OtherOwners | undefined;
+  owners?: Owners | undefined;
 }
 
 export interface Stamp {
   patch: MetadataPatch;
-  notes: Note[];
+  warnings: string[];
 }
 
 /** The one patch that adopts an object, or undefined when its annotations have no room left for it. */
@@ -88,24 +88,26 @@ export function stamp(ref: ObjectRef, metadata: LiveMetadata, options: StampOpti
   });
 
   const whole = build({ managedFields: packFields(saved) });
-  if (fits(metadata, whole)) return { patch: whole, notes: [] };
+  if (fits(metadata, whole)) return { patch: whole, warnings: [] };
   const reduced = build({ managedFieldsOmitted: true });
-  return fits(metadata, reduced) ? { patch: reduced, notes: [{ code: 'claims-not-saved' }] } : undefined;
+  const warning = 'its annotations are nearly full, so the record omits the field managers: undo cannot restore those';
+  return fits(metadata, reduced) ? { patch: reduced, warnings: [warning] } : undefined;
 }
 
 /**
  * Whose field claims the stamp gives up. Another release's claims stand under the same name as ours will, so Helm
  * would take them for its own and remove every field that the new chart does not set.
  */
-export function releasedManagers(
-  metadata: LiveMetadata,
-  owners: OtherOwners | undefined,
-): (manager: string) => boolean {
+export function releasedManagers(metadata: LiveMetadata, owners: Owners | undefined): string[] {
   const foreignHelm = owners?.release !== undefined || markedRelease(metadata).name === undefined;
-  return (name) =>
-    isKubectl(name) ||
-    (name === HELM_FIELD_MANAGER && foreignHelm) ||
-    (owners?.claims ?? []).some(({ manager }) => writesAs(manager, name));
+  return managersWhere(
+    metadata,
+    (name) =>
+      isKubectl(name) ||
+      name === EDIT_FIELD_MANAGER ||
+      (name === HELM_FIELD_MANAGER && foreignHelm) ||
+      (owners?.claims ?? []).some(({ manager }) => writesAs(manager, name)),
+  );
 }
 
 /** The earlier record, for undo to put back. Its own earlier one goes, or the record would double with every move. */

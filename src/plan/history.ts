@@ -1,12 +1,15 @@
 import { editStream } from '../manifests/edit.js';
 import { type Rendered, readObjects } from '../manifests/objects.js';
-import { keyOf, locatedOf, type StringMap } from '../model/kubernetes.js';
-import { encodeRecord, type RevisionEdit } from '../releases/codec.js';
+import { keyOf, locatedOf, refOf, type StringMap, someNames } from '../model/kubernetes.js';
+import { describeRelease } from '../model/marks.js';
+import type { ObjectRef } from '../model/refs.js';
+import { count } from '../model/text.js';
+import type { Wording } from '../model/wording.js';
+import { encodeRecord, portableRecord, type RevisionEdit } from '../releases/codec.js';
 import type { History } from '../releases/history.js';
 import type { Revision } from '../releases/revision.js';
-import type { ObjectRef } from '../report/schema.js';
-import { asRead } from './actions.js';
-import type { Action, WriteStage } from './plan.js';
+import { type Action, asRead } from './action.js';
+import { type Backup, type ConfirmHistory, type WriteStage, writeStage } from './plan.js';
 
 /** A separator with no document after it. */
 const EMPTY_DOCUMENT = /^---\n(?=---\n|(?![\s\S]))/gm;
@@ -30,7 +33,12 @@ export function revisionsListing(history: History, refs: ObjectRef[]): Revision[
  */
 export function removeFromHistory(history: History, refs: ObjectRef[], annotations?: StringMap): WriteStage[] {
   const isNamed = matcher(refs);
-  return latestFirst(history, 'history', revisionsListing(history, refs), (revision) => {
+  const revisions = revisionsListing(history, refs);
+  const listed = refs.filter((ref) =>
+    revisions.some((revision) => revision.copiesOf(ref).length > 0 || revision.hasHook(ref)),
+  );
+  const summary = `take ${someNames(listed)} out of the history of ${describeRelease(history.release)}`;
+  return latestFirst(history, summary, revisions, (revision) => {
     const omit = (text: string, objects: Rendered[]) => {
       const named = objects.filter((object) => isNamed(revision, object));
       if (named.length === 0) return text;
@@ -54,7 +62,7 @@ export function retire(history: History, description: string, annotations: Strin
   const active = revisions.filter((revision) =>
     revision === latest ? revision.status !== 'uninstalled' : revision.status === 'deployed',
   );
-  return latestFirst(history, 'retire', active, (revision) =>
+  return latestFirst(history, `mark ${describeRelease(history.release)} as uninstalled`, active, (revision) =>
     rewrite(
       revision,
       revision === latest
@@ -66,11 +74,45 @@ export function retire(history: History, description: string, annotations: Strin
 
 /** The latest revision goes last: without it an older one would stand for the release, and could be uninstalled. */
 export function deleteHistory(history: History): WriteStage[] {
-  return latestFirst(history, 'forget', history.revisions, ({ record }) => ({
-    type: 'delete',
-    target: locatedOf(record),
-    precondition: asRead(record.live.metadata),
-  })).reverse();
+  return latestFirst(
+    history,
+    `delete the history of ${describeRelease(history.release)}`,
+    history.revisions,
+    ({ record }) => ({
+      type: 'delete',
+      target: locatedOf(record),
+      precondition: asRead(record.live.metadata),
+    }),
+  ).reverse();
+}
+
+/** Follows `removeFromHistory` of these objects, or without any `retire`, before anything relies on that edit. */
+export function confirmHistory({ release, driver, latest }: History, unlisted?: ObjectRef[]): ConfirmHistory {
+  return {
+    type: 'confirm-history',
+    summary: `confirm that ${describeRelease(release)} ${unlisted ? 'no longer lists them' : 'is still uninstalled'}`,
+    objects: (unlisted ?? []).map(refOf),
+    release,
+    driver,
+    latest: { number: latest.number, status: latest.status },
+    expects: unlisted ? 'unlisted' : 'uninstalled',
+  };
+}
+
+/** `earlier` is the file in which a run that was stopped saved the history while it was whole. */
+export function backUpHistory(revisions: Revision[], file: string, { command }: Wording, earlier?: string): Backup {
+  const saved = earlier
+    ? `Saved what is left of the history in ${file}. The run that was stopped saved all of it in ${earlier}.`
+    : `Saved the history in ${file}. It holds the release's values and Secrets.`;
+  // A client-side apply would copy each record into an annotation, which has no room for it.
+  const restore = command('kubectl', 'apply', '--server-side', '--force-conflicts', '-f', earlier ?? file);
+  return {
+    type: 'backup',
+    summary: `save ${count(revisions.length, 'stored revision')} in a file`,
+    objects: revisions.map((revision) => ({ ...refOf(revision.record), content: portableRecord(revision) })),
+    file,
+    notice: `${saved}\nTo restore it (the next upgrade then marks the objects again):\n  ${restore}\n`,
+  };
 }
 
 function rewrite(revision: Revision, edit: RevisionEdit): Action {
@@ -82,13 +124,13 @@ function rewrite(revision: Revision, edit: RevisionEdit): Action {
 /** Stages for the latest revision, the deployed one and the others. */
 export function latestFirst(
   history: History,
-  name: string,
+  summary: string,
   among: Revision[],
   act: (revision: Revision) => Action | Action[],
 ): WriteStage[] {
   const rank = (revision: Revision) => (revision === history.latest ? 0 : revision === history.deployed ? 1 : 2);
   return [0, 1, 2]
-    .map((turn) => ({ name, actions: among.filter((revision) => rank(revision) === turn).flatMap(act) }))
+    .map((turn) => writeStage('history', among.filter((revision) => rank(revision) === turn).flatMap(act), { summary }))
     .filter(({ actions }) => actions.length > 0);
 }
 

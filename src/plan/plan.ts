@@ -1,94 +1,122 @@
-import { type Finding, refuses } from '../model/finding.js';
 import type { JsonMap } from '../model/json.js';
-import type { Located } from '../model/kubernetes.js';
-import type { Note, Reason } from '../ownership/reason.js';
-import type { ObjectRef } from '../report/schema.js';
+import type { Existing, Located, StringMap } from '../model/kubernetes.js';
+import { describeRelease } from '../model/marks.js';
+import type { ObjectRef, Release } from '../model/refs.js';
+import type { Attribution } from '../ownership/record.js';
+import type { Driver } from '../releases/history.js';
+import type { Action } from './action.js';
 
-/** The server writes only to this very object, and with a `resourceVersion` only while it is as we read it. */
-export interface Precondition {
-  uid: string;
-  resourceVersion?: string;
+/**
+ * All that a run does, in order, as data. A dry run prints it, and `runner/` carries it out. An operation starts only
+ * when the one before it has succeeded.
+ */
+export type Plan = Operation[];
+
+export type Operation =
+  | WriteStage
+  | Backup
+  | ConfirmHistory
+  | ConfirmNotDeletable
+  | HelmRun
+  | ReadBack
+  | ApplyCustomResources
+  | RestoreGuards
+  | PutBack
+  | KeepListed
+  | AwaitLock;
+
+interface Described<Type extends string, O extends ObjectRef = ObjectRef> {
+  type: Type;
+  /** What it does, for the user. */
+  summary: string;
+  objects: O[];
 }
 
-interface Write {
-  target: Located;
-  /** The name under which the server credits the write; by default ours. */
-  fieldManager?: string;
-}
-
-/** A JSON merge patch. Without a precondition, it follows a write to the same object earlier in the plan. */
-export interface PatchAction extends Write {
-  type: 'patch';
-  precondition?: Precondition | undefined;
-  patch: JsonMap;
-  subresource?: 'status';
-  /** Top-level fields that the reply must still have exactly, since a mutating webhook may change more than we did. */
-  preserves?: JsonMap | undefined;
-}
-
-export interface ReplaceAction extends Write {
-  type: 'replace';
-  precondition: Required<Precondition>;
-  body: JsonMap;
-}
-
-/** Its precondition is that the name is free. */
-export interface CreateAction extends Write {
-  type: 'create';
-  body: JsonMap;
-}
-
-export interface DeleteAction extends Write {
-  type: 'delete';
-  precondition: Precondition;
-  /** Leave its dependents running, and wait until it is gone. */
-  orphan?: boolean;
-}
-
-export type Action = PatchAction | ReplaceAction | CreateAction | DeleteAction;
-
-/** Actions that may run in any order. A stage starts only when the one before it is done. */
-export interface WriteStage {
+/** Writes that may run in any order. */
+export interface WriteStage extends Omit<Described<'write'>, 'objects'> {
   name: string;
   actions: Action[];
   /** Emitted for each object that the stage writes. */
   event?: { reason: string; message: string } | undefined;
   /** A failure here does not fail the run. */
-  optional?: boolean;
+  optional?: boolean | undefined;
 }
 
-/** What was decided about one object. */
-export interface Decision<S extends string = string> {
-  state: S;
-  reason: Reason;
-  notes: Note[];
+/** Saves the objects' `content` in a file that only the user can read. */
+export interface Backup extends Described<'backup', ObjectRef & { content: JsonMap }> {
+  file: string;
+  /** Said as soon as the file is written, so that a run that is killed has said it too. */
+  notice: string;
 }
 
-export interface Step<S extends string = string> extends ObjectRef, Decision<S> {
-  findings: Finding[];
-  /** Its writes, by the name of their stage. */
-  actions: Record<string, Action[]>;
+/** Helm writes with no precondition, so one that started after our read may have undone our edit of its history. */
+export interface ConfirmHistory extends Described<'confirm-history'> {
+  release: Release;
+  driver: Driver;
+  latest: { number: number; status: string };
+  /** No revision may list the objects, or the release must be uninstalled. */
+  expects: 'unlisted' | 'uninstalled';
 }
 
-/** A dry run prints it, a real run executes it, and `diff` is a view of it. */
-export interface Plan<T = Step> {
-  steps: T[];
-  stages: WriteStage[];
+/** An upgrade of the former release may list the objects again without writing to them, so no conflict tells us. */
+export interface ConfirmNotDeletable extends Described<'confirm-not-deletable', Existing> {
+  release: Release;
 }
 
-export function decided<S extends string>(state: S, reason: Reason, ...notes: Note[]): Decision<S> {
-  return { state, reason, notes };
+export interface HelmRun extends Described<'helm', ObjectRef & { digests?: StringMap }> {
+  /** Helm's command, with only the flags that decide how it writes. */
+  command: string[];
+  onFailure: Plan;
 }
 
-export function isRefused({ state, findings }: Pick<Step, 'state' | 'findings'>): boolean {
-  return state === 'conflict' || state === 'blocked' || findings.some(refuses);
+/** Fails unless the objects belong to the release, and each that has a `uid` is still that object. */
+export interface ReadBack extends Described<'read-back', ObjectRef & { uid: string | undefined }> {
+  release: Release;
 }
 
-export function hasActions({ actions }: Step): boolean {
-  return Object.values(actions).some((list) => list.length > 0);
+/** Applies what client-side Helm leaves out of adopted custom resources, under Helm's name. */
+export interface ApplyCustomResources extends Described<'apply-custom-resources', Located & { content: JsonMap }> {
+  release: Release;
 }
 
-/** The stage of this name, with the actions that the steps have for it. */
-export function stageOf(steps: Step[], stage: Omit<WriteStage, 'actions'>): WriteStage {
-  return { ...stage, actions: steps.flatMap(({ actions }) => actions[stage.name] ?? []) };
+/** Puts back the guard that Helm's rollback took from the objects, and the fields of each that is saved `whole`. */
+export interface RestoreGuards extends Described<'restore-guards', Existing & { whole: boolean }> {}
+
+/** Replaces each workload that this run has recreated by its former `content`. */
+export interface PutBack extends Described<'put-back', Located & { content: JsonMap }> {}
+
+/** Gives `keep` to those of the objects that an upgrade of the release has listed meanwhile. */
+export interface KeepListed extends Described<'keep-listed', Located> {
+  release: Release;
+}
+
+/** Waits until the server enforces the lock on the objects, or no longer does. */
+export interface AwaitLock extends Described<'await-lock', Existing> {
+  enforced: boolean;
+}
+
+export function writeStage(name: string, actions: Action[], more: Partial<WriteStage> = {}): WriteStage {
+  return { type: 'write', name, summary: name, actions, ...more };
+}
+
+/** The plan without the operations that have nothing to act on. */
+export function withoutIdle(plan: Plan): Plan {
+  return plan.filter((operation) => {
+    if (operation.type === 'write') return operation.actions.length > 0;
+    return operation.objects.length > 0 || operation.type === 'helm' || operation.type === 'confirm-history';
+  });
+}
+
+export function actionsOf(plan: Plan): Action[] {
+  return plan.flatMap((operation) => (operation.type === 'write' ? operation.actions : []));
+}
+
+/** `what` goes before the release's name, as in "Adopted into". */
+export function eventFor(
+  reason: string,
+  what: string,
+  release: Release,
+  { by, reason: why }: Attribution,
+): WriteStage['event'] {
+  return { reason, message: `${what} Helm ${describeRelease(release)} by ${by}${why ? `: ${why}` : ''}` };
 }

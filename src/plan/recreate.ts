@@ -5,8 +5,8 @@ import { hasLabels, podLabelsOf, selects } from '../compare/workloads.js';
 import { unique } from '../model/collections.js';
 import { asList, asMap, dig, isEmpty, type JsonMap, toJson, tryParseJson, without } from '../model/json.js';
 import {
+  type Existing,
   type LiveMetadata,
-  type LiveObject,
   type Located,
   locatedOf,
   type MetadataPatch,
@@ -14,22 +14,30 @@ import {
 } from '../model/kubernetes.js';
 import { EDIT_FIELD_MANAGER, RECORD, RESOURCE_POLICY } from '../model/marks.js';
 import { ownEntry } from '../ownership/field-claims.js';
-import type { Action } from './plan.js';
+import type { Action } from './action.js';
+import type { WriteStage } from './plan.js';
+import { type Step, stageOf } from './step.js';
 
 /** On a ReplicaSet or ControllerRevision while its workload is replaced: what to create, should this run be killed. */
 export const REPLACEMENT = 'kubectl-adopt/replacement';
 
-/** In the order in which they run. */
-export const RECREATE_STAGES = ['note', 'orphan', 'relabel', 'create', 'tidy'];
+/** The stages of a replacement, in the order in which they run. */
+export function recreateStages(steps: Pick<Step, 'actions'>[]): WriteStage[] {
+  return [
+    stageOf(steps, 'note', 'note the replacement, so that a rerun can finish it'),
+    stageOf(steps, 'orphan', 'delete the workload, and leave its pods running'),
+    stageOf(steps, 'relabel', 'give its pods the labels of the new selector'),
+    stageOf(steps, 'create', 'create the workload again'),
+    stageOf(steps, 'tidy', 'remove our note and our field claims'),
+  ];
+}
 
 const IMMUTABLE = ['selector', 'serviceName', 'volumeClaimTemplates', 'podManagementPolicy'];
 
-export type Dependent = Located & { live: LiveObject };
-
 /** What a workload leaves running: its ReplicaSets or ControllerRevisions, and its pods. */
 export interface Dependents {
-  revisions: Dependent[];
-  pods: Dependent[];
+  revisions: Existing[];
+  pods: Existing[];
 }
 
 export function immutableChanges({ changes }: Effect): string[] {
@@ -81,7 +89,7 @@ interface Journal {
 }
 
 /** A replacement that an earlier run began, among the revisions of the workload's namespace. */
-export function journalOf({ kind, name }: Located, revisions: Dependent[]): Journal | undefined {
+export function journalOf({ kind, name }: Located, revisions: Existing[]): Journal | undefined {
   const journals = revisions.map(
     ({ live }) => tryParseJson(live.metadata.annotations?.[REPLACEMENT] ?? '') as Journal | undefined,
   );
@@ -92,12 +100,12 @@ export function journalOf({ kind, name }: Located, revisions: Dependent[]): Jour
 
 /** Those of the namespace's revisions and pods that belong to the live workload, or that an earlier run orphaned. */
 export function dependentsOf(all: Dependents, origin: { uid: string } | Journal): Dependents {
-  const controller = ({ live }: Dependent) => live.metadata.ownerReferences?.find((owner) => owner.controller)?.uid;
-  const belongs = (revision: Dependent) =>
+  const controller = ({ live }: Existing) => live.metadata.ownerReferences?.find((owner) => owner.controller)?.uid;
+  const belongs = (revision: Existing) =>
     'uid' in origin ? controller(revision) === origin.uid : origin.revisions.includes(revision.live.metadata.uid);
   const revisions = all.revisions.filter(belongs);
   const owners = new Set([...revisions.map(({ live }) => live.metadata.uid), 'uid' in origin ? origin.uid : '']);
-  const wasOrphaned = (pod: Dependent) =>
+  const wasOrphaned = (pod: Existing) =>
     'body' in origin &&
     origin.kind !== 'Deployment' &&
     !controller(pod) &&
@@ -110,7 +118,7 @@ export function podRelabelling(
   target: Located,
   body: JsonMap,
   serviceSelectors: JsonMap[],
-  pod: Dependent,
+  pod: Existing,
   oldSelector: unknown,
 ): StringMap {
   const template = podLabelsOf(target, body);
@@ -158,7 +166,7 @@ export function recreateActions({
   serviceSelectors,
 }: Replacement): Record<string, Action[]> {
   const { revisions, pods } = dependents;
-  const patch = (object: Dependent, metadata: MetadataPatch): Action[] =>
+  const patch = (object: Existing, metadata: MetadataPatch): Action[] =>
     isEmpty(metadata.labels ?? metadata.annotations ?? {})
       ? []
       : [

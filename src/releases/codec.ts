@@ -1,7 +1,7 @@
 import { constants, gzipSync } from 'node:zlib';
 import { asMap, asText, dig, type JsonMap, mapValues, without } from '../model/json.js';
 import type { StringMap } from '../model/kubernetes.js';
-import type { Release } from '../report/schema.js';
+import type { Release } from '../model/refs.js';
 import { fieldOf, partsOf, withFields } from './json-text.js';
 import type { Revision } from './revision.js';
 

@@ -2,7 +2,7 @@ import type { Rendered } from '../manifests/objects.js';
 import { Failure } from '../model/errors.js';
 import { asList, asText, dig, toJson } from '../model/json.js';
 import { GUARD_MARKER, RECORD, RESOURCE_POLICY } from '../model/marks.js';
-import type { ObjectRef } from '../report/schema.js';
+import type { ObjectRef } from '../model/refs.js';
 import type { History } from './history.js';
 import type { Revision } from './revision.js';
 

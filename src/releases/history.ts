@@ -1,5 +1,6 @@
 import { asText } from '../model/json.js';
-import type { ObjectRef, Release } from '../report/schema.js';
+import { refOf } from '../model/kubernetes.js';
+import type { ObjectRef, Release } from '../model/refs.js';
 import type { Revision } from './revision.js';
 
 export type Driver = 'secret' | 'configmap';
@@ -40,4 +41,13 @@ export function listingIn(history: History | undefined, ref: ObjectRef): Listing
 /** The release as its objects' marks name it. Flux keeps a history in another namespace than the release's own. */
 export function markedName({ release, latest }: History): Release {
   return { name: release.name, namespace: asText(latest.body.namespace) ?? release.namespace };
+}
+
+/** What these revisions have in their manifests and hooks. An object that two of them have is listed twice. */
+export function listedObjects(revisions: Revision[], { hooks = true } = {}): (ObjectRef & { hook: boolean })[] {
+  return revisions.flatMap((revision) =>
+    [...revision.objects, ...(hooks ? revision.hooks : [])]
+      .filter(({ generated }) => !generated)
+      .map((object) => ({ ...refOf({ ...object, namespace: revision.namespaceOf(object) }), hook: object.hook })),
+  );
 }

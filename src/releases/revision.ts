@@ -6,7 +6,7 @@ import { Failure } from '../model/errors.js';
 import { asList, asMap, asText, dig, isMap, type JsonMap, tryParseJson } from '../model/json.js';
 import { groupOf, type LiveObject, type Located } from '../model/kubernetes.js';
 import { describeRelease } from '../model/marks.js';
-import type { ObjectRef, Release } from '../report/schema.js';
+import type { ObjectRef, Release } from '../model/refs.js';
 
 /** One revision of a release. Its body is decoded when it is first needed. */
 export class Revision {

@@ -1,3 +1,4 @@
+import { asList, type JsonMap } from '../model/json.js';
 import { asDocument, type Format } from './documents.js';
 
 const BATCH = 1000;
@@ -11,8 +12,8 @@ const FRAMES = {
  * The text of `asDocument`, some whole lines at a time. Made at once, that of 100,000 objects would double the memory of
  * the run. `objects` must not be the report's last field.
  */
-export async function* documentInBatches(report: { objects: unknown[] }, format: Format): AsyncGenerator<string> {
-  const { objects } = report;
+export async function* documentInBatches(report: JsonMap, format: Format): AsyncGenerator<string> {
+  const objects = asList(report.objects);
   const { open, close, comma, items } = FRAMES[format];
   const frame = (await asDocument({ ...report, objects: [] }, format)).split('\n');
   const at = objects.length > 0 ? frame.findIndex((line) => line.startsWith(open)) : undefined;

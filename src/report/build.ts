@@ -1,52 +1,58 @@
-import { sayFinding } from '../cli/prose/findings.js';
-import { sayNote } from '../cli/prose/notes.js';
-import { sayReason } from '../cli/prose/reasons.js';
-import { groupBy } from '../model/collections.js';
+import type { Finding } from '../checks/findings.js';
 import type { Failure } from '../model/errors.js';
-import { type Finding, refuses } from '../model/finding.js';
-import { nameOf, refOf } from '../model/kubernetes.js';
-import { some } from '../model/text.js';
-import type { Step } from '../plan/plan.js';
+import { refOf } from '../model/kubernetes.js';
+import type { ObjectRef } from '../model/refs.js';
 import type { Outcome } from './outcome.js';
-import type { Report, ReportedFinding, ReportedObject } from './schema.js';
+import { reportPlan } from './plan.js';
+import type { CommonReport, Report, ReportedObject } from './schema.js';
 
-export function reasonOf({ reason, findings }: Step): string {
-  return reason.code === 'findings' ? findings.filter(refuses).map(sayFinding).join('; ') : sayReason(reason);
+/** The command line prints the report. The library resolves to it, or rejects with the failure. */
+export interface Result<R> {
+  report: R;
+  failure?: Failure | undefined;
+  /** Helm has printed its own JSON or YAML, which must stay the only document on stdout. */
+  helmPrinted?: boolean;
 }
 
-export function reportedFinding(finding: Finding): ReportedFinding {
-  return { code: finding.code, severity: finding.severity, message: sayFinding(finding) };
+interface Messages {
+  failure?: Failure | undefined;
+  warnings?: (string | false | undefined)[];
+  advice?: string | undefined;
 }
 
-export function reportedObject<S extends string>(step: Step<S>) {
-  const [warnings, findings] = [step.notes.map(sayNote), step.findings.map(reportedFinding)];
-  return { ...refOf(step), state: step.state, reason: reasonOf(step), warnings, findings };
+export function resultOf<R extends CommonReport>(
+  report: R,
+  { failure, warnings = [], advice }: Messages = {},
+): Result<R> {
+  const said = warnings.filter((text): text is string => Boolean(text));
+  return {
+    report: {
+      ...report,
+      ...(said.length > 0 && { warnings: said }),
+      ...(advice && { advice }),
+      ...(failure && { error: failure.message, remedy: failure.remedy || undefined }),
+    },
+    failure,
+  };
 }
 
-export function countStates(states: readonly string[], objects: { state: string }[]): Record<string, number> {
-  return Object.fromEntries(states.map((state) => [state, objects.filter((object) => object.state === state).length]));
-}
-
-export function buildReport<O extends ReportedObject>(
-  { release, cluster, dryRun }: Pick<Outcome, 'release' | 'cluster' | 'dryRun'>,
-  summary: Record<string, number>,
+export function buildReport<O extends ReportedObject, K extends string>(
+  { release, cluster, dryRun, plan }: Omit<Outcome, 'steps'>,
+  summary: Record<K, number>,
   objects: O[],
-  failure?: Failure,
-): Report<O> {
-  return { schemaVersion: 1, release, cluster, dryRun, summary, objects, ...(failure && { error: failure.message }) };
+): Report<O, K> {
+  return { schemaVersion: 1, release, cluster, dryRun, summary, objects, ...(plan && { plan: reportPlan(plan) }) };
 }
 
-/** One line for each warning and each finding that warns, with the objects that share it. */
-export function warningLines(
-  objects: ReportedObject[],
-  shows: (finding: ReportedFinding) => boolean = () => true,
-): string[] {
-  const all = objects.flatMap((object) => {
-    const found = (object.findings ?? []).filter((finding) => finding.severity === 'warn' && shows(finding));
-    const texts = [...object.warnings, ...found.map(({ message, code }) => `${message} [${code}]`)];
-    return texts.map((text) => ({ name: nameOf(object), text }));
-  });
-  return groupBy(all, ({ text }) => text).map(
-    (same) => `Warning: ${some(same.map(({ name }) => name))}: ${same[0].text}`,
-  );
+export function reportedObject<S extends string>(
+  step: ObjectRef & { state: S; warnings: string[]; findings?: Finding[] },
+  reason: string,
+) {
+  const findings = (step.findings ?? []).map(({ code, severity, message }) => ({ code, severity, message }));
+  return { ...refOf(step), state: step.state, reason, warnings: step.warnings, findings };
+}
+
+export function countStates<S extends string>(states: readonly S[], objects: { state: string }[]): Record<S, number> {
+  const counts = states.map((state) => [state, objects.filter((object) => object.state === state).length]);
+  return Object.fromEntries(counts);
 }

@@ -1,7 +1,8 @@
 import { toJson } from '../model/json.js';
 import { nameOf } from '../model/kubernetes.js';
 import { truncate } from '../model/text.js';
-import type { DiffObject, DiffReport, FieldChange } from './changes.js';
+import type { Changes, FieldChange } from './changes.js';
+import type { ReportedObject } from './schema.js';
 
 const show = (value: unknown) => truncate(toJson(value), 200);
 
@@ -16,23 +17,27 @@ function changeLine({ path, live, rendered }: FieldChange): string {
   return `~ ${path}: ${from(before)} -> ${from(after)}`;
 }
 
-function diffLines(object: DiffObject, dropped: boolean): string[] {
+export type ChangedObject = ReportedObject & Partial<Changes>;
+
+function diffLines(object: ChangedObject, dropped: boolean): string[] {
+  const { action = 'none', failures = [], changes = [], liveOnly = [] } = object;
   const details = [
-    ...object.failures.map((failure) => `! Helm will fail: ${failure}`),
+    ...failures.map((failure) => `! Helm will fail: ${failure}`),
     ...(object.findings ?? [])
       .filter(({ severity, code }) => severity === 'refuse' && code !== 'helm-fails')
       .map(({ message, code }) => `! ${message} [${code}]`),
-    ...object.changes.map(changeLine),
-    ...object.liveOnly.map(({ path, live }) => `= ${path}: ${show(live)} (live-only, stays)`),
+    ...changes.map(changeLine),
+    ...liveOnly.map(({ path, live }) => `= ${path}: ${show(live)} (live-only, stays)`),
     ...(object.restarts ? ['* its pods will restart'] : []),
   ];
   const ordinary = object.state !== 'conflict' && !dropped;
-  const title = `${object.action === 'none' ? 'same' : object.action} ${nameOf(object)} (${ordinary ? object.state : object.reason})`;
-  return object.action === 'none' && details.length === 0 && ordinary
-    ? []
-    : [title, ...details.map((line) => `    ${line}`)];
+  const title = `${action === 'none' ? 'same' : action} ${nameOf(object)} (${ordinary ? object.state : object.reason})`;
+  return action === 'none' && details.length === 0 && ordinary ? [] : [title, ...details.map((line) => `    ${line}`)];
 }
 
-export function diffBody({ objects, dropped }: DiffReport): string[] {
-  return objects.flatMap((object) => diffLines(object, dropped?.includes(object) ?? false));
+export function diffBody(rendered: ChangedObject[], dropped: ChangedObject[]): string[] {
+  return [
+    ...rendered.flatMap((object) => diffLines(object, false)),
+    ...dropped.flatMap((object) => diffLines(object, true)),
+  ];
 }

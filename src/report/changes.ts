@@ -1,6 +1,5 @@
 import * as v from 'valibot';
-import { STATES } from '../ownership/states.js';
-import { described, objectSchema, reportSchema } from './schema.js';
+import { described } from '../model/refs.js';
 
 const FieldChangeSchema = v.object({
   path: v.string(),
@@ -9,15 +8,12 @@ const FieldChangeSchema = v.object({
 });
 export type FieldChange = v.InferOutput<typeof FieldChangeSchema>;
 
-const DiffObjectSchema = v.object({
-  ...objectSchema(STATES).entries,
+/** What Helm's next run does to one object, field by field. */
+export const ChangesSchema = v.object({
   action: v.picklist(['create', 'update', 'delete', 'none']),
   changes: v.array(FieldChangeSchema),
   liveOnly: v.array(v.object({ path: v.string(), live: v.unknown() })),
   restarts: v.boolean(),
   failures: described(v.array(v.string()), 'What Helm will fail on.'),
 });
-export type DiffObject = v.InferOutput<typeof DiffObjectSchema>;
-
-export const DiffReportSchema = described(reportSchema(DiffObjectSchema), 'The report of diff.');
-export type DiffReport = v.InferOutput<typeof DiffReportSchema>;
+export type Changes = v.InferOutput<typeof ChangesSchema>;

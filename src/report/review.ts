@@ -1,20 +1,23 @@
+import { SEVERITIES } from '../checks/check.js';
 import { groupBy } from '../model/collections.js';
-import { SEVERITIES } from '../model/finding-codes.js';
 import { nameOf } from '../model/kubernetes.js';
 import { count, some } from '../model/text.js';
-import type { DiffReport } from './changes.js';
-import { diffBody } from './changes-text.js';
+import type { Changes } from './changes.js';
+import { type ChangedObject, diffBody } from './changes-text.js';
 import { codeBlock, folded, table, text } from './markdown.js';
+import { planLines } from './plan.js';
+import type { Report } from './schema.js';
 import { heading } from './text.js';
 
 /** GitHub takes 65,536 characters in a comment. */
 const ROOM_FOR_CHANGES = 40_000;
 
-/** For a pull request: the verdict, the findings, and then the field changes, folded. `remedy` is that of a refusal. */
-export function reviewView(report: DiffReport, remedy?: string): string {
-  const { objects, summary } = report;
+/** For a pull request: the verdict, the findings, and then the field changes and the plan, folded. */
+export function reviewView(report: Report<ChangedObject>): string {
+  const { dropped = [], remedy = report.advice } = report;
+  const objects = [...report.objects, ...dropped];
   const rows = objects.flatMap((object) => [
-    ...(object.state === 'conflict' && !report.dropped?.includes(object)
+    ...(object.state === 'conflict' && !dropped.includes(object)
       ? [{ object, severity: 'refuse', code: 'conflict', message: object.reason }]
       : []),
     ...(object.state === 'blocked' && !object.findings?.some(({ severity }) => severity === 'refuse')
@@ -30,12 +33,13 @@ export function reviewView(report: DiffReport, remedy?: string): string {
     ).map((same) => [severity, same[0].code, some(same.map(({ object }) => nameOf(object))), same[0].message]),
   );
   const refused = new Set(rows.filter(({ severity }) => severity === 'refuse').map(({ object }) => object)).size;
+  const total = (action: Changes['action']) => objects.filter((object) => object.action === action).length;
   const totals = Object.entries({
-    adopt: summary.adoptable,
-    create: summary.create,
-    update: summary.update,
-    delete: summary.delete,
-    restart: summary.restart,
+    adopt: report.summary.adoptable,
+    create: total('create'),
+    update: total('update'),
+    delete: total('delete'),
+    restart: objects.filter(({ restarts }) => restarts).length,
   })
     .filter(([, amount]) => amount)
     .map(([verb, amount]) => `${amount} to ${verb}`);
@@ -48,7 +52,8 @@ export function reviewView(report: DiffReport, remedy?: string): string {
           ? 'Ready'
           : 'No changes';
 
-  const lines = diffBody(report);
+  const lines = diffBody(report.objects, dropped);
+  const plan = planLines(report);
   let room = ROOM_FOR_CHANGES;
   const shown = lines.filter((line) => {
     room -= line.length + 1;
@@ -67,6 +72,7 @@ export function reviewView(report: DiffReport, remedy?: string): string {
     findings.length > 0 && table(['Severity', 'Finding', 'Objects', 'What happens'], findings),
     remedy && codeBlock(remedy.split('\n')),
     changes.length > 0 && folded('Field changes', codeBlock(changes, 'diff')),
+    plan.length > 0 && folded('Plan', codeBlock(plan)),
   ]
     .filter(Boolean)
     .join('\n\n');

@@ -1,28 +1,16 @@
-import * as v from 'valibot';
-import { FINDING_CODES, SEVERITIES } from '../model/finding-codes.js';
-
 /** What the reports of all commands share. The types and report.schema.json are public: add to them, never change them. */
 
-export function described<S extends v.GenericSchema>(schema: S, text: string): S {
-  return v.pipe(schema, v.description(text)) as unknown as S;
+import * as v from 'valibot';
+import { SEVERITIES } from '../checks/check.js';
+import { FINDING_CODES } from '../checks/index.js';
+import { ClusterRefSchema, described, ObjectRefSchema, ReleaseSchema } from '../model/refs.js';
+
+declare module '../model/errors.js' {
+  interface Failure {
+    /** From the library: what was decided and done, where the run got that far. */
+    report?: Report;
+  }
 }
-
-export const ReleaseSchema = v.object({ name: v.string(), namespace: v.string() });
-export type Release = v.InferOutput<typeof ReleaseSchema>;
-
-export const ObjectRefSchema = v.object({
-  apiVersion: v.string(),
-  kind: v.string(),
-  namespace: described(v.string(), 'Empty for a cluster-scoped object.'),
-  name: v.string(),
-});
-export type ObjectRef = v.InferOutput<typeof ObjectRefSchema>;
-
-export const ClusterRefSchema = v.object({
-  server: v.string(),
-  context: described(v.nullable(v.string()), 'Null when no kubeconfig context is in use, as in a pod.'),
-});
-export type ClusterRef = v.InferOutput<typeof ClusterRefSchema>;
 
 export const FindingSchema = v.object({
   code: v.picklist(FINDING_CODES),
@@ -31,7 +19,20 @@ export const FindingSchema = v.object({
 });
 export type ReportedFinding = v.InferOutput<typeof FindingSchema>;
 
-export const SummarySchema = v.record(v.string(), v.pipe(v.number(), v.integer(), v.minValue(0)));
+/** The fields of every command's report. The `counts` only give the summary its type: a failed run may lack them. */
+export function commonEntries<const K extends string>(_counts: readonly K[]) {
+  const summary = v.record(v.string(), v.pipe(v.number(), v.integer(), v.minValue(0)));
+  return {
+    schemaVersion: v.literal(1),
+    cluster: described(v.nullable(ClusterRefSchema), 'Null when the run reached no cluster.'),
+    summary: summary as unknown as v.GenericSchema<Record<K, number>>,
+    warnings: described(v.optional(v.array(v.string())), 'About the run as a whole.'),
+    advice: described(v.optional(v.string()), 'What to know or to do next.'),
+    error: described(v.optional(v.string()), 'Why the run failed or was refused.'),
+    remedy: described(v.optional(v.string()), 'What to do about the error.'),
+  };
+}
+export type CommonReport = v.InferOutput<v.ObjectSchema<ReturnType<typeof commonEntries<string>>, undefined>>;
 
 /** One object of a report, in one of these states. */
 export function objectSchema<const S extends readonly string[]>(states: S) {
@@ -44,23 +45,50 @@ export function objectSchema<const S extends readonly string[]>(states: S) {
   });
 }
 
+const PlannedObjectSchema = v.object({
+  ...ObjectRefSchema.entries,
+  verb: described(v.optional(v.picklist(['create', 'patch', 'replace', 'delete'])), 'For a write.'),
+  uid: described(v.optional(v.string()), 'The write fails unless the object has this uid.'),
+  content: described(v.optional(v.unknown()), "The patch or the body. Secret values and Helm's records are left out."),
+  digests: described(v.optional(v.record(v.string(), v.string())), 'Of the fields that Helm would apply.'),
+});
+const operationEntries = { type: v.string(), summary: v.string(), objects: v.array(PlannedObjectSchema) };
+const OperationSchema = v.object({
+  ...operationEntries,
+  file: described(v.optional(v.string()), 'For a backup.'),
+  command: described(
+    v.optional(v.array(v.string())),
+    "For Helm's run: its command, with the flags that decide how it writes.",
+  ),
+  onFailure: described(v.optional(v.array(v.object(operationEntries))), 'What is done if Helm fails.'),
+});
+export type ReportedOperation = v.InferOutput<typeof OperationSchema>;
+
 /** A report on one release. */
-export function reportSchema<O extends v.GenericSchema>(object: O) {
+export function reportSchema<O extends v.GenericSchema, const K extends string>(object: O, counts: readonly K[]) {
   return v.object({
-    schemaVersion: v.literal(1),
+    ...commonEntries(counts),
     release: ReleaseSchema,
-    cluster: described(v.nullable(ClusterRefSchema), 'Null when the run reached no cluster.'),
     dryRun: v.boolean(),
-    summary: SummarySchema,
     objects: described(v.array(object), 'In render order.'),
     dropped: described(v.optional(v.array(object)), 'Live objects that the release holds and the render lacks.'),
-    error: described(v.optional(v.string()), 'Why the run failed or was refused.'),
+    plan: described(
+      v.optional(v.array(OperationSchema)),
+      'All that the run does, in order. Missing when an object is refused.',
+    ),
   });
 }
 
+/** A report that `kubectl apply` takes as a List. */
+export const ListEntries = {
+  apiVersion: v.optional(v.literal('v1')),
+  kind: v.optional(v.literal('List')),
+  items: described(v.optional(v.array(v.record(v.string(), v.unknown()))), 'The objects to apply.'),
+};
+
 export type ReportedObject<S extends string = string> = v.InferOutput<ReturnType<typeof objectSchema<S[]>>>;
-export type Report<O extends ReportedObject = ReportedObject> = v.InferOutput<
-  ReturnType<typeof reportSchema<v.GenericSchema<O>>>
+export type Report<O extends ReportedObject = ReportedObject, K extends string = string> = v.InferOutput<
+  ReturnType<typeof reportSchema<v.GenericSchema<O>, K>>
 >;
 
 /** A report as this release makes it: every object has its findings. */

@@ -1,60 +1,20 @@
-import type { Color } from '../cli/terminal.js';
 import { groupBy } from '../model/collections.js';
-import { nameOf } from '../model/kubernetes.js';
+import type { JsonMap } from '../model/json.js';
+import { nameOf, someNames } from '../model/kubernetes.js';
 import { describeRelease } from '../model/marks.js';
-import { columns, count, oneLine } from '../model/text.js';
-import type { ClusterRef, Report, ReportedObject } from './schema.js';
+import type { ClusterRef } from '../model/refs.js';
+import { columns, count, indent, oneLine } from '../model/text.js';
+import { planLines } from './plan.js';
+import type { Report, ReportedFinding, ReportedObject } from './schema.js';
 
-/** Reports as people read them. The last line is for scripts. */
-
-export const WORD_COLORS: Record<string, Color> = {
-  adopted: 'green',
-  renamed: 'green',
-  disowned: 'green',
-  locked: 'green',
-  unlocked: 'green',
-  helm: 'green',
-  renamable: 'yellow',
-  disownable: 'yellow',
-  lockable: 'yellow',
-  unreadable: 'yellow',
-  unmarked: 'yellow',
-  unmanaged: 'yellow',
-  contested: 'red',
-  missing: 'red',
-  orphaned: 'red',
-  stuck: 'red',
-  restored: 'green',
-  unguarded: 'green',
-  ok: 'green',
-  passed: 'green',
-  kept: 'green',
-  lost: 'red',
-  refused: 'red',
-  create: 'green',
-  '+': 'green',
-  adoptable: 'yellow',
-  restorable: 'yellow',
-  guarded: 'yellow',
-  update: 'yellow',
-  '~': 'yellow',
-  conflict: 'red',
-  blocked: 'red',
-  failed: 'red',
-  delete: 'red',
-  '-': 'red',
-  '!': 'red',
-};
-
-/** `folded` counts the rows that need nothing, for a terminal. `quiet` keeps only those that need attention. */
-export type Brevity = 'whole' | 'folded' | 'quiet';
+/** `folded` only counts the rows that need nothing, for a terminal. `quiet` keeps only those that need attention. */
+export type Brevity = 'wide' | 'whole' | 'folded' | 'quiet';
 
 /** Fewer rows than this fit on a screen. */
 const FOLD_FROM = 16;
 
 export function heading({ release, cluster }: Report): string {
-  const where = cluster ? ` on ${cluster.server}${cluster.context ? ` (context "${cluster.context}")` : ''}` : '';
-  return `${describeRelease(release).replace(/^r/, 'R')}${where}`;
+  return describeRelease(release).replace(/^r/, 'R') + onCluster(cluster);
 }
 
 export function counts({ summary }: Report, keys: string[]): string {
@@ -69,7 +29,7 @@ export function page(report: Report, body: string[], last: string): string {
   return [heading(report), '', ...body.map(oneLine), ...(body.length > 0 ? [''] : []), last].join('\n');
 }
 
-/** The summary starts with the written state and its pending twin. The line shows the one that applies; both, part-way. */
+/** A summary starts with the written state and the state that awaits that write. A run that stopped part-way shows both. */
 export function summaryLine(report: Report): string {
   const [done = '', pending = '', ...others] = Object.keys(report.summary);
   const [written = 0, waiting = 0] = [report.summary[done], report.summary[pending]];
@@ -108,7 +68,9 @@ export function tableView(report: Report, brevity: Brevity = 'whole'): string {
       .map((object) => ['dropped', nameOf(object), object.reason]),
   ];
   if (brevity === 'quiet' && rows.length === 0) return summaryLine(report);
-  return page(report, rows.length > 0 ? columns([['STATE', 'OBJECT', 'REASON'], ...rows]) : [], summaryLine(report));
+  const table = rows.length > 0 ? columns([['STATE', 'OBJECT', 'REASON'], ...rows]) : [];
+  const plan = brevity === 'quiet' ? [] : planLines(report).map((line) => `  ${line}`);
+  return page(report, [...table, ...(plan.length > 0 ? ['', 'Plan:', ...plan] : [])], summaryLine(report));
 }
 
 /** For Helm's log: without the objects that needed nothing, and with the messages before the last line. */
@@ -121,4 +83,50 @@ export function briefView(report: Report, messages: string): string {
 
 export function onCluster(cluster: ClusterRef | null): string {
   return cluster ? ` on ${cluster.server}${cluster.context ? ` (context "${cluster.context}")` : ''}` : '';
+}
+
+/** One line for each warning and each finding that warns, with the objects that share it. */
+export function warningLines(
+  objects: ReportedObject[],
+  shows: (finding: ReportedFinding, object: ReportedObject) => boolean = () => true,
+): string[] {
+  const all = objects.flatMap((object) => {
+    const found = (object.findings ?? []).filter((finding) => finding.severity === 'warn' && shows(finding, object));
+    const texts = [...object.warnings, ...found.map(({ message, code }) => `${message} [${code}]`)];
+    return texts.map((text) => ({ object, text }));
+  });
+  return groupBy(all, ({ text }) => text).map(
+    (same) => `${someNames(same.map(({ object }) => object))}: ${same[0].text}`,
+  );
+}
+
+/** How a report is shown to people. Each view is made from the report alone. */
+export interface Views<R> {
+  /** Its last line is for scripts. */
+  text?(report: R, brevity: Brevity): string;
+  markdown?(report: R): string;
+  /** The warnings about single objects, for stderr. */
+  warnings?(report: R): string[];
+  /** The report may hold 100,000 objects, so JSON and YAML are printed in batches. */
+  large?: boolean;
+  /** Objects for kubectl, which take the place of the text on stdout. */
+  manifests?(report: R): { items: JsonMap[]; comment: string[] } | undefined;
+}
+
+export const TABLE_VIEWS: Views<Report> = {
+  text: tableView,
+  warnings: ({ objects, dropped = [] }) => warningLines([...objects, ...dropped]),
+};
+
+/** Of objects that are refused for one reason, so many are named. The report has them all. */
+export const MOST_LISTED = 10;
+
+/** For a refusal: each object's name beside its reason. */
+export function listReasons(rows: (readonly [name: string, reason: string])[]): string {
+  const shown = groupBy(rows, ([, text]) => text).flatMap((same) =>
+    same.length > MOST_LISTED
+      ? [...same.slice(0, MOST_LISTED - 1), [`and ${same.length - MOST_LISTED + 1} more`, 'likewise']]
+      : same,
+  );
+  return indent(columns(shown.map((row) => [...row])));
 }

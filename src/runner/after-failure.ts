@@ -1,6 +1,6 @@
-import { putBackStages } from '../adoption/recreate.js';
-import type { AdoptionPlan } from '../adoption/step.js';
-import { historyIfReadable, type TargetRelease } from '../cluster/cluster.js';
+/** The operations that follow a failed run of Helm. */
+
+import { readDependents } from '../cluster/neighbours.js';
 import { differences } from '../compare/compare.js';
 import { merge } from '../compare/merge.js';
 import { mergePatch } from '../compare/merge-patch.js';
@@ -8,99 +8,67 @@ import { contentOf } from '../compare/normalise.js';
 import { formatPath } from '../compare/path.js';
 import { mergeRules } from '../compare/prediction.js';
 import { readObject } from '../kube/objects.js';
-import { asMap, isEmpty } from '../model/json.js';
-import { keyOf, type LiveObject, type Located, locatedOf } from '../model/kubernetes.js';
-import { isOwnedBy, RECORD, RESOURCE_POLICY, sparedByUpgrade } from '../model/marks.js';
-import { isGuarded } from '../ownership/guard.js';
-import { asRead } from '../plan/actions.js';
-import type { Action, Step } from '../plan/plan.js';
-import { mapLimited } from '../system/async.js';
-import { executePlan } from './writer.js';
+import { asMap, dig, isEmpty, type JsonMap } from '../model/json.js';
+import { locatedOf } from '../model/kubernetes.js';
+import { RECORD, RESOURCE_POLICY, sparedByUpgrade } from '../model/marks.js';
+import { asRead } from '../plan/action.js';
+import type { PutBack, RestoreGuards } from '../plan/plan.js';
+import { dependentsOf, recreateActions, recreateStages, replacementOf } from '../plan/recreate.js';
+import type { Writer } from './writer.js';
 
-/** A guarded object as it was just before Helm wrote. */
-export interface Snapshot extends Located {
-  live: LiveObject;
-  whole: boolean;
-}
-
-/** Helm 4.2, rolling back client-side to an object that the failed upgrade dropped, removes its live-only fields too. */
-export async function takeSnapshots(
-  target: TargetRelease,
-  plan: AdoptionPlan,
-  rollsBack: boolean,
-): Promise<Snapshot[]> {
-  const { client } = target.cluster;
-  const history = (await historyIfReadable(target)) ?? undefined;
-  const guarded = [...plan.steps, ...plan.dropped].flatMap(({ live, ...step }) =>
-    live && isOwnedBy(live.metadata, target.release) && isGuarded(step, live.metadata, history)
-      ? [{ ...step, live }]
-      : [],
-  );
-  return mapLimited(guarded, client.concurrency, async (step) => {
-    const leaves = step.reason.code === 'dropped' || step.reason.code === 'left-out';
-    const whole = rollsBack && leaves ? await readObject(client, step, 'whole') : undefined;
-    return { ...locatedOf(step), live: whole ?? step.live, whole: whole !== undefined };
-  });
-}
-
-/** After Helm has failed: puts back the workloads that we replaced, and what its rollback took from guarded objects. */
-export async function recover<P extends AdoptionPlan>(
-  target: TargetRelease,
-  plan: P,
-  snapshots: Snapshot[],
-): Promise<P> {
-  const { cluster } = target;
-  const restored = new Map<string, string[]>();
-  const planRestore = async (snapshot: Snapshot | undefined): Promise<Action[]> => {
-    const live = snapshot && (await readObject(cluster.client, snapshot, snapshot.whole ? 'whole' : 'metadata'));
-    if (!snapshot || !live || live.metadata.uid !== snapshot.live.metadata.uid) return [];
-    const record = snapshot.live.metadata.annotations?.[RECORD];
+export async function restoreGuards(writer: Writer, { objects }: RestoreGuards): Promise<void> {
+  const { client, openApi, context } = writer.cluster;
+  context.progress('Putting back what the failure changed');
+  await writer.converge(objects, async (object) => {
+    const was = (writer.lastWritten(object) ?? object.live).metadata;
+    const live = await readObject(client, object, object.whole ? 'whole' : 'metadata');
+    if (live?.metadata.uid !== was.uid) return [];
+    const record = was.annotations?.[RECORD];
     const annotations = {
       ...(!sparedByUpgrade(live.metadata) && { [RESOURCE_POLICY]: 'keep' }),
       ...(record !== undefined && live.metadata.annotations?.[RECORD] !== record && { [RECORD]: record }),
     };
-    let content = {};
-    if (snapshot.whole) {
-      const schema = await cluster.openApi.schemaOf(snapshot);
-      const [before, now] = [contentOf(snapshot, snapshot.live), contentOf(snapshot, live)];
-      const whole = merge(before, now, undefined, mergeRules({ ref: snapshot, method: 'client', schema }));
-      restored.set(
-        keyOf(snapshot),
-        differences(now, whole, schema).map(({ path }) => formatPath(path)),
+    let content: JsonMap = {};
+    if (object.whole) {
+      const schema = await openApi.schemaOf(object);
+      const now = contentOf(object, live);
+      const whole = merge(
+        contentOf(object, object.live),
+        now,
+        undefined,
+        mergeRules({ ref: object, method: 'client', schema }),
       );
+      const fields = differences(now, whole, schema).map(({ path }) => formatPath(path));
+      if (fields.length > 0) writer.execution.affected.push({ by: 'restore-guards', object, fields });
       content = mergePatch(now, whole);
     }
     if (isEmpty(annotations) && isEmpty(content)) return [];
-    const metadata = asMap(asMap(content).metadata);
+    const metadata = asMap(content.metadata);
     const patch = {
       ...content,
       metadata: { ...metadata, annotations: { ...asMap(metadata.annotations), ...annotations } },
     };
-    return [{ type: 'patch', target: locatedOf(snapshot), precondition: asRead(live.metadata), patch }];
-  };
+    return [{ type: 'patch', target: locatedOf(object), precondition: asRead(live.metadata), patch }];
+  });
+}
 
-  cluster.context.progress('Putting back what the failure changed');
-  const actions = (await mapLimited(snapshots, cluster.client.concurrency, planRestore)).flat();
-  const byKey = new Map(snapshots.map((snapshot) => [keyOf(snapshot), snapshot]));
-  const guard = await executePlan(cluster, { stages: [{ name: 'restore', actions }] }, (action) =>
-    planRestore(byKey.get(keyOf(action.target))),
-  );
-  if (guard.failure) throw guard.failure;
-  // A pod that has gone meanwhile needs no label.
-  const { failure, written } = await executePlan(
-    cluster,
-    { stages: await putBackStages(cluster, plan.steps) },
-    async () => [],
-  );
-  if (failure) throw failure;
-
-  const putBack = new Set(
-    written.filter(({ action }) => action.type === 'create').map(({ action }) => keyOf(action.target)),
-  );
-  const noted = <T extends Step>(step: T): T => {
-    const fields = restored.get(keyOf(step)) ?? [];
-    if (putBack.has(keyOf(step))) return { ...step, notes: [{ code: 'put-back' }] };
-    return fields.length > 0 ? { ...step, notes: [...step.notes, { code: 'restored-after-helm', fields }] } : step;
-  };
-  return { ...plan, steps: plan.steps.map(noted), dropped: plan.dropped.map(noted) };
+/** The workload that comes back keeps the marks of its adoption. */
+export async function putBack(writer: Writer, { objects }: PutBack): Promise<void> {
+  const { cluster } = writer;
+  for (const object of objects) {
+    const live = await readObject(cluster.client, object, 'whole');
+    if (!live || live.metadata.uid !== writer.lastWritten(object)?.metadata.uid) continue;
+    const [target, old] = [locatedOf(object), { uid: live.metadata.uid }];
+    const actions = recreateActions({
+      target,
+      old,
+      oldSelector: dig(live, 'spec', 'selector'),
+      body: replacementOf(target, object.content, live.metadata),
+      dependents: dependentsOf(await readDependents(cluster, target), old),
+      serviceSelectors: [],
+    });
+    // A pod that has gone meanwhile needs no label.
+    for (const stage of recreateStages([{ actions }])) await writer.write(stage, async () => []);
+    writer.execution.affected.push({ by: 'put-back', object, fields: [] });
+  }
 }

@@ -1,51 +1,66 @@
 import type { Cluster } from '../cluster/cluster.js';
-import { type Failure, Refusal } from '../model/errors.js';
-import { keyOf, type LiveObject, nameOf } from '../model/kubernetes.js';
-import type { Note } from '../ownership/reason.js';
-import { type Action, hasActions, isRefused, type Plan, type Step } from '../plan/plan.js';
-import { executePlan } from './writer.js';
+import { unique } from '../model/collections.js';
+import { Refusal } from '../model/errors.js';
+import { keyOf, nameOf } from '../model/kubernetes.js';
+import type { Action } from '../plan/action.js';
+import type { Plan } from '../plan/plan.js';
+import { hasActions, type Step, withWarnings } from '../plan/step.js';
+import { runPlan } from './run-plan.js';
+import { type Execution, type Replan, stopAtRace } from './writer.js';
 
-type LiveStep = Step & { live: LiveObject | undefined };
+export const REPLY_LOST = 'the reply to its patch was lost, so it may have been written: run this again to find out';
 
-export interface Procedure<T extends LiveStep> {
-  /** The state of a step once its action in this stage is in. */
-  written(step: T, stage: string): T['state'];
-  /** Decides again, for an object that changed after we read it. */
-  decide(step: T): Promise<T>;
-  /** For a step whose action in an optional stage failed. */
-  abandoned?: Note;
+export interface StepHooks<T extends Step> {
+  /** What changes in a step once its action in this stage is written. */
+  written(step: T, stage: string): Partial<T>;
+  /** Decides again about an object that changed after we read it. */
+  decide(step: T): Promise<T> | T;
+  isRefused?(step: T): boolean;
+  /** The warning for a step whose action in an optional stage failed. */
+  abandoned?: string;
+  /** Gets the steps as they are by then. See `RunHooks`. */
+  runHelm?: ((steps: T[]) => Promise<boolean>) | undefined;
 }
 
-/** Executes a plan that has one step for each object, and gives back each object's state in the cluster. */
-export async function executeSteps<T extends LiveStep>(
+/** Runs a plan that was made from one step for each object, and gives back each object's state in the cluster. */
+export async function runSteps<T extends Step>(
   cluster: Cluster,
-  plan: Plan<T>,
-  { written, decide, abandoned }: Procedure<T>,
-): Promise<{ steps: T[]; failure: Failure | undefined; wrote: 'all' | 'part' }> {
-  const steps = [...plan.steps];
+  plan: Plan,
+  planned: T[],
+  hooks: StepHooks<T>,
+): Promise<{ steps: T[]; wrote: 'all' | 'part' } & Pick<Execution, 'failure' | 'affected'>> {
+  const steps = [...planned];
   const places = new Map(steps.flatMap((step, index) => (hasActions(step) ? [[keyOf(step), index]] : [])));
-  const update = (action: Action, change: (step: T) => Partial<LiveStep>) => {
-    const index = places.get(keyOf(action.target)) ?? -1;
+  const update = ({ target }: Action, change: (step: T) => T) => {
+    const index = places.get(keyOf(target)) ?? -1;
     const step = steps[index];
-    if (step) steps[index] = { ...step, ...change(step) };
+    if (step) steps[index] = change(step);
+  };
+  const catchUp = ({ written, uncertain, abandoned }: Execution) => {
+    for (const { stage, action, live } of written)
+      update(action, (step) => ({ ...step, live, ...hooks.written(step, stage.name) }));
+    for (const action of uncertain) update(action, (step) => withWarnings(step, REPLY_LOST));
+    for (const action of abandoned) update(action, (step) => withWarnings(step, ...[hooks.abandoned ?? []].flat()));
+    return steps;
   };
 
-  const execution = await executePlan(cluster, plan, async (action, live, stage) => {
+  const replan: Replan = async (action, live, stage) => {
     const step = steps[places.get(keyOf(action.target)) ?? -1];
-    // An action on some other object, such as a pod, is moot once that is gone.
-    if (!step && !live) return [];
-    const again = step && (await decide({ ...step, live }));
-    update(action, () => again ?? {});
-    if (!again || isRefused(again)) throw new Refusal(`${nameOf(action.target)} changed while this run was writing`);
-    const due = plan.stages.slice(0, plan.stages.indexOf(stage) + 1);
-    return due.flatMap(({ name }) => again.actions[name] ?? []);
+    // An action on some other object, such as a pod, is needless once that object is gone.
+    if (!step) return live ? stopAtRace(action, live, stage) : [];
+    const again = await hooks.decide({ ...step, live });
+    update(action, () => again);
+    if (hooks.isRefused?.(again)) throw new Refusal(`${nameOf(action.target)} changed while this run was writing`);
+    const due = plan
+      .slice(0, plan.indexOf(stage) + 1)
+      .flatMap((earlier) => (earlier.type === 'write' ? earlier.name : []));
+    return unique(due).flatMap((name) => again.actions[name] ?? []);
+  };
+  const execution = await runPlan(cluster, plan, {
+    replan,
+    runHelm: async (soFar) => Boolean(await hooks.runHelm?.(catchUp(soFar))),
   });
-
-  for (const { stage, action, live } of execution.written) {
-    update(action, (step) => ({ live, state: written(step, stage.name) }));
-  }
-  for (const action of execution.uncertain)
-    update(action, ({ notes }) => ({ notes: [...notes, { code: 'reply-lost' }] }));
-  for (const action of execution.abandoned) update(action, ({ notes }) => ({ notes: notes.concat(abandoned ?? []) }));
-  return { steps, failure: execution.failure, wrote: execution.failure ? 'part' : 'all' };
+  const { failure, affected, finished } = execution;
+  const wrote = plan.every((operation) => operation.type !== 'write' || finished.includes(operation)) ? 'all' : 'part';
+  return { steps: catchUp(execution), wrote, failure, affected };
 }

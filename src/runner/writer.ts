@@ -4,10 +4,11 @@ import { depthOf, requestFor } from '../cluster/send.js';
 import { ApiError, hasCode, isNotFound } from '../kube/api-error.js';
 import { emitEvents } from '../kube/events.js';
 import { readObject, writeObject } from '../kube/objects.js';
-import { asFailure, Failure } from '../model/errors.js';
+import { Failure } from '../model/errors.js';
 import { keyOf, type LiveObject, nameOf, refOf } from '../model/kubernetes.js';
-import { deviations, isApplied } from '../plan/actions.js';
-import type { Action, Precondition, WriteStage } from '../plan/plan.js';
+import type { ObjectRef } from '../model/refs.js';
+import { type Action, deviations, isApplied, type Precondition } from '../plan/action.js';
+import { type Operation, type WriteStage, writeStage } from '../plan/plan.js';
 import { mapLimited } from '../system/async.js';
 
 /** What to do instead of an action whose object changed after we read it. `live` is undefined when it is gone. */
@@ -27,60 +28,66 @@ export interface Execution {
   uncertain: Set<Action>;
   /** Actions of optional stages that failed. */
   abandoned: Action[];
+  /** The operations that ran to their end. */
+  finished: Operation[];
+  /** The objects that an operation other than a plain write changed, or waited for in vain, with the changed fields. */
+  affected: { by: Operation['type']; object: ObjectRef; fields: string[] }[];
   failure?: Failure | undefined;
 }
 
 const MAX_RACES = 8;
 const GONE = { pollMs: 100, limitMs: 60_000 };
 
-const stopAtRace: Replan = async ({ target }) => {
+export const stopAtRace: Replan = async ({ target }) => {
   throw new Failure(`${nameOf(target)} changed while this run was writing`, 'Run the same command again.');
 };
 
-/** The only writer. The first failure stops new writes; those under way are seen through. */
-export async function executePlan(
-  cluster: Cluster,
-  { stages }: { stages: WriteStage[] },
-  replan: Replan = stopAtRace,
-): Promise<Execution> {
-  await cluster.context.prepareFor?.({ writes: stages.flatMap(({ actions }) => actions).length });
-  const executor = new Executor(cluster, replan);
-  for (const stage of stages) if (!executor.result.failure) await executor.runStage(stage);
-  return executor.result;
-}
-
-class Executor {
-  readonly result: Execution = { written: [], uncertain: new Set(), abandoned: [] };
+/** Sends every write of a run, and deals with races and lost replies. */
+export class Writer {
+  readonly execution: Execution = { written: [], uncertain: new Set(), abandoned: [], finished: [], affected: [] };
   /** For each object that we wrote: the versions that our own writes replaced, and the object now. */
   private readonly ours = new Map<string, { replaced: Set<string | undefined>; live: LiveObject }>();
 
-  constructor(
-    private readonly cluster: Cluster,
-    private readonly replan: Replan,
-  ) {}
+  constructor(readonly cluster: Cluster) {}
 
-  async runStage(stage: WriteStage): Promise<void> {
+  /** The object as our last write left it, if this run has written it. */
+  lastWritten(ref: ObjectRef): LiveObject | undefined {
+    return this.ours.get(keyOf(ref))?.live;
+  }
+
+  /** The first failure stops new writes. It is thrown once those under way have ended. */
+  async write(stage: WriteStage, replan: Replan = stopAtRace): Promise<void> {
     const { client, context } = this.cluster;
     let finished = 0;
     try {
       await mapLimited(stage.actions, client.concurrency, async (action) => {
-        await this.settle(stage, action).catch((error: unknown) => {
+        await this.settle(stage, action, replan).catch((error: unknown) => {
           if (!stage.optional) throw error;
-          this.result.abandoned.push(action);
+          this.execution.abandoned.push(action);
         });
         context.progress(`Writing ${++finished} of ${stage.actions.length}`);
       });
-    } catch (error) {
-      this.result.failure = asFailure(error);
+    } finally {
+      await this.announce(stage);
     }
-    if (!stage.event) return;
-    const subjects = this.result.written.flatMap(({ action, live, ...written }) =>
-      written.stage === stage && live ? [{ ...refOf(action.target), uid: live.metadata.uid }] : [],
-    );
-    await emitEvents(client, subjects, stage.event.reason, stage.event.message);
   }
 
-  private async settle(stage: WriteStage, first: Action): Promise<void> {
+  /** Writes what `actionsFor` makes of each object's state in the cluster, and asks it again after a race. */
+  async converge<T extends ObjectRef>(objects: T[], actionsFor: (object: T) => Promise<Action[]>): Promise<void> {
+    const byKey = new Map(objects.map((object) => [keyOf(object), object]));
+    const actions = await mapLimited(objects, this.cluster.client.concurrency, actionsFor);
+    await this.write(writeStage('converge', actions.flat()), ({ target }) => actionsFor(byKey.get(keyOf(target)) as T));
+  }
+
+  private async announce(stage: WriteStage): Promise<void> {
+    if (!stage.event) return;
+    const subjects = this.execution.written.flatMap(({ action, live, ...written }) =>
+      written.stage === stage && live ? [{ ...refOf(action.target), uid: live.metadata.uid }] : [],
+    );
+    await emitEvents(this.cluster.client, subjects, stage.event.reason, stage.event.message);
+  }
+
+  private async settle(stage: WriteStage, first: Action, replan: Replan): Promise<void> {
     const queue = [first];
     let races = 0;
     for (let action = queue.shift(); action; action = queue.shift()) {
@@ -91,7 +98,7 @@ class Executor {
           `${nameOf(action.target)} keeps changing`,
           'Pause whatever writes to it, then run this again.',
         );
-      queue.splice(0, queue.length, ...(await this.replan(action, race.live, stage)));
+      queue.splice(0, queue.length, ...(await replan(action, race.live, stage)));
     }
   }
 
@@ -111,13 +118,13 @@ class Executor {
     } catch (error) {
       const raced = isRace(error, action);
       if (!raced && !lost) throw error;
-      if (lost) this.result.uncertain.add(action);
+      if (lost) this.execution.uncertain.add(action);
       reply = await readObject(client, action.target, depthOf(action)).catch((unread: unknown) => {
         throw raced ? unread : error;
       });
       const applied = (lost || action.type === 'delete') && isApplied(action, reply);
       // The server answered and the object does not show the write. After a time-out, it could still be on its way.
-      if (applied || (error instanceof ApiError && error.code !== 504)) this.result.uncertain.delete(action);
+      if (applied || (error instanceof ApiError && error.code !== 504)) this.execution.uncertain.delete(action);
       if (!applied && !raced) throw error;
       if (!applied) return { live: reply };
     }
@@ -141,7 +148,7 @@ class Executor {
     sent: Precondition | undefined,
     live: LiveObject | undefined,
   ) {
-    this.result.written.push({ stage, action, live });
+    this.execution.written.push({ stage, action, live });
     if (action.type === 'delete' && action.orphan) await this.awaitGone(action.target, action.precondition.uid);
     if (!live) return;
     const key = keyOf(action.target);

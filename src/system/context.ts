@@ -1,4 +1,3 @@
-import type { Notice } from '../ownership/reason.js';
 import type { Interrupt } from './interrupt.js';
 
 export interface Workload {
@@ -27,7 +26,10 @@ export interface RunContext {
   interrupt: Interrupt;
   /** What is going on; undefined when nothing is. */
   progress(text: string | undefined): void;
-  notify(notice: Notice): void;
+  /** Warns the user at once, about the run as a whole. */
+  warn(text: string): void;
+  /** Tells the user at once what a run that is killed must have said already, such as where a backup is. */
+  inform?: (text: string) => void;
   /** Set under --debug. Never give it a body, a header or a value. */
   debug?: ((text: string) => void) | undefined;
   /** Told how much work lies ahead, where the process is ours to tune. */

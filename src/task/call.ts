@@ -1,55 +1,37 @@
 import { join } from 'node:path';
-import { sayNotice } from '../cli/prose/notes.js';
-import type { Result } from '../cli/reports/result.js';
-import { type Cluster, connect, type TargetRelease, targetRelease } from '../cluster/cluster.js';
-import { loadSource, type Source } from '../cluster/source.js';
-import { wordingFor } from '../cluster/wording.js';
-import { HelmArguments, parseHelmArguments } from '../helm/arguments.js';
-import { HELM_CONNECTION_FLAGS } from '../helm/connection.js';
-import { asFailure, UsageError } from '../model/errors.js';
+import * as v from 'valibot';
+import { connect } from '../cluster/cluster.js';
+import { asFailure } from '../model/errors.js';
 import { toJson } from '../model/json.js';
-import type { Wording } from '../model/wording.js';
 import { asJson } from '../report/documents.js';
-import type { Report, WithFindings } from '../report/schema.js';
+import type { CommonReport } from '../report/schema.js';
 import type { RunContext } from '../system/context.js';
 import { Interrupt } from '../system/interrupt.js';
-import type { ChartOptions, ClusterOptions, SourceOptions } from './options.js';
+import { type ChartOptions, type ClusterOptions, clusterEntries } from './options.js';
+import type { OptionsSchema } from './schema.js';
+import { optionsOf, type Task } from './task.js';
 
-/** Runs `work` in a context of its own, which prints nothing and leaves nothing behind. */
-export async function call<R>(
-  options: ClusterOptions & ChartOptions,
-  work: (cluster: Cluster) => Promise<Result<R>>,
+/** A task's options in the library: its own, and those that say which cluster. */
+export type CallOptions<S extends OptionsSchema> = ClusterOptions & v.InferInput<S>;
+
+/** Runs a task for the library, in a context of its own, which prints nothing and leaves nothing behind. */
+export async function call<S extends OptionsSchema, R extends CommonReport>(
+  task: Task<S, R>,
+  given: CallOptions<S>,
 ): Promise<R> {
-  const { signal, kubeConfig, context: name, namespace, concurrency } = options;
-  const interrupt = new Interrupt();
-  const stop = () => interrupt.receive('SIGINT');
-  const cleanUps = [() => signal?.removeEventListener('abort', stop)];
-  if (signal?.aborted) stop();
-  signal?.addEventListener('abort', stop);
-  const context: RunContext = {
-    env: { ...process.env, ...options.env },
-    program: 'kubectl adopt',
-    self: () => [process.execPath, join(__dirname, 'main.cjs')],
-    // Helm gets `values` as the command line's `-f -`.
-    stdin: { piped: false, interactive: false, read: async () => Buffer.from(toJson(options.values ?? {})) },
-    childOutput: 'pipe',
-    interrupt,
-    progress: (text) => text && options.onProgress?.(text),
-    notify: (notice) => options.onWarning?.(sayNotice(notice)),
-    defer: (cleanUp) => cleanUps.push(cleanUp),
-  };
+  const cleanUps: (() => void)[] = [];
   try {
-    if (name === '') throw new UsageError('context is empty', 'Give it a value, or leave it out.');
-    if (kubeConfig !== undefined && typeof kubeConfig?.exportConfig !== 'function')
-      throw new UsageError(
-        'kubeConfig is not a KubeConfig',
-        'Pass one of @kubernetes/client-node, or name a file in env.KUBECONFIG.',
-      );
-    if (concurrency !== undefined && !(concurrency >= 1)) throw new UsageError('concurrency must be at least 1');
-    const connection = { inlineKubeconfig: kubeConfig?.exportConfig(), context: name, namespace, as: options.as };
-    const tuning = { 'as-group': options.asGroups, 'request-timeout': options.requestTimeout, concurrency };
-    const result = await work(connect({ ...connection, ...tuning }, context));
+    const schema = v.strictObject({ ...clusterEntries, ...task.options.entries });
+    const options = optionsOf(schema, given) as ClusterOptions & ChartOptions;
+    const { kubeConfig, context, namespace, as, asGroups, requestTimeout, concurrency, onWarning } = options;
+    const connection = { inlineKubeconfig: kubeConfig?.exportConfig(), context, namespace, as, 'as-group': asGroups };
+    const cluster = connect(
+      { ...connection, 'request-timeout': requestTimeout, concurrency },
+      callContext(options, cleanUps),
+    );
+    const result = await task.run(cluster, options);
     const report: R = JSON.parse(asJson(result.report));
+    for (const warning of report.warnings ?? []) onWarning?.(warning);
     if (result.failure) throw Object.assign(result.failure, { report });
     return report;
   } catch (error) {
@@ -59,40 +41,25 @@ export async function call<R>(
   }
 }
 
-/** The command line of `helm VERB` for these options. */
-export function helmArgumentsOf(
-  verb: string,
-  { release, chart, values, helmArgs = [] }: ChartOptions & { release: string },
-): HelmArguments {
-  const { positionals, flags } = parseHelmArguments([verb, ...helmArgs]);
-  const stray = positionals[1] ?? flags.find(({ name }) => HELM_CONNECTION_FLAGS.includes(name))?.name;
-  if (stray !== undefined)
-    throw new UsageError(
-      `helmArgs cannot hold "${stray}"`,
-      'The release, the chart and the cluster have options of their own.',
-    );
-  const piped = values ? [{ name: 'values', value: '-' }] : [];
-  return new HelmArguments([verb, release, ...(chart === undefined ? [] : [chart])], [...flags, ...piped]);
-}
-
-const HOW_HELM_APPLIES = ['server-side', 'force-conflicts', 'force', 'force-replace'];
-
-export function sourceOf(target: TargetRelease, options: SourceOptions): Promise<Source> {
-  const { chart, manifests, files, recursive = false } = options;
-  if ([chart, manifests, files].filter((given) => given !== undefined).length > 1)
-    throw new UsageError('only one of chart, manifests and files can be given', 'Values files go in helmArgs.');
-  if (files?.length === 0) throw new UsageError('files is empty', 'Name a file, or leave it out.');
-  const chartFlags = helmArgumentsOf('upgrade', options).omit(...HOW_HELM_APPLIES).flags;
-  return loadSource(target, { chart, text: manifests, files: files ?? [], recursive, chartFlags });
-}
-
-/** For an operation on a release and its objects. */
-export function callOnSource<R extends Report>(
-  options: SourceOptions,
-  work: (target: TargetRelease, source: Source, wording: Wording) => Promise<Result<R>>,
-): Promise<WithFindings<R>> {
-  return call(options, async (cluster) => {
-    const target = targetRelease(cluster, options.release);
-    return (await work(target, await sourceOf(target, options), wordingFor(cluster))) as Result<WithFindings<R>>;
-  });
+function callContext(
+  { signal, env, values, onProgress, onWarning }: ClusterOptions & ChartOptions,
+  cleanUps: (() => void)[],
+): RunContext {
+  const interrupt = new Interrupt();
+  const stop = () => interrupt.receive('SIGINT');
+  if (signal?.aborted) stop();
+  signal?.addEventListener('abort', stop);
+  cleanUps.push(() => signal?.removeEventListener('abort', stop));
+  return {
+    env: { ...process.env, ...env },
+    program: 'kubectl adopt',
+    self: () => [process.execPath, join(__dirname, 'main.cjs')],
+    // Helm gets `values` as the command line's `-f -`.
+    stdin: { piped: false, interactive: false, read: async () => Buffer.from(toJson(values ?? {})) },
+    childOutput: 'pipe',
+    interrupt,
+    progress: (text) => text && onProgress?.(text),
+    warn: (text) => onWarning?.(text),
+    defer: (cleanUp) => cleanUps.push(cleanUp),
+  };
 }

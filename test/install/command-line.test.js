@@ -1,7 +1,7 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
-import { COMMAND_NAMES } from '../../src/cli/route.ts';
+import { COMMANDS } from '../../src/commands/index.ts';
 import { exits, ok } from '../support/exec.js';
 import { scenario } from '../support/scenario.js';
 import { ROOT } from '../support/tools.js';
@@ -15,7 +15,7 @@ describe('the command line under kubectl', () => {
 
   it('lists every command, and shows examples for each', async () => {
     const { stdout: root } = await ok(user.kubectl(['adopt', '--help']));
-    for (const name of COMMAND_NAMES) {
+    for (const name of Object.keys(COMMANDS)) {
       expect(root).to.match(new RegExp(`^  ${name} `, 'm'));
       const { stdout } = await ok(user.adopt([name, '--help']));
       expect(stdout)

@@ -3,8 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { parse } from 'yaml';
-import { OWN_VALUE_FLAGS } from '../../src/cli/route.ts';
-import { HELM_FLAGS } from '../../src/helm/arguments.ts';
+
 import { exec, ok } from '../support/exec.js';
 import { ADOPT, ROOT, tool } from '../support/tools.js';
 
@@ -54,15 +53,6 @@ describe('the contract', () => {
     }
     if (process.env.UPDATE_SNAPSHOT) writeFileSync(SNAPSHOT, `${JSON.stringify(now, null, 2)}\n`);
     else expect(now).to.have.all.keys(Object.keys(snapshot));
-  });
-
-  it('tells the router of every flag that takes a value', () => {
-    const names = commands
-      .flatMap(({ flags }) => Object.values(flags))
-      // `--exact` takes its value only after "=".
-      .filter(({ type, name }) => type === 'option' && name !== 'exact')
-      .flatMap(({ name, aliases = [] }) => [name, ...aliases]);
-    expect(OWN_VALUE_FLAGS).to.have.members([...new Set(names)].filter((name) => !HELM_FLAGS.includes(name)));
   });
 
   it('takes every version from package.json', async () => {

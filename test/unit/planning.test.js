@@ -1,11 +1,14 @@
 import { expect } from 'chai';
 import { Overrides } from '../../src/adoption/overrides.js';
-import { renamedContainers, secretOverwrite } from '../../src/checks/container-merge.js';
+import { containerMerge } from '../../src/checks/container-merge.ts';
+import { finding } from '../../src/checks/findings.ts';
+import { restart } from '../../src/checks/restart.ts';
+import { lostKeys } from '../../src/checks/secret-overwrite.ts';
+import { renamedContainers } from '../../src/compare/containers.ts';
 import { exactContent } from '../../src/compare/exact.js';
 import { effectOf } from '../../src/compare/prediction.js';
 import { parseFlags } from '../../src/helm/pflag.js';
-import { finding } from '../../src/model/finding.js';
-import { deviations, isApplied } from '../../src/plan/actions.js';
+import { deviations, isApplied } from '../../src/plan/action.ts';
 import { podRelabelling } from '../../src/plan/recreate.js';
 import { deployment, secret } from '../support/objects.js';
 import { SCHEMA } from '../support/schema.js';
@@ -56,16 +59,14 @@ describe('a renamed container', () => {
 
 describe('a Secret', () => {
   const lost = (live, rendered, method = 'client') =>
-    secretOverwrite(effectOf({ ...writeOf(secret('s', {}, live), secret('s', {}, rendered)), method }), false);
+    lostKeys(effectOf({ ...writeOf(secret('s', {}, live), secret('s', {}, rendered)), method }), false);
 
   it('loses nothing by a new key, or by a value in place of an empty one', () => {
     expect(lost({ a: '1', b: '' }, { b: '2', c: '3' })).to.eql([]);
   });
 
   it('loses a value that is replaced, and under --force one that the chart lacks', () => {
-    expect(lost({ a: '1', b: '1' }, { a: '2' }, 'replace')).to.eql([
-      { code: 'secret-overwrite', replaced: ['a'], removed: ['b'] },
-    ]);
+    expect(lost({ a: '1', b: '1' }, { a: '2' }, 'replace')).to.eql([{ replaced: ['a'], removed: ['b'] }]);
   });
 });
 
@@ -85,7 +86,7 @@ describe('--exact', () => {
     claim('mesh', containers('mesh')),
   ];
   const exact = (autoscaled) =>
-    exactContent(writeOf(live, running({ name: 'app' })), { released: () => false, autoscaled }).spec;
+    exactContent(writeOf(live, running({ name: 'app' })), { released: [], autoscaled }).spec;
 
   it("drops the former applier's fields, and keeps the server's and other managers'", () => {
     expect(exact(false).template.spec.containers.map(({ name }) => name)).to.eql(['app', 'mesh', 'injected']);
@@ -108,8 +109,9 @@ describe('--recreate', () => {
 });
 
 describe("the user's choices", () => {
-  const step = { ...located, findings: [finding({ code: 'container-merge' }), finding({ code: 'restart' })] };
-  const severities = (options) => new Overrides(options).applyOverrides(step).findings.map(({ severity }) => severity);
+  const findings = [finding(containerMerge, { renamed: [] }), finding(restart, {})];
+  const severities = (options) =>
+    new Overrides(options).applyOverrides(located, findings).map(({ severity }) => severity);
 
   it('change how severe a finding is, for the objects that they name', () => {
     for (const name of ['deploy/web', 'Deployment/shop/web', 'deployments.v1.apps/web'])

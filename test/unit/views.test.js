@@ -1,10 +1,11 @@
 import { expect } from 'chai';
+import { finding } from '../../src/checks/findings.ts';
 import { remediesFor } from '../../src/checks/remedies.js';
+import { secretOverwrite } from '../../src/checks/secret-overwrite.ts';
 import { wordingFor } from '../../src/cluster/wording.js';
-import { finding } from '../../src/model/finding.js';
-import { warningLines } from '../../src/report/build.js';
 import { codeBlock, table } from '../../src/report/markdown.js';
 import { summaryLine, tableView } from '../../src/report/text.js';
+import { warningLines } from '../../src/report/text.ts';
 
 const object = (name, state, more) => ({
   kind: 'Secret',
@@ -59,7 +60,7 @@ describe('the table', () => {
 
 describe('a remedy', () => {
   const refused = (amount) =>
-    many(amount, 'blocked', { reason: {}, findings: [finding({ code: 'secret-overwrite' })] });
+    many(amount, 'blocked', { reason: {}, findings: [finding(secretOverwrite, { replaced: ['a'], removed: [] })] });
   const remedy = (amount, inHelm) =>
     remediesFor(refused(amount), wordingFor({ context: { program: 'kubectl adopt' }, options: {} }, inHelm))[0];
 

@@ -1,9 +1,10 @@
 import { delimiter } from 'node:path';
-import { adoptionResult } from '../../adoption/report.js';
+import type { AdoptionOptions } from '../../adoption/options.js';
+import { postRender } from '../../adoption/post-render.js';
+import { adoptionResult, emptyAdoptionReport } from '../../adoption/report.js';
 import type { AdoptionReport } from '../../adoption/schema.js';
 import { type ConnectionOptions, connect, targetRelease } from '../../cluster/cluster.js';
 import { wordingFor } from '../../cluster/wording.js';
-import { postRender } from '../../features/adopt/post-render.js';
 import { HelmArguments } from '../../helm/arguments.js';
 import { type Caller, callerMajor, findTerraform, processInspector } from '../../helm/caller.js';
 import { decideIntent, type ExplicitArguments } from '../../helm/intent.js';
@@ -11,32 +12,33 @@ import { helm4AbortDocument, neverBlank } from '../../helm/plugins.js';
 import { addressOf, type ConnectionFlags, resolveConnection } from '../../kube/connection.js';
 import { loadKubeconfig } from '../../kube/kubeconfig.js';
 import { asFailure, Exit, type ExitCode } from '../../model/errors.js';
-import { buildReport } from '../../report/build.js';
-import { briefView } from '../../report/text.js';
+import type { Result } from '../../report/build.js';
+import { briefView, TABLE_VIEWS } from '../../report/text.js';
 import type { RunContext } from '../../system/context.js';
-import { type AdoptFlags, adoptionOptions } from '../adoption-options.js';
 import { describeFailure, processContext } from '../context.js';
-import { messagesOf, withReport } from '../present.js';
-import type { Result } from '../reports/result.js';
+import { messagesOf, type OutputFlags, withReport } from '../present.js';
 import { printable, terminal } from '../terminal.js';
 import { readRender } from './input.js';
 import { writeToParentStderr } from './messages.js';
 
-type Flags = ExplicitArguments & AdoptFlags & ConnectionOptions & { report?: string | undefined };
+interface Call {
+  flags: ExplicitArguments & ConnectionOptions & Pick<OutputFlags, 'report'>;
+  options: AdoptionOptions;
+}
 
 /** Runs as a post-renderer: manifests on stdout, and every message by a way that this caller lets the user see. */
-export async function runPostRenderer(caller: Caller | undefined, readFlags: () => Promise<Flags>): Promise<ExitCode> {
+export async function runPostRenderer(caller: Caller | undefined, read: () => Promise<Call>): Promise<ExitCode> {
   let warnings = '';
   try {
-    const flags = await readFlags();
+    const { flags, options } = await read();
     const context = processContext((text) => {
       warnings += `${text}\n`;
     });
     const dryRun = caller?.args.dryRun ?? Boolean(flags['dry-run']);
-    const empty = () => buildReport({ release: { name: '', namespace: '' }, cluster: null, dryRun }, {}, []);
-    const result = await withReport(flags, empty, () => adoptRender(caller, flags, context));
+    const empty = () => emptyAdoptionReport({ release: { name: '', namespace: '' }, cluster: null, dryRun, options });
+    const result = await withReport(flags, empty, () => adoptRender(caller, { flags, options }, context));
     const { report, failure, manifests } = result;
-    const said = warnings + messagesOf(result);
+    const said = warnings + messagesOf(result, TABLE_VIEWS);
     const text = printable(briefView(report, said));
     if (failure) return stop(caller, text, failure.exit);
     if (report.cluster) terminal.err(text);
@@ -51,7 +53,7 @@ export async function runPostRenderer(caller: Caller | undefined, readFlags: () 
 
 async function adoptRender(
   caller: Caller | undefined,
-  flags: Flags,
+  { flags, options }: Call,
   context: RunContext,
 ): Promise<Result<AdoptionReport> & { manifests: Buffer | string | undefined }> {
   const terraform = caller ? undefined : findTerraform(process.ppid, context.env, await processInspector());
@@ -60,12 +62,15 @@ async function adoptRender(
   if (intent.mode === 'offline') {
     const release = { name: intent.release, namespace: intent.connection.namespace ?? '' };
     const manifests = await context.interrupt.race(context.stdin.read());
-    return { ...adoptionResult({ release, cluster: null, dryRun: true, steps: [] }, [], wording), manifests };
+    return {
+      ...adoptionResult({ release, cluster: null, dryRun: true, steps: [], dropped: [] }, { wording }),
+      manifests,
+    };
   }
 
   const { concurrency, 'request-timeout': timeout } = flags;
   const warnings: string[] = [];
-  const warn = (text: string) => warnings.push(`Warning: ${text}`);
+  const warn = (text: string) => warnings.push(text);
   const read = () => (caller ? readRender(caller, intent.connection, context, warn) : context.stdin.read());
   const cluster = connect(
     { ...intent.connection, concurrency, 'request-timeout': timeout },
@@ -79,20 +84,18 @@ async function adoptRender(
     );
   }
   const outcome = await postRender(targetRelease(cluster, intent.release), {
-    ...adoptionOptions(flags),
+    ...options,
     dryRun: intent.mode === 'dry-run',
     helm: { args: caller?.args ?? new HelmArguments([], []), major: callerMajor(caller, context.env) },
     straightFromHelm: caller?.pid === process.ppid,
   });
-  const result = adoptionResult(outcome, ['CHART'], wording);
-  const unowned = outcome.dryRun && !result.failure && result.report.summary.adoptable;
   const advice =
-    "A dry run stamps nothing, so Helm's own ownership check may fail. `kubectl adopt upgrade --dry-run` gets past it.";
+    outcome.dryRun && outcome.steps.some(({ state }) => state === 'adoptable')
+      ? "A dry run stamps nothing, so Helm's own ownership check may fail. `kubectl adopt upgrade --dry-run` gets past it."
+      : undefined;
   return {
-    ...result,
+    ...adoptionResult(outcome, { wording, cliArgs: ['CHART'], warnings, advice }),
     manifests: outcome.manifests,
-    warnings: [...warnings, ...(result.warnings ?? [])],
-    advice: unowned ? advice : undefined,
   };
 }
 

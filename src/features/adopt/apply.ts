@@ -1,27 +1,53 @@
 import { Planner } from '../../adoption/planner.js';
-import type { PlannerOptions } from '../../adoption/planning.js';
+import { ROUTES } from '../../adoption/planning.js';
+import { adoptionResult, emptyAdoptionReport } from '../../adoption/report.js';
+import type { AdoptionReport } from '../../adoption/schema.js';
+import type { AdoptionOutcome } from '../../adoption/step.js';
 import { helmApplyMode } from '../../cluster/apply-mode.js';
-import type { TargetRelease } from '../../cluster/cluster.js';
 import type { Source } from '../../cluster/source.js';
-import type { HelmArguments } from '../../helm/arguments.js';
-import { UsageError } from '../../model/errors.js';
-import type { AdoptionOptions, WriteOptions } from '../../model/options.js';
-import { type AdoptionOutcome, outcomeOf } from '../../report/outcome.js';
+import { wordingFor } from '../../cluster/wording.js';
+import { POST_RENDERER } from '../../helm/caller.js';
+import type { Wording } from '../../model/wording.js';
+import { outcomeOf } from '../../report/outcome.js';
+import { reviewView } from '../../report/review.js';
+import { tableView, warningLines } from '../../report/text.js';
+import { helmArgumentsOf, openSource } from '../../task/sources.js';
+import type { Task } from '../../task/task.js';
+import { applyOptions } from './options.js';
 
-/** The bare command. `helmFlags` say how the Helm that follows will apply. */
-export async function apply(
-  target: TargetRelease,
-  source: Source,
-  helmFlags: HelmArguments,
-  { dryRun = false, ...options }: AdoptionOptions & WriteOptions & Pick<PlannerOptions, 'detail'>,
-): Promise<AdoptionOutcome> {
-  if (options.recreate?.length)
-    throw new UsageError('only install and upgrade can recreate a workload', 'Use one of those.');
-  const planner = new Planner(target, source, {
-    ...options,
-    route: 'stamp',
-    dryRun,
-    mode: helmApplyMode(target, helmFlags),
-  });
-  return outcomeOf(target, dryRun, await planner.execute(await planner.plan()));
+/** The bare command. */
+export const applyTask: Task<typeof applyOptions, AdoptionReport> = {
+  options: applyOptions,
+  async run(cluster, options) {
+    const { dryRun = false, changes: detail } = options;
+    const { target, source } = await openSource(cluster, options);
+    const mode = helmApplyMode(target, helmArgumentsOf('upgrade', options));
+    const planner = new Planner(target, source, { ...options, route: ROUTES.stamp, dryRun, detail, mode });
+    const outcome = outcomeOf(target, dryRun, await planner.run(await planner.plan()));
+    const wording = wordingFor(cluster);
+    const advice = options.guard === false ? undefined : guardAdvice(outcome, source, wording);
+    return adoptionResult(outcome, { wording, cliArgs: source.cliArgs, detail, advice });
+  },
+  emptyReport: emptyAdoptionReport,
+  views: {
+    text: tableView,
+    markdown: reviewView,
+    // The advice says once that the guard is incomplete, for all that is adopted now.
+    warnings: ({ objects }) =>
+      warningLines(objects, ({ code }, { state }) => code !== 'unguarded' || state === 'owned'),
+  },
+};
+
+/** The bare command reaches only the live half of the guard, and says so. */
+function guardAdvice({ steps, release }: AdoptionOutcome, source: Source, wording: Wording): string | undefined {
+  if (!steps.some(({ state, rendered }) => state === 'adopted' && !rendered.keep)) return undefined;
+  const chart = source.origin === 'chart' ? source.cliArgs : ['CHART'];
+  const upgrade = ['upgrade', '--install', release.name, ...chart, '-n', release.namespace];
+  return [
+    'The guard is on the live objects only: a failed atomic install, or an uninstall, would still delete them.',
+    'Deploy with your usual values and the post-renderer (on Helm 4, after `kubectl adopt setup`) to cover that:',
+    `  ${wording.command('helm', ...upgrade, '--post-renderer', POST_RENDERER)}`,
+    'or, with no set-up:',
+    `  ${wording.ours(...upgrade)}`,
+  ].join('\n');
 }

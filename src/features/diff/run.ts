@@ -1,47 +1,49 @@
-import { Overrides } from '../../adoption/overrides.js';
+import { changesOf } from '../../adoption/changes.js';
 import { Planner } from '../../adoption/planner.js';
-import type { AdoptionStep } from '../../adoption/step.js';
+import { ROUTES } from '../../adoption/planning.js';
+import { adoptedObject } from '../../adoption/report.js';
+import { type AdoptionStep, refusedAmong } from '../../adoption/step.js';
+import { remediesFor } from '../../checks/remedies.js';
 import { helmApplyMode } from '../../cluster/apply-mode.js';
-import type { Cluster, TargetRelease } from '../../cluster/cluster.js';
+import type { Cluster } from '../../cluster/cluster.js';
 import { dryRun } from '../../cluster/dry-run.js';
-import type { Source } from '../../cluster/source.js';
+import { wordingFor } from '../../cluster/wording.js';
 import { type Difference, differences } from '../../compare/compare.js';
 import { liveOnlyFields } from '../../compare/fields.js';
 import { contentOf } from '../../compare/normalise.js';
 import { jsonPointer, valueAt } from '../../compare/path.js';
-import type { HelmArguments } from '../../helm/arguments.js';
 import { ApiError } from '../../kube/api-error.js';
-import type { CheckOptions } from '../../model/options.js';
-import { type AdoptionOutcome, outcomeOf } from '../../report/outcome.js';
+import { resultOf } from '../../report/build.js';
+import { outcomeOf } from '../../report/outcome.js';
 import { mapLimited } from '../../system/async.js';
-
-export type DiffStep = AdoptionStep & { liveOnly: Difference[] };
+import { helmArgumentsOf, openSource } from '../../task/sources.js';
+import type { Task } from '../../task/task.js';
+import { diffOptions } from './options.js';
+import { diffReport, hasDifferences } from './report.js';
+import type { DiffReport } from './schema.js';
+import { DIFF_VIEWS } from './text.js';
 
 /** The plan of the next upgrade, field by field, whoever owns the objects now. Every request that could write is a dry run. */
-export async function diff(
-  target: TargetRelease,
-  source: Source,
-  helmFlags: HelmArguments,
-  options: CheckOptions,
-): Promise<AdoptionOutcome<DiffStep>> {
-  const { cluster } = target;
-  // Here --fail-on decides the exit code alone, so it is only checked.
-  new Overrides(options);
-  const mode = helmApplyMode(target, helmFlags);
-  const plan = await new Planner(target, source, {
-    ...options,
-    failOn: undefined,
-    route: 'diff',
-    dryRun: true,
-    detail: true,
-    mode,
-  }).plan();
-  const steps = await mapLimited(plan.steps, cluster.client.concurrency, async (step) => ({
-    ...step,
-    liveOnly: await liveOnly(cluster, step),
-  }));
-  return outcomeOf(target, true, { ...plan, steps });
-}
+export const diffTask: Task<typeof diffOptions, DiffReport> = {
+  options: diffOptions,
+  async run(cluster, options) {
+    const { target, source } = await openSource(cluster, options);
+    const mode = helmApplyMode(target, helmArgumentsOf('upgrade', options));
+    // Here --fail-on decides the exit code alone.
+    const settings = { ...options, failOn: undefined, route: ROUTES.preview, dryRun: true, detail: true, mode };
+    const planned = await new Planner(target, source, settings).plan();
+    const rendered = await mapLimited(planned.steps, cluster.client.concurrency, async (step) => ({
+      ...adoptedObject(step),
+      ...changesOf(step, await liveOnly(cluster, step)),
+    }));
+    const dropped = planned.dropped.map((step) => ({ ...adoptedObject(step), ...changesOf(step) }));
+    const advice = remediesFor(refusedAmong(planned), { ...wordingFor(cluster), deploys: true }).join('\n\n');
+    return resultOf(diffReport(outcomeOf(target, true, {}), rendered, dropped), { advice });
+  },
+  emptyReport: (call) => diffReport({ ...call, dryRun: true }),
+  views: DIFF_VIEWS,
+  differs: (report, { failOn }) => hasDifferences(report, failOn),
+};
 
 /** Removes the candidates in a dry run: those that come back are defaults, of a CRD's schema or of a webhook. */
 async function liveOnly({ client }: Cluster, step: AdoptionStep): Promise<Difference[]> {

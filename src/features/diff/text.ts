@@ -1,10 +1,18 @@
-import type { DiffReport } from '../../report/changes.js';
 import { diffBody } from '../../report/changes-text.js';
-import { type Brevity, counts, needsAttention, page } from '../../report/text.js';
+import { reviewView } from '../../report/review.js';
+import { counts, needsAttention, page, type Views, warningLines } from '../../report/text.js';
+import { renderedObjects } from './report.js';
+import type { DiffObject, DiffReport } from './schema.js';
 
-export function diffView(report: DiffReport, brevity: Brevity = 'whole'): string {
-  const last = counts(report, ['create', 'update', 'delete', 'restart', 'fail', 'liveOnly', 'conflict']);
-  const body = diffBody(brevity === 'quiet' ? { ...report, objects: report.objects.filter(needsAttention) } : report);
-  if (brevity === 'quiet' && body.length === 0) return last;
-  return page(report, body.length > 0 ? body : ['No differences.'], last);
-}
+export const DIFF_VIEWS: Views<DiffReport> = {
+  text(report, brevity) {
+    const last = counts(report, ['create', 'update', 'delete', 'restart', 'fail', 'liveOnly', 'conflict']);
+    const shown = (objects: DiffObject[] = []) => (brevity === 'quiet' ? objects.filter(needsAttention) : objects);
+    const body = diffBody(shown(renderedObjects(report)), shown(report.dropped));
+    if (brevity === 'quiet' && body.length === 0) return last;
+    return page(report, body.length > 0 ? body : ['No differences.'], last);
+  },
+  markdown: (report) => reviewView({ ...report, objects: renderedObjects(report) }),
+  // The text shows each deletion.
+  warnings: ({ objects }) => warningLines(objects, ({ code }) => code !== 'delete'),
+};

@@ -1,20 +1,14 @@
-import { wordingFor } from '../../cluster/wording.js';
-import type { ExportRequest } from '../../model/options.js';
-import { call } from '../../task/call.js';
-import type { ClusterOptions } from '../../task/options.js';
-import { exportResult } from './report.js';
+import { type CallOptions, call } from '../../task/call.js';
+import type { exportOptions } from './options.js';
 import type { ExportReport } from './schema.js';
 
 export type { ExportReport } from './schema.js';
-
-export interface ExportOptions extends ClusterOptions, ExportRequest {}
+export type ExportOptions = CallOptions<typeof exportOptions>;
 
 /** Writes a chart that renders the live objects as they are. It writes nothing to the cluster. */
-export function exportChart(options: ExportOptions): Promise<ExportReport> {
-  return call(options, async (cluster) => {
-    const operation = await import('./run.js');
-    return exportResult(await operation.exportChart(cluster, options), wordingFor(cluster));
-  });
+export async function exportChart(options: ExportOptions): Promise<ExportReport> {
+  // It needs the YAML writer, which no other call should wait for.
+  return call((await import('./run.js')).exportTask, options);
 }
 
 export { exportChart as export };

@@ -1,11 +1,11 @@
-import type { Result } from '../../cli/reports/result.js';
 import { unique } from '../../model/collections.js';
 import { UsageError } from '../../model/errors.js';
-import { nameOf, refOf } from '../../model/kubernetes.js';
+import { refOf } from '../../model/kubernetes.js';
 import { some } from '../../model/text.js';
 import type { Wording } from '../../model/wording.js';
 import type { Ownership } from '../../owners/ownership.js';
 import { nameOfUnreadable, reportUnreadable, sayOwner } from '../../owners/sentences.js';
+import { type Result, resultOf } from '../../report/build.js';
 import type { Caveat } from './plan/caveats.js';
 import type { LeftOut } from './plan/selection.js';
 import type { ExportOutcome } from './run.js';
@@ -39,16 +39,16 @@ export function exportResult(outcome: ExportOutcome, wording: Wording): Result<E
     unreadable: unreadable.map(reportUnreadable),
   };
   const warnings = [
-    ...objects.flatMap((object) => object.warnings.map((warning) => `${nameOf(object)}: ${warning}`)),
     ...unreadableWarnings(outcome),
-    ...(outcome.wroteSecrets ? ['values.yaml holds the values of Secrets: keep it out of version control'] : []),
-  ].map((warning) => `Warning: ${warning}`);
-  if (objects.length > 0) return { report, warnings, advice: dryRun ? undefined : nextSteps(outcome, wording) };
+    outcome.wroteSecrets && 'values.yaml holds the values of Secrets: keep it out of version control',
+  ];
+  if (objects.length > 0)
+    return resultOf(report, { warnings, advice: dryRun ? undefined : nextSteps(outcome, wording) });
   const failure = new UsageError(
     `nothing to export in namespace "${namespace}", so no chart was written`,
     `Name what has another owner as TYPE/NAME. To see what is there: ${wording.ours('scan', '-n', namespace)}`,
   );
-  return { report: { ...report, error: failure.message }, warnings, failure };
+  return resultOf(report, { warnings, failure });
 }
 
 function sayOwned(verdict: Ownership): string {

@@ -1,14 +1,15 @@
 import { basename, resolve } from 'node:path';
 import type { Cluster } from '../../cluster/cluster.js';
 import { type ServedKind, type Unreadable, unreadable } from '../../cluster/inventory.js';
-import { readNamed, requireTypeName } from '../../cluster/named-objects.js';
+import { readNamed } from '../../cluster/named-objects.js';
 import { requireNamespace } from '../../cluster/namespace.js';
 import { readFormer } from '../../cluster/observe.js';
+import { wordingFor } from '../../cluster/wording.js';
 import { listObjects } from '../../kube/list.js';
 import { readMany } from '../../kube/read-many.js';
 import { unique } from '../../model/collections.js';
 import { UsageError } from '../../model/errors.js';
-import { dig } from '../../model/json.js';
+import { asText, dig } from '../../model/json.js';
 import {
   groupOf,
   isCustomResource,
@@ -18,20 +19,26 @@ import {
   nameOf,
   qualifiedName,
 } from '../../model/kubernetes.js';
-import type { ExportRequest } from '../../model/options.js';
+import type { ClusterRef, ObjectRef } from '../../model/refs.js';
 import { count } from '../../model/text.js';
+import { requireTypeName } from '../../model/type-name.js';
 import { decideOwnership, type Ownership } from '../../owners/ownership.js';
 import { scanOwnership, summariseAll } from '../../owners/scan-ownership.js';
 import { summarise } from '../../owners/summary.js';
 import { isGenerated, isGeneratedKind, isHelmRecord } from '../../ownership/generated.js';
-import type { ClusterRef, ObjectRef } from '../../report/schema.js';
+import { warningLines } from '../../report/text.js';
 import { mapLimited } from '../../system/async.js';
+import type { Task } from '../../task/task.js';
 import { checkEmptyFolder, writeNewFolder } from './new-folder.js';
+import { type ExportRequest, exportOptions } from './options.js';
 import { type Caveat, caveatsOf, checkIntegers } from './plan/caveats.js';
 import { buildChart, chartNameFor } from './plan/chart.js';
 import { manifestOf } from './plan/manifest.js';
 import { missingReferences, type Reference } from './plan/references.js';
 import { type Candidate, type LeftOut, selectForExport } from './plan/selection.js';
+import { exportResult } from './report.js';
+import type { ExportReport } from './schema.js';
+import { exportView } from './text.js';
 
 export interface ExportOutcome {
   cluster: ClusterRef;
@@ -49,10 +56,31 @@ export interface ExportOutcome {
 
 const AUTOSCALERS = { apiVersion: 'autoscaling/v2', plural: 'horizontalpodautoscalers', namespaced: true };
 
-export async function exportChart(cluster: Cluster, request: ExportRequest): Promise<ExportOutcome> {
+export const exportTask: Task<typeof exportOptions, ExportReport> = {
+  options: exportOptions,
+  run: async (cluster, options) => exportResult(await writeChart(cluster, options), wordingFor(cluster)),
+  emptyReport: ({ cluster, release, dryRun, options }) => ({
+    schemaVersion: 1,
+    cluster,
+    namespace: release.namespace,
+    chart: { name: '', path: asText(options.to) ?? '' },
+    dryRun,
+    summary: { exported: 0, leftOut: 0, references: 0, unreadable: 0 },
+    objects: [],
+    leftOut: [],
+    references: [],
+    unreadable: [],
+  }),
+  views: {
+    text: exportView,
+    warnings: ({ objects }) => warningLines(objects.map((object) => ({ ...object, reason: '' }))),
+  },
+};
+
+async function writeChart(cluster: Cluster, request: ExportRequest): Promise<ExportOutcome> {
   const { to: path, includeSecrets = false, dryRun = false } = request;
   const { namespace } = cluster;
-  if (!path) throw new UsageError('there is no folder to write the chart to', 'Name a new or empty one.');
+
   checkEmptyFolder(path);
   const { chosen, leftOut, failures } = await choose(cluster, request);
 
@@ -78,7 +106,7 @@ export async function exportChart(cluster: Cluster, request: ExportRequest): Pro
 }
 
 async function choose(cluster: Cluster, { objects = [], skip = [], selector: labelSelector }: ExportRequest) {
-  const [names, skipped] = [objects.map(requireTypeName), skip.map(requireTypeName)];
+  const [names, skipped] = [objects.map((text) => requireTypeName(text)), skip.map((text) => requireTypeName(text))];
   const { namespace } = cluster;
   await requireNamespace(cluster, namespace);
   const named = await readNamed(cluster, names);

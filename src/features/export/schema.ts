@@ -1,7 +1,8 @@
 import * as v from 'valibot';
+import { described, ObjectRefSchema } from '../../model/refs.js';
 import { UnreadableSchema } from '../../owners/schema.js';
 import { SCAN_STATES } from '../../owners/states.js';
-import { ClusterRefSchema, described, ObjectRefSchema, SummarySchema } from '../../report/schema.js';
+import { commonEntries } from '../../report/schema.js';
 
 const Found = {
   ...ObjectRefSchema.entries,
@@ -11,12 +12,11 @@ const Found = {
 
 export const ExportReportSchema = described(
   v.object({
-    schemaVersion: v.literal(1),
-    cluster: v.nullable(ClusterRefSchema),
+    ...commonEntries(['exported', 'leftOut', 'references', 'unreadable']),
     namespace: v.string(),
     chart: v.object({ name: v.string(), path: v.string() }),
     dryRun: v.boolean(),
-    summary: SummarySchema,
+
     objects: v.array(
       v.object({ ...Found, file: described(v.string(), "In the chart's folder."), warnings: v.array(v.string()) }),
     ),
@@ -32,7 +32,6 @@ export const ExportReportSchema = described(
       'What the exported objects refer to and the chart lacks.',
     ),
     unreadable: v.array(UnreadableSchema),
-    error: described(v.optional(v.string()), 'Why the run failed.'),
   }),
   'The report of export.',
 );

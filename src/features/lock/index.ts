@@ -1,19 +1,14 @@
-import { targetRelease } from '../../cluster/cluster.js';
-import { wordingFor } from '../../cluster/wording.js';
-import type { LockOptions } from '../../model/options.js';
+import type * as v from 'valibot';
 import type { WithFindings } from '../../report/schema.js';
-import { call } from '../../task/call.js';
-import type { ReleaseOptions } from '../../task/options.js';
-import { lockResult } from './report.js';
-import { lock as lockRelease } from './run.js';
+import { type CallOptions, call } from '../../task/call.js';
+import type { lockOptions } from './options.js';
+import { lockTask } from './run.js';
 import type { LockReport } from './schema.js';
 
 export type { LockState } from './plan.js';
-export type { LockOptions, LockReport };
+export type { LockReport } from './schema.js';
+export type LockOptions = Omit<v.InferInput<typeof lockOptions>, 'release'>;
 
 /** Has the API server refuse to delete the release's adopted objects, and resolves once it does. */
-export async function lock(options: ReleaseOptions & LockOptions): Promise<WithFindings<LockReport>> {
-  return call(options, async (cluster) =>
-    lockResult(await lockRelease(targetRelease(cluster, options.release), options), wordingFor(cluster)),
-  );
-}
+export const lock = (options: CallOptions<typeof lockOptions>) =>
+  call(lockTask, options) as Promise<WithFindings<LockReport>>;

@@ -1,19 +1,26 @@
 import type { JsonMap } from '../../model/json.js';
-import type { LiveObject, Located } from '../../model/kubernetes.js';
+import type { Existing, LiveObject, Located } from '../../model/kubernetes.js';
 import { isOwnedBy } from '../../model/marks.js';
+import type { Release } from '../../model/refs.js';
 import { isGuarded } from '../../ownership/guard.js';
-import { isExempt, type Lockable, lockedUids, lockManifests, lockParts } from '../../ownership/lock-policy.js';
-import { asRead, isApplied } from '../../plan/actions.js';
-import type { Action, Plan, WriteStage } from '../../plan/plan.js';
+import { isExempt, lockedUids, lockManifests, lockParts } from '../../ownership/lock-policy.js';
+import { type Action, asRead, isApplied } from '../../plan/action.js';
+import { type AwaitLock, type Plan, withoutIdle, writeStage } from '../../plan/plan.js';
+import { type MetadataChange, type MetadataStep, metadataStep } from '../../plan/step.js';
 import type { History } from '../../releases/history.js';
-import type { Release } from '../../report/schema.js';
 
-export type LockReason = 'listed' | 'adopted' | 'released' | 'not-owned' | 'no-guard' | 'terminating' | 'exempt';
+/** A summary lists them in this order: the written state, the state that awaits that write, then the others. */
+export const LOCK_STATES = ['locked', 'lockable', 'unchanged'] as const;
+export const UNLOCK_STATES = ['unlocked', 'locked'] as const;
+export type LockState = (typeof LOCK_STATES)[number] | (typeof UNLOCK_STATES)[number];
 
-export interface LockStep extends Lockable {
-  state: LockState;
-  reason: LockReason;
-}
+export const LOCK_DECISIONS = {
+  locked: { state: 'locked', reason: 'the server refuses to delete it, or to take it from this release' },
+  lockable: { state: 'lockable', reason: 'was adopted' },
+  unlocked: { state: 'unlocked', reason: 'only its guard protects it now' },
+} as const;
+
+export type LockStep = Existing & MetadataStep<LockState>;
 
 /** The parts of a lock that the cluster has. */
 export interface LiveLock {
@@ -21,7 +28,9 @@ export interface LiveLock {
   binding: LiveObject | undefined;
 }
 
-export interface LockPlan extends Plan<LockStep> {
+export interface LockPlan {
+  steps: LockStep[];
+  plan: Plan;
   /** The policy and its binding; none when nothing is to be locked. */
   manifests: JsonMap[];
 }
@@ -33,47 +42,60 @@ export function isLockMember({ state }: LockStep): boolean {
 export function planLock(
   release: Release,
   history: History | undefined,
-  objects: Lockable[],
+  objects: Existing[],
   lock: LiveLock,
 ): LockPlan {
   const listed = lockedUids(lock.policy);
-  const decide = (object: Lockable): [LockState, LockReason] => {
+  const decide = (object: Existing): MetadataChange<LockState> => {
     const { metadata } = object.live;
-    if (!isOwnedBy(metadata, release)) return ['unchanged', 'not-owned'];
-    if (metadata.deletionTimestamp) return ['unchanged', 'terminating'];
+    const unchanged = (reason: string, ...warnings: string[]) => ({ state: 'unchanged', reason, warnings }) as const;
+    if (!isOwnedBy(metadata, release)) return unchanged('does not belong to this release');
+    if (metadata.deletionTimestamp) return unchanged('is being deleted');
     // What is locked stays locked, also once Helm has erased every other trace of its adoption.
-    if (listed.has(metadata.uid)) return lock.binding ? ['locked', 'listed'] : ['lockable', 'adopted'];
-    if (!isGuarded(object, metadata, history)) return ['unchanged', 'no-guard'];
-    return isExempt(object) ? ['unchanged', 'exempt'] : ['lockable', 'adopted'];
+    if (listed.has(metadata.uid)) return LOCK_DECISIONS[lock.binding ? 'locked' : 'lockable'];
+    if (!isGuarded(object, metadata, history)) return unchanged('was not adopted, or has no guard');
+    if (!isExempt(object)) return LOCK_DECISIONS.lockable;
+    return unchanged(
+      'is of a kind that admission policies do not apply to',
+      'cannot be locked: only its guard protects it',
+    );
   };
-  const steps = objects.map((object) => {
-    const [state, reason] = decide(object);
-    return { ...object, state, reason };
-  });
+  const steps = objects.map((object) => metadataStep(object, decide(object)));
   const members = steps.filter(isLockMember);
   if (members.length === 0) return { ...planUnlock(release, [], lock), steps };
 
   const parts = lockParts(release);
   const manifests = lockManifests(release, members);
-  const stages = (['policy', 'binding'] as const).map((name) => ({
-    name,
-    actions: converge(parts[name], manifests[name], lock[name]),
-  }));
-  return { steps, stages, manifests: [manifests.policy, manifests.binding] };
+  const plan = withoutIdle([
+    ...(['policy', 'binding'] as const).map((part) =>
+      writeStage(`write the lock's ${part}`, converge(parts[part], manifests[part], lock[part])),
+    ),
+    { type: 'await-lock', summary: 'wait until the server refuses to delete', objects: members, enforced: true },
+  ]);
+  return { steps, plan, manifests: [manifests.policy, manifests.binding] };
 }
 
 /** The policy goes last: it holds the list, which a run that was cut short needs again. */
-export function planUnlock(release: Release, objects: Lockable[], lock: LiveLock): LockPlan {
+export function planUnlock(release: Release, objects: Existing[], lock: LiveLock): LockPlan {
   const parts = lockParts(release);
   const listed = lockedUids(lock.policy);
   const steps = objects
     .filter(({ live }) => listed.has(live.metadata.uid))
-    .map((object): LockStep => ({ ...object, state: 'locked', reason: 'listed' }));
-  const stages = (['binding', 'policy'] as const).map((name): WriteStage => {
-    const uid = lock[name]?.metadata.uid;
-    return { name, actions: uid ? [{ type: 'delete', target: parts[name], precondition: { uid } }] : [] };
+    .map((object) => metadataStep(object, LOCK_DECISIONS.locked));
+  const deletions = (['binding', 'policy'] as const).map((part) => {
+    const uid = lock[part]?.metadata.uid;
+    return writeStage(
+      `delete the lock's ${part}`,
+      uid ? [{ type: 'delete', target: parts[part], precondition: { uid } }] : [],
+    );
   });
-  return { steps, stages, manifests: [] };
+  const wait: AwaitLock = {
+    type: 'await-lock',
+    summary: 'wait until the server lifts the lock',
+    objects: steps,
+    enforced: false,
+  };
+  return { steps, plan: withoutIdle([...deletions, wait]), manifests: [] };
 }
 
 /** Only `spec` is patched, so a copy that came from Git keeps its manager's marks. */
@@ -82,10 +104,3 @@ function converge(target: Located, body: JsonMap, live: LiveObject | undefined):
   const patch: Action = { type: 'patch', target, precondition: asRead(live.metadata), patch: { spec: body.spec } };
   return isApplied(patch, live) ? [] : [patch];
 }
-
-/** A summary lists them in this order: the written state, its pending twin, then the others. */
-export const LOCK_STATES = ['locked', 'lockable', 'unchanged'] as const;
-
-export const UNLOCK_STATES = ['unlocked', 'locked'] as const;
-
-export type LockState = (typeof LOCK_STATES)[number] | (typeof UNLOCK_STATES)[number];

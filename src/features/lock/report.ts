@@ -1,47 +1,30 @@
-import { sayReason } from '../../cli/prose/reasons.js';
-import type { Result } from '../../cli/reports/result.js';
 import { Failure } from '../../model/errors.js';
-import { nameOf, refOf } from '../../model/kubernetes.js';
+import { nameOf } from '../../model/kubernetes.js';
 import { count, indent } from '../../model/text.js';
 import type { Wording } from '../../model/wording.js';
 import { lockParts } from '../../ownership/lock-policy.js';
-import { buildReport, countStates, warningLines } from '../../report/build.js';
-import type { WithFindings } from '../../report/schema.js';
-import { LOCK_STATES, type LockReason, UNLOCK_STATES } from './plan.js';
+import { buildReport, countStates, type Result, reportedObject, resultOf } from '../../report/build.js';
+import { LOCK_STATES, type LockState, UNLOCK_STATES } from './plan.js';
 import type { LockOutcome } from './run.js';
 import type { LockReport } from './schema.js';
 
-const REASONS: Record<LockReason, string> = {
-  listed: 'the server refuses to delete it, or to take it from this release',
-  adopted: 'was adopted',
-  released: 'only its guard protects it now',
-  'not-owned': sayReason({ code: 'not-owned' }),
-  'no-guard': 'was not adopted, or has no guard',
-  terminating: sayReason({ code: 'terminating' }),
-  exempt: 'is of a kind that admission policies do not apply to',
-};
-
-export function lockResult(outcome: LockOutcome, wording: Wording): Result<WithFindings<LockReport>> {
+export function lockResult(outcome: LockOutcome, wording: Wording): Result<LockReport> {
   const { steps, remove, dryRun, manifests, forbidden } = outcome;
-  const objects = steps.map((step) => ({
-    ...refOf(step),
-    state: step.state,
-    reason: REASONS[step.reason],
-    warnings: step.reason === 'exempt' ? ['cannot be locked: only its guard protects it'] : [],
-    findings: [],
-  }));
+  const objects = steps.map((step) => reportedObject(step, step.reason));
   // The policy is printed for someone else to apply.
   const printsPolicy = dryRun && !remove;
   const failure = printsPolicy ? undefined : failureOf(outcome, wording);
-  const summary = countStates(remove ? UNLOCK_STATES : LOCK_STATES, objects);
-  const warnings = warningLines(objects);
-  if (printsPolicy && forbidden)
-    warnings.push('Warning: you lack permissions that a lock needs. Give this policy to an administrator.');
-  if (!failure && !remove && manifests.length === 0)
-    warnings.push('Warning: nothing is locked, because the release has no adopted object with a guard.');
-  if (!failure && remove && steps.length === 0) warnings.push('Warning: no object of this release was locked.');
+  const summary = countStates<LockState>(remove ? UNLOCK_STATES : LOCK_STATES, objects);
+  const warnings = [
+    printsPolicy && forbidden && 'you lack permissions that a lock needs. Give this policy to an administrator.',
+    !failure &&
+      !remove &&
+      manifests.length === 0 &&
+      'nothing is locked, because the release has no adopted object with a guard.',
+    !failure && remove && steps.length === 0 && 'no object of this release was locked.',
+  ];
   const list = printsPolicy && ({ apiVersion: 'v1', kind: 'List', items: manifests } as const);
-  return { report: { ...buildReport(outcome, summary, objects, failure), objects, ...list }, failure, warnings };
+  return resultOf({ ...buildReport(outcome, summary, objects), ...list }, { failure, warnings });
 }
 
 function failureOf(

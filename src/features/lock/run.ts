@@ -1,23 +1,36 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import type { Cluster, TargetRelease } from '../../cluster/cluster.js';
-import { isLocked, resistsDeletion } from '../../cluster/locks.js';
+import type * as v from 'valibot';
+import { type Cluster, type TargetRelease, targetRelease } from '../../cluster/cluster.js';
 import { readFormer } from '../../cluster/observe.js';
 import { missingPermissions, type Need, needsOf } from '../../cluster/permissions.js';
+import { wordingFor } from '../../cluster/wording.js';
 import { hasCode } from '../../kube/api-error.js';
 import { readObject } from '../../kube/objects.js';
-import { groupBy } from '../../model/collections.js';
-import { asFailure, Failure, UsageError } from '../../model/errors.js';
+import { Failure, UsageError } from '../../model/errors.js';
 import type { JsonMap } from '../../model/json.js';
-import { keyOf, refOf } from '../../model/kubernetes.js';
+import { type Existing, refOf, uniqueByKey } from '../../model/kubernetes.js';
 import { describeRelease } from '../../model/marks.js';
-import type { LockOptions } from '../../model/options.js';
-import { type Lockable, lockedUids, lockParts } from '../../ownership/lock-policy.js';
-import type { History } from '../../releases/history.js';
+import type { ObjectRef } from '../../model/refs.js';
+import { lockedUids, lockParts } from '../../ownership/lock-policy.js';
+import { listedObjects } from '../../releases/history.js';
+import { buildReport, countStates } from '../../report/build.js';
 import { type Outcome, outcomeOf } from '../../report/outcome.js';
-import type { ObjectRef } from '../../report/schema.js';
-import { executePlan } from '../../runner/writer.js';
-import { mapLimited } from '../../system/async.js';
-import { isLockMember, type LiveLock, type LockStep, planLock, planUnlock } from './plan.js';
+import { TABLE_VIEWS } from '../../report/text.js';
+import { runPlan } from '../../runner/run-plan.js';
+import type { Task } from '../../task/task.js';
+import { lockOptions } from './options.js';
+import {
+  isLockMember,
+  type LiveLock,
+  LOCK_DECISIONS,
+  LOCK_STATES,
+  type LockState,
+  type LockStep,
+  planLock,
+  planUnlock,
+  UNLOCK_STATES,
+} from './plan.js';
+import { lockResult } from './report.js';
+import type { LockReport } from './schema.js';
 
 export interface LockOutcome extends Outcome<LockStep> {
   remove: boolean;
@@ -25,15 +38,28 @@ export interface LockOutcome extends Outcome<LockStep> {
   /** What the user may not do. Nothing was written. */
   forbidden?: Failure | undefined;
   /** The objects for which the server's answer did not change in time. */
-  lagging?: LockStep[];
+  lagging?: ObjectRef[];
 }
 
-/** The server loads changed policies about once a second. */
-const ENFORCEMENT = { pollMs: 100, limitMs: 30_000 };
+export const lockTask: Task<typeof lockOptions, LockReport> = {
+  options: lockOptions,
+  run: async (cluster, options) =>
+    lockResult(await lockRelease(targetRelease(cluster, options.release), options), wordingFor(cluster)),
+  emptyReport: (call) =>
+    buildReport(call, countStates<LockState>(call.options.remove ? UNLOCK_STATES : LOCK_STATES, []), []),
+  views: {
+    ...TABLE_VIEWS,
+    manifests: ({ items, release }) =>
+      items && {
+        items,
+        comment: [`The lock of ${describeRelease(release)}. It lists uids, so it fits this cluster only.`],
+      },
+  },
+};
 
-export async function lock(
+async function lockRelease(
   target: TargetRelease,
-  { remove = false, dryRun = false }: LockOptions,
+  { remove = false, dryRun = false }: v.InferOutput<typeof lockOptions>,
 ): Promise<LockOutcome> {
   const { cluster, release } = target;
   const parts = lockParts(release);
@@ -53,40 +79,30 @@ export async function lock(
       'Check its name and namespace. A release can be locked once Helm has stored a revision of it.',
     );
   }
-  const objects = await readLive(cluster, [...everListed(history), ...lockedUids(live.policy).values()]);
-  const plan = remove ? planUnlock(release, objects, live) : planLock(release, history, objects, live);
-  const members = plan.steps.filter(isLockMember);
-  const end = (more: Partial<LockOutcome>) =>
-    outcomeOf(target, dryRun, { remove, steps: plan.steps, manifests: plan.manifests, ...more });
+  // An object that the chart has dropped is still the release's, and a rollback brings it back into the manifest.
+  const listed = listedObjects(history?.revisions ?? [], { hooks: false }).map(refOf);
+  const objects = await readLive(cluster, [...listed, ...lockedUids(live.policy).values()]);
+  const planned = remove ? planUnlock(release, objects, live) : planLock(release, history, objects, live);
+  const members = planned.steps.filter(isLockMember);
+  const end = (more: Partial<LockOutcome>) => outcomeOf(target, dryRun, { remove, ...planned, ...more });
 
   const needs: Need[] = [
     ...(unreadable ? Object.values(parts).map((part) => ({ verb: 'get', target: part })) : []),
-    ...needsOf(plan.stages),
-    // For the proof, which is a dry run.
+    ...needsOf(planned.plan),
+    // The lock is proved by a dry run of each deletion.
     ...(remove ? [] : members.map((member) => ({ verb: 'delete', target: member }))),
   ];
   const forbidden = (await missingPermissions(cluster, needs)) ?? unreadable;
   if (forbidden || dryRun) return end({ forbidden });
 
-  const { failure } = await executePlan(cluster, plan);
-  if (failure) return end({ wrote: 'part', failure });
-  try {
-    cluster.context.progress(`Waiting for the server to ${remove ? 'lift' : 'enforce'} the lock`);
-    const lagging = await stillFailing(cluster, members, async (member) =>
-      remove ? !(await isLocked(cluster, member)) : resistsDeletion(cluster, member),
-    );
-    const late = new Set(lagging);
-    const done = remove
-      ? ({ state: 'unlocked', reason: 'released' } as const)
-      : ({ state: 'locked', reason: 'listed' } as const);
-    const steps = plan.steps.map((step): LockStep => {
-      if (late.has(step)) return remove ? step : { ...step, state: 'lockable', reason: 'adopted' };
-      return isLockMember(step) ? { ...step, ...done } : step;
-    });
-    return end({ wrote: 'all', steps, lagging });
-  } catch (error) {
-    return end({ wrote: 'all', failure: asFailure(error) });
-  }
+  const { failure, affected } = await runPlan(cluster, planned.plan);
+  if (failure) return end({ failure });
+  const lagging = affected.map(({ object }) => object);
+  const [done, notYet] = remove ? (['unlocked', 'locked'] as const) : (['locked', 'lockable'] as const);
+  const steps = planned.steps.map((step) =>
+    isLockMember(step) ? { ...step, ...LOCK_DECISIONS[lagging.includes(step) ? notYet : done] } : step,
+  );
+  return end({ steps, lagging });
 }
 
 /** A user who may not read policies can still print one for an administrator. */
@@ -103,38 +119,11 @@ async function readLock({ cluster, release }: TargetRelease): Promise<LiveLock &
   }
 }
 
-/** An object that the chart has dropped is still the release's, and a rollback brings it back into the manifest. */
-function everListed(history: History | undefined): ObjectRef[] {
-  return (history?.revisions ?? []).flatMap((revision) =>
-    revision.objects
-      .filter(({ generated }) => !generated)
-      .map((object) => refOf({ ...object, namespace: revision.namespaceOf(object) })),
-  );
-}
-
 /** Each object once, and only those that exist. */
-async function readLive(cluster: Cluster, refs: ObjectRef[]): Promise<Lockable[]> {
-  const distinct = <T extends ObjectRef>(all: T[]) => groupBy(all, keyOf).map(([first]) => first);
-  const found = await readFormer(cluster, distinct(refs), 'metadata');
+async function readLive(cluster: Cluster, refs: ObjectRef[]): Promise<Existing[]> {
+  const found = await readFormer(cluster, uniqueByKey(refs), 'metadata');
   // Only now is it known which kinds have no namespace.
-  return distinct(found).flatMap(({ resource, live, ...ref }) =>
+  return uniqueByKey(found).flatMap(({ resource, live, ...ref }) =>
     resource && live ? [{ ...ref, apiVersion: resource.apiVersion, resource, live }] : [],
   );
-}
-
-/** Polls until every object passes, and gives those that have not by the time limit. */
-async function stillFailing<T>(cluster: Cluster, objects: T[], passes: (object: T) => Promise<boolean>): Promise<T[]> {
-  const deadline = Date.now() + ENFORCEMENT.limitMs;
-  const mayWait = () => Date.now() < deadline;
-  let pending = objects;
-  for (;;) {
-    const [first, ...others] = pending;
-    if (first === undefined) return [];
-    // One policy holds them all, so the others are worth asking only once the first has passed.
-    let passed = await passes(first);
-    for (; !passed && mayWait(); passed = await passes(first)) await sleep(ENFORCEMENT.pollMs);
-    const results = await mapLimited(others, cluster.client.concurrency, passes);
-    pending = others.filter((_, index) => !results[index]);
-    if (!passed) return [first, ...pending];
-  }
 }

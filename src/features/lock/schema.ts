@@ -1,17 +1,13 @@
 import * as v from 'valibot';
-import { described, objectSchema, reportSchema } from '../../report/schema.js';
+import { unique } from '../../model/collections.js';
+import { described } from '../../model/refs.js';
+import { ListEntries, objectSchema, reportSchema } from '../../report/schema.js';
 import { LOCK_STATES, UNLOCK_STATES } from './plan.js';
 
+const ALL_STATES = unique([...LOCK_STATES, ...UNLOCK_STATES]);
+
 export const LockReportSchema = described(
-  v.object({
-    ...reportSchema(objectSchema([...new Set([...LOCK_STATES, ...UNLOCK_STATES])])).entries,
-    apiVersion: v.optional(v.literal('v1')),
-    kind: v.optional(v.literal('List')),
-    items: described(
-      v.optional(v.array(v.record(v.string(), v.unknown()))),
-      'In a dry run, the policy and its binding. The report is then a List, which `kubectl apply` takes.',
-    ),
-  }),
-  'The report of lock.',
+  v.object({ ...reportSchema(objectSchema(ALL_STATES), ALL_STATES).entries, ...ListEntries }),
+  'The report of lock. That of a dry run is also a List of the policy and its binding, which `kubectl apply` takes.',
 );
 export type LockReport = v.InferOutput<typeof LockReportSchema>;

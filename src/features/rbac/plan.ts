@@ -1,24 +1,12 @@
 import { isSkipped, type Observed } from '../../manifests/observed.js';
 import { groupBy, unique } from '../../model/collections.js';
-import { UsageError } from '../../model/errors.js';
 import type { JsonMap } from '../../model/json.js';
 import { eventNamespace, groupOf, type Located, RBAC_GROUP, type Resource } from '../../model/kubernetes.js';
-import { checkNamespace } from '../../model/marks.js';
+import type { Release } from '../../model/refs.js';
 import { lockParts } from '../../ownership/lock-policy.js';
 import { recordName } from '../../releases/codec.js';
 import type { History } from '../../releases/history.js';
-import type { Release } from '../../report/schema.js';
-
-export interface ServiceAccount {
-  namespace: string;
-  name: string;
-}
-
-export function parseServiceAccount(text: string): ServiceAccount {
-  const [, namespace, name] = /^([^:]+):([a-z0-9](?:[-.a-z0-9]*[a-z0-9])?)$/.exec(text) ?? [];
-  if (namespace && name) return { namespace: checkNamespace(namespace), name };
-  throw new UsageError(`${JSON.stringify(text)} does not name a service account`, 'Give it as NAMESPACE:NAME.');
-}
+import type { ServiceAccount } from './options.js';
 
 /** Verbs on one object, or with no `name` on every object of its resource. */
 export interface Grant {

@@ -4,24 +4,43 @@ import type { Source } from '../../cluster/source.js';
 import { storedObjects } from '../../cluster/stored-objects.js';
 import { DRIVERS } from '../../helm/storage.js';
 import { isSkipped } from '../../manifests/observed.js';
-import { groupBy } from '../../model/collections.js';
 import { UsageError } from '../../model/errors.js';
-import { groupOf, keyOf, RBAC_GROUP, type Resource } from '../../model/kubernetes.js';
+import type { JsonMap } from '../../model/json.js';
+import { groupOf, RBAC_GROUP, type Resource, uniqueByKey } from '../../model/kubernetes.js';
 import { describeRelease, parseRelease } from '../../model/marks.js';
-import type { RbacScope } from '../../model/options.js';
+import type { Release } from '../../model/refs.js';
 import type { History } from '../../releases/history.js';
-import type { Release } from '../../report/schema.js';
-import {
-  adoptionGrants,
-  copyGrants,
-  historyGrants,
-  lockGrants,
-  markGrants,
-  rolesFor,
-  type ServiceAccount,
-} from './plan.js';
+import { resultOf } from '../../report/build.js';
+import { openSource } from '../../task/sources.js';
+import type { FailedCall, Task } from '../../task/task.js';
+import { parseServiceAccount, type RbacScope, rbacOptions, type ServiceAccount } from './options.js';
+import { adoptionGrants, copyGrants, historyGrants, lockGrants, markGrants, rolesFor } from './plan.js';
+import type { RbacReport } from './schema.js';
+import { rbacNotes, scopeNotes } from './text.js';
 
-export async function rbac(target: TargetRelease, source: Source, account: ServiceAccount, scope: RbacScope = {}) {
+export const rbacTask: Task<typeof rbacOptions, RbacReport> = {
+  options: rbacOptions,
+  async run(cluster, options) {
+    const { target, source } = await openSource(cluster, options);
+    const { objects, escalating } = await leastPrivilege(
+      target,
+      source,
+      parseServiceAccount(options.serviceAccount),
+      options,
+    );
+    const advice = [...rbacNotes(target.release, escalating), ...scopeNotes(options)].join('\n');
+    return resultOf(rbacReport({ release: target.release, cluster: cluster.ref }, objects), { advice });
+  },
+  emptyReport: (call) => rbacReport(call, []),
+  views: { manifests: ({ items, advice = '' }) => ({ items, comment: advice.split('\n') }) },
+};
+
+function rbacReport({ release, cluster }: Pick<FailedCall, 'release' | 'cluster'>, items: JsonMap[]): RbacReport {
+  const summary = { roles: items.length / 2, bindings: items.length / 2 };
+  return { apiVersion: 'v1', kind: 'List', items, schemaVersion: 1, release, cluster, summary };
+}
+
+async function leastPrivilege(target: TargetRelease, source: Source, account: ServiceAccount, scope: RbacScope) {
   const { cluster, release } = target;
   const { moveFrom = [], renameTo, disown, lock } = scope;
   const render = await locate(target, source);
@@ -43,7 +62,7 @@ export async function rbac(target: TargetRelease, source: Source, account: Servi
   const roles = [...stamped, ...(hands ? held : [])].filter(({ apiVersion }) => groupOf(apiVersion) === RBAC_GROUP);
   return {
     objects: rolesFor(release, grants.flat(), account),
-    escalating: groupBy(roles, keyOf).map(([role]) => role),
+    escalating: uniqueByKey(roles),
   };
 }
 

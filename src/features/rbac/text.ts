@@ -1,6 +1,6 @@
 import { nameOf } from '../../model/kubernetes.js';
-import type { RbacScope } from '../../model/options.js';
-import type { ObjectRef, Release } from '../../report/schema.js';
+import type { ObjectRef, Release } from '../../model/refs.js';
+import type { RbacScope } from './options.js';
 
 /** What the printed roles cover, and what they do not. */
 export function rbacNotes(release: Release, roles: ObjectRef[]): string[] {

@@ -1,6 +1,10 @@
 import { join } from 'node:path';
 import { type DeployOutcome, deploy } from '../../adoption/deploy.js';
+import type { AdoptionOptions } from '../../adoption/options.js';
+import { Planner } from '../../adoption/planner.js';
+import { ROUTES } from '../../adoption/planning.js';
 import { refusedAmong } from '../../adoption/step.js';
+import { helmApplyMode } from '../../cluster/apply-mode.js';
 import { type TargetRelease, targetRelease } from '../../cluster/cluster.js';
 import { formatPath } from '../../compare/path.js';
 import { HelmArguments } from '../../helm/arguments.js';
@@ -9,11 +13,9 @@ import { type Rendered, readObjects } from '../../manifests/objects.js';
 import { asFailure, Failure } from '../../model/errors.js';
 import { asText, dig } from '../../model/json.js';
 import { keyOf, namespaceRef, refOf } from '../../model/kubernetes.js';
-import type { AdoptionOptions } from '../../model/options.js';
 import { currentRevision, markedName } from '../../releases/history.js';
 import type { Finished } from '../../system/process.js';
 import { scratchFolder } from '../../system/scratch.js';
-import { diff } from '../diff/run.js';
 import { changesIn, type DeletionRights, effectsOf, type PlannedChange, surprisesIn } from './plan/effects.js';
 import { playableDocuments } from './plan/playable.js';
 import { recordToRenderFrom } from './plan/records.js';
@@ -187,10 +189,16 @@ export class Play {
       objects: read(this.documents),
       crds: async () => read(this.crds),
       installs,
-      cliArgs: [],
     };
     this.source.cluster.context.progress('Planning');
-    const { steps, dropped } = await diff(this.target(), source, this.upgradeArguments(), this.script.adoption);
+    const target = this.target();
+    const settings = {
+      route: ROUTES.preview,
+      dryRun: true,
+      detail: true,
+      mode: helmApplyMode(target, this.upgradeArguments()),
+    };
+    const { steps, dropped } = await new Planner(target, source, { ...this.script.adoption, ...settings }).plan();
     const home = namespaceRef(this.source.release.namespace);
     const createsHome: PlannedChange[] = snapshot.has(keyOf(home)) ? [] : [{ ...home, action: 'create', fields: [] }];
     return [
@@ -262,9 +270,7 @@ export class Play {
 
   private stakes(): DeletionRights {
     const { histories } = this.script.material;
-    const replaced = this.taken[0]?.ending.deploy?.steps.filter(({ notes }) =>
-      notes.some(({ code }) => code === 'recreated'),
-    );
+    const replaced = this.taken[0]?.ending.deploy?.steps.filter(({ actions }) => actions.orphan?.length);
     return {
       release: this.source.release,
       copied: new Map(this.scratch.copied.map((original) => [keyOf(original), makerOf(original, histories)])),

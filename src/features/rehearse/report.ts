@@ -1,12 +1,11 @@
 import { adoptionResult } from '../../adoption/report.js';
 import type { AdoptionReport } from '../../adoption/schema.js';
-import type { Result } from '../../cli/reports/result.js';
 import { type Failure, Refusal } from '../../model/errors.js';
 import { keyOf, nameOf, refOf, uniqueByKey } from '../../model/kubernetes.js';
+import type { ObjectRef } from '../../model/refs.js';
 import { commandLine, indent } from '../../model/text.js';
 import type { Wording } from '../../model/wording.js';
-import { buildReport, warningLines } from '../../report/build.js';
-import type { ObjectRef } from '../../report/schema.js';
+import { buildReport, type Result, resultOf } from '../../report/build.js';
 import { installCommand, minorVersion } from '../../sandbox/programs.js';
 import { GAPS, type Gap, type RehearsalState } from './plan/steps.js';
 import type { PlayedStep } from './play.js';
@@ -14,19 +13,14 @@ import type { RehearsalOutcome } from './run.js';
 import type { RehearsedObject, RehearsedStep, RehearseReport } from './schema.js';
 import { GAP_TEXTS, STEP_NOUNS, sayStep, sayStepFailure, saySurprise } from './sentences.js';
 
-/** A loss or a failed step is the rehearsal's answer and no error of its own, as a difference is for `diff`. */
-export function wentWrong({ steps }: RehearseReport): boolean {
-  return steps.some(({ result }) => result !== 'passed' && result !== 'skipped');
-}
-
 /** `wording` is for the source, where the user will run the adoption. */
 export function rehearseResult(outcome: RehearsalOutcome, wording: Wording): Result<RehearseReport> {
   const deploys = outcome.steps.map(
-    ({ deploy }) => deploy && adoptionResult({ ...deploy, failure: undefined }, [], wording),
+    ({ deploy }) => deploy && adoptionResult({ ...deploy, failure: undefined }, { wording }),
   );
   const steps = outcome.steps.map((step, index) => reportedStep(step, deploys[index]?.failure));
   const { release, cluster, sourcePlan } = outcome;
-  const atSource = adoptionResult({ release, cluster, dryRun: true, ...sourcePlan }, [], wording);
+  const atSource = adoptionResult({ release, cluster, dryRun: true, ...sourcePlan }, { wording });
   const objects = reportedObjects(outcome, deploys[0]?.report, atSource.report);
   const onScratch = outcome.steps[0]?.result === 'refused' ? deploys[0]?.failure : undefined;
   const refusal = (where: string, { message, remedy }: Failure) => new Refusal(`${where}, ${message}`, remedy);
@@ -34,9 +28,20 @@ export function rehearseResult(outcome: RehearsalOutcome, wording: Wording): Res
     outcome.failure ??
     (onScratch && refusal('on the scratch cluster', onScratch)) ??
     (atSource.failure && refusal('among the objects of the real cluster', atSource.failure));
+  const summary = summaryOf(outcome.dryRun, outcome.copied.length, objects, steps);
+  const report = {
+    ...buildReport(outcome, summary, objects),
+    scratch: scratchOf(outcome),
+    steps,
+    notRehearsed: gapsOf(outcome),
+  };
+  return resultOf(report, { failure, warnings: scratchWarnings(outcome), advice: keepAdvice(outcome) });
+}
+
+export function summaryOf(dryRun: boolean, copied: number, objects: RehearsedObject[], steps: RehearsedStep[]) {
   const total = (matches: (object: RehearsedObject) => boolean) => objects.filter(matches).length;
-  const summary = {
-    [outcome.dryRun ? 'copyable' : 'copied']: outcome.copied.length,
+  return {
+    [dryRun ? 'copyable' : 'copied']: copied,
     adopted: total(({ adoption }) => adoption === 'adopted'),
     changed: total(({ changedFields }) => changedFields.length > 0),
     restart: total(({ podTemplateChanged }) => podTemplateChanged),
@@ -44,19 +49,7 @@ export function rehearseResult(outcome: RehearsalOutcome, wording: Wording): Res
     passed: steps.filter(({ result }) => result === 'passed').length,
     failed: steps.filter(({ result }) => result !== 'passed' && result !== 'skipped').length,
     lost: total(({ state }) => state === 'lost'),
-  };
-  const report = {
-    ...buildReport(outcome, summary, objects, failure),
-    scratch: scratchOf(outcome),
-    steps,
-    notRehearsed: gapsOf(outcome),
-  };
-  return {
-    report,
-    failure,
-    warnings: [...warningLines(objects), ...scratchWarnings(outcome)],
-    advice: keepAdvice(outcome),
-  };
+  } as RehearseReport['summary'];
 }
 
 function reportedStep(step: PlayedStep, refusal: Failure | undefined): RehearsedStep {
@@ -153,12 +146,9 @@ function scratchWarnings({ scratch, sourceVersion, leftovers: { objects = [] } }
   const warnings: string[] = [];
   if (scratch && minorVersion(scratch.version) !== minorVersion(sourceVersion)) {
     const remedy = scratch.started ? ` To rehearse on that:\n  ${installCommand(sourceVersion)}` : '';
-    warnings.push(
-      `Warning: the scratch cluster is Kubernetes ${scratch.version}, and the source is ${sourceVersion}.${remedy}`,
-    );
+    warnings.push(`the scratch cluster is Kubernetes ${scratch.version}, and the source is ${sourceVersion}.${remedy}`);
   }
-  if (objects.length > 0)
-    warnings.push(`Warning: these may be left on the scratch cluster:\n${indent(objects.map(nameOf))}`);
+  if (objects.length > 0) warnings.push(`these may be left on the scratch cluster:\n${indent(objects.map(nameOf))}`);
   return warnings;
 }
 

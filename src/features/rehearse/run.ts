@@ -1,23 +1,30 @@
 import { randomBytes } from 'node:crypto';
-import type { AdoptionPlan } from '../../adoption/step.js';
-import type { Cluster, TargetRelease } from '../../cluster/cluster.js';
-import type { HelmArguments } from '../../helm/arguments.js';
+import type * as v from 'valibot';
+import type { Planned } from '../../adoption/step.js';
+import { type Cluster, type TargetRelease, targetRelease } from '../../cluster/cluster.js';
+import { wordingFor } from '../../cluster/wording.js';
 import { asFailure, Failure, UsageError } from '../../model/errors.js';
 import { asText } from '../../model/json.js';
 import { uniqueByKey } from '../../model/kubernetes.js';
-import type { AdoptionOptions } from '../../model/options.js';
-import type { ClusterRef, ObjectRef, Release } from '../../report/schema.js';
+import type { ClusterRef, ObjectRef, Release } from '../../model/refs.js';
+import { buildReport } from '../../report/build.js';
+import { TABLE_VIEWS } from '../../report/text.js';
 import { findPrograms, installCommand } from '../../sandbox/programs.js';
+import { helmArgumentsOf } from '../../task/sources.js';
+import type { Task } from '../../task/task.js';
+import { rehearseOptions } from './options.js';
 import { playableOptions, type SourceSnapshot } from './plan/source-snapshot.js';
 import { StandIns } from './plan/stand-ins.js';
-import type { RehearsalOptions } from './plan/steps.js';
 import { Play, type PlayedStep } from './play.js';
+import { rehearseResult, summaryOf } from './report.js';
+import type { RehearseReport } from './schema.js';
 import { BorrowedScratch, refuseSource } from './scratch/borrowed.js';
 import { LocalScratch } from './scratch/local.js';
 import type { Leftovers, Scratch } from './scratch/scratch.js';
 import { SourceChart } from './source/chart.js';
 import { planAtSource } from './source/checks.js';
 import { SourceReader } from './source/reader.js';
+import { rehearseMarkdown, rehearseView } from './text.js';
 
 export interface RehearsalOutcome {
   release: Release;
@@ -28,7 +35,7 @@ export interface RehearsalOutcome {
   /** Undefined when no copy was made. `started` is false for a cluster of the user's. */
   scratch?: ClusterRef & { version: string; controllers: boolean; started: boolean };
   /** What reads alone say of the adoption at the source. */
-  sourcePlan: AdoptionPlan;
+  sourcePlan: Planned;
   material: SourceSnapshot;
   /** All that was followed through the steps, and the part of it that was copied. */
   objects: ObjectRef[];
@@ -39,16 +46,30 @@ export interface RehearsalOutcome {
   failure?: Failure | undefined;
 }
 
+export const rehearseTask: Task<typeof rehearseOptions, RehearseReport> = {
+  options: rehearseOptions,
+  run: async (cluster, options) =>
+    rehearseResult(await rehearseAdoption(targetRelease(cluster, options.release), options), wordingFor(cluster)),
+  emptyReport: (call) => ({
+    ...buildReport(call, summaryOf(call.dryRun, 0, [], []), []),
+    scratch: null,
+    steps: [],
+    notRehearsed: [],
+  }),
+  views: { ...TABLE_VIEWS, text: rehearseView, markdown: rehearseMarkdown },
+  // A loss or a failed step is the rehearsal's answer and no error of its own, as a difference is for `diff`.
+  differs: ({ summary }) => summary.failed > 0,
+};
+
 /** Copies what an adoption touches to a scratch cluster, and plays it there, with the way back. */
-export async function rehearse(
+async function rehearseAdoption(
   target: TargetRelease,
-  given: HelmArguments,
-  adoption: AdoptionOptions,
-  { on, allowPods, keep = false, realSecrets }: RehearsalOptions,
+  adoption: v.InferOutput<typeof rehearseOptions>,
 ): Promise<RehearsalOutcome> {
+  const { on, allowPods, keep = false, realSecrets } = adoption;
   const { cluster, release } = target;
   const { context } = cluster;
-  if (on === '') throw new UsageError('--on is empty', 'Name a context, or leave it out.');
+  const given = helmArgumentsOf('upgrade', adoption);
   if (allowPods && !on)
     throw new UsageError('--allow-pods needs --on', 'The cluster that is started for a rehearsal has no nodes.');
   const chart = await SourceChart.open(cluster, given);

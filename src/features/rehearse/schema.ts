@@ -1,13 +1,7 @@
 import * as v from 'valibot';
-import { STATES } from '../../ownership/states.js';
-import {
-  ClusterRefSchema,
-  described,
-  ObjectRefSchema,
-  objectSchema,
-  ReleaseSchema,
-  reportSchema,
-} from '../../report/schema.js';
+import { ClusterRefSchema, described, ObjectRefSchema, ReleaseSchema } from '../../model/refs.js';
+import { STATES } from '../../ownership/reason.js';
+import { objectSchema, reportSchema } from '../../report/schema.js';
 import { FATES, GAPS, REHEARSAL_STATES, REHEARSAL_STEPS, STEP_RESULTS } from './plan/steps.js';
 
 const texts = v.array(v.string());
@@ -57,7 +51,17 @@ const GapSchema = v.object({ code: v.picklist(GAPS), message: v.string(), object
 
 export const RehearseReportSchema = described(
   v.object({
-    ...reportSchema(RehearsedObjectSchema).entries,
+    ...reportSchema(RehearsedObjectSchema, [
+      'copied',
+      'copyable',
+      'adopted',
+      'changed',
+      'restart',
+      'surprises',
+      'passed',
+      'failed',
+      'lost',
+    ]).entries,
     scratch: described(v.nullable(ScratchSchema), 'Null when no copy was made.'),
     steps: v.array(StepSchema),
     notRehearsed: v.array(GapSchema),

@@ -1,19 +1,11 @@
-import type { ScanRequest } from '../../model/options.js';
-import { call } from '../../task/call.js';
-import type { ClusterOptions } from '../../task/options.js';
-import { scanReport } from './report.js';
-import { scan as scanCluster } from './run.js';
+import { type CallOptions, call } from '../../task/call.js';
+import type { scanOptions } from './options.js';
+import { scanTask } from './run.js';
 import type { ScanReport } from './schema.js';
 
 export type { ScanState } from '../../owners/states.js';
 export type { ScanObject, ScanRelease, ScanReport } from './schema.js';
-
-export interface ScanOptions extends ClusterOptions, ScanRequest {
-  /** Also list the generated objects. */
-  all?: boolean | undefined;
-}
+export type ScanOptions = CallOptions<typeof scanOptions>;
 
 /** Who owns each live object. It writes nothing. */
-export function scan(options: ScanOptions = {}): Promise<ScanReport> {
-  return call(options, async (cluster) => ({ report: scanReport(await scanCluster(cluster, options), options.all) }));
-}
+export const scan = (options: ScanOptions = {}): Promise<ScanReport> => call(scanTask, options);

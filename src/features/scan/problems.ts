@@ -1,27 +1,17 @@
-import { sayFinding } from '../../cli/prose/findings.js';
-import { MANAGER_ADVICE } from '../../cli/prose/managers.js';
 import { hasCode } from '../../kube/api-error.js';
+import { MANAGERS } from '../../managers/index.js';
 import { groupBy, unique } from '../../model/collections.js';
 import { groupOf, nameOf } from '../../model/kubernetes.js';
 import { describeRelease, isReleaseName, isSameRelease } from '../../model/marks.js';
+import type { Release } from '../../model/refs.js';
 import { count, some } from '../../model/text.js';
 import type { Wording } from '../../model/wording.js';
 import { type Ownership, releaseProblem, type ScanFact } from '../../owners/ownership.js';
 import type { ReleaseStatus } from '../../owners/release-contents.js';
 import { nameOfUnreadable, sayOwner } from '../../owners/sentences.js';
-import type { ScanCode } from '../../owners/states.js';
-import type { Release } from '../../report/schema.js';
+import { sayMissingGuard } from '../../ownership/guard.js';
 import type { ScanOutcome } from './run.js';
-
-/** Something that needs attention, and what to do about it. */
-export interface Problem {
-  code: ScanCode | 'unreadable';
-  subject: string;
-  message: string;
-  /** What the command does, or why it is the next step. */
-  purpose: string;
-  command: string;
-}
+import type { NextCommand, Problem } from './schema.js';
 
 /** Worst first. */
 const ORDER: Problem['code'][] = ['stuck', 'contested', 'missing', 'orphaned', 'unguarded', 'unmarked', 'failed'];
@@ -39,7 +29,7 @@ export function sayScanFact(fact: ScanFact, verdict: Ownership): string {
     case 'orphaned':
       return `marked for ${release}, which ${fact.gone ? 'is gone or was never installed' : 'does not list it'}`;
     case 'unguarded':
-      return sayFinding(fact);
+      return sayMissingGuard(fact.missing);
     case 'unmarked':
       return `listed by ${release}, but without Helm's label and annotations`;
     case 'unverified':
@@ -82,8 +72,6 @@ export function problemsOf(outcome: ScanOutcome, wording: Wording): Problem[] {
   // These come first, because they qualify all the rest.
   return [...unreadableProblems(outcome, wording), ...sorted];
 }
-
-type NextCommand = Pick<Problem, 'purpose' | 'command'>;
 
 /** A command of Helm's on this release, wherever that is stored. */
 function helmOn({ name, record }: ReleaseStatus, { command }: Wording, verb: string, ...operands: string[]): string {
@@ -139,7 +127,9 @@ function objectStep(
   }
   switch (code) {
     case 'contested': {
-      const advice = claims.map(({ manager }) => MANAGER_ADVICE[manager.name]?.afterwards).join('; ');
+      const advice = claims
+        .map(({ manager }) => MANAGERS.find(({ name }) => name === manager.name)?.afterwards)
+        .join('; ');
       return disown(`To keep it in Helm: ${advice}. To leave it to the other`, release);
     }
     case 'orphaned':

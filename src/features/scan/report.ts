@@ -1,6 +1,8 @@
+import { dig } from '../../model/json.js';
 import { type Ownership, releaseProblem } from '../../owners/ownership.js';
 import { reportUnreadable, sayOwner } from '../../owners/sentences.js';
 import { SCAN_STATES } from '../../owners/states.js';
+import { countStates } from '../../report/build.js';
 import { sayReleaseProblem, sayScanFact } from './problems.js';
 import type { ScanOutcome } from './run.js';
 import type { ScanObject, ScanRelease, ScanReport } from './schema.js';
@@ -8,8 +10,7 @@ import type { ScanObject, ScanRelease, ScanReport } from './schema.js';
 /** With `all`, the generated objects are listed too. */
 export function scanReport(outcome: ScanOutcome, all = false): ScanReport {
   const { cluster, namespace, verdicts } = outcome;
-  const summary = Object.fromEntries(SCAN_STATES.map((state) => [state, 0]));
-  for (const { state } of verdicts) summary[state] = (summary[state] ?? 0) + 1;
+
   const releases = outcome.releases.map((release): ScanRelease => {
     const { name, revision, status, chart = null, updated = null } = release;
     const code = releaseProblem(status);
@@ -20,7 +21,8 @@ export function scanReport(outcome: ScanOutcome, all = false): ScanReport {
     schemaVersion: 1,
     cluster,
     namespace: namespace ?? null,
-    summary,
+    release: outcome.release,
+    summary: countStates(SCAN_STATES, verdicts),
     objects: verdicts.filter(({ state }) => all || state !== 'generated').map(scanObject),
     releases,
     unreadable: outcome.unreadable.map(reportUnreadable),
@@ -52,5 +54,5 @@ function scanObject(verdict: Ownership): ScanObject {
 export function shows({ summary, objects, releases, unreadable }: ScanReport, word: string): boolean {
   if (word === 'unreadable') return unreadable.length > 0;
   const isFound = ({ findings }: ScanObject | ScanRelease) => findings.some(({ code }) => code === word);
-  return Boolean(summary[word]) || objects.some(isFound) || releases.some(isFound);
+  return Boolean(dig(summary, word)) || objects.some(isFound) || releases.some(isFound);
 }

@@ -1,21 +1,43 @@
+import type * as v from 'valibot';
 import type { Cluster } from '../../cluster/cluster.js';
 import { requireNamespace } from '../../cluster/namespace.js';
+import { wordingFor } from '../../cluster/wording.js';
 import { UsageError } from '../../model/errors.js';
 import { describeRelease, isSameRelease, parseRelease } from '../../model/marks.js';
-import type { ScanRequest } from '../../model/options.js';
+import type { ClusterRef, Release } from '../../model/refs.js';
 import { inReadingOrder, type Ownership } from '../../owners/ownership.js';
 import { type OwnershipScan, scanOwnership } from '../../owners/scan-ownership.js';
-import type { ClusterRef, Release } from '../../report/schema.js';
+import { resultOf } from '../../report/build.js';
+import type { Task } from '../../task/task.js';
+import { scanOptions } from './options.js';
+import { exportAdvice, problemsOf } from './problems.js';
+import { scanReport, shows } from './report.js';
+import type { ScanReport } from './schema.js';
+import { scanMarkdown, scanView } from './text.js';
 
 export interface ScanOutcome extends OwnershipScan {
-  cluster: ClusterRef;
+  cluster: ClusterRef | null;
   /** Undefined for the whole cluster. */
   namespace: string | undefined;
   /** The one that was asked about. */
   release: Release | undefined;
 }
 
-export async function scan(cluster: Cluster, request: ScanRequest): Promise<ScanOutcome> {
+export const scanTask: Task<typeof scanOptions, ScanReport> = {
+  options: scanOptions,
+  async run(cluster, options) {
+    const outcome = await scanCluster(cluster, options);
+    const wording = wordingFor(cluster);
+    const next = exportAdvice(outcome, options.selector, wording);
+    return resultOf({ ...scanReport(outcome, options.all), problems: problemsOf(outcome, wording), next });
+  },
+  emptyReport: ({ cluster }) =>
+    scanReport({ cluster, namespace: undefined, release: undefined, verdicts: [], releases: [], unreadable: [] }),
+  views: { text: scanView, markdown: scanMarkdown, large: true },
+  differs: (report, { failOn = [] }) => failOn.some((word) => shows(report, word)),
+};
+
+async function scanCluster(cluster: Cluster, request: v.InferOutput<typeof scanOptions>): Promise<ScanOutcome> {
   const release = request.release === undefined ? undefined : parseRelease(request.release, cluster.namespace);
   const namespace = request.allNamespaces ? undefined : (release?.namespace ?? cluster.namespace);
   if (namespace) await requireNamespace(cluster, namespace);

@@ -1,8 +1,9 @@
 import * as v from 'valibot';
-import { SEVERITIES } from '../../model/finding-codes.js';
+import { SEVERITIES } from '../../checks/check.js';
+import { described, ObjectRefSchema, ReleaseSchema } from '../../model/refs.js';
 import { UnreadableSchema } from '../../owners/schema.js';
 import { SCAN_CODES, SCAN_STATES } from '../../owners/states.js';
-import { ClusterRefSchema, described, ObjectRefSchema, ReleaseSchema, SummarySchema } from '../../report/schema.js';
+import { commonEntries } from '../../report/schema.js';
 
 const FindingsSchema = v.array(
   v.object({ code: v.picklist(SCAN_CODES), severity: v.picklist(SEVERITIES), message: v.string() }),
@@ -28,17 +29,31 @@ const ScanReleaseSchema = v.object({
 });
 export type ScanRelease = v.InferOutput<typeof ScanReleaseSchema>;
 
+const NextCommandSchema = v.object({
+  purpose: described(v.string(), 'What the command does, or why it is the next step.'),
+  command: v.string(),
+});
+export type NextCommand = v.InferOutput<typeof NextCommandSchema>;
+
+const ProblemSchema = v.object({
+  code: v.picklist([...SCAN_CODES, 'unreadable']),
+  subject: v.string(),
+  message: v.string(),
+  ...NextCommandSchema.entries,
+});
+export type Problem = v.InferOutput<typeof ProblemSchema>;
+
 export const ScanReportSchema = described(
   v.object({
-    schemaVersion: v.literal(1),
-    cluster: v.nullable(ClusterRefSchema),
+    ...commonEntries(SCAN_STATES),
     namespace: described(v.nullable(v.string()), 'Null for the whole cluster.'),
-    summary: described(SummarySchema, 'The number of objects in each state, hidden ones too.'),
+    release: described(v.optional(ReleaseSchema), 'The one that --release names.'),
     objects: described(v.array(ScanObjectSchema), 'Generated ones are here only with --all.'),
     releases: v.array(ScanReleaseSchema),
     unreadable: v.array(UnreadableSchema),
-    error: described(v.optional(v.string()), 'Why the run failed.'),
+    problems: described(v.optional(v.array(ProblemSchema)), 'What needs attention, worst first.'),
+    next: described(v.optional(NextCommandSchema), 'What to do about unmanaged objects.'),
   }),
-  'The report of scan.',
+  'The report of scan. Its summary counts the generated objects too.',
 );
 export type ScanReport = v.InferOutput<typeof ScanReportSchema>;

@@ -4,18 +4,8 @@ import { describeRelease } from '../../model/marks.js';
 import { columns, oneLine, some, truncate } from '../../model/text.js';
 import type { ScanState } from '../../owners/states.js';
 import * as markdown from '../../report/markdown.js';
-import { onCluster } from '../../report/text.js';
-import type { Problem } from './problems.js';
-import type { ScanObject, ScanReport } from './schema.js';
-
-export interface ScanPage {
-  report: ScanReport;
-  problems: Problem[];
-  /** What to do about unmanaged objects. */
-  next: Pick<Problem, 'purpose' | 'command'> | undefined;
-  /** A row for each object, and nothing cut short. */
-  detailed: boolean;
-}
+import { type Brevity, onCluster } from '../../report/text.js';
+import type { NextCommand, ScanObject, ScanReport } from './schema.js';
 
 /** What fits one screen. */
 const MOST = { problems: 6, groups: 20 };
@@ -95,7 +85,9 @@ function releaseLines({ releases }: ScanReport): string[] {
   );
 }
 
-export function scanView({ report, problems, next, detailed }: ScanPage): string {
+export function scanView(report: ScanReport, brevity: Brevity): string {
+  const { problems = [], next } = report;
+  const detailed = brevity === 'wide' || report.release !== undefined;
   const most = detailed ? { problems: Infinity, groups: Infinity } : MOST;
   const hidden = problems.length - most.problems;
   const rows = detailed ? objectRows(report) : groupRows(report, most.groups);
@@ -111,17 +103,21 @@ export function scanView({ report, problems, next, detailed }: ScanPage): string
         ]),
       ...(hidden > 0 ? [`... and ${hidden} more: -o wide shows all`] : []),
     ],
-    rows.length > 1
-      ? columns(rows)
-      : [report.summary.generated ? 'Nothing but generated objects; --all shows them.' : 'No objects could be seen.'],
+    brevity === 'quiet'
+      ? []
+      : rows.length > 1
+        ? columns(rows)
+        : [report.summary.generated ? 'Nothing but generated objects; --all shows them.' : 'No objects could be seen.'],
     next ? [`${next.purpose}: ${next.command}`] : [],
     [totals(report)],
   ];
   return sections.flatMap((lines) => (lines.length > 0 ? lines.map(oneLine).join('\n') : [])).join('\n\n');
 }
 
-export function scanMarkdown({ report, problems, next, detailed }: ScanPage): string {
-  const step = ({ purpose, command }: Pick<Problem, 'purpose' | 'command'>) =>
+export function scanMarkdown(report: ScanReport): string {
+  const { problems = [], next } = report;
+  const detailed = report.release !== undefined;
+  const step = ({ purpose, command }: NextCommand) =>
     `${markdown.text(purpose)}:\n\n${markdown.codeBlock([command], 'sh')}`;
   const [head = [], ...rows] = detailed ? objectRows(report) : groupRows(report, Infinity);
   return [

@@ -1,12 +1,14 @@
 import { existsSync, mkdirSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join, resolve } from 'node:path';
-import { invokedAs, isHelmPlugin, selfCommand } from '../../cli/self.js';
 import { POST_RENDERER } from '../../helm/caller.js';
 import { helm4AbortDocument, installedPlugins, type Plugin, postRendererPlugin } from '../../helm/plugins.js';
 import type { Helm } from '../../helm/program.js';
 import { Failure } from '../../model/errors.js';
 import { shellQuoted } from '../../model/text.js';
+import { type Result, resultOf } from '../../report/build.js';
+import type { RunContext } from '../../system/context.js';
 import { causeOf, onPath } from '../../system/files.js';
+import type { SetupReport } from './schema.js';
 
 const LAUNCHER = 'launch.sh';
 /** Ends the name of the data folder that we suggest for Helm 4 alone. */
@@ -19,17 +21,27 @@ if command -v kubectl-adopt >/dev/null 2>&1; then exec kubectl-adopt post-render
 printf '%s' '${helm4AbortDocument('Error: kubectl-adopt has moved or was uninstalled. Install it, and run `kubectl adopt setup` again.')}'
 `;
 
-/** Registers the post-renderer with Helm 4. Returns what to tell the user, and what to warn of. */
-export async function setup(helm: Helm): Promise<{ message: string; warning?: string }> {
+export function setupResult(
+  message: string,
+  { registered = 0, removed = 0 } = {},
+  warning?: string,
+): Result<SetupReport> {
+  return resultOf(
+    { schemaVersion: 1, cluster: null, summary: { registered, removed }, message },
+    { warnings: [warning] },
+  );
+}
+
+/** Registers the post-renderer with Helm 4. */
+export async function setup(helm: Helm): Promise<Result<SetupReport>> {
+  const { context } = helm;
   const { major } = await helm.version();
   const folders = await helm.pluginFolders();
   if (major < 4) {
     const registered = installedPlugins(folders).find(isOurs);
-    const name = onPath(POST_RENDERER, process.env).length > 0 ? POST_RENDERER : stablePath();
-    return {
-      message: `Helm ${major} needs no set-up, so nothing was changed. Use: --post-renderer ${name}`,
-      warning: registered && sharingWarning(registered.folder, folders),
-    };
+    const name = onPath(POST_RENDERER, context.env).length > 0 ? POST_RENDERER : stablePath(context);
+    const message = `Helm ${major} needs no set-up, so nothing was changed. Use: --post-renderer ${name}`;
+    return setupResult(message, {}, registered && sharingWarning(registered.folder, folders, context));
   }
   const [first = ''] = folders.split(delimiter);
   // Not our plain name: Helm gives that folder to `helm adopt` when it installs it from a clone.
@@ -41,32 +53,33 @@ export async function setup(helm: Helm): Promise<{ message: string; warning?: st
 
   try {
     for (const plugin of existing) if (resolve(plugin.folder) !== target) rmSync(plugin.folder, { recursive: true });
-    register(target);
+    register(target, context);
   } catch (error) {
     throw new Failure(
       `cannot write ${target}: ${causeOf(error)}`,
       'Set HELM_PLUGINS to a folder that you can write to.',
     );
   }
-  return {
-    message: `Registered the post-renderer in ${target}. Use: --post-renderer ${POST_RENDERER}`,
-    warning: first.endsWith(join(OWN_HOME, 'plugins')) ? undefined : sharingWarning(target, folders),
-  };
+  const warning = first.endsWith(join(OWN_HOME, 'plugins')) ? undefined : sharingWarning(target, folders, context);
+  return setupResult(
+    `Registered the post-renderer in ${target}. Use: --post-renderer ${POST_RENDERER}`,
+    { registered: 1 },
+    warning,
+  );
 }
 
-export async function removeSetup(helm: Helm): Promise<{ message: string; warning?: string }> {
+export async function removeSetup(helm: Helm): Promise<Result<SetupReport>> {
   const ours = installedPlugins(await helm.pluginFolders()).filter(isOurs);
   for (const { folder } of ours) rmSync(folder, { recursive: true });
-  return {
-    message: ours.map(({ folder }) => `Removed ${folder}.`).join('\n') || 'The post-renderer is not registered.',
-  };
+  const message = ours.map(({ folder }) => `Removed ${folder}.`).join('\n') || 'The post-renderer is not registered.';
+  return setupResult(message, { removed: ours.length });
 }
 
 /**
  * The remedy is a copy, not a second entry in HELM_PLUGINS: Helm 4 cannot update, uninstall or download through a
  * plugin when that is a list. It installs some plugins under HELM_DATA_HOME whatever HELM_PLUGINS says, so both move.
  */
-function sharingWarning(registered: string, folders: string): string {
+function sharingWarning(registered: string, folders: string, { program }: RunContext): string {
   const shared = dirname(resolve(registered));
   const home = shared + OWN_HOME;
   const own = join(home, 'plugins');
@@ -76,7 +89,7 @@ function sharingWarning(registered: string, folders: string): string {
     'If you use both, give Helm 4 a copy of that folder, and keep the variables set for Helm 4 only:',
     `  mkdir -p ${shellQuoted(own)} && cp -RPf ${shellQuoted(`${shared}/.`)} ${shellQuoted(own)} && rm -r ${shellQuoted(registered)}`,
     `  export HELM_DATA_HOME=${shellQuoted(home)} HELM_PLUGINS=${shellQuoted(list.join(delimiter))}`,
-    `Or run \`${invokedAs()} setup --remove\`: \`${invokedAs()} upgrade\` needs no set-up on either.`,
+    `Or run \`${program} setup --remove\`: \`${program} upgrade\` needs no set-up on either.`,
   ].join('\n');
 }
 
@@ -84,13 +97,13 @@ function isOurs({ folder, manifest }: Plugin): boolean {
   return manifest.name === POST_RENDERER && existsSync(join(folder, LAUNCHER));
 }
 
-function register(folder: string): void {
+function register(folder: string, context: RunContext): void {
   mkdirSync(folder, { recursive: true });
   writeFileSync(join(folder, LAUNCHER), LAUNCHER_SCRIPT);
-  const [command, ...script] = selfCommand();
+  const [command, ...script] = context.self();
   if (process.platform !== 'win32') {
     rmSync(join(folder, 'target'), { force: true });
-    symlinkSync(resolve(stablePath()), join(folder, 'target'));
+    symlinkSync(resolve(stablePath(context)), join(folder, 'target'));
   }
   const commands = [{ command: '/bin/sh', args: [`$HELM_PLUGIN_DIR/${LAUNCHER}`] }];
   const onWindows = [{ command: script.length > 0 ? 'node' : command, args: [...script, 'post-render'] }];
@@ -101,11 +114,11 @@ function register(folder: string): void {
 }
 
 /** krew and npm keep each version in a folder of its own and move a link, so prefer a link that leads to us. */
-function stablePath(): string {
-  const self = selfCommand().at(-1) ?? '';
-  const inHelmPlugin = isHelmPlugin() ? [join(process.env.HELM_PLUGIN_DIR ?? '', 'bin', POST_RENDERER)] : [];
+function stablePath({ env, ...context }: RunContext): string {
+  const self = context.self().at(-1) ?? '';
+  const inHelmPlugin = env.HELM_PLUGIN_NAME === 'adopt' ? [join(env.HELM_PLUGIN_DIR ?? '', 'bin', POST_RENDERER)] : [];
   return (
-    [...inHelmPlugin, ...onPath(POST_RENDERER, process.env)].find(
+    [...inHelmPlugin, ...onPath(POST_RENDERER, env)].find(
       (path) => existsSync(path) && realpathSync(path) === realpathSync(self),
     ) ?? self
   );

@@ -1,74 +1,92 @@
+import type * as v from 'valibot';
 import { identify, unattributed } from '../../cluster/attribution.js';
 import type { TargetRelease } from '../../cluster/cluster.js';
-import { lockedAmong } from '../../cluster/locks.js';
+import { blockLocked } from '../../cluster/locks.js';
 import { observe } from '../../cluster/observe.js';
 import { missingPermissions, needsOf } from '../../cluster/permissions.js';
 import type { Source } from '../../cluster/source.js';
 import { isPresent, isSkipped, type Observed, type Present } from '../../manifests/observed.js';
-import type { WriteOptions } from '../../model/options.js';
-import type { Change } from '../../ownership/guard.js';
+import { keyOf, type Located, locatedOf } from '../../model/kubernetes.js';
+import { FIELD_MANAGER } from '../../model/marks.js';
 import type { Attribution } from '../../ownership/record.js';
-import { patchMetadata } from '../../plan/actions.js';
-import { eventFor } from '../../plan/events.js';
-import { decided, hasActions, isRefused, type Step, stageOf } from '../../plan/plan.js';
+import { patchMetadata } from '../../plan/action.js';
+import { eventFor, type Plan, withoutIdle } from '../../plan/plan.js';
+import {
+  hasActions,
+  type MetadataChange,
+  type MetadataStep,
+  metadataStep,
+  stageOf,
+  withWarnings,
+} from '../../plan/step.js';
 import { type Outcome, outcomeOf } from '../../report/outcome.js';
-import { executeSteps } from '../../runner/steps.js';
+import { runSteps } from '../../runner/steps.js';
 import { mapLimited } from '../../system/async.js';
+import type { amendOptions } from './options.js';
+import { KEEP_STAYS } from './plan.js';
 
-type Common = 'absent' | 'blocked' | 'skipped';
+export type AmendStep<S extends string> = Observed & MetadataStep<S | 'absent' | 'blocked' | 'skipped'>;
+export const IS_LOCKED = 'is locked';
 
 /** A change to the metadata of objects that were adopted earlier. */
 interface Amendment<S extends string> {
   command: string;
+  summary: string;
   /** The state once written. */
   done: S;
-  change(object: Present, attribution: Attribution): Promise<Change<S>>;
   event: [reason: string, what: string];
+  change(object: Present, attribution: Attribution): Promise<MetadataChange<S>>;
+  /** What follows the writes to these objects. */
+  afterwards?(objects: Located[]): Plan;
 }
 
 export async function amend<S extends string>(
-  target: TargetRelease,
-  source: Source,
-  { dryRun = false, reason }: WriteOptions,
+  { target, source }: { target: TargetRelease; source: Source },
+  { dryRun = false, reason }: v.InferOutput<typeof amendOptions>,
   amendment: Amendment<S>,
-): Promise<Outcome<Observed & Step<S | Common>>> {
+): Promise<Outcome<AmendStep<S>>> {
   const { cluster, release } = target;
   const [observed, author] = await Promise.all([observe(target, source, 'metadata'), identify(cluster, reason)]);
-  const decide = async (object: Observed): Promise<Observed & Step<S | Common>> => {
-    const idle = { ...object, findings: [], actions: {} };
-    if (isSkipped(object)) return { ...idle, ...decided('skipped', { code: 'never-adopted' }) };
-    if (!isPresent(object)) return { ...idle, ...decided('absent', { code: 'missing' }) };
-    const { patch, ...decision } = await amendment.change(object, author.attribution);
-    if (!patch) return { ...idle, ...decision };
+  const decide = async (object: Observed): Promise<AmendStep<S>> => {
+    if (isSkipped(object)) return metadataStep(object, { state: 'skipped', reason: 'is never adopted' });
+    if (!isPresent(object)) return metadataStep(object, { state: 'absent', reason: 'does not exist' });
+    const change = await amendment.change(object, author.attribution);
+    const step = metadataStep(object, change);
+    const managedFields = change.patch?.managedFields;
     // The server credits each value that we put back to us. A second patch, which changes no value, hands those back.
-    const { managedFields } = patch;
-    const claims = managedFields ? [{ ...patchMetadata(object, { managedFields }), precondition: undefined }] : [];
-    return { ...idle, ...decision, actions: { amend: [patchMetadata(object, patch)], claims } };
+    if (managedFields) step.actions.claims = [{ ...patchMetadata(object, { managedFields }), precondition: undefined }];
+    return step;
   };
+  const isRefused = ({ state }: AmendStep<S>) => state === 'blocked';
   const decisions = await mapLimited(observed, cluster.client.concurrency, decide);
-  const locked = new Set<unknown>(await lockedAmong(cluster, decisions.filter(hasActions).filter(isPresent)));
-  const steps = decisions.map((step) =>
-    locked.has(step) ? { ...step, ...decided('blocked', { code: 'locked' }), actions: {} } : step,
-  );
-  if (steps.some(isRefused) || !steps.some(hasActions)) return outcomeOf(target, dryRun, { steps });
+  const steps = await blockLocked(cluster, decisions, hasActions, { state: 'blocked', reason: IS_LOCKED });
+  if (steps.some(isRefused)) return outcomeOf(target, dryRun, { steps });
 
-  const event = eventFor(...amendment.event, release, author.attribution);
-  const stages = [stageOf(steps, { name: 'amend', event }), stageOf(steps, { name: 'claims', optional: true })];
-  const failure = unattributed(author, amendment.command) ?? (await missingPermissions(cluster, needsOf(stages)));
-  if (failure || dryRun) return outcomeOf(target, dryRun, { steps, failure });
+  const plan = withoutIdle([
+    stageOf(steps, 'metadata', amendment.summary, { event: eventFor(...amendment.event, release, author.attribution) }),
+    stageOf(steps, 'claims', 'give the field claims back', { optional: true }),
+    ...(amendment.afterwards?.(steps.filter(hasActions).map(locatedOf)) ?? []),
+  ]);
+  const failure =
+    plan.length > 0
+      ? (unattributed(author, amendment.command) ?? (await missingPermissions(cluster, needsOf(plan))))
+      : undefined;
+  if (failure || dryRun) return outcomeOf(target, dryRun, { steps, plan, failure });
 
-  const result = await executeSteps(
-    cluster,
-    { steps, stages },
-    {
-      written: () => amendment.done,
-      decide: (step) => {
-        // What changed the object may be an upgrade, which changes the stored manifest too.
-        target.forgetHistory();
-        return decide(step);
-      },
-      abandoned: { code: 'claims-not-returned' },
+  const { affected, ...result } = await runSteps(cluster, plan, steps, {
+    written: () => ({ state: amendment.done }),
+    decide(step) {
+      // What changed the object may be an upgrade, which changes the stored manifest too.
+      target.forgetHistory();
+      return decide(step);
     },
-  );
-  return outcomeOf(target, dryRun, result);
+    isRefused,
+    abandoned: `its restored labels and annotations are still credited to the field manager ${FIELD_MANAGER}`,
+  });
+  const kept = new Set(affected.map(({ object }) => keyOf(object)));
+  return outcomeOf(target, dryRun, {
+    ...result,
+    plan,
+    steps: result.steps.map((step) => (kept.has(keyOf(step)) ? withWarnings(step, KEEP_STAYS) : step)),
+  });
 }

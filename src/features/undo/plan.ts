@@ -1,25 +1,38 @@
 import type { LiveMetadata, StringMap } from '../../model/kubernetes.js';
 import { GUARD_MARKER, isOwnedBy, isSameRelease, RECORD, RESOURCE_POLICY, sparedByUpgrade } from '../../model/marks.js';
+import type { ObjectRef, Release } from '../../model/refs.js';
 import { restoreClaims } from '../../ownership/field-claims.js';
-import { type Change, type GuardOptions, isGuarded, restoredRecord } from '../../ownership/guard.js';
-import type { Note } from '../../ownership/reason.js';
+import { type GuardOptions, isGuarded, restoredRecord } from '../../ownership/guard.js';
 import { type Replaced, requireRecord, unpackFields } from '../../ownership/record.js';
-import { decided } from '../../plan/plan.js';
+import type { MetadataChange } from '../../plan/step.js';
 import type { Listing } from '../../releases/history.js';
-import type { ObjectRef, Release } from '../../report/schema.js';
+
+export const UNDO_STATES = ['restored', 'restorable', 'unchanged', 'absent', 'blocked', 'skipped'] as const;
+export const UNGUARD_STATES = ['unguarded', 'guarded', 'unchanged', 'absent', 'blocked', 'skipped'] as const;
+export type UndoState = (typeof UNDO_STATES)[number];
+export type UnguardState = (typeof UNGUARD_STATES)[number];
+
+export const KEEP_STAYS = `is still in the release's stored manifest, so ${RESOURCE_POLICY}=keep stays, and the next upgrade takes it back unless it leaves the chart. \`kubectl adopt disown RELEASE TYPE/NAME\` ends both`;
+const NOT_OWNED = { state: 'unchanged', reason: 'does not belong to this release' } as const;
+const USERS_KEEP = `its keep is older than the adoption, and stays until you remove ${RESOURCE_POLICY}`;
 
 export function undoChange(
   ref: ObjectRef,
   metadata: LiveMetadata,
   release: Release,
   listing: Listing,
-): Change<UndoState> {
-  if (!isOwnedBy(metadata, release)) return decided('unchanged', { code: 'not-owned' });
+): MetadataChange<UndoState> {
+  if (!isOwnedBy(metadata, release)) return NOT_OWNED;
   const record = requireRecord(ref, metadata);
-  if (!record || !isSameRelease(record.release, release)) return decided('unchanged', { code: 'adopted-elsewhere' });
-  if (listing === 'deletable') return decided('blocked', { code: 'deletable' });
+  if (!record || !isSameRelease(record.release, release))
+    return { state: 'unchanged', reason: 'was not adopted into this release' };
+  if (listing === 'deletable')
+    return {
+      state: 'blocked',
+      reason: "is in the release's stored manifest without keep: helm uninstall would delete it",
+    };
 
-  const notes: Note[] = [];
+  const warnings: string[] = [];
   const annotations = restore(metadata.annotations, record.annotations);
   annotations[RECORD] = record.annotations[RECORD]?.was ?? null;
   if (listing === 'unlisted' && annotations[RECORD] === null && metadata.annotations?.[GUARD_MARKER] !== undefined)
@@ -28,16 +41,17 @@ export function undoChange(
     // An upgrade that drops the object, or a rollback, looks at the live annotation only.
     delete annotations[RESOURCE_POLICY];
     if (!sparedByUpgrade(metadata)) annotations[RESOURCE_POLICY] = 'keep';
-    notes.push({ code: 'keep-stays' });
+    warnings.push(KEEP_STAYS);
   }
-  if (record.managedFieldsOmitted) notes.push({ code: 'claims-not-restored' });
+  if (record.managedFieldsOmitted)
+    warnings.push('the record had no room for its field managers: they are not restored');
+  const labels = restore(metadata.labels, record.labels);
+  const managedFields = restoreClaims(metadata.managedFields ?? [], unpackFields(record) ?? []);
   return {
-    ...decided('restorable', { code: 'adopted-by', by: record.by, at: record.at }, ...notes),
-    patch: {
-      labels: restore(metadata.labels, record.labels),
-      annotations,
-      managedFields: restoreClaims(metadata.managedFields ?? [], unpackFields(record) ?? []),
-    },
+    state: 'restorable',
+    reason: `adopted by ${record.by} at ${record.at}`,
+    warnings,
+    patch: { labels, annotations, managedFields },
   };
 }
 
@@ -47,32 +61,28 @@ function restore(current: StringMap | undefined, replaced: Replaced): Record<str
   return Object.fromEntries(untouched.map(([key, { was }]) => [key, was]));
 }
 
-export function unguardChange(ref: ObjectRef, metadata: LiveMetadata, options: GuardOptions): Change<UnguardState> {
-  if (!isOwnedBy(metadata, options.release)) return decided('unchanged', { code: 'not-owned' });
+export function unguardChange(
+  ref: ObjectRef,
+  metadata: LiveMetadata,
+  options: GuardOptions,
+): MetadataChange<UnguardState> {
+  if (!isOwnedBy(metadata, options.release)) return NOT_OWNED;
   const live = requireRecord(ref, metadata);
-  if (!isGuarded(ref, metadata, options.history)) {
-    const why = !live ? 'not-adopted' : live.guard === 'user' ? 'users-keep' : 'no-guard';
-    return decided('unchanged', { code: why });
-  }
+  if (!isGuarded(ref, metadata, options.history))
+    return {
+      state: 'unchanged',
+      reason: !live ? 'was not adopted by kubectl-adopt' : live.guard === 'user' ? USERS_KEEP : 'has no guard',
+    };
+
   const record = live ?? restoredRecord(ref, metadata, options);
-  const stays =
-    record.guard === 'user' ? 'users-keep' : record.guard === 'chart' || options.chartKeeps ? 'charts-keep' : undefined;
+  const usersKeep = record.guard === 'user';
+  const stays = usersKeep
+    ? USERS_KEEP
+    : (record.guard === 'chart' || options.chartKeeps) && "the chart's own keep stays";
   const annotations = {
-    [RECORD]: JSON.stringify({
-      ...record,
-      guard: stays === 'users-keep' ? 'user' : 'off',
-      unguarded: options.attribution,
-    }),
+    [RECORD]: JSON.stringify({ ...record, guard: usersKeep ? 'user' : 'off', unguarded: options.attribution }),
     [GUARD_MARKER]: null,
     ...(!stays && { [RESOURCE_POLICY]: null }),
   };
-  return { ...decided('guarded', { code: stays ?? 'guard-ends' }), patch: { annotations } };
+  return { state: 'guarded', reason: stays || 'Helm may delete it after the next upgrade', patch: { annotations } };
 }
-
-export const UNDO_STATES = ['restored', 'restorable', 'unchanged', 'absent', 'blocked', 'skipped'] as const;
-
-export const UNGUARD_STATES = ['unguarded', 'guarded', 'unchanged', 'absent', 'blocked', 'skipped'] as const;
-
-export type UndoState = (typeof UNDO_STATES)[number];
-
-export type UnguardState = (typeof UNGUARD_STATES)[number];

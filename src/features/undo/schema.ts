@@ -1,14 +1,17 @@
 import type * as v from 'valibot';
-import { STATES } from '../../ownership/states.js';
-import { described, objectSchema, reportSchema } from '../../report/schema.js';
+import { unique } from '../../model/collections.js';
+import { described } from '../../model/refs.js';
+import { STATES } from '../../ownership/reason.js';
+import { objectSchema, reportSchema } from '../../report/schema.js';
 import { UNDO_STATES, UNGUARD_STATES } from './plan.js';
 
-export const PlanObjectSchema = objectSchema([...new Set([...STATES, ...UNDO_STATES, ...UNGUARD_STATES])]);
+export const PlanObjectSchema = objectSchema(unique([...STATES, ...UNDO_STATES, ...UNGUARD_STATES]));
 
-export const UndoReportSchema = described(reportSchema(objectSchema(UNDO_STATES)), 'The report of undo.');
-
+export const UndoReportSchema = described(reportSchema(objectSchema(UNDO_STATES), UNDO_STATES), 'The report of undo.');
 export type UndoReport = v.InferOutput<typeof UndoReportSchema>;
 
-export const UnguardReportSchema = described(reportSchema(objectSchema(UNGUARD_STATES)), 'The report of unguard.');
-
+export const UnguardReportSchema = described(
+  reportSchema(objectSchema(UNGUARD_STATES), UNGUARD_STATES),
+  'The report of unguard.',
+);
 export type UnguardReport = v.InferOutput<typeof UnguardReportSchema>;

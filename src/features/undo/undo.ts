@@ -1,55 +1,60 @@
-import type { TargetRelease } from '../../cluster/cluster.js';
-import type { Source } from '../../cluster/source.js';
-import { isPresent, type Observed } from '../../manifests/observed.js';
-import { asFailure } from '../../model/errors.js';
-import { locatedOf } from '../../model/kubernetes.js';
-import { RESOURCE_POLICY, sparedByUpgrade } from '../../model/marks.js';
-import type { WriteOptions } from '../../model/options.js';
-import type { Action, Step } from '../../plan/plan.js';
+import { FormerReleases } from '../../cluster/former-releases.js';
+import { wordingFor } from '../../cluster/wording.js';
+import { unlessForbidden } from '../../kube/api-error.js';
+import type { Present } from '../../manifests/observed.js';
+import { describeRelease } from '../../model/marks.js';
+import type { Release } from '../../model/refs.js';
+import { formerRelease, recordIfReadable } from '../../ownership/record.js';
 import { listingIn } from '../../releases/history.js';
-import type { Outcome } from '../../report/outcome.js';
-import { executePlan } from '../../runner/writer.js';
+import { buildReport, countStates } from '../../report/build.js';
+import { TABLE_VIEWS } from '../../report/text.js';
+import { openSource } from '../../task/sources.js';
+import type { Task } from '../../task/task.js';
 import { amend } from './amend.js';
-import { type UndoState, undoChange } from './plan.js';
+import { amendOptions } from './options.js';
+import { UNDO_STATES, type UndoState, undoChange } from './plan.js';
+import { amendResult } from './report.js';
+import type { UndoReport } from './schema.js';
 
-type UndoOutcome = Outcome<Observed & Step<UndoState>>;
+export const undoTask: Task<typeof amendOptions, UndoReport> = {
+  options: amendOptions,
+  async run(cluster, options) {
+    const opened = await openSource(cluster, options);
+    const { release, history } = opened.target;
+    const formerReleases = new FormerReleases(cluster);
+    const outcome = await amend<UndoState>(opened, options, {
+      command: 'undo',
+      summary: 'put back the labels and annotations from before the adoption',
+      done: 'restored',
+      event: ['AdoptionUndone', 'Released from'],
+      async change(object) {
+        const change = undoChange(object, object.live.metadata, release, listingIn(await history(), object));
+        const former = change.patch && (await movedFrom(formerReleases, object));
+        if (!former) return change;
+        const warning = `has the marks of ${describeRelease(former)} again, but undo does not put it back in that release's history. To give it back, upgrade that release with the object in its chart`;
+        return {
+          ...change,
+          reason: `${change.reason}; its former release no longer lists it`,
+          warnings: [...(change.warnings ?? []), warning],
+        };
+      },
+      // An upgrade may list an object meanwhile without writing to it, so no conflict tells us. A drop would then delete it.
+      afterwards: (objects) => [
+        { type: 'keep-listed', summary: 'if an upgrade has listed them meanwhile, keep', objects, release },
+      ],
+    });
+    return amendResult(outcome, UNDO_STATES, wordingFor(cluster));
+  },
+  emptyReport: (call) => buildReport(call, countStates(UNDO_STATES, []), []),
+  views: TABLE_VIEWS,
+};
 
-export async function undo(target: TargetRelease, source: Source, options: WriteOptions): Promise<UndoOutcome> {
-  const outcome = await amend<UndoState>(target, source, options, {
-    command: 'undo',
-    done: 'restored',
-    event: ['AdoptionUndone', 'Released from'],
-    change: async (object) =>
-      undoChange(object, object.live.metadata, target.release, listingIn(await target.history(), object)),
-  });
-  return keepNewlyListed(target, outcome).catch((error: unknown) => ({
-    ...outcome,
-    failure: outcome.failure ?? asFailure(error),
-  }));
-}
-
-/** An upgrade may list an object meanwhile without writing to it, so no conflict tells us. A drop would then delete it. */
-async function keepNewlyListed(target: TargetRelease, outcome: UndoOutcome): Promise<UndoOutcome> {
-  const exposed = outcome.steps
-    .filter(isPresent)
-    .filter(({ state, live }) => state === 'restored' && !sparedByUpgrade(live.metadata));
-  if (exposed.length === 0) return outcome;
-  target.forgetHistory();
-  const history = await target.history();
-  const listed = exposed.filter((step) => listingIn(history, step) !== 'unlisted');
-  const actions = listed.map(
-    (step): Action => ({
-      type: 'patch',
-      target: locatedOf(step),
-      precondition: { uid: step.live.metadata.uid },
-      patch: { metadata: { annotations: { [RESOURCE_POLICY]: 'keep' } } },
-    }),
-  );
-  const { failure } = await executePlan(target.cluster, { stages: [{ name: 'keep', actions }] });
-  if (failure) throw failure;
-  const kept = new Set<Observed>(listed);
-  const steps = outcome.steps.map((step) =>
-    kept.has(step) ? { ...step, notes: [...step.notes, { code: 'keep-stays' } as const] } : step,
-  );
-  return { ...outcome, steps };
+/** The release that the object was taken from, if that still exists and no longer lists it, as after --move-from. */
+async function movedFrom(formerReleases: FormerReleases, object: Present): Promise<Release | undefined> {
+  const record = recordIfReadable(object, object.live.metadata);
+  const former = record && formerRelease(record);
+  const history = former && (await formerReleases.historyOf(former, [object]).catch(unlessForbidden));
+  return history && history.latest.status !== 'uninstalled' && listingIn(history, object) === 'unlisted'
+    ? former
+    : undefined;
 }

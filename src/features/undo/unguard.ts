@@ -1,25 +1,45 @@
-import { historyIfReadable, type TargetRelease } from '../../cluster/cluster.js';
-import type { Source } from '../../cluster/source.js';
-import type { WriteOptions } from '../../model/options.js';
-import type { Step } from '../../plan/plan.js';
-import type { Outcome } from '../../report/outcome.js';
+import { historyIfReadable } from '../../cluster/cluster.js';
+import { wordingFor } from '../../cluster/wording.js';
+import { POST_RENDERER } from '../../helm/caller.js';
+import { buildReport, countStates } from '../../report/build.js';
+import { TABLE_VIEWS } from '../../report/text.js';
+import { openSource } from '../../task/sources.js';
+import type { Task } from '../../task/task.js';
 import { amend } from './amend.js';
-import { type UnguardState, unguardChange } from './plan.js';
+import { amendOptions } from './options.js';
+import { UNGUARD_STATES, type UnguardState, unguardChange } from './plan.js';
+import { amendResult } from './report.js';
+import type { UnguardReport } from './schema.js';
 
-export function unguard(
-  target: TargetRelease,
-  source: Source,
-  options: WriteOptions,
-): Promise<Outcome<Step<UnguardState>>> {
-  return amend<UnguardState>(target, source, options, {
-    command: 'unguard',
-    done: 'unguarded',
-    event: ['Unguarded', 'Guard removed for'],
-    change: async (object, attribution) => {
-      // In a stored or piped manifest, a `keep` may well be the one that we put there.
-      const chartKeeps = source.origin === 'chart' && object.rendered.keep;
-      const history = (await historyIfReadable(target)) ?? undefined;
-      return unguardChange(object, object.live.metadata, { release: target.release, attribution, history, chartKeeps });
-    },
-  });
-}
+export const unguardTask: Task<typeof amendOptions, UnguardReport> = {
+  options: amendOptions,
+  async run(cluster, options) {
+    const { target, source } = await openSource(cluster, options);
+    const outcome = await amend<UnguardState>({ target, source }, options, {
+      command: 'unguard',
+      summary: 'remove the guard',
+      done: 'unguarded',
+      event: ['Unguarded', 'Guard removed for'],
+      async change(object, attribution) {
+        // In a stored or piped manifest, a `keep` may well be the one that we put there.
+        const chartKeeps = source.origin === 'chart' && object.rendered.keep;
+        const history = (await historyIfReadable(target)) ?? undefined;
+        return unguardChange(object, object.live.metadata, {
+          release: target.release,
+          attribution,
+          history,
+          chartKeeps,
+        });
+      },
+    });
+    const advice = `The stored manifest keeps its guard until the next upgrade, with or without --post-renderer ${POST_RENDERER}.`;
+    return amendResult(
+      outcome,
+      UNGUARD_STATES,
+      wordingFor(cluster),
+      outcome.steps.some(({ state }) => state === 'unguarded') ? advice : undefined,
+    );
+  },
+  emptyReport: (call) => buildReport(call, countStates(UNGUARD_STATES, []), []),
+  views: TABLE_VIEWS,
+};

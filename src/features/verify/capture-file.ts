@@ -9,8 +9,8 @@ import { unique } from '../../model/collections.js';
 import { UsageError } from '../../model/errors.js';
 import { asMap, dig, isMap, type JsonMap, mapValues, toJson, tryParseJson } from '../../model/json.js';
 import { type LiveObject, refOf } from '../../model/kubernetes.js';
+import type { ObjectRef } from '../../model/refs.js';
 import { ownerOf } from '../../ownership/classify.js';
-import type { ObjectRef } from '../../report/schema.js';
 import type { SinceCapture } from './schema.js';
 
 export const CAPTURE_KIND = 'kubectl-adopt/capture';

@@ -1,37 +1,52 @@
 import { randomBytes } from 'node:crypto';
-import { type AdoptionStep, classified, policyFor } from '../../adoption/step.js';
-import type { TargetRelease } from '../../cluster/cluster.js';
+import { adoptedObject, emptyAdoptionReport } from '../../adoption/report.js';
+import type { AdoptionReport } from '../../adoption/schema.js';
+import { classified } from '../../adoption/step.js';
 import { observe } from '../../cluster/observe.js';
-import type { Source } from '../../cluster/source.js';
 import { isPresent, isSkipped } from '../../manifests/observed.js';
-import { type Outcome, outcomeOf } from '../../report/outcome.js';
-import { writeAtomically } from '../../system/files.js';
+import { count } from '../../model/text.js';
+import { policyFor } from '../../ownership/classify.js';
+import { STATES } from '../../ownership/reason.js';
+import { buildReport, countStates, resultOf } from '../../report/build.js';
+import { outcomeOf } from '../../report/outcome.js';
+import { TABLE_VIEWS } from '../../report/text.js';
+import { checkWritable, writeAtomically } from '../../system/files.js';
+import { openSource } from '../../task/sources.js';
+import type { Task } from '../../task/task.js';
 import { CAPTURE_KIND, CAPTURE_VERSION, type Capture, captureObject } from './capture-file.js';
+import { captureOptions } from './options.js';
 
-export async function capture(
-  target: TargetRelease,
-  source: Source,
-  file: string,
-): Promise<Outcome<AdoptionStep> & { captured: number }> {
-  const { release, cluster } = target;
-  const observed = await observe(target, source, 'whole');
-  const salt = randomBytes(32).toString('hex');
-  // Helm replaces hooks on every run, so theirs would be recreates that prove nothing.
-  const objects = observed
-    .filter(isPresent)
-    .filter((object) => !isSkipped(object))
-    .map((object) => captureObject(object, object.live, salt));
-  const at = new Date().toISOString();
-  const saved: Capture = {
-    kind: CAPTURE_KIND,
-    version: CAPTURE_VERSION,
-    at,
-    release,
-    cluster: { ...cluster.ref },
-    salt,
-    objects,
-  };
-  writeAtomically(file, `${JSON.stringify(saved)}\n`, 0o600);
-  const steps = observed.map((object) => classified(object, policyFor(release)));
-  return outcomeOf(target, true, { steps, captured: objects.length });
-}
+export const captureTask: Task<typeof captureOptions, AdoptionReport> = {
+  options: captureOptions,
+  async run(cluster, options) {
+    checkWritable(options.to);
+    const { target, source } = await openSource(cluster, options);
+    const { release } = target;
+    const observed = await observe(target, source, 'whole');
+    const salt = randomBytes(32).toString('hex');
+    // Helm replaces hooks on every run, so theirs would be recreates that prove nothing.
+    const objects = observed
+      .filter(isPresent)
+      .flatMap((object) => (isSkipped(object) ? [] : captureObject(object, object.live, salt)));
+    const at = new Date().toISOString();
+    const saved: Capture = {
+      kind: CAPTURE_KIND,
+      version: CAPTURE_VERSION,
+      at,
+      release,
+      cluster: { ...cluster.ref },
+      salt,
+      objects,
+    };
+    writeAtomically(options.to, `${JSON.stringify(saved)}\n`, 0o600);
+
+    const reported = observed.map((object) => adoptedObject(classified(object, policyFor(release))));
+    const report = {
+      ...buildReport(outcomeOf(target, true, {}), countStates(STATES, reported), reported),
+      dropped: [],
+    };
+    return resultOf(report, { advice: `Captured ${count(objects.length, 'live object')} in ${options.to}.` });
+  },
+  emptyReport: (call) => emptyAdoptionReport({ ...call, dryRun: true }),
+  views: TABLE_VIEWS,
+};

@@ -1,6 +1,7 @@
 import * as v from 'valibot';
-import { STATES } from '../../ownership/states.js';
-import { described, objectSchema, reportSchema } from '../../report/schema.js';
+import { described } from '../../model/refs.js';
+import { STATES } from '../../ownership/reason.js';
+import { objectSchema, reportSchema } from '../../report/schema.js';
 
 const SinceCaptureSchema = v.object({
   fate: v.picklist(['kept', 'deleted', 'recreated', 'created']),
@@ -22,5 +23,17 @@ const VerifyObjectSchema = v.object({
 });
 export type VerifyObject = v.InferOutput<typeof VerifyObjectSchema>;
 
-export const VerifyReportSchema = described(reportSchema(VerifyObjectSchema), 'The report of verify.');
+export const VerifyReportSchema = described(
+  reportSchema(VerifyObjectSchema, [
+    ...STATES,
+    'notDeployed',
+    'halfGuarded',
+    'failed',
+    'deleted',
+    'recreated',
+    'changed',
+    'podTemplatesChanged',
+  ]),
+  'The report of verify. Its summary counts what happened since a capture only with --since.',
+);
 export type VerifyReport = v.InferOutput<typeof VerifyReportSchema>;

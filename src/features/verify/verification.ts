@@ -1,38 +1,20 @@
-import { policyFor } from '../../adoption/step.js';
-import { type Fact, finding } from '../../model/finding.js';
-import { type LiveObject, refOf } from '../../model/kubernetes.js';
+import { contested } from '../../checks/contested.js';
+import { finding } from '../../checks/findings.js';
+import { unguarded } from '../../checks/unguarded.js';
+import type { LiveObject } from '../../model/kubernetes.js';
 import { sparedByUpgrade } from '../../model/marks.js';
-import { type Classifiable, classify } from '../../ownership/classify.js';
+import type { Release } from '../../model/refs.js';
+import { type Classifiable, classify, policyFor } from '../../ownership/classify.js';
 import { missingGuard } from '../../ownership/guard.js';
 import { contestants } from '../../ownership/protection.js';
-import type { Claim, Reason } from '../../ownership/reason.js';
+import { sayReason } from '../../ownership/reason.js';
 import { requireRecord } from '../../ownership/record.js';
-import type { State } from '../../ownership/states.js';
-import type { Step } from '../../plan/plan.js';
 import type { History } from '../../releases/history.js';
-import type { Release } from '../../report/schema.js';
+import { reportedObject } from '../../report/build.js';
+import type { VerifySettings } from './options.js';
 import type { SinceCapture, VerifyObject } from './schema.js';
 
-export interface VerifyOptions {
-  /** Also fail on what is absent, not yet deployed or not fully guarded. */
-  deployed?: boolean | undefined;
-  /** Do not require Helm's ownership. */
-  anyOwner?: boolean | undefined;
-}
-
-export type VerifyProblem =
-  | { code: 'deleted' | 'recreated' | 'absent' | 'not-deployed' }
-  | { code: 'not-owned'; reason: Reason }
-  | { code: 'live-only-guard' | 'manifest-only-guard' | 'guard-lost' | 'undeployed-guard' | 'record-erased' }
-  | { code: 'renewed-mark'; claim: Claim };
-
-export interface Verification extends Step<State>, Pick<VerifyObject, 'deployed' | 'guard' | 'adoptedBy' | 'since'> {
-  failures: VerifyProblem[];
-  /** What would be a failure with --deployed, or never. */
-  doubts: VerifyProblem[];
-}
-
-export type Subject = Classifiable & {
+type Subject = Classifiable & {
   live: LiveObject | undefined;
   inRender: boolean;
   since: SinceCapture | undefined;
@@ -40,14 +22,14 @@ export type Subject = Classifiable & {
   listedBy: Release[];
 };
 
-/** Judges by what the cluster holds now, never by what an earlier run reported. */
+/** Goes by what the cluster holds now, never by what an earlier run reported. */
 export function verifyObject(
   subject: Subject,
   release: Release,
   history: History | undefined,
-  options: VerifyOptions,
-): Verification {
-  const { state, reason, notes } = classify(subject, policyFor(release));
+  options: VerifySettings,
+): VerifyObject {
+  const { state, reason, warnings: noted } = classify(subject, policyFor(release));
   const { since, inRender } = subject;
   const metadata = state === 'skipped' ? undefined : subject.live?.metadata;
   const copies = history?.deployed?.copiesOf(subject) ?? [];
@@ -55,43 +37,45 @@ export function verifyObject(
   const inManifest = deployed && copies.every(({ keep }) => keep);
   const guard =
     metadata && sparedByUpgrade(metadata) ? (inManifest ? 'both' : 'live') : inManifest ? 'manifest' : 'none';
-
   const record = metadata && requireRecord(subject, metadata);
   const ours = metadata && state === 'owned' && inRender && !options.anyOwner;
   const missing = ours ? missingGuard(subject, metadata, copies, history) : [];
-  const contested = ours && (record || missing.length > 0) ? contestants(subject, metadata) : [];
-  const failures: VerifyProblem[] = [];
-  const doubts: VerifyProblem[] = [];
-  const strict = options.deployed ? failures : doubts;
-  if (since?.fate === 'deleted' || since?.fate === 'recreated') failures.push({ code: since.fate });
-  if (inRender && state === 'absent' && options.deployed) failures.push({ code: 'absent' });
+  const rivals = ours && (record || missing.length > 0) ? contestants(subject, metadata) : [];
+
+  const failures: string[] = [];
+  const warnings = state === 'owned' || state === 'skipped' ? noted : [];
+  const strict = options.deployed ? failures : warnings;
+  if (since?.fate === 'deleted' || since?.fate === 'recreated') failures.push(`was ${since.fate} since the capture`);
+  if (inRender && state === 'absent' && options.deployed) failures.push('does not exist');
   if (inRender && metadata && !options.anyOwner) {
-    if (state !== 'owned') failures.push({ code: 'not-owned', reason });
-    else if (!deployed) strict.push({ code: 'not-deployed' });
-    else if (guard === 'live') strict.push({ code: 'live-only-guard' });
-    else if (guard === 'manifest') strict.push({ code: 'manifest-only-guard' });
-    else if (guard === 'none' && missing.length > 0) strict.push({ code: 'guard-lost' });
-    if (missing.includes('record')) strict.push({ code: 'record-erased' });
-    for (const { claim, renewed } of contested) if (renewed) strict.push({ code: 'renewed-mark', claim });
-    if (state === 'owned' && !deployed && guard === 'live') doubts.push({ code: 'undeployed-guard' });
+    if (state !== 'owned')
+      failures.push(
+        `is not owned by the release: it ${reason.code === 'unowned' ? 'has no owner' : sayReason(reason)}`,
+      );
+    else if (!deployed) strict.push("is stamped, but not yet deployed: it is not in the release's stored manifest");
+    else if (guard === 'live') strict.push('is guarded on the live side only: an uninstall would delete it');
+    else if (guard === 'manifest') strict.push('is guarded in the stored manifest only: a rollback would delete it');
+    else if (guard === 'none' && missing.length > 0)
+      strict.push('has lost its guard: an upgrade ran without the post-renderer');
+    if (missing.includes('record'))
+      strict.push('has lost its record, as in a forced replace: the next adoption or guarded deploy writes it again');
+    for (const { claim, renewed } of rivals)
+      if (renewed) strict.push(`has ${claim.manager.title}'s mark again (${claim.evidence})`);
+    if (state === 'owned' && !deployed && guard === 'live')
+      warnings.push('is guarded on the live side only: a failed atomic install would delete it');
   }
-  const facts: Fact[] = [
-    ...contested,
-    ...subject.listedBy.map((other) => ({ code: 'contested', release: other }) as const),
-  ];
-  if (missing.length > 0) facts.push({ code: 'unguarded', missing });
+
+  const findings = [...rivals, ...subject.listedBy.map((other) => ({ release: other }))].map((rival) =>
+    finding(contested, rival),
+  );
+  if (missing.length > 0) findings.push(finding(unguarded, { missing }));
+  const why = inRender ? sayReason(reason) : 'is in the capture, and no longer rendered';
   return {
-    ...refOf(subject),
-    state,
-    reason: inRender ? reason : { code: 'captured-only' },
-    notes: state === 'owned' || state === 'skipped' ? notes : [],
-    findings: facts.map(finding),
-    actions: {},
+    ...reportedObject({ ...subject, state, warnings, findings }, why),
     deployed,
     guard,
     adoptedBy: record?.by ?? null,
-    since,
     failures,
-    doubts,
+    since,
   };
 }

@@ -1,4 +1,3 @@
-import { policyFor } from '../../adoption/step.js';
 import type { TargetRelease } from '../../cluster/cluster.js';
 import { FormerReleases } from '../../cluster/former-releases.js';
 import { observe, readFormer } from '../../cluster/observe.js';
@@ -7,45 +6,68 @@ import { decode } from '../../manifests/decode.js';
 import { LIMITS } from '../../manifests/limits.js';
 import { isSkipped } from '../../manifests/observed.js';
 import { keyOf, refOf } from '../../model/kubernetes.js';
-import { type Outcome, outcomeOf } from '../../report/outcome.js';
+import { resultOf } from '../../report/build.js';
+import { outcomeOf } from '../../report/outcome.js';
+import { warningLines } from '../../report/text.js';
 import { mapLimited } from '../../system/async.js';
 import { readFileBounded } from '../../system/files.js';
+import { openSource } from '../../task/sources.js';
+import type { Task } from '../../task/task.js';
 import { type Capture, captureObject, parseCapture, sinceCapture } from './capture-file.js';
-import { type Verification, type VerifyOptions, verifyObject } from './verification.js';
+import { type VerifySettings, verifyOptions } from './options.js';
+import { verifyReport } from './report.js';
+import type { VerifyObject, VerifyReport } from './schema.js';
+import { verifyView } from './text.js';
+import { verifyObject } from './verification.js';
 
-export async function readCapture(file: string): Promise<Capture> {
-  return parseCapture(decode(await readFileBounded(file, 4 * LIMITS.inputBytes), file), file);
-}
+export const verifyTask: Task<typeof verifyOptions, VerifyReport> = {
+  options: verifyOptions,
+  async run(cluster, options) {
+    const { since: file } = options;
+    const capture =
+      file === undefined
+        ? undefined
+        : parseCapture(decode(await readFileBounded(file, 4 * LIMITS.inputBytes), file), file);
+    const { target, source } = await openSource(cluster, options);
+    const objects = await verifyObjects(target, source, capture, options);
+    return resultOf(verifyReport(outcomeOf(target, true, {}), objects, options));
+  },
+  emptyReport: (call) => verifyReport({ ...call, dryRun: true }, [], {}),
+  views: { text: verifyView, warnings: ({ objects }) => warningLines(objects, ({ code }) => code !== 'unguarded') },
+  differs: ({ summary }) => summary.failed > 0,
+};
 
-export async function verify(
+async function verifyObjects(
   target: TargetRelease,
   source: Source,
-  { capture, ...options }: VerifyOptions & { capture: Capture | undefined },
-): Promise<Outcome<Verification>> {
+  capture: Capture | undefined,
+  options: VerifySettings,
+): Promise<VerifyObject[]> {
   const { cluster, release } = target;
   if (capture && capture.cluster.server !== cluster.ref.server)
-    cluster.context.notify({ code: 'other-server', server: capture.cluster.server });
+    cluster.context.warn(
+      `the capture was taken through ${capture.cluster.server}; if that is another cluster, every object shows as recreated`,
+    );
   const [observed, history] = await Promise.all([
     observe(target, source, capture ? 'whole' : 'metadata'),
     options.anyOwner ? undefined : target.history(),
   ]);
   const rendered = new Set(observed.filter((object) => !isSkipped(object)).map(keyOf));
-  const unrendered = (capture?.objects ?? []).filter((object) => !rendered.has(keyOf(object)));
+  const unrendered =
+    source.origin === 'named' ? [] : (capture?.objects ?? []).filter((object) => !rendered.has(keyOf(object)));
   const former = await readFormer(cluster, unrendered.map(refOf), 'whole');
   const subjects = [
     ...observed.map((object) => ({ ...object, inRender: true })),
     ...former.map((object) => ({ ...object, rendered: { hook: false, generated: false }, inRender: false })),
   ];
-
-  const formerReleases = new FormerReleases(cluster, policyFor(release));
+  const formerReleases = new FormerReleases(cluster);
   const captured = new Map(capture?.objects.map((object) => [keyOf(object), object]));
-  const steps = await mapLimited(subjects, cluster.client.concurrency, async (subject) => {
+  return mapLimited(subjects, cluster.client.concurrency, async (subject) => {
     const { live, resource } = subject;
     const now = capture && live && captureObject(subject, live, capture.salt);
     const schema = now && resource && (await cluster.openApi.schemaOf({ ...subject, resource }));
-    const fate = subject.rendered.hook ? undefined : sinceCapture(captured.get(keyOf(subject)), now, schema);
-    const listedBy = options.anyOwner || !live ? [] : await formerReleases.stillListing(subject, live.metadata);
-    return verifyObject({ ...subject, since: fate, listedBy }, release, history, options);
+    const since = subject.rendered.hook ? undefined : sinceCapture(captured.get(keyOf(subject)), now, schema);
+    const listedBy = options.anyOwner || !live ? [] : await formerReleases.stillListing({ ...subject, live }, release);
+    return verifyObject({ ...subject, since, listedBy }, release, history, options);
   });
-  return outcomeOf(target, true, { steps });
 }

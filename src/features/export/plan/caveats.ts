@@ -2,7 +2,7 @@ import { formatPath, type Path } from '../../../compare/path.js';
 import { Failure } from '../../../model/errors.js';
 import { dig, type JsonMap, toJson } from '../../../model/json.js';
 import { isSecret, nameOf } from '../../../model/kubernetes.js';
-import type { ObjectRef } from '../../../report/schema.js';
+import type { ObjectRef } from '../../../model/refs.js';
 import { annotationsWithSecrets, type Exported } from './manifest.js';
 import { valuesAt } from './pod-spec.js';
 

@@ -3,8 +3,9 @@ import { type Schema, UNKNOWN } from '../../../compare/schema.js';
 import { asList, asMap, dig, isEmpty, type JsonMap, tryParseJson, without } from '../../../model/json.js';
 import { groupOf, isSecret, type LiveObject } from '../../../model/kubernetes.js';
 import { FIELD_MANAGER, HELM_FIELD_MANAGER, RECORD, RESOURCE_POLICY } from '../../../model/marks.js';
+import type { ObjectRef } from '../../../model/refs.js';
+import { revealingTexts } from '../../../model/secrets.js';
 import { isKubectl } from '../../../ownership/field-claims.js';
-import type { ObjectRef } from '../../../report/schema.js';
 import { builtInDefaults, schemaDefaults } from './defaults.js';
 import { FieldOwners } from './field-owners.js';
 import { allContainers, podSpecOf } from './pod-spec.js';
@@ -33,8 +34,6 @@ const NOTES = new RegExp(
     '^helm\\.sh/hook',
   ].join('|'),
 );
-/** Shorter values, such as "true" or "admin", turn up in annotations by chance. */
-const TELLING_LENGTH = 8;
 
 /** The live object as a person would have written it. The result shares nothing with `live`. */
 export function manifestOf(object: Exported): JsonMap {
@@ -74,11 +73,7 @@ export function manifestOf(object: Exported): JsonMap {
 
 /** Annotations of a Secret that hold a copy of it, old or new, or one of its values. */
 export function annotationsWithSecrets(live: LiveObject): string[] {
-  const encoded = Object.values(asMap(live.data)).map(String);
-  const values = encoded
-    .map((value) => [value, Buffer.from(value, 'base64').toString().trim()])
-    .filter(([, plain = '']) => plain.length >= TELLING_LENGTH)
-    .flat();
+  const values = revealingTexts(live);
   const isCopy = (text: string) => ['data', 'stringData'].some((key) => dig(tryParseJson(text), key));
   return Object.entries(live.metadata.annotations ?? {})
     .filter(([key]) => !key.startsWith('kubernetes.io/service-account.'))

@@ -1,7 +1,7 @@
 import { groupBy, unique } from '../../../model/collections.js';
 import { asMap, asText, dig, type JsonMap } from '../../../model/json.js';
 import { groupOf, isCustomResource, keyOf, nameOf, RBAC_GROUP } from '../../../model/kubernetes.js';
-import type { ObjectRef } from '../../../report/schema.js';
+import type { ObjectRef } from '../../../model/refs.js';
 import { allContainers, podSpecOf, valuesAt } from './pod-spec.js';
 
 export interface Reference extends ObjectRef {

@@ -1,8 +1,8 @@
 import { UsageError } from '../../../model/errors.js';
 import { keyOf, type Located } from '../../../model/kubernetes.js';
+import type { ObjectRef } from '../../../model/refs.js';
 import { isNamedBy, type TypeName } from '../../../model/type-name.js';
 import { inReadingOrder, type Ownership } from '../../../owners/ownership.js';
-import type { ObjectRef } from '../../../report/schema.js';
 
 export type Candidate = Ownership & { object: Located };
 

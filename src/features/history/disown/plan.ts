@@ -1,11 +1,13 @@
 import * as v from 'valibot';
 import type { StoredObject } from '../../../cluster/stored-objects.js';
-import { Failure } from '../../../model/errors.js';
 import { isEmpty, tryParseJson, without } from '../../../model/json.js';
 import {
+  CRDS,
   type FieldsEntry,
   keyOf,
   type LiveMetadata,
+  nameOf,
+  namespaceRef,
   qualifiedName,
   refOf,
   type StringMap,
@@ -17,18 +19,18 @@ import {
   HELM_FIELD_MANAGER,
   MANAGED_BY,
   markedFor,
-  markedRelease,
   RECORD,
   RELEASE_NAME,
   RELEASE_NAMESPACE,
   RESOURCE_POLICY,
 } from '../../../model/marks.js';
+import { type ObjectRef, ObjectRefSchema, type Release } from '../../../model/refs.js';
 import { claimsKey, ownEntry } from '../../../ownership/field-claims.js';
 import { isGuarded } from '../../../ownership/guard.js';
-import { type AdoptionRecord, type Attribution, readRecord } from '../../../ownership/record.js';
+import { type AdoptionRecord, type Attribution, recordIfReadable } from '../../../ownership/record.js';
+import type { MetadataChange } from '../../../plan/step.js';
 import { type History, listingIn } from '../../../releases/history.js';
-import { type ObjectRef, ObjectRefSchema, type Release } from '../../../report/schema.js';
-import { type DisownState, type HandoverNote, type HandoverStep, handedOver, otherManagers } from '../plan.js';
+import { BELONGS, type DisownState, leftAsItIs, MISSING, otherManagers } from '../plan.js';
 
 /** On the records that `disown` rewrites: who did it, and what a rerun needs to finish. */
 const DISOWNED = 'kubectl-adopt/disowned';
@@ -52,15 +54,12 @@ export function disownObject(
   object: StoredObject,
   release: Release,
   history: History | undefined,
-): HandoverStep<DisownState> {
-  if (!object.live) return handedOver(object, 'absent', { code: 'missing' });
+): MetadataChange<DisownState> {
+  if (!object.live) return MISSING;
   const { metadata } = object.live;
   const marked = markedFor(metadata, release);
-  if (marked === 'other')
-    return handedOver(object, 'unchanged', { code: 'other-release', release: markedRelease(metadata) });
-
-  const found = readRecord(object, metadata);
-  const record = found instanceof Failure ? undefined : found;
+  if (marked === 'other') return leftAsItIs(metadata, marked);
+  const record = recordIfReadable(object, metadata);
   const ourKeep = record ? record.guard === 'ours' : isGuarded(object, metadata, history);
   const keys = [RELEASE_NAME, RELEASE_NAMESPACE, RECORD, GUARD_MARKER, ...(ourKeep ? [RESOURCE_POLICY] : [])];
   const annotations = Object.fromEntries(
@@ -70,12 +69,13 @@ export function disownObject(
   const labels: Record<string, null> =
     marked === 'this' && metadata.labels?.[MANAGED_BY] === 'Helm' ? { [MANAGED_BY]: null } : {};
   const managedFields = remainingClaims(object.resource.apiVersion, metadata);
-  if (isEmpty(annotations) && !managedFields) return handedOver(object, 'unchanged', { code: 'unmarked' });
+  if (isEmpty(annotations) && !managedFields) return leftAsItIs(metadata, marked);
 
-  const notes = [...otherManagers(object, metadata), ...(record ? protectionLeft(record, metadata) : [])];
-  if (!ourKeep && metadata.annotations?.[RESOURCE_POLICY] !== undefined) notes.push({ code: 'keep-stays' });
-  const reason = { code: marked === 'this' ? 'marked' : 'leftovers' } as const;
-  return handedOver(object, 'disownable', reason, { notes, patch: { labels, annotations, managedFields } });
+  const warnings = [...otherManagers(object, metadata), ...(record ? protectionLeft(record, metadata) : [])];
+  if (!ourKeep && metadata.annotations?.[RESOURCE_POLICY] !== undefined)
+    warnings.push(`its ${RESOURCE_POLICY} is yours or the chart's, and stays`);
+  const reason = marked === 'this' ? BELONGS : "belongs to no release, but has leftovers of Helm's or the guard's";
+  return { state: 'disownable', reason, warnings, patch: { labels, annotations, managedFields } };
 }
 
 /** The Namespace or CRD that an uninstall would still delete, and the object with it. `leaving` has the keys of what is disowned. */
@@ -83,19 +83,20 @@ export function containersLeft(
   { namespace, resource }: StoredObject,
   history: History | undefined,
   leaving: Set<string>,
-): HandoverNote[] {
-  const containers = [
-    { apiVersion: 'v1', kind: 'Namespace', namespace: '', name: namespace },
-    {
-      apiVersion: 'apiextensions.k8s.io/v1',
-      kind: 'CustomResourceDefinition',
-      namespace: '',
-      name: qualifiedName(resource),
-    },
-  ];
+): string[] {
+  const crd = {
+    apiVersion: CRDS.apiVersion,
+    kind: 'CustomResourceDefinition',
+    namespace: '',
+    name: qualifiedName(resource),
+  };
+  const containers = [namespaceRef(namespace), crd];
   return containers
     .filter((container) => !leaving.has(keyOf(container)) && listingIn(history, container) === 'deletable')
-    .map((container) => ({ code: 'goes-with', container }));
+    .map(
+      (container) =>
+        `the release still has ${nameOf(container)}, and deleting that deletes this too: disown it as well`,
+    );
 }
 
 /** Undefined when Helm and we claim nothing. Under Flux or Terraform, Helm's claims go by the name of that program. */
@@ -113,11 +114,13 @@ function remainingClaims(apiVersion: string, { managedFields = [] }: LiveMetadat
 }
 
 /** The marks with which the adoption kept a former manager off. Taking them away could let it prune the object. */
-function protectionLeft(record: AdoptionRecord, metadata: LiveMetadata): HandoverNote[] {
+function protectionLeft(record: AdoptionRecord, metadata: LiveMetadata): string[] {
   const keys = (['labels', 'annotations'] as const).flatMap((section) =>
     Object.entries(without(record[section], HELMS_KEYS)).flatMap(([key, { set }]) =>
       metadata[section]?.[key] === set ? [key] : [],
     ),
   );
-  return keys.length > 0 ? [{ code: 'protection-stays', keys }] : [];
+  return keys.length > 0
+    ? [`still has ${keys.join(', ')}, set at adoption to keep its former manager off; remove that to hand it back`]
+    : [];
 }

@@ -1,32 +1,17 @@
-import type { Result } from '../../../cli/reports/result.js';
 import { count } from '../../../model/text.js';
 import type { Wording } from '../../../model/wording.js';
-import { buildReport, countStates, warningLines } from '../../../report/build.js';
+import { buildReport, countStates, type Result, reportedObject, resultOf } from '../../../report/build.js';
 import { DISOWN_STATES } from '../plan.js';
-import { handedOverObject, handoverFailure, isWorthReporting } from '../report.js';
+import { handoverFailure, isWorthReporting } from '../report.js';
 import type { DisownReport } from '../schema.js';
-import type { Backup, DisownOutcome } from './run.js';
+import type { DisownOutcome } from './run.js';
 
 export function disownResult(outcome: DisownOutcome, wording: Wording): Result<DisownReport> {
   const { steps, whole, revisions, backup } = outcome;
-  const objects = (whole ? steps.filter(isWorthReporting) : steps).map(handedOverObject);
+  const objects = (whole ? steps.filter(isWorthReporting) : steps).map((step) => reportedObject(step, step.reason));
   const failure = handoverFailure(outcome, wording);
-  const report = {
-    ...buildReport(outcome, countStates(DISOWN_STATES, objects), objects, failure),
-    revisions,
-    backup: backup?.file,
-  };
-  return { report, failure, warnings: warningLines(objects), advice: failure ? undefined : adviceAfter(outcome) };
-}
-
-/** Said before the first write, so that a run that is killed has said it too. */
-export function sayBackup({ file, earlier }: Backup, { command }: Wording): string {
-  const saved = earlier
-    ? `Saved what is left of the history in ${file}. The run that was stopped saved all of it in ${earlier}.`
-    : `Saved the history in ${file}. It holds the release's values and Secrets.`;
-  // A client-side apply would copy each record into an annotation, which has no room for it.
-  const restore = command('kubectl', 'apply', '--server-side', '--force-conflicts', '-f', earlier ?? file);
-  return `${saved}\nTo restore it (the next upgrade then marks the objects again):\n  ${restore}\n`;
+  const report = { ...buildReport(outcome, countStates(DISOWN_STATES, objects), objects), revisions, backup };
+  return resultOf(report, { failure, advice: failure ? undefined : adviceAfter(outcome) });
 }
 
 function adviceAfter({ whole, revisions, dryRun }: DisownOutcome): string | undefined {

@@ -1,48 +1,66 @@
+import { existsSync } from 'node:fs';
+import type * as v from 'valibot';
 import { identify, unattributed } from '../../../cluster/attribution.js';
-import type { TargetRelease } from '../../../cluster/cluster.js';
-import { confirmRemoved, confirmRetired, forgetRelease, refuseIfBusy } from '../../../cluster/history.js';
-import { findNamed, storedObjects } from '../../../cluster/stored-objects.js';
+import { type TargetRelease, targetRelease } from '../../../cluster/cluster.js';
+import { refuseIfBusy } from '../../../cluster/history.js';
+import { missingPermissions, needsOf } from '../../../cluster/permissions.js';
+import { type StoredObject, storedObjects } from '../../../cluster/stored-objects.js';
+import { wordingFor } from '../../../cluster/wording.js';
 import { UsageError } from '../../../model/errors.js';
 import { keyOf } from '../../../model/kubernetes.js';
 import { describeRelease } from '../../../model/marks.js';
-import type { DisownOptions } from '../../../model/options.js';
-import { eventFor } from '../../../plan/events.js';
-import { deleteHistory, removeFromHistory, retire, revisionsListing } from '../../../plan/history.js';
+import {
+  backUpHistory,
+  confirmHistory,
+  deleteHistory,
+  removeFromHistory,
+  retire,
+  revisionsListing,
+} from '../../../plan/history.js';
+import { eventFor, type Plan, withoutIdle } from '../../../plan/plan.js';
+import { hasActions, metadataStep, stageOf, withWarnings } from '../../../plan/step.js';
 import { markedName } from '../../../releases/history.js';
+import { buildReport, countStates } from '../../../report/build.js';
 import { type Outcome, outcomeOf } from '../../../report/outcome.js';
-import { backupPath, isBackupOf, saveRevisions } from '../../../runner/backup.js';
-import { Handover } from '../handover.js';
-import type { DisownState, HandoverStep } from '../plan.js';
+import { TABLE_VIEWS } from '../../../report/text.js';
+import { freePath } from '../../../system/backup-path.js';
+import { checkWritable } from '../../../system/files.js';
+import type { Task } from '../../../task/task.js';
+import { blockLockedObjects, isBlocked, runHandover } from '../handover.js';
+import { disownOptions } from '../options.js';
+import { DISOWN_STATES, type DisownState, type HandoverStep } from '../plan.js';
+import type { DisownReport } from '../schema.js';
+import { findNamed, isBackupOf } from './named.js';
 import { containersLeft, disownNote, disownObject, earlierDisowns } from './plan.js';
-
-export interface Backup {
-  file: string;
-  /** Where a run that was stopped saved the history while it was whole. */
-  earlier: string | undefined;
-}
+import { disownResult } from './report.js';
 
 export interface DisownOutcome extends Outcome<HandoverStep<DisownState>> {
   whole: boolean;
   revisions: number[];
-  backup?: Backup | undefined;
+  backup?: string | undefined;
 }
 
+export const disownTask: Task<typeof disownOptions, DisownReport> = {
+  options: disownOptions,
+  run: async (cluster, options) =>
+    disownResult(await disownObjects(targetRelease(cluster, options.release), options), wordingFor(cluster)),
+  emptyReport: (call) => buildReport(call, countStates(DISOWN_STATES, []), []),
+  views: TABLE_VIEWS,
+};
+
 /** The history goes first: an object that has lost its guard must be one that Helm no longer knows. */
-export async function disown(
+async function disownObjects(
   target: TargetRelease,
-  options: DisownOptions,
-  onSaved?: (backup: Backup) => void,
+  options: v.InferOutput<typeof disownOptions>,
 ): Promise<DisownOutcome> {
   const { cluster, release } = target;
-  const { objects: names = [], dryRun = false } = options;
+  const { objects: names = [], dryRun = false, backup: wanted = `${release.name}-history.yaml` } = options;
   const [history, author] = await Promise.all([
     cluster.storage.read(release, { uninstalled: true }),
     identify(cluster, options.reason),
   ]);
   if (history && history.latest.status !== 'uninstalling') refuseIfBusy(cluster, history);
   const whole = names.length === 0 ? history : undefined;
-  const wanted = options.backup ?? `${release.name}-history.yaml`;
-  // The backup is all that tells a rerun after the last write from a typo.
   if (names.length === 0 && !whole && !isBackupOf(wanted, release)) {
     throw new UsageError(
       `${describeRelease(release)} does not exist on ${cluster.ref.server}`,
@@ -53,49 +71,43 @@ export async function disown(
   const marked = history ? markedName(history) : release;
   const objects = whole ? await storedObjects(cluster, whole) : await findNamed(cluster, history, marked, names);
   const leaving = new Set(objects.map(keyOf));
-  const handover = new Handover(cluster, objects, (object) => {
-    const step = disownObject(object, marked, history);
-    return { ...step, notes: [...step.notes, ...containersLeft(object, history, leaving)] };
-  });
+  const decide = (object: StoredObject) =>
+    withWarnings(
+      metadataStep(object, disownObject(object, marked, history)),
+      ...containersLeft(object, history, leaving),
+    );
+  const steps = await blockLockedObjects(cluster, objects.map(decide));
   const revisions = whole?.revisions ?? (history ? revisionsListing(history, objects) : []);
-  const end = (more: Partial<DisownOutcome> = {}): DisownOutcome => {
-    const { steps, wrote } = handover;
-    return outcomeOf(target, dryRun, {
-      steps,
-      wrote,
-      whole: names.length === 0,
-      revisions: revisions.map(({ number }) => number),
-      ...more,
-    });
-  };
-  await handover.blockLocked();
-  if (handover.blocked || (revisions.length === 0 && !handover.steps.some(({ patch }) => patch))) return end();
+  const outcome = outcomeOf(target, dryRun, {
+    steps,
+    whole: names.length === 0,
+    revisions: revisions.map(({ number }) => number),
+  });
+  if (steps.some(isBlocked) || (revisions.length === 0 && !steps.some(hasActions))) return outcome;
 
   const { attribution } = author;
-  const file = revisions.length > 0 ? backupPath(wanted) : undefined;
-  const note = file ? disownNote(attribution, file, whole ? undefined : objects) : {};
-  const edits = whole
-    ? retire(whole, `Disowned by ${attribution.by}`, note)
-    : history
-      ? removeFromHistory(history, objects, note)
-      : [];
-  const failure =
-    unattributed(author, 'disown') ??
-    (await handover.missingPermissions([...edits, ...(whole ? deleteHistory(whole) : [])]));
-  if (failure || dryRun) return end({ failure });
+  const event = eventFor('Disowned', 'Taken out of', release, attribution);
+  let plan: Plan = withoutIdle([stageOf(steps, 'metadata', "remove Helm's marks and the guard", { event })]);
+  const file = freePath(wanted);
+  if (history && revisions.length > 0) {
+    checkWritable(wanted);
+    const note = disownNote(attribution, file, whole ? undefined : objects);
+    const earlier = whole && earlierDisowns(whole).find((run) => !run.objects)?.backup;
+    const backup = backUpHistory(revisions, file, wordingFor(cluster), earlier);
+    plan = whole
+      ? [
+          backup,
+          ...retire(whole, `Disowned by ${attribution.by}`, note),
+          confirmHistory(whole),
+          ...plan,
+          confirmHistory(whole),
+          ...deleteHistory(whole),
+        ]
+      : [backup, ...removeFromHistory(history, objects, note), confirmHistory(history, objects), ...plan];
+  } else if (history) plan.unshift(confirmHistory(history, objects));
+  const failure = unattributed(author, 'disown') ?? (await missingPermissions(cluster, needsOf(plan)));
+  if (failure || dryRun) return { ...outcome, plan, failure };
 
-  const backup = file
-    ? { file, earlier: whole && earlierDisowns(whole).find((run) => !run.objects)?.backup }
-    : undefined;
-  if (backup) {
-    saveRevisions(backup.file, revisions);
-    onSaved?.(backup);
-  }
-  const stoppedBy = await handover.attempt(async () => {
-    await handover.writeHistory(edits);
-    if (history) await (whole ? confirmRetired(cluster, history) : confirmRemoved(cluster, history, objects));
-    await handover.writeMarks('disowned', eventFor('Disowned', 'Taken out of', release, attribution));
-    if (whole) await forgetRelease(cluster, whole);
-  });
-  return end({ backup, failure: stoppedBy });
+  const result = await runHandover<DisownState>(cluster, plan, steps, { done: 'disowned', decide });
+  return { ...outcome, ...result, plan, backup: existsSync(file) ? file : undefined };
 }

@@ -1,5 +1,8 @@
+import type { AdoptionOptions } from '../../../adoption/options.js';
 import { Overrides } from '../../../adoption/overrides.js';
 import { Planner } from '../../../adoption/planner.js';
+import { ROUTES } from '../../../adoption/planning.js';
+import type { AdoptionOutcome } from '../../../adoption/step.js';
 import { helmApplyMode } from '../../../cluster/apply-mode.js';
 import { chartSource } from '../../../cluster/chart-source.js';
 import { type Cluster, type TargetRelease, targetRelease } from '../../../cluster/cluster.js';
@@ -12,10 +15,9 @@ import { Helm } from '../../../helm/program.js';
 import { ReleaseStorage } from '../../../helm/storage.js';
 import { quote } from '../../../manifests/edit.js';
 import { dig } from '../../../model/json.js';
-import type { AdoptionOptions } from '../../../model/options.js';
+import type { Release } from '../../../model/refs.js';
 import { type Driver, type History, markedName } from '../../../releases/history.js';
-import { type AdoptionOutcome, outcomeOf } from '../../../report/outcome.js';
-import type { Release } from '../../../report/schema.js';
+import { outcomeOf } from '../../../report/outcome.js';
 import { checkRender, fullnameOverrides, type RenameCheck } from './obstacles.js';
 
 /** The flags with which a refused rename goes through. */
@@ -49,9 +51,9 @@ export class RenamedChart {
   }
 
   async check(held: StoredObject[], source = this.source): Promise<RenameCheck> {
-    const choices = new Overrides(this.options);
-    const render = await locate(this.target, { ...source, ignores: (object) => choices.names('skip', object) });
-    return checkRender(held, render, choices);
+    const overrides = new Overrides(this.options);
+    const render = await locate(this.target, { ...source, ignores: (object) => overrides.names('skip', object) });
+    return checkRender(held, render, overrides);
   }
 
   /** Tries the flags on a second render, so that they are offered only where they work. */
@@ -84,7 +86,7 @@ export class RenamedChart {
     }));
     const options = {
       ...this.options,
-      route: 'deploy',
+      route: ROUTES.deploy,
       dryRun: true,
       mode: helmApplyMode(owner, request.args),
     } as const;

@@ -4,28 +4,56 @@ import type { StoredObject } from '../../../cluster/stored-objects.js';
 import { isRollingWorkload } from '../../../compare/workloads.js';
 import type { Rendered } from '../../../manifests/objects.js';
 import { isSkipped, type Observed } from '../../../manifests/observed.js';
-import { finding } from '../../../model/finding.js';
 import { asList, asText, dig, toJson } from '../../../model/json.js';
-import { keyOf, refOf } from '../../../model/kubernetes.js';
-import { decided, isRefused } from '../../../plan/plan.js';
+import { keyOf, nameOf, refOf } from '../../../model/kubernetes.js';
+import type { ObjectRef } from '../../../model/refs.js';
+import { withWarnings } from '../../../plan/step.js';
 import type { Revision } from '../../../releases/revision.js';
-import type { HandoverNote, HandoverStep, Obstacle, RenameState } from '../plan.js';
+import type { HandoverStep, RenameState } from '../plan.js';
 import type { Renaming } from './plan.js';
-
-/** What the next upgrade under the new name would do to an object, that a rename promises not to do. */
-export type RenameCheck = (object: StoredObject) => { obstacle?: Obstacle | undefined; notes?: HandoverNote[] };
 
 const MAX_NAME = 63;
 
-export function checked(step: HandoverStep<RenameState>, check: RenameCheck | undefined): HandoverStep<RenameState> {
-  const { obstacle, notes = [] } = check?.(step) ?? {};
+/** Without a chart we can only suspect these. */
+const SUSPICIONS = {
+  'name-in-name': "has the release's name in its own, which the next upgrade may change",
+  'name-in-selector': "has the release's name in its selector, which the next upgrade may change",
+  'namespace-may-follow':
+    "takes its namespace from the release's, or may: an upgrade would create it anew in the other, and delete it here",
+};
+
+/** Why an object would not come through a rename as it is. */
+export type Obstacle =
+  | { code: keyof typeof SUSPICIONS }
+  /** `successor` is what Helm would create in its place. */
+  | { code: 'not-rendered'; successor: ObjectRef | undefined }
+  | { code: 'selector-changes'; workload: boolean };
+
+/** Tells what the next upgrade under the new name would do to an object, that a rename promises not to do. */
+export type RenameCheck = (object: StoredObject) => { obstacle?: Obstacle | undefined; warnings?: string[] };
+
+export function blockIfObstructed(
+  step: HandoverStep<RenameState>,
+  check: RenameCheck | undefined,
+): HandoverStep<RenameState> {
+  const { obstacle, warnings = [] } = check?.(step) ?? {};
   // The patch stays, so that a lock is found in the same run.
   return obstacle
-    ? { ...step, state: 'blocked', reason: obstacle, notes: [] }
-    : { ...step, notes: [...step.notes, ...notes] };
+    ? { ...step, state: 'blocked', reason: sayObstacle(obstacle), warnings: [] }
+    : withWarnings(step, ...warnings);
 }
 
-/** Judges by the stored revision alone. Its chart cannot be rendered again, since Helm stores no subcharts. */
+function sayObstacle(obstacle: Obstacle): string {
+  if (obstacle.code === 'selector-changes')
+    return `its selector would change${obstacle.workload ? ', and cannot in place' : ''}`;
+  if (obstacle.code !== 'not-rendered') return SUSPICIONS[obstacle.code];
+  const { successor } = obstacle;
+  return successor
+    ? `would be created anew as ${nameOf(successor)}`
+    : 'is not rendered under the new name, and would leave the release';
+}
+
+/** Goes by the stored revision alone. Its chart cannot be rendered again, since Helm stores no subcharts. */
 export function checkStored(revision: Revision, { from, to }: Renaming): RenameCheck {
   const mayUse = usesInChart(revision);
   const asWord = new RegExp(`(?<![a-z\\d])${from.name.replaceAll('.', '\\.')}(?![a-z\\d])`);
@@ -40,14 +68,17 @@ export function checkStored(revision: Revision, { from, to }: Renaming): RenameC
     const content = current.content();
     if (valuesIn(selectorsOf(content)).some(shows)) return { obstacle: { code: 'name-in-selector' } };
     if (leftBehind && (!current.namespace || followsNamespace)) return { obstacle: { code: 'namespace-may-follow' } };
+    const restarts = builtFromName && valuesIn(dig(content, 'spec', 'template')).some(shows);
     return {
-      notes: builtFromName && valuesIn(dig(content, 'spec', 'template')).some(shows) ? [{ code: 'name-in-pods' }] : [],
+      warnings: restarts
+        ? ["has the release's name in its pod template, so the next upgrade may restart its pods"]
+        : [],
     };
   };
 }
 
-/** Judges by the chart's render under the new name. */
-export function checkRender(held: StoredObject[], render: Observed[], choices: Overrides): RenameCheck {
+/** Goes by the chart's render under the new name. */
+export function checkRender(held: StoredObject[], render: Observed[], overrides: Overrides): RenameCheck {
   const rendered = new Map(render.filter((object) => !isSkipped(object)).map((object) => [keyOf(object), object]));
   const existing = new Set(held.filter(({ current }) => current).map(keyOf));
   const created = [...rendered.values()].filter((object) => !existing.has(keyOf(object)));
@@ -70,7 +101,7 @@ export function checkRender(held: StoredObject[], render: Observed[], choices: O
     const workload = isRollingWorkload(object);
     const passes =
       !changesSelector(object) ||
-      (workload ? choices.names('recreate', object) : acceptsGap(choices, object)) ||
+      (workload ? overrides.names('recreate', object) : overrides.allows('selector-merge', object)) ||
       (!workload && recreatedIn.has(object.namespace));
     return passes ? {} : { obstacle: { code: 'selector-changes', workload } };
   };
@@ -94,13 +125,6 @@ export function fullnameOverrides({ body }: Revision, release: string, names: st
     const value = values.find((prefix) => names.some((name) => name.startsWith(prefix)));
     return value ? [`${key}=${value}`] : [];
   });
-}
-
-function acceptsGap(choices: Overrides, object: StoredObject): boolean {
-  const findings = [finding({ code: 'selector-merge', service: object, selector: {} })];
-  return !isRefused(
-    choices.applyOverrides({ ...object, ...decided('owned', { code: 'owned' }), findings, actions: {} }),
-  );
 }
 
 function selectorsOf(content: ReturnType<Rendered['content']>): unknown[] {

@@ -2,19 +2,19 @@ import * as v from 'valibot';
 import type { StoredObject } from '../../../cluster/stored-objects.js';
 import { type Edit, editStream } from '../../../manifests/edit.js';
 import type { Rendered } from '../../../manifests/objects.js';
-import { Failure } from '../../../model/errors.js';
 import { asText, dig, isEmpty, tryParseJson } from '../../../model/json.js';
-import { type LiveMetadata, locatedOf } from '../../../model/kubernetes.js';
-import { helmMarks, isSameRelease, markedFor, markedRelease, RECORD } from '../../../model/marks.js';
-import { type AdoptionRecord, type Attribution, readRecord, requireRecord } from '../../../ownership/record.js';
-import { asRead } from '../../../plan/actions.js';
+import { locatedOf, type StringMap } from '../../../model/kubernetes.js';
+import { describeRelease, helmMarks, isSameRelease, markedFor, markedRelease, RECORD } from '../../../model/marks.js';
+import { type Release, ReleaseSchema } from '../../../model/refs.js';
+import { type AdoptionRecord, type Attribution, recordIfReadable, requireRecord } from '../../../ownership/record.js';
+import { asRead } from '../../../plan/action.js';
 import { latestFirst, retire } from '../../../plan/history.js';
 import type { WriteStage } from '../../../plan/plan.js';
+import type { MetadataChange } from '../../../plan/step.js';
 import { encodeRecord, recordName } from '../../../releases/codec.js';
 import type { History } from '../../../releases/history.js';
 import type { Revision } from '../../../releases/revision.js';
-import { type Release, ReleaseSchema } from '../../../report/schema.js';
-import { type HandoverStep, handedOver, otherManagers, type RenameState } from '../plan.js';
+import { BELONGS, leftAsItIs, MISSING, otherManagers, type RenameState } from '../plan.js';
 
 export interface Renaming {
   from: Release;
@@ -66,7 +66,7 @@ export function copyHistory(
 ): WriteStage[] {
   const { to } = renaming;
   const namespaced = new Set(objects.flatMap(({ namespace, copies }) => (namespace ? copies : [])));
-  return latestFirst(old, 'copy', old.revisions, (revision) => {
+  return latestFirst(old, `copy the history to ${describeRelease(to)}`, old.revisions, (revision) => {
     const original = revision.record.live.metadata.uid;
     const body = encodeRecord(revision, {
       release: to,
@@ -90,9 +90,9 @@ function renamedManifest(revision: Revision, to: Release, namespaced: Set<Render
   const edits = new Map<Rendered, Edit>();
   for (const object of revision.objects) {
     const namespace = revision.namespaceOf(object);
-    const record = readRecord({ ...object, namespace }, { annotations: object.annotations } as LiveMetadata);
+    const record = recordIfReadable({ ...object, namespace }, { annotations: object.annotations as StringMap });
     const edit = {
-      ...(record && !(record instanceof Failure) && { annotations: { [RECORD]: renamedRecord(record, to) } }),
+      ...(record && { annotations: { [RECORD]: renamedRecord(record, to) } }),
       // Helm would look for it beside the records, and on uninstall delete whatever has its name there.
       ...(!object.namespace && namespace !== to.namespace && namespaced.has(object) && { namespace }),
     };
@@ -112,26 +112,20 @@ function renamedRecord(record: AdoptionRecord, to: Release): string {
 }
 
 /** `from` is the release as its objects' marks name it. */
-export function renameObject(object: StoredObject, { from, to }: Renaming): HandoverStep<RenameState> {
-  if (!object.live) return handedOver(object, 'absent', { code: 'missing' });
+export function renameObject(object: StoredObject, { from, to }: Renaming): MetadataChange<RenameState> {
+  if (!object.live) return MISSING;
   const { metadata } = object.live;
-  const release = markedRelease(metadata);
-  if (isSameRelease(release, to)) return handedOver(object, 'unchanged', { code: 'has-new-name' });
+  if (isSameRelease(markedRelease(metadata), to)) return { state: 'unchanged', reason: 'has the new name already' };
   const marked = markedFor(metadata, from);
-  if (marked !== 'this')
-    return handedOver(
-      object,
-      'unchanged',
-      marked === 'none' ? { code: 'unmarked' } : { code: 'other-release', release },
-    );
+  if (marked !== 'this') return leftAsItIs(metadata, marked);
 
   const record = requireRecord(object, metadata);
   const annotations = {
     ...helmMarks(to).annotations,
     ...(record && isSameRelease(record.release, from) && { [RECORD]: renamedRecord(record, to) }),
   };
-  const notes = otherManagers(object, metadata);
+  const warnings = otherManagers(object, metadata);
   if (object.namespace === from.namespace && from.namespace !== to.namespace)
-    notes.push({ code: 'stays-in-namespace' });
-  return handedOver(object, 'renamable', { code: 'marked' }, { notes, patch: { annotations } });
+    warnings.push("stays where it is: only the release's records move");
+  return { state: 'renamable', reason: BELONGS, warnings, patch: { annotations } };
 }

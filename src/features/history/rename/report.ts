@@ -1,37 +1,36 @@
 import { adoptionResult, deployResult } from '../../../adoption/report.js';
-import type { Result } from '../../../cli/reports/result.js';
 import type { Flag } from '../../../helm/pflag.js';
 import { Failure, Refusal } from '../../../model/errors.js';
 import { keyOf, nameOf } from '../../../model/kubernetes.js';
 import { describeRelease } from '../../../model/marks.js';
-import type { RenameOptions } from '../../../model/options.js';
 import { count } from '../../../model/text.js';
 import type { Wording } from '../../../model/wording.js';
-import { buildReport, countStates, warningLines } from '../../../report/build.js';
+import { buildReport, countStates, type Result, reportedObject, resultOf } from '../../../report/build.js';
+import type { RenameRequest } from '../options.js';
 import { RENAME_STATES } from '../plan.js';
-import { handedOverObject, handoverFailure, isWorthReporting, listBlocked } from '../report.js';
+import { handoverFailure, isWorthReporting, listBlocked } from '../report.js';
 import type { RenameReport } from '../schema.js';
 import type { RenameFlags } from './chart.js';
 import type { RenameOutcome } from './run.js';
 
 /** What the user asked for, so that a remedy can repeat it. */
 interface Call {
-  options: RenameOptions;
+  options: RenameRequest;
   helmFlags: Flag[];
 }
 
 export function renameResult(outcome: RenameOutcome, call: Call, wording: Wording): Result<RenameReport> {
   const { steps, checks, deployed, to, revisions, dryRun } = outcome;
-  const deploy = deployed ? deployResult(deployed, wording) : checks && adoptionResult(checks, [], wording);
+  const deploy = deployed ? deployResult(deployed, wording) : checks && adoptionResult(checks, { wording });
   const findings = new Map(deploy?.report.objects.map((object) => [keyOf(object), object.findings]));
-  const own = steps.filter(isWorthReporting).map(handedOverObject);
+  const own = steps.filter(isWorthReporting).map((step) => reportedObject(step, step.reason));
   const objects = own.map((object) => ({ ...object, findings: findings.get(keyOf(object)) ?? [] }));
   const failure =
     handoverFailure(outcome, wording) ??
     refusalOf(outcome, call, wording) ??
     (deployed ? unfinished(outcome, deploy?.failure) : deploy?.failure);
   const report = {
-    ...buildReport(outcome, countStates(RENAME_STATES, objects), objects, failure),
+    ...buildReport(outcome, countStates(RENAME_STATES, objects), objects),
     to,
     revisions,
     deploy: deploy?.report,
@@ -40,7 +39,7 @@ export function renameResult(outcome: RenameOutcome, call: Call, wording: Wordin
   const advice = failure
     ? undefined
     : `${carried}${call.options.chart ? `, and ${dryRun ? 'deploy' : 'deployed'} the chart` : ''}.`;
-  return { report, failure, warnings: [...warningLines(own), ...(deploy?.warnings ?? [])], advice };
+  return resultOf(report, { failure, warnings: deploy?.report.warnings, advice });
 }
 
 function unfinished({ to }: RenameOutcome, failure: Failure | undefined): Failure | undefined {
@@ -65,7 +64,7 @@ function refusalOf(outcome: RenameOutcome, call: Call, wording: Wording): Refusa
 }
 
 function remedyFor(
-  { release, to, way, cliArgs = ['CHART'], steps }: RenameOutcome,
+  { release, to, way, cliArgs = ['CHART'], movesObjects }: RenameOutcome,
   call: Call,
   { ours }: Wording,
 ): string {
@@ -80,9 +79,8 @@ function remedyFor(
       'Run this, with any other flags that you gave:',
       again(...repeated(call), ...flagsOf(way)),
     ].join('\n');
-  const elsewhere = steps.some(({ reason, name }) => reason.code === 'not-rendered' && reason.successor?.name === name);
   return [
-    elsewhere
+    movesObjects
       ? '--to-namespace moves only the records. Make the chart name the namespace of these objects, as many do with --set namespaceOverride=NAMESPACE.'
       : 'Make the chart render these names under the new release name, by its values or its templates.',
     `An object that is meant to leave the release can do so first, and keep running:\n  ${ours('disown', release.name, 'TYPE/NAME', '-n', release.namespace)}`,

@@ -1,28 +1,37 @@
 import { type DeployOutcome, deploy } from '../../../adoption/deploy.js';
-import { goesAhead } from '../../../adoption/step.js';
+import { helmRun } from '../../../adoption/helm-plan.js';
+import { type AdoptionOutcome, goesAhead } from '../../../adoption/step.js';
 import { identify, unattributed } from '../../../cluster/attribution.js';
-import type { Cluster, TargetRelease } from '../../../cluster/cluster.js';
-import { confirmRetired, forgetRelease, refuseIfBusy } from '../../../cluster/history.js';
+import { type Cluster, type TargetRelease, targetRelease } from '../../../cluster/cluster.js';
+import { refuseIfBusy } from '../../../cluster/history.js';
+import { missingPermissions, needsOf } from '../../../cluster/permissions.js';
 import { dryRunAction } from '../../../cluster/send.js';
-import { storedObjects } from '../../../cluster/stored-objects.js';
+import { type StoredObject, storedObjects } from '../../../cluster/stored-objects.js';
+import { wordingFor } from '../../../cluster/wording.js';
 import { HelmArguments } from '../../../helm/arguments.js';
 import type { Flag } from '../../../helm/pflag.js';
 import { isNotFound } from '../../../kube/api-error.js';
 import { Refusal, UsageError } from '../../../model/errors.js';
 import { dig } from '../../../model/json.js';
-import { checkNamespace, checkReleaseName, describeRelease, isSameRelease } from '../../../model/marks.js';
-import type { RenameOptions } from '../../../model/options.js';
-import { eventFor } from '../../../plan/events.js';
-import { deleteHistory } from '../../../plan/history.js';
-import type { WriteStage } from '../../../plan/plan.js';
+import { describeRelease, isSameRelease } from '../../../model/marks.js';
+import type { Release } from '../../../model/refs.js';
+import { confirmHistory, deleteHistory } from '../../../plan/history.js';
+import { eventFor, type WriteStage, withoutIdle } from '../../../plan/plan.js';
+import { hasActions, metadataStep, stageOf } from '../../../plan/step.js';
 import { type History, markedName } from '../../../releases/history.js';
-import { type AdoptionOutcome, type Outcome, outcomeOf } from '../../../report/outcome.js';
-import type { Release } from '../../../report/schema.js';
-import { Handover } from '../handover.js';
-import type { HandoverStep, RenameState } from '../plan.js';
+import { buildReport, countStates } from '../../../report/build.js';
+import { type Outcome, outcomeOf } from '../../../report/outcome.js';
+import { tableView, warningLines } from '../../../report/text.js';
+import { helmArgumentsOf } from '../../../task/sources.js';
+import type { Task } from '../../../task/task.js';
+import { blockLockedObjects, isBlocked, runHandover } from '../handover.js';
+import { type RenameRequest, renameOptions } from '../options.js';
+import { type HandoverStep, RENAME_STATES, type RenameState } from '../plan.js';
+import type { RenameReport } from '../schema.js';
 import { RenamedChart, type RenameFlags } from './chart.js';
-import { checked, checkStored } from './obstacles.js';
+import { blockIfObstructed, checkStored } from './obstacles.js';
 import { copyHistory, progressOf, type Renaming, renameDescription, renameObject, retireRenamed } from './plan.js';
+import { renameResult } from './report.js';
 
 export interface RenameOutcome extends Outcome<HandoverStep<RenameState>> {
   to: Release;
@@ -32,16 +41,36 @@ export interface RenameOutcome extends Outcome<HandoverStep<RenameState>> {
   checks?: AdoptionOutcome | undefined;
   way?: RenameFlags | undefined;
   deployed?: DeployOutcome | undefined;
+  /** The chart would create an object anew under the same name, in the new namespace. */
+  movesObjects?: boolean;
 }
+
+export const renameTask: Task<typeof renameOptions, RenameReport> = {
+  options: renameOptions,
+  async run(cluster, options) {
+    const helmFlags = helmArgumentsOf('upgrade', options).omit('dry-run').flags;
+    const outcome = await renameRelease(targetRelease(cluster, options.release), options, helmFlags);
+    return renameResult(outcome, { options, helmFlags }, wordingFor(cluster));
+  },
+  emptyReport: (call) => buildReport(call, countStates(RENAME_STATES, []), []),
+  views: {
+    text: tableView,
+    // The deploy's report has the findings of every rendered object, also of those that are new.
+    warnings: ({ objects, deploy: deployed }) => [
+      ...warningLines(objects, () => false),
+      ...warningLines([...(deployed?.objects ?? []), ...(deployed?.dropped ?? [])]),
+    ],
+  },
+};
 
 /**
  * Copies the history, retires the old release, renames the marks, deploys, and then deletes the old records. At each
  * point one release can act on the objects, and a rerun goes on from there.
  */
-export async function rename(target: TargetRelease, options: RenameOptions, helmFlags: Flag[]): Promise<RenameOutcome> {
+async function renameRelease(target: TargetRelease, options: RenameRequest, helmFlags: Flag[]): Promise<RenameOutcome> {
   const { cluster, release: from } = target;
   const { dryRun = false } = options;
-  const to = { name: checkReleaseName(options.to), namespace: checkNamespace(options.toNamespace ?? from.namespace) };
+  const to = { name: options.to, namespace: options.toNamespace ?? from.namespace };
   const renaming = { from, to };
   if (options.chart === undefined && helmFlags[0])
     throw new UsageError(`--${helmFlags[0].name} needs a chart`, 'Name the chart after the new name.');
@@ -60,44 +89,40 @@ export async function rename(target: TargetRelease, options: RenameOptions, helm
   const chart = upgrade ? await RenamedChart.render(cluster, history, to, upgrade, options) : undefined;
   const objects = await storedObjects(cluster, history);
   const check = chart ? await chart.check(objects) : old && checkStored(history.deployed ?? history.latest, marks);
-  const handover = new Handover(cluster, objects, (object) => checked(renameObject(object, marks), check));
-  const result: Partial<RenameOutcome> = { cliArgs: chart?.source.cliArgs };
-  const end = (more: Partial<RenameOutcome> = {}): RenameOutcome => {
-    const { steps, wrote } = handover;
-    return outcomeOf(target, dryRun, {
-      steps,
-      wrote,
-      to,
-      revisions: history.revisions.map(({ number }) => number),
-      ...result,
-      ...more,
-    });
-  };
-  await handover.blockLocked();
-  if (handover.blocked) return end({ way: await chart?.wayThrough(objects, from) });
-  // With some marks renamed and others not, neither release can answer for them. The deploy checks again anyway.
-  const halfMarked = history !== old && handover.steps.some(({ patch }) => patch);
-  result.checks = halfMarked ? undefined : await chart?.plan();
-  if (result.checks && !goesAhead(result.checks)) return end();
+  const decide = (object: StoredObject) => blockIfObstructed(metadataStep(object, renameObject(object, marks)), check);
+  const steps = await blockLockedObjects(cluster, objects.map(decide));
+  const revisions = history.revisions.map(({ number }) => number);
+  const outcome: RenameOutcome = outcomeOf(target, dryRun, { steps, to, revisions, cliArgs: chart?.source.cliArgs });
+  if (steps.some(isBlocked)) {
+    const movesObjects = objects.some(
+      (object) => dig(check?.(object), 'obstacle', 'successor', 'name') === object.name,
+    );
+    return { ...outcome, movesObjects, way: await chart?.wayThrough(objects, from) };
+  }
+  // With some marks renamed and others not, neither release owns all objects. The deploy checks again anyway.
+  const halfMarked = history !== old && steps.some(hasActions);
+  outcome.checks = halfMarked ? undefined : await chart?.plan();
+  if (outcome.checks && !goesAhead(outcome.checks)) return outcome;
 
   const copies = history === old ? copyHistory({ old, renamed }, renaming, attribution, objects) : [];
-  const retirement = old ? retireRenamed(old, renaming, attribution) : [];
-  const failure =
-    unattributed(author, 'rename') ??
-    (await handover.missingPermissions([...copies, ...retirement, ...(old ? deleteHistory(old) : [])]));
-  if (failure) return end({ failure });
-  await tryFirst(cluster, copies);
-  if (dryRun) return end();
+  const event = eventFor('Renamed', `${renameDescription(from)} to`, to, attribution);
+  const plan = withoutIdle([
+    ...copies,
+    ...(old ? [...retireRenamed(old, renaming, attribution), confirmHistory(old)] : []),
+    stageOf(steps, 'metadata', "write the new name in Helm's marks", { event }),
+    ...(chart ? [helmRun(chart.request.args)] : []),
+    ...(old ? [confirmHistory(old), ...deleteHistory(old)] : []),
+  ]);
+  const failure = unattributed(author, 'rename') ?? (await missingPermissions(cluster, needsOf(plan)));
+  if (!failure) await tryFirst(cluster, copies);
+  if (failure || dryRun) return { ...outcome, plan, failure };
 
-  const stoppedBy = await handover.attempt(async () => {
-    await handover.writeHistory([...copies, ...retirement]);
-    if (old) await confirmRetired(cluster, old);
-    await handover.writeMarks('renamed', eventFor('Renamed', `${renameDescription(from)} to`, to, attribution));
-    result.deployed = chart && (await deploy(chart.target, chart.request, options));
-    if (result.deployed && (!goesAhead(result.deployed) || result.deployed.helm?.code !== 0)) return;
-    if (old) await forgetRelease(cluster, old);
-  });
-  return end({ failure: stoppedBy });
+  const runHelm = async () => {
+    outcome.deployed = chart && (await deploy(chart.target, chart.request, options));
+    return outcome.deployed?.helm?.code === 0 && goesAhead(outcome.deployed);
+  };
+  const result = await runHandover<RenameState>(cluster, plan, steps, { done: 'renamed', decide, runHelm });
+  return { ...outcome, ...result, plan };
 }
 
 /** `history` is the one that stands for the release: the old one, until it is retired. */

@@ -3,22 +3,20 @@ import { touchesPodTemplate } from '../../../compare/fields.js';
 import { contentOf } from '../../../compare/normalise.js';
 import { formatPath } from '../../../compare/path.js';
 import { unique } from '../../../model/collections.js';
-import { keyOf, type LiveObject, type Located, refOf } from '../../../model/kubernetes.js';
+import { type Existing, keyOf, refOf } from '../../../model/kubernetes.js';
 import { HOOK, isOwnedBy, isSameRelease } from '../../../model/marks.js';
-import type { ObjectRef, Release } from '../../../report/schema.js';
+import type { ObjectRef, Release } from '../../../model/refs.js';
 import type { Fate, StepEffect, StepToPlay, Surprise } from './steps.js';
 
-export type Seen = Located & { live: LiveObject };
-
 /** The scratch cluster's objects at one moment, by key. */
-export type ClusterSnapshot = Map<string, Seen>;
+export type ClusterSnapshot = Map<string, Existing>;
 
 /** What the scratch cluster showed of one step. */
 export interface Evidence {
   before: ClusterSnapshot;
   after: ClusterSnapshot;
   /** What the watch saw go. That includes what came and went within the step. */
-  deleted: Seen[];
+  deleted: Existing[];
 }
 
 /** Whose each object is to delete. */
@@ -70,19 +68,19 @@ export function effectsOf(step: StepToPlay, evidence: Evidence, stakes: Deletion
   });
 }
 
-function sameObject(a: Seen, b: Seen): boolean {
+function sameObject(a: Existing, b: Existing): boolean {
   return a.live.metadata.uid === b.live.metadata.uid;
 }
 
 /** A finalizer or a missing controller may hold an object for good, but nothing can take its deletion back. */
 function living(snapshot: ClusterSnapshot): ClusterSnapshot {
-  const isEnding = (seen: Seen | undefined) => seen?.live.metadata.deletionTimestamp !== undefined;
-  const home = ({ namespace }: Seen) =>
+  const isEnding = (seen: Existing | undefined) => seen?.live.metadata.deletionTimestamp !== undefined;
+  const home = ({ namespace }: Existing) =>
     snapshot.get(keyOf({ apiVersion: 'v1', kind: 'Namespace', namespace: '', name: namespace }));
   return new Map([...snapshot].filter(([, seen]) => !isEnding(seen) && !isEnding(home(seen))));
 }
 
-function mayDelete(step: StepToPlay, was: Seen, fate: Fate, stakes: DeletionRights): boolean {
+function mayDelete(step: StepToPlay, was: Existing, fate: Fate, stakes: DeletionRights): boolean {
   const key = keyOf(was);
   const { metadata } = was.live;
   if (metadata.annotations?.[HOOK] !== undefined) return true;

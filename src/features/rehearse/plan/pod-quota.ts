@@ -1,6 +1,6 @@
 import type { JsonMap } from '../../../model/json.js';
 import type { Located } from '../../../model/kubernetes.js';
-import type { Action } from '../../../plan/plan.js';
+import type { Action } from '../../../plan/action.js';
 
 const NAME = 'kubectl-adopt-rehearsal';
 const NO_PODS = { pods: '0' };

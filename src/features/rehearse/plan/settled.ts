@@ -1,6 +1,6 @@
 import { asList, dig } from '../../../model/json.js';
-import { groupOf } from '../../../model/kubernetes.js';
-import type { ClusterSnapshot, Seen } from './effects.js';
+import { type Existing, groupOf } from '../../../model/kubernetes.js';
+import type { ClusterSnapshot } from './effects.js';
 
 /** Whether the controllers have done all that they can without nodes. `family` holds every uid that was ever seen. */
 export function isSettled(snapshot: ClusterSnapshot, family: Set<string>): boolean {
@@ -15,7 +15,7 @@ export function isSettled(snapshot: ClusterSnapshot, family: Set<string>): boole
   });
 }
 
-function isReconciled({ apiVersion, kind, live }: Seen): boolean {
+function isReconciled({ apiVersion, kind, live }: Existing): boolean {
   if (groupOf(apiVersion) !== 'apps' || kind === 'ControllerRevision') return true;
   if (dig(live, 'status', 'observedGeneration') !== dig(live, 'metadata', 'generation')) return false;
   const refused = asList(dig(live, 'status', 'conditions')).some((entry) => dig(entry, 'type') === 'ReplicaFailure');

@@ -1,17 +1,15 @@
+import type { AdoptionOptions } from '../../../adoption/options.js';
 import type { Rendered } from '../../../manifests/objects.js';
+import { unique } from '../../../model/collections.js';
 import { asList, asText, dig } from '../../../model/json.js';
-import { groupOf, isCustomResource, type LiveObject, type Located, refOf } from '../../../model/kubernetes.js';
+import { type Existing, groupOf, isCustomResource, type Located, refOf } from '../../../model/kubernetes.js';
 import { isOwnedBy, sparedByUpgrade } from '../../../model/marks.js';
-import type { AdoptionOptions } from '../../../model/options.js';
+import type { ObjectRef, Release } from '../../../model/refs.js';
 import { isNamedBy, parseTypeName } from '../../../model/type-name.js';
 import { isGuarded } from '../../../ownership/guard.js';
-import { type History, listingIn, markedName } from '../../../releases/history.js';
-import type { ObjectRef, Release } from '../../../report/schema.js';
+import { type History, listedObjects, listingIn, markedName } from '../../../releases/history.js';
 import type { Limits } from './playable.js';
 import type { Gap } from './steps.js';
-
-/** An object of the source cluster. */
-export type Original = Located & { live: LiveObject };
 
 /** All that a rehearsal has read from the source cluster. */
 export interface SourceSnapshot {
@@ -23,9 +21,9 @@ export interface SourceSnapshot {
   /** What the stored revisions list that will be rolled back to or uninstalled. */
   stored: Located[];
   /** Those of the last two that are live, and their owners. */
-  originals: Original[];
+  originals: Existing[];
   /** Namespaces, CRDs, StorageClasses and what the chart looks up. The scratch cluster's own will do instead. */
-  supporting: Original[];
+  supporting: Existing[];
   /** The release's own. */
   history: History | undefined;
   /** Of the releases that it is told to take from. */
@@ -44,25 +42,21 @@ export function playableOptions(options: AdoptionOptions, { rendered, stored }: 
     return !name || played.some((object) => isNamedBy(name, object));
   };
   const { allow, skip, exact } = options;
-  const kept = (texts: string[] = []) => [texts].flat().filter(isPlayed);
+  const kept = (texts: string[] = []) => texts.filter(isPlayed);
   return { ...options, allow: kept(allow), skip: kept(skip), exact: typeof exact === 'boolean' ? exact : kept(exact) };
 }
 
 /** What an uninstall deletes, what a rollback restores, and the hooks of both. */
 export function listedInCurrent({ latest, deployed = latest }: History): (ObjectRef & { hook: boolean })[] {
-  return [...new Set([latest, deployed])].flatMap((revision) =>
-    [...revision.objects, ...revision.hooks]
-      .filter(({ generated }) => !generated)
-      .map((object) => ({ ...refOf({ ...object, namespace: revision.namespaceOf(object) }), hook: object.hook })),
-  );
+  return listedObjects(unique([latest, deployed]));
 }
 
-export function ownersOf({ live, namespace }: Original): ObjectRef[] {
+export function ownersOf({ live, namespace }: Existing): ObjectRef[] {
   return (live.metadata.ownerReferences ?? []).map((owner) => refOf({ ...owner, namespace }));
 }
 
 /** Admission looks at the class before it lets a claim grow. */
-export function storageClassOf({ apiVersion, kind, live }: Original): ObjectRef[] {
+export function storageClassOf({ apiVersion, kind, live }: Existing): ObjectRef[] {
   const name = apiVersion === 'v1' && kind === 'PersistentVolumeClaim' && asText(dig(live, 'spec', 'storageClassName'));
   return name ? [{ apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass', namespace: '', name }] : [];
 }
@@ -82,7 +76,7 @@ export function pinnedAddresses({ objects, histories }: SourceSnapshot): Set<str
 }
 
 /** The release that made the object and may delete it: it lists the object, and nothing guards that. */
-export function makerOf(original: Original, histories: History[]): Release | undefined {
+export function makerOf(original: Existing, histories: History[]): Release | undefined {
   const { metadata } = original.live;
   const lists = (history: History) =>
     isOwnedBy(metadata, markedName(history)) && listingIn(history, original) === 'deletable';

@@ -1,10 +1,10 @@
 import { createHmac } from 'node:crypto';
 import { asMap, dig, isMap, type JsonMap, mapValues, toJson, tryParseJson } from '../../../model/json.js';
 import { RECORD, RELEASE_NAME, RELEASE_NAMESPACE } from '../../../model/marks.js';
+import { revealingTexts } from '../../../model/secrets.js';
 
 const BASE64 = /^(?:[A-Za-z\d+/]{4})*(?:[A-Za-z\d+/]{2}==|[A-Za-z\d+/]{3}=)?$/;
-/** A shorter value, such as "true" or "admin", turns up in annotations by chance. */
-const TELLING_LENGTH = 6;
+
 /** What says who owns a Secret. A release may well be named as its database user is. */
 const OWNER_MARKS = [RELEASE_NAME, RELEASE_NAMESPACE, RECORD, 'argocd.argoproj.io/tracking-id'];
 /** Rancher's copy of what it applied is gzipped. */
@@ -26,7 +26,7 @@ export class StandIns {
       );
     const annotations = dig(secret, 'metadata', 'annotations');
     if (!isMap(annotations)) return masked;
-    const values = tellingValues(secret);
+    const values = revealingTexts(secret);
     const mask = (value: unknown, key: string) => this.annotation(key, value, values);
     return { ...masked, metadata: { ...asMap(secret.metadata), annotations: mapValues(annotations, mask) } };
   }
@@ -74,14 +74,4 @@ export class StandIns {
 /** In slices, since the expression needs stack for each group of a long value. */
 function isBase64(value: string): boolean {
   return (value.replace(/[\r\n]/g, '').match(/.{1,4096}/gs) ?? []).every((slice) => BASE64.test(slice));
-}
-
-/** A Secret's longer values, as text and in base64. */
-function tellingValues({ data, stringData }: JsonMap): string[] {
-  return [
-    ...Object.values(asMap(data)).map((value) => Buffer.from(String(value), 'base64')),
-    ...Object.values(asMap(stringData)).map((value) => Buffer.from(String(value))),
-  ]
-    .filter(({ length }) => length >= TELLING_LENGTH)
-    .flatMap((value) => [value.toString(), value.toString('base64')]);
 }

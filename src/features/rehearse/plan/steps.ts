@@ -1,4 +1,4 @@
-import type { ObjectRef, Release } from '../../../report/schema.js';
+import type { ObjectRef, Release } from '../../../model/refs.js';
 
 /** In the order in which they are played. */
 export const REHEARSAL_STEPS = [
@@ -58,16 +58,4 @@ export interface StepToPlay {
   release: Release;
   /** For a rollback. */
   revision?: number;
-}
-
-/** Each is the flag of that name. */
-export interface RehearsalOptions {
-  /** A kubeconfig context to rehearse on, in place of a cluster that is started for it. */
-  on?: string | undefined;
-  /** With `on`: the copied workloads and the hooks may start pods. */
-  allowPods?: boolean | undefined;
-  /** Leave the scratch cluster up, or with `on` what was created there. */
-  keep?: boolean | undefined;
-  /** Copy the Secrets' values, not stand-ins. */
-  realSecrets?: boolean | undefined;
 }

@@ -7,14 +7,22 @@ import { readObject } from '../../../kube/objects.js';
 import { readMany } from '../../../kube/read-many.js';
 import { unique } from '../../../model/collections.js';
 import { Refusal } from '../../../model/errors.js';
-import { holdsOthers, keyOf, type Located, nameOf, namespaceRef, uniqueByKey } from '../../../model/kubernetes.js';
+import {
+  type Existing,
+  holdsOthers,
+  keyOf,
+  type Located,
+  nameOf,
+  namespaceRef,
+  uniqueByKey,
+} from '../../../model/kubernetes.js';
 import { describeRelease, distinctReleases, helmMarks } from '../../../model/marks.js';
+import type { ObjectRef } from '../../../model/refs.js';
 import { indent } from '../../../model/text.js';
-import type { Action } from '../../../plan/plan.js';
+import type { Action } from '../../../plan/action.js';
+import { writeStage } from '../../../plan/plan.js';
 import { listingIn } from '../../../releases/history.js';
-import type { ObjectRef } from '../../../report/schema.js';
-import { executePlan } from '../../../runner/writer.js';
-import type { Seen } from '../plan/effects.js';
+import { runPlan } from '../../../runner/run-plan.js';
 import { gapFor } from '../plan/playable.js';
 import { createQuota, creationOf, enforceQuota, podQuota, probePod } from '../plan/pod-quota.js';
 import { removalStages } from '../plan/removal.js';
@@ -120,10 +128,10 @@ export class BorrowedScratch extends Scratch {
       'metadata',
     );
     const stages = removalStages(
-      [...seen, ...quotas.filter((quota): quota is Seen => Boolean(quota.live))],
+      [...seen, ...quotas.filter((quota): quota is Existing => Boolean(quota.live))],
       this.controllers,
     );
-    const { abandoned } = await executePlan(cluster, { stages });
+    const { abandoned } = await runPlan(cluster, stages);
     if (this.controllers) await this.awaitGone(seen.filter(holdsOthers));
     return { objects: abandoned.filter(({ type }) => type === 'delete').map(({ target }) => target) };
   }
@@ -216,10 +224,10 @@ export class BorrowedScratch extends Scratch {
       namespaces.push(home.name);
       this.fenced.add(home.name);
     }
-    await this.execute([{ name: 'namespaces', actions: creations }]);
-    const quotas = await this.execute([{ name: 'quotas', actions: namespaces.map(createQuota) }]);
+    await this.execute([writeStage('namespaces', creations)]);
+    const quotas = await this.execute([writeStage('quotas', namespaces.map(createQuota))]);
     const actions = quotas.map(({ action, live }) => enforceQuota(action.target, live?.metadata.uid ?? ''));
-    await this.execute([{ name: 'enforce', actions }]);
+    await this.execute([writeStage('enforce', actions)]);
     for (const namespace of namespaces)
       await this.until(`a quota to keep pods out of namespace "${namespace}"`, () =>
         this.rejectsPods(cluster, namespace),

@@ -6,9 +6,16 @@ import { collectionPath } from '../../../kube/objects.js';
 import { readMany } from '../../../kube/read-many.js';
 import { currentVersion, watchDeletions } from '../../../kube/watch.js';
 import { groupBy, unique } from '../../../model/collections.js';
-import { keyOf, type LiveObject, type Located, locatedOf, NAMESPACES } from '../../../model/kubernetes.js';
-import type { ObjectRef } from '../../../report/schema.js';
-import type { ClusterSnapshot, Seen } from '../plan/effects.js';
+import {
+  type Existing,
+  keyOf,
+  type LiveObject,
+  type Located,
+  locatedOf,
+  NAMESPACES,
+} from '../../../model/kubernetes.js';
+import type { ObjectRef } from '../../../model/refs.js';
+import type { ClusterSnapshot } from '../plan/effects.js';
 import { isSettled } from '../plan/settled.js';
 import { mayMakePods } from '../plan/source-snapshot.js';
 
@@ -31,7 +38,7 @@ export class Observer {
   /** The uids of the tracked objects and of all that they have owned. */
   private readonly family = new Set<string>();
   private readonly watches = new Map<string, Promise<unknown>>();
-  private readonly deletions: Seen[] = [];
+  private readonly deletions: Existing[] = [];
   private readonly stopWatching = new AbortController();
 
   /** The cluster's client must allow a request for each watch at once. */
@@ -71,7 +78,7 @@ export class Observer {
   }
 
   /** Ends the watches, and gives the deletions that they saw. */
-  async finish(): Promise<Seen[]> {
+  async finish(): Promise<Existing[]> {
     this.stopWatching.abort();
     await Promise.all(this.watches.values());
     return this.deletions.filter((seen) => this.isTracked(seen) || this.isFamily(seen));
@@ -106,7 +113,7 @@ export class Observer {
     );
     const lives = new Map(found.flatMap((entries) => [...entries]));
     const snapshot: ClusterSnapshot = new Map();
-    const add = (seen: Seen) => {
+    const add = (seen: Existing) => {
       snapshot.set(keyOf(seen), seen);
       this.family.add(seen.live.metadata.uid);
     };
@@ -125,7 +132,7 @@ export class Observer {
     return snapshot;
   }
 
-  private isFamily({ live: { metadata } }: Seen): boolean {
+  private isFamily({ live: { metadata } }: Existing): boolean {
     return [metadata, ...(metadata.ownerReferences ?? [])].some(({ uid }) => this.family.has(uid));
   }
 

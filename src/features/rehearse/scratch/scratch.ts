@@ -6,6 +6,7 @@ import { readObject } from '../../../kube/objects.js';
 import { Failure } from '../../../model/errors.js';
 import { asList, dig } from '../../../model/json.js';
 import {
+  type Existing,
   holdsOthers,
   isCrd,
   keyOf,
@@ -15,16 +16,18 @@ import {
   nameOf,
   namespaceRef,
 } from '../../../model/kubernetes.js';
-import type { Action, WriteStage } from '../../../plan/plan.js';
-import type { ObjectRef } from '../../../report/schema.js';
-import { executePlan, type Replan } from '../../../runner/writer.js';
+import type { ObjectRef } from '../../../model/refs.js';
+import type { Action } from '../../../plan/action.js';
+import { type WriteStage, writeStage } from '../../../plan/plan.js';
+import { runPlan } from '../../../runner/run-plan.js';
+import type { Replan } from '../../../runner/writer.js';
 import type { RunContext } from '../../../system/context.js';
 import { Interrupt } from '../../../system/interrupt.js';
 import { scratchFolder } from '../../../system/scratch.js';
 import { copyOf, finishingStages, inWaves } from '../plan/copy.js';
 import { playableObject } from '../plan/playable.js';
 import { playableRecord } from '../plan/records.js';
-import { type Original, pinnedAddresses, type SourceSnapshot } from '../plan/source-snapshot.js';
+import { pinnedAddresses, type SourceSnapshot } from '../plan/source-snapshot.js';
 import { Observer } from './observer.js';
 
 /** How a scratch cluster was left. */
@@ -44,7 +47,7 @@ export abstract class Scratch {
   /** Whether a kube-controller-manager runs. Known once the copy is made. */
   controllers = false;
   /** The source's objects that have a copy here. */
-  readonly copied: Original[] = [];
+  readonly copied: Existing[] = [];
   protected readonly addresses: Set<string>;
   private watcher: Observer | undefined;
   private readonly uids = new Map<string, string>();
@@ -61,7 +64,15 @@ export abstract class Scratch {
     context.interrupt.stopping.addEventListener('abort', () => interrupt.receive('SIGTERM'));
     // Helm would otherwise leave each scratch server's discovery in the user's cache.
     const env = { ...context.env, KUBECACHEDIR: scratchFolder(context) };
-    this.context = { ...context, env, interrupt, childOutput: 'pipe', progress: () => {}, notify: () => {} };
+    this.context = {
+      ...context,
+      env,
+      interrupt,
+      childOutput: 'pipe',
+      progress: () => {},
+      warn: () => {},
+      inform: undefined,
+    };
   }
 
   /** Nothing of the source's connection may be in it: no address, credential or identity. */
@@ -123,7 +134,7 @@ export abstract class Scratch {
 
     const records = histories.flatMap(({ revisions }) => revisions);
     const actions = records.map((revision) => this.creation(revision.record, playableRecord(revision, limits)));
-    await this.execute([{ name: 'history', actions }]);
+    await this.execute([writeStage('history', actions)]);
     this.controllers = await controllers;
   }
 
@@ -140,7 +151,7 @@ export abstract class Scratch {
   }
 
   protected async execute(stages: WriteStage[], replan?: Replan) {
-    const { written, failure } = await executePlan(this.open(), { stages }, replan);
+    const { written, failure } = await runPlan(this.open(), stages, { replan });
     if (!failure) return written;
     throw new Failure(`cannot set up the scratch cluster: ${failure.message}`, failure.remedy, failure);
   }
@@ -153,7 +164,7 @@ export abstract class Scratch {
     }
   }
 
-  private creation(original: Original, live: LiveObject): Action {
+  private creation(original: Existing, live: LiveObject): Action {
     return {
       type: 'create',
       target: locatedOf(original),
@@ -161,12 +172,11 @@ export abstract class Scratch {
     };
   }
 
-  private async create(originals: Original[], optional = false): Promise<void> {
-    const stage = {
-      name: 'copy',
-      optional,
-      actions: originals.map((original) => this.creation(original, playableObject(original, this.material.limits))),
-    };
+  private async create(originals: Existing[], optional = false): Promise<void> {
+    const actions = originals.map((original) =>
+      this.creation(original, playableObject(original, this.material.limits)),
+    );
+    const stage = writeStage('copy', actions, { optional });
     const written = await this.execute([stage], async (action, live) => {
       const { target } = action;
       if (!live || action.type === 'delete' || action.type === 'patch') return [action];
@@ -184,7 +194,7 @@ export abstract class Scratch {
     }
   }
 
-  private async untilServed({ name, live: { spec } }: Original): Promise<void> {
+  private async untilServed({ name, live: { spec } }: Existing): Promise<void> {
     const version = asList(dig(spec, 'versions')).find((entry) => dig(entry, 'served'));
     if (!version) return;
     const type = [`${dig(spec, 'group')}/${dig(version, 'name')}`, String(dig(spec, 'names', 'kind'))] as const;

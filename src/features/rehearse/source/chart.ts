@@ -8,7 +8,7 @@ import { collectionPath } from '../../../kube/objects.js';
 import type { Rendered } from '../../../manifests/objects.js';
 import { asList, asText, dig, type JsonMap } from '../../../model/json.js';
 import { isCrd, isSecret, keyOf, type Located } from '../../../model/kubernetes.js';
-import type { ObjectRef } from '../../../report/schema.js';
+import type { ObjectRef } from '../../../model/refs.js';
 import type { ClusterSnapshot } from '../plan/effects.js';
 import { isTestHook } from '../plan/playable.js';
 import type { StandIns } from '../plan/stand-ins.js';

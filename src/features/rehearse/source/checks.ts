@@ -1,11 +1,12 @@
+import type { AdoptionOptions } from '../../../adoption/options.js';
 import { Overrides } from '../../../adoption/overrides.js';
 import { Planner } from '../../../adoption/planner.js';
-import type { AdoptionPlan } from '../../../adoption/step.js';
+import { ROUTES } from '../../../adoption/planning.js';
+import type { Planned } from '../../../adoption/step.js';
 import { helmApplyMode } from '../../../cluster/apply-mode.js';
 import { connect, type TargetRelease, targetRelease } from '../../../cluster/cluster.js';
 import type { Source } from '../../../cluster/source.js';
 import type { HelmArguments } from '../../../helm/arguments.js';
-import type { CheckOptions } from '../../../model/options.js';
 import { withLookupProxy } from './lookup-proxy.js';
 
 /**
@@ -16,8 +17,8 @@ export async function planAtSource(
   { cluster, release }: TargetRelease,
   source: Source,
   args: HelmArguments,
-  options: CheckOptions,
-): Promise<AdoptionPlan> {
+  options: AdoptionOptions,
+): Promise<Planned> {
   const { result, failure } = await withLookupProxy(cluster.client, undefined, async (inlineKubeconfig) => {
     // The source's own client keeps the time limit and the debug log.
     const reading = connect(
@@ -28,7 +29,12 @@ export async function planAtSource(
       { ...reading, ref: cluster.ref, options: cluster.options, helm: cluster.helm },
       release.name,
     );
-    const settings = { route: 'diff', dryRun: true, preflight: false, mode: helmApplyMode(target, args) } as const;
+    const settings = {
+      route: ROUTES.preview,
+      dryRun: true,
+      preflight: false,
+      mode: helmApplyMode(target, args),
+    } as const;
     // Planning a replacement takes dry runs, so what --recreate names is judged on the scratch cluster alone.
     const planner = new Planner(target, source, { ...options, recreate: undefined, ...settings });
     return planner.plan().then(
@@ -37,7 +43,7 @@ export async function planAtSource(
     );
   });
   if ('error' in result) throw failure ?? result.error;
-  const choices = new Overrides(options);
-  choices.checkAgainst(result.plan.steps, result.plan.dropped);
-  return { ...result.plan, steps: result.plan.steps.filter((step) => !choices.names('recreate', step)) };
+  const overrides = new Overrides(options);
+  overrides.checkAgainst(result.plan.steps, result.plan.dropped);
+  return { ...result.plan, steps: result.plan.steps.filter((step) => !overrides.names('recreate', step)) };
 }

@@ -1,5 +1,5 @@
+import type { AdoptionOptions } from '../../../adoption/options.js';
 import { Overrides } from '../../../adoption/overrides.js';
-import { policyFor } from '../../../adoption/step.js';
 import type { TargetRelease } from '../../../cluster/cluster.js';
 import { FormerReleases } from '../../../cluster/former-releases.js';
 import { locate } from '../../../cluster/observe.js';
@@ -11,6 +11,7 @@ import type { Rendered } from '../../../manifests/objects.js';
 import { unique } from '../../../model/collections.js';
 import {
   CRDS,
+  type Existing,
   groupOf,
   isCustomResource,
   keyOf,
@@ -23,18 +24,12 @@ import {
   uniqueByKey,
 } from '../../../model/kubernetes.js';
 import { distinctReleases, isSameRelease, markedRelease } from '../../../model/marks.js';
-import type { CheckOptions } from '../../../model/options.js';
+import type { ObjectRef, Release } from '../../../model/refs.js';
+import { policyFor } from '../../../ownership/classify.js';
 import type { History } from '../../../releases/history.js';
-import type { ObjectRef, Release } from '../../../report/schema.js';
 import { mapLimited, memoized } from '../../../system/async.js';
 import { convertsByWebhook, gapFor, type Limits } from '../plan/playable.js';
-import {
-  listedInCurrent,
-  type Original,
-  ownersOf,
-  type SourceSnapshot,
-  storageClassOf,
-} from '../plan/source-snapshot.js';
+import { listedInCurrent, ownersOf, type SourceSnapshot, storageClassOf } from '../plan/source-snapshot.js';
 import { appliedOf, enabledCrds } from './chart.js';
 
 type Candidate = ObjectRef & { hook?: boolean };
@@ -43,11 +38,11 @@ type Candidate = ObjectRef & { hook?: boolean };
 export class SourceReader {
   private readonly limits: Limits;
   private readonly leftOut: SourceSnapshot['leftOut'] = [];
-  private readonly definitions: Original[] = [];
+  private readonly definitions: Existing[] = [];
 
   constructor(
     private readonly target: TargetRelease,
-    private readonly options: CheckOptions,
+    private readonly options: AdoptionOptions,
     limits: Omit<Limits, 'aggregatedGroups'>,
   ) {
     this.limits = { ...limits, aggregatedGroups: new Set() };
@@ -108,8 +103,8 @@ export class SourceReader {
 
   /** Where the objects of a render live, apart from those that are left out. */
   async locateRender(objects: Rendered[], crds: Rendered[]): Promise<Located[]> {
-    const choices = new Overrides(this.options);
-    const ignores = (object: Omit<Located, 'apiVersion'>) => choices.names('skip', object);
+    const overrides = new Overrides(this.options);
+    const ignores = (object: Omit<Located, 'apiVersion'>) => overrides.names('skip', object);
     const located = await locate(this.target, { objects: [...crds, ...objects], ignores });
     await this.readDefinitions(located.filter(({ served }) => served));
     for (const crd of located.filter((object) => convertsByWebhook(object, object.rendered.content)))
@@ -160,7 +155,7 @@ export class SourceReader {
     return live;
   });
 
-  private async read(objects: Located[]): Promise<Original[]> {
+  private async read(objects: Located[]): Promise<Existing[]> {
     const { client, discovery } = this.target.cluster;
     const served = await Promise.all(objects.map(({ kind, resource }) => discovery.find(resource.apiVersion, kind)));
     const found = await readMany(
@@ -174,13 +169,13 @@ export class SourceReader {
     });
   }
 
-  private async readPermitted(objects: Located[]): Promise<Original[]> {
+  private async readPermitted(objects: Located[]): Promise<Existing[]> {
     const { concurrency } = this.target.cluster.client;
     const found = await mapLimited(objects, concurrency, (object) => this.read([object]).catch(unlessForbidden));
     return found.flatMap((some) => some ?? []);
   }
 
-  private async withOwners(objects: Original[]): Promise<Original[]> {
+  private async withOwners(objects: Existing[]): Promise<Existing[]> {
     const all = [...objects];
     for (let latest = objects; latest.length > 0; all.push(...latest)) {
       const known = new Set(all.map(keyOf));
@@ -192,7 +187,7 @@ export class SourceReader {
   }
 
   /** An account with rights in one namespace may not read the Namespace itself. A bare one stands in. */
-  private async namespaces(names: string[]): Promise<Original[]> {
+  private async namespaces(names: string[]): Promise<Existing[]> {
     const read = unique(names.filter(Boolean)).map(async (name) => {
       const bare = { ...namespaceRef(name), live: { metadata: { name, uid: name } } as LiveObject };
       return (await this.read([namespaceRef(name)]).catch(unlessForbidden)) ?? [bare];
@@ -200,11 +195,9 @@ export class SourceReader {
     return (await Promise.all(read)).flat();
   }
 
-  private async historiesOf(releases: Release[], objects: Original[]): Promise<History[]> {
-    const { cluster, release } = this.target;
-    const stored = new FormerReleases(cluster, policyFor(release, this.options));
-    const marks = objects.map(({ live }) => live.metadata);
-    const histories = await Promise.all(distinctReleases(releases).map((former) => stored.historyOf(former, marks)));
+  private async historiesOf(releases: Release[], objects: Existing[]): Promise<History[]> {
+    const stored = new FormerReleases(this.target.cluster);
+    const histories = await Promise.all(distinctReleases(releases).map((former) => stored.historyOf(former, objects)));
     return histories.filter((history) => history !== undefined);
   }
 }

@@ -1,0 +1,58 @@
+/** Puts the steps' writes in order, with what must be confirmed about them. */
+
+import { isPresent } from '../manifests/observed.js';
+import { existingOf } from '../model/kubernetes.js';
+import { describeRelease } from '../model/marks.js';
+import { namedRelease } from '../ownership/classify.js';
+import {
+  type ConfirmNotDeletable,
+  eventFor,
+  type Operation,
+  type Plan,
+  type WriteStage,
+  withoutIdle,
+} from '../plan/plan.js';
+import { recreateStages } from '../plan/recreate.js';
+import { hasActions, stageOf } from '../plan/step.js';
+import type { Planning } from './planning.js';
+import type { AdoptionStep } from './step.js';
+
+export function writeStages(steps: AdoptionStep[], event?: WriteStage['event']): WriteStage[] {
+  const writing = steps.filter(hasActions);
+  return [
+    stageOf(writing, 'crds', "release the former applier's claims on the chart's crds/"),
+    stageOf(writing, 'namespace', "create the release's Namespace"),
+    stageOf(writing, 'exact', 'remove the live fields that the chart does not set'),
+    stageOf(writing, 'stamp', "write Helm's marks and the guard", { event }),
+    ...recreateStages(writing),
+  ];
+}
+
+/** The old release must forget an object before this one gets it, so the `moves` come before the stamps. */
+export async function adoptionPlan(
+  { target, policy, author }: Planning,
+  steps: AdoptionStep[],
+  moves: Plan,
+): Promise<Plan> {
+  const adopting = steps.filter(isPresent).filter(({ state }) => state === 'adoptable');
+  const [reason, what] = adopting.length > 0 ? ['Adopted', 'Adopted into'] : ['Guarded', 'Guard restored for'];
+  const stamps = steps.some(({ actions }) => actions.stamp?.length);
+  const stages = writeStages(
+    steps,
+    stamps ? eventFor(reason, what, target.release, (await author()).attribution) : undefined,
+  );
+  const confirmations = policy.fromReleases.map(
+    (release): ConfirmNotDeletable => ({
+      type: 'confirm-not-deletable',
+      summary: `confirm that ${describeRelease(release)} cannot delete`,
+      objects: adopting.filter(({ owners }) => namedRelease(owners?.release, policy) === release).map(existingOf),
+      release,
+    }),
+  );
+  return withoutIdle([...stages.slice(0, 1), ...moves, ...stages.slice(1), ...confirmations]);
+}
+
+/** Helm installs `crds/` before it renders, so this part of a plan runs before Helm starts. */
+export function precedesHelm(operation: Operation): boolean {
+  return operation.type === 'write' && operation.name === 'crds';
+}

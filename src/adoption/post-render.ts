@@ -1,0 +1,46 @@
+import { helmApplyMode } from '../cluster/apply-mode.js';
+import type { TargetRelease } from '../cluster/cluster.js';
+import type { HelmArguments } from '../helm/arguments.js';
+import { decode } from '../manifests/decode.js';
+import { readObjects } from '../manifests/objects.js';
+import { UsageError } from '../model/errors.js';
+import { outcomeOf } from '../report/outcome.js';
+import { guardRender } from './guard-render.js';
+import type { AdoptionOptions } from './options.js';
+import { Planner } from './planner.js';
+import { type PlannerOptions, ROUTES } from './planning.js';
+import { type AdoptionOutcome, goesAhead } from './step.js';
+
+export interface PostRenderOptions extends AdoptionOptions {
+  dryRun: boolean;
+  /** The calling Helm's command line and major version, as far as they are known. */
+  helm: { args: HelmArguments; major: number | undefined };
+  /** Otherwise a script or an SDK stands between, whose output nobody has parsed, and whose empty output is a failure. */
+  straightFromHelm: boolean;
+}
+
+/** Adopts what is on stdin. `manifests` is what Helm should go on with, unless the run failed or was refused. */
+export async function postRender(
+  target: TargetRelease,
+  { helm, straightFromHelm, ...given }: PostRenderOptions,
+): Promise<AdoptionOutcome & { manifests?: Buffer | string }> {
+  const { cluster } = target;
+  // Helm is still writing its render, so this costs no time. A failure shows again where the history is needed.
+  target.history().catch(() => {});
+  const input = await cluster.context.interrupt.race(cluster.context.stdin.read());
+  const text = decode(input, 'stdin');
+  const objects = readObjects({ file: 'stdin', text }, { trusted: straightFromHelm });
+  if (objects.length === 0 && !straightFromHelm)
+    throw new UsageError('the input is empty: stdin holds no objects', 'Check the command that feeds it.');
+
+  const options: PlannerOptions = {
+    ...given,
+    route: ROUTES.postRender,
+    mode: helmApplyMode(target, helm.args, helm.major),
+  };
+  const planner = new Planner(target, { origin: 'chart', objects, skipsHooks: helm.args.isOn('no-hooks') }, options);
+  const outcome = outcomeOf(target, options.dryRun, await planner.run(await planner.plan()));
+  if (!goesAhead(outcome)) return outcome;
+  const guarded = await guardRender(target, { text, objects }, outcome.steps, options);
+  return { ...outcome, manifests: guarded === text ? input : guarded };
+}

@@ -1,0 +1,29 @@
+/** The remedies that several checks share. */
+
+import { type Located, nameOf, qualifiedName } from '../model/kubernetes.js';
+import { RESOURCE_POLICY } from '../model/marks.js';
+import type { Advice, Refused } from './check.js';
+import type { WayThrough } from './facts.js';
+
+export const SKIP_CRDS: Advice = { text: "To leave the live CRDs as they are, add Helm's:", paste: ['--skip-crds'] };
+
+export function wayThrough(way: WayThrough, { objects, each, flag, deploys }: Refused): Advice {
+  if (way === 'exact') {
+    const text = 'To drop what the former applier set and the chart does not, in place, add:';
+    return { text, paste: [each('exact')], harmless: true };
+  }
+  const how = deploys ? 'add:' : 'deploy with `kubectl adopt upgrade --install`, and add:';
+  return {
+    text: `To replace the workload while its pods and volumes stay, ${how}`,
+    paste: [objects.map((object) => flag('recreate', nameOf(object), false)).join(' ')],
+    harmless: true,
+  };
+}
+
+export function keepRunning({ objects, command }: Refused): Advice {
+  const annotate = ({ resource, name, namespace }: Located) => {
+    const words = ['annotate', '--overwrite', `${qualifiedName(resource)}/${name}`, `${RESOURCE_POLICY}=keep`];
+    return command('kubectl', ...words, ...(namespace ? ['-n', namespace] : []));
+  };
+  return { text: 'To leave it running, run this first:', paste: objects.map(annotate) };
+}

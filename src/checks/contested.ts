@@ -1,0 +1,35 @@
+import type { ManagerClaim } from '../managers/claims.js';
+import { describeRelease, RECORD } from '../model/marks.js';
+import { contestants } from '../ownership/protection.js';
+import type { Check } from './check.js';
+import type { CheckedObject, RunFacts } from './facts.js';
+
+type Rival = { claim: ManagerClaim; renewed: boolean } | CheckedObject['listedBy'][number];
+
+export const contested: Check<'contested', Rival> = {
+  code: 'contested',
+  severity: 'warn',
+  rule: { rendered: (object, run) => [...rivalManagers(object, run), ...object.listedBy] },
+  message(rival) {
+    if ('claim' in rival)
+      return `${rival.claim.manager.title} ${rival.renewed ? 'has renewed its mark and can' : 'can still'} delete it (${rival.claim.evidence})`;
+    const { release } = rival;
+    return rival.asHook
+      ? `it is a hook of ${describeRelease(release)}, whose next upgrade recreates it`
+      : `${describeRelease(release)} lists it in a stored revision, and so can take it back or delete it; --move-from ${release.namespace}/${release.name} ends that`;
+  },
+  remedy(rival, { flag }) {
+    if ('claim' in rival)
+      return [{ text: `To make ${rival.claim.manager.title} let go: ${rival.claim.manager.letGo}` }];
+    const text = `To take it out of the history of ${describeRelease(rival.release)}, add:`;
+    return [{ text, paste: [flag('move-from', `${rival.release.namespace}/${rival.release.name}`)] }];
+  },
+};
+
+function rivalManagers(object: CheckedObject, { policy }: RunFacts): Rival[] {
+  const { state, owners, live } = object;
+  if (state === 'adoptable')
+    return (owners?.claims ?? []).filter(({ manager }) => !manager.protect).map((claim) => ({ claim, renewed: false }));
+  if (state !== 'owned' || live?.metadata.annotations?.[RECORD] === undefined) return [];
+  return contestants(object, live.metadata).filter(({ claim }) => !policy.from.includes(claim.manager.name));
+}

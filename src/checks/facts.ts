@@ -1,0 +1,75 @@
+import type { Prediction } from '../compare/prediction.js';
+import type { Observed } from '../manifests/observed.js';
+import type { Existing, LiveMetadata, LiveObject, Located } from '../model/kubernetes.js';
+import type { ObjectRef, Release } from '../model/refs.js';
+import type { Classification, Policy } from '../ownership/classify.js';
+import type { GuardPart } from '../ownership/guard.js';
+import type { History } from '../releases/history.js';
+
+/** A flag that gets an object past a refusal and does no harm. */
+export type WayThrough = 'exact' | 'recreate';
+
+/** A rendered object: who owns it, and what Helm will do to it. */
+export interface CheckedObject extends Observed, Classification {
+  /** Helm has not yet written it for this release, and only a stamp lets it. */
+  firstWrite: boolean;
+  /** It had the release's marks before any deployed revision listed it. */
+  preexisting: boolean;
+  /** Other releases whose stored revisions still have it. */
+  listedBy: { release: Release; asHook?: boolean }[];
+  prediction?: Prediction | undefined;
+  /** A dry run has shown that this flag ends the object's refusal. */
+  way?: WayThrough | undefined;
+}
+
+/** A live object that the release's manifest lists and the render lacks. */
+export interface DroppedObject extends Existing {
+  /** Helm deletes it, because it has no `keep`. */
+  deleted: boolean;
+}
+
+/** The objects in a Namespace, or those of the kind that a CRD defines. */
+export interface Contents {
+  objects: (ObjectRef & { metadata: LiveMetadata })[];
+  /** False when part of them cannot be read. */
+  complete: boolean;
+}
+
+/** All that a check may know about a run. The functions only read, and cost requests only when they are called. */
+export interface RunFacts {
+  policy: Policy;
+  objects: CheckedObject[];
+  dropped: DroppedObject[];
+  history: History | undefined;
+  /** False when the history cannot be read, or the run has no need of it. */
+  knowsHistory: boolean;
+  /** The event for which Helm will run hooks. Undefined when it runs none, or the run cannot tell. */
+  hookEvent: 'install' | 'upgrade' | undefined;
+  /** Helm rendered the objects, and will send them as they are. */
+  renderedByHelm: boolean;
+  /** False under --no-preflight. */
+  predictsFailures: boolean;
+  /** What Helm creates is checked too, and not only what is adopted. */
+  checksCreated: boolean;
+  /** The run ends at a conflict, so after one no other finding is worth a search. */
+  stopsAtConflict: boolean;
+  /** What is adopted gets the guard on the live object, and not in Helm's manifest. */
+  guardsLiveOnly: boolean;
+  /** The parts of a damaged guard that the run restores. */
+  restores: GuardPart[];
+  /** The user asked with `--exact=TYPE/NAME` for this very object to lose fields. */
+  mayLoseFields(object: Located): boolean;
+  helmFlagsContradict(): Promise<boolean>;
+  /** The live objects of one kind. Undefined when listing them is forbidden. */
+  list(
+    apiVersion: string,
+    kind: string,
+    namespace: string,
+    depth: 'metadata' | 'whole',
+  ): Promise<Existing[] | undefined>;
+  contentsOf(holder: ObjectRef): Promise<Contents>;
+  /** Another release's history. The objects' labels tell where Flux has stored it. */
+  historyOf(release: Release, objects: { live: LiveObject | undefined }[]): Promise<History | undefined>;
+  /** Tells the user what could not be checked. */
+  warn(text: string): void;
+}

@@ -1,0 +1,66 @@
+import { type HelmFailure, sayFailure } from '../compare/prediction.js';
+import { unique } from '../model/collections.js';
+import { asMap } from '../model/json.js';
+import { isCustomResource } from '../model/kubernetes.js';
+import { SKIP_CRDS, wayThrough } from './advice.js';
+import type { Advice, Check, Refused } from './check.js';
+import type { CheckedObject, RunFacts, WayThrough } from './facts.js';
+
+export const helmFails: Check<'helm-fails', { failures: HelmFailure[]; way?: WayThrough | undefined }> = {
+  code: 'helm-fails',
+  severity: 'refuse',
+  rule: {
+    rendered(object, run) {
+      const failures = object.prediction ? [...serverFields(object, run), ...object.prediction.failures] : [];
+      return failures.length > 0 ? [{ failures, way: object.way }] : [];
+    },
+    async release(run) {
+      const applied = run.objects.filter(({ state }) => state !== 'skipped');
+      const object = applied.find(({ state }) => state === 'adoptable') ?? applied[0];
+      const fails = object && run.checksCreated && run.predictsFailures && (await run.helmFlagsContradict());
+      return fails ? [[object, { failures: [{ cause: 'replace-flags' }] }]] : [];
+    },
+  },
+  message: ({ failures }) => `Helm would fail: ${failures.map(sayFailure).join('; ')}`,
+  remedy: ({ failures, way }, refused) =>
+    way
+      ? [wayThrough(way, refused)]
+      : unique(failures.map(({ cause }) => cause)).map((cause) => adviceOn(cause, refused)),
+  allowWhen: 'where a hook or the chart itself clears the way',
+};
+
+/** A template that was pasted from `kubectl get` has these fields. Manifests that are only piped in may have them. */
+function serverFields(object: CheckedObject, run: RunFacts): HelmFailure[] {
+  const { state, rendered, live, prediction } = object;
+  if (!run.renderedByHelm || !run.predictsFailures || state === 'skipped') return [];
+  if (!/resourceVersion|uid/.test(rendered.document.text)) return [];
+  // Client-side, Helm sends nothing of a custom resource but what changed in the chart.
+  if (isCustomResource(object) && prediction?.effect?.write.method === 'client') return [];
+  const { resourceVersion, uid } = asMap(rendered.content().metadata);
+  const isStale = resourceVersion && (state !== 'owned' || resourceVersion !== live?.metadata.resourceVersion);
+  const fields = [isStale && 'resourceVersion', uid && live && uid !== live.metadata.uid && 'uid'];
+  return fields.filter(Boolean).map((field) => ({ cause: 'server-field', field: `metadata.${field}` }));
+}
+
+function adviceOn(cause: HelmFailure['cause'], { objects, each }: Refused): Advice {
+  switch (cause) {
+    case 'field-conflict':
+      return {
+        text: "Leave those fields out of the chart; or, to take them from their manager, add Helm's:",
+        paste: ['--force-conflicts'],
+      };
+    case 'server-field':
+      return {
+        text: 'Take that field out of the template. `kubectl adopt export` writes templates without such fields.',
+      };
+    case 'replace-flags':
+      return { text: "Drop --force-replace, or add Helm's:", paste: ['--server-side=false'] };
+    case 'rejected': {
+      if (objects[0]?.reason.code === 'chart-crd') return SKIP_CRDS;
+      const correct = objects.every(({ state }) => state === 'absent')
+        ? 'Correct those fields in the chart'
+        : 'Make the chart agree with the live object in those fields (`kubectl adopt diff` shows both sides)';
+      return { text: `${correct}, or leave the object out with:`, paste: [each('skip')] };
+    }
+  }
+}

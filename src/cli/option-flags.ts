@@ -1,0 +1,58 @@
+/** Makes oclif's flags from a command's options schema, and its options from the parsed flags. */
+
+import { Flags, type Interfaces } from '@oclif/core';
+import { flag, flagWords } from '../helm/pflag.js';
+import { asList, type JsonMap } from '../model/json.js';
+import { flagOf, type OptionsSchema } from '../task/schema.js';
+import { list, RENAMED } from './flags.js';
+import { STANDS_ALONE } from './normalize-argv.js';
+
+function flaggedOptions({ entries }: OptionsSchema) {
+  return Object.entries(entries).flatMap(([key, schema]) => {
+    const spec = flagOf(schema);
+    const name = spec?.name ?? key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+    return spec ? [{ key, name, spec, required: schema.type !== 'optional' }] : [];
+  });
+}
+
+export function flagsOf(schema: OptionsSchema): Interfaces.FlagInput {
+  const flags = flaggedOptions(schema).map(({ name, spec, required }) => {
+    const { kind, summary, char, helpGroup, helpValue, choices: options, commas } = spec;
+    const text = { summary, char, helpGroup, helpValue, options, required };
+    if (kind === 'switch') return [name, Flags.boolean({ summary, char, helpGroup })];
+    return [
+      name,
+      kind === 'text' ? Flags.string(text) : Flags.string({ ...text, ...list, delimiter: commas ? ',' : undefined }),
+    ];
+  });
+  return Object.fromEntries(flags);
+}
+
+export function optionsFromFlags(schema: OptionsSchema, flags: JsonMap): JsonMap {
+  const given = flaggedOptions(schema).filter(({ name }) => flags[name] !== undefined);
+  const value = (name: string) =>
+    name.startsWith('no-') ? false : asList(flags[name]).includes(STANDS_ALONE) || flags[name];
+  return Object.fromEntries(given.map(({ key, name }) => [key, value(name)]));
+}
+
+/** An option's name as the command line has it. */
+export function flagSpelling(schema: OptionsSchema): (key: string) => string {
+  return (key) => {
+    const name = flaggedOptions(schema).find((option) => option.key === key)?.name;
+    return name ? `--${name}` : key.toUpperCase();
+  };
+}
+
+/** The parsed flags that go to Helm, as its words. */
+export function helmWords(definitions: Interfaces.FlagInput, flags: JsonMap): string[] {
+  const names = Object.keys(definitions).filter((name) =>
+    ['CHART', 'HELM'].includes(definitions[name]?.helpGroup ?? ''),
+  );
+  return flagWords(
+    names.flatMap((name) =>
+      [flags[name] ?? []]
+        .flat()
+        .map((value) => flag(RENAMED[name] ?? name, value === true ? undefined : String(value))),
+    ),
+  );
+}

@@ -1,0 +1,54 @@
+import type * as v from 'valibot';
+import { deploy } from '../../adoption/deploy.js';
+import { adoptionResult, deployResult, emptyAdoptionReport } from '../../adoption/report.js';
+import type { AdoptionReport } from '../../adoption/schema.js';
+import { type Cluster, targetRelease } from '../../cluster/cluster.js';
+import { wordingFor } from '../../cluster/wording.js';
+import type { HelmArguments } from '../../helm/arguments.js';
+import { flag } from '../../helm/pflag.js';
+import type { Result } from '../../report/build.js';
+import { reviewView } from '../../report/review.js';
+import { TABLE_VIEWS } from '../../report/text.js';
+import { helmArgumentsOf } from '../../task/sources.js';
+import type { Task } from '../../task/task.js';
+import { readApprovedPlan, refuseIfChanged } from './approved-plan.js';
+import { installOptions, upgradeOptions } from './options.js';
+
+const shared = { emptyReport: emptyAdoptionReport, views: { ...TABLE_VIEWS, markdown: reviewView } };
+
+export const installTask: Task<typeof installOptions, AdoptionReport> = {
+  ...shared,
+  options: installOptions,
+  run: (cluster, options) => runDeploy(cluster, helmArgumentsOf('install', options), options),
+};
+
+export const upgradeTask: Task<typeof upgradeOptions, AdoptionReport> = {
+  ...shared,
+  options: upgradeOptions,
+  run: (cluster, options) =>
+    runDeploy(cluster, helmArgumentsOf('upgrade', options).add(...(options.install ? [flag('install')] : [])), options),
+};
+
+async function runDeploy(
+  cluster: Cluster,
+  args: HelmArguments,
+  options: v.InferOutput<typeof installOptions>,
+): Promise<Result<AdoptionReport>> {
+  const wording = wordingFor(cluster);
+  const approved = options.plan === undefined ? undefined : await readApprovedPlan(options.plan);
+  const output = args.value('output');
+  // Markdown is a format of ours, which takes the place of Helm's output.
+  const hidesHelm = output === 'markdown';
+  const outcome = await deploy(targetRelease(cluster, options.release), hidesHelm ? args.omit('output') : args, {
+    ...options,
+    hidesHelm,
+    approve:
+      approved &&
+      ((planned, started) =>
+        refuseIfChanged(approved, adoptionResult(planned, { wording, detail: true }).report, started)),
+  });
+  return {
+    ...deployResult(outcome, wording),
+    helmPrinted: outcome.helm !== undefined && (output === 'json' || output === 'yaml'),
+  };
+}

@@ -1,0 +1,39 @@
+import { refuses } from '../../checks/findings.js';
+import { STATES } from '../../ownership/reason.js';
+import { buildReport, countStates } from '../../report/build.js';
+import type { Outcome } from '../../report/outcome.js';
+import type { DiffObject, DiffReport } from './schema.js';
+
+export function diffReport(
+  outcome: Omit<Outcome, 'steps'>,
+  rendered: DiffObject[] = [],
+  dropped: DiffObject[] = [],
+): DiffReport {
+  const objects = [...rendered, ...dropped];
+  const total = (matches: (object: DiffObject) => boolean) => objects.filter(matches).length;
+  const summary = {
+    ...countStates(STATES, rendered),
+    create: total(({ action }) => action === 'create'),
+    update: total(({ action }) => action === 'update'),
+    delete: total(({ action }) => action === 'delete'),
+    restart: total(({ restarts }) => restarts),
+    fail: total(({ failures }) => failures.length > 0),
+    liveOnly: total(({ liveOnly }) => liveOnly.length > 0),
+  };
+  return { ...buildReport(outcome, summary, objects), dropped };
+}
+
+export function renderedObjects({ objects, dropped = [] }: DiffReport): DiffObject[] {
+  return objects.slice(0, objects.length - dropped.length);
+}
+
+/** Whether the upgrade would change something or be refused; with `failOn`, only whether it has those findings. */
+export function hasDifferences(report: DiffReport, failOn: string[] | undefined): boolean {
+  const findings = report.objects.flatMap((object) => object.findings ?? []);
+  if (failOn) return findings.some(({ code }) => failOn.includes(code));
+  return (
+    findings.some(refuses) ||
+    report.objects.some(({ action, failures }) => action !== 'none' || failures.length > 0) ||
+    renderedObjects(report).some(({ state }) => state === 'conflict' || state === 'blocked')
+  );
+}

@@ -1,0 +1,14 @@
+import * as v from 'valibot';
+import { described } from '../../model/refs.js';
+import { STATES } from '../../ownership/reason.js';
+import { ChangesSchema } from '../../report/changes.js';
+import { objectSchema, reportSchema } from '../../report/schema.js';
+
+const DiffObjectSchema = v.object({ ...objectSchema(STATES).entries, ...ChangesSchema.entries });
+export type DiffObject = v.InferOutput<typeof DiffObjectSchema>;
+
+export const DiffReportSchema = described(
+  reportSchema(DiffObjectSchema, [...STATES, 'create', 'update', 'delete', 'restart', 'fail', 'liveOnly']),
+  'The report of diff. What the upgrade drops is among `objects` too, after the render.',
+);
+export type DiffReport = v.InferOutput<typeof DiffReportSchema>;

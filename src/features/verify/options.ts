@@ -1,0 +1,21 @@
+import * as v from 'valibot';
+import { sourceEntries } from '../../task/options.js';
+import { nonEmpty, requiredOption, switchOption, textOption } from '../../task/schema.js';
+
+export const captureOptions = v.strictObject({
+  ...sourceEntries,
+  to: requiredOption({ helpValue: 'FILE', summary: 'File to write' }),
+});
+
+export const verifyOptions = v.strictObject({
+  ...sourceEntries,
+  since: textOption(
+    { helpValue: 'FILE', summary: 'Also prove that nothing in this capture was deleted or recreated' },
+    nonEmpty,
+  ),
+  deployed: switchOption({
+    summary: 'Also fail on objects that are absent, not yet deployed, or guarded on one side only',
+  }),
+  anyOwner: switchOption({ summary: 'Do not require Helm ownership: check a takeover by any tool' }),
+});
+export type VerifySettings = Pick<v.InferOutput<typeof verifyOptions>, 'since' | 'deployed' | 'anyOwner'>;

@@ -1,0 +1,13 @@
+import type { Manager } from './manager.js';
+
+export const APPLYSET = 'applyset.kubernetes.io/part-of';
+
+export const applyset: Manager = {
+  name: 'applyset',
+  title: 'a kubectl ApplySet',
+  labels: [APPLYSET],
+  bookkeeping: /^applyset\.kubernetes\.io\//,
+  protect: () => ({ labels: { [APPLYSET]: null } }),
+  letGo: `Remove the label ${APPLYSET} (--from does) and take the object out of the applied files, both before the next \`kubectl apply --prune\`.`,
+  afterwards: 'remove it from the files of the ApplySet, or the next apply takes it back',
+};

@@ -1,0 +1,20 @@
+import type { Manager } from './manager.js';
+
+/** Config Sync and kpt both prune with cli-utils, which abandons an object that has this annotation. */
+export const DETACH = 'client.lifecycle.config.k8s.io/deletion';
+
+const INVENTORY = 'config.k8s.io/owning-inventory';
+
+export const kpt: Manager = {
+  name: 'kpt',
+  title: 'kpt',
+  // A Deployment's ReplicaSets get copies of its annotations, and are in no inventory.
+  detect: ({ annotations, ownerReferences }) =>
+    annotations?.[INVENTORY] && !ownerReferences?.some(({ controller }) => controller)
+      ? `inventory ${annotations[INVENTORY]}`
+      : undefined,
+  bookkeeping: /^(?:config\.k8s\.io\/owning-inventory|client\.lifecycle\.config\.k8s\.io\/deletion)$/,
+  protect: () => ({ annotations: { [DETACH]: 'detach' } }),
+  letGo: `Annotate the object ${DETACH}=detach (--from sets it), then run \`kpt live apply\` on the package without it.`,
+  afterwards: 'apply the kpt package without it',
+};

@@ -1,0 +1,13 @@
+import type { Manager } from './manager.js';
+
+export const rancher: Manager = {
+  name: 'rancher',
+  title: 'Rancher or Fleet',
+  labels: ['objectset.rio.cattle.io/hash'],
+  fieldManagers: /^fleet-?agent$/,
+  bookkeeping: /^objectset\.rio\.cattle\.io\//,
+  protect: () => ({ labels: { 'objectset.rio.cattle.io/prune': 'false' } }),
+  letGo:
+    'Label the object objectset.rio.cattle.io/prune=false (--from sets it), then remove it from its source. For Fleet, deploy keepResources: true before you delete the GitRepo or Bundle.',
+  afterwards: 'remove it from its Rancher source; Fleet needs keepResources: true first',
+};

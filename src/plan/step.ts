@@ -1,0 +1,62 @@
+import { unique } from '../model/collections.js';
+import type { LiveObject, Located, MetadataPatch } from '../model/kubernetes.js';
+import { type Action, patchMetadata } from './action.js';
+import { type WriteStage, writeStage } from './plan.js';
+
+/** What a run decided about one object. */
+export interface Step<S extends string = string> extends Located {
+  live: LiveObject | undefined;
+  state: S;
+  warnings: string[];
+  /** Its writes, by the name of their stage. */
+  actions: Record<string, Action[]>;
+}
+
+/** A step of a command that only changes an object's metadata. */
+export interface MetadataStep<S extends string = string> extends Step<S> {
+  reason: string;
+}
+
+/** A decision about an object's metadata, with the patch that carries it out. */
+export interface MetadataChange<S extends string> {
+  state: S;
+  reason: string;
+  warnings?: string[];
+  patch?: MetadataPatch;
+}
+
+export function metadataStep<O extends Located & Pick<Step, 'live'>, S extends string>(
+  object: O,
+  { state, reason, warnings = [], patch }: MetadataChange<S>,
+): O & MetadataStep<S> {
+  const { live } = object;
+  return {
+    ...object,
+    state,
+    reason,
+    warnings,
+    actions: live && patch ? { metadata: [patchMetadata({ ...object, live }, patch)] } : {},
+  };
+}
+
+export function hasActions({ actions }: Step): boolean {
+  return Object.values(actions).some((list) => list.length > 0);
+}
+
+/** The stage of this name, with the actions that the steps have for it. */
+export function stageOf(
+  steps: Pick<Step, 'actions'>[],
+  name: string,
+  summary: string,
+  more: Partial<WriteStage> = {},
+): WriteStage {
+  return writeStage(
+    name,
+    steps.flatMap(({ actions }) => actions[name] ?? []),
+    { summary, ...more },
+  );
+}
+
+export function withWarnings<T extends Pick<Step, 'warnings'>>(step: T, ...warnings: string[]): T {
+  return warnings.length > 0 ? { ...step, warnings: unique([...step.warnings, ...warnings]) } : step;
+}

@@ -1,0 +1,62 @@
+import { HIDDEN } from '../compare/fields.js';
+import { asMap, type JsonMap, mapValues } from '../model/json.js';
+import { isSecret, refOf, someNames, uniqueByKey } from '../model/kubernetes.js';
+import { GUARD_MARKER, RECORD, RELEASE_NAME, RELEASE_NAMESPACE, RESOURCE_POLICY } from '../model/marks.js';
+import { isHelmRecord } from '../ownership/generated.js';
+import { type Action, payloadOf } from '../plan/action.js';
+import type { Plan } from '../plan/plan.js';
+import type { Report, ReportedOperation } from './schema.js';
+
+/** Other annotations of a Secret may hold a copy of its values. */
+const SHOWN_ANNOTATIONS = [RELEASE_NAME, RELEASE_NAMESPACE, RESOURCE_POLICY, RECORD, GUARD_MARKER];
+
+/** The plan as a report holds it, with no Secret value. */
+export function reportPlan(plan: Plan): ReportedOperation[] {
+  return plan.map((operation) => {
+    const { type, summary } = operation;
+    if (type === 'write') return { type, summary, objects: operation.actions.map(reportWrite) };
+    if (type !== 'helm')
+      return {
+        type,
+        summary,
+        objects: operation.objects.map(refOf),
+        ...(type === 'backup' && { file: operation.file }),
+      };
+    const { objects, command, onFailure } = operation;
+    return { type, summary, objects, command, onFailure: reportPlan(onFailure) };
+  });
+}
+
+function reportWrite(action: Action): ReportedOperation['objects'][number] {
+  const { type: verb, target } = action;
+  const payload = payloadOf(action);
+  const shows = verb !== 'delete' && !isHelmRecord(target, asMap(payload.metadata));
+  return {
+    ...refOf(target),
+    verb,
+    uid: verb === 'create' ? undefined : action.precondition?.uid,
+    content: shows ? (isSecret(target) ? hideValues(payload) : payload) : undefined,
+  };
+}
+
+function hideValues(secret: JsonMap): JsonMap {
+  const hide = (map: unknown, shown: string[] = []) =>
+    map && mapValues(asMap(map), (value, key) => (value === null || shown.includes(key) ? value : HIDDEN));
+  const metadata = asMap(secret.metadata);
+  return {
+    ...secret,
+    metadata: { ...metadata, annotations: hide(metadata.annotations, SHOWN_ANNOTATIONS) },
+    data: hide(secret.data),
+    stringData: hide(secret.stringData),
+  };
+}
+
+/** A numbered line for each operation of a dry run. */
+export function planLines({ dryRun, plan = [] }: Report): string[] {
+  const say = ({ type, summary, objects, file }: ReportedOperation) =>
+    type === 'helm' ? summary : [summary, file ?? someNames(uniqueByKey(objects))].filter(Boolean).join(': ');
+  return (dryRun ? plan : []).flatMap((operation, index) => [
+    `${index + 1}. ${say(operation)}`,
+    ...(operation.onFailure ?? []).map((then) => `   if Helm fails, ${say(then)}`),
+  ]);
+}

@@ -1,0 +1,49 @@
+/** Turns the shared options into Helm's command line and into the objects of a run. */
+
+import { type Cluster, type TargetRelease, targetRelease } from '../cluster/cluster.js';
+import { loadSource, type Source } from '../cluster/source.js';
+import { HelmArguments, parseHelmArguments } from '../helm/arguments.js';
+import { HELM_CONNECTION_FLAGS } from '../helm/connection.js';
+import { flag } from '../helm/pflag.js';
+import { UsageError } from '../model/errors.js';
+import type { ChartOptions, SourceOptions } from './options.js';
+
+/** The command line of `helm VERB` for these options. */
+export function helmArgumentsOf(
+  verb: string,
+  { release, chart, values, helmArgs = [], dryRun }: ChartOptions & { release: string; dryRun?: boolean | undefined },
+): HelmArguments {
+  const given = parseHelmArguments([verb, ...helmArgs]);
+  const stray = given.positionals[1] ?? given.flags.find(({ name }) => HELM_CONNECTION_FLAGS.includes(name))?.name;
+  if (stray !== undefined)
+    throw new UsageError(
+      `helmArgs cannot hold "${stray}"`,
+      'The release, the chart and the cluster have options of their own.',
+    );
+  const added = [
+    ...(values ? [flag('values', '-')] : []),
+    ...(dryRun && !given.dryRun ? [flag('dry-run', 'server')] : []),
+  ];
+  return new HelmArguments([verb, release, ...(chart === undefined ? [] : [chart])], [...given.flags, ...added]);
+}
+
+const NOT_FOR_THE_RENDER = ['server-side', 'force-conflicts', 'force', 'force-replace', 'dry-run'];
+
+export async function openSource(
+  cluster: Cluster,
+  options: SourceOptions,
+): Promise<{ target: TargetRelease; source: Source }> {
+  const { chart, manifests, files, objects, recursive = false } = options;
+  const given = Object.entries({ chart, manifests, files, objects }).filter(([, value]) => value !== undefined);
+  if (given.length > 1)
+    throw new UsageError(
+      `only one of ${given.map(([name]) => name).join(' and ')} can be given`,
+      'Values files go with a chart, in helmArgs or after -f.',
+    );
+  const target = targetRelease(cluster, options.release);
+  const chartFlags = helmArgumentsOf('upgrade', options).omit(...NOT_FOR_THE_RENDER).flags;
+  return {
+    target,
+    source: await loadSource(target, { chart, text: manifests, files: files ?? [], objects, recursive, chartFlags }),
+  };
+}
