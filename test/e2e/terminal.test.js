@@ -2,17 +2,10 @@ import { expect } from 'chai';
 import { exits, ok } from '../support/exec.js';
 import { configMap, helmMarks } from '../support/objects.js';
 import { scenario } from '../support/scenario.js';
+import { inTerminal } from '../support/terminal.js';
 
 const ESCAPE = '\u001b';
 const COLOUR = new RegExp(`${ESCAPE}\\[3\\dm`);
-
-/** Runs a shell line on a pseudo-terminal. */
-function inTerminal(user, line, env) {
-  const command = `stty cols 120 rows 40; ${line}`;
-  const args =
-    process.platform === 'darwin' ? ['-q', '/dev/null', 'sh', '-c', command] : ['-qec', command, '/dev/null'];
-  return user.run('script', args, { env: { TERM: 'xterm', SHELL: '/bin/sh', ...env } });
-}
 
 describe('the terminal', () => {
   it('shows progress and colour on a terminal only, and no colour with NO_COLOR', async () => {

@@ -7,6 +7,8 @@ import { KEEP, scenario } from '../support/scenario.js';
 import { ROOT } from '../support/tools.js';
 import { VERSION, withNpm } from './support.js';
 
+const [, EXAMPLE] = /```js\n(.*?)```/s.exec(readFileSync(join(ROOT, 'docs', 'library.md'), 'utf8'));
+
 describe('the library, from the packed tarball', () => {
   let user;
   const node = (name, source, options) => user.run('node', [user.write(name, source)], options);
@@ -38,9 +40,7 @@ describe('the library, from the packed tarball', () => {
   });
 
   it("runs the manual's example as an ES module, to success and to a refusal", async () => {
-    const example = /```js\n(.*?)```/s
-      .exec(readFileSync(join(ROOT, 'docs', 'library.md'), 'utf8'))[1]
-      .replace('shop', user.namespace);
+    const example = EXAMPLE.replace('shop', user.namespace);
     await user.apply(configMap('settings', helmMarks('other', user.namespace)));
     expect((await ok(node('example.mjs', example))).output).to.match(/^settings: belongs to release "other"/);
     await user.apply(configMap('settings'));
@@ -84,8 +84,13 @@ describe('the library, from the packed tarball', () => {
       "export const old = async (): Promise<Plan> => adopt({ release: 'web', manifests: '', dryRun: true });",
       'export const report = (error: unknown) => error instanceof Refusal && error.report?.summary;',
       'export const wrong = () => adopt({ dryRun: true });',
+      "export const typo = async () => (await adopt({ release: 'web' })).summary.adoptd;",
+      "export const unknown = () => adopt({ release: 'web', dryrun: true });",
     ].join('\n');
-    const files = ['use.mts', 'use.cts'].map((name) => user.write(name, source));
+    const files = [
+      ...['use.mts', 'use.cts'].map((name) => user.write(name, source)),
+      user.write('example.mts', EXAMPLE),
+    ];
     const tsc = [
       join(ROOT, 'node_modules', 'typescript', 'bin', 'tsc'),
       '--noEmit',
@@ -95,6 +100,8 @@ describe('the library, from the packed tarball', () => {
       ...files,
     ];
     const { stdout } = await exits(2, user.run('node', tsc));
-    expect(stdout.match(/^\S+\(\d+/gm)).to.have.members(['use.mts(5', 'use.cts(5']);
+    expect(stdout.match(/^\S+\(\d+/gm)).to.have.members(
+      [5, 6, 7].flatMap((line) => [`use.mts(${line}`, `use.cts(${line}`]),
+    );
   });
 });

@@ -2,45 +2,85 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Ajv } from 'ajv';
 import { expect } from 'chai';
-import { exits, ok } from '../support/exec.js';
+import { COMMANDS } from '../../src/commands/index.ts';
+import { exits } from '../support/exec.js';
 import { configMap, helmMarks } from '../support/objects.js';
-import { RENDERER, scenario } from '../support/scenario.js';
-import { ROOT } from '../support/tools.js';
+import { scenario, toYaml } from '../support/scenario.js';
+import { ROOT, tool } from '../support/tools.js';
+
+/** For each command: its report's definition, and a call that succeeds after those above it. */
+const CALLS = {
+  setup: ['SetupReport'],
+  scan: ['ScanReport'],
+  export: ['ExportReport', '--to', 'exported'],
+  rbac: ['RbacReport', 'web', 'chart-1', '--service-account', 'ops:adopter'],
+  capture: ['Plan', 'web', 'chart-1', '--to', 'before.json'],
+  diff: ['DiffReport', 'web', 'chart-1', '--fail-on', 'twin'],
+  rehearse: ['RehearseReport', 'web', 'chart-1'],
+  apply: ['Plan', 'web', 'chart-1'],
+  undo: ['UndoReport', 'web', 'chart-1'],
+  install: ['Plan', 'web', 'chart-1'],
+  upgrade: ['Plan', 'web', 'chart-1', '--dry-run'],
+  'post-render': ['Plan', '--release', 'web', '--dry-run'],
+  verify: ['VerifyReport', 'web', 'chart-1', '--since', 'before.json'],
+  lock: ['LockReport', 'web', '--dry-run'],
+  unguard: ['UnguardReport', 'web', 'chart-1'],
+  rename: ['RenameReport', 'web', 'shop', 'chart-1'],
+  disown: ['DisownReport', 'shop'],
+};
 
 describe('report.schema.json', () => {
   const ajv = new Ajv({ allowUnionTypes: true });
   ajv.addSchema(JSON.parse(readFileSync(join(ROOT, 'report.schema.json'), 'utf8')), 'report');
   const fits = (type, report) => ajv.validate(`report#/definitions/${type}`, report);
+  const objects = [configMap('a'), configMap('new')];
+  let user;
 
-  it('describes the real report of every command, on success, refusal and failure', async () => {
-    const user = await scenario();
-    const check = (type, what) => {
-      const report = user.readJson('report.json');
-      expect(fits(type, report), `${what}: ${ajv.errorsText()}`).to.equal(true);
-      return report;
-    };
-    const run = async (type, code, ...args) => {
-      await exits(code, user.adopt([...args, '--report', 'report.json']));
-      return check(type, args[0]);
-    };
-    await user.apply([configMap('a', {}, { key: 'old', extra: 'live' }), configMap('b', helmMarks('other', 'x'))]);
-    const chart = user.chart([configMap('a'), configMap('new')]);
+  async function reportOf(name, code, flags = [], env = {}) {
+    const [type, ...args] = CALLS[name];
+    const where = name === 'setup' ? [] : ['-n', user.namespace];
+    const input = name === 'post-render' ? toYaml(objects) : undefined;
+    user.write('report.json', 'stale');
+    await exits(code, user.adopt([name, ...args, ...where, '--report', 'report.json', ...flags], { env, input }));
+    const report = user.readJson('report.json');
+    expect(fits(type, report), `${name}: ${ajv.errorsText()}`).to.equal(true);
+    expect('error' in report, name).to.equal(code !== 0);
+    return report;
+  }
 
-    await run('Plan', 0, 'capture', 'web', chart, '--to', 'before.json');
-    const diff = await run('DiffReport', 4, 'diff', 'web', chart);
-    expect(diff.objects[0].changes).to.have.length.above(0);
-    const plan = await run('Plan', 0, 'apply', 'web', chart);
-    await run('UndoReport', 0, 'undo', 'web', chart);
-    await run('Plan', 0, 'install', 'web', chart);
-    await run('Plan', 0, 'upgrade', 'web', chart);
-    await ok(user.helm(['upgrade', 'web', chart, ...RENDERER, '--post-renderer-args=--report=rendered.json']));
-    expect(fits('Plan', user.readJson('rendered.json')), ajv.errorsText()).to.equal(true);
-    const verified = await run('VerifyReport', 0, 'verify', 'web', '--since', 'before.json');
-    expect(verified.objects[0].since.fate).to.equal('kept');
-    await run('UnguardReport', 0, 'unguard', 'web');
-    expect((await run('Plan', 3, 'apply', 'web', '-f', user.manifest(configMap('b')))).summary.conflict).to.equal(1);
-    expect((await run('Plan', 2, 'apply', 'web', chart, '--context', 'missing')).cluster).to.equal(null);
+  before(async () => {
+    user = await scenario();
+    Object.assign(user.env, { ADOPT_ETCD: tool('etcd'), ADOPT_KUBE_APISERVER: tool('kube-apiserver') });
+    expect(user.chart(objects)).to.equal(user.path('chart-1'));
+  });
 
+  it('is tested for every command', () => {
+    expect(CALLS).to.have.all.keys(Object.keys(COMMANDS));
+  });
+
+  it('describes the report of each after a usage error, and when the cluster or Helm is out of reach', async () => {
+    const KUBECONFIG = user.kubeconfig({ user: { token: 'wrong' } });
+    for (const name of Object.keys(COMMANDS)) {
+      if (name !== 'setup') expect((await reportOf(name, 2, ['--context', 'missing'])).cluster).to.equal(null);
+      if (name !== 'verify')
+        await reportOf(name, 1, [], name === 'setup' ? { HELM_BIN: 'no-such-helm' } : { KUBECONFIG });
+    }
+  });
+
+  it('describes a refusal', async () => {
+    await user.apply(configMap('a', helmMarks('other', 'x')));
+    for (const name of ['apply', 'install', 'upgrade', 'post-render', 'rehearse']) await reportOf(name, 3);
+  });
+
+  it('describes the report of each when it succeeds, allows new fields, and no wrong ones', async () => {
+    await user.apply(configMap('a', {}, { key: 'old', extra: 'live' }));
+    const reports = {};
+    for (const name of Object.keys(CALLS)) reports[name] = await reportOf(name, 0);
+    await reportOf('verify', 1, [], { KUBECONFIG: user.kubeconfig({ user: { token: 'wrong' } }) });
+    expect(reports.diff.objects[0].changes).to.have.length.above(0);
+    expect(reports.verify.objects[0].since.fate).to.equal('kept');
+
+    const plan = reports.apply;
     const [object] = plan.objects;
     expect(fits('Plan', { ...plan, added: 1, objects: [{ ...object, added: 1 }] })).to.equal(true);
     expect(fits('Plan', { ...plan, objects: [{ ...object, state: 'restored' }] })).to.equal(false);

@@ -1,0 +1,28 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'chai';
+import { CHECKS } from '../../src/checks/index.ts';
+import { MANAGERS } from '../../src/managers/index.ts';
+import { ROOT } from '../support/tools.js';
+
+const read = (...path) => readFileSync(join(ROOT, ...path), 'utf8');
+/** The files of a folder that declare one of this type. */
+const declaring = (folder, type) =>
+  readdirSync(join(ROOT, 'src', folder)).filter((file) =>
+    new RegExp(`^export const \\w+: ${type}[< ]`, 'm').test(read('src', folder, file)),
+  );
+
+describe('each check', () => {
+  it('has a file of its name, a line in the list, and a row of the manual with its default', () => {
+    expect(declaring('checks', 'Check')).to.have.members(CHECKS.map(({ code }) => `${code}.ts`));
+    for (const { code, severity } of CHECKS)
+      expect(read('docs', 'findings.md')).to.match(new RegExp(`^\\| \`${code}\` .*\\| ${severity}\\b`, 'm'));
+  });
+});
+
+describe('each manager', () => {
+  it('has a file of its name, a line in the list, and a row of the manual', () => {
+    expect(declaring('managers', 'Manager')).to.have.members(MANAGERS.map(({ name }) => `${name}.ts`));
+    for (const { name } of MANAGERS) expect(read('docs', 'migrating.md')).to.match(new RegExp(`^\\| \`${name}\``, 'm'));
+  });
+});
