@@ -74,9 +74,9 @@ function ownershipOfUnlisted(object: ObjectSummary, existence: (release: Release
 }
 
 /** A rollback checks no ownership. That takes a step by hand, so it is a finding and leaves the state as it is. */
-export function withFormer(verdict: Ownership, former: Release | undefined): Ownership {
-  if (!former || (verdict.state !== 'helm' && verdict.state !== 'managed')) return verdict;
-  return { ...verdict, facts: [...verdict.facts, { code: 'contested', former }] };
+export function withFormer(ownership: Ownership, former: Release | undefined): Ownership {
+  if (!former || (ownership.state !== 'helm' && ownership.state !== 'managed')) return ownership;
+  return { ...ownership, facts: [...ownership.facts, { code: 'contested', former }] };
 }
 
 export function ownershipOfMissing(object: Ownership['object'], release: Release): Ownership {

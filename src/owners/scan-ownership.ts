@@ -39,7 +39,7 @@ import { mayBeOfStatefulSet, statefulSetFinder } from './volume-claims.js';
 
 /** Who owns what. */
 export interface OwnershipScan {
-  verdicts: Ownership[];
+  ownerships: Ownership[];
   /** Those stored in the scope, and any others that an object in it is marked for. */
   releases: ReleaseStatus[];
   unreadable: Unreadable[];
@@ -94,7 +94,7 @@ export async function scanOwnership(
   const stored = [...holdings.values()];
   const formers = new Map(stored.flatMap(({ release, former = [] }) => former.map((object) => [object, release])));
   return {
-    verdicts: [
+    ownerships: [
       ...all.map((object) =>
         withFormer(decideOwnership(object, listings.get(object) ?? [], existence), formers.get(object)),
       ),

@@ -1,5 +1,5 @@
 import { HIDDEN } from '../compare/fields.js';
-import { asMap, type JsonMap, mapValues } from '../model/json.js';
+import { asMap, asText, dig, isMap, type JsonMap, mapValues, toJson, tryParseJson } from '../model/json.js';
 import { isSecret, refOf, someNames, uniqueByKey } from '../model/kubernetes.js';
 import { GUARD_MARKER, RECORD, RELEASE_NAME, RELEASE_NAMESPACE, RESOURCE_POLICY } from '../model/marks.js';
 import { isHelmRecord } from '../ownership/generated.js';
@@ -29,7 +29,7 @@ export function reportPlan(plan: Plan): ReportedOperation[] {
 
 function reportWrite(action: Action): ReportedOperation['objects'][number] {
   const { type: verb, target } = action;
-  const payload = payloadOf(action);
+  const payload = withoutTime(payloadOf(action));
   const shows = verb !== 'delete' && !isHelmRecord(target, asMap(payload.metadata));
   return {
     ...refOf(target),
@@ -37,6 +37,15 @@ function reportWrite(action: Action): ReportedOperation['objects'][number] {
     uid: verb === 'create' ? undefined : action.precondition?.uid,
     content: shows ? (isSecret(target) ? hideValues(payload) : payload) : undefined,
   };
+}
+
+/** The record will have the time of the real run. Without it, two dry runs give the same report. */
+function withoutTime(payload: JsonMap): JsonMap {
+  const record = tryParseJson(asText(dig(payload, 'metadata', 'annotations', RECORD)) ?? '');
+  if (!isMap(record)) return payload;
+  const metadata = asMap(payload.metadata);
+  const annotations = { ...asMap(metadata.annotations), [RECORD]: toJson({ ...record, at: '(now)' }) };
+  return { ...payload, metadata: { ...metadata, annotations } };
 }
 
 function hideValues(secret: JsonMap): JsonMap {

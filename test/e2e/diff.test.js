@@ -137,7 +137,7 @@ for (const helm of HELMS) {
       });
       expect(paths(objects.a.liveOnly)).to.eql(['data.extra']);
       expect(lastLine(await exits(3, user.adopt(['new', chart, '--dry-run'])))).to.include('absent=1 conflict=2');
-      await ok(user.adopt(['diff', 'new', '-f', user.manifest(configMap('b'))]));
+      await exits(4, user.adopt(['diff', 'new', '-f', user.manifest(configMap('b'))]));
     });
 
     it('sees no difference in a CRD, and says when Helm will leave a custom resource stale', async () => {

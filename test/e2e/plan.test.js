@@ -66,7 +66,10 @@ describe("a dry run's plan", () => {
       const audit = user.audit();
       await ok(user.adopt(args));
       const made = sent(audit).map((write) => write.replace('create undefined', 'create sh.helm.release.v1.shop.v1'));
-      expect(made, args[0]).to.have.members(writesOf(report)).and.not.eql([]);
+      // The second patch of undo is sent only if the first has left a claim.
+      expect([...new Set(made)], args[0])
+        .to.have.members([...new Set(writesOf(report))])
+        .and.not.eql([]);
     }
   });
 
@@ -138,9 +141,11 @@ describe('--plan', () => {
     await user.apply(configMap('a'));
     const chart = user.chart(configMap('a'));
     await review(user, chart);
-    let edited;
+    let edited = false;
     const { env } = await faultProxy(user, async ({ phase }) => {
-      if (phase === 'patch') edited ??= await user.apply(configMap('a', {}, { key: 'hotfix' }));
+      if (phase !== 'patch' || edited) return;
+      edited = true;
+      await user.apply(configMap('a', {}, { key: 'hotfix' }));
     });
     await exits(3, user.adopt(['upgrade', '--install', 'web', chart, '--plan', 'plan.json'], { env }));
     expect((await liveMap(user, 'a')).data).to.eql({ key: 'hotfix' });

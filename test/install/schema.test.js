@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { Ajv } from 'ajv';
 import { expect } from 'chai';
@@ -50,7 +50,7 @@ describe('report.schema.json', () => {
 
   before(async () => {
     user = await scenario();
-    Object.assign(user.env, { ADOPT_ETCD: tool('etcd'), ADOPT_KUBE_APISERVER: tool('kube-apiserver') });
+    for (const name of ['etcd', 'kube-apiserver']) symlinkSync(tool(name), user.path('bin', name));
     expect(user.chart(objects)).to.equal(user.path('chart-1'));
   });
 

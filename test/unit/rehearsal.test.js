@@ -114,7 +114,7 @@ describe('judging a step', () => {
   const home = { apiVersion: 'v1', kind: 'Namespace', namespace: '', name: 'shop' };
   const seen = (metadata, data, of = ref) => ({ ...of, live: { metadata: { uid: '1', ...metadata }, data } });
   const snapshot = (objects) => new Map(objects.map((object) => [keyOf(object), object]));
-  const stakes = (maker, recreated = []) => ({
+  const rights = (maker, recreated = []) => ({
     release: web,
     copied: new Map([[keyOf(ref), maker]]),
     tracked: new Set([ref, home].map(keyOf)),
@@ -148,20 +148,20 @@ describe('judging a step', () => {
   ];
   for (const [title, name, release, maker, marks, after, lost] of cases) {
     it(`finds an object ${lost ? 'lost' : 'not lost'} when ${title}`, () => {
-      expect(effects({ name, release }, [seen(marks)], after, stakes(maker))[0].lost).to.equal(lost);
+      expect(effects({ name, release }, [seen(marks)], after, rights(maker))[0].lost).to.equal(lost);
     });
   }
 
   it('lets only the adoption replace what --recreate names', () => {
     const lost = (name) =>
-      effects({ name, release: web }, [seen()], [seen({ uid: '2' })], stakes(undefined, [ref]))[0].lost;
+      effects({ name, release: web }, [seen()], [seen({ uid: '2' })], rights(undefined, [ref]))[0].lost;
     expect(['adopt', 'rollback'].map(lost)).to.eql([false, true]);
   });
 
   it('says where the plan was wrong', () => {
     const wrong = (after, action, fields) => {
-      const found = effects({ name: 'adopt', release: web }, [seen({}, { a: '1', b: '1' })], after, stakes());
-      return surprisesIn(found, [{ ...ref, action, fields }], stakes()).map(saySurprise);
+      const found = effects({ name: 'adopt', release: web }, [seen({}, { a: '1', b: '1' })], after, rights());
+      return surprisesIn(found, [{ ...ref, action, fields }], rights()).map(saySurprise);
     };
     const changed = [seen({}, { a: '2', b: '1' })];
     expect(wrong(changed, 'update', ['data.a'])).to.eql([]);

@@ -13,13 +13,17 @@ import type { ExportReport } from './schema.js';
 
 export function exportResult(outcome: ExportOutcome, wording: Wording): Result<ExportReport> {
   const { cluster, namespace, chart, dryRun, references, unreadable } = outcome;
-  const found = (verdict: Ownership) => ({ ...refOf(verdict.object), state: verdict.state, owner: sayOwner(verdict) });
-  const objects = outcome.objects.map(({ verdict, file, caveats }) => ({
-    ...found(verdict),
+  const found = (ownership: Ownership) => ({
+    ...refOf(ownership.object),
+    state: ownership.state,
+    owner: sayOwner(ownership),
+  });
+  const objects = outcome.objects.map(({ ownership, file, caveats }) => ({
+    ...found(ownership),
     file,
-    warnings: [...(verdict.state === 'unmanaged' ? [] : [sayOwned(verdict)]), ...caveats.map(sayCaveat)],
+    warnings: [...(ownership.state === 'unmanaged' ? [] : [sayOwned(ownership)]), ...caveats.map(sayCaveat)],
   }));
-  const leftOut = outcome.leftOut.map((entry) => ({ ...found(entry.verdict), reason: sayLeftOut(entry) }));
+  const leftOut = outcome.leftOut.map((entry) => ({ ...found(entry.ownership), reason: sayLeftOut(entry) }));
   const summary = {
     exported: objects.length,
     leftOut: leftOut.length,
@@ -51,15 +55,15 @@ export function exportResult(outcome: ExportOutcome, wording: Wording): Result<E
   return resultOf(report, { warnings, failure });
 }
 
-function sayOwned(verdict: Ownership): string {
-  const owner = sayOwner(verdict);
-  if (verdict.state === 'generated') return `is made by ${owner ?? 'Kubernetes or a controller'}`;
-  return `${verdict.state === 'orphaned' ? 'is marked for' : 'belongs to'} ${owner}`;
+function sayOwned(ownership: Ownership): string {
+  const owner = sayOwner(ownership);
+  if (ownership.state === 'generated') return `is made by ${owner ?? 'Kubernetes or a controller'}`;
+  return `${ownership.state === 'orphaned' ? 'is marked for' : 'belongs to'} ${owner}`;
 }
 
-function sayLeftOut({ verdict, why }: LeftOut): string {
+function sayLeftOut({ ownership, why }: LeftOut): string {
   const reasons = { terminating: 'is being deleted', skipped: '--skip', 'cluster-scoped': 'is cluster-scoped' };
-  return why === 'owned' ? sayOwned(verdict) : reasons[why];
+  return why === 'owned' ? sayOwned(ownership) : reasons[why];
 }
 
 function sayCaveat(caveat: Caveat): string {
@@ -83,8 +87,8 @@ function unreadableWarnings({ unreadable }: ExportOutcome): string[] {
 }
 
 function nextSteps({ chart, namespace, objects }: ExportOutcome, { ours }: Wording): string {
-  const owners = objects.flatMap(({ verdict }) => {
-    const { state, releases, object } = verdict;
+  const owners = objects.flatMap(({ ownership }) => {
+    const { state, releases, object } = ownership;
     const others = releases.filter((release) => release.name !== chart.name || release.namespace !== namespace);
     const takes = state === 'orphaned' ? '--from-release' : '--move-from';
     return [

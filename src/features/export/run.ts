@@ -46,7 +46,7 @@ export interface ExportOutcome {
   chart: { name: string; path: string };
   dryRun: boolean;
   /** Empty when nothing was selected; then no chart is written. */
-  objects: { verdict: Ownership; file: string; caveats: Caveat[] }[];
+  objects: { ownership: Ownership; file: string; caveats: Caveat[] }[];
   leftOut: LeftOut[];
   /** `live` is null when it cannot be read. */
   references: (Reference & { live: boolean | null })[];
@@ -124,11 +124,14 @@ async function choose(cluster: Cluster, { objects = [], skip = [], selector: lab
   const hints = shared.objects
     .filter((object) => !named.some((other) => keyOf(other) === keyOf(object)))
     .map((object) => decideOwnership(object, [], () => 'unknown'));
-  return { ...selectForExport([...found.verdicts, ...hints], named, skipped), failures: lists ? found.unreadable : [] };
+  return {
+    ...selectForExport([...found.ownerships, ...hints], named, skipped),
+    failures: lists ? found.unreadable : [],
+  };
 }
 
 async function describe(cluster: Cluster, chosen: Candidate[], failures: Unreadable[]) {
-  const wanted = chosen.map((verdict) => ({ ...locatedOf(verdict.object), verdict }));
+  const wanted = chosen.map((ownership) => ({ ...locatedOf(ownership.object), ownership }));
   const read = await readMany(cluster.client, wanted, 'whole');
   // One that was deleted in the meantime is no longer part of the namespace.
   const present = wanted.flatMap((object) => {

@@ -53,13 +53,14 @@ async function leastPrivilege(target: TargetRelease, source: Source, account: Se
 
   const hands = disown || renameTo !== undefined;
   const own = hands ? await requireHistory(cluster, release) : lock ? await target.history() : undefined;
-  const held = own ? await storedObjects(cluster, own) : [];
+  const stored = own ? await storedObjects(cluster, own) : [];
   const searched = hands || lock ? searchedFor(cluster, own) : [];
-  if (own && hands) grants.push(markGrants(held), historyGrants(own, searched, ['update', 'delete']));
+  if (own && hands) grants.push(markGrants(stored), historyGrants(own, searched, ['update', 'delete']));
   if (own && renameTo !== undefined) grants.push(copyGrants(own, searched, parseRelease(renameTo, release.namespace)));
-  if (lock) grants.push(lockGrants(release, searched, [...stamped, ...held.filter(({ copies }) => copies.length > 0)]));
+  if (lock)
+    grants.push(lockGrants(release, searched, [...stamped, ...stored.filter(({ copies }) => copies.length > 0)]));
 
-  const roles = [...stamped, ...(hands ? held : [])].filter(({ apiVersion }) => groupOf(apiVersion) === RBAC_GROUP);
+  const roles = [...stamped, ...(hands ? stored : [])].filter(({ apiVersion }) => groupOf(apiVersion) === RBAC_GROUP);
   return {
     objects: rolesFor(release, grants.flat(), account),
     escalating: uniqueByKey(roles),

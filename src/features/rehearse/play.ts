@@ -19,7 +19,7 @@ import { scratchFolder } from '../../system/scratch.js';
 import { changesIn, type DeletionRights, effectsOf, type PlannedChange, surprisesIn } from './plan/effects.js';
 import { playableDocuments } from './plan/playable.js';
 import { recordToRenderFrom } from './plan/records.js';
-import { makerOf, type SourceSnapshot } from './plan/source-snapshot.js';
+import { makerOf, type SourceState } from './plan/source-state.js';
 import type { StepEffect, StepResult, StepToPlay, Surprise } from './plan/steps.js';
 import type { Moment } from './scratch/observer.js';
 import type { Scratch } from './scratch/scratch.js';
@@ -45,8 +45,8 @@ export interface PlayedStep extends StepToPlay, Omit<Ending, 'result'> {
 }
 
 interface Script {
-  material: SourceSnapshot;
-  gatherer: SourceReader;
+  sourceState: SourceState;
+  reader: SourceReader;
   chart: SourceChart;
   adoption: AdoptionOptions;
 }
@@ -81,7 +81,7 @@ export class Play {
     private readonly script: Script,
   ) {
     this.staticChart = join(scratchFolder(source.cluster.context), 'chart');
-    this.crds = playableDocuments(script.material.crds, script.material.limits);
+    this.crds = playableDocuments(script.sourceState.crds, script.sourceState.limits);
   }
 
   async run(): Promise<PlayedStep[]> {
@@ -92,15 +92,15 @@ export class Play {
       throw error;
     });
     const deletions = await observer.finish();
-    const stakes = this.stakes();
+    const rights = this.deletionRights();
     return this.taken.map(({ step, ending, before, after }) => {
       const isDuring = (version: bigint) => version > before.version && version <= after.version;
       const deleted = deletions.filter(({ live }) => isDuring(BigInt(live.metadata.resourceVersion)));
       const evidence = { before: before.snapshot, after: after.snapshot, deleted };
-      const effects = ending.result === 'skipped' ? [] : effectsOf(step, evidence, stakes);
+      const effects = ending.result === 'skipped' ? [] : effectsOf(step, evidence, rights);
       const passed = ending.result === 'passed';
-      const surprises = step.name === 'adopt' && passed ? surprisesIn(effects, predictions, stakes) : [];
-      const drift = step.name === 'redeploy' && passed ? changesIn(effects, stakes) : [];
+      const surprises = step.name === 'adopt' && passed ? surprisesIn(effects, predictions, rights) : [];
+      const drift = step.name === 'redeploy' && passed ? changesIn(effects, rights) : [];
       const result = effects.some(({ lost }) => lost) ? 'lost' : drift.length > 0 ? 'failed' : ending.result;
       return { ...step, ...ending, result, effects, surprises, drift };
     });
@@ -109,8 +109,8 @@ export class Play {
   /** Resolves to what the plan said of the adoption. */
   private async playAll(): Promise<PlannedChange[]> {
     const { release, cluster } = this.source;
-    const { objects, history } = this.script.material;
-    const formers = this.script.material.formers.filter(({ latest }) => latest.status !== 'uninstalled');
+    const { objects, history } = this.script.sourceState;
+    const formers = this.script.sourceState.formers.filter(({ latest }) => latest.status !== 'uninstalled');
     let now = await this.settle();
     this.writeChart(objects);
     const predictions = await this.predict(now);
@@ -158,7 +158,7 @@ export class Play {
   }
 
   private get runsPods(): boolean {
-    return this.script.material.limits.pods === 'run';
+    return this.script.sourceState.limits.pods === 'run';
   }
 
   /** Where no pod runs, a wait for one would only time out. */
@@ -169,7 +169,7 @@ export class Play {
   }
 
   private writeChart(objects: Rendered[]): void {
-    this.documents = playableDocuments(objects, this.script.material.limits);
+    this.documents = playableDocuments(objects, this.script.sourceState.limits);
     writeStaticChart(this.staticChart, this.documents, this.crds);
     for (const hook of objects.filter((object) => object.hook)) {
       // A render does not say which kinds have no namespace.
@@ -182,7 +182,7 @@ export class Play {
   private async predict({ snapshot }: Moment): Promise<PlannedChange[]> {
     const read = (documents: string[]) =>
       readObjects({ file: 'the render', text: documents.join('\n---\n') }, { trusted: true });
-    const { history } = this.script.material;
+    const { history } = this.script.sourceState;
     const installs = !history || history.latest.status === 'uninstalled';
     const source = {
       origin: 'chart' as const,
@@ -224,15 +224,15 @@ export class Play {
 
   /** The chart is rendered anew, since it may count revisions, draw random values or look up what it has made. */
   private async redeploy({ snapshot }: Moment): Promise<Ending> {
-    const { material, gatherer, chart } = this.script;
+    const { sourceState, reader, chart } = this.script;
     const reached = (await this.target().history())?.latest;
     if (!reached) throw new Failure('Helm has stored no revision of the release');
-    const earlier = currentRevision(material.history);
+    const earlier = currentRevision(sourceState.history);
     const record = { ...reached.record, live: recordToRenderFrom(reached, earlier) };
-    const overlay = afterDeploy(material.rendered, snapshot, record, material.limits.standIns);
+    const overlay = afterDeploy(sourceState.rendered, snapshot, record, sourceState.limits.standIns);
     // With no earlier revision there are no values to reuse, and the record's chart has no defaults.
     const objects = appliedOf(await chart.render(overlay, earlier ? [] : ['reuse-values', 'reset-then-reuse-values']));
-    await this.scratch.admit(await gatherer.locateRender(objects, material.crds));
+    await this.scratch.admit(await reader.locateRender(objects, sourceState.crds));
     await this.scratch.observer.watch();
     this.writeChart(objects);
     return this.deploy();
@@ -268,8 +268,8 @@ export class Play {
     return helm.code === 0 ? { result: 'passed' } : { result: 'failed', helm };
   }
 
-  private stakes(): DeletionRights {
-    const { histories } = this.script.material;
+  private deletionRights(): DeletionRights {
+    const { histories } = this.script.sourceState;
     const replaced = this.taken[0]?.ending.deploy?.steps.filter(({ actions }) => actions.orphan?.length);
     return {
       release: this.source.release,

@@ -132,7 +132,7 @@ function scratchOf({ scratch, sourceVersion, leftovers: { running } }: Rehearsal
   };
 }
 
-function gapsOf({ material: { leftOut, limits }, scratch }: RehearsalOutcome): RehearseReport['notRehearsed'] {
+function gapsOf({ sourceState: { leftOut, limits }, scratch }: RehearsalOutcome): RehearseReport['notRehearsed'] {
   const always: Gap[] = ['admission-webhooks', 'operators'];
   if (limits.pods !== 'run') always.push('pods', 'pod-hooks');
   if (scratch && !scratch.controllers) always.push('controllers');

@@ -13,7 +13,7 @@ import { findPrograms, installCommand } from '../../sandbox/programs.js';
 import { helmArgumentsOf } from '../../task/sources.js';
 import type { Task } from '../../task/task.js';
 import { rehearseOptions } from './options.js';
-import { playableOptions, type SourceSnapshot } from './plan/source-snapshot.js';
+import { playableOptions, type SourceState } from './plan/source-state.js';
 import { StandIns } from './plan/stand-ins.js';
 import { Play, type PlayedStep } from './play.js';
 import { rehearseResult, summaryOf } from './report.js';
@@ -36,7 +36,7 @@ export interface RehearsalOutcome {
   scratch?: ClusterRef & { version: string; controllers: boolean; started: boolean };
   /** What reads alone say of the adoption at the source. */
   sourcePlan: Planned;
-  material: SourceSnapshot;
+  sourceState: SourceState;
   /** All that was followed through the steps, and the part of it that was copied. */
   objects: ObjectRef[];
   copied: ObjectRef[];
@@ -78,30 +78,30 @@ async function rehearseAdoption(
   const programs = on || dryRun ? undefined : findPrograms(context.env, sourceVersion);
   if (on) await refuseSource(cluster, on);
 
-  const gatherer = new SourceReader(target, adoption, {
+  const reader = new SourceReader(target, adoption, {
     standIns: realSecrets ? undefined : new StandIns(randomBytes(32)),
     pods: !on ? 'stored' : allowPods ? 'run' : 'forbidden',
   });
   const source = await chart.render();
   const sourcePlan = await planAtSource(target, source, given, adoption);
-  const material = await gatherer.gather(source, chart.lookups);
-  const copied = [...material.originals, ...material.supporting];
-  const objects = uniqueByKey([...material.rendered, ...copied]);
+  const sourceState = await reader.readAll(source, chart.lookups);
+  const copied = [...sourceState.originals, ...sourceState.supporting];
+  const objects = uniqueByKey([...sourceState.rendered, ...copied]);
   const outcome: RehearsalOutcome = {
     release,
     cluster: cluster.ref,
     dryRun,
     sourceVersion,
     sourcePlan,
-    material,
+    sourceState,
     objects,
     copied,
     steps: [],
     leftovers: {},
   };
   const scratch: Scratch | undefined = on
-    ? new BorrowedScratch(target, material, { on, createsNamespace: given.isOn('create-namespace') })
-    : programs && new LocalScratch(target, material, programs, keep);
+    ? new BorrowedScratch(target, sourceState, { on, createsNamespace: given.isOn('create-namespace') })
+    : programs && new LocalScratch(target, sourceState, programs, keep);
   if (!scratch || dryRun) {
     await scratch?.start();
     return outcome;
@@ -123,10 +123,10 @@ async function rehearseAdoption(
       started: !on,
     };
     outcome.steps = await new Play(target, scratch, {
-      material,
-      gatherer,
+      sourceState,
+      reader,
       chart,
-      adoption: playableOptions(adoption, material),
+      adoption: playableOptions(adoption, sourceState),
     }).run();
     outcome.objects = scratch.observer.objects;
   } catch (error) {

@@ -17,13 +17,13 @@ import type { NextCommand, Problem } from './schema.js';
 const ORDER: Problem['code'][] = ['stuck', 'contested', 'missing', 'orphaned', 'unguarded', 'unmarked', 'failed'];
 const NAMES_IN_A_COMMAND = 8;
 
-export function sayScanFact(fact: ScanFact, verdict: Ownership): string {
-  const release = describeRelease(verdict.releases[0] ?? {});
+export function sayScanFact(fact: ScanFact, ownership: Ownership): string {
+  const release = describeRelease(ownership.releases[0] ?? {});
   switch (fact.code) {
     case 'contested':
       return fact.former
         ? `an older revision of ${describeRelease(fact.former)} lists it, so a rollback would take it back`
-        : `claimed by ${sayOwner(verdict)}`;
+        : `claimed by ${sayOwner(ownership)}`;
     case 'missing':
       return `deployed by ${release}, and no longer there`;
     case 'orphaned':
@@ -58,15 +58,20 @@ export function problemsOf(outcome: ScanOutcome, wording: Wording): Problem[] {
       },
     ];
   });
-  const facts = outcome.verdicts.flatMap((verdict) =>
-    verdict.facts
+  const facts = outcome.ownerships.flatMap((ownership) =>
+    ownership.facts
       .filter(({ code }) => ORDER.includes(code))
-      .map((fact) => ({ verdict, fact, message: sayScanFact(fact, verdict) })),
+      .map((fact) => ({ ownership, fact, message: sayScanFact(fact, ownership) })),
   );
-  const ofObjects = groupBy(facts, ({ verdict, message }) => `${message} ${sayOwner(verdict)}`).map((group) => {
-    const [{ fact, message, verdict }] = group;
-    const names = group.map((one) => nameOf(one.verdict.object));
-    return { code: fact.code, subject: some(names, 3), message, ...objectStep(fact, verdict, names, outcome, wording) };
+  const ofObjects = groupBy(facts, ({ ownership, message }) => `${message} ${sayOwner(ownership)}`).map((group) => {
+    const [{ fact, message, ownership }] = group;
+    const names = group.map((one) => nameOf(one.ownership.object));
+    return {
+      code: fact.code,
+      subject: some(names, 3),
+      message,
+      ...objectStep(fact, ownership, names, outcome, wording),
+    };
   });
   const sorted = [...ofReleases, ...ofObjects].sort((a, b) => ORDER.indexOf(a.code) - ORDER.indexOf(b.code));
   // These come first, because they qualify all the rest.
@@ -92,12 +97,12 @@ function releaseStep(release: ReleaseStatus, wording: Wording): NextCommand {
 
 function objectStep(
   fact: ScanFact,
-  verdict: Ownership,
+  ownership: Ownership,
   names: string[],
   outcome: ScanOutcome,
   wording: Wording,
 ): NextCommand {
-  const { object, releases, claims } = verdict;
+  const { object, releases, claims } = ownership;
   const [release] = releases;
   const statusOf = (one: Release) => outcome.releases.find((stored) => isSameRelease(stored, one));
   const on = (one: Release) => [one.name, '-n', statusOf(one)?.record.namespace ?? one.namespace];
@@ -171,9 +176,9 @@ function unreadableProblems({ unreadable, namespace }: ScanOutcome, { command }:
 }
 
 /** The command that turns what nobody owns into a chart. */
-export function exportAdvice({ verdicts }: ScanOutcome, selector: string | undefined, wording: Wording) {
+export function exportAdvice({ ownerships }: ScanOutcome, selector: string | undefined, wording: Wording) {
   const namespaces = groupBy(
-    verdicts.filter(({ state, object }) => state === 'unmanaged' && object.namespace),
+    ownerships.filter(({ state, object }) => state === 'unmanaged' && object.namespace),
     ({ object }) => object.namespace,
   );
   const [largest] = namespaces.sort((a, b) => b.length - a.length);

@@ -9,7 +9,7 @@ import type { ScanObject, ScanRelease, ScanReport } from './schema.js';
 
 /** With `all`, the generated objects are listed too. */
 export function scanReport(outcome: ScanOutcome, all = false): ScanReport {
-  const { cluster, namespace, verdicts } = outcome;
+  const { cluster, namespace, ownerships } = outcome;
 
   const releases = outcome.releases.map((release): ScanRelease => {
     const { name, revision, status, chart = null, updated = null } = release;
@@ -22,30 +22,30 @@ export function scanReport(outcome: ScanOutcome, all = false): ScanReport {
     cluster,
     namespace: namespace ?? null,
     release: outcome.release,
-    summary: countStates(SCAN_STATES, verdicts),
-    objects: verdicts.filter(({ state }) => all || state !== 'generated').map(scanObject),
+    summary: countStates(SCAN_STATES, ownerships),
+    objects: ownerships.filter(({ state }) => all || state !== 'generated').map(scanObject),
     releases,
     unreadable: outcome.unreadable.map(reportUnreadable),
   };
 }
 
-function scanObject(verdict: Ownership): ScanObject {
-  const { object, state, facts } = verdict;
+function scanObject(ownership: Ownership): ScanObject {
+  const { object, state, facts } = ownership;
   const { apiVersion, kind, namespace, name } = object;
-  const [release] = verdict.releases;
+  const [release] = ownership.releases;
   return {
     apiVersion,
     kind,
     namespace,
     name,
     state,
-    owner: sayOwner(verdict),
+    owner: sayOwner(ownership),
     release: release ? { name: release.name, namespace: release.namespace } : null,
     app: object.app ?? null,
     findings: facts.map((fact) => ({
       code: fact.code,
       severity: fact.code === 'terminating' || fact.code === 'unverified' ? 'info' : 'warn',
-      message: sayScanFact(fact, verdict),
+      message: sayScanFact(fact, ownership),
     })),
   };
 }

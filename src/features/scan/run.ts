@@ -32,7 +32,7 @@ export const scanTask: Task<typeof scanOptions, ScanReport> = {
     return resultOf({ ...scanReport(outcome, options.all), problems: problemsOf(outcome, wording), next });
   },
   emptyReport: ({ cluster }) =>
-    scanReport({ cluster, namespace: undefined, release: undefined, verdicts: [], releases: [], unreadable: [] }),
+    scanReport({ cluster, namespace: undefined, release: undefined, ownerships: [], releases: [], unreadable: [] }),
   views: { text: scanView, markdown: scanMarkdown, large: true },
   differs: (report, { failOn = [] }) => failOn.some((word) => shows(report, word)),
 };
@@ -49,12 +49,12 @@ async function scanCluster(cluster: Cluster, request: v.InferOutput<typeof scanO
     !release || (anywhere ? other.name === release.name : isSameRelease(other, release));
   const concerns = ({ releases, facts }: Ownership) =>
     releases.some(isAsked) || facts.some((fact) => fact.code === 'contested' && fact.former && isAsked(fact.former));
-  const verdicts = release ? found.verdicts.filter(concerns) : found.verdicts;
-  const involved = new Set(verdicts.flatMap(({ releases }) => releases.map((one) => `${one.namespace}/${one.name}`)));
+  const ownerships = release ? found.ownerships.filter(concerns) : found.ownerships;
+  const involved = new Set(ownerships.flatMap(({ releases }) => releases.map((one) => `${one.namespace}/${one.name}`)));
   const releases = found.releases
     .filter((one) => isAsked(one) && (!request.selector || involved.has(`${one.namespace}/${one.name}`)))
     .sort((a, b) => `${a.namespace} ${a.name}`.localeCompare(`${b.namespace} ${b.name}`));
-  if (release && verdicts.length === 0 && !found.releases.some(isAsked)) {
+  if (release && ownerships.length === 0 && !found.releases.some(isAsked)) {
     const hidden = found.unreadable.find(({ apiVersion, kind }) => apiVersion === 'v1' && kind === 'Secret');
     throw (
       hidden?.failure ??
@@ -65,5 +65,5 @@ async function scanCluster(cluster: Cluster, request: v.InferOutput<typeof scanO
     );
   }
   const { unreadable } = found;
-  return { cluster: cluster.ref, namespace, release, verdicts: inReadingOrder(verdicts), releases, unreadable };
+  return { cluster: cluster.ref, namespace, release, ownerships: inReadingOrder(ownerships), releases, unreadable };
 }

@@ -64,7 +64,7 @@ export async function amend<S extends string>(
 
   const plan = withoutIdle([
     stageOf(steps, 'metadata', amendment.summary, { event: eventFor(...amendment.event, release, author.attribution) }),
-    stageOf(steps, 'claims', 'give the field claims back', { optional: true }),
+    stageOf(steps, 'claims', 'give the field claims back, where that is needed', { optional: true }),
     ...(amendment.afterwards?.(steps.filter(hasActions).map(locatedOf)) ?? []),
   ]);
   const failure =

@@ -50,27 +50,27 @@ export class RenamedChart {
     return new RenamedChart(target, request, await renderUpgrade(target, history, request), history, options);
   }
 
-  async check(held: StoredObject[], source = this.source): Promise<RenameCheck> {
+  async check(objects: StoredObject[], source = this.source): Promise<RenameCheck> {
     const overrides = new Overrides(this.options);
     const render = await locate(this.target, { ...source, ignores: (object) => overrides.names('skip', object) });
-    return checkRender(held, render, overrides);
+    return checkRender(objects, render, overrides);
   }
 
   /** Tries the flags on a second render, so that they are offered only where they work. */
-  async wayThrough(held: StoredObject[], from: Release): Promise<RenameFlags | undefined> {
+  async wayThrough(objects: StoredObject[], from: Release): Promise<RenameFlags | undefined> {
     const obstacles = (check: RenameCheck) =>
-      held.flatMap((object) => {
+      objects.flatMap((object) => {
         const { obstacle } = check(object);
         return obstacle ? [{ object, ...obstacle }] : [];
       });
-    let found = obstacles(await this.check(held));
+    let found = obstacles(await this.check(objects));
     const lost = found.flatMap(({ object, code }) => (code === 'not-rendered' ? [object.name] : []));
     const set = fullnameOverrides(this.history.latest, from.name, lost);
     if (set.length > 0) {
       const args = this.request.args.add(...set.map((value) => ({ name: 'set', value })));
       // A chart's schema may forbid the value.
       const source = await renderUpgrade(this.target, this.history, { ...this.request, args }).catch(() => this.source);
-      found = obstacles(await this.check(held, source));
+      found = obstacles(await this.check(objects, source));
     }
     const selectors = found.filter((obstacle) => obstacle.code === 'selector-changes');
     return selectors.length === found.length ? { set, selectors } : undefined;

@@ -78,9 +78,9 @@ export function checkStored(revision: Revision, { from, to }: Renaming): RenameC
 }
 
 /** Goes by the chart's render under the new name. */
-export function checkRender(held: StoredObject[], render: Observed[], overrides: Overrides): RenameCheck {
+export function checkRender(stored: StoredObject[], render: Observed[], overrides: Overrides): RenameCheck {
   const rendered = new Map(render.filter((object) => !isSkipped(object)).map((object) => [keyOf(object), object]));
-  const existing = new Set(held.filter(({ current }) => current).map(keyOf));
+  const existing = new Set(stored.filter(({ current }) => current).map(keyOf));
   const created = [...rendered.values()].filter((object) => !existing.has(keyOf(object)));
   const changesSelector = (object: StoredObject) => {
     const next = rendered.get(keyOf(object))?.rendered;
@@ -89,7 +89,7 @@ export function checkRender(held: StoredObject[], render: Observed[], overrides:
   };
   // What selects a recreated workload's pods has to change with it; the deploy warns if that leaves a gap.
   const recreatedIn = new Set(
-    held.filter((object) => isRollingWorkload(object) && changesSelector(object)).map(({ namespace }) => namespace),
+    stored.filter((object) => isRollingWorkload(object) && changesSelector(object)).map(({ namespace }) => namespace),
   );
   return (object) => {
     if (!object.current || !object.live) return {};

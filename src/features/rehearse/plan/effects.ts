@@ -36,7 +36,7 @@ export interface DeletionRights {
 }
 
 /** The effects of a step, from the cluster's own account of it. */
-export function effectsOf(step: StepToPlay, evidence: Evidence, stakes: DeletionRights): StepEffect[] {
+export function effectsOf(step: StepToPlay, evidence: Evidence, rights: DeletionRights): StepEffect[] {
   const [before, after] = [living(evidence.before), living(evidence.after)];
   const fleeting = new Map(
     evidence.deleted.filter((seen) => !evidence.before.has(keyOf(seen))).map((seen) => [keyOf(seen), seen]),
@@ -54,7 +54,7 @@ export function effectsOf(step: StepToPlay, evidence: Evidence, stakes: Deletion
         : sameObject(was, now)
           ? 'kept'
           : 'recreated';
-    const generated = !stakes.tracked.has(key);
+    const generated = !rights.tracked.has(key);
     if (generated && fate === 'kept') return [];
     const changes = was && now ? differences(contentOf(was, was.live), contentOf(now, now.live)) : [];
     return {
@@ -62,7 +62,7 @@ export function effectsOf(step: StepToPlay, evidence: Evidence, stakes: Deletion
       fate,
       changedFields: changes.map(({ path }) => formatPath(path)),
       podTemplateChanged: touchesPodTemplate(changes),
-      lost: was !== undefined && fate !== 'kept' && !generated && !mayDelete(step, was, fate, stakes),
+      lost: was !== undefined && fate !== 'kept' && !generated && !mayDelete(step, was, fate, rights),
       generated,
     };
   });
@@ -80,13 +80,13 @@ function living(snapshot: ClusterSnapshot): ClusterSnapshot {
   return new Map([...snapshot].filter(([, seen]) => !isEnding(seen) && !isEnding(home(seen))));
 }
 
-function mayDelete(step: StepToPlay, was: Existing, fate: Fate, stakes: DeletionRights): boolean {
+function mayDelete(step: StepToPlay, was: Existing, fate: Fate, rights: DeletionRights): boolean {
   const key = keyOf(was);
   const { metadata } = was.live;
   if (metadata.annotations?.[HOOK] !== undefined) return true;
   if (step.name === 'redeploy' || step.name === 'failed-upgrade') return false;
-  if (fate === 'recreated') return step.name === 'adopt' && stakes.recreated.has(key);
-  const maker = stakes.copied.has(key) ? stakes.copied.get(key) : stakes.release;
+  if (fate === 'recreated') return step.name === 'adopt' && rights.recreated.has(key);
+  const maker = rights.copied.has(key) ? rights.copied.get(key) : rights.release;
   return maker !== undefined && isSameRelease(maker, step.release) && isOwnedBy(metadata, step.release);
 }
 
@@ -111,11 +111,11 @@ const FATES_OF: Record<Surprise['planned'], Fate> = {
 };
 
 /** Where the adoption went otherwise than `diff` said that it would. */
-export function surprisesIn(effects: StepEffect[], predictions: PlannedChange[], stakes: DeletionRights): Surprise[] {
+export function surprisesIn(effects: StepEffect[], predictions: PlannedChange[], rights: DeletionRights): Surprise[] {
   const predicted = new Map(predictions.map((prediction) => [keyOf(prediction), prediction]));
   return effects.flatMap((effect) => {
     const key = keyOf(effect);
-    if (effect.generated || stakes.hooks.has(key) || stakes.recreated.has(key)) return [];
+    if (effect.generated || rights.hooks.has(key) || rights.recreated.has(key)) return [];
     const { action = 'none', fields = [] } = predicted.get(key) ?? {};
     const unplannedFields = effect.changedFields.filter((field) => !fields.includes(field));
     const unchangedFields =

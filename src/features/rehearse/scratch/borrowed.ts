@@ -26,7 +26,7 @@ import { runPlan } from '../../../runner/run-plan.js';
 import { gapFor } from '../plan/playable.js';
 import { createQuota, creationOf, enforceQuota, podQuota, probePod } from '../plan/pod-quota.js';
 import { removalStages } from '../plan/removal.js';
-import { listedInCurrent, mayMakePods, type SourceSnapshot } from '../plan/source-snapshot.js';
+import { listedInCurrent, mayMakePods, type SourceState } from '../plan/source-state.js';
 import { type Leftovers, Scratch } from './scratch.js';
 
 const PODS = { apiVersion: 'v1', plural: 'pods', namespaced: true };
@@ -76,14 +76,14 @@ export class BorrowedScratch extends Scratch {
 
   constructor(
     source: TargetRelease,
-    material: SourceSnapshot,
+    sourceState: SourceState,
     private readonly options: { on: string; createsNamespace: boolean },
   ) {
-    super(source, material);
+    super(source, sourceState);
   }
 
   async start(): Promise<void> {
-    const { rendered, originals, supporting, history, formers, limits } = this.material;
+    const { rendered, originals, supporting, history, formers, limits } = this.sourceState;
     this.source.cluster.context.progress(`Checking context "${this.options.on}"`);
     const listed = [...(history ? [history] : []), ...formers]
       .flatMap(listedInCurrent)
@@ -100,7 +100,7 @@ export class BorrowedScratch extends Scratch {
         throw this.refusal(`is still deleting ${nameOf(found)}`, 'Wait until it is gone, then run this again.');
     }
     if (limits.pods === 'forbidden')
-      await this.refuseUnfenceable([...rendered, ...this.material.stored, ...originals, ...supporting]);
+      await this.refuseUnfenceable([...rendered, ...this.sourceState.stored, ...originals, ...supporting]);
     this.fit = true;
   }
 
@@ -108,7 +108,7 @@ export class BorrowedScratch extends Scratch {
     // A later render may hold objects that the first one did not.
     const added = objects.filter((object) => !this.observer.isTracked(object));
     await this.refuseHeld(added, []);
-    const fences = this.material.limits.pods === 'forbidden';
+    const fences = this.sourceState.limits.pods === 'forbidden';
     if (fences) await this.refuseUnfenceable(added);
     this.observer.track(added);
     if (fences) await this.fence(podNamespaces(objects).filter((namespace) => !this.fenced.has(namespace)));
@@ -166,7 +166,7 @@ export class BorrowedScratch extends Scratch {
   }
 
   private async heldHistories({ storage }: Cluster) {
-    const releases = [this.source.release, ...this.material.histories.map(({ release }) => release)];
+    const releases = [this.source.release, ...this.sourceState.histories.map(({ release }) => release)];
     const lists = distinctReleases(releases).flatMap(({ name, namespace }) =>
       storage.drivers.map((driver) => storage.list(driver, namespace, name)),
     );
@@ -188,7 +188,7 @@ export class BorrowedScratch extends Scratch {
   }
 
   private async refuseUnfenceable(objects: Located[]): Promise<void> {
-    const { history, rendered } = this.material;
+    const { history, rendered } = this.sourceState;
     const namespaces = podNamespaces(objects).filter((namespace) => !this.fenced.has(namespace));
     await this.refuseHeld(namespaces.map(podQuota), []);
     for (const namespace of namespaces) {
@@ -215,7 +215,7 @@ export class BorrowedScratch extends Scratch {
     const namespaces: string[] = [];
     const creations: Action[] = [];
     for (const home of wanted.map(namespaceRef)) {
-      const rendered = this.material.rendered.some((object) => keyOf(object) === keyOf(home));
+      const rendered = this.sourceState.rendered.some((object) => keyOf(object) === keyOf(home));
       // The quota must be there before the workloads, so a namespace that Helm would create is created for it.
       if (!(await readObject(cluster.client, home, 'metadata'))) {
         if (!rendered && !(this.options.createsNamespace && home.name === release.namespace)) continue;

@@ -3,7 +3,7 @@ import type { Located } from '../../../model/kubernetes.js';
 import type { Programs } from '../../../sandbox/programs.js';
 import { scratchFolder } from '../../../system/scratch.js';
 import { serviceRanges } from '../plan/copy.js';
-import type { SourceSnapshot } from '../plan/source-snapshot.js';
+import type { SourceState } from '../plan/source-state.js';
 import { LocalCluster } from './local-cluster.js';
 import { type Leftovers, Scratch } from './scratch.js';
 
@@ -11,11 +11,11 @@ import { type Leftovers, Scratch } from './scratch.js';
 export class LocalScratch extends Scratch {
   private readonly local: LocalCluster;
 
-  constructor(source: TargetRelease, material: SourceSnapshot, programs: Programs, keep: boolean) {
-    super(source, material);
+  constructor(source: TargetRelease, sourceState: SourceState, programs: Programs, keep: boolean) {
+    super(source, sourceState);
     // The control plane removes its folder itself, unless it is kept.
     this.local = new LocalCluster(programs, scratchFolder({ defer: () => {} }), {
-      flags: serviceRanges(material.originals, this.addresses),
+      flags: serviceRanges(sourceState.originals, this.addresses),
       namespace: source.release.namespace,
       keep,
       signal: source.cluster.context.interrupt.stopping,

@@ -17,7 +17,7 @@ import {
 import type { ObjectRef } from '../../../model/refs.js';
 import type { ClusterSnapshot } from '../plan/effects.js';
 import { isSettled } from '../plan/settled.js';
-import { mayMakePods } from '../plan/source-snapshot.js';
+import { mayMakePods } from '../plan/source-state.js';
 
 /** What controllers make of a workload. Owners come before what they own. */
 const DEPENDENTS = [

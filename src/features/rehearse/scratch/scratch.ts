@@ -27,7 +27,7 @@ import { scratchFolder } from '../../../system/scratch.js';
 import { copyOf, finishingStages, inWaves } from '../plan/copy.js';
 import { playableObject } from '../plan/playable.js';
 import { playableRecord } from '../plan/records.js';
-import { pinnedAddresses, type SourceSnapshot } from '../plan/source-snapshot.js';
+import { pinnedAddresses, type SourceState } from '../plan/source-state.js';
 import { Observer } from './observer.js';
 
 /** How a scratch cluster was left. */
@@ -55,9 +55,9 @@ export abstract class Scratch {
 
   constructor(
     protected readonly source: TargetRelease,
-    protected readonly material: SourceSnapshot,
+    protected readonly sourceState: SourceState,
   ) {
-    this.addresses = pinnedAddresses(material);
+    this.addresses = pinnedAddresses(sourceState);
     const { context } = source.cluster;
     // A deploy hands signals on to Helm. With an interrupt of its own for that, the rehearsal still learns of them.
     const interrupt = new Interrupt();
@@ -111,7 +111,7 @@ export abstract class Scratch {
   }
 
   async copy(): Promise<void> {
-    const { originals, supporting, rendered, stored, histories, limits } = this.material;
+    const { originals, supporting, rendered, stored, histories, limits } = this.sourceState;
     const needed = supporting.filter((object) => !this.hasOwn(object));
     const home = namespaceRef(this.source.release.namespace);
     const named = [...rendered, ...stored, ...originals, ...needed];
@@ -174,7 +174,7 @@ export abstract class Scratch {
 
   private async create(originals: Existing[], optional = false): Promise<void> {
     const actions = originals.map((original) =>
-      this.creation(original, playableObject(original, this.material.limits)),
+      this.creation(original, playableObject(original, this.sourceState.limits)),
     );
     const stage = writeStage('copy', actions, { optional });
     const written = await this.execute([stage], async (action, live) => {

@@ -29,7 +29,7 @@ import { policyFor } from '../../../ownership/classify.js';
 import type { History } from '../../../releases/history.js';
 import { mapLimited, memoized } from '../../../system/async.js';
 import { convertsByWebhook, gapFor, type Limits } from '../plan/playable.js';
-import { listedInCurrent, ownersOf, type SourceSnapshot, storageClassOf } from '../plan/source-snapshot.js';
+import { listedInCurrent, ownersOf, type SourceState, storageClassOf } from '../plan/source-state.js';
 import { appliedOf, enabledCrds } from './chart.js';
 
 type Candidate = ObjectRef & { hook?: boolean };
@@ -37,7 +37,7 @@ type Candidate = ObjectRef & { hook?: boolean };
 /** Reads from the source cluster what a rehearsal needs. Every request is a GET. */
 export class SourceReader {
   private readonly limits: Limits;
-  private readonly leftOut: SourceSnapshot['leftOut'] = [];
+  private readonly leftOut: SourceState['leftOut'] = [];
   private readonly definitions: Existing[] = [];
 
   constructor(
@@ -48,7 +48,7 @@ export class SourceReader {
     this.limits = { ...limits, aggregatedGroups: new Set() };
   }
 
-  async gather(source: Source, lookups: ObjectRef[]): Promise<SourceSnapshot> {
+  async readAll(source: Source, lookups: ObjectRef[]): Promise<SourceState> {
     const { cluster, release } = this.target;
     const named = policyFor(release, this.options).fromReleases.filter((other) => !isSameRelease(other, release));
     const [objects, crds] = [appliedOf(source), await enabledCrds(source)];

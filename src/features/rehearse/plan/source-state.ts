@@ -12,7 +12,7 @@ import type { Limits } from './playable.js';
 import type { Gap } from './steps.js';
 
 /** All that a rehearsal has read from the source cluster. */
-export interface SourceSnapshot {
+export interface SourceState {
   /** The chart's render, with its hooks, and its `crds/`. */
   objects: Rendered[];
   crds: Rendered[];
@@ -35,7 +35,7 @@ export interface SourceSnapshot {
 }
 
 /** The options for the scratch cluster, where a name of something that is left out would be a usage error. */
-export function playableOptions(options: AdoptionOptions, { rendered, stored }: SourceSnapshot): AdoptionOptions {
+export function playableOptions(options: AdoptionOptions, { rendered, stored }: SourceState): AdoptionOptions {
   const played = [...rendered, ...stored];
   const isPlayed = (text: string) => {
     const name = parseTypeName(text.replace(/^[\w-]+=/, ''));
@@ -67,7 +67,7 @@ export function mayMakePods(ref: ObjectRef): boolean {
   return ref.namespace !== '' && (builtIn || isCustomResource(ref));
 }
 
-export function pinnedAddresses({ objects, histories }: SourceSnapshot): Set<string> {
+export function pinnedAddresses({ objects, histories }: SourceState): Set<string> {
   const listed = histories.flatMap(({ latest, deployed }) => [...latest.objects, ...(deployed?.objects ?? [])]);
   const specs = [...objects, ...listed].filter(({ kind }) => kind === 'Service').map(({ content }) => content().spec);
   return new Set(
