@@ -1,7 +1,8 @@
 import { detailsOf } from '../checks/findings.js';
 import { helmFails } from '../checks/helm-fails.js';
+import { replacesPods } from '../checks/pod-changes.js';
 import type { Difference } from '../compare/compare.js';
-import { showChange, showValue, willRestart } from '../compare/fields.js';
+import { showChange, showValue } from '../compare/fields.js';
 import { formatPath } from '../compare/path.js';
 import { sayFailure } from '../compare/prediction.js';
 import { sayReason } from '../ownership/reason.js';
@@ -19,7 +20,7 @@ export function changesOf(step: AdoptionStep | DroppedStep, liveOnly: Difference
     action: step.state === 'absent' || step.creates ? 'create' : changes.length > 0 ? 'update' : 'none',
     changes: changes.map((change) => showChange(step, change)),
     liveOnly: liveOnly.map(({ path, before }) => ({ path: formatPath(path), live: showValue(step, path, before) })),
-    restarts: effect !== undefined && willRestart(step, effect.after, changes),
+    restarts: replacesPods(step) || Boolean(step.stampChanges?.length),
     failures: [
       ...(cannotBeStamped ? [sayReason(step.reason)] : []),
       ...detailsOf(helmFails, step.findings).flatMap(({ failures }) => failures.map(sayFailure)),

@@ -6,6 +6,7 @@ import { prepareRelay } from '../helm/relay.js';
 import { decode } from '../manifests/decode.js';
 import { inInstallOrder } from '../manifests/install-order.js';
 import { type Rendered, readObjects } from '../manifests/objects.js';
+import { asFailure } from '../model/errors.js';
 import { actionsOf } from '../plan/plan.js';
 import type { Revision } from '../releases/revision.js';
 import { once } from '../system/async.js';
@@ -58,7 +59,7 @@ export async function planDeploy(
     : planAhead(target, request, options);
 }
 
-async function planWithHelm(
+export async function planWithHelm(
   target: TargetRelease,
   source: PlannerSource,
   args: HelmArguments,
@@ -66,8 +67,10 @@ async function planWithHelm(
 ) {
   const planner = new Planner(target, source, options);
   const planned = await planner.plan();
-  const plan = planned.plan && [...planned.plan, ...(await planHelm(target, planned, args, options))];
-  return { planner, planned: { ...planned, plan } };
+  if (!planned.plan) return { planner, planned };
+  const fromHelmOn = await planHelm(target, planned, args, options);
+  const failure = await planner.authorise(fromHelmOn, []).then(() => undefined, asFailure);
+  return { planner, planned: { ...planned, plan: [...planned.plan, ...fromHelmOn], failure } };
 }
 
 async function planAhead(

@@ -2,6 +2,7 @@ import type { ChildProcess } from 'node:child_process';
 import { helmApplyMode } from '../cluster/apply-mode.js';
 import { cliArgsOf } from '../cluster/chart-source.js';
 import type { TargetRelease } from '../cluster/cluster.js';
+import { historyIfReadable } from '../cluster/cluster.js';
 import { locate } from '../cluster/observe.js';
 import type { HelmArguments } from '../helm/arguments.js';
 import { type ChartRequest, chartRequest } from '../helm/chart-request.js';
@@ -20,6 +21,7 @@ import { guardRender } from './guard-render.js';
 import type { AdoptionOptions } from './options.js';
 import { precedesHelm } from './plan.js';
 import { type PlannerOptions, ROUTES } from './planning.js';
+import { rollBackAfterFailure } from './rollback.js';
 import { type AdoptionOutcome, type AdoptionStep, goesAhead, type Planned } from './step.js';
 
 export interface DeploySettings extends AdoptionOptions {
@@ -46,10 +48,17 @@ export async function deploy(
     helm: program,
     context: { interrupt, progress },
   } = target.cluster;
-  const request = 'args' in given ? given : await chartRequest(program, given);
+  const asked = 'args' in given ? given : await chartRequest(program, given);
+  const mode = helmApplyMode(target, asked.args);
+  // Helm's own rollback cannot cross a replacement: it would change the Services back, and then fail on the workload.
+  const rollsBackTo =
+    mode.atomic && settings.recreate?.length && asked.args.positionals[0] === 'upgrade'
+      ? await lastSuccess(target)
+      : undefined;
+  const request = rollsBackTo === undefined ? asked : { ...asked, args: withoutRollback(asked.args) };
   const { dryRun } = request.args;
   const approved = settings.approve !== undefined;
-  const mode = helmApplyMode(target, request.args);
+
   const options: PlannerOptions = {
     ...settings,
     route: ROUTES.deploy,
@@ -57,6 +66,7 @@ export async function deploy(
     mode,
     approved,
     detail: dryRun || approved,
+    rollsBackTo,
   };
   const withApproval = (render: CheckedRender, started: boolean): CheckedRender => {
     const failure = goesAhead(render.planned)
@@ -123,7 +133,7 @@ export async function deploy(
       await planner.run(
         planned,
         planned.plan?.filter((operation) => !precedesHelm(operation)),
-        runHelm,
+        { runHelm, rollBack: (revision) => rollBackAfterFailure(target, request.args, revision) },
       ),
     );
   } catch (error) {
@@ -133,6 +143,19 @@ export async function deploy(
     await Promise.all([paused.end(), planning.settled()]);
     interrupt.forward = undefined;
   }
+}
+
+async function lastSuccess(target: TargetRelease): Promise<number | undefined> {
+  return (await historyIfReadable(target))?.revisions.find(
+    ({ status }) => status === 'deployed' || status === 'superseded',
+  )?.number;
+}
+
+/** An atomic run also waits. */
+function withoutRollback(args: HelmArguments): HelmArguments {
+  const waits = args.value('wait') !== undefined && !/^(?:false|hookOnly)$/.test(args.value('wait') ?? '');
+  const plain = args.omit('atomic', 'rollback-on-failure');
+  return waits ? plain : plain.omit('wait').add(flag('wait'));
 }
 
 async function manifestsForHelm(

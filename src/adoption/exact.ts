@@ -1,98 +1,145 @@
 import { dryRun, dryRunResult, isUnauthorised } from '../cluster/dry-run.js';
-import { listIfAllowed } from '../cluster/neighbours.js';
+import { clearedContents, droppedFields } from '../compare/cleared.js';
 import { differences } from '../compare/compare.js';
 import { exactContent } from '../compare/exact.js';
+import { touchesPodTemplate } from '../compare/fields.js';
 import { mergePatch } from '../compare/merge-patch.js';
 import { LIFECYCLE_LISTS } from '../compare/normalise.js';
 import { formatPath } from '../compare/path.js';
-import { type Effect, effectOf, type HelmFailure, type HelmWrite, isRejected } from '../compare/prediction.js';
-import { asMap, dig, type JsonMap, without } from '../model/json.js';
-import { locatedOf } from '../model/kubernetes.js';
+import type { Effect, HelmFailure } from '../compare/prediction.js';
+import { effectOf, isRejected } from '../compare/prediction.js';
+import { hasLabels, isService, selectorOf } from '../compare/workloads.js';
+import { isPresent } from '../manifests/observed.js';
+import type { JsonMap } from '../model/json.js';
+import { asMap, isEmpty, without } from '../model/json.js';
+import { isCustomResource, locatedOf } from '../model/kubernetes.js';
 import { EDIT_FIELD_MANAGER } from '../model/marks.js';
+import type { ObjectRef } from '../model/refs.js';
 import { some } from '../model/text.js';
-import { type Action, asRead } from '../plan/action.js';
+import type { Action } from '../plan/action.js';
+import { asRead } from '../plan/action.js';
+import { withHold } from '../plan/hold.js';
 import type { Planning } from './planning.js';
-import type { LiveStep } from './step.js';
+import { tryCreate } from './recreate.js';
+import type { AdoptionStep, LiveStep } from './step.js';
+import { isAdopted, withNotes } from './step.js';
 
 export const sayExactDrops = (fields: string[]) =>
   `--exact drops these fields, and undo does not bring them back: ${some(fields, 10)}`;
 
-export async function exactContentOf(planning: Planning, step: LiveStep, write: HelmWrite): Promise<JsonMap> {
-  const wouldReset =
-    dig(write.live, 'spec', 'replicas') !== undefined && dig(write.desired, 'spec', 'replicas') === undefined;
-  return exactContent(write, {
-    released: step.released,
-    autoscaled: wouldReset && (await isAutoscaled(planning, step)),
-  });
-}
-
-/** If listing autoscalers is forbidden, assume that there is one. */
-async function isAutoscaled({ target, source }: Planning, { kind, name, namespace }: LiveStep): Promise<boolean> {
-  const live = await listIfAllowed(target.cluster, 'autoscaling/v2', 'HorizontalPodAutoscaler', namespace, 'whole');
-  const rendered = source.objects
-    .filter((object) => object.kind === 'HorizontalPodAutoscaler')
-    .map((object) => object.content());
-  const targets = [...rendered, ...(live ?? []).map((scaler) => scaler.live)].map((scaler) =>
-    asMap(dig(scaler, 'spec', 'scaleTargetRef')),
-  );
-  return !live || targets.some((scaled) => scaled.kind === kind && scaled.name === name);
-}
-
-/** What the server says to the object as --exact would leave it. Undefined when it cannot be asked. */
-export async function tryExact(
-  planning: Planning,
-  step: LiveStep,
-): Promise<{ patch: JsonMap; effect: Effect; failures: HelmFailure[] } | undefined> {
-  const plain = step.prediction?.effect;
-  if (!plain) return undefined;
-  const { write } = plain;
-  const content = await exactContentOf(planning, step, write);
-  const patch = mergePatch(plain.before, content);
+/** What the server says to the object with this content. Undefined when it cannot be asked. */
+async function tryContent({ options, target }: Planning, step: LiveStep, { write, before }: Effect, content: JsonMap) {
+  const patch = mergePatch(before, content);
   const query: Record<string, string> = write.method === 'server' ? { fieldValidation: 'Strict' } : {};
   // Helm will send the rest of the chart's metadata too, and may fail on that.
   const rest = without(asMap(write.desired.metadata), ['labels', 'annotations', ...LIFECYCLE_LISTS]);
   const body = { ...patch, metadata: { ...rest, ...asMap(patch.metadata) } };
-  const asks = planning.options.preflight !== false;
-  const reply = asks
-    ? await dryRun(planning.target.cluster.client, step, { type: 'merge', body, query, depth: 'whole' })
-    : undefined;
-  const { after, failures } = dryRunResult(isUnauthorised(reply) ? undefined : reply);
-  // Our write would take the field from its manager, so a conflict that Helm would have stands.
-  const conflicts = step.prediction?.failures.filter(({ cause }) => cause === 'field-conflict') ?? [];
-  const effect = after ? effectOf(write, after) : effectOf({ ...write, method: 'replace', desired: content });
-  return { patch, effect: { ...effect, write }, failures: [...failures, ...conflicts] };
+  const reply =
+    options.preflight === false
+      ? undefined
+      : await dryRun(target.cluster.client, step, { type: 'merge', body, query, depth: 'whole' });
+  return dryRunResult(isUnauthorised(reply) ? undefined : reply);
 }
 
-/** Helm cannot drop what it never set, so we write the object ourselves: in one step, since half of it may be invalid. */
+/** The object as --exact would leave it. */
+export async function tryExact(
+  planning: Planning,
+  step: LiveStep,
+): Promise<{ effect: Effect; failures: HelmFailure[] } | undefined> {
+  const plain = step.prediction?.effect;
+  if (!plain) return undefined;
+  const { write } = plain;
+  const content = exactContent(write, step.released);
+  const { after, failures } = await tryContent(planning, step, plain, content);
+  const conflicts = step.prediction?.failures.filter(({ cause }) => cause === 'field-conflict') ?? [];
+  const effect = after ? effectOf(write, after) : effectOf({ ...write, method: 'replace', desired: content });
+  return { effect: { ...effect, write }, failures: [...failures, ...conflicts] };
+}
+
 export async function withExact(planning: Planning, step: LiveStep): Promise<LiveStep> {
   const trial = await tryExact(planning, step);
   const plain = step.prediction;
   if (!trial || !plain?.effect) return step;
-  const { effect, failures, patch } = trial;
-  const gone = differences(plain.effect.after, effect.after, effect.write.schema);
-  if (gone.length === 0 && !isRejected(plain)) return step;
+  const { effect, failures } = trial;
+  if (differences(plain.effect.after, effect.after, effect.write.schema).length === 0 && !isRejected(plain))
+    return step;
+  const fields = effect.changes.filter(({ after }) => after === undefined).map(({ path }) => formatPath(path));
+  const prediction = { effect, failures, warnings: plain.warnings };
+  return withNotes({ ...step, prediction, merged: plain.effect.after }, fields.length > 0 && sayExactDrops(fields));
+}
 
-  const { metadata } = effect.write.live;
-  const target = locatedOf(step);
+/** For a server-side Helm: the claims that make its own apply remove the fields. */
+export function claimsForHelm({ merged, prediction, replacement }: AdoptionStep): JsonMap | undefined {
+  const effect = merged && prediction?.effect;
+  if (effect?.write.method !== 'server') return undefined;
+  const fields = droppedFields(replacement?.interim ?? effect.before, effect.after, effect.write.schema);
+  return isEmpty(fields) ? undefined : fields;
+}
+
+/** What a swap changes before an object's own write. */
+export interface AfterSwap {
+  selectorOf(service: ObjectRef): JsonMap | undefined;
+  podLabelsIn(namespace: string): Promise<JsonMap[] | undefined>;
+}
+
+/**
+ * A client-side Helm cannot remove what it never set. So we remove those fields first, leave every other value as it is,
+ * and hold the workload until Helm's write brings the chart's values.
+ */
+export async function withClearingWrite(
+  planning: Planning,
+  step: AdoptionStep,
+  swapped: AfterSwap,
+): Promise<AdoptionStep> {
+  const effect = step.prediction?.effect;
+  if (!step.merged || !isPresent(step) || effect?.write.method !== 'client') return step;
+  const { route } = planning.options;
+  const switched = swapped.selectorOf(step);
+  const base = step.replacement?.interim ?? effect.before;
+  const before = switched ? withSelector(base, switched) : base;
+
+  const [oldValues, oldImages] = clearedContents({ ...effect, before }, step.merged);
+  const selection = isService(step) ? await selectionBeforeHelm(planning, step, before, swapped) : undefined;
+  const finish = (content: JsonMap) => (selection ? withSelector(content, selection.selector) : content);
+  // Client-side, Helm sends none of a custom resource's values, and only a deploy sends them afterwards.
+  const helmDelivers = !isCustomResource(step) || (route.runsHelm && isAdopted(step));
+  const isValid = async (content: JsonMap) =>
+    (step.replacement
+      ? await tryCreate(planning, step, content)
+      : (await tryContent(planning, step, effect, content)).failures
+    ).length === 0;
+  const cleared = !helmDelivers ? effect.after : finish((await isValid(finish(oldValues))) ? oldValues : oldImages);
+
+  const holds = route.editsRender && touchesPodTemplate(differences(before, cleared));
+  const patch = mergePatch(before, holds ? withHold(step, cleared, effect.after) : cleared);
+  const precondition = step.replacement ? undefined : asRead(step.live.metadata);
   const edit: Action = {
     type: 'patch',
-    target,
-    precondition: asRead(step.live.metadata),
+    target: locatedOf(step),
+    precondition,
     patch,
     fieldManager: EDIT_FIELD_MANAGER,
   };
-  // The claims that this write gets would conflict with Helm's later ones, so the next patch puts the others back.
-  const [stamp] = step.actions.stamp ?? [];
-  const claims = { managedFields: dig(stamp, 'patch', 'metadata', 'managedFields') ?? metadata.managedFields };
-  const follows: Action =
-    stamp?.type === 'patch'
-      ? { ...stamp, preserves: undefined, patch: { metadata: { ...asMap(stamp.patch.metadata), ...claims } } }
-      : { type: 'patch', target, patch: { metadata: claims } };
-  const fields = effect.changes.filter(({ after }) => after === undefined).map(({ path }) => formatPath(path));
-  const warnings = [...plain.warnings, ...(fields.length > 0 ? [sayExactDrops(fields)] : [])];
-  return {
-    ...step,
-    prediction: { effect, failures, warnings },
-    actions: { ...step.actions, exact: [edit], stamp: [follows] },
-  };
+  const staysHeld =
+    holds &&
+    !route.runsHelm &&
+    'is held until Helm writes it. If Helm fails before that, deploy again with kubectl-adopt, since plain Helm would leave it held';
+  return withNotes(
+    { ...step, renderEdit: selection?.renderEdit, actions: { ...step.actions, exact: isEmpty(patch) ? [] : [edit] } },
+    staysHeld,
+  );
+}
+
+function withSelector(service: JsonMap, selector: JsonMap): JsonMap {
+  return { ...service, spec: { ...asMap(service.spec), selector: isEmpty(selector) ? undefined : selector } };
+}
+
+/** The chart's selector goes in early only where it selects the running pods. Otherwise Helm's own write removes the old keys. */
+async function selectionBeforeHelm({ options }: Planning, step: LiveStep, before: JsonMap, swapped: AfterSwap) {
+  const [now, wanted] = [selectorOf(before), selectorOf(step.prediction?.effect?.after)];
+  const dropped = Object.keys(now).filter((key) => !(key in wanted));
+  if (dropped.length === 0) return { selector: now };
+  const running = (await swapped.podLabelsIn(step.namespace))?.filter((labels) => hasLabels(labels, now));
+  if (!options.route.editsRender || running?.every((labels) => hasLabels(labels, wanted))) return { selector: wanted };
+  return { selector: now, renderEdit: { spec: { selector: Object.fromEntries(dropped.map((key) => [key, null])) } } };
 }

@@ -1,11 +1,12 @@
 import type { Method } from '../compare/prediction.js';
 import type { Edit } from '../manifests/edit.js';
 import type { Rendered } from '../manifests/objects.js';
-import { isEmpty, type JsonMap } from '../model/json.js';
+import { isEmpty, type JsonMap, overlay } from '../model/json.js';
 import type { StringMap } from '../model/kubernetes.js';
 import { RESOURCE_POLICY } from '../model/marks.js';
 import { GUARD, renderedGuard } from '../ownership/guard.js';
 import { formerManagers, protectionBy } from '../ownership/protection.js';
+import { isHeld, releasingHold } from '../plan/hold.js';
 import type { History } from '../releases/history.js';
 import type { AdoptionStep } from './step.js';
 
@@ -40,6 +41,8 @@ export function editsFor(step: AdoptionStep, { guard, method, history }: EditOpt
       annotations: lacking([...Object.entries(annotations), ...atRisk(protection.annotations, copy.annotations)], has),
       labels: lacking(atRisk(protection.labels, copy.labels), copy.labels),
     };
+    if (step.renderEdit || isHeld(metadata))
+      return [[copy, { ...edit, content: overlay(releasingHold(copy.content(), metadata), step.renderEdit ?? {}) }]];
     return isEmpty(edit.annotations) && isEmpty(edit.labels) ? [] : [[copy, edit]];
   });
 }

@@ -48,7 +48,7 @@ export const recreateOption = listOption(
   {
     ...inGroup,
     helpValue: 'TYPE/NAME',
-    summary: 'Replace this workload if its immutable fields differ, and keep its pods',
+    summary: 'Replace this object if its immutable fields differ; a workload keeps its pods',
   },
   typeName('--recreate'),
 );

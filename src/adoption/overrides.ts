@@ -1,9 +1,8 @@
 import { type Finding, refuses } from '../checks/findings.js';
 import { FINDING_CODES, type FindingCode } from '../checks/index.js';
-import { isRollingWorkload } from '../compare/workloads.js';
 import { UsageError } from '../model/errors.js';
 import { mapValues } from '../model/json.js';
-import { type Located, someNames } from '../model/kubernetes.js';
+import { holdsData, type Located, someNames } from '../model/kubernetes.js';
 import { isNamedBy, requireTypeName, type TypeName } from '../model/type-name.js';
 import type { AdoptionOptions } from './options.js';
 
@@ -59,16 +58,21 @@ export class Overrides {
     for (const name of this.named.skip) check('skip', name, rendered);
     for (const name of this.named.exact) check('exact', name, rendered);
     for (const name of this.named.recreate) {
-      if (check('recreate', name, rendered).every(isRollingWorkload)) continue;
+      if (!check('recreate', name, rendered).some(holdsData)) continue;
       throw new UsageError(
         `--recreate cannot replace ${name.text}`,
-        'It takes a Deployment, StatefulSet or DaemonSet, whose pods can go on running meanwhile.',
+        'Deleting a claim, a volume, a Namespace or a CRD loses what it holds. Make the chart agree with it, or use --skip.',
       );
     }
   }
 
   names(flag: Naming, object: Omit<Located, 'apiVersion'>): boolean {
     return this.named[flag].some((name) => isNamedBy(name, object));
+  }
+
+  /** Whether the run may write more than metadata before Helm. */
+  get clearsWay(): boolean {
+    return this.allExact || this.named.exact.length + this.named.recreate.length > 0;
   }
 
   /** A bare --exact is for what this run adopts. */

@@ -12,8 +12,8 @@ import {
   type WriteStage,
   withoutIdle,
 } from '../plan/plan.js';
-import { recreateStages } from '../plan/recreate.js';
 import { hasActions, stageOf } from '../plan/step.js';
+import { backUpReplaced } from './clear-way.js';
 import type { Planning } from './planning.js';
 import type { AdoptionStep } from './step.js';
 
@@ -22,18 +22,14 @@ export function writeStages(steps: AdoptionStep[], event?: WriteStage['event']):
   return [
     stageOf(writing, 'crds', "release the former applier's claims on the chart's crds/"),
     stageOf(writing, 'namespace', "create the release's Namespace"),
-    stageOf(writing, 'exact', 'remove the live fields that the chart does not set'),
+
     stageOf(writing, 'stamp', "write Helm's marks and the guard", { event }),
-    ...recreateStages(writing),
   ];
 }
 
 /** The old release must forget an object before this one gets it, so the `moves` come before the stamps. */
-export async function adoptionPlan(
-  { target, policy, author }: Planning,
-  steps: AdoptionStep[],
-  moves: Plan,
-): Promise<Plan> {
+export async function adoptionPlan(planning: Planning, steps: AdoptionStep[], moves: Plan, way: Plan): Promise<Plan> {
+  const { target, policy, author } = planning;
   const adopting = steps.filter(isPresent).filter(({ state }) => state === 'adoptable');
   const [reason, what] = adopting.length > 0 ? ['Adopted', 'Adopted into'] : ['Guarded', 'Guard restored for'];
   const stamps = steps.some(({ actions }) => actions.stamp?.length);
@@ -49,7 +45,14 @@ export async function adoptionPlan(
       release,
     }),
   );
-  return withoutIdle([...stages.slice(0, 1), ...moves, ...stages.slice(1), ...confirmations]);
+  return withoutIdle([
+    ...stages.slice(0, 1),
+    ...backUpReplaced(planning, steps),
+    ...moves,
+    ...stages.slice(1),
+    ...confirmations,
+    ...way,
+  ]);
 }
 
 /** Helm installs `crds/` before it renders, so this part of a plan runs before Helm starts. */

@@ -1,3 +1,4 @@
+import type { WayThrough } from '../checks/facts.js';
 import { checkObject, runChecks } from '../checks/findings.js';
 import { identify } from '../cluster/attribution.js';
 import { historyIfReadable, type TargetRelease } from '../cluster/cluster.js';
@@ -5,7 +6,8 @@ import { FormerReleases } from '../cluster/former-releases.js';
 import { blockLocked } from '../cluster/locks.js';
 import { observe } from '../cluster/observe.js';
 import { missingPermissions, needsOf } from '../cluster/permissions.js';
-import { asFailure, Refusal } from '../model/errors.js';
+import type { Observed } from '../manifests/observed.js';
+import { asFailure, Failure, Refusal } from '../model/errors.js';
 import { toJson } from '../model/json.js';
 import { type Located, nameOf } from '../model/kubernetes.js';
 import { count } from '../model/text.js';
@@ -13,22 +15,34 @@ import { policyFor } from '../ownership/classify.js';
 import { lostRecord } from '../ownership/guard.js';
 import { decided } from '../ownership/reason.js';
 import { actionsOf, type Plan } from '../plan/plan.js';
-import { recreateStages } from '../plan/recreate.js';
 import { withWarnings } from '../plan/step.js';
 import { currentRevision } from '../releases/history.js';
+import { runPlan } from '../runner/run-plan.js';
 import { runSteps, type StepHooks } from '../runner/steps.js';
 import { mapLimited, once } from '../system/async.js';
 import { planChartCrds } from './chart-crds.js';
+import { afterSwap, clearWay } from './clear-way.js';
 import { decide } from './decide.js';
 import { observeDropped } from './dropped.js';
+import { withClearingWrite } from './exact.js';
 import { withEffectsOfHelm } from './helm-plan.js';
+import { interruptedSwap } from './interrupted.js';
 import { planMoves } from './moves.js';
 import { Overrides } from './overrides.js';
 import { adoptionPlan, writeStages } from './plan.js';
-import { type PlannerOptions, type PlannerSource, type Planning, runFacts } from './planning.js';
+import { listerFor, type PlannerOptions, type PlannerSource, type Planning, runFacts } from './planning.js';
 import { Predictor } from './predict.js';
 import { predictObject } from './predict-object.js';
-import { type AdoptionStep, blockIfRefused, type DroppedStep, goesAhead, isRefused, type Planned } from './step.js';
+import {
+  type AdoptionStep,
+  blockIfRefused,
+  type DroppedStep,
+  goesAhead,
+  isRefused,
+  type Planned,
+  withNotes,
+} from './step.js';
+import { withEveryWay } from './ways.js';
 
 const LOCKED = decided('blocked', { code: 'locked' });
 
@@ -37,6 +51,8 @@ export class Planner {
   private readonly fixed: Pick<Planning, 'target' | 'source' | 'options' | 'policy' | 'overrides' | 'author'>;
   /** Finding the history makes the server scan every Secret of the namespace, which plain manifests rarely call for. */
   private needsHistory: boolean;
+  /** It only finds out what more flags would lead to. */
+  private isTrial = false;
 
   constructor(target: TargetRelease, source: PlannerSource, options: PlannerOptions) {
     const author = once(() => identify(target.cluster, options.reason));
@@ -59,6 +75,7 @@ export class Planner {
       observe(target, { ...source, ignores }, options.detail ? 'whole' : 'metadata'),
       this.needsHistory && historyIfReadable(target),
     ]);
+    if (await this.finishInterruptedSwap(observed)) return this.plan();
     // Only the history can tell whether such an object was guarded.
     this.needsHistory ||= observed.some(({ live }) => live && lostRecord(live.metadata));
     const planning = await this.planning();
@@ -79,8 +96,7 @@ export class Planner {
         LOCKED,
       );
       steps = await mapLimited(steps, cluster.client.concurrency, (step) => predictObject(planning, step));
-      await this.authorise(recreateStages(steps), steps);
-      steps = [...(await blockLocked(cluster, steps, ({ actions }) => actions.orphan?.length, LOCKED)), ...crds];
+      steps = [...(await blockLocked(cluster, steps, ({ replacement }) => replacement, LOCKED)), ...crds];
 
       const findingsOf = await runChecks(runFacts(planning, steps, dropped));
       const checked = <T extends AdoptionStep | DroppedStep>(step: T): T => ({
@@ -88,16 +104,57 @@ export class Planner {
         findings: overrides.applyOverrides(step, findingsOf(step)),
       });
       const planned = { steps: steps.map((step) => blockIfRefused(checked(step))), dropped: dropped.map(checked) };
-      if (!options.route.stamps || !goesAhead(planned)) return planned;
-      return { ...planned, plan: await adoptionPlan(planning, planned.steps, moves) };
+      if (!goesAhead(planned))
+        return this.isTrial ? planned : await withEveryWay(planned, (flags) => this.tryWith(flags));
+      if (!options.route.stamps || this.isTrial) return planned;
+      const way = await clearWay(planning, planned.steps);
+      await this.authorise(way.plan, way.steps);
+      return {
+        steps: way.steps,
+        dropped: planned.dropped,
+        plan: await adoptionPlan(planning, way.steps, moves, way.plan),
+      };
     } catch (error) {
       if (!options.route.stamps) throw error;
       return { steps: [...decisions, ...crds], dropped, failure: asFailure(error) };
     }
   }
 
+  private tryWith(flags: Record<WayThrough, string[]>): Promise<Planned> {
+    const { target, source, options } = this.fixed;
+    const { exact = [], recreate = [] } = options;
+    // The names of --exact cannot stand beside a bare one, which covers all that is adopted.
+    const more = {
+      exact: exact === true || [...(exact || []), ...flags.exact],
+      recreate: [...recreate, ...flags.recreate],
+    };
+    const trial = new Planner(target, source, { ...options, ...more, dryRun: true });
+    trial.isTrial = true;
+    return trial.plan();
+  }
+
+  /** A workload may be missing until this is done, so it comes before any other decision. */
+  private async finishInterruptedSwap(observed: Observed[]): Promise<boolean> {
+    const { target, options } = this.fixed;
+    const plan = this.isTrial ? [] : await interruptedSwap(target, observed, this.fixed);
+    if (plan.length === 0) return false;
+    const stopped = 'an earlier run was stopped while it replaced an object';
+    if (options.dryRun) {
+      target.cluster.context.warn(`${stopped}. A real run finishes that first, so its plan may differ from this one`);
+      return false;
+    }
+    target.cluster.context.warn(`${stopped}, and this run finishes that first`);
+    const { failure } = await runPlan(target.cluster, plan);
+    if (failure) throw failure;
+    return true;
+  }
+
   /** Runs the plan, or the given part of it, unless this is a dry run or something stands in the way. */
-  async run(planned: Planned, part = planned.plan, runHelm?: StepHooks<AdoptionStep>['runHelm']): Promise<Planned> {
+  async run(
+    planned: Planned,
+    part = planned.plan,
+    helm: Pick<StepHooks<AdoptionStep>, 'runHelm' | 'rollBack'> = {},
+  ): Promise<Planned> {
     const { target, options, author } = this.fixed;
     if (options.dryRun || !part?.length || !goesAhead(planned)) return planned;
     const { unknown, failure } = actionsOf(part).length > 0 ? await author() : { unknown: false };
@@ -108,7 +165,7 @@ export class Planner {
       written: ({ state }, stage) => (stage === 'stamp' && state === 'adoptable' ? { state: 'adopted' } : {}),
       decide: (step) => this.decideAgain(step),
       isRefused,
-      runHelm,
+      ...helm,
     });
     return withEffectsOfHelm({ ...planned, ...result }, affected);
   }
@@ -123,7 +180,10 @@ export class Planner {
         ? ((await planChartCrds(planning)).find(({ name }) => name === before.name) ?? before)
         : await predictObject(planning, await decide(planning, { ...before, whole: false }));
     const findings = overrides.applyOverrides(step, checkObject(step, runFacts(planning, [step], [])));
-    const again = blockIfRefused({ ...step, findings });
+    const again = await withClearingWrite(planning, blockIfRefused({ ...step, findings }), afterSwap(planning));
+    // The plan holds the old object's content, and would create that again.
+    if (before.replacement && doesMore(again, before))
+      throw new Failure(`${nameOf(step)} changed while this run was writing`, 'Run the same command again.');
     if (options.approved && !isRefused(again) && doesMore(again, before))
       throw new Refusal(
         `${nameOf(step)} changed while this run was writing, and no longer fits --plan`,
@@ -132,10 +192,13 @@ export class Planner {
     if (again.state !== before.state) return again;
     // What this run has written already no longer shows as a change, and the report must still say it.
     const earlier = before.findings.filter(({ code }) => !findings.some((found) => found.code === code));
-    return withWarnings({ ...again, findings: [...findings, ...earlier] }, ...before.warnings);
+    return withNotes(
+      withWarnings({ ...again, findings: [...findings, ...earlier] }, ...before.warnings),
+      ...before.notes,
+    );
   }
 
-  private async authorise(plan: Plan, steps: AdoptionStep[]): Promise<void> {
+  async authorise(plan: Plan, steps: AdoptionStep[]): Promise<void> {
     const {
       target: { cluster },
       options: { dryRun, preflight = true, mode, route },
@@ -166,6 +229,7 @@ export class Planner {
       history,
       knowsHistory: read !== null,
       formerReleases: new FormerReleases(target.cluster),
+      list: listerFor(target.cluster),
     };
   }
 }

@@ -1,10 +1,11 @@
 import type { CheckedObject, DroppedObject, RunFacts } from '../checks/facts.js';
 import type { HelmApplyMode } from '../cluster/apply-mode.js';
 import type { Author } from '../cluster/attribution.js';
-import type { TargetRelease } from '../cluster/cluster.js';
+import type { Cluster, TargetRelease } from '../cluster/cluster.js';
 import type { FormerReleases } from '../cluster/former-releases.js';
 import { listIfAllowed, readContents } from '../cluster/neighbours.js';
 import type { Source } from '../cluster/source.js';
+import { wordingFor } from '../cluster/wording.js';
 import { refOf } from '../model/kubernetes.js';
 import type { Policy } from '../ownership/classify.js';
 import type { History } from '../releases/history.js';
@@ -24,13 +25,27 @@ export interface Route {
   checksAll: boolean;
   /** It runs Helm, and so can act after Helm. */
   runsHelm: boolean;
+  /** Helm applies the manifests as we hand them back. */
+  editsRender: boolean;
+  /** It goes back to a stored revision, whose immutable fields need no `--recreate`. */
+  goesBack: boolean;
 }
 
+const DEPLOY = {
+  stamps: true,
+  wholeRelease: true,
+  checksAll: true,
+  runsHelm: true,
+  editsRender: true,
+  goesBack: false,
+};
+
 export const ROUTES = {
-  stamp: { stamps: true, wholeRelease: false, checksAll: false, runsHelm: false },
-  postRender: { stamps: true, wholeRelease: true, checksAll: false, runsHelm: false },
-  deploy: { stamps: true, wholeRelease: true, checksAll: true, runsHelm: true },
-  preview: { stamps: false, wholeRelease: true, checksAll: true, runsHelm: false },
+  stamp: { ...DEPLOY, wholeRelease: false, checksAll: false, runsHelm: false, editsRender: false },
+  postRender: { ...DEPLOY, checksAll: false, runsHelm: false },
+  deploy: DEPLOY,
+  rollback: { ...DEPLOY, editsRender: false, goesBack: true },
+  preview: { ...DEPLOY, stamps: false, runsHelm: false },
 } satisfies Record<string, Route>;
 
 export interface PlannerOptions extends AdoptionOptions {
@@ -41,6 +56,8 @@ export interface PlannerOptions extends AdoptionOptions {
   detail?: boolean | undefined;
   /** The plan was approved, so after a race an object's step may not come to do more than it did. */
   approved?: boolean | undefined;
+  /** Helm runs without its `--atomic`, and if it fails we roll back to this revision. */
+  rollsBackTo?: number | undefined;
 }
 
 export interface PlannerSource extends Omit<Source, 'cliArgs'> {
@@ -62,6 +79,13 @@ export interface Planning {
   history: History | undefined;
   /** Asking who we are costs a request, so only a write calls this. */
   author(): Promise<Author>;
+  /** Each list is read once. */
+  list: RunFacts['list'];
+}
+
+export function listerFor(cluster: Cluster): RunFacts['list'] {
+  const list = memoized((key) => listIfAllowed(cluster, ...(JSON.parse(key) as Parameters<RunFacts['list']>)));
+  return (...what) => list(JSON.stringify(what));
 }
 
 /** What the checks may know of the run. */
@@ -77,7 +101,7 @@ export function runFacts(planning: Planning, objects: CheckedObject[], dropped: 
     formerReleases,
   } = planning;
   const { route, guard = true, preflight = true } = options;
-  const list = memoized((key) => listIfAllowed(cluster, ...(JSON.parse(key) as Parameters<RunFacts['list']>)));
+  const event = route.goesBack ? 'rollback' : (source.installs ?? !history) ? 'install' : 'upgrade';
   const contents = memoized((key) => readContents(cluster, JSON.parse(key)));
   return {
     policy,
@@ -85,8 +109,7 @@ export function runFacts(planning: Planning, objects: CheckedObject[], dropped: 
     dropped,
     history,
     knowsHistory,
-    hookEvent:
-      !route.wholeRelease || source.skipsHooks ? undefined : (source.installs ?? !history) ? 'install' : 'upgrade',
+    hookEvent: !route.wholeRelease || source.skipsHooks ? undefined : event,
     renderedByHelm: source.origin === 'chart',
     predictsFailures: preflight,
     checksCreated: route.checksAll || objects.some(({ firstWrite }) => firstWrite),
@@ -95,7 +118,9 @@ export function runFacts(planning: Planning, objects: CheckedObject[], dropped: 
     restores: !route.stamps ? [] : route.wholeRelease ? ['live', 'record', 'manifest'] : ['live', 'record'],
     mayLoseFields: (object) => overrides.names('exact', object),
     helmFlagsContradict: options.mode.isContradictory,
-    list: (...what) => list(JSON.stringify(what)),
+    helmMajor: options.mode.major,
+    wording: wordingFor(cluster),
+    list: planning.list,
     contentsOf: (holder) => contents(JSON.stringify(refOf(holder))),
     historyOf: (release, marked) => formerReleases.historyOf(release, marked),
     warn: cluster.context.warn,

@@ -1,74 +1,120 @@
 import type { WayThrough } from '../checks/facts.js';
+import { dryRun } from '../cluster/dry-run.js';
 import { differences } from '../compare/compare.js';
 import { renamedContainers } from '../compare/containers.js';
+import { immutableFields } from '../compare/immutable.js';
 import { contentOf } from '../compare/normalise.js';
-import { isRejected, type Prediction } from '../compare/prediction.js';
+import { formatPath } from '../compare/path.js';
+import type { Prediction } from '../compare/prediction.js';
+import { isRejected } from '../compare/prediction.js';
 import { isRollingWorkload, isService, isWorkload } from '../compare/workloads.js';
+import { ApiError, hasCode } from '../kube/api-error.js';
 import { isPresent } from '../manifests/observed.js';
-import { type FieldsEntry, isSecret } from '../model/kubernetes.js';
-import { FIELD_MANAGER, HELM_FIELD_MANAGER } from '../model/marks.js';
-import { immutableChanges } from '../plan/recreate.js';
+import type { FieldsEntry } from '../model/kubernetes.js';
+import { isSecret } from '../model/kubernetes.js';
+import { FIELD_MANAGER, HELM_FIELD_MANAGER, helmMarks, RECORD } from '../model/marks.js';
+import { isHeld } from '../plan/hold.js';
 import { withWarnings } from '../plan/step.js';
+import { formerUids } from '../plan/swap.js';
 import { currentRevision } from '../releases/history.js';
 import { tryExact, withExact } from './exact.js';
 import type { Planning } from './planning.js';
-import { resumeRecreate, withRecreate } from './recreate.js';
+import { withRecreate } from './recreate.js';
+import { withStatefulSetWork } from './stateful-set.js';
 import type { AdoptionStep, LiveStep } from './step.js';
 
-/** Predicts what Helm does to one object, and adds the writes of --exact and --recreate. */
+/** Predicts what Helm does to one object, under --exact and --recreate where those apply. */
 export async function predictObject(planning: Planning, step: AdoptionStep): Promise<AdoptionStep> {
   const { options, overrides, predictor } = planning;
   if (step.state === 'skipped') return step;
-  if (!isPresent(step)) {
-    if (!options.route.checksAll) return step;
-    const created = withPrediction({ ...step, prediction: await predictor.create(step) });
-    return overrides.names('recreate', step) ? resumeRecreate(planning, created) : created;
-  }
-  if (!needsPrediction(planning, step)) return step;
+  if (!isPresent(step))
+    return options.route.checksAll ? withPrediction({ ...step, prediction: await predictor.create(step) }) : step;
+  const exact = overrides.wantsExact(step, isBeingAdopted(planning, step));
+  if (!exact && !needsPrediction(planning, step)) return step;
 
-  const exact = overrides.wantsExact(step, step.firstWrite);
-  const merges = isWorkload(step) || isService(step) || (isSecret(step) && (step.firstWrite || step.preexisting));
+  const isNew = step.firstWrite || step.preexisting;
+  // What may have to be put back after a failure is read whole.
+  const mayBePutBack = options.route.runsHelm && isNew && (options.mode.atomic || overrides.clearsWay);
+  const merges = isWorkload(step) || isService(step) || (isSecret(step) && isNew);
   const prediction = await predictor.update(step, {
-    effect: Boolean(options.detail || exact || merges),
+    effect: Boolean(options.detail || exact || merges || mayBePutBack || mayRecreate(planning, step)),
     released: step.released,
     stamps: step.state === 'adoptable' && options.route.stamps,
     onlyIfChanged: !step.firstWrite && !options.detail && !options.mode.replaces,
   });
-  let predicted: LiveStep = { ...preservingSpec(step, prediction), prediction };
-  if (overrides.names('recreate', step) && needsRecreate(planning, prediction))
+  let predicted = await withStampTried(planning, { ...step, prediction });
+  if (mayRecreate(planning, step) && needsRecreate(planning, prediction))
     predicted = await withRecreate(planning, predicted, exact);
   else if (exact) predicted = await withExact(planning, predicted);
+  predicted = await withStatefulSetWork(planning, predicted);
   return withPrediction({ ...predicted, way: await findWayThrough(planning, predicted, exact) });
+}
+
+/** The bare command knows no manifest. It finishes for an object that it has stamped and that Helm has not yet written. */
+function isBeingAdopted({ options }: Planning, { firstWrite, state, live: { metadata } }: LiveStep): boolean {
+  if (firstWrite || options.route.wholeRelease || state !== 'owned') return firstWrite;
+  return (
+    metadata.annotations?.[RECORD] !== undefined &&
+    !metadata.managedFields?.some(({ manager }) => manager === HELM_FIELD_MANAGER)
+  );
+}
+
+/** A rollback replaces a workload, which keeps its pods, and anything that `--recreate` has replaced before. */
+function mayRecreate({ options, overrides }: Planning, step: LiveStep): boolean {
+  const goesBack = options.route.goesBack && (isRollingWorkload(step) || formerUids(step.live.metadata).length > 0);
+  return goesBack || overrides.names('recreate', step);
 }
 
 function needsPrediction({ options, overrides, history }: Planning, step: LiveStep): boolean {
   if (!options.route.stamps || (options.detail && step.state === 'owned')) return true;
   if (step.state !== 'adoptable' && step.state !== 'owned') return false;
-  if (step.firstWrite || overrides.names('exact', step)) return true;
+  if (step.firstWrite || overrides.names('recreate', step)) return true;
   if (!options.route.checksAll) return false;
+
   // A routine upgrade costs no request for an object that is rendered as before, and that nobody else has written to.
   const isForeign = ({ manager, subresource }: FieldsEntry) =>
     subresource !== 'status' && manager !== HELM_FIELD_MANAGER && manager !== FIELD_MANAGER;
   const stored = currentRevision(history)?.copiesOf(step).at(-1);
-  if (!stored || options.mode.replaces || step.live.metadata.managedFields?.some(isForeign)) return true;
+  const { metadata } = step.live;
+  // After a failed revision, the object may be as either revision has it.
+  if (!stored || options.mode.replaces || options.route.goesBack || history?.latest.status === 'failed') return true;
+  if (isHeld(metadata) || metadata.managedFields?.some(isForeign)) return true;
   if (stored.document.text.trim() === step.rendered.document.text.trim()) return false;
   return differences(contentOf(step, stored.content()), contentOf(step, step.rendered.content())).length > 0;
 }
 
 function needsRecreate({ options }: Planning, prediction: Prediction): boolean {
-  const { effect } = prediction;
-  return (
-    (options.preflight === false || isRejected(prediction)) &&
-    effect !== undefined &&
-    immutableChanges(effect).length > 0
-  );
+  return (options.preflight === false || isRejected(prediction)) && immutableFields(prediction).length > 0;
 }
 
-/** A webhook that edits the pod template of every update would make a stamp restart the pods. */
-function preservingSpec(step: LiveStep, { effect }: Prediction): LiveStep {
+/** A webhook that edits the pod template of every update would make a stamp restart the pods, so a dry run comes first. */
+async function withStampTried({ options, target }: Planning, step: LiveStep): Promise<LiveStep> {
   const [action] = step.actions.stamp ?? [];
-  if (!effect || !isWorkload(step) || action?.type !== 'patch') return step;
-  return { ...step, actions: { ...step.actions, stamp: [{ ...action, preserves: { spec: effect.write.live.spec } }] } };
+  const write = step.prediction?.effect?.write;
+  if (!write || !isWorkload(step)) return step;
+  const adopts = action?.type === 'patch' || (!options.route.stamps && step.state === 'adoptable');
+  if (!adopts) return step;
+  const body = action?.type === 'patch' ? action.patch : { metadata: helmMarks(target.release) };
+  const request = { type: 'merge', body, query: { fieldManager: FIELD_MANAGER }, depth: 'whole' } as const;
+  const reply =
+    options.preflight === false
+      ? undefined
+      : await dryRun(target.cluster.client, step, request).catch((error: unknown) => {
+          // The prediction has already warned of a webhook that cannot be reached.
+          if (action || !hasCode(error, 500)) throw error;
+          return undefined;
+        });
+  const isComparable =
+    reply && !(reply instanceof ApiError) && reply.metadata.resourceVersion === write.live.metadata.resourceVersion;
+  const spec = (isComparable ? reply : write.live).spec;
+  const stampChanges = differences({ spec: write.live.spec }, { spec }, write.schema).map(({ path }) =>
+    formatPath(path),
+  );
+  return {
+    ...step,
+    stampChanges,
+    actions: action?.type === 'patch' ? { ...step.actions, stamp: [{ ...action, preserves: { spec } }] } : step.actions,
+  };
 }
 
 function withPrediction(step: AdoptionStep): AdoptionStep {
@@ -77,18 +123,19 @@ function withPrediction(step: AdoptionStep): AdoptionStep {
   return withWarnings(step, ...warnings, ...(stale.length > 0 ? [notUpdated] : []));
 }
 
-/** Tries the flags that may end a refusal, so that its remedy names only one that works. */
+/** The flag that may end a refusal. `ways.ts` then tries the whole run with it. */
 async function findWayThrough(
   planning: Planning,
   step: LiveStep,
   triedExact: boolean,
 ): Promise<WayThrough | undefined> {
   const { prediction } = step;
-  if (!prediction?.effect) return undefined;
+  if (!prediction) return undefined;
   const rejected = isRejected(prediction);
-  if (rejected && isRollingWorkload(step) && immutableChanges(prediction.effect).length > 0)
-    return planning.overrides.names('recreate', step) ? undefined : 'recreate';
-  const doubles = (step.firstWrite || step.preexisting) && renamedContainers(prediction.effect).length > 0;
-  const trial = !triedExact && (rejected || doubles) && (await tryExact(planning, step));
+  if (rejected && immutableFields(prediction).length > 0) return step.replacement ? undefined : 'recreate';
+  const doubles =
+    (step.firstWrite || step.preexisting) && prediction.effect && renamedContainers(prediction.effect).length > 0;
+  const trial =
+    !triedExact && !planning.options.route.goesBack && (rejected || doubles) && (await tryExact(planning, step));
   return trial && trial.failures.length === 0 && renamedContainers(trial.effect).length === 0 ? 'exact' : undefined;
 }

@@ -35,6 +35,7 @@ import {
   RELEASE_NAME,
   RELEASE_NAMESPACE,
 } from '../model/marks.js';
+import { releasingHold } from '../plan/hold.js';
 import type { Revision } from '../releases/revision.js';
 import { memoized } from '../system/async.js';
 
@@ -197,7 +198,7 @@ export class Predictor {
   });
 
   private desired(object: Observed) {
-    return asHelmSends(object, object.rendered.content(), this.target.release);
+    return asHelmSends(object, releasingHold(object.rendered.content(), object.live?.metadata), this.target.release);
   }
 
   private get client() {

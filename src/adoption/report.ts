@@ -1,5 +1,6 @@
 import { refuses } from '../checks/findings.js';
-import { Failure, Refusal } from '../model/errors.js';
+import { unique } from '../model/collections.js';
+import { explain, Failure, Refusal } from '../model/errors.js';
 import { nameOf } from '../model/kubernetes.js';
 import { describeRelease } from '../model/marks.js';
 import { count, indent } from '../model/text.js';
@@ -27,8 +28,9 @@ export interface ReportSettings {
 export function adoptedObject(step: AdoptionStep | DroppedStep) {
   const refusals = step.findings.filter(refuses).map(({ message }) => message);
   const reason = step.reason.code === 'findings' ? refusals.join('; ') : sayReason(step.reason);
+  const warnings = unique([...('notes' in step ? step.notes : []), ...step.warnings]);
   return reportedObject(
-    step,
+    { ...step, warnings },
     'applied' in step ? `${reason}; applied after Helm: ${step.applied?.join(', ')}` : reason,
   );
 }
@@ -60,7 +62,7 @@ export function deployResult(outcome: DeployOutcome, wording: Wording): Result<A
   const adopted = steps.some(({ state }) => state === 'adopted');
   const failure = new Failure(
     `Helm failed (${helm.code === null ? 'ended by a signal' : `exit ${helm.code}`})${said && `\n\n${said}`}`,
-    outcome.failure?.message ??
+    (outcome.failure && explain(outcome.failure)) ??
       (adopted
         ? 'What was adopted stays adopted. Fix the cause and run this again, or revert with `kubectl adopt undo`.'
         : undefined),

@@ -1,10 +1,17 @@
 import type { CheckedObject, DroppedObject } from '../checks/facts.js';
 import { type Finding, refuses } from '../checks/findings.js';
 import type { Observed, Present } from '../manifests/observed.js';
+import { unique } from '../model/collections.js';
+import type { JsonMap } from '../model/json.js';
+import { asMap, dig } from '../model/json.js';
+import type { LiveMetadata, MetadataPatch } from '../model/kubernetes.js';
+import { FIELD_MANAGER, RECORD, RESOURCE_POLICY } from '../model/marks.js';
 import { type Classification, classify, type Policy } from '../ownership/classify.js';
+import { ownEntry } from '../ownership/field-claims.js';
 import { type Decision, decided, type State } from '../ownership/reason.js';
 import { releasedManagers, type StampOptions, stamp } from '../ownership/stamp.js';
 import { patchMetadata } from '../plan/action.js';
+import { withLabels } from '../plan/handover.js';
 import { type Step, withWarnings } from '../plan/step.js';
 import type { Outcome } from '../report/outcome.js';
 
@@ -13,6 +20,12 @@ export interface AdoptionStep extends CheckedObject, Step<State> {
   findings: Finding[];
   /** The field managers whose claims are gone by the time Helm writes. */
   released: string[];
+  /** What the user's own flags cost. The report lists these among the warnings, but `--strict` does not refuse them. */
+  notes: string[];
+  /** Fields to set in the render. A null makes a client-side Helm remove the live field. */
+  renderEdit?: JsonMap | undefined;
+  /** We replace those of a StatefulSet's pods that its controller cannot. */
+  rollsPods?: boolean | undefined;
   /** It is in the chart's `crds/`, and Helm will create it. */
   creates?: boolean;
   /** The fields of a custom resource that we applied after Helm. */
@@ -33,7 +46,24 @@ export interface AdoptionOutcome extends Outcome<AdoptionStep>, Planned {}
 /** A step with this decision and nothing else, also where the object is an earlier step. */
 export function stepOf(object: Observed, decision: Classification): AdoptionStep {
   const blank = { owners: undefined, prediction: undefined, way: undefined, firstWrite: false, preexisting: false };
-  return { ...object, ...blank, listedBy: [], released: [], findings: [], actions: {}, ...decision };
+  const unplanned = {
+    replacement: undefined,
+    merged: undefined,
+    stampChanges: undefined,
+    renderEdit: undefined,
+    rollsPods: false,
+  };
+  return {
+    ...object,
+    ...blank,
+    ...unplanned,
+    notes: [],
+    listedBy: [],
+    released: [],
+    findings: [],
+    actions: {},
+    ...decision,
+  };
 }
 
 export function classified(object: Observed, policy: Policy): AdoptionStep {
@@ -54,6 +84,30 @@ export function withStamp(step: LiveStep, options: Omit<StampOptions, 'owners' |
   return { ...withWarnings(step, ...stamped.warnings), actions: { stamp: [patchMetadata(step, stamped.patch)] } };
 }
 
+export function withNotes<T extends AdoptionStep>(step: T, ...notes: (string | false | undefined)[]): T {
+  return { ...step, notes: unique([...step.notes, ...notes.filter((note): note is string => Boolean(note))]) };
+}
+
+/** The live object's metadata once the stamp is in. */
+export function stampedMetadata({ live, actions, resource }: LiveStep): LiveMetadata {
+  const {
+    labels = {},
+    annotations = {},
+    managedFields,
+  } = asMap(dig(actions.stamp?.[0], 'patch', 'metadata')) as MetadataPatch;
+  const { metadata } = live;
+  const guard = [RECORD, RESOURCE_POLICY].filter((key) => annotations[key]);
+  const claims = (managedFields ?? metadata.managedFields ?? []).filter(
+    ({ manager }) => guard.length === 0 || manager !== FIELD_MANAGER,
+  );
+  return {
+    ...metadata,
+    labels: withLabels(metadata.labels, labels),
+    annotations: withLabels(metadata.annotations, annotations),
+    managedFields: guard.length > 0 ? [...claims, ownEntry(resource.apiVersion, ...guard)] : claims,
+  };
+}
+
 export function blockIfRefused(step: AdoptionStep): AdoptionStep {
   const blocks = step.state === 'adoptable' && step.findings.some(refuses);
   return blocks ? { ...step, state: 'blocked', reason: { code: 'findings' }, actions: {} } : step;
@@ -70,4 +124,8 @@ export function refusedAmong({ steps, dropped }: Planned): (AdoptionStep | Dropp
 
 export function goesAhead(planned: Planned): boolean {
   return !planned.failure && refusedAmong(planned).length === 0;
+}
+
+export function isAdopted({ state, preexisting, live }: AdoptionStep): boolean {
+  return state === 'adoptable' || preexisting || live?.metadata.annotations?.[RECORD] !== undefined;
 }

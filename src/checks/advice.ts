@@ -1,5 +1,6 @@
 /** The remedies that several checks share. */
 
+import { isRollingWorkload } from '../compare/workloads.js';
 import { type Located, nameOf, qualifiedName } from '../model/kubernetes.js';
 import { RESOURCE_POLICY } from '../model/marks.js';
 import type { Advice, Refused } from './check.js';
@@ -13,11 +14,10 @@ export function wayThrough(way: WayThrough, { objects, each, flag, deploys }: Re
     return { text, paste: [each('exact')], harmless: true };
   }
   const how = deploys ? 'add:' : 'deploy with `kubectl adopt upgrade --install`, and add:';
-  return {
-    text: `To replace the workload while its pods and volumes stay, ${how}`,
-    paste: [objects.map((object) => flag('recreate', nameOf(object), false)).join(' ')],
-    harmless: true,
-  };
+  const paste = [objects.map((object) => flag('recreate', nameOf(object), false)).join(' ')];
+  return objects.every(isRollingWorkload)
+    ? { text: `To replace the workload while its pods and volumes stay, ${how}`, paste, harmless: true }
+    : { text: `To save it, delete it and create it again (--dry-run says what that costs), ${how}`, paste };
 }
 
 export function keepRunning({ objects, command }: Refused): Advice {

@@ -15,7 +15,7 @@ interface Rules<D> {
   /** Looks at each live object that Helm deletes because the render lacks it. */
   deleted(object: DroppedObject, run: RunFacts): Answer<Found<D>>;
   /** Looks at several objects together. Each finding names the object in whose report it stands. */
-  release(run: RunFacts): Answer<[CheckedObject, Found<D>]>;
+  release(run: RunFacts): Answer<[CheckedObject | DroppedObject, Found<D>]>;
 }
 
 /** One way past a refusal: a sentence, and the flags or commands to paste. */

@@ -1,12 +1,14 @@
 import type { Prediction } from '../compare/prediction.js';
 import type { Observed } from '../manifests/observed.js';
+import type { JsonMap } from '../model/json.js';
 import type { Existing, LiveMetadata, LiveObject, Located } from '../model/kubernetes.js';
 import type { ObjectRef, Release } from '../model/refs.js';
+import type { Wording } from '../model/wording.js';
 import type { Classification, Policy } from '../ownership/classify.js';
 import type { GuardPart } from '../ownership/guard.js';
 import type { History } from '../releases/history.js';
 
-/** A flag that gets an object past a refusal and does no harm. */
+/** A flag that gets an object past a refusal. */
 export type WayThrough = 'exact' | 'recreate';
 
 /** A rendered object: who owns it, and what Helm will do to it. */
@@ -20,6 +22,12 @@ export interface CheckedObject extends Observed, Classification {
   prediction?: Prediction | undefined;
   /** A dry run has shown that this flag ends the object's refusal. */
   way?: WayThrough | undefined;
+  /** Set where `--recreate` replaces it. `interim` is the content that it has until Helm writes, unless Helm creates it. */
+  replacement?: { interim: JsonMap | undefined } | undefined;
+  /** Set where `--exact` applies: the content that Helm's own merge would have left. */
+  merged?: JsonMap | undefined;
+  /** The fields of its spec that the server changes when we stamp it. */
+  stampChanges?: string[] | undefined;
 }
 
 /** A live object that the release's manifest lists and the render lacks. */
@@ -44,7 +52,7 @@ export interface RunFacts {
   /** False when the history cannot be read, or the run has no need of it. */
   knowsHistory: boolean;
   /** The event for which Helm will run hooks. Undefined when it runs none, or the run cannot tell. */
-  hookEvent: 'install' | 'upgrade' | undefined;
+  hookEvent: 'install' | 'upgrade' | 'rollback' | undefined;
   /** Helm rendered the objects, and will send them as they are. */
   renderedByHelm: boolean;
   /** False under --no-preflight. */
@@ -60,6 +68,8 @@ export interface RunFacts {
   /** The user asked with `--exact=TYPE/NAME` for this very object to lose fields. */
   mayLoseFields(object: Located): boolean;
   helmFlagsContradict(): Promise<boolean>;
+  helmMajor(): Promise<number>;
+  wording: Wording;
   /** The live objects of one kind. Undefined when listing them is forbidden. */
   list(
     apiVersion: string,

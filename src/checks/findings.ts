@@ -7,6 +7,8 @@ export interface Finding {
   severity: Severity;
   message: string;
   details: object;
+  /** Another finding's remedy ends this one too, so it needs none of its own. */
+  cured?: boolean;
 }
 
 const checks: readonly Check<FindingCode>[] = CHECKS;

@@ -22,10 +22,11 @@ export const helmFails: Check<'helm-fails', { failures: HelmFailure[]; way?: Way
     },
   },
   message: ({ failures }) => `Helm would fail: ${failures.map(sayFailure).join('; ')}`,
-  remedy: ({ failures, way }, refused) =>
-    way
-      ? [wayThrough(way, refused)]
-      : unique(failures.map(({ cause }) => cause)).map((cause) => adviceOn(cause, refused)),
+  remedy({ failures, way }, refused) {
+    const through = way ? [wayThrough(way, refused)] : [];
+    if (through[0]?.harmless) return through;
+    return [...through, ...unique(failures.map(({ cause }) => cause)).map((cause) => adviceOn(cause, refused))];
+  },
   allowWhen: 'where a hook or the chart itself clears the way',
 };
 

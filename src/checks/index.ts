@@ -1,3 +1,4 @@
+import { abandonsVolume } from './abandons-volume.js';
 import { cascade } from './cascade.js';
 import { containerMerge } from './container-merge.js';
 import { contested } from './contested.js';
@@ -6,11 +7,17 @@ import { deletion } from './delete.js';
 import { helmFails } from './helm-fails.js';
 import { leftBehind } from './left-behind.js';
 import { losesAdopted } from './loses-adopted.js';
+import { losesVolume } from './loses-volume.js';
+import { mixedPod } from './mixed-pod.js';
+import { noEndpoints } from './no-endpoints.js';
+import { noRollback } from './no-rollback.js';
 import { restart } from './restart.js';
 import { secretOverwrite } from './secret-overwrite.js';
 import { selectorMerge } from './selector-merge.js';
+import { stalledRollout } from './stalled-rollout.js';
 import { twin } from './twin.js';
 import { unguarded } from './unguarded.js';
+import { unselected } from './unselected.js';
 
 /** An object's findings are reported in this order. */
 export const CHECKS = [
@@ -20,13 +27,20 @@ export const CHECKS = [
   containerMerge,
   crdOverwrite,
   losesAdopted,
+  losesVolume,
+  abandonsVolume,
+  stalledRollout,
   cascade,
   deletion,
+  noEndpoints,
+  unselected,
+  mixedPod,
   restart,
   twin,
   leftBehind,
   contested,
   unguarded,
+  noRollback,
 ] as const;
 
 export type FindingCode = (typeof CHECKS)[number]['code'];

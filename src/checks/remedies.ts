@@ -1,4 +1,5 @@
 import { groupBy, unique } from '../model/collections.js';
+import { dig } from '../model/json.js';
 import { nameOf } from '../model/kubernetes.js';
 import type { Wording } from '../model/wording.js';
 import type { Refused } from './check.js';
@@ -17,7 +18,9 @@ export function remediesFor(
     objects,
     each: (flag, prefix = '') => objects.map((object) => wording.flag(flag, prefix + nameOf(object))).join(' '),
   });
-  const refusals = steps.flatMap((step) => step.findings.filter(refuses).map((found) => ({ step, found })));
+  const refusals = steps.flatMap((step) =>
+    step.findings.filter((found) => refuses(found) && !found.cured).map((found) => ({ step, found })),
+  );
   const groups = groupBy(refusals, ({ step, found }) =>
     [
       found.code,
@@ -32,7 +35,8 @@ export function remediesFor(
     const refused = refusedOf(unique(same.map(({ step }) => step)));
     const advice = remedy(found.details, refused);
     const allow = same.length > MOST_NAMED ? wording.flag('allow', code) : refused.each('allow', `${code}=`);
-    if (severity !== 'refuse') advice.unshift({ text: `This is refused because of --fail-on ${code}.` });
+    if ((dig(found.details, 'severity') ?? severity) !== 'refuse')
+      advice.unshift({ text: `This is refused because of --fail-on ${code}.` });
     if (!advice.some(({ harmless }) => harmless))
       advice.push({ text: `To go on all the same${allowWhen ? `, ${allowWhen}` : ''}, add:`, paste: [allow] });
     return advice.flatMap(({ text, paste = [] }) => [text, ...paste.map((line) => `  ${line}`)]).join('\n');

@@ -1,6 +1,6 @@
 import { Args, Flags } from '@oclif/core';
 import { DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT_MS } from '../cluster/cluster.js';
-import { UsageError } from '../model/errors.js';
+import { parseDuration } from '../model/duration.js';
 
 /** The flags that are no option of a command's schema: kubectl's, Helm's, and those that say how to print. */
 
@@ -9,23 +9,6 @@ export const list = { multiple: true, multipleNonGreedy: true } as const;
 function grouped<T extends Record<string, object>>(helpGroup: string, flags: T): T {
   for (const flag of Object.values(flags)) Object.assign(flag, { helpGroup });
   return flags;
-}
-
-const UNITS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
-const MAX_TIMER_MS = 2 ** 31 - 1;
-
-/** As kubectl reads it: a bare number is seconds. */
-export function parseDuration(text: string): number {
-  const part = /(\d+(?:\.\d+)?)(ms|s|m|h)/g;
-  const spelled = /^\d+$/.test(text) ? `${text}s` : text;
-  if (spelled === '' || spelled.replace(part, '') !== '') {
-    throw new UsageError(`${JSON.stringify(text)} is not a duration`, 'Give it as 500ms, 30s or 2m; 0 waits for ever.');
-  }
-  const total = [...spelled.matchAll(part)].reduce(
-    (sum, [, amount, unit = '']) => sum + Number(amount) * (UNITS[unit] ?? 0),
-    0,
-  );
-  return Math.min(total, MAX_TIMER_MS);
 }
 
 export const connectionFlags = grouped('CONNECTION', {

@@ -1,10 +1,10 @@
 import type { Contents } from '../checks/facts.js';
+import { belongsTo } from '../compare/pods.js';
 import { unlessForbidden } from '../kube/api-error.js';
 import { listObjects } from '../kube/list.js';
 import type { Depth } from '../kube/objects.js';
-import { type Existing, groupOf, isCrd, type Located, qualifiedName } from '../model/kubernetes.js';
+import { controllerOf, type Existing, groupOf, isCrd, qualifiedName } from '../model/kubernetes.js';
 import type { ObjectRef } from '../model/refs.js';
-import type { Dependents } from '../plan/recreate.js';
 import type { Cluster } from './cluster.js';
 import { type InventoryScope, takeInventory } from './inventory.js';
 
@@ -29,12 +29,20 @@ export function listIfAllowed(...args: Parameters<typeof listKind>): Promise<Exi
   return listKind(...args).catch(unlessForbidden);
 }
 
-export async function readDependents(cluster: Cluster, { kind, namespace }: Located): Promise<Dependents> {
-  const [revisions, pods] = await Promise.all([
-    listKind(cluster, 'apps/v1', kind === 'Deployment' ? 'ReplicaSet' : 'ControllerRevision', namespace, 'metadata'),
-    listKind(cluster, 'v1', 'Pod', namespace, 'metadata'),
-  ]);
-  return { revisions, pods };
+/** The namespace's ReplicaSets or ControllerRevisions, whichever this kind of workload has. */
+export function listRevisions(cluster: Cluster, { kind, namespace }: ObjectRef, depth: Depth): Promise<Existing[]> {
+  return listKind(cluster, 'apps/v1', kind === 'Deployment' ? 'ReplicaSet' : 'ControllerRevision', namespace, depth);
+}
+
+export async function revisionsOf(cluster: Cluster, workload: Existing, depth: Depth): Promise<Existing[]> {
+  const all = await listRevisions(cluster, workload, depth);
+  return all.filter(({ live }) => controllerOf(live.metadata)?.uid === workload.live.metadata.uid);
+}
+
+export async function podsOf(cluster: Cluster, workload: ObjectRef): Promise<Existing[]> {
+  return (await listKind(cluster, 'v1', 'Pod', workload.namespace, 'whole')).filter(({ live }) =>
+    belongsTo(live, workload),
+  );
 }
 
 /** The objects that Kubernetes deletes with this Namespace or CRD. */

@@ -2,9 +2,10 @@ import { hasCode } from '../kube/api-error.js';
 import { deniedAmong } from '../kube/reviews.js';
 import { groupBy } from '../model/collections.js';
 import { Failure } from '../model/errors.js';
-import { groupOf, type Located, nameOf, qualifiedName, RBAC_GROUP, uniqueByKey } from '../model/kubernetes.js';
+import { groupOf, type Located, nameOf, PODS, qualifiedName, RBAC_GROUP, uniqueByKey } from '../model/kubernetes.js';
+import type { ObjectRef } from '../model/refs.js';
 import { count, indent } from '../model/text.js';
-import { actionsOf, type Plan } from '../plan/plan.js';
+import type { Plan } from '../plan/plan.js';
 import { mapLimited } from '../system/async.js';
 import type { Cluster } from './cluster.js';
 import { dryRunAction } from './send.js';
@@ -15,7 +16,24 @@ export interface Need {
 }
 
 export function needsOf(plan: Plan): Need[] {
-  return actionsOf(plan).map(({ type, target }) => ({ verb: type === 'replace' ? 'update' : type, target }));
+  const onPods = (verbs: string[], workloads: ObjectRef[]) =>
+    workloads.flatMap(({ namespace }) =>
+      verbs.map((verb) => ({ verb, target: { apiVersion: 'v1', kind: 'Pod', namespace, name: '*', resource: PODS } })),
+    );
+  return plan.flatMap((operation): Need[] => {
+    switch (operation.type) {
+      case 'write':
+        return operation.actions.map(({ type, target }) => ({ verb: type === 'replace' ? 'update' : type, target }));
+      case 'label-pods':
+        return onPods(['list', 'patch'], operation.objects);
+      case 'set-claims':
+        return operation.objects.map((target) => ({ verb: 'patch', target }));
+      case 'helm':
+        return onPods(['list', 'delete'], operation.meanwhile?.objects ?? []);
+      default:
+        return [];
+    }
+  });
 }
 
 /** Everything that would stop these writes, or undefined when nothing would. */

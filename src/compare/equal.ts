@@ -3,7 +3,7 @@ import type { Schema } from './schema.js';
 const QUANTITY = /^([-+]?(?:\d+\.?\d*|\.\d+))(?:([KMGTPE])i|([numkMGTPE])|[eE]([-+]?\d+))?$/;
 const EXPONENTS: Record<string, number> = { n: -9, u: -6, m: -3, k: 3, M: 6, G: 9, T: 12, P: 15, E: 18 };
 
-function quantity(value: unknown): number {
+export function quantity(value: unknown): number {
   const match = typeof value === 'string' || typeof value === 'number' ? QUANTITY.exec(String(value)) : null;
   if (!match) return Number.NaN;
   const [, digits, binary, decimal = '', exponent] = match;

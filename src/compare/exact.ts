@@ -23,15 +23,11 @@ const NEVER_DROPPED: Record<string, string[]> = {
   Service: ['spec.clusterIP', 'spec.clusterIPs', 'spec.ipFamilies'],
 };
 
-export interface ExactOptions {
-  /** The field managers that the stamp releases. */
-  released: string[];
-  /** An autoscaler sets its replicas, though it may not have had to yet. */
-  autoscaled: boolean;
-}
-
-/** The object's content without the live fields that the chart does not set. What the server or another manager set stays. */
-export function exactContent(write: HelmWrite, { released, autoscaled }: ExactOptions): JsonMap {
+/**
+ * The object's content without the live fields that the chart does not set. What the server or another manager set stays.
+ * `released` are the field managers that the stamp releases.
+ */
+export function exactContent(write: HelmWrite, released: string[]): JsonMap {
   const { ref, live, schema } = write;
   const entries = live.metadata.managedFields ?? [];
   const formerAppliers = [...released, ...managersWhere(live.metadata, isKubectl)];
@@ -41,12 +37,8 @@ export function exactContent(write: HelmWrite, { released, autoscaled }: ExactOp
   const saved = (record && unpackFields(record)) ?? [];
   const others = entries.filter((entry) => !isFormer(entry) && entry.manager !== FIELD_MANAGER);
   const former = entries.length === 0 ? true : fieldsOf([...entries.filter(isFormer), ...saved]);
-  const kept = [
-    'metadata.finalizers',
-    'metadata.ownerReferences',
-    ...(NEVER_DROPPED[ref.kind] ?? []),
-    ...(autoscaled ? ['spec.replicas'] : []),
-  ];
+  // Without its replicas a workload would go down to one pod.
+  const kept = ['metadata.finalizers', 'metadata.ownerReferences', 'spec.replicas', ...(NEVER_DROPPED[ref.kind] ?? [])];
   const staying = kept.reduce((fields, path) => union(fields, asFields(path.split('.'))), fieldsOf(others));
 
   const [before, wanted] = [contentOf(ref, live), contentOf(ref, write.desired)];

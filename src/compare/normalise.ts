@@ -1,7 +1,16 @@
 import { MANAGERS } from '../managers/index.js';
 import { asList, asMap, isMap, type JsonMap, mapValues, without } from '../model/json.js';
 import { isSecret } from '../model/kubernetes.js';
-import { GUARD_MARKER, HELM_FILENAME, helmMarks, MANAGED_BY, RECORD, RESOURCE_POLICY } from '../model/marks.js';
+import {
+  GUARD_MARKER,
+  HELD,
+  HELM_FILENAME,
+  helmMarks,
+  MANAGED_BY,
+  RECORD,
+  RECREATED,
+  RESOURCE_POLICY,
+} from '../model/marks.js';
 import type { ObjectRef, Release } from '../model/refs.js';
 
 const BOOKKEEPING =
@@ -21,7 +30,8 @@ const SERVER_METADATA = [
 export const LIFECYCLE_LISTS = ['finalizers', 'ownerReferences'];
 
 export function isMark(key: string): boolean {
-  if ([MANAGED_BY, RECORD, GUARD_MARKER, RESOURCE_POLICY].includes(key) || BOOKKEEPING.test(key)) return true;
+  if ([MANAGED_BY, RECORD, GUARD_MARKER, RESOURCE_POLICY, HELD, RECREATED].includes(key) || BOOKKEEPING.test(key))
+    return true;
   return MANAGERS.some(({ bookkeeping }) => bookkeeping?.test(key));
 }
 

@@ -1,4 +1,4 @@
-import { asList, asMap, asText, dig, isEmpty, type JsonMap } from '../model/json.js';
+import { asList, asMap, asText, dig, isEmpty, isMap, type JsonMap } from '../model/json.js';
 import { groupOf } from '../model/kubernetes.js';
 import type { ObjectRef } from '../model/refs.js';
 
@@ -84,4 +84,62 @@ export const selectorOf = (service: unknown) => asMap(dig(service, 'spec', 'sele
 /** Whether a Service with this selector selects any pod that has one of these sets of labels. */
 export function selectsAny(selector: JsonMap, labelSets: JsonMap[]): boolean {
   return !isEmpty(selector) && labelSets.some((labels) => hasLabels(labels, selector));
+}
+
+export function isStatefulSet(ref: Typed): boolean {
+  return typeOf(ref) === 'apps/StatefulSet';
+}
+
+export function isJob(ref: Typed): boolean {
+  return typeOf(ref) === 'batch/Job';
+}
+
+export function replicasOf(workload: unknown): number {
+  return Number(dig(workload, 'spec', 'replicas') ?? 1);
+}
+
+/** A StatefulSet's pods below this ordinal keep their revision. */
+export function partitionOf(set: unknown): number {
+  return Number(dig(set, 'spec', 'updateStrategy', 'rollingUpdate', 'partition') ?? 0);
+}
+
+export function updatesOnDelete(workload: unknown): boolean {
+  return dig(workload, 'spec', 'updateStrategy', 'type') === 'OnDelete';
+}
+
+export function claimTemplatesOf(set: unknown): { name: string; storage: unknown }[] {
+  return asList(dig(set, 'spec', 'volumeClaimTemplates')).map((claim) => ({
+    name: String(dig(claim, 'metadata', 'name')),
+    storage: dig(claim, 'spec', 'resources', 'requests', 'storage'),
+  }));
+}
+
+/** The label keys that a workload's `spec.selector` looks at. */
+export function selectorKeys(selector: unknown): string[] {
+  return [
+    ...Object.keys(asMap(dig(selector, 'matchLabels'))),
+    ...asList(dig(selector, 'matchExpressions')).map((term) => String(dig(term, 'key'))),
+  ];
+}
+
+/** The selectors with which a Service, a disruption budget, a network policy or a PodMonitor picks pods. */
+export function podSelectorsOf(ref: Typed, object: unknown): unknown[] {
+  if (isService(ref)) return isEmpty(selectorOf(object)) ? [] : [{ matchLabels: selectorOf(object) }];
+  const spec = dig(object, 'spec');
+  if (ref.kind !== 'NetworkPolicy') return [dig(spec, 'selector')].filter(isMap);
+  const peers = (rules: string, side: string) => asList(dig(spec, rules)).flatMap((rule) => asList(dig(rule, side)));
+  return [spec, ...peers('ingress', 'from'), ...peers('egress', 'to')]
+    .map((part) => dig(part, 'podSelector'))
+    .filter(isMap);
+}
+
+/** The kinds, other than Service, whose objects apply to the pods that they select. */
+export const POD_SELECTORS = [
+  { apiVersion: 'policy/v1', kind: 'PodDisruptionBudget' },
+  { apiVersion: 'networking.k8s.io/v1', kind: 'NetworkPolicy' },
+  { apiVersion: 'monitoring.coreos.com/v1', kind: 'PodMonitor' },
+];
+
+export function selectsPods(ref: Typed): boolean {
+  return isService(ref) || POD_SELECTORS.some((type) => typeOf(type) === typeOf(ref));
 }

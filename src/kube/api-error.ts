@@ -77,7 +77,7 @@ export function isNotFound(error: unknown): boolean {
 
 /** Phrases that say why a write was refused, and cannot hold a value. */
 const SAFE_PHRASES =
-  /field is immutable|(?:\.[\w.-]+: )(?:field not declared in schema|expected (?:string|map|boolean))|(?:failed calling|admission) webhook "[\w.-]+"|ValidatingAdmissionPolicy '[\w.-]+'|User "[^"]*" cannot \w+ resource "\w+"|illegal base64 data/g;
+  /field is immutable|(?:\.[\w.-]+: )(?:field not declared in schema|expected (?:string|map|boolean))|(?:failed calling|admission) webhook "[\w.-]+"|ValidatingAdmissionPolicy '[\w.-]+'|User "[^"]*" cannot \w+ resource "\w+"|illegal base64 data|exceeded quota: [\w.-]+/g;
 
 /** Servers and webhooks quote what was sent, so of a write to a Secret only field names and fixed phrases are shown. */
 export function describeStatus(status: Status, sensitive: boolean): string {
@@ -93,4 +93,8 @@ export function describeStatus(status: Status, sensitive: boolean): string {
 /** Validation errors print the whole rejected value before they say what is wrong with it. */
 function withoutDump(message: string): string {
   return message.replace(/Invalid value: (?:"?\{|[\w.*&[\]]+\{).*\}"?: /s, '');
+}
+
+export function exceedsQuota(error: unknown): boolean {
+  return hasCode(error, 403) && /exceeded quota/.test(error.status?.message ?? '');
 }

@@ -4,6 +4,7 @@ import { asList, asText, dig } from '../model/json.js';
 import type { LiveObject, Resource } from '../model/kubernetes.js';
 import { hasCode } from './api-error.js';
 import type { Client } from './client.js';
+import type { Depth } from './objects.js';
 import { acceptFor, asLive, collectionPath } from './objects.js';
 
 const UNSERVED_POLL_MS = 250;
@@ -21,14 +22,14 @@ export async function currentVersion(client: Client, resource: Resource): Promis
 }
 
 /**
- * Reports each deletion in a collection after the version `since`, until `stop`. It is a chain of short watches, each of
+ * Reports each change in a collection after the version `since`, until `stop`. It is a chain of short watches, each of
  * which goes on where the last one ended, so that it has the client's retries and misses nothing.
  */
-export async function watchDeletions(
+export async function watchChanges(
   client: Client,
   collection: string,
-  since: string,
-  onDeleted: (last: LiveObject) => void,
+  { since, depth }: { since: string; depth: Depth },
+  onChange: (live: LiveObject, deleted: boolean) => void,
   stop: AbortSignal,
 ): Promise<void> {
   const doing = `watch ${collection}`;
@@ -36,7 +37,7 @@ export async function watchDeletions(
   while (!stop.aborted) {
     const path = `${collection}?${new URLSearchParams({ watch: '1', timeoutSeconds: '1', resourceVersion: version })}`;
     const reply = await client
-      .request({ method: 'GET', path, accept: acceptFor('metadata'), lines: true, doing })
+      .request({ method: 'GET', path, accept: acceptFor(depth), lines: true, doing })
       .catch((error: unknown) => {
         // Its CRD is yet to come, or has gone.
         if (hasCode(error, 404)) return sleep(UNSERVED_POLL_MS);
@@ -47,7 +48,7 @@ export async function watchDeletions(
       if (type !== 'ERROR') {
         const live = asLive(object, doing);
         version = live.metadata.resourceVersion;
-        if (type === 'DELETED') onDeleted(live);
+        onChange(live, type === 'DELETED');
       } else if (dig(object, 'code') === 410) {
         // The server's memory of a kind starts when it first serves that. "0" is wherever it starts.
         version = '0';

@@ -63,3 +63,11 @@ function withBigints(value: unknown): string {
   const fields = Object.entries(value).filter(([, field]) => field !== undefined);
   return `{${fields.map(([key, field]) => `${JSON.stringify(key)}:${withBigints(field)}`).join(',')}}`;
 }
+
+/** `base` with the fields of `extra` set, at any depth. A null is set like any other value. */
+export function overlay(base: JsonMap, extra: JsonMap): JsonMap {
+  return {
+    ...base,
+    ...mapValues(extra, (value, key) => (isMap(value) ? overlay(asMap(dig(base, key)), value) : value)),
+  };
+}

@@ -145,3 +145,10 @@ export function controllerOf({ ownerReferences }: LiveMetadata) {
 export function existingOf(object: Existing): Existing {
   return { ...locatedOf(object), live: object.live };
 }
+
+export const PODS = { apiVersion: 'v1', plural: 'pods', namespaced: true };
+
+/** Deleting it loses data, or other objects. */
+export function holdsData(ref: ObjectRef): boolean {
+  return holdsOthers(ref) || isClaim(ref) || (ref.apiVersion === 'v1' && ref.kind === 'PersistentVolume');
+}

@@ -10,6 +10,10 @@ export const HOOK = 'helm.sh/hook';
 export const RECORD = 'kubectl-adopt/record';
 /** Stands beside `keep` in the manifest, so that Helm's history remembers the guard when the record is erased. */
 export const GUARD_MARKER = 'kubectl-adopt/guarded';
+/** On a workload that waits for Helm's write: the `spec` fields that end the wait. Helm's write empties it. */
+export const HELD = 'kubectl-adopt/held';
+/** On an object that `--recreate` made: the uids that it had before, so that `verify` accepts the new one. */
+export const RECREATED = 'kubectl-adopt/recreated';
 /** Helm 4 sets this on what it hands a post-renderer, and files each document that comes back under it. */
 export const HELM_FILENAME = 'postrenderer.helm.sh/postrender-filename';
 

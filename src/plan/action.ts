@@ -40,13 +40,18 @@ export interface ReplaceAction extends Write {
 export interface CreateAction extends Write {
   type: 'create';
   body: JsonMap;
+  /** It follows a delete of the same object, which a quota goes on counting for a moment. */
+  awaitsQuota?: boolean;
 }
 
+/** Without a precondition, it follows a write to the same object earlier in the plan. */
 export interface DeleteAction extends Write {
   type: 'delete';
-  precondition: Precondition;
-  /** Leave its dependents running, and wait until it is gone. */
+  precondition: Precondition | undefined;
+  /** Its dependents stay. */
   orphan?: boolean;
+  /** The plan goes on only when the object is gone. */
+  awaited?: boolean;
 }
 
 export type Action = PatchAction | ReplaceAction | CreateAction | DeleteAction;
@@ -72,7 +77,7 @@ export function touchesContent(action: Action): boolean {
 /** Whether the object shows the action's effect. That tells whether a write whose reply was lost went in. */
 export function isApplied(action: Action, live: LiveObject | undefined): boolean {
   const replaced = action.type !== 'create' && live?.metadata.uid !== (action.precondition ?? live?.metadata)?.uid;
-  if (action.type === 'delete') return replaced || live?.metadata.deletionTimestamp !== undefined;
+  if (action.type === 'delete') return !live || replaced || live.metadata.deletionTimestamp !== undefined;
   if (!live || replaced) return false;
   const payload = payloadOf(action);
   const wanted = dig(payload, 'metadata', 'managedFields');

@@ -115,7 +115,7 @@ export function backUpHistory(revisions: Revision[], file: string, { command }: 
   };
 }
 
-function rewrite(revision: Revision, edit: RevisionEdit): Action {
+export function rewrite(revision: Revision, edit: RevisionEdit): Action {
   const { record } = revision;
   const precondition = asRead(record.live.metadata);
   return { type: 'replace', target: locatedOf(record), precondition, body: encodeRecord(revision, edit) };

@@ -1,10 +1,11 @@
 import type { JsonMap } from '../model/json.js';
-import type { Existing, Located, StringMap } from '../model/kubernetes.js';
+import type { Existing, FieldsEntry, LiveMetadata, Located, StringMap } from '../model/kubernetes.js';
 import { describeRelease } from '../model/marks.js';
 import type { ObjectRef, Release } from '../model/refs.js';
 import type { Attribution } from '../ownership/record.js';
 import type { Driver } from '../releases/history.js';
 import type { Action } from './action.js';
+import type { CarriedTemplate, LabelPatch, PodGroup } from './handover.js';
 
 /**
  * All that a run does, in order, as data. A dry run prints it, and `runner/` carries it out. An operation starts only
@@ -23,7 +24,15 @@ export type Operation =
   | RestoreGuards
   | PutBack
   | KeepListed
-  | AwaitLock;
+  | AwaitLock
+  | Pause
+  | LabelPods
+  | CarryRevisions
+  | SetClaims
+  | ReadVersions
+  | RollBack
+  | AmendHistory
+  | CopyMarks;
 
 interface Described<Type extends string, O extends ObjectRef = ObjectRef> {
   type: Type;
@@ -40,6 +49,8 @@ export interface WriteStage extends Omit<Described<'write'>, 'objects'> {
   event?: { reason: string; message: string } | undefined;
   /** A failure here does not fail the run. */
   optional?: boolean | undefined;
+  /** A write whose object has gone or was replaced is left out, so that the stage can run twice. */
+  skipsChanged?: boolean | undefined;
 }
 
 /** Saves the objects' `content` in a file that only the user can read. */
@@ -66,6 +77,8 @@ export interface ConfirmNotDeletable extends Described<'confirm-not-deletable', 
 export interface HelmRun extends Described<'helm', ObjectRef & { digests?: StringMap }> {
   /** Helm's command, with only the flags that decide how it writes. */
   command: string[];
+  /** Helm may wait for these pods, so they are replaced while it runs. */
+  meanwhile?: RollPods | undefined;
   onFailure: Plan;
 }
 
@@ -82,8 +95,58 @@ export interface ApplyCustomResources extends Described<'apply-custom-resources'
 /** Puts back the guard that Helm's rollback took from the objects, and the fields of each that is saved `whole`. */
 export interface RestoreGuards extends Described<'restore-guards', Existing & { whole: boolean }> {}
 
-/** Replaces each workload that this run has recreated by its former `content`. */
-export interface PutBack extends Described<'put-back', Located & { content: JsonMap }> {}
+/** An object as it was before the run, and how it gets that `content` back. */
+export interface FormerObject extends Located {
+  content: JsonMap;
+  metadata: LiveMetadata;
+  by: 'patch' | 'replace' | 'create';
+  /** The run changes its `spec.replicas`. Otherwise a later change is an autoscaler's, and stays. */
+  scales: boolean;
+}
+
+/** Gives the objects their former content, in an order that keeps the Services' endpoints. */
+export interface PutBack extends Described<'put-back', FormerObject> {
+  release: Release;
+  timeoutMs: number;
+  /** Nothing is put back if the new version has rolled out in these workloads. */
+  unlessRolledOut: Located[];
+}
+
+/** Tells which version each workload runs, from its pod template before the run. */
+export interface ReadVersions extends Described<'read-versions', Located & { template: JsonMap }> {}
+
+/** Our own rollback, in the place of that of `--atomic`. */
+export interface RollBack extends Described<'roll-back'> {
+  revision: number;
+}
+
+export interface Pause extends Described<'pause'> {
+  milliseconds: number;
+}
+
+/** Patches the labels of the pods that each workload has by then. */
+export interface LabelPods extends Described<'label-pods', PodGroup & { labels: LabelPatch }> {}
+
+/** Has a new StatefulSet take the running pods for its own revisions, and then gives it its update strategy. */
+export interface CarryRevisions
+  extends Described<'carry-revisions', Located & { templates: CarriedTemplate[]; updateStrategy: JsonMap }> {}
+
+/** Releases the claims of our edits. `claims` take the place of all others, and Helm gets those in `forHelm`. */
+export interface SetClaims extends Described<'set-claims', Located & { claims?: FieldsEntry[]; forHelm?: JsonMap }> {}
+
+/** Replaces, one at a time, the pods that a StatefulSet's controller cannot. With a `generation`, it waits for Helm's write. */
+export interface RollPods extends Described<'roll-pods', Located & { generation: number | undefined }> {
+  timeoutMs: number;
+}
+
+/** After a rollback: gives the objects the guard in the new revision, and the revision that was left its own manifest back. */
+export interface AmendHistory extends Described<'amend-history'> {
+  release: Release;
+  left: { number: number; manifest: string };
+}
+
+/** Gives each Deployment's ReplicaSets its marks, since `kubectl rollout undo` copies their annotations back. */
+export interface CopyMarks extends Described<'copy-marks', Located> {}
 
 /** Gives `keep` to those of the objects that an upgrade of the release has listed meanwhile. */
 export interface KeepListed extends Described<'keep-listed', Located> {
@@ -103,7 +166,7 @@ export function writeStage(name: string, actions: Action[], more: Partial<WriteS
 export function withoutIdle(plan: Plan): Plan {
   return plan.filter((operation) => {
     if (operation.type === 'write') return operation.actions.length > 0;
-    return operation.objects.length > 0 || operation.type === 'helm' || operation.type === 'confirm-history';
+    return operation.objects.length > 0 || ['helm', 'confirm-history', 'roll-back'].includes(operation.type);
   });
 }
 

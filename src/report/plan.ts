@@ -22,8 +22,11 @@ export function reportPlan(plan: Plan): ReportedOperation[] {
         objects: operation.objects.map(refOf),
         ...(type === 'backup' && { file: operation.file }),
       };
-    const { objects, command, onFailure } = operation;
-    return { type, summary, objects, command, onFailure: reportPlan(onFailure) };
+    const { objects, command, meanwhile, onFailure } = operation;
+    const rolling = meanwhile && [
+      { type: meanwhile.type, summary: meanwhile.summary, objects: meanwhile.objects.map(refOf) },
+    ];
+    return { type, summary, objects, command, meanwhile: rolling, onFailure: reportPlan(onFailure) };
   });
 }
 
@@ -66,6 +69,7 @@ export function planLines({ dryRun, plan = [] }: Report): string[] {
     type === 'helm' ? summary : [summary, file ?? someNames(uniqueByKey(objects))].filter(Boolean).join(': ');
   return (dryRun ? plan : []).flatMap((operation, index) => [
     `${index + 1}. ${say(operation)}`,
+    ...(operation.meanwhile ?? []).map((then) => `   meanwhile, ${say(then)}`),
     ...(operation.onFailure ?? []).map((then) => `   if Helm fails, ${say(then)}`),
   ]);
 }

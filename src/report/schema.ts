@@ -60,6 +60,7 @@ const OperationSchema = v.object({
     v.optional(v.array(v.string())),
     "For Helm's run: its command, with the flags that decide how it writes.",
   ),
+  meanwhile: described(v.optional(v.array(v.object(operationEntries))), 'What is done while Helm runs.'),
   onFailure: described(v.optional(v.array(v.object(operationEntries))), 'What is done if Helm fails.'),
 });
 export type ReportedOperation = v.InferOutput<typeof OperationSchema>;

@@ -85,13 +85,18 @@ export function onCluster(cluster: ClusterRef | null): string {
   return cluster ? ` on ${cluster.server}${cluster.context ? ` (context "${cluster.context}")` : ''}` : '';
 }
 
+/** A restart shows in the table. Any other finding that does not refuse would go unseen without a line. */
+function isSaid({ severity, code }: ReportedFinding): boolean {
+  return severity === 'warn' || (severity === 'info' && code !== 'restart');
+}
+
 /** One line for each warning and each finding that warns, with the objects that share it. */
 export function warningLines(
   objects: ReportedObject[],
   shows: (finding: ReportedFinding, object: ReportedObject) => boolean = () => true,
 ): string[] {
   const all = objects.flatMap((object) => {
-    const found = (object.findings ?? []).filter((finding) => finding.severity === 'warn' && shows(finding, object));
+    const found = (object.findings ?? []).filter((finding) => isSaid(finding) && shows(finding, object));
     const texts = [...object.warnings, ...found.map(({ message, code }) => `${message} [${code}]`)];
     return texts.map((text) => ({ object, text }));
   });

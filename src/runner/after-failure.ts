@@ -1,6 +1,5 @@
 /** The operations that follow a failed run of Helm. */
 
-import { readDependents } from '../cluster/neighbours.js';
 import { differences } from '../compare/compare.js';
 import { merge } from '../compare/merge.js';
 import { mergePatch } from '../compare/merge-patch.js';
@@ -8,12 +7,11 @@ import { contentOf } from '../compare/normalise.js';
 import { formatPath } from '../compare/path.js';
 import { mergeRules } from '../compare/prediction.js';
 import { readObject } from '../kube/objects.js';
-import { asMap, dig, isEmpty, type JsonMap } from '../model/json.js';
+import { asMap, isEmpty, type JsonMap } from '../model/json.js';
 import { locatedOf } from '../model/kubernetes.js';
 import { RECORD, RESOURCE_POLICY, sparedByUpgrade } from '../model/marks.js';
 import { asRead } from '../plan/action.js';
-import type { PutBack, RestoreGuards } from '../plan/plan.js';
-import { dependentsOf, recreateActions, recreateStages, replacementOf } from '../plan/recreate.js';
+import type { RestoreGuards } from '../plan/plan.js';
 import type { Writer } from './writer.js';
 
 export async function restoreGuards(writer: Writer, { objects }: RestoreGuards): Promise<void> {
@@ -50,25 +48,4 @@ export async function restoreGuards(writer: Writer, { objects }: RestoreGuards):
     };
     return [{ type: 'patch', target: locatedOf(object), precondition: asRead(live.metadata), patch }];
   });
-}
-
-/** The workload that comes back keeps the marks of its adoption. */
-export async function putBack(writer: Writer, { objects }: PutBack): Promise<void> {
-  const { cluster } = writer;
-  for (const object of objects) {
-    const live = await readObject(cluster.client, object, 'whole');
-    if (!live || live.metadata.uid !== writer.lastWritten(object)?.metadata.uid) continue;
-    const [target, old] = [locatedOf(object), { uid: live.metadata.uid }];
-    const actions = recreateActions({
-      target,
-      old,
-      oldSelector: dig(live, 'spec', 'selector'),
-      body: replacementOf(target, object.content, live.metadata),
-      dependents: dependentsOf(await readDependents(cluster, target), old),
-      serviceSelectors: [],
-    });
-    // A pod that has gone meanwhile needs no label.
-    for (const stage of recreateStages([{ actions }])) await writer.write(stage, async () => []);
-    writer.execution.affected.push({ by: 'put-back', object, fields: [] });
-  }
 }

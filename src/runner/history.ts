@@ -1,10 +1,13 @@
 /** The operations that read a release's history again, to learn whether Helm has written to it since the plan was made. */
 
 import { FormerReleases } from '../cluster/former-releases.js';
+import { editStream } from '../manifests/edit.js';
 import { Failure } from '../model/errors.js';
 import { someNames } from '../model/kubernetes.js';
 import { describeRelease, RESOURCE_POLICY, sparedByUpgrade } from '../model/marks.js';
-import { isBusy, revisionsListing } from '../plan/history.js';
+import { GUARD } from '../ownership/guard.js';
+import { isBusy, revisionsListing, rewrite } from '../plan/history.js';
+import type { AmendHistory } from '../plan/plan.js';
 import { type ConfirmHistory, type ConfirmNotDeletable, type KeepListed, writeStage } from '../plan/plan.js';
 import { listingIn } from '../releases/history.js';
 import type { Writer } from './writer.js';
@@ -50,4 +53,22 @@ export async function keepListed(writer: Writer, { release, objects }: KeepListe
     ),
   );
   for (const { target } of listed) writer.execution.affected.push({ by: 'keep-listed', object: target, fields: [] });
+}
+
+export async function amendHistory(writer: Writer, { release, objects, left }: AmendHistory): Promise<void> {
+  const history = await writer.cluster.storage.read(release);
+  const actions = (history?.revisions ?? []).flatMap((revision) => {
+    if (revision.number < left.number) return [];
+    const unguarded = objects.flatMap((object) => revision.copiesOf(object)).filter(({ keep }) => !keep);
+    const manifest =
+      revision.number === left.number
+        ? left.manifest
+        : editStream(
+            revision.manifest,
+            revision.objects,
+            new Map(unguarded.map((copy) => [copy, { annotations: GUARD }])),
+          );
+    return manifest === revision.manifest ? [] : rewrite(revision, { manifest });
+  });
+  await writer.write(writeStage('history', actions));
 }

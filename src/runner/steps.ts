@@ -5,6 +5,7 @@ import { keyOf, nameOf } from '../model/kubernetes.js';
 import type { Action } from '../plan/action.js';
 import type { Plan } from '../plan/plan.js';
 import { hasActions, type Step, withWarnings } from '../plan/step.js';
+import type { RunHooks } from './run-plan.js';
 import { runPlan } from './run-plan.js';
 import { type Execution, type Replan, stopAtRace } from './writer.js';
 
@@ -20,6 +21,7 @@ export interface StepHooks<T extends Step> {
   abandoned?: string;
   /** Gets the steps as they are by then. See `RunHooks`. */
   runHelm?: ((steps: T[]) => Promise<boolean>) | undefined;
+  rollBack?: RunHooks['rollBack'];
 }
 
 /** Runs a plan that was made from one step for each object, and gives back each object's state in the cluster. */
@@ -30,7 +32,11 @@ export async function runSteps<T extends Step>(
   hooks: StepHooks<T>,
 ): Promise<{ steps: T[]; wrote: 'all' | 'part' } & Pick<Execution, 'failure' | 'affected'>> {
   const steps = [...planned];
-  const places = new Map(steps.flatMap((step, index) => (hasActions(step) ? [[keyOf(step), index]] : [])));
+  // A hook may share its key with the object that is written.
+  const indices = [...steps.entries()].sort(
+    ([, a], [, b]) => Number(a.state !== 'skipped' || hasActions(a)) - Number(b.state !== 'skipped' || hasActions(b)),
+  );
+  const places = new Map(indices.map(([index, step]) => [keyOf(step), index]));
   const update = ({ target }: Action, change: (step: T) => T) => {
     const index = places.get(keyOf(target)) ?? -1;
     const step = steps[index];
@@ -58,9 +64,13 @@ export async function runSteps<T extends Step>(
   };
   const execution = await runPlan(cluster, plan, {
     replan,
+    rollBack: hooks.rollBack,
     runHelm: async (soFar) => Boolean(await hooks.runHelm?.(catchUp(soFar))),
   });
   const { failure, affected, finished } = execution;
-  const wrote = plan.every((operation) => operation.type !== 'write' || finished.includes(operation)) ? 'all' : 'part';
+  const helmRan =
+    finished.length >= plan.findIndex(({ type }) => type === 'helm') && plan.some(({ type }) => type === 'helm');
+  const wrote =
+    helmRan || plan.every((operation) => operation.type !== 'write' || finished.includes(operation)) ? 'all' : 'part';
   return { steps: catchUp(execution), wrote, failure, affected };
 }

@@ -1,7 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Cluster } from '../cluster/cluster.js';
 import { depthOf, requestFor } from '../cluster/send.js';
-import { ApiError, hasCode, isNotFound } from '../kube/api-error.js';
+import { ApiError, exceedsQuota, hasCode, isNotFound } from '../kube/api-error.js';
 import { emitEvents } from '../kube/events.js';
 import { readObject, writeObject } from '../kube/objects.js';
 import { Failure } from '../model/errors.js';
@@ -9,7 +8,7 @@ import { keyOf, type LiveObject, nameOf, refOf } from '../model/kubernetes.js';
 import type { ObjectRef } from '../model/refs.js';
 import { type Action, deviations, isApplied, type Precondition } from '../plan/action.js';
 import { type Operation, type WriteStage, writeStage } from '../plan/plan.js';
-import { mapLimited } from '../system/async.js';
+import { mapLimited, pollUntil } from '../system/async.js';
 
 /** What to do instead of an action whose object changed after we read it. `live` is undefined when it is gone. */
 export type Replan = (action: Action, live: LiveObject | undefined, stage: WriteStage) => Promise<Action[]>;
@@ -31,12 +30,13 @@ export interface Execution {
   /** The operations that ran to their end. */
   finished: Operation[];
   /** The objects that an operation other than a plain write changed, or waited for in vain, with the changed fields. */
-  affected: { by: Operation['type']; object: ObjectRef; fields: string[] }[];
+  affected: { by: Operation['type']; object: ObjectRef; fields: string[]; note?: string }[];
   failure?: Failure | undefined;
 }
 
 const MAX_RACES = 8;
-const GONE = { pollMs: 100, limitMs: 60_000 };
+const GONE_LIMIT_MS = 60_000;
+const QUOTA_LIMIT_MS = 30_000;
 
 export const stopAtRace: Replan = async ({ target }) => {
   throw new Failure(`${nameOf(target)} changed while this run was writing`, 'Run the same command again.');
@@ -92,7 +92,7 @@ export class Writer {
     let races = 0;
     for (let action = queue.shift(); action; action = queue.shift()) {
       const race = await this.attempt(stage, action);
-      if (!race) continue;
+      if (!race || stage.skipsChanged) continue;
       if (++races === MAX_RACES || stage.optional)
         throw new Failure(
           `${nameOf(action.target)} keeps changing`,
@@ -114,7 +114,8 @@ export class Writer {
     };
     let reply: LiveObject | undefined;
     try {
-      reply = await writeObject(client, action.target, { ...requestFor(action, precondition), onUncertain });
+      const send = () => writeObject(client, action.target, { ...requestFor(action, precondition), onUncertain });
+      reply = await (action.type === 'create' && action.awaitsQuota ? pastQuota(send) : send());
     } catch (error) {
       const raced = isRace(error, action);
       if (!raced && !lost) throw error;
@@ -149,7 +150,7 @@ export class Writer {
     live: LiveObject | undefined,
   ) {
     this.execution.written.push({ stage, action, live });
-    if (action.type === 'delete' && action.orphan) await this.awaitGone(action.target, action.precondition.uid);
+    if (action.type === 'delete' && action.awaited) await this.awaitGone(action.target, sent?.uid);
     if (!live) return;
     const key = keyOf(action.target);
     this.ours.set(key, {
@@ -164,18 +165,19 @@ export class Writer {
     );
   }
 
-  private async awaitGone(target: Action['target'], uid: string): Promise<void> {
-    const deadline = Date.now() + GONE.limitMs;
-    while ((await readObject(this.cluster.client, target, 'metadata'))?.metadata.uid === uid) {
-      if (Date.now() > deadline) {
-        throw new Failure(
-          `${nameOf(target)} is still being deleted`,
-          'Check its finalizers, and that the garbage collector runs. Once it is gone, run the same command again.',
-        );
-      }
-      await sleep(GONE.pollMs);
-    }
+  private async awaitGone(target: Action['target'], uid: string | undefined): Promise<void> {
+    const isGone = async () => (await readObject(this.cluster.client, target, 'metadata'))?.metadata.uid !== uid;
+    if (await pollUntil(GONE_LIMIT_MS, isGone)) return;
+    throw new Failure(
+      `${nameOf(target)} is still being deleted`,
+      'Check its finalizers, and that the garbage collector runs. Once it is gone, run the same command again.',
+    );
   }
+}
+
+async function pastQuota(send: () => Promise<LiveObject | undefined>): Promise<LiveObject | undefined> {
+  const attempt = () => send().catch((error: unknown) => (exceedsQuota(error) ? undefined : Promise.reject(error)));
+  return (await pollUntil(QUOTA_LIMIT_MS, attempt)) ?? send();
 }
 
 function isRace(error: unknown, action: Action): boolean {

@@ -2,11 +2,13 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { generateKeyPairSync, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { closeSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import type { IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { type AddressInfo, createServer } from 'node:net';
 import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure } from '../model/errors.js';
+import { toJson } from '../model/json.js';
 import { causeOf } from '../system/files.js';
 
 export type ProgramFlags = Record<string, string | number | boolean>;
@@ -41,6 +43,7 @@ export class ControlPlane {
   readonly caFile: string;
   server = '';
   private readonly processes: ChildProcess[] = [];
+  private readonly agent = new https.Agent({ keepAlive: true });
   private failure: Failure | undefined;
   private readonly onExit = () => this.kill();
 
@@ -162,6 +165,7 @@ export class ControlPlane {
 
   /** Leaves the programs running and the folder in place when this process ends. */
   abandon(): void {
+    this.agent.destroy();
     process.off('exit', this.onExit);
     this.processes.length = 0;
   }
@@ -188,18 +192,32 @@ export class ControlPlane {
     }
   }
 
+  /** A request as the administrator. A PATCH is a JSON merge patch. */
+  async request(
+    method: string,
+    path: string,
+    { body, signal }: { body?: unknown; signal: AbortSignal },
+  ): Promise<IncomingMessage> {
+    const content = body === undefined ? undefined : toJson(body);
+    const headers = {
+      authorization: `Bearer ${this.token}`,
+      'content-type': method === 'PATCH' ? 'application/merge-patch+json' : 'application/json',
+      'content-length': Buffer.byteLength(content ?? ''),
+    };
+    const request = https.request(this.server + path, {
+      method,
+      headers,
+      agent: this.agent,
+      ca: readFileSync(this.caFile),
+      signal,
+    });
+    const [response] = await once(request.on('error', () => {}).end(content), 'response');
+    return response;
+  }
+
   private async answers(path: string): Promise<boolean> {
     try {
-      const [response] = await once(
-        https.get(this.server + path, {
-          agent: false,
-          ca: readFileSync(this.caFile),
-          headers: { authorization: `Bearer ${this.token}` },
-          signal: AbortSignal.timeout(1000),
-        }),
-        'response',
-      );
-      return response.resume().statusCode === 200;
+      return (await this.request('GET', path, { signal: AbortSignal.timeout(1000) })).resume().statusCode === 200;
     } catch {
       // It has not yet written its certificate, or does not yet listen.
       return false;

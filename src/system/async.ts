@@ -1,3 +1,16 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const POLL_MS = 100;
+
+/** The first answer that is not false or undefined. Undefined when none has come in time. */
+export async function pollUntil<T>(limitMs: number, ask: () => Promise<T | false | undefined>): Promise<T | undefined> {
+  for (const deadline = Date.now() + limitMs; ; await sleep(POLL_MS)) {
+    const answer = await ask();
+    if (answer) return answer;
+    if (Date.now() > deadline) return undefined;
+  }
+}
+
 /**
  * Maps with at most `limit` calls under way, keeping the order. After a failure nothing new starts, and the calls under
  * way finish before it is thrown: no write is left running unobserved.

@@ -7,12 +7,10 @@ import { asJson } from '../report/documents.js';
 import type { CommonReport } from '../report/schema.js';
 import type { RunContext } from '../system/context.js';
 import { Interrupt } from '../system/interrupt.js';
+import type { CallOptions } from './options.js';
 import { type ChartOptions, type ClusterOptions, clusterEntries } from './options.js';
 import type { OptionsSchema } from './schema.js';
 import { optionsOf, type Task } from './task.js';
-
-/** A task's options in the library: its own, and those that say which cluster. */
-export type CallOptions<S extends OptionsSchema> = ClusterOptions & v.InferInput<S>;
 
 /** Runs a task for the library, in a context of its own, which prints nothing and leaves nothing behind. */
 export async function call<S extends OptionsSchema, R extends CommonReport>(

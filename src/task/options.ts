@@ -4,6 +4,7 @@ import * as v from 'valibot';
 import { isMap } from '../model/json.js';
 import { checkReleaseName, parseRelease } from '../model/marks.js';
 import { requireTypeName } from '../model/type-name.js';
+import type { OptionsSchema } from './schema.js';
 import { nonEmpty, parsedBy, switchOption, textOption } from './schema.js';
 
 const callback = <F>() => v.optional(v.function() as unknown as v.GenericSchema<F>);
@@ -90,3 +91,6 @@ export const reasonOption = textOption(
     ),
   ),
 );
+
+/** A task's options in the library: its own, and those that say which cluster. */
+export type CallOptions<S extends OptionsSchema> = ClusterOptions & v.InferInput<S>;

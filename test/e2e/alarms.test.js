@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import https from 'node:https';
 import { expect } from 'chai';
 import { exits, ok, until } from '../support/exec.js';
+import { pasted } from '../support/findings.js';
 import { configMap, deployment, secret } from '../support/objects.js';
 import { faultProxy, serve } from '../support/proxy.js';
 import { afterTest, KEEP, RECORD, scenario } from '../support/scenario.js';
@@ -112,10 +113,15 @@ describe('believing the server', () => {
       'the webhook',
       async () => (await user.cluster.request('PATCH', `${pathOf(user, 'keep')}?dryRun=All`, {}, MERGE)) && calls,
     );
-    for (const [index, field] of [KEEP, RECORD, 'managed-by', 'It changed: spec'].entries()) {
+    for (const [index, field] of [KEEP, RECORD, 'managed-by'].entries()) {
       const { stderr } = await exits(1, user.adopt(['web', '-f', user.manifest(objects[index])]));
       expect(stderr).to.include('did not store').and.include(field);
     }
+    const adopt = ['web', '-f', user.manifest(objects[3])];
+    const refused = await exits(3, user.adopt(adopt));
+    expect(refused.stderr).to.include('our stamp would replace its pods');
+    expect((await user.live(objects[3]))[0].metadata.generation).to.equal(1);
+    await ok(user.adopt([...adopt, ...pasted(refused, '--allow')]));
   });
 });
 

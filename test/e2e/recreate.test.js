@@ -1,212 +1,259 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
-import { Cluster } from '../support/cluster.js';
 import { exits, ok, until } from '../support/exec.js';
-import { deploy, pasted } from '../support/findings.js';
-import { deployment, failing, secret, service } from '../support/objects.js';
-import { faultProxy } from '../support/proxy.js';
-import { HELMS, KEEP, scenario } from '../support/scenario.js';
+import { deploy, findingsOf } from '../support/findings.js';
+import { killAfterWrite } from '../support/history.js';
+import { configMap, deployment, secret, service } from '../support/objects.js';
+import { HELMS, KEEP } from '../support/scenario.js';
+import { hookJob, imageOf, onBothHelms, remedyFlags, runningApp, uidsOf, workload } from '../support/serving.js';
 import { ROOT } from '../support/tools.js';
 
-const storage = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
-const web = (labels, more) => deployment('web', { labels, ...more });
-const db = (labels) => ({
-  ...deployment('db', {
-    labels,
-    serviceName: 'db',
-    volumeClaimTemplates: [{ metadata: { name: 'data' }, spec: storage }],
-  }),
-  kind: 'StatefulSet',
-});
-const agent = (labels) => ({
-  ...deployment('agent', { labels, pod: { tolerations: [{ operator: 'Exists' }] } }),
-  kind: 'DaemonSet',
+const KINDS = ['Deployment', 'StatefulSet', 'DaemonSet'];
+const OLD = { app: 'web' };
+const NEW_KEY = { name: 'web' };
+const NEW_VALUE = { app: 'site' };
+const LIVE_ONLY = [{ name: 'LIVE', value: 'only' }];
+
+const objectsOf = (kind, labels, image, container = {}) => [
+  configMap('settings', {}, { image }),
+  service('web', { selector: labels }),
+  workload(kind, { labels, container: { image, envFrom: [{ configMapRef: { name: 'settings' } }], ...container } }),
+];
+const estate = (kind) => objectsOf(kind, OLD, 'app:1', { env: LIVE_ONLY });
+
+describe('adopting a running workload', () => {
+  it(
+    'replaces no pod when the chart has it as it is',
+    onBothHelms(async (helm) => {
+      const { user, app } = await runningApp(helm, estate('Deployment'));
+      await ok(deploy(user, user.chart(estate('Deployment'))));
+      expect(uidsOf(await app.serves('app:1'))).to.eql(uidsOf(app.before.pods));
+    }),
+  );
+
+  it(
+    'puts the old version back when an atomic install deletes what the new one needs',
+    onBothHelms(async (helm) => {
+      const { user, app } = await runningApp(helm, estate('Deployment'));
+      const objects = objectsOf('Deployment', OLD, 'app:2', { envFrom: [{ configMapRef: { name: 'new' } }] });
+      const chart = user.chart([...objects, configMap('new'), hookJob('post', 'broken')]);
+      expect((await exits(1, deploy(user, chart, user.atomic))).stderr).to.include('runs the old version (app:1)');
+      expect(app.fewestEndpoints).to.be.above(0);
+      expect(await app.replacePods()).to.eql(['app:1']);
+    }),
+  );
 });
 
-describe('--recreate, with controllers running', () => {
-  let cluster;
-  const list = async (user, path) =>
-    (await cluster.request('GET', path.replace('@', `namespaces/${user.namespace}`))).body.items;
-  const pods = async (user) =>
-    (await list(user, '/api/v1/@/pods')).filter(({ metadata }) => !metadata.deletionTimestamp);
-  const uidsOf = (objects) => objects.map(({ metadata }) => metadata.uid);
+describe('--recreate of a workload', () => {
+  for (const kind of KINDS) {
+    it(
+      `lets Helm deliver a ${kind} after its hook and its configuration, under a new label value`,
+      onBothHelms(async (helm) => {
+        const { user, app } = await runningApp(helm, estate(kind));
+        const chart = user.chart([...objectsOf(kind, NEW_VALUE, 'app:2'), hookJob('pre', 'migrate:2')]);
+        const result = await ok(deploy(user, chart, ...remedyFlags(await exits(3, deploy(user, chart))), '--wait'));
+        const pods = await app.serves('app:2');
+        expect([findingsOf(result), app.fewestEndpoints > 0]).to.eql([[], true]);
+        const old = uidsOf(app.before.pods);
+        const firstNewPod = app.firstChange(
+          'pods',
+          (pod) => !old.includes(pod.metadata.uid) && imageOf(pod).startsWith('app'),
+        );
+        expect(firstNewPod).to.be.above(app.firstChange('pods', ({ status }) => status.phase === 'Succeeded'));
+        expect(firstNewPod).to.be.above(app.firstChange('configMaps', ({ data }) => data.image === 'app:2'));
+        expect(pods[0].spec.containers[0].env).to.eql(LIVE_ONLY);
+        expect((await user.get(`${kind}/web`)).metadata.annotations).to.include({ [KEEP]: 'keep' });
+        await app.expectTidy();
+        await ok(user.adopt(['verify', 'web', '--deployed']));
+      }),
+    );
 
-  /** There is no scheduler and no kubelet. Only a pod on a node becomes an endpoint. */
-  async function makeReady(user) {
-    for (const [index, { metadata }] of (await pods(user)).entries()) {
-      const pod = `/api/v1/namespaces/${user.namespace}/pods/${metadata.name}`;
-      await cluster.request('POST', `${pod}/binding`, { metadata: { name: metadata.name }, target: { name: 'node' } });
-      const status = {
-        phase: 'Running',
-        podIP: `192.0.2.${index + 1}`,
-        conditions: [{ type: 'Ready', status: 'True' }],
-      };
-      await cluster.request('PATCH', `${pod}/status`, { status }, 'application/merge-patch+json');
-    }
+    it(
+      `puts a ${kind} and its Service back, with the same pods, when a hook fails first @slow`,
+      onBothHelms(async (helm) => {
+        const { user, app } = await runningApp(helm, estate(kind));
+        const chart = user.chart([...objectsOf(kind, NEW_VALUE, 'app:2'), hookJob('pre', 'broken')]);
+        const { stderr } = await exits(1, deploy(user, chart, `--recreate=${kind}/web`));
+        expect(stderr).to.include('is put back').and.include('runs the old version (app:1)');
+        expect(uidsOf(await app.serves('app:1'))).to.eql(uidsOf(app.before.pods));
+        expect([(await user.get(`${kind}/web`)).spec.selector.matchLabels, app.fewestEndpoints]).to.eql([OLD, 2]);
+        expect(await app.replacePods()).to.eql(['app:1']);
+        await app.expectTidy();
+      }),
+    );
+
+    it(
+      `rolls an atomic upgrade back across it, when the new ${kind} never gets ready @slow`,
+      onBothHelms(async (helm) => {
+        const { user, app } = await runningApp(helm, estate(kind), { byHelm: true });
+        const chart = user.chart(objectsOf(kind, NEW_KEY, 'app:broken'));
+        await exits(1, deploy(user, chart, `--recreate=${kind}/web`, user.atomic, '--timeout=8s'));
+        await app.serves('app:1');
+        expect(app.fewestEndpoints).to.be.above(0);
+        expect(JSON.parse((await ok(user.helm(['status', 'web', '-o', 'json']))).stdout).info).to.include({
+          status: 'deployed',
+          description: 'Rollback to 1',
+        });
+        expect(await app.replacePods()).to.eql(['app:1']);
+      }),
+    );
   }
 
-  async function estate(helm, objects, amount) {
-    const user = await scenario({ helm, cluster });
-    await user.apply(objects);
-    await until('the pods', async () => (await pods(user)).length === amount);
-    await makeReady(user);
-    return { user, before: await pods(user) };
-  }
+  it(
+    'keeps a new version that has rolled out when a later hook fails, and says so',
+    onBothHelms(async (helm) => {
+      const { user, app } = await runningApp(helm, estate('Deployment'), { byHelm: true });
+      const chart = user.chart([...objectsOf('Deployment', NEW_KEY, 'app:2'), hookJob('post', 'broken')]);
+      const { stderr } = await exits(1, deploy(user, chart, '--recreate=deploy/web', '--wait'));
+      expect(stderr).to.include('runs the new version (app:2)');
+      expect(app.fewestEndpoints).to.be.above(0);
+      expect(await app.replacePods()).to.eql(['app:2']);
+    }),
+  );
 
-  before(async () => {
-    // A cluster of its own: the other tests count every write in theirs.
-    cluster = await Cluster.start({ audit: false, stock: false });
-    const user = await scenario({ cluster });
-    await cluster.request('POST', '/api/v1/nodes', { metadata: { name: 'node' } });
-    cluster.launch('kube-controller-manager', {
-      kubeconfig: user.env.KUBECONFIG,
-      controllers: 'deployment,replicaset,statefulset,daemonset,serviceaccount,garbagecollector,endpoint',
-      'leader-elect': false,
-      'secure-port': 0,
-    });
+  it(
+    'names every flag in one refusal, for a chart of `helm create`',
+    onBothHelms(async (helm) => {
+      const container = { name: 'server', image: 'nginx:1', ports: [{ name: 'http', containerPort: 80 }] };
+      const { user, app } = await runningApp(helm, [workload('Deployment', { container }), service('web')]);
+      await ok(user.helm(['create', 'web']));
+      await ok(deploy(user, './web', ...remedyFlags(await exits(3, deploy(user, './web')))));
+      await app.serves('nginx:1.16.0');
+      expect(app.fewestEndpoints).to.be.above(0);
+    }),
+  );
+
+  it('fits in a quota that is used up', async () => {
+    const quota = {
+      apiVersion: 'v1',
+      kind: 'ResourceQuota',
+      metadata: { name: 'full' },
+      spec: { hard: { 'count/deployments.apps': '1' } },
+    };
+    const { user, app } = await runningApp(4, estate('Deployment'));
+    await user.apply(quota);
+    await until('the quota', async () => (await user.get('quota/full')).status.used);
+    await ok(deploy(user, user.chart(objectsOf('Deployment', NEW_KEY, 'app:2')), '--recreate=deploy/web'));
+    await app.serves('app:2');
   });
-  after(() => cluster.stop());
 
-  for (const helm of HELMS) {
-    it(`replaces each kind of workload while its pods, claims and endpoints stay, and then rolls, Helm ${helm}`, async () => {
-      const env = [{ name: 'LIVE', value: 'only' }];
-      const held = { updateStrategy: { type: 'OnDelete' } };
-      const hold = (object) => ({ ...object, spec: { ...object.spec, ...held } });
-      const live = [
-        web({ app: 'web' }, { replicas: 2, container: { env } }),
-        hold(db({ app: 'db' })),
-        hold(agent({ app: 'agent' })),
-        service('web'),
-      ];
-      const { user, before } = await estate(helm, live, 4);
-      const claims = uidsOf(await list(user, '/api/v1/@/persistentvolumeclaims'));
-      const chart = user.chart([
-        web({ name: 'web' }),
-        hold(db({ name: 'db' })),
-        hold(agent({ name: 'agent' })),
-        service('web', { selector: { name: 'web' } }),
-      ]);
-      const result = await ok(deploy(user, chart, ...pasted(await exits(3, deploy(user, chart)), '--recreate')));
-      expect(result.stderr).not.to.include('no endpoints');
-
-      const [front, back, daemons] = await user.live(live);
-      expect([front, back, daemons].map(({ spec }) => spec.selector.matchLabels)).to.eql(
-        ['web', 'db', 'agent'].map((name) => ({ name })),
-      );
-      expect([front.spec.replicas, front.spec.template.spec.containers[0].env]).to.eql([2, env]);
-      expect(front.metadata.annotations).to.include({ [KEEP]: 'keep' });
-      await until('the new workloads to adopt what ran', async () => {
-        const owners = [...(await pods(user)), ...(await list(user, '/apis/apps/v1/@/replicasets'))].map(
-          ({ metadata }) => metadata.ownerReferences?.[0].uid,
-        );
-        return (
-          owners.every(Boolean) &&
-          uidsOf([front, back, daemons]).every((uid) => owners.includes(uid)) &&
-          (await pods(user)).length === 5
-        );
-      });
-      expect(uidsOf(await pods(user))).to.include.members(uidsOf(before));
-      expect(uidsOf(await list(user, '/api/v1/@/persistentvolumeclaims'))).to.eql(claims);
-      await until('both endpoints', async () => (await user.get('endpoints/web')).subsets?.[0].addresses?.length === 2);
-
-      const old = before.filter(({ metadata }) => metadata.name.startsWith('web-'));
-      await until('the old pods to roll', async () => {
-        await makeReady(user);
-        const now = uidsOf(await pods(user));
-        return uidsOf(old).every((uid) => !now.includes(uid));
-      });
-      await ok(deploy(user, chart));
-      await ok(user.adopt(['verify', 'web', '--deployed']));
-    });
-
-    it(`says when a Service will lose its endpoints, and puts the workload back when Helm ${helm} fails`, async () => {
-      const { user, before } = await estate(
-        helm,
-        [web({ app: 'old' }), service('web', { selector: { app: 'old' } })],
-        1,
-      );
-      const chart = user.chart([web({ app: 'new' }), service('web', { selector: { app: 'new' } }), failing]);
-      const flags = ['--recreate', 'deploy/web', '--allow', 'helm-fails=svc/zz-invalid'];
-      expect((await ok(deploy(user, chart, ...flags, '--dry-run'))).stderr).to.include(
-        `no endpoints for Service/${user.namespace}/web`,
-      );
-      const { stderr } = await exits(1, deploy(user, chart, ...flags, user.atomic));
-      expect(stderr).to.include('is put back');
-      const { spec, metadata } = await user.get('deployment/web');
-      expect(spec.selector.matchLabels).to.eql({ app: 'old' });
-      await until('the ReplicaSets to be adopted', async () =>
-        (await list(user, '/apis/apps/v1/@/replicasets')).every(
-          (set) => set.metadata.ownerReferences?.[0].uid === metadata.uid,
-        ),
-      );
-      expect(uidsOf(await pods(user))).to.include.members(uidsOf(before));
-    });
-  }
+  it('finishes from a journal of version 1, and removes that', async () => {
+    const { user, app } = await runningApp(3, estate('Deployment'));
+    const [{ metadata }] = await app.list('replicaSets');
+    const journal = JSON.parse(
+      readFileSync(join(ROOT, 'test/fixtures/formats/journal-v1.json'), 'utf8').replaceAll(
+        '"shop"',
+        `"${user.namespace}"`,
+      ),
+    );
+    const annotation = `kubectl-adopt/replacement=${JSON.stringify({ ...journal, revisions: [metadata.uid] })}`;
+    await ok(user.kubectl(['annotate', `rs/${metadata.name}`, annotation]));
+    await ok(user.kubectl(['delete', 'deploy/web', '--cascade=orphan']));
+    await ok(deploy(user, user.chart(objectsOf('Deployment', NEW_KEY, 'app:2')), '--recreate=deploy/web'));
+    expect((await app.serves('app:2'))[0].spec.containers[0].env).to.eql(LIVE_ONLY);
+    expect(app.fewestEndpoints).to.be.above(0);
+    await app.expectTidy();
+  });
 
   it('passes docs/findings.md', async () => {
-    const env = [{ name: 'LIVE', value: 'only' }];
-    const { user, before } = await estate(
-      4,
-      [secret('db'), deployment('api', { replicas: 0, container: { env } }), web({ app: 'web' })],
-      1,
-    );
+    const api = (container) => deployment('api', { replicas: 0, container });
+    const { user, app } = await runningApp(4, [secret('db'), api({ env: LIVE_ONLY }), workload('Deployment')]);
     const blocks = [...readFileSync(join(ROOT, 'docs', 'findings.md'), 'utf8').matchAll(/```sh\n(.*?)```/gs)];
     expect(blocks).to.have.length(3);
     for (const [index, [, block]] of blocks.entries()) {
-      const labels = index < 2 ? { app: 'web' } : { name: 'web' };
       const chart = user.chart([
         secret('db', {}, { password: 'default' }),
-        deployment('api', { replicas: 0 }),
-        web(labels),
+        api(),
+        workload('Deployment', { labels: index < 2 ? OLD : NEW_KEY }),
       ]);
       cpSync(chart, user.path('chart'), { recursive: true });
       await ok(user.run('sh', ['-ec', block.replaceAll('-n shop', `-n ${user.namespace}`)]));
     }
     expect((await user.get('secret/db')).data.password).to.equal(btoa('hunter2-live'));
     expect((await user.get('deployment/api')).spec.template.spec.containers[0]).not.to.have.property('env');
-    expect((await user.get('deployment/web')).spec.selector.matchLabels).to.eql({ name: 'web' });
-    expect(uidsOf(await pods(user))).to.include.members(uidsOf(before));
+    expect((await user.get('deployment/web')).spec.selector.matchLabels).to.eql(NEW_KEY);
+    expect(uidsOf(await app.rolledOut())).to.eql(uidsOf(app.before.pods));
   });
 
-  it('is finished by a rerun, after whichever write it was killed @slow', async () => {
-    const env = [{ name: 'LIVE', value: 'only' }];
-    let killed = true;
-    let writes = 0;
-    while (killed) {
-      writes++;
-      const { user, before } = await estate(
-        HELMS[writes % 2],
-        [web({ app: 'web' }, { replicas: 2, container: { env } })],
-        2,
-      );
-      const args = [
-        'upgrade',
-        '--install',
-        'web',
-        user.chart(web({ name: 'web' })),
-        '--recreate',
-        'deploy/web',
-        '--concurrency=1',
+  for (const kind of ['Deployment', 'StatefulSet']) {
+    it(`is finished by a rerun, after whichever write to a ${kind} it was killed @slow`, async function () {
+      this.timeout(900_000);
+      const killedAt = async (write) => {
+        const { user, app } = await runningApp(HELMS[write % 2], estate(kind));
+        const args = [
+          'upgrade',
+          '--install',
+          'web',
+          user.chart(objectsOf(kind, NEW_VALUE, 'app:2')),
+          `--recreate=${kind}/web`,
+        ];
+        const { signal } = await killAfterWrite(user, args, write);
+        await ok(user.adopt(args));
+        expect((await app.serves('app:2'))[0].spec.containers[0].env, `write ${write}`).to.eql(LIVE_ONLY);
+        expect(app.fewestEndpoints, `write ${write}`).to.be.above(0);
+        await app.expectTidy();
+        await app.close();
+        return signal === 'SIGKILL';
+      };
+      let writes = 0;
+      while ((await Promise.all([1, 2, 3, 4].map(() => killedAt(++writes)))).every(Boolean));
+      expect(writes).to.be.above(15);
+    });
+  }
+});
+
+describe('--exact', () => {
+  for (const kind of KINDS) {
+    it(
+      `starts no pod of a ${kind} before its hook has ended, and then only exact ones${kind === 'Deployment' ? '' : ' @slow'}`,
+      onBothHelms(async (helm) => {
+        const { user, app } = await runningApp(helm, estate(kind));
+        const objects = objectsOf(kind, OLD, 'app:2', { name: 'renamed' });
+        const failed = await exits(1, deploy(user, user.chart([...objects, hookJob('pre', 'broken')]), '--exact'));
+        expect(failed.stderr).to.include('runs the old version (app:1)');
+        expect(uidsOf(await app.serves('app:1'))).to.eql(uidsOf(app.before.pods));
+
+        await ok(
+          user.helmWithRenderer([
+            'upgrade',
+            'web',
+            user.chart([...objects, hookJob('pre', 'migrate:2')]),
+            '--post-renderer-args=--exact',
+          ]),
+        );
+        const [{ spec }] = await app.serves('app:2');
+        expect(spec.containers.map(({ name, env }) => [name, env])).to.eql([['renamed', undefined]]);
+        const old = uidsOf(app.before.pods);
+        expect(
+          app.firstChange('pods', (pod) => !old.includes(pod.metadata.uid) && imageOf(pod).startsWith('app')),
+        ).to.be.above(app.firstChange('pods', ({ status }) => status.phase === 'Succeeded'));
+        expect(app.fewestEndpoints).to.be.above(0);
+        await app.expectTidy();
+      }),
+    );
+  }
+
+  it(
+    'leaves a Service alone until Helm writes it, where the new selector matches no running pod',
+    onBothHelms(async (helm) => {
+      const { user, app } = await runningApp(helm, estate('Deployment'));
+      const objects = [
+        service('web', { selector: NEW_KEY }),
+        deployment('next', { labels: NEW_KEY, container: { image: 'other:2' } }),
       ];
-      let seen = 0;
-      const proxy = await faultProxy(
-        user,
-        async ({ phase, upstream }) =>
-          phase === 'patch' && ++seen === writes && (await upstream()) && running.child.kill('SIGKILL'),
-      );
-      const running = user.adopt(args, { env: proxy.env });
-      killed = (await running).signal === 'SIGKILL';
-      await until('the delete to end', async () => !(await user.get('deployment/web'))?.metadata.deletionTimestamp);
-      await ok(user.adopt(args));
-      const { spec, metadata } = await user.get('deployment/web');
-      expect(
-        [spec.selector.matchLabels, spec.replicas, spec.template.spec.containers[0].env],
-        `write ${writes}`,
-      ).to.eql([{ name: 'web' }, 2, env]);
-      expect(metadata.annotations).to.include({ [KEEP]: 'keep' });
-      expect(uidsOf(await pods(user))).to.include.members(uidsOf(before));
-    }
-    expect(writes).to.be.above(7);
-  });
+      const upgrade = (...more) =>
+        user.helmWithRenderer([
+          'upgrade',
+          '--install',
+          'web',
+          user.chart([...objects, ...more]),
+          '--post-renderer-args=--exact=svc/web',
+        ]);
+      await exits(1, upgrade(hookJob('pre', 'broken')));
+      expect(app.fewestEndpoints).to.equal(2);
+      await ok(upgrade());
+      expect((await user.get('svc/web')).spec.selector).to.eql(NEW_KEY);
+    }),
+  );
 });

@@ -20,7 +20,7 @@ const CALLS = {
   apply: ['Plan', 'web', 'chart-1'],
   undo: ['UndoReport', 'web', 'chart-1'],
   install: ['Plan', 'web', 'chart-1'],
-  upgrade: ['Plan', 'web', 'chart-1', '--dry-run'],
+  upgrade: ['Plan', 'web', 'chart-1', '--install', '--dry-run'],
   'post-render': ['Plan', '--release', 'web', '--dry-run'],
   verify: ['VerifyReport', 'web', 'chart-1', '--since', 'before.json'],
   lock: ['LockReport', 'web', '--dry-run'],

@@ -2,11 +2,14 @@ import { closeSync, mkdtempSync, openSync, readFileSync, readSync, statSync, wri
 import https from 'node:https';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { createInterface } from 'node:readline';
 import { tsImport } from 'tsx/esm/api';
 import { KUBERNETES, tool } from './tools.js';
 
 // The demo and the benchmark run under plain Node, which cannot import the source.
 const { ControlPlane, freePorts } = await tsImport('../../src/sandbox/control-plane.ts', import.meta.url);
+
+const { startControllers } = await tsImport('../../src/sandbox/controllers.ts', import.meta.url);
 
 export { freePorts };
 
@@ -22,6 +25,7 @@ const AUDIT_POLICY = {
 export class Cluster {
   folder = mkdtempSync(join(tmpdir(), 'adopt-cluster-'));
   #plane;
+  #nodes;
   #agent = new https.Agent({ keepAlive: true, maxSockets: 16 });
 
   /** With `stock: false` it costs less, and is no longer fit for measurements. */
@@ -57,6 +61,35 @@ export class Cluster {
     });
     await this.#plane.start();
     ({ server: this.server, token: this.token, caFile: this.caFile } = this.#plane);
+  }
+
+  /** Starts the controllers and two simulated nodes. A pod whose image has the word "broken" never gets ready, or fails. */
+  async runPods() {
+    this.#nodes = await startControllers(this.#plane, tool('kube-controller-manager'), {
+      nodes: 2,
+      startMs: 300,
+      fails: ({ spec }) => spec.containers.some(({ image }) => image.includes('broken')),
+      waitsFor: ({ name }) => name !== 'kube-root-ca.crt',
+      more: ['resourcequota'],
+    });
+    return this;
+  }
+
+  /** Calls `onEvent(type, object)` for all that a collection has, and for each change, until the signal. */
+  async watch(path, onEvent, signal) {
+    const { body } = await this.request('GET', path);
+    for (const item of body.items) onEvent('ADDED', item);
+    const response = await this.#plane.request(
+      'GET',
+      `${path}?watch=1&resourceVersion=${body.metadata.resourceVersion}`,
+      { signal },
+    );
+    createInterface({ input: response })
+      .on('line', (line) => {
+        const { type, object } = JSON.parse(line);
+        onEvent(type, object);
+      })
+      .on('error', () => {});
   }
 
   /** Starts a tool that ends with the cluster at the latest. */
@@ -110,12 +143,21 @@ export class Cluster {
   }
 
   stop() {
+    this.#nodes?.stop();
     this.#agent.destroy();
     return this.#plane.stop();
   }
 }
 
 let shared;
+
+let withPods;
+
+/** A second cluster, whose pods get ready. The tests on the first count every write in theirs. */
+export function clusterWithPods() {
+  withPods ??= Cluster.start({ audit: false, stock: false }).then((cluster) => cluster.runPods());
+  return withPods;
+}
 
 /** The one cluster of a test run, started by the first test that needs it. */
 export function sharedCluster() {

@@ -9,7 +9,7 @@ import { exactContent } from '../../src/compare/exact.js';
 import { effectOf } from '../../src/compare/prediction.js';
 import { parseFlags } from '../../src/helm/pflag.js';
 import { deviations, isApplied } from '../../src/plan/action.ts';
-import { podRelabelling } from '../../src/plan/recreate.js';
+import { relabelling } from '../../src/plan/handover.js';
 import { deployment, secret } from '../support/objects.js';
 import { SCHEMA } from '../support/schema.js';
 
@@ -85,26 +85,24 @@ describe('--exact', () => {
     claim('kubectl', { ...containers('server'), 'f:replicas': {}, 'f:paused': {} }),
     claim('mesh', containers('mesh')),
   ];
-  const exact = (autoscaled) =>
-    exactContent(writeOf(live, running({ name: 'app' })), { released: [], autoscaled }).spec;
+  const exact = () => exactContent(writeOf(live, running({ name: 'app' })), []).spec;
 
   it("drops the former applier's fields, and keeps the server's and other managers'", () => {
-    expect(exact(false).template.spec.containers.map(({ name }) => name)).to.eql(['app', 'mesh', 'injected']);
-    expect(exact(false)).to.have.keys('selector', 'template', 'revisionHistoryLimit');
+    expect(exact().template.spec.containers.map(({ name }) => name)).to.eql(['app', 'mesh', 'injected']);
+    expect(exact()).to.have.keys('selector', 'template', 'revisionHistoryLimit', 'replicas');
   });
 
-  it('keeps the replicas of what an autoscaler watches', () => {
-    expect(exact(true).replicas).to.equal(3);
+  it('keeps the replicas where the chart has none', () => {
+    expect(exact().replicas).to.equal(3);
   });
 });
 
 describe('--recreate', () => {
-  const body = deployment('web', { labels: { app: 'new', tier: 'web' } });
-  const pod = { live: { metadata: { labels: { app: 'old' } } } };
-  const relabel = (kind) => podRelabelling({ ...located, kind }, body, [], pod, { matchLabels: { app: 'old' } });
-
-  it("never takes a pod from its ReplicaSet, and gives a StatefulSet's the whole selector", () => {
-    expect([relabel('Deployment'), relabel('StatefulSet')]).to.eql([{ tier: 'web' }, { app: 'new', tier: 'web' }]);
+  it('gives the pods the labels of the new selector, and takes those that it forbids', () => {
+    const successor = deployment('web', { labels: { app: 'new', tier: 'web' } });
+    successor.spec.selector.matchExpressions = [{ key: 'legacy', operator: 'DoesNotExist' }];
+    const old = deployment('web', { labels: { app: 'old', legacy: 'yes' } });
+    expect(relabelling(located, old, successor)).to.eql({ app: 'new', tier: 'web', legacy: null });
   });
 });
 

@@ -68,7 +68,9 @@ function factsOf({ release, objects, dropped = [], plan = [] }: AdoptionReport):
     for (const { code, message } of findings) add(`${nameOf(object)}, the finding ${code}`, message);
   }
   for (const operation of plan) {
-    const { summary, onFailure = [] } = operation;
+    const { summary, meanwhile = [], onFailure = [] } = operation;
+    for (const then of meanwhile)
+      for (const object of then.objects) add(`${nameOf(object)}, while Helm runs "${then.summary}"`);
     add(`the step "${summary}"`);
     for (const { digests, ...object } of operation.objects) {
       if (!digests) add(`${nameOf(object)}, in the step "${summary}"`, object);

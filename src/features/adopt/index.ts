@@ -1,6 +1,7 @@
 import type { AdoptionReport } from '../../adoption/schema.js';
 import type { WithFindings } from '../../report/schema.js';
-import { type CallOptions, call } from '../../task/call.js';
+import { call } from '../../task/call.js';
+import type { CallOptions } from '../../task/options.js';
 import { applyTask } from './apply.js';
 import { installTask, upgradeTask } from './deploy.js';
 import type { applyOptions, installOptions, upgradeOptions } from './options.js';

@@ -1,5 +1,6 @@
 import type { WithFindings } from '../../report/schema.js';
-import { type CallOptions, call } from '../../task/call.js';
+import { call } from '../../task/call.js';
+import type { CallOptions } from '../../task/options.js';
 import type { diffOptions } from './options.js';
 import { diffTask } from './run.js';
 import type { DiffReport } from './schema.js';

@@ -1,4 +1,5 @@
-import { type CallOptions, call } from '../../task/call.js';
+import { call } from '../../task/call.js';
+import type { CallOptions } from '../../task/options.js';
 import type { exportOptions } from './options.js';
 import type { ExportReport } from './schema.js';
 

@@ -1,5 +1,6 @@
 import type { WithFindings } from '../../report/schema.js';
-import { type CallOptions, call } from '../../task/call.js';
+import { call } from '../../task/call.js';
+import type { CallOptions } from '../../task/options.js';
 import { disownTask } from './disown/run.js';
 import type { disownOptions, renameOptions } from './options.js';
 import { renameTask } from './rename/run.js';

@@ -1,6 +1,7 @@
 import type * as v from 'valibot';
 import type { WithFindings } from '../../report/schema.js';
-import { type CallOptions, call } from '../../task/call.js';
+import { call } from '../../task/call.js';
+import type { CallOptions } from '../../task/options.js';
 import type { lockOptions } from './options.js';
 import { lockTask } from './run.js';
 import type { LockReport } from './schema.js';

@@ -1,4 +1,5 @@
-import { type CallOptions, call } from '../../task/call.js';
+import { call } from '../../task/call.js';
+import type { CallOptions } from '../../task/options.js';
 import type { rbacOptions } from './options.js';
 import { rbacTask } from './run.js';
 import type { RbacReport } from './schema.js';

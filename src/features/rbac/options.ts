@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { UsageError } from '../../model/errors.js';
 import { checkNamespace } from '../../model/marks.js';
-import { releaseName, sourceEntries } from '../../task/options.js';
+import { releaseName, sourceEntries, typeName } from '../../task/options.js';
 import { listOption, parsedBy, requiredOption, switchOption, textOption } from '../../task/schema.js';
 
 export interface ServiceAccount {
@@ -26,9 +26,16 @@ export const rbacOptions = v.strictObject({
     releaseName,
   ),
   renameTo: textOption({ helpValue: '[NS/]NAME', summary: 'Also cover renaming RELEASE to this' }, releaseName),
+  recreate: listOption(
+    { helpValue: 'TYPE/NAME', summary: 'Also cover --recreate of this object; repeatable' },
+    typeName('--recreate'),
+  ),
   disown: switchOption({ summary: 'Also cover disown' }),
   lock: switchOption({ summary: 'Also cover lock, and lock --remove' }),
 });
 
 /** The commands to cover beside adoption. */
-export type RbacScope = Pick<v.InferOutput<typeof rbacOptions>, 'moveFrom' | 'renameTo' | 'disown' | 'lock'>;
+export type RbacScope = Pick<
+  v.InferOutput<typeof rbacOptions>,
+  'moveFrom' | 'recreate' | 'renameTo' | 'disown' | 'lock'
+>;

@@ -1,9 +1,11 @@
+import { isRollingWorkload, isService } from '../../compare/workloads.js';
 import { isSkipped, type Observed } from '../../manifests/observed.js';
 import { groupBy, unique } from '../../model/collections.js';
 import type { JsonMap } from '../../model/json.js';
-import { eventNamespace, groupOf, type Located, RBAC_GROUP, type Resource } from '../../model/kubernetes.js';
+import { eventNamespace, groupOf, type Located, PODS, RBAC_GROUP, type Resource } from '../../model/kubernetes.js';
 import type { Release } from '../../model/refs.js';
 import { lockParts } from '../../ownership/lock-policy.js';
+import { journalOf } from '../../plan/journal.js';
 import { recordName } from '../../releases/codec.js';
 import type { History } from '../../releases/history.js';
 import type { ServiceAccount } from './options.js';
@@ -22,7 +24,50 @@ const EVENTS = { apiVersion: 'v1', plural: 'events' };
 export function adoptionGrants(render: Observed[]): Grant[] {
   const named = render.filter(({ rendered }) => !rendered.generated);
   const grants = named.flatMap((object) => grantsOn([object], isSkipped(object) ? ['get'] : ['get', 'patch']));
-  return [...grants, ...eventGrants(named.filter((object) => !isSkipped(object)))];
+  const applied = named.filter((object) => !isSkipped(object));
+  return [...grants, ...eventGrants(applied), ...servingGrants(applied)];
+}
+
+/** What the checks, `capture` and `verify` list to learn whether the service stays up. */
+const SERVING = [
+  PODS,
+  { apiVersion: 'v1', plural: 'services' },
+  { apiVersion: 'v1', plural: 'persistentvolumeclaims' },
+  { apiVersion: 'discovery.k8s.io/v1', plural: 'endpointslices' },
+  { apiVersion: 'policy/v1', plural: 'poddisruptionbudgets' },
+  { apiVersion: 'networking.k8s.io/v1', plural: 'networkpolicies' },
+];
+
+function servingGrants(objects: Located[]): Grant[] {
+  const namespaces = unique(
+    objects.filter((object) => isRollingWorkload(object) || isService(object)).map(({ namespace }) => namespace),
+  );
+  return namespaces.flatMap((namespace) => SERVING.map((resource) => ({ namespace, resource, verbs: ['list'] })));
+}
+
+/** What `--recreate` takes: to replace the objects, to keep a journal, and to hand a workload's pods over. */
+export function recreateGrants(release: Release, objects: Located[]): Grant[] {
+  const on = (namespace: string, apiVersion: string, plural: string, verbs: string[]) => ({
+    namespace,
+    resource: { apiVersion, plural },
+    verbs,
+  });
+  const replaced = [...objects, journalOf(release)];
+  const handover = objects
+    .filter(isRollingWorkload)
+    .flatMap(({ kind, namespace }) => [
+      on(namespace, 'v1', 'pods', kind === 'StatefulSet' ? ['patch', 'delete'] : ['patch']),
+      kind === 'Deployment'
+        ? on(namespace, 'apps/v1', 'replicasets', ['get', 'list', 'patch', 'create', 'delete'])
+        : on(namespace, 'apps/v1', 'controllerrevisions', ['list', 'patch']),
+      ...(kind === 'StatefulSet' ? [on(namespace, 'v1', 'persistentvolumeclaims', ['patch'])] : []),
+    ]);
+  if (objects.length === 0) return [];
+  return [
+    ...grantsOn(replaced, ['get', 'delete']),
+    ...replaced.map(({ namespace, resource }) => ({ namespace, resource, verbs: ['create'] })),
+    ...handover,
+  ];
 }
 
 /** What it takes to take objects out of a history: for `--move-from`, and with `delete` for `disown` and `rename`. */

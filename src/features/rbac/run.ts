@@ -1,3 +1,4 @@
+import { Overrides } from '../../adoption/overrides.js';
 import type { Cluster, TargetRelease } from '../../cluster/cluster.js';
 import { locate } from '../../cluster/observe.js';
 import type { Source } from '../../cluster/source.js';
@@ -14,7 +15,7 @@ import { resultOf } from '../../report/build.js';
 import { openSource } from '../../task/sources.js';
 import type { FailedCall, Task } from '../../task/task.js';
 import { parseServiceAccount, type RbacScope, rbacOptions, type ServiceAccount } from './options.js';
-import { adoptionGrants, copyGrants, historyGrants, lockGrants, markGrants, rolesFor } from './plan.js';
+import { adoptionGrants, copyGrants, historyGrants, lockGrants, markGrants, recreateGrants, rolesFor } from './plan.js';
 import type { RbacReport } from './schema.js';
 import { rbacNotes, scopeNotes } from './text.js';
 
@@ -45,7 +46,15 @@ async function leastPrivilege(target: TargetRelease, source: Source, account: Se
   const { moveFrom = [], renameTo, disown, lock } = scope;
   const render = await locate(target, source);
   const stamped = render.filter((object) => !isSkipped(object));
-  const grants = [adoptionGrants(render)];
+  const overrides = new Overrides({ recreate: scope.recreate });
+  overrides.checkAgainst(render, []);
+  const grants = [
+    adoptionGrants(render),
+    recreateGrants(
+      release,
+      stamped.filter((object) => overrides.names('recreate', object)),
+    ),
+  ];
   for (const text of moveFrom) {
     const history = await requireHistory(cluster, parseRelease(text, release.namespace));
     grants.push(historyGrants(history, searchedFor(cluster, history), ['update']));

@@ -1,5 +1,6 @@
 import type { WithFindings } from '../../report/schema.js';
-import { type CallOptions, call } from '../../task/call.js';
+import { call } from '../../task/call.js';
+import type { CallOptions } from '../../task/options.js';
 import type { rehearseOptions } from './options.js';
 import { rehearseTask } from './run.js';
 import type { RehearseReport } from './schema.js';

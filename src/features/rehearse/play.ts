@@ -1,26 +1,34 @@
 import { join } from 'node:path';
 import { type DeployOutcome, deploy } from '../../adoption/deploy.js';
 import type { AdoptionOptions } from '../../adoption/options.js';
+import { Overrides } from '../../adoption/overrides.js';
 import { Planner } from '../../adoption/planner.js';
 import { ROUTES } from '../../adoption/planning.js';
+import { rollBack } from '../../adoption/rollback.js';
 import { refusedAmong } from '../../adoption/step.js';
+import type { FindingCode } from '../../checks/index.js';
 import { helmApplyMode } from '../../cluster/apply-mode.js';
 import { type TargetRelease, targetRelease } from '../../cluster/cluster.js';
 import { formatPath } from '../../compare/path.js';
+import { belongsTo } from '../../compare/pods.js';
 import { HelmArguments } from '../../helm/arguments.js';
 import { type Flag, flag } from '../../helm/pflag.js';
 import { type Rendered, readObjects } from '../../manifests/objects.js';
 import { asFailure, Failure } from '../../model/errors.js';
 import { asText, dig } from '../../model/json.js';
+import type { Existing, Located } from '../../model/kubernetes.js';
 import { keyOf, namespaceRef, refOf } from '../../model/kubernetes.js';
 import { currentRevision, markedName } from '../../releases/history.js';
 import type { Finished } from '../../system/process.js';
 import { scratchFolder } from '../../system/scratch.js';
+import type { ClusterSnapshot } from './plan/effects.js';
 import { changesIn, type DeletionRights, effectsOf, type PlannedChange, surprisesIn } from './plan/effects.js';
-import { playableDocuments } from './plan/playable.js';
+import { playableDocuments, startsPods } from './plan/playable.js';
 import { recordToRenderFrom } from './plan/records.js';
+import { servingIn, servingLosses } from './plan/serving.js';
 import { makerOf, type SourceState } from './plan/source-state.js';
 import type { StepEffect, StepResult, StepToPlay, Surprise } from './plan/steps.js';
+import type { Serving } from './schema.js';
 import type { Moment } from './scratch/observer.js';
 import type { Scratch } from './scratch/scratch.js';
 import { writeStaticChart } from './scratch/static-chart.js';
@@ -42,6 +50,8 @@ export interface PlayedStep extends StepToPlay, Omit<Ending, 'result'> {
   surprises: Surprise[];
   /** What a second deploy changed, which should be nothing. */
   drift: StepEffect[];
+  /** Undefined where no pod starts. */
+  serving: Serving | undefined;
 }
 
 interface Script {
@@ -66,6 +76,12 @@ metadata:
 data:
   this upgrade fails on purpose: ""
 `;
+
+function endingOf(outcome: DeployOutcome): Ending {
+  const helm = outcome.helm?.code === 0 ? undefined : outcome.helm;
+  const result = refusedAmong(outcome).length > 0 ? 'refused' : helm || outcome.failure ? 'failed' : 'passed';
+  return { result, deploy: outcome, helm, failure: outcome.failure };
+}
 
 /** The steps of a rehearsal, on a scratch cluster that holds the copy. */
 export class Play {
@@ -101,9 +117,35 @@ export class Play {
       const passed = ending.result === 'passed';
       const surprises = step.name === 'adopt' && passed ? surprisesIn(effects, predictions, rights) : [];
       const drift = step.name === 'redeploy' && passed ? changesIn(effects, rights) : [];
-      const result = effects.some(({ lost }) => lost) ? 'lost' : drift.length > 0 ? 'failed' : ending.result;
-      return { ...step, ...ending, result, effects, surprises, drift };
+      const changes = observer.sliceChanges.filter(({ slice }) =>
+        isDuring(BigInt(slice.live.metadata.resourceVersion)),
+      );
+      const serving =
+        this.runsPods && ending.result !== 'skipped'
+          ? servingIn(
+              { before: before.withServing, after: after.withServing, deleted },
+              changes,
+              this.toleranceIn(step, before.withServing),
+            )
+          : undefined;
+      const loses = effects.some(({ lost }) => lost) || (serving && servingLosses(serving).length > 0);
+      const result = loses ? 'lost' : drift.length > 0 ? 'failed' : ending.result;
+      return { ...step, ...ending, result, effects, surprises, drift, serving };
     });
+  }
+
+  /** An uninstall is meant to end what the release itself made, and the objects' own fates tell the rest. */
+  private toleranceIn({ name }: StepToPlay, before: ClusterSnapshot) {
+    const overrides = new Overrides(this.script.adoption);
+    const allows = (codes: FindingCode[], objects: Located[]) =>
+      codes.some((code) => objects.some((object) => overrides.allows(code, object)));
+    const ownersOfPods = (pods: Existing[]) =>
+      [...before.values()].filter((object) => pods.some(({ live }) => belongsTo(live, object)));
+    return {
+      endpoints: (service: Existing) => name === 'uninstall' || allows(['no-endpoints', 'selector-merge'], [service]),
+      volume: (claim: Existing, pods: Existing[]) =>
+        name === 'uninstall' || allows(['abandons-volume', 'loses-volume', 'cascade'], [claim, ...ownersOfPods(pods)]),
+    };
   }
 
   /** Resolves to what the plan said of the adoption. */
@@ -130,9 +172,7 @@ export class Play {
     await play({ name: 'adopt', release }, () => this.deploy());
     await play({ name: 'redeploy', release }, () => this.redeploy(now));
     await play({ name: 'failed-upgrade', release }, () => this.failUpgrade());
-    await play({ name: 'rollback', release, revision }, () =>
-      this.helm(['rollback', release.name, String(revision)], this.flags(['force-conflicts', 'no-hooks'])),
-    );
+    await play({ name: 'rollback', release, revision }, () => this.rollBack(revision));
     for (const former of formers) {
       const env = { HELM_NAMESPACE: former.release.namespace, HELM_DRIVER: former.driver };
       await play({ name: 'uninstall-former', release: markedName(former) }, () =>
@@ -158,7 +198,7 @@ export class Play {
   }
 
   private get runsPods(): boolean {
-    return this.script.sourceState.limits.pods === 'run';
+    return startsPods(this.script.sourceState.limits);
   }
 
   /** Where no pod runs, a wait for one would only time out. */
@@ -215,11 +255,7 @@ export class Play {
   }
 
   private async deploy(args = this.upgradeArguments()): Promise<Ending> {
-    const outcome = await deploy(this.target(), args, this.script.adoption);
-    const helm = outcome.helm?.code === 0 ? undefined : outcome.helm;
-    const refused = refusedAmong(outcome).length > 0;
-    const result = refused ? 'refused' : helm || outcome.failure ? 'failed' : 'passed';
-    return { result, deploy: outcome, helm, failure: outcome.failure };
+    return endingOf(await deploy(this.target(), args, this.script.adoption));
   }
 
   /** The chart is rendered anew, since it may count revisions, draw random values or look up what it has made. */
@@ -258,6 +294,17 @@ export class Play {
     return latest.status === 'deployed' || waitedInVain ? { result: 'passed' } : ending;
   }
 
+  /** Plain Helm shows that the guard holds without us. Where the adoption has said that it cannot go back, we do. */
+  private async rollBack(revision: number): Promise<Ending> {
+    const { name } = this.source.release;
+    const flags = this.flags(['force-conflicts', 'no-hooks']);
+    const { steps = [], dropped = [] } = this.taken[0]?.ending.deploy ?? {};
+    if (![...steps, ...dropped].some(({ findings }) => findings.some(({ code }) => code === 'no-rollback')))
+      return this.helm(['rollback', name, String(revision)], flags);
+    const { allow } = this.script.adoption;
+    return endingOf(await rollBack(this.target(), revision, new HelmArguments(['rollback', name], flags), { allow }));
+  }
+
   private async helm(operands: string[], flags: Flag[], env: NodeJS.ProcessEnv = {}): Promise<Ending> {
     const args = new HelmArguments(operands, [
       ...flags,
@@ -270,7 +317,7 @@ export class Play {
 
   private deletionRights(): DeletionRights {
     const { histories } = this.script.sourceState;
-    const replaced = this.taken[0]?.ending.deploy?.steps.filter(({ actions }) => actions.orphan?.length);
+    const replaced = this.taken[0]?.ending.deploy?.steps.filter((step) => step.replacement);
     return {
       release: this.source.release,
       copied: new Map(this.scratch.copied.map((original) => [keyOf(original), makerOf(original, histories)])),

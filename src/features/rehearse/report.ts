@@ -7,6 +7,7 @@ import { commandLine, indent } from '../../model/text.js';
 import type { Wording } from '../../model/wording.js';
 import { buildReport, type Result, resultOf } from '../../report/build.js';
 import { installCommand, minorVersion } from '../../sandbox/programs.js';
+import { startsPods } from './plan/playable.js';
 import { GAPS, type Gap, type RehearsalState } from './plan/steps.js';
 import type { PlayedStep } from './play.js';
 import type { RehearsalOutcome } from './run.js';
@@ -56,7 +57,7 @@ function reportedStep(step: PlayedStep, refusal: Failure | undefined): Rehearsed
   const { name, release, result, effects } = step;
   const reason = [sayStep(step), ...sayStepFailure(step, refusal?.message)].join(': ');
   const surprises = step.surprises.map((surprise) => ({ ...refOf(surprise), message: saySurprise(surprise) }));
-  return { name, release, result, reason, objects: effects, surprises };
+  return { name, release, result, reason, objects: effects, surprises, ...step.serving };
 }
 
 /** `checked` is the source's account. It has the findings that take neighbours to see, which the copy lacks. */
@@ -134,7 +135,8 @@ function scratchOf({ scratch, sourceVersion, leftovers: { running } }: Rehearsal
 
 function gapsOf({ sourceState: { leftOut, limits }, scratch }: RehearsalOutcome): RehearseReport['notRehearsed'] {
   const always: Gap[] = ['admission-webhooks', 'operators'];
-  if (limits.pods !== 'run') always.push('pods', 'pod-hooks');
+  if (!startsPods(limits)) always.push('pods', 'pod-hooks');
+  if (limits.pods === 'simulated') always.push('containers');
   if (scratch && !scratch.controllers) always.push('controllers');
   return GAPS.flatMap((code) => {
     const objects = uniqueByKey(leftOut.filter(({ gap }) => gap === code)).map(refOf);

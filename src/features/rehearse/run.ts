@@ -71,7 +71,10 @@ async function rehearseAdoption(
   const { context } = cluster;
   const given = helmArgumentsOf('upgrade', adoption);
   if (allowPods && !on)
-    throw new UsageError('--allow-pods needs --on', 'The cluster that is started for a rehearsal has no nodes.');
+    throw new UsageError(
+      '--allow-pods needs --on',
+      'The cluster that is started for a rehearsal only simulates its pods.',
+    );
   const chart = await SourceChart.open(cluster, given);
   const [sourceVersion] = await Promise.all([versionOf(cluster), cluster.helm.version()]);
   const { dryRun } = given;
@@ -80,7 +83,7 @@ async function rehearseAdoption(
 
   const reader = new SourceReader(target, adoption, {
     standIns: realSecrets ? undefined : new StandIns(randomBytes(32)),
-    pods: !on ? 'stored' : allowPods ? 'run' : 'forbidden',
+    pods: on ? (allowPods ? 'run' : 'forbidden') : programs?.controllerManager ? 'simulated' : 'stored',
   });
   const source = await chart.render();
   const sourcePlan = await planAtSource(target, source, given, adoption);

@@ -15,7 +15,29 @@ const EffectSchema = v.object({
   generated: described(v.boolean(), 'A controller made it on the scratch cluster.'),
 });
 
+const EndpointsSchema = v.object({
+  ...ObjectRefSchema.entries,
+  before: v.number(),
+  fewest: described(v.number(), 'At any moment of the step.'),
+  after: v.number(),
+  lost: described(v.boolean(), 'It fell to zero, and --allow no-endpoints did not permit that.'),
+});
+
+const VolumeSchema = v.object({
+  ...ObjectRefSchema.entries,
+  kept: described(v.boolean(), 'The claim is the same, and its pods still have it.'),
+  lost: described(v.boolean(), 'It was not kept, and neither the step nor --allow permitted that.'),
+});
+
+const ServingSchema = v.object({
+  services: described(v.array(EndpointsSchema), 'The ready endpoints of each Service. Missing where no pod starts.'),
+  pods: described(v.object({ kept: v.number(), replaced: v.number() }), 'Of the pods that ran before the step.'),
+  volumes: described(v.array(VolumeSchema), 'The claims that those pods had.'),
+});
+export type Serving = v.InferOutput<typeof ServingSchema>;
+
 const StepSchema = v.object({
+  ...v.partial(ServingSchema).entries,
   name: v.picklist(REHEARSAL_STEPS),
   release: described(ReleaseSchema, 'The release that Helm was run on.'),
   result: v.picklist(STEP_RESULTS),

@@ -1,6 +1,7 @@
 import { nameOf } from '../../model/kubernetes.js';
 import { describeRelease } from '../../model/marks.js';
 import { count, some } from '../../model/text.js';
+import { servingLosses } from './plan/serving.js';
 import type { Fate, Gap, StepEffect, StepName, Surprise } from './plan/steps.js';
 import type { PlayedStep } from './play.js';
 
@@ -9,6 +10,7 @@ export const GAP_TEXTS: Record<Gap, string> = {
   'conversion-webhooks': 'conversion webhooks: these CRDs are played without theirs',
   'aggregated-apis': 'aggregated APIs: they and their objects are left out',
   operators: "operators and GitOps controllers: the source's do not run, so only their marks are there",
+  containers: "containers: no container ran. Simulated nodes make each pod ready, and end each Job's pod with success",
   pods: 'running pods: none starts, so no rollout goes past its first step and nothing is waited for',
   'pod-hooks': 'hooks that need a pod',
   volumes: 'PersistentVolumes: a copy would name the real storage',
@@ -69,7 +71,10 @@ export function saySurprise({ planned, fate, unplannedFields, unchangedFields }:
 }
 
 /** Why a step did not pass. `refusal` is in the words of the deploy that made it. */
-export function sayStepFailure({ effects, drift, helm, failure }: PlayedStep, refusal: string | undefined): string[] {
+export function sayStepFailure(
+  { effects, drift, helm, failure, serving }: PlayedStep,
+  refusal: string | undefined,
+): string[] {
   const lost = effects.filter((effect) => effect.lost);
   const helmSaid = helm?.stderr
     .slice(Math.max(0, helm.stderr.search(/^Error: /m)))
@@ -77,6 +82,7 @@ export function sayStepFailure({ effects, drift, helm, failure }: PlayedStep, re
     .trim();
   return [
     lost.length > 0 && `${count(lost.length, 'object')} lost: ${some(lost.map(nameOf))}`,
+    ...(serving ? servingLosses(serving) : []),
     drift.length > 0 && `it should change nothing, but changed ${some(drift.map(nameOf))}`,
     refusal ?? (helm ? `Helm failed: ${helmSaid}` : failure?.message),
   ].filter((text) => typeof text === 'string');

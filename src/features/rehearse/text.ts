@@ -32,7 +32,9 @@ function markOf({ lost, fate }: StepEffect): string {
 }
 
 /** What happened in a step. An object that kept its uid and its fields needs no line. */
-function happenings({ objects, surprises }: RehearsedStep): string[] {
+function happenings({ objects: all, surprises, services = [], pods, volumes = [] }: RehearsedStep): string[] {
+  // Where pods start, one line counts them.
+  const objects = all.filter(({ generated }) => !generated || !pods);
   const touched = objects.filter(({ fate, changedFields }) => fate !== 'kept' || changedFields.length > 0);
   const same = objects.length - touched.length;
   return [
@@ -41,6 +43,18 @@ function happenings({ objects, surprises }: RehearsedStep): string[] {
     ),
     ...surprises.map((surprise) => `? the plan was wrong: ${nameOf(surprise)} ${surprise.message}`),
     ...(same > 0 ? [`= ${count(same, 'object')} with the same uid and fields`] : []),
+    ...services.map(
+      ({ lost, before, fewest, after, ...service }) =>
+        `${lost ? '!' : '='} ${nameOf(service)}: ready endpoints ${before} before, ${fewest} at the fewest, ${after} after`,
+    ),
+    ...(pods && pods.kept + pods.replaced > 0
+      ? [`${pods.replaced > 0 ? '~' : '='} pods: ${pods.replaced} replaced or ended, ${pods.kept} kept`]
+      : []),
+    ...(volumes.length > 0
+      ? [
+          `${volumes.some(({ lost }) => lost) ? '!' : '='} volumes: ${volumes.filter(({ kept }) => kept).length} of ${volumes.length} kept`,
+        ]
+      : []),
   ];
 }
 

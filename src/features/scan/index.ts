@@ -1,4 +1,5 @@
-import { type CallOptions, call } from '../../task/call.js';
+import { call } from '../../task/call.js';
+import type { CallOptions } from '../../task/options.js';
 import type { scanOptions } from './options.js';
 import { scanTask } from './run.js';
 import type { ScanReport } from './schema.js';

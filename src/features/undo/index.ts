@@ -1,5 +1,6 @@
 import type { WithFindings } from '../../report/schema.js';
-import { type CallOptions, call } from '../../task/call.js';
+import { call } from '../../task/call.js';
+import type { CallOptions } from '../../task/options.js';
 import type { amendOptions } from './options.js';
 import type { UndoReport, UnguardReport } from './schema.js';
 import { undoTask } from './undo.js';

@@ -11,6 +11,7 @@ import { asMap, dig, isMap, type JsonMap, mapValues, toJson, tryParseJson } from
 import { type LiveObject, refOf } from '../../model/kubernetes.js';
 import type { ObjectRef } from '../../model/refs.js';
 import { ownerOf } from '../../ownership/classify.js';
+import { RunningSchema } from './running.js';
 import type { SinceCapture } from './schema.js';
 
 export const CAPTURE_KIND = 'kubectl-adopt/capture';
@@ -25,6 +26,7 @@ const CapturedObjectSchema = v.object({
   owner: v.nullish(v.string()),
   fieldManagers: v.array(v.string()),
   content: v.custom<JsonMap>(isMap),
+  ...RunningSchema.entries,
 });
 export type CapturedObject = v.InferOutput<typeof CapturedObjectSchema>;
 

@@ -15,6 +15,7 @@ import { openSource } from '../../task/sources.js';
 import type { Task } from '../../task/task.js';
 import { CAPTURE_KIND, CAPTURE_VERSION, type Capture, captureObject } from './capture-file.js';
 import { captureOptions } from './options.js';
+import { RunningReader } from './running.js';
 
 export const captureTask: Task<typeof captureOptions, AdoptionReport> = {
   options: captureOptions,
@@ -25,9 +26,16 @@ export const captureTask: Task<typeof captureOptions, AdoptionReport> = {
     const observed = await observe(target, source, 'whole');
     const salt = randomBytes(32).toString('hex');
     // Helm replaces hooks on every run, so theirs would be recreates that prove nothing.
-    const objects = observed
-      .filter(isPresent)
-      .flatMap((object) => (isSkipped(object) ? [] : captureObject(object, object.live, salt)));
+    const running = new RunningReader(cluster);
+    const objects = await Promise.all(
+      observed
+        .filter(isPresent)
+        .filter((object) => !isSkipped(object))
+        .map(async (object) => ({
+          ...captureObject(object, object.live, salt),
+          ...(await running.read(object, object.live)),
+        })),
+    );
     const at = new Date().toISOString();
     const saved: Capture = {
       kind: CAPTURE_KIND,

@@ -1,6 +1,7 @@
 import type { AdoptionReport } from '../../adoption/schema.js';
 import type { WithFindings } from '../../report/schema.js';
-import { type CallOptions, call } from '../../task/call.js';
+import { call } from '../../task/call.js';
+import type { CallOptions } from '../../task/options.js';
 import { captureTask } from './capture.js';
 import type { captureOptions, verifyOptions } from './options.js';
 import type { VerifyReport } from './schema.js';

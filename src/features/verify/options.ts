@@ -16,6 +16,9 @@ export const verifyOptions = v.strictObject({
   deployed: switchOption({
     summary: 'Also fail on objects that are absent, not yet deployed, or guarded on one side only',
   }),
+  healthy: switchOption({
+    summary: 'Also fail unless each workload has rolled out and each Service has ready endpoints',
+  }),
   anyOwner: switchOption({ summary: 'Do not require Helm ownership: check a takeover by any tool' }),
 });
-export type VerifySettings = Pick<v.InferOutput<typeof verifyOptions>, 'since' | 'deployed' | 'anyOwner'>;
+export type VerifySettings = Pick<v.InferOutput<typeof verifyOptions>, 'since' | 'deployed' | 'healthy' | 'anyOwner'>;

@@ -10,6 +10,19 @@ const SinceCaptureSchema = v.object({
   ownerBefore: v.nullable(v.string()),
   ownerNow: v.nullable(v.string()),
   newFieldManagers: v.array(v.string()),
+  askedFor: described(v.optional(v.boolean()), 'It was recreated by --recreate.'),
+  pods: described(
+    v.optional(v.object({ kept: v.number(), replaced: v.number(), readyBefore: v.number(), readyNow: v.number() })),
+    'Of a workload, where the capture has them.',
+  ),
+  endpoints: described(
+    v.optional(v.object({ before: v.number(), now: v.number() })),
+    'The ready endpoints of a Service.',
+  ),
+  volumes: described(
+    v.optional(v.object({ kept: v.number(), lost: v.array(v.string()) })),
+    "The claims of a workload's pods.",
+  ),
 });
 export type SinceCapture = v.InferOutput<typeof SinceCaptureSchema>;
 

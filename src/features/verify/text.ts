@@ -1,5 +1,5 @@
 import { nameOf } from '../../model/kubernetes.js';
-import { columns, truncate } from '../../model/text.js';
+import { columns, count, truncate } from '../../model/text.js';
 import { type Brevity, counts, needsAttention, page } from '../../report/text.js';
 import type { VerifyObject, VerifyReport } from './schema.js';
 
@@ -11,6 +11,11 @@ function verifyNotes({ failures, since, adoptedBy, state }: VerifyObject): strin
     if (since.ownerBefore !== since.ownerNow)
       notes.push(`owner: ${since.ownerBefore ?? 'nobody'} -> ${since.ownerNow ?? 'nobody'}`);
     if (since.newFieldManagers.length > 0) notes.push(`new field managers: ${since.newFieldManagers.join(', ')}`);
+    if (since.askedFor) notes.push('recreated, as asked');
+    if (since.pods)
+      notes.push(`pods: ${since.pods.kept} kept, ${since.pods.replaced} replaced, ${since.pods.readyNow} ready`);
+    if (since.endpoints) notes.push(`ready endpoints: ${since.endpoints.before} -> ${since.endpoints.now}`);
+    if (since.volumes?.kept) notes.push(`${count(since.volumes.kept, 'volume')} kept`);
     if (since.podTemplateChanged) notes.push('pod template changed');
     if (since.changedFields.length > 0) notes.push(`changed: ${truncate(since.changedFields.join(', '), 300)}`);
   }

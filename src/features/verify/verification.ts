@@ -1,9 +1,11 @@
 import { contested } from '../../checks/contested.js';
 import { finding } from '../../checks/findings.js';
 import { unguarded } from '../../checks/unguarded.js';
+import { isRollingWorkload, isService } from '../../compare/workloads.js';
 import type { LiveObject } from '../../model/kubernetes.js';
 import { sparedByUpgrade } from '../../model/marks.js';
 import type { Release } from '../../model/refs.js';
+import { count, some } from '../../model/text.js';
 import { type Classifiable, classify, policyFor } from '../../ownership/classify.js';
 import { missingGuard } from '../../ownership/guard.js';
 import { contestants } from '../../ownership/protection.js';
@@ -20,6 +22,10 @@ type Subject = Classifiable & {
   since: SinceCapture | undefined;
   /** The former release, if its history still has the object. */
   listedBy: Release[];
+  /** Under --healthy, what is wrong with what runs behind it. */
+  unhealthy: string | undefined;
+  /** It is a workload with no replicas, or a Service of such workloads, so it is meant to serve nothing. */
+  isOff: boolean;
 };
 
 /** Goes by what the cluster holds now, never by what an earlier run reported. */
@@ -45,8 +51,21 @@ export function verifyObject(
   const failures: string[] = [];
   const warnings = state === 'owned' || state === 'skipped' ? noted : [];
   const strict = options.deployed ? failures : warnings;
-  if (since?.fate === 'deleted' || since?.fate === 'recreated') failures.push(`was ${since.fate} since the capture`);
-  if (inRender && state === 'absent' && options.deployed) failures.push('does not exist');
+  if (since?.fate === 'deleted' || (since?.fate === 'recreated' && !since.askedFor))
+    failures.push(`was ${since.fate} since the capture`);
+  if (since?.volumes?.lost.length) failures.push(`its pods no longer have the claim ${some(since.volumes.lost)}`);
+  const outages = options.healthy ? failures : strict;
+  if (!subject.isOff && since?.pods?.readyBefore && since.pods.readyNow === 0)
+    outages.push(`had ${count(since.pods.readyBefore, 'ready pod')}, and has none`);
+  if (!subject.isOff && since?.endpoints?.before && since.endpoints.now === 0)
+    outages.push(`had ${count(since.endpoints.before, 'ready endpoint')}, and has none`);
+  if (subject.unhealthy) failures.push(subject.unhealthy);
+  if (
+    inRender &&
+    state === 'absent' &&
+    (options.deployed || (options.healthy && (isRollingWorkload(subject) || isService(subject))))
+  )
+    failures.push('does not exist');
   if (inRender && metadata && !options.anyOwner) {
     if (state !== 'owned')
       failures.push(

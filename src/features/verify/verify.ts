@@ -2,10 +2,12 @@ import type { TargetRelease } from '../../cluster/cluster.js';
 import { FormerReleases } from '../../cluster/former-releases.js';
 import { observe, readFormer } from '../../cluster/observe.js';
 import type { Source } from '../../cluster/source.js';
+import { isRollingWorkload, isService } from '../../compare/workloads.js';
 import { decode } from '../../manifests/decode.js';
 import { LIMITS } from '../../manifests/limits.js';
-import { isSkipped } from '../../manifests/observed.js';
+import { isPresent, isSkipped } from '../../manifests/observed.js';
 import { keyOf, refOf } from '../../model/kubernetes.js';
+import { formerUids } from '../../plan/swap.js';
 import { resultOf } from '../../report/build.js';
 import { outcomeOf } from '../../report/outcome.js';
 import { warningLines } from '../../report/text.js';
@@ -16,6 +18,7 @@ import type { Task } from '../../task/task.js';
 import { type Capture, captureObject, parseCapture, sinceCapture } from './capture-file.js';
 import { type VerifySettings, verifyOptions } from './options.js';
 import { verifyReport } from './report.js';
+import { healthProblem, isSwitchedOff, RunningReader, runningSince } from './running.js';
 import type { VerifyObject, VerifyReport } from './schema.js';
 import { verifyView } from './text.js';
 import { verifyObject } from './verification.js';
@@ -49,7 +52,7 @@ async function verifyObjects(
       `the capture was taken through ${capture.cluster.server}; if that is another cluster, every object shows as recreated`,
     );
   const [observed, history] = await Promise.all([
-    observe(target, source, capture ? 'whole' : 'metadata'),
+    observe(target, source, capture || options.healthy ? 'whole' : 'metadata'),
     options.anyOwner ? undefined : target.history(),
   ]);
   const rendered = new Set(observed.filter((object) => !isSkipped(object)).map(keyOf));
@@ -61,13 +64,29 @@ async function verifyObjects(
     ...former.map((object) => ({ ...object, rendered: { hook: false, generated: false }, inRender: false })),
   ];
   const formerReleases = new FormerReleases(cluster);
+  const reader = new RunningReader(cluster);
+  const workloads = observed.filter(isPresent).filter(isRollingWorkload);
   const captured = new Map(capture?.objects.map((object) => [keyOf(object), object]));
   return mapLimited(subjects, cluster.client.concurrency, async (subject) => {
     const { live, resource } = subject;
     const now = capture && live && captureObject(subject, live, capture.salt);
     const schema = now && resource && (await cluster.openApi.schemaOf({ ...subject, resource }));
-    const since = subject.rendered.hook ? undefined : sinceCapture(captured.get(keyOf(subject)), now, schema);
+    const before = subject.rendered.hook ? undefined : captured.get(keyOf(subject));
+    const wasRunning = before?.pods !== undefined || before?.endpoints !== undefined;
+    const judged = options.healthy && subject.inRender && !subject.rendered.hook;
+    const running = live && (wasRunning || (judged && isService(subject))) ? await reader.read(subject, live) : {};
+    const changes = subject.rendered.hook ? undefined : sinceCapture(before, now, schema);
+    const since =
+      changes && before && live
+        ? {
+            ...changes,
+            askedFor: changes.fate === 'recreated' ? formerUids(live.metadata).includes(before.uid) : undefined,
+            ...runningSince(before, running, before.volumes?.length ? await reader.claimsIn(subject.namespace) : []),
+          }
+        : changes;
+    const isOff = live !== undefined && isSwitchedOff(subject, live, workloads);
+    const unhealthy = judged && live && !isOff ? healthProblem(subject, live, running) : undefined;
     const listedBy = options.anyOwner || !live ? [] : await formerReleases.stillListing({ ...subject, live }, release);
-    return verifyObject({ ...subject, since, listedBy }, release, history, options);
+    return verifyObject({ ...subject, since, listedBy, isOff, unhealthy }, release, history, options);
   });
 }

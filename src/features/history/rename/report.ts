@@ -91,7 +91,7 @@ function explain({ set, selectors }: RenameFlags): string[] {
   return [
     set.length > 0 && '--set keeps the names.',
     selectors.some(({ workload }) => workload) &&
-      '--recreate replaces a workload for its new selector; its pods keep running, and then roll. A Service whose selector changes\nwith it may have no endpoints until a new pod is ready: --dry-run tells.',
+      '--recreate replaces a workload for its new selector; its pods keep running, and its Services keep their endpoints.',
     selectors.some(({ workload }) => !workload) &&
       '--allow accepts a selector that may select no pod until the new ones are ready.',
   ].filter((line) => line !== false);

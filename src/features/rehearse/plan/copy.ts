@@ -1,9 +1,9 @@
+import { creatable } from '../../../compare/immutable.js';
 import { asList, asMap, asText, dig, type JsonMap, toJson, without } from '../../../model/json.js';
 import { type Existing, groupOf, type Located, locatedOf } from '../../../model/kubernetes.js';
 import type { Action } from '../../../plan/action.js';
 import { type WriteStage, writeStage } from '../../../plan/plan.js';
 
-const JOB_UID_LABELS = ['controller-uid', 'batch.kubernetes.io/controller-uid'];
 /** It would tell the token controller that the copy is stale. */
 const ACCOUNT_UID = 'kubernetes.io/service-account.uid';
 
@@ -39,8 +39,7 @@ export function copyOf(original: Existing, uids: Map<string, string>, pinnedAddr
   };
   const type = `${groupOf(original.apiVersion)}/${original.kind}`;
   if (type === '/Service') return { ...body, spec: serviceSpec(asMap(live.spec), pinnedAddresses) };
-  if (type === 'batch/Job' && dig(live, 'spec', 'manualSelector') !== true) return withoutJobUid(body);
-  return body;
+  return creatable(original, body);
 }
 
 /** A reference to an owner that is not there would have the garbage collector delete the copy. */
@@ -57,16 +56,6 @@ function serviceSpec(spec: JsonMap, pinnedAddresses: Set<string>): JsonMap {
   const stays = address === 'None' || pinnedAddresses.has(address);
   // The scratch cluster may have IPv4 alone.
   return without(spec, ['clusterIPs', 'ipFamilies', ...(stays ? [] : ['clusterIP'])]);
-}
-
-/** The server builds a Job's selector from its uid, and refuses another. */
-function withoutJobUid(job: JsonMap): JsonMap {
-  const unlabelled = (object: unknown) => {
-    const metadata = asMap(dig(object, 'metadata'));
-    return { ...asMap(object), metadata: { ...metadata, labels: without(asMap(metadata.labels), JOB_UID_LABELS) } };
-  };
-  const spec = { ...without(asMap(job.spec), ['selector']), template: unlabelled(dig(job, 'spec', 'template')) };
-  return { ...unlabelled(job), spec };
 }
 
 /** What no create can set: who manages each field, that a claim is bound, and that a deletion is under way. */

@@ -14,8 +14,8 @@ export interface Limits {
   standIns: StandIns | undefined;
   /** The API groups that the source cluster passes on to other servers. */
   aggregatedGroups: Set<string>;
-  /** Pods are `stored` and never run, `forbidden`, or `run`. Only a cluster of the user's does the last two. */
-  pods: 'stored' | 'forbidden' | 'run';
+  /** Pods are `stored` and never start, or are `simulated`. On a cluster of the user's they are `forbidden`, or `run`. */
+  pods: 'stored' | 'simulated' | 'forbidden' | 'run';
 }
 
 interface Typed {
@@ -31,11 +31,15 @@ export function gapFor({ apiVersion, kind, hook }: Typed, { aggregatedGroups, po
   if (group === 'apiregistration.k8s.io' || aggregatedGroups.has(group)) return 'aggregated-apis';
   const type = `${group}/${kind}`;
   // Helm waits for these two kinds of hook to finish.
-  if (hook && pods !== 'run' && ['/Pod', 'batch/Job'].includes(type)) return 'pod-hooks';
+  if (hook && !startsPods({ pods }) && ['/Pod', 'batch/Job'].includes(type)) return 'pod-hooks';
   if (type === '/Pod' && pods === 'forbidden') return 'pods';
   // The copy would name the real disk, which a storage driver there could delete.
-  if (type === '/PersistentVolume' && pods !== 'stored') return 'volumes';
+  if (type === '/PersistentVolume' && (pods === 'forbidden' || pods === 'run')) return 'volumes';
   return undefined;
+}
+
+export function startsPods({ pods }: Pick<Limits, 'pods'>): boolean {
+  return pods === 'simulated' || pods === 'run';
 }
 
 export function convertsByWebhook(ref: Typed, object: () => JsonMap): boolean {

@@ -1,6 +1,35 @@
+import { isEndpointOf, isReady, readyEndpoints, SERVICE_NAME } from '../../../compare/pods.js';
+import { rolloutProblem } from '../../../compare/rollout.js';
+import { isRollingWorkload, isService } from '../../../compare/workloads.js';
 import { asList, dig } from '../../../model/json.js';
 import { type Existing, groupOf } from '../../../model/kubernetes.js';
 import type { ClusterSnapshot } from './effects.js';
+
+/** Whether every workload has rolled out, and each Service shows its ready pods. */
+export function isServing(snapshot: ClusterSnapshot): boolean {
+  const objects = [...snapshot.values()];
+  const showsItsPods = (service: Existing) => {
+    const near = objects.filter(({ namespace }) => namespace === service.namespace);
+    const pods = near.filter(({ kind, live }) => kind === 'Pod' && isReady(live) && isEndpointOf(service.live, live));
+    const slices = near.filter(
+      ({ kind, live }) => kind === 'EndpointSlice' && live.metadata.labels?.[SERVICE_NAME] === service.name,
+    );
+    return (
+      pods.length === 0 ||
+      readyEndpoints(
+        slices.map(({ live }) => live),
+        service.live,
+      ) >= pods.length
+    );
+  };
+  return objects.every((object) => {
+    if (object.live.metadata.deletionTimestamp) return object.kind !== 'Pod';
+    if (isService(object)) return showsItsPods(object);
+    return (
+      !isRollingWorkload(object) || dig(object.live, 'spec', 'paused') === true || !rolloutProblem(object, object.live)
+    );
+  });
+}
 
 /** Whether the controllers have done all that they can without nodes. `family` holds every uid that was ever seen. */
 export function isSettled(snapshot: ClusterSnapshot, family: Set<string>): boolean {

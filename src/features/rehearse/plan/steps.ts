@@ -26,6 +26,7 @@ export const GAPS = [
   'conversion-webhooks',
   'aggregated-apis',
   'operators',
+  'containers',
   'pods',
   'pod-hooks',
   'volumes',

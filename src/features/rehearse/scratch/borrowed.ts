@@ -14,6 +14,7 @@ import {
   type Located,
   nameOf,
   namespaceRef,
+  PODS,
   uniqueByKey,
 } from '../../../model/kubernetes.js';
 import { describeRelease, distinctReleases, helmMarks } from '../../../model/marks.js';
@@ -29,7 +30,6 @@ import { removalStages } from '../plan/removal.js';
 import { listedInCurrent, mayMakePods, type SourceState } from '../plan/source-state.js';
 import { type Leftovers, Scratch } from './scratch.js';
 
-const PODS = { apiVersion: 'v1', plural: 'pods', namespaced: true };
 const ALLOW_PODS = 'or let the rehearsal start pods with --allow-pods';
 
 /** The context `on` of the same kubeconfig. */

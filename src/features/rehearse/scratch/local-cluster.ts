@@ -1,13 +1,13 @@
 import { writeFileSync } from 'node:fs';
 import { toJson } from '../../../model/json.js';
 import { ControlPlane, type ProgramFlags } from '../../../sandbox/control-plane.js';
+import { startControllers } from '../../../sandbox/controllers.js';
+import type { NodeOptions, SimulatedNodes } from '../../../sandbox/node.js';
 import type { Programs } from '../../../sandbox/programs.js';
 
 const CONTEXT = 'rehearsal';
 
-/** Those that react to a deploy or to a deletion. The others need nodes, or act by the clock. */
-const CONTROLLERS = `deployment replicaset replicationcontroller statefulset daemonset job
-  garbagecollector namespace serviceaccount pvc-protection pv-protection`.split(/\s+/);
+const NODES = { nodes: 2, startMs: 200 };
 
 /** Webhooks, and the checks of a Pod against objects that are not copied. */
 const SKIPPED_ADMISSION = 'MutatingAdmissionWebhook ValidatingAdmissionWebhook ServiceAccount Priority RuntimeClass';
@@ -24,6 +24,7 @@ export interface LocalOptions {
 export class LocalCluster {
   readonly plane: ControlPlane;
   readonly kubeconfig: string;
+  nodes: SimulatedNodes | undefined;
 
   constructor(
     private readonly programs: Programs,
@@ -53,17 +54,11 @@ export class LocalCluster {
   }
 
   /** False when there is no kube-controller-manager. Start it after the copy: it looks for CRDs only now and then. */
-  startControllers(): boolean {
+  async startControllers(waitsFor: NodeOptions['waitsFor']): Promise<boolean> {
     const { controllerManager } = this.programs;
-    if (!controllerManager) return false;
-    this.plane.launch(controllerManager, {
-      kubeconfig: this.kubeconfig,
-      controllers: CONTROLLERS.join(','),
-      'leader-elect': false,
-      'secure-port': 0,
-      'kube-api-qps': 500,
-      'kube-api-burst': 1000,
-    });
-    return true;
+    this.nodes = controllerManager
+      ? await startControllers(this.plane, controllerManager, { ...NODES, waitsFor })
+      : undefined;
+    return this.nodes !== undefined;
   }
 }

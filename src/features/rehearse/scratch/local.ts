@@ -34,6 +34,7 @@ export class LocalScratch extends Scratch {
   async close(keep: boolean): Promise<Leftovers> {
     const { plane, kubeconfig } = this.local;
     const running = { kubeconfig, folder: plane.folder, pids: plane.pids };
+    this.local.nodes?.stop();
     if (keep) plane.abandon();
     else await plane.stop();
     return keep ? { running } : {};
@@ -44,7 +45,8 @@ export class LocalScratch extends Scratch {
   }
 
   protected async findControllers(): Promise<boolean> {
-    if (!this.local.startControllers()) return false;
+    // A pod may refer to an object that is not copied, and then it does not wait.
+    if (!(await this.local.startControllers((object) => this.observer.isTracked(object)))) return false;
     await this.until('kube-controller-manager', () => {
       this.local.plane.check();
       return this.hasDefaultAccount();

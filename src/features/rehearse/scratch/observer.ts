@@ -4,7 +4,7 @@ import { hasCode } from '../../../kube/api-error.js';
 import { listObjects } from '../../../kube/list.js';
 import { collectionPath } from '../../../kube/objects.js';
 import { readMany } from '../../../kube/read-many.js';
-import { currentVersion, watchDeletions } from '../../../kube/watch.js';
+import { currentVersion, watchChanges } from '../../../kube/watch.js';
 import { groupBy, unique } from '../../../model/collections.js';
 import {
   type Existing,
@@ -16,7 +16,8 @@ import {
 } from '../../../model/kubernetes.js';
 import type { ObjectRef } from '../../../model/refs.js';
 import type { ClusterSnapshot } from '../plan/effects.js';
-import { isSettled } from '../plan/settled.js';
+import type { SliceChange } from '../plan/serving.js';
+import { isServing, isSettled } from '../plan/settled.js';
 import { mayMakePods } from '../plan/source-state.js';
 
 /** What controllers make of a workload. Owners come before what they own. */
@@ -24,11 +25,17 @@ const DEPENDENTS = [
   { apiVersion: 'apps/v1', kind: 'ReplicaSet', plural: 'replicasets' },
   { apiVersion: 'v1', kind: 'Pod', plural: 'pods' },
 ];
+/** What tells whether the service stays up. These belong to no tracked object by uid. */
+const SLICES = { apiVersion: 'discovery.k8s.io/v1', kind: 'EndpointSlice', plural: 'endpointslices' };
+const CLAIMS = { apiVersion: 'v1', kind: 'PersistentVolumeClaim', plural: 'persistentvolumeclaims' };
+
 const SETTLE = { pollMs: 100, limitMs: 20_000 };
 
 /** The scratch cluster at one moment. `version` is the cluster's resourceVersion then. */
 export interface Moment {
   snapshot: ClusterSnapshot;
+  /** The same with every claim and EndpointSlice of its namespaces, where pods start. */
+  withServing: ClusterSnapshot;
   version: bigint;
 }
 
@@ -39,10 +46,15 @@ export class Observer {
   private readonly family = new Set<string>();
   private readonly watches = new Map<string, Promise<unknown>>();
   private readonly deletions: Existing[] = [];
+  /** In the order in which they happened, for each namespace. */
+  readonly sliceChanges: SliceChange[] = [];
   private readonly stopWatching = new AbortController();
 
   /** The cluster's client must allow a request for each watch at once. */
-  constructor(readonly cluster: Cluster) {}
+  constructor(
+    readonly cluster: Cluster,
+    private readonly startsPods: boolean,
+  ) {}
 
   track(objects: Located[]): void {
     for (const object of objects)
@@ -66,11 +78,26 @@ export class Observer {
   async watch(): Promise<void> {
     const { client } = this.cluster;
     const since = await currentVersion(client, NAMESPACES);
-    for (const collection of [...this.objects, ...this.dependentCollections()]) {
+    for (const collection of [
+      ...this.collectionsOf(this.startsPods ? [SLICES] : []),
+      ...this.objects,
+      ...this.collectionsOf(DEPENDENTS),
+    ]) {
       const path = collectionPath(collection.resource, collection.namespace);
       if (this.watches.has(path)) continue;
-      const note = (live: LiveObject) => this.deletions.push({ ...collection, name: live.metadata.name, live });
-      const watching = watchDeletions(client, path, since, note, this.stopWatching.signal);
+      const isSlice = collection.kind === SLICES.kind;
+      const note = (live: LiveObject, deleted: boolean) => {
+        const object = { ...collection, name: live.metadata.name, live };
+        if (isSlice) this.sliceChanges.push({ slice: object, deleted });
+        if (deleted && (!isSlice || this.isTracked(object))) this.deletions.push(object);
+      };
+      const watching = watchChanges(
+        client,
+        path,
+        { since, depth: isSlice ? 'whole' : 'metadata' },
+        note,
+        this.stopWatching.signal,
+      );
       // `finish` reports a failure.
       watching.catch(() => {});
       this.watches.set(path, watching);
@@ -88,13 +115,15 @@ export class Observer {
   async settle(controllers: boolean, stop: AbortSignal): Promise<Moment> {
     const { client } = this.cluster;
     const deadline = Date.now() + SETTLE.limitMs;
-    let snapshot = await this.snapshot();
-    while (controllers && !isSettled(snapshot, this.family) && Date.now() < deadline) {
+    for (; ; await sleep(SETTLE.pollMs)) {
       stop.throwIfAborted();
-      await sleep(SETTLE.pollMs);
-      snapshot = await this.snapshot();
+      const snapshot = await this.snapshot();
+      const serving = await this.list(this.startsPods ? [SLICES, CLAIMS] : []);
+      const withServing = new Map([...snapshot, ...serving.map((object) => [keyOf(object), object] as const)]);
+      const isCalm = !controllers || (isSettled(snapshot, this.family) && (!this.startsPods || isServing(withServing)));
+      if (isCalm || Date.now() > deadline)
+        return { snapshot, withServing, version: BigInt(await currentVersion(client, NAMESPACES)) };
     }
-    return { snapshot, version: BigInt(await currentVersion(client, NAMESPACES)) };
   }
 
   /** The tracked objects, in the order of tracking, and then what they own. */
@@ -121,24 +150,28 @@ export class Observer {
       const live = lives.get(object);
       if (live) add({ ...object, live });
     }
-    for (const collection of this.dependentCollections()) {
-      const listed = await listObjects(client, collection.resource, {
+    for (const dependent of await this.list(DEPENDENTS)) if (this.isFamily(dependent)) add(dependent);
+    return snapshot;
+  }
+
+  private async list(kinds: (typeof SLICES)[]): Promise<Existing[]> {
+    const lists = this.collectionsOf(kinds).map(async (collection) => {
+      const listed = await listObjects(this.cluster.client, collection.resource, {
         namespace: collection.namespace,
         depth: 'whole',
       });
-      const seen = listed.map((live) => ({ ...collection, name: live.metadata.name, live }));
-      for (const dependent of seen.filter((object) => this.isFamily(object))) add(dependent);
-    }
-    return snapshot;
+      return listed.map((live) => ({ ...collection, name: live.metadata.name, live }));
+    });
+    return (await Promise.all(lists)).flat();
   }
 
   private isFamily({ live: { metadata } }: Existing): boolean {
     return [metadata, ...(metadata.ownerReferences ?? [])].some(({ uid }) => this.family.has(uid));
   }
 
-  private dependentCollections(): Located[] {
+  private collectionsOf(kinds: (typeof SLICES)[]): Located[] {
     const namespaces = unique(this.objects.filter(mayMakePods).map(({ namespace }) => namespace));
-    return DEPENDENTS.flatMap(({ apiVersion, kind, plural }) =>
+    return kinds.flatMap(({ apiVersion, kind, plural }) =>
       namespaces.map((namespace) => ({
         apiVersion,
         kind,

@@ -25,7 +25,7 @@ import type { RunContext } from '../../../system/context.js';
 import { Interrupt } from '../../../system/interrupt.js';
 import { scratchFolder } from '../../../system/scratch.js';
 import { copyOf, finishingStages, inWaves } from '../plan/copy.js';
-import { playableObject } from '../plan/playable.js';
+import { playableObject, startsPods } from '../plan/playable.js';
 import { playableRecord } from '../plan/records.js';
 import { pinnedAddresses, type SourceState } from '../plan/source-state.js';
 import { Observer } from './observer.js';
@@ -106,7 +106,10 @@ export abstract class Scratch {
 
   /** No signal stops it, since the clean-up needs it too. */
   get observer(): Observer {
-    this.watcher ??= new Observer(this.open({ interrupt: new Interrupt(), debug: undefined }, OBSERVER_TUNING));
+    this.watcher ??= new Observer(
+      this.open({ interrupt: new Interrupt(), debug: undefined }, OBSERVER_TUNING),
+      startsPods(this.sourceState.limits),
+    );
     return this.watcher;
   }
 

@@ -1,0 +1,80 @@
+/** What a StatefulSet's controller leaves undone. It goes by the live pods and claims, so a rerun finishes it too. */
+
+import { dryRun } from '../cluster/dry-run.js';
+import { quantity } from '../compare/equal.js';
+import { willRestart } from '../compare/fields.js';
+import { claimTemplatesOf, isStatefulSet } from '../compare/workloads.js';
+import { ApiError } from '../kube/api-error.js';
+import type { JsonMap } from '../model/json.js';
+import { dig } from '../model/json.js';
+import { locatedOf, nameOf } from '../model/kubernetes.js';
+import { some } from '../model/text.js';
+import type { Action } from '../plan/action.js';
+import { withWarnings } from '../plan/step.js';
+import { mapLimited } from '../system/async.js';
+import type { Planning } from './planning.js';
+import type { LiveStep } from './step.js';
+import { withNotes } from './step.js';
+
+export async function withStatefulSetWork(planning: Planning, step: LiveStep): Promise<LiveStep> {
+  const effect = step.prediction?.effect;
+  if (!isStatefulSet(step) || !effect) return step;
+  const { options, overrides } = planning;
+  const finishes = options.route.goesBack || overrides.names('recreate', step);
+  const rollsPods = finishes && (options.route.goesBack ? willRestart(step, effect.after, effect.changes) : true);
+  if (!finishes && !options.detail) return step;
+
+  const small = await smallClaims(planning, step, effect.after);
+  const attempts = await mapLimited(small, planning.target.cluster.client.concurrency, async ({ claim, storage }) => {
+    const patch = { spec: { resources: { requests: { storage } } } };
+    const action: Action = {
+      type: 'patch',
+      target: locatedOf(claim),
+      precondition: { uid: claim.live.metadata.uid },
+      patch,
+    };
+    // The server's admission knows whether the class lets a claim grow.
+    const reply = finishes
+      ? await dryRun(planning.target.cluster.client, claim, {
+          type: 'merge',
+          body: patch,
+          query: {},
+          depth: 'metadata',
+        })
+      : undefined;
+    return {
+      claim,
+      action,
+      refusal: reply instanceof ApiError ? reply.detail : undefined,
+      grows: reply !== undefined && !(reply instanceof ApiError),
+    };
+  });
+  const [growing, staying] = [attempts.filter(({ grows }) => grows), attempts.filter(({ grows }) => !grows)];
+  const names = (among: typeof attempts) => some(among.map(({ claim }) => claim.name));
+  const why = staying[0]?.refusal ?? `\`--recreate ${nameOf(step)}\` grows them, where their class allows`;
+  const planned = { ...step, rollsPods, actions: { ...step.actions, grow: growing.map(({ action }) => action) } };
+  return withNotes(
+    withWarnings(
+      planned,
+      ...(staying.length > 0 ? [`these claims stay smaller than their template: ${names(staying)}; ${why}`] : []),
+    ),
+    growing.length > 0 &&
+      `after Helm, these claims grow to the size of their template, which cannot be undone: ${names(growing)}`,
+  );
+}
+
+async function smallClaims({ list, target }: Planning, set: LiveStep, content: JsonMap) {
+  const templates = claimTemplatesOf(content);
+  if (templates.length === 0) return [];
+  const claims = await list('v1', 'PersistentVolumeClaim', set.namespace, 'whole');
+  if (!claims)
+    target.cluster.context.warn(
+      `may not list the claims of namespace "${set.namespace}", so their sizes are not checked`,
+    );
+  return (claims ?? []).flatMap((claim) => {
+    const storage = templates.find(({ name }) => claim.name.replace(/-\d+$/, '') === `${name}-${set.name}`)?.storage;
+    return quantity(dig(claim.live, 'spec', 'resources', 'requests', 'storage')) < quantity(storage)
+      ? [{ claim, storage }]
+      : [];
+  });
+}

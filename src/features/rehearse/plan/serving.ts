@@ -1,0 +1,82 @@
+/** What a step did to the service itself: its endpoints, its pods and their volumes. */
+
+import { claimsOf, readyEndpoints, SERVICE_NAME } from '../../../compare/pods.js';
+import { isService } from '../../../compare/workloads.js';
+import { dig } from '../../../model/json.js';
+import type { Existing } from '../../../model/kubernetes.js';
+import { controllerOf, keyOf, nameOf, refOf } from '../../../model/kubernetes.js';
+import type { Serving } from '../schema.js';
+import type { ClusterSnapshot, Evidence } from './effects.js';
+
+export interface SliceChange {
+  slice: Existing;
+  deleted: boolean;
+}
+
+interface Tolerance {
+  endpoints(service: Existing): boolean;
+  volume(claim: Existing, pods: Existing[]): boolean;
+}
+
+export function servingIn({ before, after }: Evidence, changes: SliceChange[], tolerates: Tolerance): Serving {
+  const ofKind = (snapshot: ClusterSnapshot, kind: string) =>
+    [...snapshot.values()].filter((object) => object.kind === kind && !object.live.metadata.deletionTimestamp);
+  const survives = (object: Existing) => {
+    const metadata = after.get(keyOf(object))?.live.metadata;
+    return metadata?.uid === object.live.metadata.uid && !metadata.deletionTimestamp;
+  };
+
+  const services = [...before.values()]
+    .filter((object) => isService(object) && after.has(keyOf(object)))
+    .map((service) => {
+      const isOwn = ({ namespace, live }: Existing) =>
+        namespace === service.namespace && live.metadata.labels?.[SERVICE_NAME] === service.name;
+      const slices = new Map(
+        ofKind(before, 'EndpointSlice')
+          .filter(isOwn)
+          .map(({ name, live }) => [name, live]),
+      );
+      const counts = [readyEndpoints([...slices.values()], service.live)];
+      for (const { slice, deleted } of changes.filter((change) => isOwn(change.slice))) {
+        if (deleted) slices.delete(slice.name);
+        else slices.set(slice.name, slice.live);
+        counts.push(readyEndpoints([...slices.values()], service.live));
+      }
+      const [first = 0, fewest] = [counts[0], Math.min(...counts)];
+      return {
+        ...refOf(service),
+        before: first,
+        fewest,
+        after: counts.at(-1) ?? 0,
+        lost: first > 0 && fewest === 0 && !tolerates.endpoints(service),
+      };
+    });
+
+  const running = (snapshot: ClusterSnapshot) =>
+    ofKind(snapshot, 'Pod').filter(({ live }) => dig(live, 'status', 'phase') === 'Running');
+  const [pods, podsNow] = [running(before), running(after)];
+  const volumes = ofKind(before, 'PersistentVolumeClaim').flatMap((claim) => {
+    const usersAmong = (all: Existing[]) =>
+      all.filter(({ namespace, live }) => namespace === claim.namespace && claimsOf(live).includes(claim.name));
+    const users = usersAmong(pods);
+    // A workload that is scaled down or deleted has no pod that could lack the claim.
+    const hasSuccessor = (pod: Existing) => podsNow.some((other) => placeOf(other) === placeOf(pod));
+    const kept = survives(claim) && (usersAmong(podsNow).length > 0 || !users.some(hasSuccessor));
+    return users.length > 0 ? [{ ...refOf(claim), kept, lost: !kept && !tolerates.volume(claim, users) }] : [];
+  });
+  const kept = pods.filter(survives).length;
+  return { services, pods: { kept, replaced: pods.length - kept }, volumes };
+}
+
+/** The same for a pod and for the one that replaces it. */
+function placeOf({ namespace, name, live: { metadata } }: Existing): string {
+  const controller = controllerOf(metadata);
+  return `${namespace}/${controller?.kind === 'ReplicaSet' ? controller.name.replace(/-[^-]+$/, '') : controller?.kind === 'DaemonSet' ? controller.name : name}`;
+}
+
+export function servingLosses({ services, volumes }: Serving): string[] {
+  return [
+    ...services.filter(({ lost }) => lost).map((service) => `${nameOf(service)} had no ready endpoint for a time`),
+    ...volumes.filter(({ lost }) => lost).map((claim) => `the pods no longer have ${nameOf(claim)}`),
+  ];
+}

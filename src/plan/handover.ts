@@ -1,0 +1,139 @@
+/** How the pods of a workload pass to its successor, with no pod replaced. */
+
+import { differences } from '../compare/compare.js';
+import { mergePatch } from '../compare/merge-patch.js';
+import { belongsTo, TEMPLATE_HASH } from '../compare/pods.js';
+import {
+  isStatefulSet,
+  partitionOf,
+  podLabelsOf,
+  podTemplateOf,
+  replicasOf,
+  selectorKeys,
+  selects,
+} from '../compare/workloads.js';
+import type { JsonMap } from '../model/json.js';
+import { asMap, dig, overlay, without } from '../model/json.js';
+import type { Existing, LiveObject, Located, StringMap } from '../model/kubernetes.js';
+import { controllerOf, locatedOf } from '../model/kubernetes.js';
+import type { ObjectRef } from '../model/refs.js';
+
+export type LabelPatch = Record<string, string | null>;
+
+/** A ReplicaSet or ControllerRevision gets a `patch`. A ReplicaSet whose own selector must change is replaced by `body`. */
+export interface RevisionChange {
+  target: Located;
+  uid: string;
+  hash?: string | undefined;
+  patch?: JsonMap | undefined;
+  body?: JsonMap | undefined;
+}
+
+/** A StatefulSet's pods of these ControllerRevisions count as having this template. */
+export interface CarriedTemplate {
+  template: JsonMap;
+  revisions: string[];
+}
+
+export interface PodHandover {
+  /** The selector of the workload that goes. */
+  selector: unknown;
+  labels: LabelPatch;
+  revisions: RevisionChange[];
+  /** For a StatefulSet, oldest first. */
+  templates: CarriedTemplate[];
+}
+
+export function withLabels(labels: JsonMap | undefined, patch: LabelPatch): StringMap {
+  return Object.fromEntries(Object.entries({ ...labels, ...patch }).filter(([, value]) => value !== null)) as StringMap;
+}
+
+export function withPodLabels(template: unknown, labels: JsonMap): JsonMap {
+  return { ...asMap(template), metadata: { ...asMap(dig(template, 'metadata')), labels } };
+}
+
+/** What the pods of `from` need, so that `to` and what selects its pods select them. Null removes a label. */
+export function relabelling(ref: ObjectRef, from: JsonMap, to: JsonMap): LabelPatch {
+  const [old, wanted] = [podLabelsOf(ref, from), podLabelsOf(ref, to)];
+  const keys = [
+    ...selectorKeys(dig(to, 'spec', 'selector')),
+    ...Object.keys(wanted).filter((key) => wanted[key] !== old[key]),
+  ];
+  return Object.fromEntries(keys.map((key) => [key, (wanted[key] as string | undefined) ?? null]));
+}
+
+/** `revisions` are the workload's own ReplicaSets or ControllerRevisions, whole. */
+export function planHandover(ref: ObjectRef, live: JsonMap, successor: JsonMap, revisions: Existing[]): PodHandover {
+  const labels = relabelling(ref, live, successor);
+  const template = podTemplateOf(ref, successor);
+  const isCurrent = (revision: Existing) =>
+    differences(withPodLabels(templateOf(revision), {}), withPodLabels(template, {})).length === 0;
+  const relabelled = (revision: Existing) =>
+    withPodLabels(templateOf(revision), withLabels(asMap(dig(templateOf(revision), 'metadata', 'labels')), labels));
+
+  const change = (revision: Existing): RevisionChange => {
+    const { metadata, spec } = revision.live;
+    const common = { target: locatedOf(revision), uid: metadata.uid, hash: metadata.labels?.[TEMPLATE_HASH] };
+    if (revision.kind !== 'ReplicaSet' || !(isCurrent(revision) || replicasOf(revision.live) > 0))
+      return { ...common, patch: { metadata: { labels } } };
+    // The Deployment starts no pod as long as one of its ReplicaSets has its template.
+    const hash = { [TEMPLATE_HASH]: common.hash };
+    const wanted = overlay(isCurrent(revision) ? template : relabelled(revision), { metadata: { labels: hash } });
+    if (selects(dig(spec, 'selector'), asMap(dig(wanted, 'metadata', 'labels'))))
+      return {
+        ...common,
+        patch: { metadata: { labels }, spec: { template: mergePatch(templateOf(revision), wanted) } },
+      };
+    const selector = overlay(asMap(dig(successor, 'spec', 'selector')), { matchLabels: hash });
+    const { apiVersion, kind, name, namespace } = revision;
+    const own = { name, namespace, labels: withLabels(metadata.labels, labels), annotations: metadata.annotations };
+    return {
+      ...common,
+      body: { apiVersion, kind, metadata: own, spec: { ...asMap(spec), selector, template: wanted } },
+    };
+  };
+
+  // A new StatefulSet takes its first template for the one that pods below a partition come back with.
+  const heldBack = revisions.filter(
+    (revision) =>
+      partitionOf(live) > 0 && revision.name === dig(live, 'status', 'currentRevision') && !isCurrent(revision),
+  );
+  const templates = [
+    ...heldBack.map((revision) => ({ template: relabelled(revision), revisions: [revision.name] })),
+    { template, revisions: revisions.filter(isCurrent).map(({ name }) => name) },
+  ];
+  return {
+    selector: dig(live, 'spec', 'selector'),
+    labels,
+    revisions: revisions.map(change),
+    templates: isStatefulSet(ref) ? templates : [],
+  };
+}
+
+function templateOf({ live }: Existing): JsonMap {
+  return without(asMap(dig(live, 'spec', 'template') ?? dig(live, 'data', 'spec', 'template')), ['$patch']);
+}
+
+/** Which pods are a workload's, while it may be gone and they may have either its old or its new labels. */
+export interface PodGroup extends Located {
+  selectors: unknown[];
+  /** For a Deployment, those of its ReplicaSets. */
+  hashes: string[];
+}
+
+export function isInGroup(pod: LiveObject, group: PodGroup): boolean {
+  const { labels = {} } = pod.metadata;
+  if (controllerOf(pod.metadata)) return belongsTo(pod, group);
+  const fits = group.kind !== 'Deployment' || group.hashes.includes(labels[TEMPLATE_HASH] ?? '');
+  return fits && group.selectors.some((selector) => selects(selector, labels));
+}
+
+const DAEMON_GENERATION = 'deprecated.daemonset.template.generation';
+
+/** A DaemonSet that takes none of the running pods for up to date, unless they have its very template. */
+export function nextGeneration(body: JsonMap): JsonMap {
+  const generation = dig(body, 'metadata', 'annotations', DAEMON_GENERATION);
+  return generation
+    ? overlay(body, { metadata: { annotations: { [DAEMON_GENERATION]: String(Number(generation) + 1) } } })
+    : body;
+}

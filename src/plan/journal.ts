@@ -1,0 +1,120 @@
+import { gunzipSync, gzipSync } from 'node:zlib';
+import * as v from 'valibot';
+import { Failure } from '../model/errors.js';
+import { asList, asMap, asText, dig, overlay, toJson, tryParseJson } from '../model/json.js';
+import type { Existing, LiveObject, Located } from '../model/kubernetes.js';
+import { locatedOf, nameOf } from '../model/kubernetes.js';
+import type { Release } from '../model/refs.js';
+import { ObjectRefSchema } from '../model/refs.js';
+import type { Wording } from '../model/wording.js';
+import type { Action } from './action.js';
+import type { RevisionChange } from './handover.js';
+import { nextGeneration, planHandover } from './handover.js';
+import type { Plan, WriteStage } from './plan.js';
+import { writeStage } from './plan.js';
+import type { Swap } from './swap.js';
+import { swapPlan } from './swap.js';
+
+/** While a swap runs, a Secret beside the release's records holds it, so that a rerun can finish it. */
+
+const TYPE = 'kubectl-adopt/journal';
+const VERSION = 2;
+const MAX_UNPACKED = 64 * 1024 * 1024;
+
+const Target = v.looseObject({
+  ...ObjectRefSchema.entries,
+  resource: v.looseObject({ apiVersion: v.string(), plural: v.string() }),
+});
+const JournalSchema = v.object({
+  version: v.literal(VERSION),
+  replacements: v.array(v.looseObject({ target: Target, claims: v.array(v.unknown()) })),
+  services: v.array(v.looseObject({ target: Target, uid: v.string() })),
+});
+
+export function journalOf({ name, namespace }: Release): Located {
+  const resource = { apiVersion: 'v1', plural: 'secrets', namespaced: true };
+  return { apiVersion: 'v1', kind: 'Secret', namespace, name: `kubectl-adopt.journal.${name}`, resource };
+}
+
+export function journalledPlan(release: Release, swap: Swap): Plan {
+  if (swap.replacements.length === 0) return [];
+  const target = journalOf(release);
+  const data = { journal: gzipSync(toJson({ version: VERSION, ...swap })).toString('base64') };
+  const body = { apiVersion: 'v1', kind: 'Secret', type: TYPE, metadata: { name: target.name }, data };
+  return [
+    writeStage('journal', [{ type: 'create', target, body }], {
+      summary: 'write a journal, so that a rerun can finish',
+    }),
+    ...swapPlan(swap),
+    deleteJournal(target),
+  ];
+}
+
+/** What is left to do of the swap in this journal. */
+export function resumingPlan(journal: Existing, { command }: Wording): Plan {
+  const content = unpack(asText(dig(journal.live, 'data', 'journal')) ?? '');
+  if (v.is(JournalSchema, content))
+    return [...swapPlan(content as unknown as Swap), deleteJournal(locatedOf(journal), journal.live.metadata.uid)];
+  throw new Failure(
+    `the journal ${nameOf(journal)} is damaged, or is from a newer kubectl-adopt`,
+    `Upgrade kubectl-adopt. If it is the newest, check the workloads that were being replaced, and delete the journal:\n  ${command('kubectl', 'delete', `secret/${journal.name}`, '-n', journal.namespace)}`,
+  );
+}
+
+function unpack(base64: string): unknown {
+  try {
+    return JSON.parse(gunzipSync(Buffer.from(base64, 'base64'), { maxOutputLength: MAX_UNPACKED }).toString());
+  } catch {
+    return undefined;
+  }
+}
+
+function deleteJournal(target: Located, uid?: string): WriteStage {
+  return writeStage('journal', [{ type: 'delete', target, precondition: uid ? { uid } : undefined }], {
+    summary: 'delete the journal',
+  });
+}
+
+/** Version 1 of the journal: an annotation on one of the workload's ReplicaSets or ControllerRevisions. */
+const FIRST_JOURNAL = 'kubectl-adopt/replacement';
+
+/** Finishes a replacement that has a journal of version 1, and removes that. `revisions` are all those of the namespace. */
+export function resumingFirstVersion(
+  workload: Located & { live: LiveObject | undefined },
+  revisions: Existing[],
+): Plan {
+  const read = ({ live }: Existing) => asMap(tryParseJson(live.metadata.annotations?.[FIRST_JOURNAL] ?? ''));
+  const holders = revisions.filter(
+    (revision) => read(revision).kind === workload.kind && read(revision).name === workload.name,
+  );
+  if (!holders[0]) return [];
+  const journal = read(holders[0]);
+  const forget = holders.map(
+    (holder): Action => ({
+      type: 'patch',
+      target: locatedOf(holder),
+      precondition: { uid: holder.live.metadata.uid },
+      patch: { metadata: { annotations: { [FIRST_JOURNAL]: null } } },
+    }),
+  );
+  const removal = writeStage('journal', forget, { summary: 'remove the journal', skipsChanged: true });
+  if (workload.live) return [removal];
+
+  // This body has the new pod template, which a DaemonSet rolls out only under a new generation.
+  const body = nextGeneration(asMap(journal.body));
+  const own = revisions.filter(({ live }) => asList(journal.revisions).includes(live.metadata.uid));
+  const pods = planHandover(workload, { spec: { ...asMap(body.spec), selector: journal.selector } }, body, own);
+  // A ReplicaSet that is created again would carry the journal along.
+  const withoutJournal = (change: RevisionChange) => ({
+    ...change,
+    body: change.body && overlay(change.body, { metadata: { annotations: { [FIRST_JOURNAL]: undefined } } }),
+  });
+  const replacement = {
+    target: locatedOf(workload),
+    uid: undefined,
+    body,
+    claims: [],
+    pods: { ...pods, revisions: pods.revisions.map(withoutJournal) },
+  };
+  return [...swapPlan({ replacements: [replacement], services: [] }), removal];
+}

@@ -1,0 +1,158 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { listKind, podsOf } from '../cluster/neighbours.js';
+import { mergePatch } from '../compare/merge-patch.js';
+import { isReady, REVISION_HASH } from '../compare/pods.js';
+import { isObserved, ordinalOf, stuckPods } from '../compare/rollout.js';
+import { replicasOf, updatesOnDelete } from '../compare/workloads.js';
+import { readObject } from '../kube/objects.js';
+import { Failure } from '../model/errors.js';
+import type { JsonMap } from '../model/json.js';
+import { asMap, asText, dig, isEmpty } from '../model/json.js';
+import type { Existing, LiveObject, Located } from '../model/kubernetes.js';
+import { locatedOf, nameOf } from '../model/kubernetes.js';
+import { EDIT_FIELD_MANAGER } from '../model/marks.js';
+import type { Action } from '../plan/action.js';
+import type { LabelPatch } from '../plan/handover.js';
+import { isInGroup } from '../plan/handover.js';
+import type { CarryRevisions, LabelPods, RollPods } from '../plan/plan.js';
+import { writeStage } from '../plan/plan.js';
+import { CACHE_LAG_MS } from '../plan/swap.js';
+import { mapLimited, memoized, pollUntil } from '../system/async.js';
+import type { Writer } from './writer.js';
+
+/** The operations that act on the pods which a workload has when their turn comes. */
+
+const CONTROLLER_LIMIT_MS = 60_000;
+
+async function patchLabels(writer: Writer, pods: Existing[], labels: LabelPatch): Promise<boolean> {
+  const actions = pods
+    .filter(({ live }) =>
+      Object.entries(labels).some(([key, value]) => (live.metadata.labels?.[key] ?? null) !== value),
+    )
+    .map(
+      (pod): Action => ({
+        type: 'patch',
+        target: locatedOf(pod),
+        precondition: { uid: pod.live.metadata.uid },
+        patch: { metadata: { labels } },
+      }),
+    );
+  await writer.write(writeStage('pods', actions, { skipsChanged: true }));
+  return actions.length > 0;
+}
+
+export async function labelPods(writer: Writer, { objects }: LabelPods): Promise<void> {
+  const podsIn = memoized((namespace) => listKind(writer.cluster, 'v1', 'Pod', namespace, 'metadata'));
+  for (const group of objects) {
+    const pods = await podsIn(group.namespace);
+    await patchLabels(
+      writer,
+      pods.filter(({ live }) => isInGroup(live, group)),
+      group.labels,
+    );
+  }
+  await sleep(CACHE_LAG_MS);
+}
+
+/** Only the controller can tell a template's revision, so each template is shown to it in turn. */
+export async function carryRevisions(writer: Writer, { objects }: CarryRevisions): Promise<void> {
+  const { cluster } = writer;
+  for (const { templates, updateStrategy, ...set } of objects) {
+    const setSpec = (fields: JsonMap) =>
+      writer.converge([set], async (target) => {
+        const live = await readObject(cluster.client, target, 'whole');
+        const spec = mergePatch(asMap(live?.spec), { ...asMap(live?.spec), ...fields });
+        if (!live || isEmpty(spec)) return [];
+        return [
+          {
+            type: 'patch',
+            target,
+            precondition: { uid: live.metadata.uid },
+            patch: { spec },
+            fieldManager: EDIT_FIELD_MANAGER,
+          },
+        ];
+      });
+    for (const { template, revisions } of templates) {
+      await setSpec({ template, updateStrategy: { type: 'OnDelete' } });
+      const revision = await pollUntil(CONTROLLER_LIMIT_MS, async () => {
+        const live = await readObject(cluster.client, set, 'whole');
+        return isObserved(live) && asText(dig(live, 'status', 'updateRevision'));
+      });
+      if (!revision)
+        throw new Failure(
+          `no controller has taken up ${nameOf(set)}`,
+          'Check kube-controller-manager, and run the same command again.',
+        );
+      const pods = (await podsOf(cluster, set)).filter(({ live }) =>
+        revisions.includes(live.metadata.labels?.[REVISION_HASH] ?? ''),
+      );
+      if (await patchLabels(writer, pods, { [REVISION_HASH]: revision })) await sleep(CACHE_LAG_MS);
+    }
+    await setSpec({ updateStrategy });
+  }
+}
+
+/** `helm` says whether Helm has succeeded, and is undefined while Helm runs. */
+export async function rollPods(
+  writer: Writer,
+  { objects, timeoutMs }: RollPods,
+  helm: () => boolean | undefined,
+): Promise<void> {
+  await mapLimited(objects, objects.length, async ({ generation, ...set }) => {
+    const generationOf = (live: unknown) => Number(dig(live, 'metadata', 'generation') ?? 0);
+    const ours = generationOf(writer.lastWritten(set)) || (generation ?? 0);
+    const isDue = async () =>
+      helm() !== undefined || generationOf(await readObject(writer.cluster.client, set, 'metadata')) > ours;
+    if (generation !== undefined) await pollUntil(Number.POSITIVE_INFINITY, isDue);
+    await replaceStuckPods(writer, set, timeoutMs, () => helm() === false);
+  });
+}
+
+/** Deletes one pod, and the next only when that one is back and every other pod is ready. */
+export async function replaceStuckPods(
+  writer: Writer,
+  set: Located,
+  timeoutMs: number,
+  givesUp = () => false,
+): Promise<void> {
+  const { cluster } = writer;
+  let last: Existing | undefined;
+  const nextPod = async () => {
+    const live = await readObject(cluster.client, set, 'whole');
+    if (!live || givesUp() || updatesOnDelete(live)) return 'none';
+    if (!isObserved(live)) return undefined;
+    const pods = await podsOf(cluster, set);
+    const stuck = stuckPods(
+      live,
+      pods.map((pod) => pod.live),
+    );
+    const successor = pods.find(
+      ({ name, live }) => name === last?.name && live.metadata.uid !== last.live.metadata.uid,
+    );
+    const isBack = !last || ordinalOf(last.live) >= replicasOf(live) || (successor && isReady(successor.live));
+    const broken = stuck.find((pod) => !isReady(pod));
+    // Without this, a run that was killed after a delete would take the next pod before that one is back.
+    const lowerOnesRun = (pod: LiveObject) =>
+      pods.filter((other) => ordinalOf(other.live) < ordinalOf(pod)).length >=
+      ordinalOf(pod) - Number(dig(live, 'spec', 'ordinals', 'start') ?? 0);
+    if (!broken && !isBack) return undefined;
+    const [lowest] = stuck;
+    if (!lowest) return 'none';
+    const next = broken ?? (pods.every((pod) => isReady(pod.live)) && lowerOnesRun(lowest) ? lowest : undefined);
+    return pods.find((pod) => pod.live === next);
+  };
+  for (;;) {
+    const pod = await pollUntil(timeoutMs, nextPod);
+    if (pod === 'none') return;
+    if (!pod)
+      throw new Failure(
+        `${last ? nameOf(last) : `a pod of ${nameOf(set)}`} did not get ready in time, so the other pods were not replaced`,
+        'See why with `kubectl describe pod`, or raise --timeout. Then run the same command again.',
+      );
+    cluster.context.progress(`Replacing ${nameOf(pod)}`);
+    const deletion: Action = { type: 'delete', target: locatedOf(pod), precondition: { uid: pod.live.metadata.uid } };
+    await writer.write(writeStage('pods', [deletion], { skipsChanged: true }));
+    last = pod;
+  }
+}
