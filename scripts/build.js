@@ -22,7 +22,7 @@ const declarations = [
   'false',
   '--noCheck',
   '--declaration',
-  '--emitDeclarationOnly',
+  '--emitDeclarationOnly', '--stripInternal',
   '--rootDir',
   'src',
   '--outDir',

@@ -36,7 +36,7 @@ export async function withEveryWay(planned: Planned, planWith: PlanWith): Promis
 
 function withTrial(step: AdoptionStep, tried: AdoptionStep): AdoptionStep {
   const remaining = tried.findings.filter(refuses);
-  const isSame = (a: Finding, b: Finding) => a.code === b.code && wayOf(a) === wayOf(b);
+  const isSame = (a: Finding, b: Finding) => refuses(a) && a.code === b.code && wayOf(a) === wayOf(b);
   // We never advise a flag that only leads to another refusal of the same object.
   const leadsNowhere = remaining.some((found) => !wayOf(found) && !step.findings.some((known) => isSame(known, found)));
   const known = step.findings.map((found): Finding => {
@@ -48,5 +48,5 @@ function withTrial(step: AdoptionStep, tried: AdoptionStep): AdoptionStep {
   const further = added.map((found) =>
     leadsNowhere && flag ? { ...found, message: `--${flag} is no way: ${found.message}`, cured: true } : found,
   );
-  return blockIfRefused({ ...step, findings: [...known, ...further] });
+  return blockIfRefused({ ...step, findings: [...known.filter((found) => refuses(found) || !further.some(({ code }) => code === found.code)), ...further] });
 }

@@ -18,7 +18,8 @@ type Cause =
   | { by: 'port'; port: string }
   | { by: 'strategy' | 'scale' | 'deletion' | 'template'; workload: ObjectRef };
 
-type Gap = Cause & { service: ObjectRef };
+/** `service` is set where the finding stands on a workload, because the chart lacks the Service. */
+type Gap = Cause & { service: ObjectRef | undefined };
 
 export const noEndpoints: Check<'no-endpoints', Gap> = {
   code: 'no-endpoints',
@@ -33,7 +34,7 @@ export const noEndpoints: Check<'no-endpoints', Gap> = {
       return (await Promise.all(namespaces.map((namespace) => gapsIn(namespace, run)))).flat();
     },
   },
-  message: (gap) => `${nameOf(gap.service)} will have no endpoints ${sayCause(gap)}`,
+  message: (gap) => `${gap.service ? nameOf(gap.service) : 'it'} will have no endpoints ${sayCause(gap)}`,
   remedy: ({ by }) => [
     {
       text:
@@ -120,7 +121,7 @@ async function gapsIn(namespace: string, run: RunFacts): Promise<[CheckedObject,
       ? ({ by: 'replacement' } as const)
       : causeOfGap(service.live, (own && effectOn(own)?.after) ?? service.live, ready);
     const anchor = own ?? serving.find(({ workload }) => workload)?.workload;
-    return cause && anchor ? [[anchor, { ...cause, service: refOf(service) }]] : [];
+    return cause && anchor ? [[anchor, { ...cause, service: own ? undefined : refOf(service) }]] : [];
   });
 }
 

@@ -31,7 +31,9 @@ export function exactContent(write: HelmWrite, released: string[]): JsonMap {
   const { ref, live, schema } = write;
   const entries = live.metadata.managedFields ?? [];
   const formerAppliers = [...released, ...managersWhere(live.metadata, isKubectl)];
-  const isFormer = (entry: FieldsEntry) => isReleased(entry, formerAppliers);
+  // A server-side Helm removes what it has claimed and no longer sends.
+const isHelms = ({ manager, operation }: FieldsEntry) => write.method === 'server' && manager === HELM_FIELD_MANAGER && operation === 'Apply';
+const isFormer = (entry: FieldsEntry) => isReleased(entry, formerAppliers) || isHelms(entry);
   // After an earlier stamp, the former applier's claims are in the record.
   const record = recordIfReadable(ref, live.metadata);
   const saved = (record && unpackFields(record)) ?? [];

@@ -27,7 +27,10 @@ export class Revision {
     this.status = labels?.status ?? 'unknown';
   }
 
-  /** The body's JSON as Helm wrote it. */
+  /**
+   * The body's JSON as Helm wrote it. The published types leave it out, since their users may lack Node's.
+   * @internal
+   */
   get json(): Buffer {
     const data = asText(dig(this.record.live, 'data', 'release')) ?? '';
     this.unpacked ??= unpack(this.record.kind === 'Secret' ? Buffer.from(data, 'base64').toString('latin1') : data);

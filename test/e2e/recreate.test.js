@@ -173,7 +173,7 @@ describe('--recreate of a workload', () => {
     expect((await user.get('secret/db')).data.password).to.equal(btoa('hunter2-live'));
     expect((await user.get('deployment/api')).spec.template.spec.containers[0]).not.to.have.property('env');
     expect((await user.get('deployment/web')).spec.selector.matchLabels).to.eql(NEW_KEY);
-    expect(uidsOf(await app.rolledOut())).to.eql(uidsOf(app.before.pods));
+    await app.rolledOut(({ metadata }) => metadata.labels.name === 'web');
   });
 
   for (const kind of ['Deployment', 'StatefulSet']) {

@@ -117,7 +117,7 @@ describe('verify, with running pods', () => {
     });
 
     await ok(deploy(user, user.chart(set({ name: 'web' }, 'db:broken'))));
-    await ok(user.kubectl(['delete', 'pod', 'web-0']));
+    await ok(user.kubectl(['delete', 'pod', 'web-0', '--wait=false']));
     await until('the outage', () => app.endpoints === 0);
     await verify(0, '--deployed');
     expect((await verify(4, '--healthy')).report.summary.failed).to.equal(2);
