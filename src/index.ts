@@ -11,6 +11,8 @@ export * from './features/history/index.js';
 export * from './features/lock/index.js';
 export * from './features/rbac/index.js';
 export * from './features/rehearse/index.js';
+export * from './features/repair/index.js';
+export * from './features/rollback/index.js';
 export * from './features/scan/index.js';
 export * from './features/undo/index.js';
 export * from './features/verify/index.js';

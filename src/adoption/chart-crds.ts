@@ -1,7 +1,10 @@
 import { locate, observe } from '../cluster/observe.js';
+import { formatPath } from '../compare/path.js';
+import { effectOf } from '../compare/prediction.js';
 import { unlessForbidden } from '../kube/api-error.js';
 import { writesAs } from '../managers/manager.js';
 import { isPresent, type Observed } from '../manifests/observed.js';
+import { unique } from '../model/collections.js';
 import { namedManagers } from '../ownership/classify.js';
 import { isKubectl, isReleased, managersWhere, ownEntry } from '../ownership/field-claims.js';
 import { decided } from '../ownership/reason.js';
@@ -14,24 +17,41 @@ import { type AdoptionStep, stepOf } from './step.js';
 export async function planChartCrds(planning: Planning): Promise<AdoptionStep[]> {
   const { target, source, options } = planning;
   if (source.chartCrds) return source.chartCrds.map((step) => ({ ...step, actions: {} }));
-  // Reading them costs a run of Helm, which a routine upgrade is spared.
-  const objects = source.installs || options.dryRun || options.detail ? ((await source.crds?.()) ?? []) : [];
+  const objects =
+    options.route.goesBack || !(source.installs || options.route.checksAll || options.dryRun)
+      ? []
+      : ((await source.crds?.()) ?? []);
   if (objects.length === 0) return [];
   const skipped = (object: Observed) => stepOf(object, decided('skipped', { code: 'chart-crd' }));
-  if (!source.installs) return (await locate(target, { objects })).map(skipped);
-
-  const applies = (await options.mode.actual()) === 'server';
-  const observed = await observe(target, { objects }, applies ? 'whole' : 'metadata').catch(unlessForbidden);
+  const applies = Boolean(source.installs) && (await options.mode.actual()) === 'server';
+  // A routine upgrade lists them only where there is something to say.
+  const isListed = ({ staleFields }: AdoptionStep) =>
+    source.installs || options.dryRun || options.detail || staleFields;
+  const observed = await observe(target, { objects }, 'whole').catch(unlessForbidden);
   if (!observed) {
     const warnings = applies ? ['could not be checked: these credentials may not read it'] : [];
-    return (await locate(target, { objects })).map((object) => ({ ...skipped(object), warnings }));
+    return (await locate(target, { objects })).map((object) => ({ ...skipped(object), warnings })).filter(isListed);
   }
-  if (!applies || !observed.some(isPresent))
-    return observed.map((object) => ({ ...skipped(object), creates: !object.live }));
+  if (!applies) return (await withStaleFields(planning, observed.map(skipped))).filter(isListed);
+  if (!observed.some(isPresent)) return observed.map((object) => ({ ...skipped(object), creates: !object.live }));
   // `helm show crds` lists those of disabled subcharts too.
   const enabled = await source.confirmCrds?.();
   const installed = observed.filter(({ name }) => enabled?.has(name) ?? true);
   return mapLimited(installed, target.cluster.client.concurrency, (object) => checkCrd(planning, skipped(object)));
+}
+
+/** For the CRDs that Helm leaves as they are. At an install it does create those that are missing. */
+async function withStaleFields({ predictor, source }: Planning, steps: AdoptionStep[]): Promise<AdoptionStep[]> {
+  const compared = await Promise.all(
+    steps.map(async (step): Promise<AdoptionStep> => {
+      if (!isPresent(step)) return source.installs ? { ...step, creates: true } : { ...step, staleFields: [] };
+      const { changes } = effectOf(await predictor.writeOf(step, step.live, 'client'));
+      const fields = unique(changes.filter(({ path }) => path[0] === 'spec').map(({ path }) => formatPath(path)));
+      return fields.length > 0 ? { ...step, staleFields: fields } : step;
+    }),
+  );
+  const enabled = compared.some(({ staleFields }) => staleFields) ? await source.confirmCrds?.() : undefined;
+  return compared.map((step) => (enabled?.has(step.name) === false ? { ...step, staleFields: undefined } : step));
 }
 
 async function checkCrd({ predictor, policy }: Planning, step: AdoptionStep): Promise<AdoptionStep> {

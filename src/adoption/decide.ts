@@ -60,7 +60,7 @@ async function owned(planning: Planning, step: LiveStep): Promise<AdoptionStep> 
       reason: { code: mend?.preexisting ? 'guarded-now' : 'mended' },
       actions: { stamp: [patchMetadata(step, patch)] },
     }),
-    listedBy: formers.filter((former) => !isMoved(former, policy)).map((former) => ({ release: former })),
+    listedBy: formers.filter((former) => former.container || !isMoved(former.release, policy)),
     // An earlier run stamped it, and Helm has not yet written it.
     firstWrite: adopted && knowsManifest && !history?.deployed?.copiesOf(step).length,
     preexisting: mend?.preexisting ?? false,

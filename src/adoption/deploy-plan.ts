@@ -1,7 +1,9 @@
-import { chartHooks, chartSource } from '../cluster/chart-source.js';
+import { chartHooks, chartSource, cliArgsOf } from '../cluster/chart-source.js';
 import { historyIfReadable, type TargetRelease } from '../cluster/cluster.js';
 import type { HelmArguments } from '../helm/arguments.js';
 import type { ChartRequest } from '../helm/chart-request.js';
+import { chartCrds } from '../helm/crds.js';
+import { installedCrdNames } from '../helm/installed-crds.js';
 import { prepareRelay } from '../helm/relay.js';
 import { decode } from '../manifests/decode.js';
 import { inInstallOrder } from '../manifests/install-order.js';
@@ -88,8 +90,8 @@ async function planAhead(
     const objects = readObjects({ file: FILE, text }, { trusted: true });
     if (options.dryRun) return { ...soFar, text, objects };
     // Random values, or CRDs that Helm has just installed, make the real render another: then it is checked too.
-    const chartCrds = soFar.planned.steps.filter(({ reason }) => reason.code === 'chart-crd');
-    const real = { ...source, objects: withHooks(objects, source.objects), chartCrds };
+    const ofCrds = soFar.planned.steps.filter(({ reason }) => reason.code === 'chart-crd');
+    const real = { ...source, objects: withHooks(objects, source.objects), chartCrds: ofCrds };
     const { planner, planned } = await planWithHelm(target, real, args, options);
     const done = early.planned.plan?.filter(precedesHelm) ?? [];
     return { text, objects, planner, planned: { ...planned, plan: planned.plan && [...done, ...planned.plan] } };
@@ -113,13 +115,23 @@ async function planInPostRenderer(
   const hooksOfChart = async () => (await chartHooks(cluster, request, deployed)) ?? (await helmDryRun()).objects;
   const others = hidesHooks ? hooksOfChart() : Promise.resolve([]);
   const buildable = servesAll(target, deployed);
-  const background = Promise.allSettled([others, buildable]);
+  const crds = request.args.isOn('skip-crds') ? Promise.resolve([]) : chartCrds(cluster.helm, request.args);
+  const background = Promise.allSettled([others, buildable, crds]);
 
   const check = async (manifests: Buffer): Promise<CheckedRender> => {
     const text = decode(await request.postRender(manifests), FILE);
     const objects = readObjects({ file: FILE, text }, { trusted: true });
     if (!(await buildable)) await helmDryRun();
-    const source = { origin: 'chart', objects: withHooks(objects, await others), installs: false, skipsHooks } as const;
+    const source: PlannerSource = {
+      origin: 'chart',
+      objects: withHooks(objects, await others),
+      installs: false,
+      skipsHooks,
+      crds: () => crds,
+      confirmCrds: () => installedCrdNames(cluster.helm, request),
+      storedRelease: async () => (await helmDryRun()).release,
+      cliArgs: cliArgsOf(request.args),
+    };
     const { planner, planned } = await planWithHelm(target, source, given.args, options);
     // Helm checks its flags and the stored manifest only after its post-renderer, which would be after our writes.
     if (actionsOf(planned.plan ?? []).length > 0) await helmDryRun();

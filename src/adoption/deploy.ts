@@ -3,17 +3,19 @@ import { helmApplyMode } from '../cluster/apply-mode.js';
 import { cliArgsOf } from '../cluster/chart-source.js';
 import type { TargetRelease } from '../cluster/cluster.js';
 import { historyIfReadable } from '../cluster/cluster.js';
+import { asHelmSees } from '../cluster/history.js';
 import { locate } from '../cluster/observe.js';
 import type { HelmArguments } from '../helm/arguments.js';
 import { type ChartRequest, chartRequest } from '../helm/chart-request.js';
 import { flag } from '../helm/pflag.js';
 import { isAtLeast } from '../helm/program.js';
-import { startHelm } from '../helm/relay.js';
+import { prepareRelay, startHelm } from '../helm/relay.js';
 import { renderFailure } from '../helm/render.js';
 import { commentOut } from '../manifests/edit.js';
 import type { Observed } from '../manifests/observed.js';
 import { asFailure, type Failure } from '../model/errors.js';
 import { keyOf } from '../model/kubernetes.js';
+import { lastSuccessIn } from '../releases/history.js';
 import { outcomeOf } from '../report/outcome.js';
 import type { Finished } from '../system/process.js';
 import { type CheckedRender, planDeploy } from './deploy-plan.js';
@@ -21,6 +23,7 @@ import { guardRender } from './guard-render.js';
 import type { AdoptionOptions } from './options.js';
 import { precedesHelm } from './plan.js';
 import { type PlannerOptions, ROUTES } from './planning.js';
+import { announce } from './report.js';
 import { rollBackAfterFailure } from './rollback.js';
 import { type AdoptionOutcome, type AdoptionStep, goesAhead, type Planned } from './step.js';
 
@@ -40,20 +43,21 @@ export interface DeployOutcome extends AdoptionOutcome {
 
 /** `install` and `upgrade`: Helm renders and waits at its post-renderer, and the plan runs from there. */
 export async function deploy(
-  target: TargetRelease,
+  named: TargetRelease,
   given: HelmArguments | ChartRequest,
   settings: DeploySettings,
 ): Promise<DeployOutcome> {
   const {
     helm: program,
     context: { interrupt, progress },
-  } = target.cluster;
+  } = named.cluster;
   const asked = 'args' in given ? given : await chartRequest(program, given);
+  const [target] = await Promise.all([asHelmSees(named), prepareRelay(program)]);
   const mode = helmApplyMode(target, asked.args);
   // Helm's own rollback cannot cross a replacement: it would change the Services back, and then fail on the workload.
   const rollsBackTo =
     mode.atomic && settings.recreate?.length && asked.args.positionals[0] === 'upgrade'
-      ? await lastSuccess(target)
+      ? lastSuccessIn(await historyIfReadable(target))
       : undefined;
   const request = rollsBackTo === undefined ? asked : { ...asked, args: withoutRollback(asked.args) };
   const { dryRun } = request.args;
@@ -80,6 +84,7 @@ export async function deploy(
 
   const planning = await planDeploy(target, request, options);
   let render = planning.early && withApproval(planning.early, false);
+  if (render && !dryRun) announce(target.cluster, render.planned);
   if (render) render.planned = await render.planner.run(render.planned, render.planned.plan?.filter(precedesHelm));
   if (render && !goesAhead(render.planned)) return end(render.planned);
 
@@ -117,6 +122,7 @@ export async function deploy(
     render = checked === render ? checked : withApproval(checked, true);
     const { planner, planned } = render;
     if (!goesAhead(planned)) return end(planned);
+    if (!dryRun) announce(target.cluster, planned);
     commit();
     const runHelm = async (steps: AdoptionStep[]) => {
       const guarded = await manifestsForHelm(target, checked, steps, {
@@ -143,12 +149,6 @@ export async function deploy(
     await Promise.all([paused.end(), planning.settled()]);
     interrupt.forward = undefined;
   }
-}
-
-async function lastSuccess(target: TargetRelease): Promise<number | undefined> {
-  return (await historyIfReadable(target))?.revisions.find(
-    ({ status }) => status === 'deployed' || status === 'superseded',
-  )?.number;
 }
 
 /** An atomic run also waits. */

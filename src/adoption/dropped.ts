@@ -1,10 +1,27 @@
 import { readFormer } from '../cluster/observe.js';
-import { isSkipped, type Observed } from '../manifests/observed.js';
-import { refOf, uniqueByKey } from '../model/kubernetes.js';
-import { isOwnedBy, sparedByUpgrade } from '../model/marks.js';
-import { isGuarded } from '../ownership/guard.js';
+import { wordingFor } from '../cluster/wording.js';
+import type { Observed } from '../manifests/observed.js';
+import { isSkipped } from '../manifests/observed.js';
+import type { Existing, MetadataPatch } from '../model/kubernetes.js';
+import { isCrd, locatedOf, qualifiedName, refOf, uniqueByKey } from '../model/kubernetes.js';
+import {
+  EDIT_FIELD_MANAGER,
+  FIELD_MANAGER,
+  helmMarks,
+  isOwnedBy,
+  markedFor,
+  RECORD,
+  RESOURCE_POLICY,
+  sparedByUpgrade,
+} from '../model/marks.js';
+import type { ObjectRef } from '../model/refs.js';
+import { isGuarded, restoredGuard } from '../ownership/guard.js';
 import { decided } from '../ownership/reason.js';
-import { currentRevision } from '../releases/history.js';
+import type { PatchAction } from '../plan/action.js';
+import { withLabels } from '../plan/handover.js';
+import type { WriteStage } from '../plan/plan.js';
+import { writeStage } from '../plan/plan.js';
+import { currentRevision, withMarksOfCopy } from '../releases/history.js';
 import type { Planning } from './planning.js';
 import type { DroppedStep } from './step.js';
 
@@ -12,31 +29,124 @@ const ROLLBACK_STRIPS =
   "should this upgrade fail, Helm 4's client-side rollback removes its live-only fields; `kubectl adopt upgrade` puts those back";
 
 /** Live objects that the stored manifest lists and the render does not. Helm deletes them unless they say `keep`. */
-export async function observeDropped(
-  { target, source, history, options }: Planning,
-  render: Observed[],
-): Promise<DroppedStep[]> {
-  const { route, mode } = options;
+export async function observeDropped(planning: Planning, render: Observed[]): Promise<DroppedStep[]> {
+  const { target, source, history, options } = planning;
   const current = currentRevision(history);
-  if (!current || !route.wholeRelease || source.origin === 'named') return [];
+  if (!current || source.origin === 'named' || !(options.route.wholeRelease || source.origin === 'chart')) return [];
   const stays = new Set(render.filter((object) => !isSkipped(object)).flatMap((object) => current.copiesOf(object)));
   const gone = current.objects.filter((object) => !stays.has(object) && !object.generated);
   if (gone.length === 0) return [];
   const refs = gone.map((object) => refOf({ ...object, namespace: current.namespaceOf(object) }));
   const found = await readFormer(target.cluster, uniqueByKey(refs), 'metadata');
-  const unrestored = route.stamps && !route.runsHelm && mode.atomic;
-  const strips = unrestored && (await mode.major()) >= 4 && (await mode.actual()) === 'client';
+  const live = found.filter((object): object is Existing => Boolean(object.live && object.resource));
+  const steps = await Promise.all(live.map((object) => decideDropped(planning, withMarksOfCopy(object, history))));
+  // The bare command leaves the upgrade to the user, and so speaks only of what the guard concerns.
+  return options.route.wholeRelease
+    ? steps
+    : steps.filter((step) => step.keeping || (!step.deleted && step.warnings.length > 0));
+}
 
-  return found.flatMap(({ live, resource, ...ref }): DroppedStep[] => {
-    if (!live || !resource) return [];
-    const kept = sparedByUpgrade(live.metadata);
-    const owned = isOwnedBy(live.metadata, target.release);
-    const decision = decided(
-      owned ? 'owned' : 'conflict',
-      { code: 'dropped', kept },
-      !owned && 'no longer belongs to this release',
-      kept && strips && isGuarded(ref, live.metadata, history) && ROLLBACK_STRIPS,
-    );
-    return [{ ...ref, resource, live, ...decision, deleted: !kept, findings: [] }];
+async function decideDropped(planning: Planning, object: Existing): Promise<DroppedStep> {
+  const {
+    target,
+    history,
+    options: { route, mode },
+  } = planning;
+  const patch = await keepingPatch(planning, object);
+  const keeping: PatchAction | undefined = patch && {
+    type: 'patch',
+    target: locatedOf(object),
+    precondition: { uid: object.live.metadata.uid },
+    patch: { metadata: patch.metadata },
+    fieldManager: patch.fieldManager,
+  };
+  const { labels = {}, annotations = {} } = patch?.metadata ?? {};
+  const old = object.live.metadata;
+  const metadata = {
+    ...old,
+    labels: withLabels(old.labels, labels),
+    annotations: withLabels(old.annotations, annotations),
+  };
+
+  const kept = sparedByUpgrade(metadata);
+  const owned = isOwnedBy(metadata, target.release);
+  const guarded = kept && isGuarded(object, metadata, history);
+  const strips =
+    guarded &&
+    route.stamps &&
+    !route.runsHelm &&
+    mode.atomic &&
+    (await mode.major()) >= 4 &&
+    (await mode.actual()) === 'client';
+  const decision = decided(
+    owned ? 'owned' : 'conflict',
+    { code: 'dropped', kept },
+    !owned && 'no longer belongs to this release',
+    patch?.why,
+    owned && guarded && !(await isInCrds(planning, object)) && sayKept(planning, object),
+    strips && ROLLBACK_STRIPS,
+  );
+  return { ...object, live: { ...object.live, metadata }, ...decision, deleted: !kept, keeping, findings: [] };
+}
+
+function sayKept({ target }: Planning, { resource, name, namespace }: Existing): string {
+  const command = wordingFor(target.cluster).command(
+    'kubectl',
+    'delete',
+    `${qualifiedName(resource)}/${name}`,
+    ...(namespace ? ['-n', namespace] : []),
+  );
+  return `leaves the release, and its guard keeps it live. If nothing needs it, delete it after this run: ${command}`;
+}
+
+async function isInCrds({ source }: Planning, object: ObjectRef): Promise<boolean> {
+  return (
+    isCrd(object) && ((await (source.crds ?? source.crdsOnDemand)?.()) ?? []).some(({ name }) => name === object.name)
+  );
+}
+
+/** The marks that an object lacks and must have before Helm runs. */
+async function keepingPatch(
+  planning: Planning,
+  object: Existing,
+): Promise<{ metadata: MetadataPatch; why: string; fieldManager: string } | undefined> {
+  const {
+    target: { release },
+    history,
+    overrides,
+    author,
+  } = planning;
+  const { metadata } = object.live;
+  if (sparedByUpgrade(metadata)) return undefined;
+  // Under our usual field manager, this keep would later be taken for a guard.
+  if (await isInCrds(planning, object))
+    return {
+      metadata: { annotations: { [RESOURCE_POLICY]: 'keep' } },
+      why: `has moved to the chart's crds/, so it gets ${RESOURCE_POLICY}=keep, without which Helm would delete it and its resources`,
+      fieldManager: EDIT_FIELD_MANAGER,
+    };
+  // Where the record is still there, someone has removed just the keep, and loses-adopted asks whether they meant it.
+  const wasRewritten = metadata.annotations?.[RECORD] === undefined && markedFor(metadata, release) !== 'other';
+  if (!wasRewritten || !isGuarded(object, metadata, history) || overrides.allows('loses-adopted', object))
+    return undefined;
+  const { labels, annotations } = helmMarks(release);
+  const guard = restoredGuard(object, metadata, {
+    release,
+    attribution: (await author()).attribution,
+    history,
+    chartKeeps: false,
   });
+  return {
+    metadata: { labels, annotations: { ...annotations, ...guard } },
+    why: "has lost its guard, as by `kubectl rollout undo` or `kubectl replace`. The release's history has it, so it is restored",
+    fieldManager: FIELD_MANAGER,
+  };
+}
+
+export function keepingStage(dropped: DroppedStep[]): WriteStage {
+  return writeStage(
+    'keep',
+    dropped.flatMap(({ keeping }) => keeping ?? []),
+    { summary: 'keep Helm from deleting' },
+  );
 }

@@ -16,6 +16,7 @@ import { isOwnedBy } from '../model/marks.js';
 import { isGuarded } from '../ownership/guard.js';
 import type { FormerObject, Plan, RestoreGuards } from '../plan/plan.js';
 import { withoutIdle } from '../plan/plan.js';
+import { lastSuccessIn } from '../releases/history.js';
 import { mapLimited } from '../system/async.js';
 import type { PlannerOptions } from './planning.js';
 import type { AdoptionStep, DroppedStep, LiveStep, Planned } from './step.js';
@@ -52,6 +53,9 @@ export async function planFailure(
   );
   // Going back after a migration is a risk of its own, so a new version that runs stays, unless Helm was told to be atomic.
   const mayStay = !mode.atomic && !cleared.some((step) => step.replacement && !isRollingWorkload(step));
+  // Helm 3's own rollback fails on a live object that the failed revision has dropped.
+  const helmCannot = mode.atomic && dropped.some(({ deleted }) => !deleted) && (await mode.major()) < 4;
+  const revision = rollsBackTo ?? (helmCannot ? lastSuccessIn(history) : undefined);
   return withoutIdle([
     {
       type: 'restore-guards',
@@ -77,14 +81,14 @@ export async function planFailure(
       timeoutMs,
       unlessRolledOut: mayStay ? workloads.map(locatedOf) : [],
     },
-    ...(rollsBackTo === undefined
+    ...(revision === undefined
       ? []
       : [
           {
             type: 'roll-back' as const,
-            summary: `roll back to revision ${rollsBackTo}`,
+            summary: `roll back to revision ${revision}${rollsBackTo ? '' : ', if Helm could not'}`,
             objects: [],
-            revision: rollsBackTo,
+            revision,
           },
         ]),
     {

@@ -30,6 +30,7 @@ export const checkEntries = {
     helpValue: 'CODE',
     summary: 'Refuse on this finding too; on diff, exit 4 only for it',
   }),
+  strict: switchOption({ ...inGroup, summary: 'Refuse on every warning; --allow makes the exceptions' }),
   skip: listOption(
     { ...inGroup, helpValue: 'TYPE/NAME', summary: 'Leave this object out of the release, untouched' },
     typeName('--skip'),

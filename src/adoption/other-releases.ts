@@ -1,12 +1,12 @@
 import { unique } from '../model/collections.js';
 import { Failure } from '../model/errors.js';
 import { describeRelease, HOOK, isSameRelease } from '../model/marks.js';
-import type { Release } from '../model/refs.js';
+import type { ObjectRef, Release } from '../model/refs.js';
 import { namedRelease, type Policy } from '../ownership/classify.js';
 import { decided } from '../ownership/reason.js';
 import { revisionsListing } from '../plan/history.js';
 import { withWarnings } from '../plan/step.js';
-import { type History, listingIn } from '../releases/history.js';
+import { containersIn, type History, listingIn } from '../releases/history.js';
 import type { Planning } from './planning.js';
 import type { AdoptionStep } from './step.js';
 
@@ -38,13 +38,18 @@ export async function checkOtherRelease(planning: Planning, step: AdoptionStep):
 
   const history = await formerReleases.historyOf(named, [step]);
   if (!history || isGone(history)) return { ...step, reason: { ...reason, gone: named } };
-  if (isMoved(named, policy)) return step;
+  const inRender = ({ kind, name }: ObjectRef) =>
+    planning.source.objects.some((object) => object.kind === kind && object.name === name);
+  const containers = containersIn(history, step)
+    .filter((container) => !inRender(container))
+    .map((container) => ({ release: named, container }));
+  if (isMoved(named, policy)) return { ...step, listedBy: containers };
   const listing = listingIn(history, step);
   if (listing === 'deletable')
     return { ...step, ...decided('conflict', { code: 'still-listed', release: named }), owners: undefined };
   const takesBack = `take it out of the chart of ${describeRelease(named)}, or that release's next upgrade takes it back`;
   const listedBy = revisionsListing(history, [step]).length > 0 ? [{ release: named }] : [];
-  return { ...(listing === 'kept' ? withWarnings(step, takesBack) : step), listedBy };
+  return { ...(listing === 'kept' ? withWarnings(step, takesBack) : step), listedBy: [...listedBy, ...containers] };
 }
 
 /** Helm puts no marks on a hook, so only the stored releases tell whose it is. */

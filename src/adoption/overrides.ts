@@ -29,8 +29,10 @@ export class Overrides {
   private readonly failOn: string[];
   private readonly named: Record<Naming, TypeName[]>;
   private readonly allExact: boolean;
+  private readonly strict: boolean;
 
-  constructor({ allow = [], failOn = [], skip = [], exact = false, recreate = [] }: AdoptionOptions) {
+  constructor({ allow = [], failOn = [], skip = [], exact = false, recreate = [], strict = false }: AdoptionOptions) {
+    this.strict = strict;
     this.allowed = allow.flatMap(parseAllowed);
     this.failOn = failOn;
     this.allExact = exact === true;
@@ -90,7 +92,11 @@ export class Overrides {
   applyOverrides(object: Located, findings: Finding[]): Finding[] {
     return findings.map((found) => {
       if (this.allows(found.code, object)) return refuses(found) ? { ...found, severity: 'warn' } : found;
-      return this.failOn.includes(found.code) ? { ...found, severity: 'refuse' } : found;
+      if (refuses(found)) return found;
+      const refusedBy = this.failOn.includes(found.code)
+        ? `--fail-on ${found.code}`
+        : this.strict && found.severity === 'warn' && '--strict';
+      return refusedBy ? { ...found, severity: 'refuse', refusedBy } : found;
     });
   }
 }

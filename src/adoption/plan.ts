@@ -12,7 +12,7 @@ import {
   type WriteStage,
   withoutIdle,
 } from '../plan/plan.js';
-import { hasActions, stageOf } from '../plan/step.js';
+import { copyingMarks, hasActions, stageOf } from '../plan/step.js';
 import { backUpReplaced } from './clear-way.js';
 import type { Planning } from './planning.js';
 import type { AdoptionStep } from './step.js';
@@ -51,6 +51,10 @@ export async function adoptionPlan(planning: Planning, steps: AdoptionStep[], mo
     ...moves,
     ...stages.slice(1),
     ...confirmations,
+    copyingMarks(
+      steps.filter(({ actions }) => actions.stamp?.length),
+      2,
+    ),
     ...way,
   ]);
 }

@@ -1,8 +1,10 @@
 import type { WayThrough } from '../checks/facts.js';
-import { checkObject, runChecks } from '../checks/findings.js';
+import { checkObject, finding, runChecks } from '../checks/findings.js';
+import { otherWarning } from '../checks/other-warning.js';
 import { identify } from '../cluster/attribution.js';
 import { historyIfReadable, type TargetRelease } from '../cluster/cluster.js';
 import { FormerReleases } from '../cluster/former-releases.js';
+import { refuseIfRestored } from '../cluster/history.js';
 import { blockLocked } from '../cluster/locks.js';
 import { observe } from '../cluster/observe.js';
 import { missingPermissions, needsOf } from '../cluster/permissions.js';
@@ -16,14 +18,15 @@ import { lostRecord } from '../ownership/guard.js';
 import { decided } from '../ownership/reason.js';
 import { actionsOf, type Plan } from '../plan/plan.js';
 import { withWarnings } from '../plan/step.js';
-import { currentRevision } from '../releases/history.js';
+import type { History } from '../releases/history.js';
+import { currentRevision, withMarksOfCopy } from '../releases/history.js';
 import { runPlan } from '../runner/run-plan.js';
 import { runSteps, type StepHooks } from '../runner/steps.js';
 import { mapLimited, once } from '../system/async.js';
 import { planChartCrds } from './chart-crds.js';
 import { afterSwap, clearWay } from './clear-way.js';
 import { decide } from './decide.js';
-import { observeDropped } from './dropped.js';
+import { keepingStage, observeDropped } from './dropped.js';
 import { withClearingWrite } from './exact.js';
 import { withEffectsOfHelm } from './helm-plan.js';
 import { interruptedSwap } from './interrupted.js';
@@ -53,6 +56,7 @@ export class Planner {
   private needsHistory: boolean;
   /** It only finds out what more flags would lead to. */
   private isTrial = false;
+  private readonly unchecked = new Set<string>();
 
   constructor(target: TargetRelease, source: PlannerSource, options: PlannerOptions) {
     const author = once(() => identify(target.cluster, options.reason));
@@ -71,10 +75,12 @@ export class Planner {
     const { target, source, options, overrides } = this.fixed;
     const { cluster } = target;
     const ignores = (object: Omit<Located, 'apiVersion'>) => overrides.names('skip', object);
-    const [observed] = await Promise.all([
+    const [seen, read] = await Promise.all([
       observe(target, { ...source, ignores }, options.detail ? 'whole' : 'metadata'),
       this.needsHistory && historyIfReadable(target),
     ]);
+    const observed = seen.map((object) => withMarksOfCopy(object, read || undefined));
+    if (read && options.route.stamps && reachesOriginal(read, observed)) refuseIfRestored(cluster, read);
     if (await this.finishInterruptedSwap(observed)) return this.plan();
     // Only the history can tell whether such an object was guarded.
     this.needsHistory ||= observed.some(({ live }) => live && lostRecord(live.metadata));
@@ -95,24 +101,27 @@ export class Planner {
         ({ state, owners }) => state === 'adoptable' && owners?.release,
         LOCKED,
       );
-      steps = await mapLimited(steps, cluster.client.concurrency, (step) => predictObject(planning, step));
+      const adopts = steps.some(({ firstWrite }) => firstWrite);
+      steps = await mapLimited(steps, cluster.client.concurrency, (step) => predictObject(planning, step, adopts));
       steps = [...(await blockLocked(cluster, steps, ({ replacement }) => replacement, LOCKED)), ...crds];
 
-      const findingsOf = await runChecks(runFacts(planning, steps, dropped));
+      const findingsOf = await runChecks(runFacts(planning, steps, options.route.wholeRelease ? dropped : []));
+      const unchecked = options.strict ? [...this.unchecked].map((text) => finding(otherWarning, { text })) : [];
       const checked = <T extends AdoptionStep | DroppedStep>(step: T): T => ({
         ...step,
-        findings: overrides.applyOverrides(step, findingsOf(step)),
+        findings: overrides.applyOverrides(step, [...findingsOf(step), ...(step === steps[0] ? unchecked : [])]),
       });
       const planned = { steps: steps.map((step) => blockIfRefused(checked(step))), dropped: dropped.map(checked) };
       if (!goesAhead(planned))
         return this.isTrial ? planned : await withEveryWay(planned, (flags) => this.tryWith(flags));
       if (!options.route.stamps || this.isTrial) return planned;
       const way = await clearWay(planning, planned.steps);
-      await this.authorise(way.plan, way.steps);
+      const keeping = keepingStage(planned.dropped);
+      await this.authorise([keeping, ...way.plan], way.steps);
       return {
         steps: way.steps,
         dropped: planned.dropped,
-        plan: await adoptionPlan(planning, way.steps, moves, way.plan),
+        plan: await adoptionPlan(planning, way.steps, moves, [keeping, ...way.plan]),
       };
     } catch (error) {
       if (!options.route.stamps) throw error;
@@ -230,8 +239,23 @@ export class Planner {
       knowsHistory: read !== null,
       formerReleases: new FormerReleases(target.cluster),
       list: listerFor(target.cluster),
+      warn: (text) => {
+        this.unchecked.add(text);
+        target.cluster.context.warn(text);
+      },
     };
   }
+}
+
+/** Helm takes the namespace that an object names as it stands, and a cluster-scoped object has no copy. */
+function reachesOriginal({ latest, deployed = latest, release }: History, observed: Observed[]): boolean {
+  if (!latest.restoredFrom) return false;
+  const stored = new Set(observed.flatMap((object) => deployed.copiesOf(object)));
+  const isOutside = (namespace: string | undefined) => namespace !== release.namespace;
+  return (
+    observed.some(({ namespace }) => isOutside(namespace)) ||
+    deployed.objects.some((object) => (object.namespace ? isOutside(object.namespace) : !stored.has(object)))
+  );
 }
 
 function doesMore(again: AdoptionStep, approved: AdoptionStep): boolean {

@@ -6,6 +6,9 @@ import type { FormerReleases } from '../cluster/former-releases.js';
 import { listIfAllowed, readContents } from '../cluster/neighbours.js';
 import type { Source } from '../cluster/source.js';
 import { wordingFor } from '../cluster/wording.js';
+import { unlessForbidden } from '../kube/api-error.js';
+import { readObject } from '../kube/objects.js';
+import type { Rendered } from '../manifests/objects.js';
 import { refOf } from '../model/kubernetes.js';
 import type { Policy } from '../ownership/classify.js';
 import type { History } from '../releases/history.js';
@@ -58,11 +61,16 @@ export interface PlannerOptions extends AdoptionOptions {
   approved?: boolean | undefined;
   /** Helm runs without its `--atomic`, and if it fails we roll back to this revision. */
   rollsBackTo?: number | undefined;
+  /** See `RunFacts`. */
+  keepsSecrets?: boolean | undefined;
 }
 
 export interface PlannerSource extends Omit<Source, 'cliArgs'> {
   /** The steps for `crds/`, where an earlier plan has dealt with those. */
   chartCrds?: AdoptionStep[];
+  cliArgs?: string[];
+  /** Where reading `crds/` is too costly for every run: it is asked only when the render drops a CRD. */
+  crdsOnDemand?: () => Promise<Rendered[]>;
 }
 
 /** What every part of the planning knows. */
@@ -81,6 +89,8 @@ export interface Planning {
   author(): Promise<Author>;
   /** Each list is read once. */
   list: RunFacts['list'];
+  /** Tells the user what could not be checked, which `--strict` refuses too. */
+  warn(text: string): void;
 }
 
 export function listerFor(cluster: Cluster): RunFacts['list'] {
@@ -101,7 +111,12 @@ export function runFacts(planning: Planning, objects: CheckedObject[], dropped: 
     formerReleases,
   } = planning;
   const { route, guard = true, preflight = true } = options;
-  const event = route.goesBack ? 'rollback' : (source.installs ?? !history) ? 'install' : 'upgrade';
+  const installs = source.installs ?? (knowsHistory ? !history : undefined);
+  const events = route.goesBack
+    ? ['rollback']
+    : installs === undefined
+      ? ['install', 'upgrade']
+      : [installs ? 'install' : 'upgrade'];
   const contents = memoized((key) => readContents(cluster, JSON.parse(key)));
   return {
     policy,
@@ -109,7 +124,13 @@ export function runFacts(planning: Planning, objects: CheckedObject[], dropped: 
     dropped,
     history,
     knowsHistory,
-    hookEvent: !route.wholeRelease || source.skipsHooks ? undefined : event,
+    hookEvents: source.skipsHooks ? [] : events,
+    strict: options.strict ?? false,
+    keepsSecrets: options.keepsSecrets ?? false,
+    chartWords: source.cliArgs ?? ['CHART'],
+    read: (object) => readObject(cluster.client, object, 'whole').catch(unlessForbidden),
+    releasesIn: formerReleases.installedIn,
+    storedRelease: async () => (await source.storedRelease?.()) ?? {},
     renderedByHelm: source.origin === 'chart',
     predictsFailures: preflight,
     checksCreated: route.checksAll || objects.some(({ firstWrite }) => firstWrite),
@@ -123,6 +144,6 @@ export function runFacts(planning: Planning, objects: CheckedObject[], dropped: 
     list: planning.list,
     contentsOf: (holder) => contents(JSON.stringify(refOf(holder))),
     historyOf: (release, marked) => formerReleases.historyOf(release, marked),
-    warn: cluster.context.warn,
+    warn: planning.warn,
   };
 }

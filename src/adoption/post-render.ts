@@ -1,10 +1,13 @@
 import { helmApplyMode } from '../cluster/apply-mode.js';
 import type { TargetRelease } from '../cluster/cluster.js';
+import { asHelmSees } from '../cluster/history.js';
 import type { HelmArguments } from '../helm/arguments.js';
+import { chartCrds } from '../helm/crds.js';
 import { decode } from '../manifests/decode.js';
 import { readObjects } from '../manifests/objects.js';
 import { UsageError } from '../model/errors.js';
 import { outcomeOf } from '../report/outcome.js';
+import { once } from '../system/async.js';
 import { guardRender } from './guard-render.js';
 import type { AdoptionOptions } from './options.js';
 import { Planner } from './planner.js';
@@ -21,24 +24,31 @@ export interface PostRenderOptions extends AdoptionOptions {
 
 /** Adopts what is on stdin. `manifests` is what Helm should go on with, unless the run failed or was refused. */
 export async function postRender(
-  target: TargetRelease,
+  named: TargetRelease,
   { helm, straightFromHelm, ...given }: PostRenderOptions,
 ): Promise<AdoptionOutcome & { manifests?: Buffer | string }> {
-  const { cluster } = target;
+  const { cluster } = named;
   // Helm is still writing its render, so this costs no time. A failure shows again where the history is needed.
-  target.history().catch(() => {});
+  named.history().catch(() => {});
   const input = await cluster.context.interrupt.race(cluster.context.stdin.read());
   const text = decode(input, 'stdin');
   const objects = readObjects({ file: 'stdin', text }, { trusted: straightFromHelm });
   if (objects.length === 0 && !straightFromHelm)
     throw new UsageError('the input is empty: stdin holds no objects', 'Check the command that feeds it.');
 
+  const target = await asHelmSees(named);
+  // A program that embeds Helm does not say where its chart is.
+  const crdsOnDemand = once(async () => (helm.args.positionals[2] ? chartCrds(cluster.helm, helm.args) : []));
   const options: PlannerOptions = {
     ...given,
     route: ROUTES.postRender,
     mode: helmApplyMode(target, helm.args, helm.major),
   };
-  const planner = new Planner(target, { origin: 'chart', objects, skipsHooks: helm.args.isOn('no-hooks') }, options);
+  const planner = new Planner(
+    target,
+    { origin: 'chart', objects, crdsOnDemand, skipsHooks: helm.args.isOn('no-hooks') },
+    options,
+  );
   const outcome = outcomeOf(target, options.dryRun, await planner.run(await planner.plan()));
   if (!goesAhead(outcome)) return outcome;
   const guarded = await guardRender(target, { text, objects }, outcome.steps, options);

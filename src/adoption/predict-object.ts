@@ -24,11 +24,17 @@ import { withStatefulSetWork } from './stateful-set.js';
 import type { AdoptionStep, LiveStep } from './step.js';
 
 /** Predicts what Helm does to one object, under --exact and --recreate where those apply. */
-export async function predictObject(planning: Planning, step: AdoptionStep): Promise<AdoptionStep> {
+export async function predictObject(planning: Planning, step: AdoptionStep, runAdopts = false): Promise<AdoptionStep> {
   const { options, overrides, predictor } = planning;
   if (step.state === 'skipped') return step;
-  if (!isPresent(step))
-    return options.route.checksAll ? withPrediction({ ...step, prediction: await predictor.create(step) }) : step;
+  if (!isPresent(step)) {
+    const { checksAll, wholeRelease } = options.route;
+    if (!checksAll && !(wholeRelease && runAdopts)) return step;
+    const prediction = await predictor.create(step);
+    // A post-renderer leaves what is wrong with the chart to Helm, and foresees only what the cluster denies.
+    const failures = prediction.failures.filter(({ cause }) => checksAll || cause === 'denied');
+    return withPrediction({ ...step, prediction: { ...prediction, failures } });
+  }
   const exact = overrides.wantsExact(step, isBeingAdopted(planning, step));
   if (!exact && !needsPrediction(planning, step)) return step;
 

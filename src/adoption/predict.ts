@@ -11,7 +11,8 @@ import {
 } from '../cluster/dry-run.js';
 import { merge } from '../compare/merge.js';
 import { mergePatch } from '../compare/merge-patch.js';
-import { asHelmSends } from '../compare/normalise.js';
+import { asHelmSends, contentOf } from '../compare/normalise.js';
+import type { HelmFailure } from '../compare/prediction.js';
 import {
   effectOf,
   type HelmWrite,
@@ -25,6 +26,7 @@ import { hasCode } from '../kube/api-error.js';
 import { readObject } from '../kube/objects.js';
 import type { Rendered } from '../manifests/objects.js';
 import type { Observed, Present } from '../manifests/observed.js';
+import type { JsonMap } from '../model/json.js';
 import { isEmpty } from '../model/json.js';
 import { CRDS, isCrd, isCustomResource, type LiveObject, qualifiedName } from '../model/kubernetes.js';
 import {
@@ -77,7 +79,13 @@ export class Predictor {
     const { mode, dryRuns } = this.options;
     if (!object.served || !dryRuns) return { failures: [], warnings: [] };
     const method = await mode.actual();
-    const ask = async () => ({ failures: await dryRunCreate(this.client, object, this.desired(object), method) });
+    // Helm applies the chart's own quota first, and that may have more room.
+    const bringsQuota = this.options.render.some(({ kind }) => kind === 'ResourceQuota');
+    const counts = (failure: HelmFailure) =>
+      !(bringsQuota && failure.cause === 'denied' && /quota/.test(failure.detail));
+    const ask = async () => ({
+      failures: (await dryRunCreate(this.client, object, this.desired(object), method)).filter(counts),
+    });
     return this.allowForNewSchema(object, await this.ifPossible({ stamps: false }, ask));
   }
 
@@ -126,7 +134,7 @@ export class Predictor {
     const claims = this.claimChanges(question);
     const answer = await this.ifPossible(question, () => dryRunUpdate(this.client, object, write, claims));
     const { warnings } = answer;
-    const effect = effectOf(write, answer.after);
+    const effect = effectOf(write, answer.after && this.withoutHelmsFormerFields(write, answer.after));
     const adopted = question.stamps || live.metadata.annotations?.[RECORD] !== undefined;
     if (method !== 'client' || !isCustomResource(object) || (this.options.syncs && adopted))
       return { failures: answer.failures, warnings, effect };
@@ -139,6 +147,14 @@ export class Predictor {
     if (isEmpty(patch) || answer.failures.length === 0) return { failures: [], warnings, stale, effect };
     const reply = await dryRun(this.client, object, { type: 'merge', body: patch, query: {}, depth: 'metadata' });
     return { failures: dryRunResult(reply).failures, warnings, stale, effect };
+  }
+
+  /** Going from client-side to server-side, Helm first takes over its own earlier claims, which a dry run cannot imitate. */
+  private withoutHelmsFormerFields(write: HelmWrite, answer: JsonMap): JsonMap {
+    const { ref, method, previous, desired } = write;
+    if (method !== 'server' || !previous || this.options.current?.serverSide !== false) return answer;
+    const rules = { ...mergeRules(write), offline: { builtIn: !isCustomResource(ref) } };
+    return merge(contentOf(ref, answer), contentOf(ref, desired), contentOf(ref, previous), rules);
   }
 
   /** Gives a warning in place of the answer where a dry run cannot be had, and the run does not need one to stamp. */

@@ -1,4 +1,5 @@
 import { refuses } from '../checks/findings.js';
+import type { Cluster } from '../cluster/cluster.js';
 import { unique } from '../model/collections.js';
 import { explain, Failure, Refusal } from '../model/errors.js';
 import { nameOf } from '../model/kubernetes.js';
@@ -7,13 +8,15 @@ import { count, indent } from '../model/text.js';
 import type { Wording } from '../model/wording.js';
 import { STATES, sayReason } from '../ownership/reason.js';
 import { buildReport, countStates, type Result, reportedObject, resultOf } from '../report/build.js';
+import { warningLines } from '../report/text.js';
 import { REPLY_LOST } from '../runner/steps.js';
 import type { FailedCall } from '../task/task.js';
 import { changesOf } from './changes.js';
 import type { DeployOutcome } from './deploy.js';
 import { refusalOf } from './refusal.js';
 import type { AdoptionReport } from './schema.js';
-import { type AdoptionOutcome, type AdoptionStep, type DroppedStep, refusedAmong } from './step.js';
+import type { Planned } from './step.js';
+import { type AdoptionOutcome, type AdoptionStep, type DroppedStep, goesAhead, refusedAmong } from './step.js';
 
 export interface ReportSettings {
   wording: Wording;
@@ -54,9 +57,13 @@ export function adoptionResult(
   });
 }
 
-export function deployResult(outcome: DeployOutcome, wording: Wording): Result<AdoptionReport> {
-  const { helm, steps, cliArgs, dryRun } = outcome;
-  const settings = { wording: { ...wording, deploys: true }, cliArgs, detail: dryRun };
+export function deployResult(
+  outcome: DeployOutcome,
+  wording: Wording,
+  detail = outcome.dryRun,
+): Result<AdoptionReport> {
+  const { helm, steps, cliArgs } = outcome;
+  const settings = { wording: { ...wording, deploys: true }, cliArgs, detail };
   if (!helm || helm.code === 0) return adoptionResult(outcome, settings);
   const said = helm.stderr.slice(Math.max(0, helm.stderr.search(/^Error: /m))).trim();
   const adopted = steps.some(({ state }) => state === 'adopted');
@@ -106,4 +113,9 @@ function failureOf(outcome: AdoptionOutcome, { wording, cliArgs = [] }: ReportSe
     return new Refusal(`${failure.message}\n\n${account}`, `${failure.remedy}\n\n${revert}`);
   const remedy = [failure?.remedy, `Run the same command again to finish. ${revert}`].filter(Boolean).join('\n\n');
   return new Failure(`${failure?.message}\n\n${account}`, remedy, failure);
+}
+
+/** Says the warnings of a plan that is about to run, since afterwards Helm may have done what they warn of. */
+export function announce({ context }: Cluster, planned: Planned): void {
+  if (goesAhead(planned)) context.announce?.(warningLines([...planned.steps, ...planned.dropped].map(adoptedObject)));
 }

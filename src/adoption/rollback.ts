@@ -2,14 +2,14 @@ import type { ChildProcess } from 'node:child_process';
 import { FINDING_CODES } from '../checks/index.js';
 import { helmApplyMode } from '../cluster/apply-mode.js';
 import type { TargetRelease } from '../cluster/cluster.js';
-import { refuseIfBusy } from '../cluster/history.js';
+import { refuseIfBusy, refuseIfRestored, removedApis, repairAdvice, troubleOf } from '../cluster/history.js';
 import { wordingFor } from '../cluster/wording.js';
 import { HelmArguments } from '../helm/arguments.js';
 import { flag } from '../helm/pflag.js';
 import { quote } from '../manifests/edit.js';
 import type { Rendered } from '../manifests/objects.js';
 import { readObjects } from '../manifests/objects.js';
-import { asFailure, Failure, UsageError } from '../model/errors.js';
+import { asFailure, Failure, Refusal, UsageError } from '../model/errors.js';
 import { asList, dig } from '../model/json.js';
 import { keyOf, refOf, someNames, uniqueByKey } from '../model/kubernetes.js';
 import { describeRelease } from '../model/marks.js';
@@ -24,7 +24,7 @@ import { planWithHelm } from './deploy-plan.js';
 import { guardedObjects } from './failure-plan.js';
 import type { PlannerOptions, PlannerSource } from './planning.js';
 import { ROUTES } from './planning.js';
-import { deployResult } from './report.js';
+import { announce, deployResult } from './report.js';
 import type { Planned } from './step.js';
 
 /** A rollback is a deploy whose render is a stored revision, and which Helm shows to no post-renderer. */
@@ -85,6 +85,7 @@ export async function rollBack(
       });
     return helm.code === 0;
   };
+  if (!dryRun && !settings.hidesHelm) announce(cluster, { ...planned, failure });
   const ran = await planner.run({ ...planned, plan, failure }, plan, { runHelm });
   return outcomeOf(target, dryRun, { ...ran, cliArgs: [], helm, revision: revision.number });
 }
@@ -99,6 +100,12 @@ async function revisionToGoBackTo({ cluster, release }: TargetRelease, number: n
       'Check the name and -n.',
     );
   refuseIfBusy(cluster, history);
+  refuseIfRestored(cluster, history);
+  if (history.latest.isDamaged || (await removedApis(cluster, history.latest.objects)).length > 0)
+    throw new Refusal(
+      `Helm cannot roll ${describeRelease(release)} back: ${await troubleOf(cluster, { ...history, deployed: undefined })}`,
+      repairAdvice(cluster, history),
+    );
   const wanted = number || history.latest.number - 1;
   const revision = history.revisions.find((stored) => stored.number === wanted);
   if (revision) return { history, revision };
@@ -196,7 +203,7 @@ export async function rollBackAfterFailure(
 ): Promise<void> {
   const { cluster, release } = target;
   const latest = (await cluster.storage.read(release))?.latest;
-  if (latest?.number === revision && latest.status === 'deployed') return;
+  if (latest?.status === 'deployed') return;
   const args = new HelmArguments(
     ['rollback', release.name],
     upgrade.flags.filter(({ name }) => SHARED_WITH_UPGRADE.includes(name)),

@@ -63,14 +63,11 @@ export async function withStatefulSetWork(planning: Planning, step: LiveStep): P
   );
 }
 
-async function smallClaims({ list, target }: Planning, set: LiveStep, content: JsonMap) {
+async function smallClaims({ list, warn }: Planning, set: LiveStep, content: JsonMap) {
   const templates = claimTemplatesOf(content);
   if (templates.length === 0) return [];
   const claims = await list('v1', 'PersistentVolumeClaim', set.namespace, 'whole');
-  if (!claims)
-    target.cluster.context.warn(
-      `may not list the claims of namespace "${set.namespace}", so their sizes are not checked`,
-    );
+  if (!claims) warn(`may not list the claims of namespace "${set.namespace}", so their sizes are not checked`);
   return (claims ?? []).flatMap((claim) => {
     const storage = templates.find(({ name }) => claim.name.replace(/-\d+$/, '') === `${name}-${set.name}`)?.storage;
     return quantity(dig(claim.live, 'spec', 'resources', 'requests', 'storage')) < quantity(storage)

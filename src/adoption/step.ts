@@ -10,6 +10,7 @@ import { type Classification, classify, type Policy } from '../ownership/classif
 import { ownEntry } from '../ownership/field-claims.js';
 import { type Decision, decided, type State } from '../ownership/reason.js';
 import { releasedManagers, type StampOptions, stamp } from '../ownership/stamp.js';
+import type { Action } from '../plan/action.js';
 import { patchMetadata } from '../plan/action.js';
 import { withLabels } from '../plan/handover.js';
 import { type Step, withWarnings } from '../plan/step.js';
@@ -35,6 +36,8 @@ export type LiveStep = AdoptionStep & Present;
 
 export interface DroppedStep extends DroppedObject, Decision {
   findings: Finding[];
+  /** The write that keeps Helm from deleting it. */
+  keeping?: Action | undefined;
 }
 
 /** The decisions about a release's objects, and the plan that follows from them. */

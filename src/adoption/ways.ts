@@ -48,5 +48,11 @@ function withTrial(step: AdoptionStep, tried: AdoptionStep): AdoptionStep {
   const further = added.map((found) =>
     leadsNowhere && flag ? { ...found, message: `--${flag} is no way: ${found.message}`, cured: true } : found,
   );
-  return blockIfRefused({ ...step, findings: [...known.filter((found) => refuses(found) || !further.some(({ code }) => code === found.code)), ...further] });
+  return blockIfRefused({
+    ...step,
+    findings: [
+      ...known.filter((found) => refuses(found) || !further.some(({ code }) => code === found.code)),
+      ...further,
+    ],
+  });
 }

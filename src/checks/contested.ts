@@ -1,4 +1,5 @@
 import type { ManagerClaim } from '../managers/claims.js';
+import { nameOf } from '../model/kubernetes.js';
 import { describeRelease, RECORD } from '../model/marks.js';
 import { contestants } from '../ownership/protection.js';
 import type { Check } from './check.js';
@@ -13,14 +14,25 @@ export const contested: Check<'contested', Rival> = {
   message(rival) {
     if ('claim' in rival)
       return `${rival.claim.manager.title} ${rival.renewed ? 'has renewed its mark and can' : 'can still'} delete it (${rival.claim.evidence})`;
-    const { release } = rival;
+    const { release, container } = rival;
+    if (container)
+      return `${describeRelease(release)} still has ${nameOf(container)}, and its uninstall deletes that, and this object with it`;
     return rival.asHook
       ? `it is a hook of ${describeRelease(release)}, whose next upgrade recreates it`
       : `${describeRelease(release)} lists it in a stored revision, and so can take it back or delete it; --move-from ${release.namespace}/${release.name} ends that`;
   },
-  remedy(rival, { flag }) {
+  remedy(rival, { flag, ours }) {
     if ('claim' in rival)
       return [{ text: `To make ${rival.claim.manager.title} let go: ${rival.claim.manager.letGo}` }];
+    if (rival.container) {
+      const { release, container } = rival;
+      return [
+        {
+          text: `To take ${nameOf(container)} out of that release, run this first:`,
+          paste: [ours('disown', release.name, nameOf(container), '-n', release.namespace)],
+        },
+      ];
+    }
     const text = `To take it out of the history of ${describeRelease(rival.release)}, add:`;
     return [{ text, paste: [flag('move-from', `${rival.release.namespace}/${rival.release.name}`)] }];
   },

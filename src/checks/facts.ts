@@ -17,8 +17,10 @@ export interface CheckedObject extends Observed, Classification {
   firstWrite: boolean;
   /** It had the release's marks before any deployed revision listed it. */
   preexisting: boolean;
-  /** Other releases whose stored revisions still have it. */
-  listedBy: { release: Release; asHook?: boolean }[];
+  /** Other releases whose stored revisions still have it, or have its Namespace or CRD as the `container`. */
+  listedBy: { release: Release; asHook?: boolean; container?: ObjectRef }[];
+  /** For a CRD in `crds/` that Helm will not apply: the fields in which the live one differs, or none if that is missing. */
+  staleFields?: string[] | undefined;
   prediction?: Prediction | undefined;
   /** A dry run has shown that this flag ends the object's refusal. */
   way?: WayThrough | undefined;
@@ -34,6 +36,7 @@ export interface CheckedObject extends Observed, Classification {
 export interface DroppedObject extends Existing {
   /** Helm deletes it, because it has no `keep`. */
   deleted: boolean;
+  warnings: string[];
 }
 
 /** The objects in a Namespace, or those of the kind that a CRD defines. */
@@ -51,8 +54,14 @@ export interface RunFacts {
   history: History | undefined;
   /** False when the history cannot be read, or the run has no need of it. */
   knowsHistory: boolean;
-  /** The event for which Helm will run hooks. Undefined when it runs none, or the run cannot tell. */
-  hookEvent: 'install' | 'upgrade' | 'rollback' | undefined;
+  /** The events for which Helm may run hooks next. Empty under --no-hooks. */
+  hookEvents: string[];
+  /** Under --strict. */
+  strict: boolean;
+  /** The run promises to change no Secret's value, as a rename does. */
+  keepsSecrets: boolean;
+  /** How to name the chart to Helm. */
+  chartWords: string[];
   /** Helm rendered the objects, and will send them as they are. */
   renderedByHelm: boolean;
   /** False under --no-preflight. */
@@ -77,6 +86,12 @@ export interface RunFacts {
     namespace: string,
     depth: 'metadata' | 'whole',
   ): Promise<Existing[] | undefined>;
+  /** Undefined when it is gone, or may not be read. */
+  read(object: Located): Promise<LiveObject | undefined>;
+  /** The installed releases of a namespace. Undefined when they may not be read. */
+  releasesIn(namespace: string): Promise<History[] | undefined>;
+  /** The release as Helm would store it, without its manifest. It is empty where the run does not know the chart. */
+  storedRelease(): Promise<JsonMap>;
   contentsOf(holder: ObjectRef): Promise<Contents>;
   /** Another release's history. The objects' labels tell where Flux has stored it. */
   historyOf(release: Release, objects: { live: LiveObject | undefined }[]): Promise<History | undefined>;

@@ -9,6 +9,8 @@ export interface Finding {
   details: object;
   /** Another finding's remedy ends this one too, so it needs none of its own. */
   cured?: boolean;
+  /** The flag that has made a refusal of it. */
+  refusedBy?: string;
 }
 
 const checks: readonly Check<FindingCode>[] = CHECKS;

@@ -5,6 +5,7 @@ import { isCustomResource } from '../model/kubernetes.js';
 import { SKIP_CRDS, wayThrough } from './advice.js';
 import type { Advice, Check, Refused } from './check.js';
 import type { CheckedObject, RunFacts, WayThrough } from './facts.js';
+import { exceededQuotas, oversizedRecord } from './helm-limits.js';
 
 export const helmFails: Check<'helm-fails', { failures: HelmFailure[]; way?: WayThrough | undefined }> = {
   code: 'helm-fails',
@@ -17,8 +18,22 @@ export const helmFails: Check<'helm-fails', { failures: HelmFailure[]; way?: Way
     async release(run) {
       const applied = run.objects.filter(({ state }) => state !== 'skipped');
       const object = applied.find(({ state }) => state === 'adoptable') ?? applied[0];
-      const fails = object && run.checksCreated && run.predictsFailures && (await run.helmFlagsContradict());
-      return fails ? [[object, { failures: [{ cause: 'replace-flags' }] }]] : [];
+      if (!object || !run.checksCreated || !run.predictsFailures) return [];
+      // Where nothing is adopted, Helm's own error on its record comes before any change, and needs no run of Helm from us.
+      const adopts = applied.some(({ firstWrite }) => firstWrite);
+      const [contradict, tooLarge, quotas] = await Promise.all([
+        run.helmFlagsContradict(),
+        run.renderedByHelm && (adopts || !run.history || !run.stopsAtConflict) ? oversizedRecord(run) : [],
+        run.renderedByHelm ? exceededQuotas(run) : [],
+      ]);
+      const failures: HelmFailure[] = [...(contradict ? [{ cause: 'replace-flags' } as const] : []), ...tooLarge];
+      return [
+        ...(failures.length > 0 ? [[object, { failures }] as [CheckedObject, { failures: HelmFailure[] }]] : []),
+        ...quotas.map(([exceeding, failure]): [CheckedObject, { failures: HelmFailure[] }] => [
+          exceeding,
+          { failures: [failure] },
+        ]),
+      ];
     },
   },
   message: ({ failures }) => `Helm would fail: ${failures.map(sayFailure).join('; ')}`,
@@ -54,6 +69,10 @@ function adviceOn(cause: HelmFailure['cause'], { objects, each }: Refused): Advi
       return {
         text: 'Take that field out of the template. `kubectl adopt export` writes templates without such fields.',
       };
+    case 'denied':
+      return { text: 'Have the quota raised or the policy changed, or make the chart fit it.' };
+    case 'too-large':
+      return { text: "List in the chart's .helmignore the files that it does not need, or split the chart." };
     case 'replace-flags':
       return { text: "Drop --force-replace, or add Helm's:", paste: ['--server-side=false'] };
     case 'rejected': {

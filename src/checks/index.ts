@@ -5,15 +5,18 @@ import { contested } from './contested.js';
 import { crdOverwrite } from './crd-overwrite.js';
 import { deletion } from './delete.js';
 import { helmFails } from './helm-fails.js';
+import { hookReplaces } from './hook-replaces.js';
 import { leftBehind } from './left-behind.js';
 import { losesAdopted } from './loses-adopted.js';
 import { losesVolume } from './loses-volume.js';
 import { mixedPod } from './mixed-pod.js';
 import { noEndpoints } from './no-endpoints.js';
 import { noRollback } from './no-rollback.js';
+import { otherWarning } from './other-warning.js';
 import { restart } from './restart.js';
 import { secretOverwrite } from './secret-overwrite.js';
 import { selectorMerge } from './selector-merge.js';
+import { staleCrd } from './stale-crd.js';
 import { stalledRollout } from './stalled-rollout.js';
 import { twin } from './twin.js';
 import { unguarded } from './unguarded.js';
@@ -27,6 +30,7 @@ export const CHECKS = [
   containerMerge,
   crdOverwrite,
   losesAdopted,
+  hookReplaces,
   losesVolume,
   abandonsVolume,
   stalledRollout,
@@ -35,12 +39,14 @@ export const CHECKS = [
   noEndpoints,
   unselected,
   mixedPod,
+  staleCrd,
   restart,
   twin,
   leftBehind,
   contested,
   unguarded,
   noRollback,
+  otherWarning,
 ] as const;
 
 export type FindingCode = (typeof CHECKS)[number]['code'];

@@ -1,29 +1,31 @@
 import { controllerOf, holdsOthers, keyOf, type LiveMetadata, someNames } from '../model/kubernetes.js';
-import { describeRelease, HOOK, markedRelease, matchesRelease } from '../model/marks.js';
+import { describeRelease, markedRelease, matchesRelease } from '../model/marks.js';
 import type { ObjectRef, Release } from '../model/refs.js';
 import { isHelmRecord } from '../ownership/generated.js';
 import { isGuarded } from '../ownership/guard.js';
 import { keepRunning } from './advice.js';
 import type { Check, Found } from './check.js';
 import type { CheckedObject, DroppedObject, RunFacts } from './facts.js';
+import { collidingHooks, isAdoptedBeside, runsNow } from './hooks.js';
 
 /** `owner` is set when the object is another release's. */
-type Loss = { by: 'drop' | 'hook'; owner?: Partial<Release> } | { by: 'cascade'; victims: ObjectRef[] };
+type Loss =
+  { by: 'drop' | 'hook'; owner?: Partial<Release> } | { by: 'cascade' | 'hook-cascade'; victims: ObjectRef[] };
 
 export const losesAdopted: Check<'loses-adopted', Loss> = {
   code: 'loses-adopted',
   severity: 'refuse',
-  rule: { rendered: replacedByHook, deleted: lostByDrop },
+  rule: { release: lostToHooks, deleted: lostByDrop },
   message(loss) {
-    if (loss.by === 'cascade')
-      return `the upgrade would delete it, and with it what was adopted or is another release's: ${someNames(loss.victims)}`;
+    if ('victims' in loss)
+      return `${loss.by === 'cascade' ? 'the upgrade' : 'a hook of the same name'} would delete it, and with it what was adopted or is another release's: ${someNames(loss.victims)}`;
     const whose = loss.owner ? `it belongs to ${describeRelease(loss.owner)}` : 'it was adopted';
     return loss.by === 'hook'
       ? `a hook of the same name would delete and recreate it, and ${whose}`
       : `the upgrade would delete it, since it is no longer rendered and has no keep, and ${whose}`;
   },
   remedy: ({ by }, refused) => [
-    by === 'hook'
+    by === 'hook' || by === 'hook-cascade'
       ? { text: 'Give the hook another name in the chart, or leave it out with:', paste: [refused.each('skip')] }
       : keepRunning(refused),
   ],
@@ -43,27 +45,33 @@ export function protectedOwner(
   return isGuarded(ref, metadata, run.history) ? {} : undefined;
 }
 
-/** Helm deletes the live object of a hook's name before it runs the hook. */
-function replacedByHook(hook: CheckedObject, run: RunFacts): Found<Loss>[] {
-  const { hookEvent } = run;
-  const whose = hook.reason.code === 'hook' && hookEvent && hook.live && protectedOwner(hook, hook.live.metadata, run);
-  if (!whose) return [];
-  const events = String(hook.rendered.annotations[HOOK] ?? `pre-${hookEvent}`).split(',');
-  const runsNow = events.some((event) => event.trim().toLowerCase().endsWith(`-${hookEvent}`));
-  return [{ by: 'hook', ...whose, severity: runsNow ? undefined : 'warn' }];
+async function lostToHooks(run: RunFacts): Promise<[CheckedObject, Found<Loss>][]> {
+  const found = collidingHooks(run).map(async (hook): Promise<[CheckedObject, Found<Loss>][]> => {
+    const severity = runsNow(hook, run) ? undefined : 'warn';
+    const whose = protectedOwner(hook, hook.live.metadata, run) ?? (isAdoptedBeside(hook, run) && {});
+    if (whose) return [[hook, { by: 'hook', ...whose, severity }]];
+    const victims = await victimsIn(hook, run);
+    return victims.length > 0 ? [[hook, { by: 'hook-cascade', victims, severity }]] : [];
+  });
+  return (await Promise.all(found)).flat();
 }
 
 async function lostByDrop(object: DroppedObject, run: RunFacts): Promise<Loss[]> {
   const whose = protectedOwner(object, object.live.metadata, run);
   if (whose) return [{ by: 'drop', ...whose }];
+  const victims = await victimsIn(object, run);
+  return victims.length > 0 ? [{ by: 'cascade', victims }] : [];
+}
+
+/** What a Namespace or CRD would take along, of the objects that the release may not delete. */
+async function victimsIn(object: ObjectRef, run: RunFacts): Promise<ObjectRef[]> {
   if (!holdsOthers(object)) return [];
   const adopting = new Set(
     run.objects.filter((other) => other.firstWrite || other.preexisting || other.reason.code === 'left-out').map(keyOf),
   );
   // Controllers copy annotations to what they create, our record and Helm's marks among them.
-  const victims = (await run.contentsOf(object)).objects.filter(
+  return (await run.contentsOf(object)).objects.filter(
     (inner) =>
       adopting.has(keyOf(inner)) || (!controllerOf(inner.metadata) && protectedOwner(inner, inner.metadata, run)),
   );
-  return victims.length > 0 ? [{ by: 'cascade', victims }] : [];
 }

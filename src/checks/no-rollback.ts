@@ -11,7 +11,7 @@ export const noRollback: Check<'no-rollback', Obstacle> = {
   rule: {
     async release(run) {
       const current = currentRevision(run.history);
-      if (!current || run.hookEvent === 'rollback') return [];
+      if (!current) return [];
       const { name, namespace } = run.history?.release ?? run.policy.release;
       const command = run.wording.ours('rollback', name, String(current.number), '-n', namespace);
       const replaced = run.objects.filter((object) => object.replacement && current.copiesOf(object).length > 0);

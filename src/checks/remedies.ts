@@ -1,5 +1,4 @@
 import { groupBy, unique } from '../model/collections.js';
-import { dig } from '../model/json.js';
 import { nameOf } from '../model/kubernetes.js';
 import type { Wording } from '../model/wording.js';
 import type { Refused } from './check.js';
@@ -31,13 +30,12 @@ export function remediesFor(
   );
   return groups.map((same) => {
     const [{ found }] = same;
-    const { code, severity, remedy, allowWhen } = checkOf(found);
+    const { code, remedy, allowWhen } = checkOf(found);
     const refused = refusedOf(unique(same.map(({ step }) => step)));
     const advice = remedy(found.details, refused);
     const allow = same.length > MOST_NAMED ? wording.flag('allow', code) : refused.each('allow', `${code}=`);
-    if ((dig(found.details, 'severity') ?? severity) !== 'refuse')
-      advice.unshift({ text: `This is refused because of --fail-on ${code}.` });
-    if (!advice.some(({ harmless }) => harmless))
+    if (found.refusedBy) advice.unshift({ text: `This is refused because of ${found.refusedBy}.` });
+    if (found.refusedBy || !advice.some(({ harmless }) => harmless))
       advice.push({ text: `To go on all the same${allowWhen ? `, ${allowWhen}` : ''}, add:`, paste: [allow] });
     return advice.flatMap(({ text, paste = [] }) => [text, ...paste.map((line) => `  ${line}`)]).join('\n');
   });

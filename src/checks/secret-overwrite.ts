@@ -2,18 +2,30 @@ import type { Effect } from '../compare/prediction.js';
 import { asMap, dig } from '../model/json.js';
 import { isSecret } from '../model/kubernetes.js';
 import { some } from '../model/text.js';
-import { onAdoption } from './adoption-harm.js';
 import type { Check } from './check.js';
+import { effectOn } from './pod-changes.js';
 
 export interface LostKeys {
   replaced: string[];
   removed: string[];
 }
 
+const CREDENTIAL = /pass|pwd|secret|token|cookie|credential|(?<!tls\.|ca\.)key$/i;
+
 export const secretOverwrite: Check<'secret-overwrite', LostKeys> = {
   code: 'secret-overwrite',
   severity: 'refuse',
-  rule: { rendered: (object, run) => onAdoption(object, (effect) => lostKeys(effect, run.mayLoseFields(object))) },
+  rule: {
+    rendered(object, run) {
+      const effect = effectOn(object);
+      const lost = effect ? lostKeys(effect, run.mayLoseFields(object)) : [];
+      // A Secret with the release's marks and in none of its revisions was restored without them, and is adopted too.
+      if (object.firstWrite || object.preexisting || run.keepsSecrets) return lost;
+      // A chart may keep its configuration in a Secret, and a change of that is no news.
+      const replaced = lost.flatMap((keys) => keys.replaced).filter((key) => CREDENTIAL.test(key));
+      return replaced.length > 0 ? [{ replaced, removed: [], severity: 'warn' }] : [];
+    },
+  },
   message({ replaced, removed }) {
     const losses = [
       replaced.length > 0 && `overwrite the live value of ${some(replaced)}`,

@@ -9,6 +9,9 @@ import { tuneV8 } from './v8-tuning.js';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
+/** The warnings that this process has shown before its report. */
+export const ANNOUNCED = new Set<string>();
+
 /** True for a pipe or a redirected file; false for a terminal and for /dev/null. */
 export function stdinIsPiped(): boolean {
   try {
@@ -44,6 +47,10 @@ export function processContext(say = (line: string) => terminal.err(line)): RunC
     interrupt,
     progress: (text) => terminal.progress(text),
     inform: say,
+    announce: (warnings) => {
+      for (const text of warnings.filter((line) => !ANNOUNCED.has(line))) say(`Warning: ${text}`);
+      for (const text of warnings) ANNOUNCED.add(text);
+    },
     warn: (text) => {
       if (!said.has(text)) say(`Warning: ${text}`);
       said.add(text);

@@ -1,7 +1,8 @@
-import { HELM_FLAGS, type HelmArguments, parseHelmArguments } from '../helm/arguments.js';
+import { HELM_FLAGS, parseHelmArguments } from '../helm/arguments.js';
 import { HELM_CONNECTION_FLAGS, helmConnection } from '../helm/connection.js';
 import { flag, flagWords } from '../helm/pflag.js';
 import { UsageError } from '../model/errors.js';
+import type { JsonMap } from '../model/json.js';
 import { nearest } from '../model/nearest.js';
 import type { OptionsSchema } from '../task/schema.js';
 import { AdoptCommand, type Invocation } from './base.js';
@@ -27,6 +28,14 @@ export abstract class HelmCommand extends AdoptCommand {
     return operands.length > 1;
   }
 
+  protected override operandOptions([release, chart, extra]: string[]): JsonMap {
+    if (chart !== undefined && extra === undefined) return { release, chart };
+    throw new UsageError(
+      `${this.id} needs a release name and a chart; a generated name cannot be stamped`,
+      `Run \`${invokedAs()} ${this.id} RELEASE CHART [HELM FLAGS]\`.`,
+    );
+  }
+
   /** Takes our flags out of the command line. Every other argument is Helm's. */
   protected override async invocation(schema: OptionsSchema): Promise<Invocation> {
     const { verb } = this;
@@ -40,28 +49,24 @@ export abstract class HelmCommand extends AdoptCommand {
     rejectEmpty(all.flags);
     const ours = all.flags.filter(({ name }) => isOurs(name));
     const { flags } = await this.read(flagWords(ours));
-    checkOperands(all, this.id ?? verb, Object.keys(definitions));
+    const known = [...HELM_FLAGS, ...Object.keys(definitions)];
+    const operands = all.positionals.slice(1);
+    // A flag that resembles none of ours may be one of a newer Helm, which will judge it.
+    const typo = all.unknown.find((name) => nearest(name, known) ?? operands.length !== 2);
+    if (typo) throw unknownFlag(typo, known, this.id ?? verb);
     const args = all.omit(...Object.keys(definitions), ...HELM_CONNECTION_FLAGS);
-    const [, release, chart] = args.positionals;
+
     if (!definitions.output) checkMarkdown(args.value('output'), args.dryRun);
     // Helm's own --debug prints values and Secrets, as a dry run does anyway.
     const debug = flags.debug && args.dryRun && !definitions.output ? [flag('debug')] : [];
     return {
-      options: { release, chart, helmArgs: flagWords([...args.flags, ...debug]), ...optionsFromFlags(schema, flags) },
+      options: {
+        ...this.operandOptions(operands),
+        helmArgs: flagWords([...args.flags, ...debug]),
+        ...optionsFromFlags(schema, flags),
+      },
       flags: { output: args.value('output'), ...flags },
       helms: helmConnection(process.env, all),
     };
   }
-}
-
-function checkOperands(args: HelmArguments, command: string, own: string[]): void {
-  const known = [...HELM_FLAGS, ...own];
-  // A flag that resembles none of ours may be one of a newer Helm, which will judge it.
-  const typo = args.unknown.find((flag) => nearest(flag, known) ?? args.positionals.length !== 3);
-  if (typo) throw unknownFlag(typo, known, command);
-  if (args.positionals.length === 3) return;
-  throw new UsageError(
-    `${command} needs a release name and a chart; a generated name cannot be stamped`,
-    `Run \`${invokedAs()} ${command} RELEASE CHART [HELM FLAGS]\`.`,
-  );
 }

@@ -5,7 +5,7 @@ import { asDocument, asJson } from '../report/documents.js';
 import type { CommonReport } from '../report/schema.js';
 import type { Brevity, Views } from '../report/text.js';
 import { checkWritable, writeAtomically } from '../system/files.js';
-import { describeFailure } from './context.js';
+import { ANNOUNCED, describeFailure } from './context.js';
 import { terminal, WORD_COLORS } from './terminal.js';
 
 export interface OutputFlags {
@@ -43,7 +43,9 @@ export async function withReport<T extends Result<CommonReport>>(
 
 /** Warnings, advice and the failure, each followed by an empty line. */
 export function messagesOf<R extends CommonReport>({ report, failure }: Result<R>, views: Views<R>): string {
-  const warnings = [...(views.warnings?.(report) ?? []), ...(report.warnings ?? [])].map((text) => `Warning: ${text}`);
+  const warnings = [...(views.warnings?.(report) ?? []), ...(report.warnings ?? [])]
+    .filter((text) => !ANNOUNCED.has(text))
+    .map((text) => `Warning: ${text}`);
   const messages = [warnings.join('\n'), report.advice, failure && describeFailure(failure)];
   return messages.map((message) => (message ? `${message}\n\n` : '')).join('');
 }

@@ -99,6 +99,8 @@ export const terminal = new Terminal();
 export const WORD_COLORS: Record<string, Color> = {
   adopted: 'green',
   renamed: 'green',
+  repaired: 'green',
+  repairable: 'yellow',
   disowned: 'green',
   locked: 'green',
   unlocked: 'green',

@@ -9,7 +9,8 @@ const MEANT: [verbs: RegExp, command: string][] = [
   [/^(?:plan|preview|template|compare|dry-run)$/, 'diff RELEASE CHART'],
   [/^(?:check|test|validate|lint)$/, 'verify RELEASE'],
   [/^(?:delete|remove|rm|uninstall|release|destroy|forget|orphan|abandon)$/, 'disown RELEASE'],
-  [/^(?:rollback|revert|restore)$/, 'undo RELEASE'],
+  [/^(?:revert|restore)$/, 'undo RELEASE'],
+  [/^(?:fix|mend|recover|unstick)$/, 'repair RELEASE'],
   [/^(?:adopt|import|run|deploy|sync|update|create|add|migrate|move)$/, 'upgrade --install RELEASE CHART'],
   [/^unlock$/, 'lock RELEASE --remove'],
 ];

@@ -6,12 +6,15 @@ import { installedCrdNames } from '../helm/installed-crds.js';
 import type { Flag } from '../helm/pflag.js';
 import { prepareRelay } from '../helm/relay.js';
 import { type Render, renderChart, renderHooks } from '../helm/render.js';
-import { HistoryForbidden } from '../helm/render-error.js';
+import { HISTORY_TROUBLE, HistoryForbidden } from '../helm/render-error.js';
 import type { Rendered } from '../manifests/objects.js';
+import { Failure, UsageError } from '../model/errors.js';
 import { withoutPassword } from '../model/text.js';
 import type { Revision } from '../releases/revision.js';
 import { once } from '../system/async.js';
 import type { Cluster, TargetRelease } from './cluster.js';
+import { historyIfReadable, targetRelease } from './cluster.js';
+import { repairAdvice, troubleOf } from './history.js';
 import type { Source } from './source.js';
 
 /** Helm's in-memory storage starts from a file, and an empty one means no releases. */
@@ -44,14 +47,32 @@ export async function chartSource(
   cluster.context.progress('Rendering the chart');
   // A cluster that is down, hangs or turns us away is found here, within our time limit and in our words.
   await Promise.all([cluster.discovery.find('v1', 'Secret'), prepareRelay(helm)]);
+  const render = await renderChart(helm, request, { ...env, ...(await ourToken(cluster)) }).catch(
+    async (error: unknown) => {
+      throw await withRepairAdvice(cluster, args.positionals[1] ?? '', error);
+    },
+  );
   return {
     origin: 'chart',
-    ...(await renderChart(helm, request, { ...env, ...(await ourToken(cluster)) })),
+    ...render,
+    storedRelease: async () => render.release,
     crds: once(async () => (args.isOn('skip-crds') ? [] : chartCrds(helm, args))),
     confirmCrds: () => installedCrdNames(helm, request),
     skipsHooks: args.isOn('no-hooks'),
     cliArgs: cliArgsOf(args),
   };
+}
+
+async function withRepairAdvice(cluster: Cluster, name: string, error: unknown): Promise<unknown> {
+  if (!(error instanceof Failure) || !HISTORY_TROUBLE.test(error.message)) return error;
+  const history = await historyIfReadable(targetRelease(cluster, name));
+  const trouble = history && (await troubleOf(cluster, history));
+  if (!trouble) return error;
+  const Kind = error instanceof UsageError ? UsageError : Failure;
+  return new Kind(
+    error.message,
+    `The fault is in the release's history: ${trouble}. ${repairAdvice(cluster, history)}`,
+  );
 }
 
 /** The hooks alone of an upgrade from `deployed`. Undefined when only a whole dry run can tell them, or the error. */

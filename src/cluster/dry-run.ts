@@ -78,6 +78,10 @@ export async function dryRunCreate(
 ): Promise<HelmFailure[]> {
   const query: Write['query'] = method === 'server' ? { fieldValidation: 'Strict' } : {};
   const reply = await dryRun(client, object, { type: 'create', body, query, depth: 'metadata' });
+  const isDenied =
+    hasCode(reply, 403) &&
+    /exceeded quota|failed quota|denied (?:the )?request|violates PodSecurity/.test(reply.status?.message ?? '');
+  if (isDenied) return [{ cause: 'denied', detail: reply.detail }];
   return hasCode(reply, 400, 422) ? dryRunResult(reply).failures : [];
 }
 

@@ -1,11 +1,13 @@
+import type { CheckedObject } from '../checks/facts.js';
 import { unlessForbidden } from '../kube/api-error.js';
 import { FLUX_RELEASE_NAMESPACE } from '../managers/flux.js';
-import type { LiveObject } from '../model/kubernetes.js';
+import type { LiveObject, Resource } from '../model/kubernetes.js';
 import { isSameRelease } from '../model/marks.js';
 import type { ObjectRef, Release } from '../model/refs.js';
 import { formerRelease, recordIfReadable } from '../ownership/record.js';
 import { revisionsListing } from '../plan/history.js';
 import type { History } from '../releases/history.js';
+import { containersIn } from '../releases/history.js';
 import { memoized } from '../system/async.js';
 import type { Cluster } from './cluster.js';
 
@@ -30,13 +32,20 @@ export class FormerReleases {
     return undefined;
   }
 
-  /** The release that `owner` took the object from, if its history still has the object and we may read that. */
-  async stillListing(object: ObjectRef & { live: LiveObject }, owner: Release): Promise<Release[]> {
+  /** The release that `owner` took the object from, if it can still delete the object and we may read its history. */
+  async stillListing(
+    object: ObjectRef & { resource?: Resource | undefined; live: LiveObject },
+    owner: Release,
+  ): Promise<CheckedObject['listedBy']> {
     const record = recordIfReadable(object, object.live.metadata);
-    const former = record && formerRelease(record);
-    if (!former || isSameRelease(former, owner)) return [];
-    const history = await this.historyOf(former, [object]).catch(unlessForbidden);
-    return history && revisionsListing(history, [object]).length > 0 ? [former] : [];
+    const release = record && formerRelease(record);
+    if (!release || isSameRelease(release, owner)) return [];
+    const history = await this.historyOf(release, [object]).catch(unlessForbidden);
+    const containers = object.resource ? containersIn(history, { ...object, resource: object.resource }) : [];
+    return [
+      ...(history && revisionsListing(history, [object]).length > 0 ? [{ release }] : []),
+      ...containers.map((container) => ({ release, container })),
+    ];
   }
 
   /** The installed releases of a namespace, or with '' of the cluster. Undefined when we may not read them. */

@@ -28,7 +28,7 @@ export async function observe(target: TargetRelease, source: Objects, depth: Dep
 }
 
 /** One entry for each object, in render order, with its resource and its namespace. Nothing is read yet. */
-export async function locate({ cluster, release }: TargetRelease, source: Objects): Promise<Observed[]> {
+export async function locate({ cluster }: TargetRelease, source: Objects): Promise<Observed[]> {
   cluster.context.progress('Discovering kinds');
   const typeOf = ({ apiVersion, kind }: Rendered) => `${apiVersion} ${kind}`;
   const kinds = await mapLimited(groupBy(source.objects, typeOf), cluster.client.concurrency, async (members) => {
@@ -38,7 +38,7 @@ export async function locate({ cluster, release }: TargetRelease, source: Object
   const entries = source.objects.flatMap((rendered, index) => {
     const kind = byType.get(typeOf(rendered));
     if (!kind) return [];
-    const namespace = kind.resource.namespaced ? (rendered.namespace ?? release.namespace) : '';
+    const namespace = kind.resource.namespaced ? (rendered.namespace ?? cluster.namespace) : '';
     const ref: ObjectRef = { apiVersion: rendered.apiVersion, kind: rendered.kind, namespace, name: rendered.name };
     const key = rendered.generated ? String(index) : `${rendered.hook} ${keyOf(ref)}`;
     return [{ key, object: { ...ref, ...kind, rendered, live: undefined } }];

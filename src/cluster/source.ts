@@ -4,6 +4,7 @@ import { decode } from '../manifests/decode.js';
 import { LIMITS } from '../manifests/limits.js';
 import { type Rendered, readObjects } from '../manifests/objects.js';
 import { UsageError } from '../model/errors.js';
+import type { JsonMap } from '../model/json.js';
 import { describeRelease } from '../model/marks.js';
 import { parseTypeName } from '../model/type-name.js';
 import type { RunContext } from '../system/context.js';
@@ -32,6 +33,8 @@ export interface Source {
   crds?: () => Promise<Rendered[]>;
   /** How to name this source again. `--set` values may be secret, and are left out. */
   cliArgs: string[];
+  /** The release as Helm would store it, with its chart. It may cost a run of Helm. */
+  storedRelease?: () => Promise<JsonMap>;
   /** Helm will install this chart, not upgrade to it. */
   installs?: boolean;
   /** --no-hooks. */

@@ -9,6 +9,8 @@ import PostRender from './post-render.js';
 import Rbac from './rbac.js';
 import Rehearse from './rehearse.js';
 import Rename from './rename.js';
+import Repair from './repair.js';
+import Rollback from './rollback.js';
 import Scan from './scan.js';
 import Setup from './setup.js';
 import Undo from './undo.js';
@@ -29,6 +31,8 @@ export const COMMANDS = {
   'post-render': PostRender,
   verify: Verify,
   lock: Lock,
+  rollback: Rollback,
+  repair: Repair,
   rename: Rename,
   disown: Disown,
   undo: Undo,

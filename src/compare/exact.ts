@@ -1,6 +1,6 @@
 import { asList, asMap, dig, isEmpty, isMap, type JsonMap, toJson, tryParseJson } from '../model/json.js';
 import type { FieldsEntry } from '../model/kubernetes.js';
-import { FIELD_MANAGER } from '../model/marks.js';
+import { FIELD_MANAGER, HELM_FIELD_MANAGER } from '../model/marks.js';
 import { isKubectl, isReleased, managersWhere, union } from '../ownership/field-claims.js';
 import { recordIfReadable, unpackFields } from '../ownership/record.js';
 import { labelBy } from './lists.js';
@@ -32,8 +32,9 @@ export function exactContent(write: HelmWrite, released: string[]): JsonMap {
   const entries = live.metadata.managedFields ?? [];
   const formerAppliers = [...released, ...managersWhere(live.metadata, isKubectl)];
   // A server-side Helm removes what it has claimed and no longer sends.
-const isHelms = ({ manager, operation }: FieldsEntry) => write.method === 'server' && manager === HELM_FIELD_MANAGER && operation === 'Apply';
-const isFormer = (entry: FieldsEntry) => isReleased(entry, formerAppliers) || isHelms(entry);
+  const isHelms = ({ manager, operation }: FieldsEntry) =>
+    write.method === 'server' && manager === HELM_FIELD_MANAGER && operation === 'Apply';
+  const isFormer = (entry: FieldsEntry) => isReleased(entry, formerAppliers) || isHelms(entry);
   // After an earlier stamp, the former applier's claims are in the record.
   const record = recordIfReadable(ref, live.metadata);
   const saved = (record && unpackFields(record)) ?? [];

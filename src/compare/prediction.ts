@@ -37,7 +37,11 @@ export type HelmFailure =
   | { cause: 'field-conflict'; manager: string; fields: string[] }
   /** The template sets a field that only the server may set. */
   | { cause: 'server-field'; field: string }
-  | { cause: 'replace-flags' };
+  | { cause: 'replace-flags' }
+  /** A quota or a policy does not let the object be created. */
+  | { cause: 'denied'; detail: string }
+  /** `largest` names what takes the most room in the release's record. */
+  | { cause: 'too-large'; bytes: number; largest: string[] };
 
 /** What Helm's next run does to one rendered object. */
 export interface Prediction {
@@ -78,7 +82,10 @@ export function isRejected({ failures }: Pick<Prediction, 'failures'>): boolean 
 export function sayFailure(failure: HelmFailure): string {
   switch (failure.cause) {
     case 'rejected':
+    case 'denied':
       return failure.detail;
+    case 'too-large':
+      return `its record would have about ${Math.round(failure.bytes / 1024)} KiB, and may have 1024. The largest parts, packed, are ${failure.largest.join(', ')}`;
     case 'field-conflict':
       return `${failure.fields.join(', ')}: conflict with field manager "${failure.manager}"`;
     case 'server-field':

@@ -85,11 +85,13 @@ export function parseHelmArguments(argv: string[], own: FlagTable = () => undefi
   const parse = (upgrading: boolean) =>
     parseFlags(argv, (spelling, isLetter) => {
       const name = isLetter ? (SHORT[spelling] ?? '') : spelling;
-      // `--server-side` takes a value in `upgrade`, and is a switch in `install`.
+      // `--server-side` takes a value in `upgrade` and `rollback`, and is a switch in `install`.
       const takesValue = WITH_VALUE.has(name) || (upgrading && name === 'server-side');
       return own(spelling, isLetter) ?? (takesValue || SWITCHES.has(name) ? { name, takesValue } : undefined);
     });
   const asUpgrade = parse(true);
-  const { positionals, flags, unknown } = asUpgrade.positionals[0] === 'upgrade' ? asUpgrade : parse(false);
+  const { positionals, flags, unknown } = /^(?:upgrade|rollback)$/.test(asUpgrade.positionals[0] ?? '')
+    ? asUpgrade
+    : parse(false);
   return new HelmArguments(positionals, flags, unknown);
 }

@@ -1,18 +1,10 @@
-import type { ConnectionFlags } from '../kube/connection.js';
 import { Failure, UsageError } from '../model/errors.js';
-import { commandLine } from '../model/text.js';
-import { connectionArgs } from './connection.js';
 
 /** Helm may not list the Secrets or ConfigMaps in which it keeps the release. */
 export class HistoryForbidden extends Failure {}
 
-/** The release that was being rendered, for a remedy that works when pasted. */
-export interface RenderedRelease {
-  release: string;
-  connection: ConnectionFlags;
-  /** HELM_DRIVER. */
-  driver: string | undefined;
-}
+/** Helm's words for a stored history that it cannot start from. */
+export const HISTORY_TROUBLE = /another operation .* is in progress|current release manifest|has no deployed releases/;
 
 const CLUSTER_TROUBLE =
   /cluster unreachable|cluster reachability|query: failed|is forbidden|Unauthorized|could not get (?:server|apiVersions)|another operation|connection refused|dial tcp|timeout|the server /i;
@@ -27,7 +19,7 @@ const QUOTED_VALUES = [
   /(?<=- at '[^']*': ').*?(?=' (?:does not match pattern|is not valid))/gs,
 ];
 
-export function renderError(stderr: string, secrets: (string | undefined)[], subject?: RenderedRelease): Failure {
+export function renderError(stderr: string, secrets: (string | undefined)[]): Failure {
   let text = stderr
     .slice(Math.max(0, stderr.search(/^Error: /m)))
     .replace(/^Error: (?:\w+ FAILED: )?/, '')
@@ -37,36 +29,12 @@ export function renderError(stderr: string, secrets: (string | undefined)[], sub
   if (/query: failed to query with labels: \w+ is forbidden/.test(text)) {
     return new HistoryForbidden(message, "Grant get and list on Secrets in the release's namespace.");
   }
-  if (subject && /^another operation .* is in progress/.test(text)) return new Failure(message, pendingRemedy(subject));
-  if (subject && /current release manifest/.test(text) && /no matches for kind/.test(text))
-    return new Failure(message, removedApiRemedy(subject));
+  if (/current release manifest/.test(text))
+    return new Failure(message, 'The fault is in the stored manifest. See `helm get manifest`.');
   return CLUSTER_TROUBLE.test(text)
     ? new Failure(
         message,
         'Rendering needs what `helm upgrade --install --dry-run=server` needs: make that work first.',
       )
     : new UsageError(message, 'Check the chart, its version and its values.');
-}
-
-function aimedAt({ connection }: RenderedRelease, tool: 'kubectl' | 'helm', ...words: string[]): string {
-  const namespace = connection.namespace ? ['-n', connection.namespace] : [];
-  return commandLine([tool, ...words, ...namespace, ...connectionArgs(connection, tool)]);
-}
-
-/** A first install has nothing to roll back to, and an uninstall would delete its objects. This serves every case. */
-function pendingRemedy(subject: RenderedRelease): string {
-  const selector = `owner=helm,name=${subject.release},status in (pending-install,pending-upgrade,pending-rollback)`;
-  const kind = subject.driver?.startsWith('configmap') ? 'configmap' : 'secret';
-  return (
-    "If no other Helm is at work on this release, one was killed. Delete Helm's record of the unfinished revision,\n" +
-    `which leaves every object as it is, and run this again:\n  ${aimedAt(subject, 'kubectl', 'delete', kind, '-l', selector)}`
-  );
-}
-
-function removedApiRemedy(subject: RenderedRelease): string {
-  return (
-    "The release's stored manifest, not the chart, has a kind that this cluster no longer serves. If its CRD was\n" +
-    'deleted, install that again. If Kubernetes removed the API, update the stored manifest with the Helm plugin\n' +
-    `helm/helm-mapkubeapis:\n  ${aimedAt(subject, 'helm', 'mapkubeapis', subject.release)}`
-  );
 }

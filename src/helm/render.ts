@@ -20,6 +20,8 @@ export interface Render {
   posted: Rendered[];
   /** Helm will install, not upgrade. */
   installs: boolean;
+  /** The release as Helm would store it, but for its manifest. */
+  release: JsonMap;
 }
 
 /**
@@ -41,7 +43,12 @@ export async function renderChart(helm: Helm, request: ChartRequest, env: NodeJS
 
   const release = printedRelease(finished);
   const installs = dig(release, 'info', 'status') !== 'pending-upgrade';
-  return { ...kept, objects: inInstallOrder([...kept.posted, ...hooksOf(release, file)]), installs };
+  return {
+    ...kept,
+    objects: inInstallOrder([...kept.posted, ...hooksOf(release, file)]),
+    installs,
+    release: asMap(release),
+  };
 }
 
 /**
@@ -82,7 +89,5 @@ export function renderFailure(helm: Helm, args: HelmArguments, { code, stderr }:
       'Helm was killed, or did not finish rendering in 10 minutes',
       'Check that it can reach the cluster and the chart.',
     );
-  const { connection, context } = helm;
-  const subject = { release: args.positionals[1] ?? '', connection, driver: context.env.HELM_DRIVER };
-  return renderError(stderr, [token ?? connection.token, args.value('password')], subject);
+  return renderError(stderr, [token ?? helm.connection.token, args.value('password')]);
 }

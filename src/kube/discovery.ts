@@ -35,6 +35,12 @@ export class Discovery {
     return undefined;
   }
 
+  /** Where a kind went whose API was removed. The kinds of `extensions` went to other built-in groups. */
+  async findSuccessor(apiVersion: string, kind: string): Promise<Resource | undefined> {
+    const groups = groupOf(apiVersion) === 'extensions' ? ['apps/v1', 'networking.k8s.io/v1'] : [apiVersion];
+    return (await Promise.all(groups.map((group) => this.findInAnyVersion(group, kind)))).find(Boolean);
+  }
+
   private async servedVersions(group: string): Promise<string[]> {
     if (group === '') return ['v1'];
     return (await this.groups()).find(({ name }) => name === group)?.versions.map((v) => v.groupVersion) ?? [];

@@ -84,8 +84,14 @@ export function ownershipOfMissing(object: Ownership['object'], release: Release
 }
 
 /** A release's own trouble. A pending one may also be at work right now, which its records cannot tell. */
-export function releaseProblem(status: string): 'stuck' | 'failed' | undefined {
-  if (status.startsWith('pending-') || status === 'uninstalling') return 'stuck';
+export function releaseProblem({
+  status,
+  trouble,
+}: {
+  status: string;
+  trouble?: string | undefined;
+}): 'stuck' | 'failed' | undefined {
+  if (trouble || status.startsWith('pending-') || status === 'uninstalling') return 'stuck';
   return status === 'failed' ? 'failed' : undefined;
 }
 

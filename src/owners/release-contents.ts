@@ -1,4 +1,5 @@
 import type { Cluster } from '../cluster/cluster.js';
+import { troubleOf } from '../cluster/history.js';
 import { type Unreadable, unreadable } from '../cluster/inventory.js';
 import { readFormer } from '../cluster/observe.js';
 import { readObject } from '../kube/objects.js';
@@ -11,7 +12,8 @@ import type { LabelTest } from '../model/label-selector.js';
 import { MANAGED_BY } from '../model/marks.js';
 import type { ObjectRef, Release } from '../model/refs.js';
 import { missingGuard } from '../ownership/guard.js';
-import { currentRevision, type History, historyOf } from '../releases/history.js';
+import { isBusy } from '../plan/history.js';
+import { currentRevision, type History, historyOf, withMarksOfCopy } from '../releases/history.js';
 import { Revision } from '../releases/revision.js';
 import { mapLimited } from '../system/async.js';
 import type { ListedBy, Ownership } from './ownership.js';
@@ -26,6 +28,8 @@ export interface ReleaseStatus extends Release {
   updated: string | undefined;
   /** The Secret or ConfigMap of the highest revision. */
   record: ObjectRef;
+  /** What stops Helm, apart from its status. */
+  trouble?: string | undefined;
 }
 
 /** What a release lists, joined with what is live. */
@@ -101,11 +105,12 @@ export async function releaseContents(
   seen: ScannedObjects,
   lookFurther: boolean,
 ): Promise<ReleaseContents> {
-  const { body } = history.latest;
+  const { body, restoredFrom } = history.latest;
   const release: ReleaseStatus = {
     ...statusOf(history),
     // Flux may store a release in one namespace and install it in another, which is the one in its marks.
-    namespace: asText(body.namespace) ?? history.release.namespace,
+    namespace: (!restoredFrom && asText(body.namespace)) || history.release.namespace,
+    trouble: isBusy(history) ? undefined : await troubleOf(cluster, history),
     chart: ['name', 'version'].map((key) => dig(body, 'chart', 'metadata', key)).join('-'),
     updated: asText(dig(body, 'info', 'last_deployed')),
   };
@@ -125,7 +130,17 @@ export async function releaseContents(
   for (const { revision, rendered, ref } of listed) {
     const object = find(seen, ref);
     const gone = absent.get(ref);
+    // What a restored copy lists outside its own namespace is the original's.
+    if (restoredFrom && object?.namespace !== release.namespace && (object || gone?.namespace !== release.namespace))
+      continue;
     if (object) {
+      if (
+        object.marked &&
+        (restoredFrom ||
+          withMarksOfCopy({ ...object, live: { metadata: object.metadata } }, history).live.metadata !==
+            object.metadata)
+      )
+        object.marked = { ...object.marked, namespace: release.namespace };
       const copies = current?.copiesOf({ ...ref, apiVersion: rendered.apiVersion, namespace: object.namespace }) ?? [];
       live.set(object, { release, missingGuard: missingGuard(object, object.metadata, copies, history) });
     } else if (gone && revision === history.deployed)

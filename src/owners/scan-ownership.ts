@@ -1,4 +1,5 @@
 import type { Cluster } from '../cluster/cluster.js';
+import { troubleOf } from '../cluster/history.js';
 import {
   type Inventory,
   type InventoryScope,
@@ -16,6 +17,7 @@ import { isReleaseName } from '../model/marks.js';
 import type { Release } from '../model/refs.js';
 import { count } from '../model/text.js';
 import { isHelmRecord } from '../ownership/generated.js';
+import type { History } from '../releases/history.js';
 import { mapLimited } from '../system/async.js';
 import {
   decideOwnership,
@@ -125,13 +127,15 @@ async function readReleases(
   const histories = historiesOf(records);
   cluster.context.progress(`Reading ${count(histories.length, 'release')}`);
   const found = await mapLimited(histories, RELEASES_AT_ONCE, async (outline): Promise<ReleaseContents | undefined> => {
+    let history: History | undefined;
     try {
-      const history = await withBodies(cluster, outline);
+      history = await withBodies(cluster, outline);
       return history && (await releaseContents(cluster, history, seen, true));
     } catch (error) {
       const { apiVersion, kind, namespace } = outline.latest.record;
       seen.unreadable.push({ ...unreadable(cluster, error, apiVersion, kind, namespace), onlyRecords: true });
-      return { release: statusOf(outline), live: undefined, missing: [] };
+      const trouble = history?.latest.isDamaged ? await troubleOf(cluster, history) : undefined;
+      return { release: { ...statusOf(outline), trouble }, live: undefined, missing: [] };
     }
   });
   // Of a release in both kinds of storage, the one that still lists something counts.

@@ -1,6 +1,8 @@
 import { unique } from '../model/collections.js';
 import type { LiveObject, Located, MetadataPatch } from '../model/kubernetes.js';
+import { locatedOf } from '../model/kubernetes.js';
 import { type Action, patchMetadata } from './action.js';
+import type { CopyMarks } from './plan.js';
 import { type WriteStage, writeStage } from './plan.js';
 
 /** What a run decided about one object. */
@@ -59,4 +61,16 @@ export function stageOf(
 
 export function withWarnings<T extends Pick<Step, 'warnings'>>(step: T, ...warnings: string[]): T {
   return warnings.length > 0 ? { ...step, warnings: unique([...step.warnings, ...warnings]) } : step;
+}
+
+/** For the Deployments among these steps that have at least so many revisions. The controller itself marks the newest. */
+export function copyingMarks(steps: (Located & Pick<Step, 'live'>)[], fromRevision = 1): CopyMarks {
+  const revisionOf = ({ live }: Pick<Step, 'live'>) =>
+    Number(live?.metadata.annotations?.['deployment.kubernetes.io/revision']);
+  const objects = steps.filter((step) => step.kind === 'Deployment' && revisionOf(step) >= fromRevision).map(locatedOf);
+  return {
+    type: 'copy-marks',
+    summary: 'write the same marks, for `kubectl rollout undo`, on the ReplicaSets of',
+    objects,
+  };
 }

@@ -7,11 +7,11 @@ import type { Revision } from './revision.js';
 
 /** What to change in a revision. Every other byte of its body stays, whether or not we know the field. */
 export interface RevisionEdit {
-  release?: Release;
-  manifest?: string;
-  info?: { status: string; description?: string };
+  release?: Release | undefined;
+  manifest?: string | undefined;
+  info?: { status: string; description?: string } | undefined;
   /** Gives a hook's new manifest, or '' to drop the hook. */
-  hook?(manifest: string): string;
+  hook?: ((manifest: string) => string) | undefined;
   /** On the record. Helm drops them when it next writes the revision. */
   annotations?: StringMap | undefined;
 }

@@ -1,5 +1,7 @@
 import { asText } from '../model/json.js';
-import { refOf } from '../model/kubernetes.js';
+import type { LiveObject, Located } from '../model/kubernetes.js';
+import { CRDS, namespaceRef, qualifiedName, refOf } from '../model/kubernetes.js';
+import { markedRelease, RELEASE_NAMESPACE } from '../model/marks.js';
 import type { ObjectRef, Release } from '../model/refs.js';
 import type { Revision } from './revision.js';
 
@@ -50,4 +52,41 @@ export function listedObjects(revisions: Revision[], { hooks = true } = {}): (Ob
       .filter(({ generated }) => !generated)
       .map((object) => ({ ...refOf({ ...object, namespace: revision.namespaceOf(object) }), hook: object.hook })),
   );
+}
+
+/** On each record of a restored copy that `repair` has mended: the namespace of the original. */
+export const RESTORED_FROM = 'kubectl-adopt/restored-from';
+
+/** The objects of a restored copy have the original's marks until Helm next writes them. This gives them as Helm will leave them. */
+export function withMarksOfCopy<T extends ObjectRef & { live: LiveObject | undefined }>(
+  object: T,
+  history: History | undefined,
+): T {
+  if (!history || !object.live || object.namespace !== history.release.namespace) return object;
+  const { name, namespace } = markedRelease(object.live.metadata);
+  if (name !== history.release.name || !namespace || namespace === history.release.namespace) return object;
+  const isCopy = history.revisions.some(
+    ({ record }) => record.live.metadata.annotations?.[RESTORED_FROM] === namespace,
+  );
+  const metadata = {
+    ...object.live.metadata,
+    annotations: { ...object.live.metadata.annotations, [RELEASE_NAMESPACE]: history.release.namespace },
+  };
+  return isCopy ? { ...object, live: { ...object.live, metadata } } : object;
+}
+
+/** The Namespace and the CRD that the release's uninstall would delete, and this object with them. */
+export function containersIn(history: History | undefined, { namespace, resource }: Located): ObjectRef[] {
+  const crd = {
+    apiVersion: CRDS.apiVersion,
+    kind: 'CustomResourceDefinition',
+    namespace: '',
+    name: qualifiedName(resource),
+  };
+  return [refOf(namespaceRef(namespace)), crd].filter((container) => listingIn(history, container) === 'deletable');
+}
+
+/** The revision that an atomic upgrade goes back to. */
+export function lastSuccessIn(history: History | undefined | null): number | undefined {
+  return history?.revisions.find(({ status }) => status === 'deployed' || status === 'superseded')?.number;
 }

@@ -1,4 +1,5 @@
 import { constants, gunzipSync } from 'node:zlib';
+import { FLUX_RELEASE_NAMESPACE } from '../managers/flux.js';
 import { LIMITS } from '../manifests/limits.js';
 import { type Rendered, readObjects } from '../manifests/objects.js';
 import { groupBy } from '../model/collections.js';
@@ -7,6 +8,7 @@ import { asList, asMap, asText, dig, isMap, type JsonMap, tryParseJson } from '.
 import { groupOf, type LiveObject, type Located } from '../model/kubernetes.js';
 import { describeRelease } from '../model/marks.js';
 import type { ObjectRef, Release } from '../model/refs.js';
+import { commandLine } from '../model/text.js';
 
 /** One revision of a release. Its body is decoded when it is first needed. */
 export class Revision {
@@ -43,11 +45,31 @@ export class Revision {
     if (!isMap(body) || !body.name) {
       throw new Failure(
         `Helm's record ${this.record.name} in namespace "${this.record.namespace}" is damaged`,
-        'Check `helm history`. Restore that record from a backup, or delete it; then run this again.',
+        `To mend the history, which saves it first, run:\n  ${commandLine(['kubectl', 'adopt', 'repair', this.release.name, '-n', this.record.namespace])}`,
       );
     }
     this.parsed = body;
     return body;
+  }
+
+  get isDamaged(): boolean {
+    try {
+      return !this.body;
+    } catch (error) {
+      if (error instanceof Failure) return true;
+      throw error;
+    }
+  }
+
+  /**
+   * The namespace of the original, if this record was restored into another one. Flux too stores a release outside its
+   * namespace, and shows that by a label on every object.
+   */
+  get restoredFrom(): string | undefined {
+    const named = asText(this.field('namespace'));
+    if (named === undefined || named === this.record.namespace) return undefined;
+    const byVelero = this.record.live.metadata.labels?.['velero.io/restore-name'];
+    return byVelero || !this.manifest.includes(FLUX_RELEASE_NAMESPACE) ? named : undefined;
   }
 
   get manifest(): string {
@@ -67,9 +89,10 @@ export class Revision {
     return asList(this.field('hooks')).flatMap((hook) => this.read(asText(dig(hook, 'manifest')) ?? ''));
   }
 
-  /** Where an object of its manifest lives, if its kind is namespaced. */
+  /** Where an object of its manifest lives, if its kind is namespaced. A restored record stands for the copies, never the originals. */
   namespaceOf({ namespace }: Rendered): string {
-    return namespace ?? asText(this.field('namespace')) ?? this.release.namespace;
+    const named = namespace ?? asText(this.field('namespace')) ?? this.release.namespace;
+    return named === this.restoredFrom ? this.record.namespace : named;
   }
 
   copiesOf(ref: ObjectRef): Rendered[] {

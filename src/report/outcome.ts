@@ -19,5 +19,6 @@ export interface Outcome<T = Step> {
 }
 
 export function outcomeOf<R extends object>({ cluster, release }: TargetRelease, dryRun: boolean, result: R) {
-  return { release, cluster: cluster.ref, dryRun, ...result };
+  // The marks of a restored copy name another namespace than its own.
+  return { release: { name: release.name, namespace: cluster.namespace }, cluster: cluster.ref, dryRun, ...result };
 }

@@ -97,7 +97,9 @@ export function warningLines(
 ): string[] {
   const all = objects.flatMap((object) => {
     const found = (object.findings ?? []).filter((finding) => isSaid(finding) && shows(finding, object));
-    const texts = [...object.warnings, ...found.map(({ message, code }) => `${message} [${code}]`)];
+    // A finding may say the same as a warning, with its code.
+    const plain = object.warnings.filter((text) => !object.findings?.some(({ message }) => message.startsWith(text)));
+    const texts = [...plain, ...found.map(({ message, code }) => `${message} [${code}]`)];
     return texts.map((text) => ({ object, text }));
   });
   return groupBy(all, ({ text }) => text).map(

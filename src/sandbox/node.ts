@@ -65,8 +65,8 @@ export class SimulatedNodes {
       try {
         const response = await this.plane.request('GET', `/api/v1/${plural}?watch=1&resourceVersion=0`, { signal });
         // The nodes serve others, and must not keep the process alive by themselves.
-response.socket.unref();
-for await (const line of createInterface({ input: response })) {
+        response.socket.unref();
+        for await (const line of createInterface({ input: response })) {
           const { type, object } = JSON.parse(line);
           if (type === 'ADDED' || type === 'MODIFIED') this.retrying(() => handle(object));
         }

@@ -30,6 +30,8 @@ export interface RunContext {
   warn(text: string): void;
   /** Tells the user at once what a run that is killed must have said already, such as where a backup is. */
   inform?: (text: string) => void;
+  /** Shows warnings about objects before the report does, which then does not repeat them. */
+  announce?: ((warnings: string[]) => void) | undefined;
   /** Set under --debug. Never give it a body, a header or a value. */
   debug?: ((text: string) => void) | undefined;
   /** Told how much work lies ahead, where the process is ours to tune. */

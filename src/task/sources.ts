@@ -1,6 +1,7 @@
 /** Turns the shared options into Helm's command line and into the objects of a run. */
 
 import { type Cluster, type TargetRelease, targetRelease } from '../cluster/cluster.js';
+import { asHelmSees } from '../cluster/history.js';
 import { loadSource, type Source } from '../cluster/source.js';
 import { HelmArguments, parseHelmArguments } from '../helm/arguments.js';
 import { HELM_CONNECTION_FLAGS } from '../helm/connection.js';
@@ -42,8 +43,19 @@ export async function openSource(
     );
   const target = targetRelease(cluster, options.release);
   const chartFlags = helmArgumentsOf('upgrade', options).omit(...NOT_FOR_THE_RENDER).flags;
-  return {
-    target,
-    source: await loadSource(target, { chart, text: manifests, files: files ?? [], objects, recursive, chartFlags }),
-  };
+  const source = await loadSource(target, {
+    chart,
+    text: manifests,
+    files: files ?? [],
+    objects,
+    recursive,
+    chartFlags,
+  });
+  if (source.origin === 'manifests') return { target, source };
+  // A stored object of a restored copy may name the original's namespace.
+  const latest = source.origin === 'chart' ? undefined : (await target.history())?.latest;
+  const ownObjects = latest?.restoredFrom
+    ? source.objects.map((object) => ({ ...object, namespace: latest.namespaceOf(object) }))
+    : source.objects;
+  return { target: await asHelmSees(target), source: { ...source, objects: ownObjects } };
 }

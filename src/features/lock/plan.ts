@@ -6,7 +6,7 @@ import { isGuarded } from '../../ownership/guard.js';
 import { isExempt, lockedUids, lockManifests, lockParts } from '../../ownership/lock-policy.js';
 import { type Action, asRead, isApplied } from '../../plan/action.js';
 import { type AwaitLock, type Plan, withoutIdle, writeStage } from '../../plan/plan.js';
-import { type MetadataChange, type MetadataStep, metadataStep } from '../../plan/step.js';
+import { copyingMarks, type MetadataChange, type MetadataStep, metadataStep } from '../../plan/step.js';
 import type { History } from '../../releases/history.js';
 
 /** A summary lists them in this order: the written state, the state that awaits that write, then the others. */
@@ -54,6 +54,11 @@ export function planLock(
     // What is locked stays locked, also once Helm has erased every other trace of its adoption.
     if (listed.has(metadata.uid)) return LOCK_DECISIONS[lock.binding ? 'locked' : 'lockable'];
     if (!isGuarded(object, metadata, history)) return unchanged('was not adopted, or has no guard');
+    if (object.kind === 'Pod' && object.apiVersion === 'v1')
+      return {
+        ...LOCK_DECISIONS.lockable,
+        warnings: ['an eviction passes by admission policies, so draining its node still deletes it'],
+      };
     if (!isExempt(object)) return LOCK_DECISIONS.lockable;
     return unchanged(
       'is of a kind that admission policies do not apply to',
@@ -67,6 +72,8 @@ export function planLock(
   const parts = lockParts(release);
   const manifests = lockManifests(release, members);
   const plan = withoutIdle([
+    // Under the lock, a rollout undo that would change the marks is refused.
+    copyingMarks(members, 2),
     ...(['policy', 'binding'] as const).map((part) =>
       writeStage(`write the lock's ${part}`, converge(parts[part], manifests[part], lock[part])),
     ),

@@ -3,19 +3,22 @@ import { type Cluster, type TargetRelease, targetRelease } from '../../cluster/c
 import { readFormer } from '../../cluster/observe.js';
 import { missingPermissions, type Need, needsOf } from '../../cluster/permissions.js';
 import { wordingFor } from '../../cluster/wording.js';
-import { hasCode } from '../../kube/api-error.js';
+import { hasCode, unlessForbidden } from '../../kube/api-error.js';
 import { readObject } from '../../kube/objects.js';
-import { Failure, UsageError } from '../../model/errors.js';
+import { Failure, Refusal, UsageError } from '../../model/errors.js';
 import type { JsonMap } from '../../model/json.js';
-import { type Existing, refOf, uniqueByKey } from '../../model/kubernetes.js';
+import type { LiveObject } from '../../model/kubernetes.js';
+import { type Existing, qualifiedName, refOf, someNames, uniqueByKey } from '../../model/kubernetes.js';
 import { describeRelease } from '../../model/marks.js';
 import type { ObjectRef } from '../../model/refs.js';
+import { indent } from '../../model/text.js';
 import { lockedUids, lockParts } from '../../ownership/lock-policy.js';
 import { listedObjects } from '../../releases/history.js';
 import { buildReport, countStates } from '../../report/build.js';
 import { type Outcome, outcomeOf } from '../../report/outcome.js';
 import { TABLE_VIEWS } from '../../report/text.js';
 import { runPlan } from '../../runner/run-plan.js';
+import { mapLimited } from '../../system/async.js';
 import type { Task } from '../../task/task.js';
 import { lockOptions } from './options.js';
 import {
@@ -93,6 +96,7 @@ async function lockRelease(
     ...(remove ? [] : members.map((member) => ({ verb: 'delete', target: member }))),
   ];
   const forbidden = (await missingPermissions(cluster, needs)) ?? unreadable;
+  if (remove && !forbidden) await refuseIfCollectable(cluster, planned.steps);
   if (forbidden || dryRun) return end({ forbidden });
 
   const { failure, affected } = await runPlan(cluster, planned.plan);
@@ -103,6 +107,38 @@ async function lockRelease(
     isLockMember(step) ? { ...step, ...LOCK_DECISIONS[lagging.includes(step) ? notYet : done] } : step,
   );
   return end({ steps, lagging });
+}
+
+/** The garbage collector goes on trying to delete an object whose owners are gone, and only the lock stops it. */
+async function refuseIfCollectable(cluster: Cluster, locked: Existing[]): Promise<void> {
+  const isCollectable = async ({ live, namespace }: Existing) => {
+    const owners = live.metadata.ownerReferences ?? [];
+    const found = await readFormer(
+      cluster,
+      owners.map((owner) => refOf({ ...owner, namespace })),
+      'metadata',
+    ).catch(unlessForbidden);
+    const stays = (owner: LiveObject | undefined, index: number) =>
+      owner?.metadata.uid === owners[index]?.uid && !owner?.metadata.deletionTimestamp;
+    return owners.length > 0 && found !== undefined && !found.some((owner, index) => stays(owner.live, index));
+  };
+  const answers = await mapLimited(locked, cluster.client.concurrency, isCollectable);
+  const doomed = locked.filter((_, index) => answers[index]);
+  if (doomed.length === 0) return;
+  const detach = ({ resource, name, namespace }: Existing) =>
+    wordingFor(cluster).command(
+      'kubectl',
+      'patch',
+      `${qualifiedName(resource)}/${name}`,
+      ...(namespace ? ['-n', namespace] : []),
+      '--type=merge',
+      '-p',
+      '{"metadata":{"ownerReferences":null}}',
+    );
+  throw new Refusal(
+    `without the lock, the garbage collector would delete ${someNames(doomed)}, whose owners are gone. Nothing was changed.`,
+    `Remove the ownerReferences first. After the unlock you can delete what you no longer need:\n${indent(doomed.map(detach))}`,
+  );
 }
 
 /** A user who may not read policies can still print one for an administrator. */

@@ -39,7 +39,8 @@ export function sayScanFact(fact: ScanFact, ownership: Ownership): string {
   }
 }
 
-export function sayReleaseProblem({ revision, status, updated }: ReleaseStatus): string {
+export function sayReleaseProblem({ revision, status, updated, trouble }: ReleaseStatus): string {
+  if (trouble) return trouble;
   if (status === 'failed') return `revision ${revision} failed`;
   const since = updated && status !== 'uninstalling' ? ` since ${updated.replace(/\.\d+/, '')}` : '';
   return `revision ${revision} has been ${status}${since}, which blocks upgrades`;
@@ -47,7 +48,7 @@ export function sayReleaseProblem({ revision, status, updated }: ReleaseStatus):
 
 export function problemsOf(outcome: ScanOutcome, wording: Wording): Problem[] {
   const ofReleases = outcome.releases.flatMap((release): Problem[] => {
-    const code = releaseProblem(release.status);
+    const code = releaseProblem(release);
     if (!code) return [];
     return [
       {
@@ -85,13 +86,10 @@ function helmOn({ name, record }: ReleaseStatus, { command }: Wording, verb: str
 }
 
 function releaseStep(release: ReleaseStatus, wording: Wording): NextCommand {
-  const { status, record } = release;
-  if (status === 'failed') return { purpose: 'See why', command: helmOn(release, wording, 'history') };
-  if (status === 'uninstalling')
-    return { purpose: 'Finish the uninstall', command: helmOn(release, wording, 'uninstall') };
+  if (releaseProblem(release) === 'failed') return { purpose: 'See why', command: helmOn(release, wording, 'history') };
   return {
-    purpose: 'If no Helm is at work on it, drop that revision',
-    command: wording.command('kubectl', 'delete', record.kind.toLowerCase(), record.name, '-n', record.namespace),
+    purpose: release.trouble ? 'Mend its history' : 'If no Helm is at work on it, mend its history',
+    command: wording.ours('repair', release.name, '-n', release.record.namespace),
   };
 }
 

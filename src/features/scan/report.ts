@@ -13,7 +13,7 @@ export function scanReport(outcome: ScanOutcome, all = false): ScanReport {
 
   const releases = outcome.releases.map((release): ScanRelease => {
     const { name, revision, status, chart = null, updated = null } = release;
-    const code = releaseProblem(status);
+    const code = releaseProblem(release);
     const findings = code ? [{ code, severity: 'warn' as const, message: sayReleaseProblem(release) }] : [];
     return { name, namespace: release.namespace, revision, status, chart, updated, findings };
   });

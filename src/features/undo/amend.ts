@@ -1,6 +1,7 @@
 import type * as v from 'valibot';
 import { identify, unattributed } from '../../cluster/attribution.js';
 import type { TargetRelease } from '../../cluster/cluster.js';
+import { refuseIfRestored } from '../../cluster/history.js';
 import { blockLocked } from '../../cluster/locks.js';
 import { observe } from '../../cluster/observe.js';
 import { missingPermissions, needsOf } from '../../cluster/permissions.js';
@@ -12,6 +13,7 @@ import type { Attribution } from '../../ownership/record.js';
 import { patchMetadata } from '../../plan/action.js';
 import { eventFor, type Plan, withoutIdle } from '../../plan/plan.js';
 import {
+  copyingMarks,
   hasActions,
   type MetadataChange,
   type MetadataStep,
@@ -47,6 +49,8 @@ export async function amend<S extends string>(
 ): Promise<Outcome<AmendStep<S>>> {
   const { cluster, release } = target;
   const [observed, author] = await Promise.all([observe(target, source, 'metadata'), identify(cluster, reason)]);
+  const history = target.release.namespace === cluster.namespace ? undefined : await target.history();
+  if (history && observed.some(({ namespace }) => namespace !== cluster.namespace)) refuseIfRestored(cluster, history);
   const decide = async (object: Observed): Promise<AmendStep<S>> => {
     if (isSkipped(object)) return metadataStep(object, { state: 'skipped', reason: 'is never adopted' });
     if (!isPresent(object)) return metadataStep(object, { state: 'absent', reason: 'does not exist' });
@@ -65,6 +69,7 @@ export async function amend<S extends string>(
   const plan = withoutIdle([
     stageOf(steps, 'metadata', amendment.summary, { event: eventFor(...amendment.event, release, author.attribution) }),
     stageOf(steps, 'claims', 'give the field claims back, where that is needed', { optional: true }),
+    copyingMarks(steps.filter(hasActions)),
     ...(amendment.afterwards?.(steps.filter(hasActions).map(locatedOf)) ?? []),
   ]);
   const failure =

@@ -1,4 +1,5 @@
 import { contested } from '../../checks/contested.js';
+import type { CheckedObject } from '../../checks/facts.js';
 import { finding } from '../../checks/findings.js';
 import { unguarded } from '../../checks/unguarded.js';
 import { isRollingWorkload, isService } from '../../compare/workloads.js';
@@ -21,7 +22,7 @@ type Subject = Classifiable & {
   inRender: boolean;
   since: SinceCapture | undefined;
   /** The former release, if its history still has the object. */
-  listedBy: Release[];
+  listedBy: CheckedObject['listedBy'];
   /** Under --healthy, what is wrong with what runs behind it. */
   unhealthy: string | undefined;
   /** It is a workload with no replicas, or a Service of such workloads, so it is meant to serve nothing. */
@@ -84,9 +85,7 @@ export function verifyObject(
       warnings.push('is guarded on the live side only: a failed atomic install would delete it');
   }
 
-  const findings = [...rivals, ...subject.listedBy.map((other) => ({ release: other }))].map((rival) =>
-    finding(contested, rival),
-  );
+  const findings = [...rivals, ...subject.listedBy].map((rival) => finding(contested, rival));
   if (missing.length > 0) findings.push(finding(unguarded, { missing }));
   const why = inRender ? sayReason(reason) : 'is in the capture, and no longer rendered';
   return {

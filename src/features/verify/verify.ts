@@ -1,5 +1,6 @@
-import type { TargetRelease } from '../../cluster/cluster.js';
+import type { Cluster, TargetRelease } from '../../cluster/cluster.js';
 import { FormerReleases } from '../../cluster/former-releases.js';
+import { repairAdvice, troubleOf } from '../../cluster/history.js';
 import { observe, readFormer } from '../../cluster/observe.js';
 import type { Source } from '../../cluster/source.js';
 import { isRollingWorkload, isService } from '../../compare/workloads.js';
@@ -8,6 +9,7 @@ import { LIMITS } from '../../manifests/limits.js';
 import { isPresent, isSkipped } from '../../manifests/observed.js';
 import { keyOf, refOf } from '../../model/kubernetes.js';
 import { formerUids } from '../../plan/swap.js';
+import { withMarksOfCopy } from '../../releases/history.js';
 import { resultOf } from '../../report/build.js';
 import { outcomeOf } from '../../report/outcome.js';
 import { warningLines } from '../../report/text.js';
@@ -33,7 +35,11 @@ export const verifyTask: Task<typeof verifyOptions, VerifyReport> = {
         : parseCapture(decode(await readFileBounded(file, 4 * LIMITS.inputBytes), file), file);
     const { target, source } = await openSource(cluster, options);
     const objects = await verifyObjects(target, source, capture, options);
-    return resultOf(verifyReport(outcomeOf(target, true, {}), objects, options));
+    const history = options.anyOwner ? undefined : await target.history();
+    const trouble = history && (await troubleOf(cluster, history));
+    const warning =
+      trouble && `Helm cannot work on this release as it should: ${trouble}. ${repairAdvice(cluster, history)}`;
+    return resultOf(verifyReport(outcomeOf(target, true, {}), objects, options), { warnings: [warning] });
   },
   emptyReport: (call) => verifyReport({ ...call, dryRun: true }, [], {}),
   views: { text: verifyView, warnings: ({ objects }) => warningLines(objects, ({ code }) => code !== 'unguarded') },
@@ -52,7 +58,7 @@ async function verifyObjects(
       `the capture was taken through ${capture.cluster.server}; if that is another cluster, every object shows as recreated`,
     );
   const [observed, history] = await Promise.all([
-    observe(target, source, capture || options.healthy ? 'whole' : 'metadata'),
+    observe(target, await inServedVersions(cluster, source), capture || options.healthy ? 'whole' : 'metadata'),
     options.anyOwner ? undefined : target.history(),
   ]);
   const rendered = new Set(observed.filter((object) => !isSkipped(object)).map(keyOf));
@@ -60,7 +66,7 @@ async function verifyObjects(
     source.origin === 'named' ? [] : (capture?.objects ?? []).filter((object) => !rendered.has(keyOf(object)));
   const former = await readFormer(cluster, unrendered.map(refOf), 'whole');
   const subjects = [
-    ...observed.map((object) => ({ ...object, inRender: true })),
+    ...observed.map((object) => ({ ...withMarksOfCopy(object, history), inRender: true })),
     ...former.map((object) => ({ ...object, rendered: { hook: false, generated: false }, inRender: false })),
   ];
   const formerReleases = new FormerReleases(cluster);
@@ -89,4 +95,16 @@ async function verifyObjects(
     const listedBy = options.anyOwner || !live ? [] : await formerReleases.stillListing({ ...subject, live }, release);
     return verifyObject({ ...subject, since, listedBy, isOff, unhealthy }, release, history, options);
   });
+}
+
+/** A stored manifest may name an API that has been removed since. The object is the same in any version. */
+async function inServedVersions({ discovery }: Cluster, source: Source): Promise<Source> {
+  if (source.origin !== 'stored') return source;
+  const objects = source.objects.map(async (object) => {
+    const resource =
+      (await discovery.find(object.apiVersion, object.kind)) ??
+      (await discovery.findSuccessor(object.apiVersion, object.kind));
+    return resource ? [{ ...object, apiVersion: resource.apiVersion }] : [];
+  });
+  return { ...source, objects: (await Promise.all(objects)).flat() };
 }

@@ -2,13 +2,10 @@ import * as v from 'valibot';
 import type { StoredObject } from '../../../cluster/stored-objects.js';
 import { isEmpty, tryParseJson, without } from '../../../model/json.js';
 import {
-  CRDS,
   type FieldsEntry,
   keyOf,
   type LiveMetadata,
   nameOf,
-  namespaceRef,
-  qualifiedName,
   refOf,
   type StringMap,
 } from '../../../model/kubernetes.js';
@@ -29,7 +26,7 @@ import { claimsKey, ownEntry } from '../../../ownership/field-claims.js';
 import { isGuarded } from '../../../ownership/guard.js';
 import { type AdoptionRecord, type Attribution, recordIfReadable } from '../../../ownership/record.js';
 import type { MetadataChange } from '../../../plan/step.js';
-import { type History, listingIn } from '../../../releases/history.js';
+import { containersIn, type History } from '../../../releases/history.js';
 import { BELONGS, type DisownState, leftAsItIs, MISSING, otherManagers } from '../plan.js';
 
 /** On the records that `disown` rewrites: who did it, and what a rerun needs to finish. */
@@ -79,20 +76,9 @@ export function disownObject(
 }
 
 /** The Namespace or CRD that an uninstall would still delete, and the object with it. `leaving` has the keys of what is disowned. */
-export function containersLeft(
-  { namespace, resource }: StoredObject,
-  history: History | undefined,
-  leaving: Set<string>,
-): string[] {
-  const crd = {
-    apiVersion: CRDS.apiVersion,
-    kind: 'CustomResourceDefinition',
-    namespace: '',
-    name: qualifiedName(resource),
-  };
-  const containers = [namespaceRef(namespace), crd];
-  return containers
-    .filter((container) => !leaving.has(keyOf(container)) && listingIn(history, container) === 'deletable')
+export function containersLeft(object: StoredObject, history: History | undefined, leaving: Set<string>): string[] {
+  return containersIn(history, object)
+    .filter((container) => !leaving.has(keyOf(container)))
     .map(
       (container) =>
         `the release still has ${nameOf(container)}, and deleting that deletes this too: disown it as well`,

@@ -18,8 +18,8 @@ import {
   revisionsListing,
 } from '../../../plan/history.js';
 import { eventFor, type Plan, withoutIdle } from '../../../plan/plan.js';
-import { hasActions, metadataStep, stageOf, withWarnings } from '../../../plan/step.js';
-import { markedName } from '../../../releases/history.js';
+import { copyingMarks, hasActions, metadataStep, stageOf, withWarnings } from '../../../plan/step.js';
+import { markedName, withMarksOfCopy } from '../../../releases/history.js';
 import { buildReport, countStates } from '../../../report/build.js';
 import { type Outcome, outcomeOf } from '../../../report/outcome.js';
 import { TABLE_VIEWS } from '../../../report/text.js';
@@ -70,10 +70,13 @@ async function disownObjects(
 
   const marked = history ? markedName(history) : release;
   const objects = whole ? await storedObjects(cluster, whole) : await findNamed(cluster, history, marked, names);
+  // What a restored copy lists outside its own namespace is the original's.
+  const markedOn = ({ namespace }: StoredObject) =>
+    history?.latest.restoredFrom && namespace !== release.namespace ? release : marked;
   const leaving = new Set(objects.map(keyOf));
   const decide = (object: StoredObject) =>
     withWarnings(
-      metadataStep(object, disownObject(object, marked, history)),
+      metadataStep(object, disownObject(withMarksOfCopy(object, history), markedOn(object), history)),
       ...containersLeft(object, history, leaving),
     );
   const steps = await blockLockedObjects(cluster, objects.map(decide));
@@ -87,7 +90,10 @@ async function disownObjects(
 
   const { attribution } = author;
   const event = eventFor('Disowned', 'Taken out of', release, attribution);
-  let plan: Plan = withoutIdle([stageOf(steps, 'metadata', "remove Helm's marks and the guard", { event })]);
+  let plan: Plan = withoutIdle([
+    stageOf(steps, 'metadata', "remove Helm's marks and the guard", { event }),
+    copyingMarks(steps.filter(hasActions)),
+  ]);
   const file = freePath(wanted);
   if (history && revisions.length > 0) {
     checkWritable(wanted);

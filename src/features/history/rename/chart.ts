@@ -87,6 +87,7 @@ export class RenamedChart {
     const options = {
       ...this.options,
       route: ROUTES.deploy,
+      keepsSecrets: true,
       dryRun: true,
       mode: helmApplyMode(owner, request.args),
     } as const;

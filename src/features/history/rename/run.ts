@@ -3,7 +3,7 @@ import { helmRun } from '../../../adoption/helm-plan.js';
 import { type AdoptionOutcome, goesAhead } from '../../../adoption/step.js';
 import { identify, unattributed } from '../../../cluster/attribution.js';
 import { type Cluster, type TargetRelease, targetRelease } from '../../../cluster/cluster.js';
-import { refuseIfBusy } from '../../../cluster/history.js';
+import { refuseIfBusy, refuseIfRestored } from '../../../cluster/history.js';
 import { missingPermissions, needsOf } from '../../../cluster/permissions.js';
 import { dryRunAction } from '../../../cluster/send.js';
 import { type StoredObject, storedObjects } from '../../../cluster/stored-objects.js';
@@ -17,8 +17,8 @@ import { describeRelease, isSameRelease } from '../../../model/marks.js';
 import type { Release } from '../../../model/refs.js';
 import { confirmHistory, deleteHistory } from '../../../plan/history.js';
 import { eventFor, type WriteStage, withoutIdle } from '../../../plan/plan.js';
-import { hasActions, metadataStep, stageOf } from '../../../plan/step.js';
-import { type History, markedName } from '../../../releases/history.js';
+import { copyingMarks, hasActions, metadataStep, stageOf } from '../../../plan/step.js';
+import { type History, markedName, withMarksOfCopy } from '../../../releases/history.js';
 import { buildReport, countStates } from '../../../report/build.js';
 import { type Outcome, outcomeOf } from '../../../report/outcome.js';
 import { tableView, warningLines } from '../../../report/text.js';
@@ -89,7 +89,8 @@ async function renameRelease(target: TargetRelease, options: RenameRequest, helm
   const chart = upgrade ? await RenamedChart.render(cluster, history, to, upgrade, options) : undefined;
   const objects = await storedObjects(cluster, history);
   const check = chart ? await chart.check(objects) : old && checkStored(history.deployed ?? history.latest, marks);
-  const decide = (object: StoredObject) => blockIfObstructed(metadataStep(object, renameObject(object, marks)), check);
+  const decide = (object: StoredObject) =>
+    blockIfObstructed(metadataStep(object, renameObject(withMarksOfCopy(object, history), marks)), check);
   const steps = await blockLockedObjects(cluster, objects.map(decide));
   const revisions = history.revisions.map(({ number }) => number);
   const outcome: RenameOutcome = outcomeOf(target, dryRun, { steps, to, revisions, cliArgs: chart?.source.cliArgs });
@@ -110,6 +111,7 @@ async function renameRelease(target: TargetRelease, options: RenameRequest, helm
     ...copies,
     ...(old ? [...retireRenamed(old, renaming, attribution), confirmHistory(old)] : []),
     stageOf(steps, 'metadata', "write the new name in Helm's marks", { event }),
+    copyingMarks(steps),
     ...(chart ? [helmRun(chart.request.args)] : []),
     ...(old ? [confirmHistory(old), ...deleteHistory(old)] : []),
   ]);
@@ -153,6 +155,7 @@ async function readBoth(
     );
   }
   refuseIfBusy(cluster, history);
+  refuseIfRestored(cluster, history);
   return { old, renamed, history };
 }
 

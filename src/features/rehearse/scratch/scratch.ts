@@ -72,6 +72,7 @@ export abstract class Scratch {
       progress: () => {},
       warn: () => {},
       inform: undefined,
+      announce: undefined,
     };
   }
 

@@ -1,0 +1,62 @@
+import { contentOf } from '../compare/normalise.js';
+import { asMap, dig } from '../model/json.js';
+import { isClaim, isSecret } from '../model/kubernetes.js';
+import { describeRelease, HOOK, isOwnedBy } from '../model/marks.js';
+import type { Release } from '../model/refs.js';
+import { some } from '../model/text.js';
+import { REPLACED_BY_HOOK } from '../ownership/classify.js';
+import type { Check, Found } from './check.js';
+import type { CheckedObject, RunFacts } from './facts.js';
+import { collidingHooks, isAdoptedBeside, runsNow } from './hooks.js';
+import { protectedOwner } from './loses-adopted.js';
+
+/** `of` is the release whose hook the live object is. `loses` is what would be gone for good. */
+type Replaced = { of?: Release | undefined; loses?: string | undefined };
+
+export const hookReplaces: Check<'hook-replaces', Replaced> = {
+  code: 'hook-replaces',
+  severity: 'warn',
+  rule: {
+    async release(run) {
+      // What is adopted, or marked for another release, has the finding loses-adopted.
+      const hooks = collidingHooks(run).filter(
+        (hook) => !protectedOwner(hook, hook.live.metadata, run) && !isAdoptedBeside(hook, run),
+      );
+      const found = hooks.map(async (hook): Promise<[CheckedObject, Found<Replaced>][]> => {
+        const isHook = hook.live.metadata.annotations?.[HOOK] !== undefined;
+        const of = isHook ? await otherReleaseOf(hook, run) : undefined;
+        if (isHook && !of) return [];
+        const loses = await lossBy(hook, run);
+        const refused = loses && runsNow(hook, run) && !isOwnedBy(hook.live.metadata, run.policy.release);
+        return [[hook, { of, loses, severity: refused ? 'refuse' : undefined }]];
+      });
+      return (await Promise.all(found)).flat();
+    },
+  },
+  message: ({ of, loses }) =>
+    `${of ? `Helm will delete and replace the live object of this name, which is a hook of ${describeRelease(of)}` : REPLACED_BY_HOOK}${loses ? `, and with it ${loses}` : ''}`,
+  remedy: (_, { each }) => [
+    { text: 'Give the hook another name in the chart, or leave it out with:', paste: [each('skip')] },
+  ],
+};
+
+/** Helm puts no marks on a hook. One that no other release has is taken for this release's, which may have been uninstalled. */
+async function otherReleaseOf(hook: CheckedObject, run: RunFacts): Promise<Release | undefined> {
+  if (!run.knowsHistory || run.history?.revisions.some((revision) => !revision.isDamaged && revision.hasHook(hook)))
+    return undefined;
+  const others = (await run.releasesIn(hook.namespace || run.policy.release.namespace)) ?? [];
+  return others.find(
+    ({ release, latest }) => release.name !== run.policy.release.name && !latest.isDamaged && latest.hasHook(hook),
+  )?.release;
+}
+
+async function lossBy(hook: CheckedObject, run: RunFacts): Promise<string | undefined> {
+  if (isClaim(hook)) return 'its volume and data';
+  const live = isSecret(hook) ? await run.read(hook) : undefined;
+  if (!live) return undefined;
+  const next = contentOf(hook, hook.rendered.content()).data;
+  const keys = Object.entries(asMap(live.data))
+    .filter(([key, value]) => value && dig(next, key) !== value)
+    .map(([key]) => key);
+  return keys.length > 0 ? `the value of ${some(keys)}, which may be the only copy` : undefined;
+}

@@ -1,0 +1,38 @@
+import { outputFlags } from '../cli/flags.js';
+import { HelmCommand, helmConnectionFlags } from '../cli/helm-command.js';
+import { flagsOf } from '../cli/option-flags.js';
+import { invokedAs } from '../cli/self.js';
+import { rollbackOptions } from '../features/rollback/options.js';
+import { UsageError } from '../model/errors.js';
+import { isReleaseName } from '../model/marks.js';
+
+export default class Rollback extends HelmCommand {
+  static override group = 'KEEP IT';
+  static override summary = 'Check, run `helm rollback` with the guard, and read the result back';
+  static override description =
+    'Takes every argument of `helm rollback`, and the flags below. It also goes back where plain Helm cannot: across --recreate, and on Helm 3 across a guarded object that the chart dropped.';
+  static override usage = 'rollback RELEASE [REVISION] [HELM FLAGS] [FLAGS]';
+  static override examples = [
+    '<%= config.bin %> rollback web -n shop --dry-run',
+    '<%= config.bin %> rollback web 3 -n shop --wait',
+  ];
+  static override flags = { ...flagsOf(rollbackOptions), ...outputFlags('markdown'), ...helmConnectionFlags };
+  protected verb = 'rollback';
+
+  static override fits([release, revision = '0', extra]: string[]): boolean {
+    return isReleaseName(release) && /^\d+$/.test(revision) && extra === undefined;
+  }
+
+  protected override operandOptions(operands: string[]) {
+    const [release, revision] = operands;
+    if (Rollback.fits(operands)) return { release, revision: revision === undefined ? undefined : Number(revision) };
+    throw new UsageError(
+      'rollback needs a release name, and takes the number of a revision',
+      `Run \`${invokedAs()} ${Rollback.usage}\`.`,
+    );
+  }
+
+  async run() {
+    return this.runTask((await import('../features/rollback/run.js')).rollbackTask);
+  }
+}

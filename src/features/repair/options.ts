@@ -1,0 +1,18 @@
+import * as v from 'valibot';
+import { parseDuration } from '../../model/duration.js';
+import { dryRunOption, releaseEntries } from '../../task/options.js';
+import { nonEmpty, parsedBy, textOption } from '../../task/schema.js';
+
+export const repairOptions = v.strictObject({
+  ...releaseEntries,
+  /** A file that exists is never overwritten. */
+  backup: textOption(
+    { helpValue: 'FILE', summary: 'Where to save the history (default: in your state folder)' },
+    nonEmpty,
+  ),
+  olderThan: textOption(
+    { helpValue: 'DURATION', summary: 'Take an operation for dead when it began so long ago (default: 15m)' },
+    parsedBy(parseDuration),
+  ),
+  dryRun: dryRunOption,
+});

@@ -1,0 +1,142 @@
+import { existsSync } from 'node:fs';
+import type { Cluster } from '../../cluster/cluster.js';
+import { targetRelease } from '../../cluster/cluster.js';
+import { repairCommand } from '../../cluster/history.js';
+import { readFormer } from '../../cluster/observe.js';
+import { missingPermissions, needsOf } from '../../cluster/permissions.js';
+import { wordingFor } from '../../cluster/wording.js';
+import { unlessForbidden } from '../../kube/api-error.js';
+import type { Rendered } from '../../manifests/objects.js';
+import { groupBy } from '../../model/collections.js';
+import { parseDuration } from '../../model/duration.js';
+import { Refusal, UsageError } from '../../model/errors.js';
+import { refOf, uniqueByKey } from '../../model/kubernetes.js';
+import { describeRelease } from '../../model/marks.js';
+import { count } from '../../model/text.js';
+import type { Wording } from '../../model/wording.js';
+import { backUpHistory } from '../../plan/history.js';
+import type { Plan } from '../../plan/plan.js';
+import { withoutIdle, writeStage } from '../../plan/plan.js';
+import type { History } from '../../releases/history.js';
+import { listedObjects } from '../../releases/history.js';
+import { buildReport, countStates, reportedObject, resultOf } from '../../report/build.js';
+import { outcomeOf } from '../../report/outcome.js';
+import { TABLE_VIEWS } from '../../report/text.js';
+import { runPlan } from '../../runner/run-plan.js';
+import { mapLimited } from '../../system/async.js';
+import { defaultBackupPath, freePath } from '../../system/backup-path.js';
+import { checkWritable } from '../../system/files.js';
+import type { Task } from '../../task/task.js';
+import { repairOptions } from './options.js';
+import type { ClusterFacts, Mending } from './plan.js';
+import { lastActivity, planRepair } from './plan.js';
+import type { RepairReport } from './schema.js';
+import { REPAIR_STATES } from './schema.js';
+
+/** Three times Helm's usual --timeout: for the hooks before, the wait, and the hooks after. */
+const DEAD_AFTER = '15m';
+
+export const repairTask: Task<typeof repairOptions, RepairReport> = {
+  options: repairOptions,
+  async run(cluster, { release: name, backup, olderThan = DEAD_AFTER, dryRun = false }) {
+    const target = targetRelease(cluster, name);
+    const { release } = target;
+    if (backup) checkWritable(backup);
+    const history = await cluster.storage.read(release, { uninstalled: true });
+    if (!history)
+      throw new UsageError(
+        `${describeRelease(release)} does not exist on ${cluster.ref.server}`,
+        'Check the name and -n.',
+      );
+    refuseIfRunning(cluster, history, parseDuration(olderThan));
+
+    const mendings = planRepair(history, await factsFor(cluster, history));
+    const file = backup
+      ? freePath(backup)
+      : defaultBackupPath(`${release.namespace}.${name}-history.yaml`, cluster.context.env);
+    const plan = mendings.some(({ action }) => action) ? planOf(history, mendings, file, wordingFor(cluster)) : [];
+    const forbidden = await missingPermissions(cluster, needsOf(plan));
+    const { written = [], failure = forbidden } = dryRun || forbidden ? {} : await runPlan(cluster, plan);
+
+    const objects = mendings.map(({ revision, reasons, action }) => {
+      const state = !action
+        ? 'unchanged'
+        : written.some((write) => write.action === action)
+          ? 'repaired'
+          : 'repairable';
+      const fine = revision.isDamaged ? 'is damaged, and Helm passes over it' : `is ${revision.status}`;
+      return reportedObject({ ...revision.record, state, warnings: [] } as const, reasons.join('; ') || fine);
+    });
+    const report = {
+      ...buildReport(outcomeOf(target, dryRun, { plan }), countStates(REPAIR_STATES, objects), objects),
+      backup: written.length > 0 && existsSync(file) ? file : undefined,
+    };
+    return resultOf(report, { failure, advice: failure ? undefined : adviceAfter(history, plan, dryRun) });
+  },
+  emptyReport: (call) => buildReport(call, countStates(REPAIR_STATES, []), []),
+  views: TABLE_VIEWS,
+};
+
+/** Helm holds no lease, so only time tells a killed run from a slow one. */
+function refuseIfRunning(cluster: Cluster, history: History, limitMs: number): void {
+  const activity = lastActivity(history);
+  const age = activity && Date.now() - activity.at;
+  if (age === undefined || limitMs === 0 || age >= limitMs) return;
+  throw new Refusal(
+    `${describeRelease(history.release)} has been ${activity?.status} for only ${count(Math.max(0, Math.round(age / 1000)), 'second')}, so Helm may still be at work. Nothing was changed.`,
+    `Wait ${count(Math.ceil((limitMs - age) / 60_000), 'minute')}, and run this again. If you know that Helm has ended, run:\n  ${repairCommand(cluster, history)} --older-than 0s`,
+  );
+}
+
+/** The newest record goes last, so that Helm stays stopped, and a rerun is advised, until every other one is mended. */
+function planOf(history: History, mendings: Mending[], file: string, wording: Wording): Plan {
+  const actions = mendings.flatMap(({ action }) => action ?? []);
+  const stages = [actions.slice(1), actions.slice(0, 1)].map((some) =>
+    writeStage('history', some, { summary: 'mend the records' }),
+  );
+  return withoutIdle([backUpHistory(history.revisions, file, wording), ...stages]);
+}
+
+async function factsFor(cluster: Cluster, history: History): Promise<ClusterFacts> {
+  const { discovery } = cluster;
+  const revisions = history.revisions.filter(({ isDamaged }) => !isDamaged);
+  const typeOf = ({ apiVersion, kind }: Rendered) => `${apiVersion} ${kind}`;
+  const types = groupBy(
+    revisions.flatMap((revision) => [...revision.objects, ...revision.hooks]),
+    typeOf,
+  ).map(([first]) => first);
+  // An API that fails to answer is an error here, since we would take its objects out of the history.
+  const successors = await mapLimited(types, cluster.client.concurrency, async (type) => {
+    const isServed = await discovery.find(type.apiVersion, type.kind);
+    return [
+      typeOf(type),
+      isServed ? undefined : ((await discovery.findSuccessor(type.apiVersion, type.kind))?.apiVersion ?? null),
+    ] as const;
+  });
+
+  const copies = revisions.filter(({ restoredFrom }) => restoredFrom);
+  const original = copies[0]?.restoredFrom;
+  const listed = await readFormer(cluster, uniqueByKey(listedObjects(copies, { hooks: false }).map(refOf)), 'metadata');
+  const originalLives =
+    original !== undefined &&
+    (await cluster.storage
+      .read({ ...history.release, namespace: original })
+      .then(Boolean, (error: unknown) => unlessForbidden(error) ?? true));
+  const shared = listed.filter(
+    ({ namespace, live }) => originalLives && namespace !== history.release.namespace && live,
+  );
+  const byType = new Map(successors);
+  return {
+    successorOf: (object) => byType.get(typeOf(object)),
+    isOriginals: (object, revision) =>
+      revision.restoredFrom !== undefined && shared.some((ref) => revision.copiesOf(ref).includes(object)),
+  };
+}
+
+function adviceAfter({ revisions }: History, plan: Plan, dryRun: boolean): string | undefined {
+  if (plan.length === 0) return 'The history needs no repair.';
+  if (dryRun) return undefined;
+  return revisions.every(({ isDamaged }) => isDamaged)
+    ? 'No record could be kept. Deploy the chart with `kubectl adopt upgrade --install`, which takes the live objects as they are.'
+    : 'Helm can work on the release again. No object was changed, so deploy the chart to bring them up to date.';
+}

@@ -1,0 +1,22 @@
+import * as v from 'valibot';
+import { adoptionEntries, recreateOption } from '../../adoption/options.js';
+import { chartEntries, releaseEntries } from '../../task/options.js';
+
+const { from, fromRelease, allow, failOn, strict, reason, guard, preflight } = adoptionEntries;
+
+export const rollbackOptions = v.strictObject({
+  ...releaseEntries,
+  /** By default, and for 0, the one before the latest. */
+  revision: v.optional(v.pipe(v.number(), v.integer('must be a whole number'), v.minValue(0, 'must not be negative'))),
+  helmArgs: chartEntries.helmArgs,
+  dryRun: v.optional(v.boolean()),
+  from,
+  fromRelease,
+  allow,
+  failOn,
+  strict,
+  recreate: recreateOption,
+  reason,
+  guard,
+  preflight,
+});

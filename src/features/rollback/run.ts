@@ -1,0 +1,47 @@
+import { deployResult, emptyAdoptionReport } from '../../adoption/report.js';
+import { rollBack } from '../../adoption/rollback.js';
+import { targetRelease } from '../../cluster/cluster.js';
+import { wordingFor } from '../../cluster/wording.js';
+import { UsageError } from '../../model/errors.js';
+import { diffBody } from '../../report/changes-text.js';
+import { planLines } from '../../report/plan.js';
+import { reviewView } from '../../report/review.js';
+import type { Brevity } from '../../report/text.js';
+import { page, summaryLine, TABLE_VIEWS, tableView } from '../../report/text.js';
+import { helmArgumentsOf } from '../../task/sources.js';
+import type { Task } from '../../task/task.js';
+import { rollbackOptions } from './options.js';
+import type { RollbackReport } from './schema.js';
+
+const FLAGS =
+  `cleanup-on-fail debug dry-run force force-conflicts force-replace history-max no-hooks recreate-pods server-side timeout
+  wait wait-for-jobs burst-limit qps`.split(/\s+/);
+
+export const rollbackTask: Task<typeof rollbackOptions, RollbackReport> = {
+  options: rollbackOptions,
+  async run(cluster, options) {
+    const args = helmArgumentsOf('rollback', options);
+    // Helm would refuse it too, but only after our writes.
+    const stray = args.flags.find(({ name }) => !FLAGS.includes(name));
+    if (stray) throw new UsageError(`helm rollback has no flag --${stray.name}`, 'See `helm rollback --help`.');
+    const outcome = await rollBack(targetRelease(cluster, options.release), options.revision, args, options);
+    const result = deployResult(outcome, wordingFor(cluster), true);
+    const advice = result.failure
+      ? undefined
+      : `${outcome.dryRun ? 'Would roll' : 'Rolled'} back to revision ${outcome.revision}.`;
+    return { ...result, report: { ...result.report, revision: outcome.revision, advice } };
+  },
+  emptyReport: emptyAdoptionReport,
+  views: { ...TABLE_VIEWS, text: rollbackView, markdown: reviewView },
+};
+
+function rollbackView(report: RollbackReport, brevity: Brevity): string {
+  if (brevity === 'quiet') return tableView(report, brevity);
+  const changes = diffBody(report.objects, report.dropped ?? []);
+  const plan = planLines(report).map((line) => `  ${line}`);
+  const body = [
+    ...(changes.length > 0 || report.error ? changes : ['No object changes.']),
+    ...(plan.length > 0 ? ['', 'Plan:', ...plan] : []),
+  ];
+  return page(report, body, summaryLine(report));
+}
