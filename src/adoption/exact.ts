@@ -15,17 +15,14 @@ import { asMap, isEmpty, without } from '../model/json.js';
 import { isCustomResource, locatedOf } from '../model/kubernetes.js';
 import { EDIT_FIELD_MANAGER } from '../model/marks.js';
 import type { ObjectRef } from '../model/refs.js';
-import { some } from '../model/text.js';
+
 import type { Action } from '../plan/action.js';
 import { asRead } from '../plan/action.js';
 import { withHold } from '../plan/hold.js';
 import type { Planning } from './planning.js';
-import { tryCreate } from './recreate.js';
+import { sayExactDrops, tryCreate } from './recreate.js';
 import type { AdoptionStep, LiveStep } from './step.js';
 import { isAdopted, withNotes } from './step.js';
-
-export const sayExactDrops = (fields: string[]) =>
-  `--exact drops these fields, and undo does not bring them back: ${some(fields, 10)}`;
 
 /** What the server says to the object with this content. Undefined when it cannot be asked. */
 async function tryContent({ options, target }: Planning, step: LiveStep, { write, before }: Effect, content: JsonMap) {

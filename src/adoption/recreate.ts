@@ -32,10 +32,13 @@ import { some } from '../model/text.js';
 import { withLabels, withPodLabels } from '../plan/handover.js';
 import { withHold } from '../plan/hold.js';
 import { successorOf } from '../plan/swap.js';
-import { sayExactDrops } from './exact.js';
+
 import type { Planning } from './planning.js';
 import type { LiveStep } from './step.js';
 import { withNotes } from './step.js';
+
+export const sayExactDrops = (fields: string[]) =>
+  `--exact drops these fields, and undo does not bring them back: ${some(fields, 10)}`;
 
 /** What the server would refuse in a new object with this content. */
 export async function tryCreate(

@@ -29,6 +29,9 @@ export abstract class AdoptCommand extends Command {
   /** Set when the command line did not name this command. `usage` is that of the command whose name it has instead. */
   static implied: { usage: string | undefined } | undefined;
 
+  /** The flags that it passes on to Helm, and that `apply` has too. With them a call still fits this command. */
+  static helmFlags: typeof Command.flags = {};
+
   /** Whether these operands are what the command takes. */
   static fits(operands: string[]): boolean {
     // biome-ignore lint/complexity/noThisInStatic: each command has its own arguments.

@@ -7,7 +7,7 @@ import { invokedAs, selfCommand } from './self.js';
 import { terminal } from './terminal.js';
 import { tuneV8 } from './v8-tuning.js';
 
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
 
 /** The warnings that this process has shown before its report. */
 export const ANNOUNCED = new Set<string>();

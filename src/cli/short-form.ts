@@ -17,7 +17,7 @@ export function onlyFitsApply(name: string, argv: string[], { apply, [name]: com
   if (ALWAYS_COMMANDS.includes(name) || !apply || !command) return false;
   const asApply = parseFlags(argv, flagTable(apply.flags));
   if (asApply.unknown.length > 0 || asApply.positionals.length > 1) return false;
-  const { positionals, flags, unknown } = parseFlags(argv, flagTable(command.flags));
+  const { positionals, flags, unknown } = parseFlags(argv, flagTable({ ...command.helmFlags, ...command.flags }));
   const lacksFlag = Object.entries(command.flags).some(
     ([key, { required }]) => required && !flags.some((given) => given.name === key),
   );

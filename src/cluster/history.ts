@@ -26,9 +26,14 @@ export function repairAdvice(cluster: Cluster, history: History): string {
 /** Call this before any write of a run that will edit the history. */
 export function refuseIfBusy(cluster: Cluster, history: History): void {
   if (!isBusy(history)) return;
+  const { name, namespace } = history.release;
+  const leave =
+    history.latest.status === 'uninstalling'
+      ? `\nOr, to remove the release and keep its objects:\n  ${wordingFor(cluster).ours('disown', name, '-n', namespace)}`
+      : '';
   throw new Refusal(
     `${describeRelease(history.release)} is ${history.latest.status}, so its history cannot be edited. Nothing was changed.`,
-    repairAdvice(cluster, history),
+    repairAdvice(cluster, history) + leave,
   );
 }
 

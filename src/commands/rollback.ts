@@ -1,4 +1,5 @@
-import { outputFlags } from '../cli/flags.js';
+import { Flags } from '@oclif/core';
+import { applyMethodFlags, outputFlags } from '../cli/flags.js';
 import { HelmCommand, helmConnectionFlags } from '../cli/helm-command.js';
 import { flagsOf } from '../cli/option-flags.js';
 import { invokedAs } from '../cli/self.js';
@@ -17,6 +18,7 @@ export default class Rollback extends HelmCommand {
     '<%= config.bin %> rollback web 3 -n shop --wait',
   ];
   static override flags = { ...flagsOf(rollbackOptions), ...outputFlags('markdown'), ...helmConnectionFlags };
+  static override helmFlags = { ...applyMethodFlags, 'dry-run': Flags.boolean() };
   protected verb = 'rollback';
 
   static override fits([release, revision = '0', extra]: string[]): boolean {

@@ -10,6 +10,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure } from '../model/errors.js';
 import { toJson } from '../model/json.js';
 import { causeOf } from '../system/files.js';
+import { killAfterOurEnd, removeAfterOurEnd } from '../system/watchdog.js';
 
 export type ProgramFlags = Record<string, string | number | boolean>;
 
@@ -43,6 +44,7 @@ export class ControlPlane {
   readonly caFile: string;
   server = '';
   private readonly processes: ChildProcess[] = [];
+  private readonly watchdogs: (() => void)[] = [];
   private readonly agent = new https.Agent({ keepAlive: true });
   private failure: Failure | undefined;
   private readonly onExit = () => this.kill();
@@ -64,6 +66,7 @@ export class ControlPlane {
 
   async start(): Promise<void> {
     process.once('exit', this.onExit);
+    this.watchdogs.push(removeAfterOurEnd(this.folder));
     const { stock, etcd, apiserver, flags } = this.options;
     const [secure, ...ports] = await freePorts(3);
     // etcd asks nobody who they are. Sockets in our folder keep this machine's other users out.
@@ -131,6 +134,11 @@ export class ControlPlane {
       const lastWords = readFileSync(logFile, 'utf8').trim().split('\n').slice(-5).join('\n');
       this.failure ??= new Failure(`${name} stopped:\n${lastWords}`, `Check ${program}, or use another build of it.`);
     });
+    if (child.pid) {
+      const callOff = killAfterOurEnd(child.pid);
+      child.once('exit', callOff);
+      this.watchdogs.push(callOff);
+    }
     child.unref();
     this.processes.push(child);
     return child;
@@ -168,6 +176,7 @@ export class ControlPlane {
     this.agent.destroy();
     process.off('exit', this.onExit);
     this.processes.length = 0;
+    for (const callOff of this.watchdogs.splice(0)) callOff();
   }
 
   private kill(): void {

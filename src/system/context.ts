@@ -38,4 +38,6 @@ export interface RunContext {
   prepareFor?: (workload: Workload) => Promise<void>;
   /** Runs `cleanUp` when the run ends, however it ends. */
   defer(cleanUp: () => void): void;
+  /** Scratch folders go even after SIGKILL. That costs a process for each, so only a long run asks for it. */
+  cleansUpAfterKill?: boolean;
 }

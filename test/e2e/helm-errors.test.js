@@ -44,7 +44,8 @@ for (const helm of HELMS) {
       const env = { KUBECONFIG: undefined };
       const deploy = ['upgrade', '--install', 'web', user.chart(objects), '--kubeconfig', user.env.KUBECONFIG];
       const { stderr } = await exits(1, user.adopt(deploy, { env }));
-      await ok(user.run('sh', ['-c', /^ *kubectl delete .*/m.exec(stderr)[0]], { env }));
+      const paste = (text) => user.run('sh', ['-c', /^ *kubectl adopt repair .*/m.exec(text)[0]], { env });
+      await ok(paste((await exits(3, paste(stderr))).stderr));
       await ok(user.adopt(deploy, { env }));
       expect(await user.uids(objects)).to.eql(uids);
     });
@@ -67,7 +68,7 @@ for (const helm of HELMS) {
       const { stderr } = await exits(1, user.adopt(['upgrade', 'web', chart]));
       expect(stderr)
         .to.include('policy/v1beta1')
-        .and.include('helm mapkubeapis web')
+        .and.include('kubectl adopt repair web')
         .and.not.include('Check the chart');
     });
   });

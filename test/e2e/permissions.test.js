@@ -96,7 +96,10 @@ describe('permissions', () => {
     const file = user.manifest([...objects, secret('absent')]);
     const { stdout } = await ok(user.adopt(['rbac', 'web', '-f', file, '--service-account', `${other}:adopter`]));
     const rules = parseAllDocuments(stdout).flatMap((document) => document.toJS()?.rules ?? []);
-    expect([...new Set(rules.flatMap(({ verbs }) => verbs))]).to.have.members(['get', 'patch', 'create']);
+    expect([...new Set(rules.flatMap(({ verbs }) => verbs))]).to.have.members(['get', 'patch', 'create', 'list']);
+    expect(rules.filter(({ verbs }) => verbs.includes('list')).flatMap(({ resources }) => resources)).not.to.include(
+      'secrets',
+    );
     expect(JSON.stringify(rules)).not.to.include('*');
     expect(stdout).to.include('Helm itself needs more').and.include('escalate');
     await user.apply(stdout);

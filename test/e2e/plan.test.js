@@ -80,7 +80,8 @@ describe("a dry run's plan", () => {
       secret('db', { annotations: { copy: 'hunter2-new' } }, { password: 'hunter2-live', next: 'hunter2-new' }),
     );
     const { stdout, report } = await ok(user.report(['web', chart, '--exact=secret/db', '--dry-run']));
-    expect(report.plan[0].objects[0].content.data).to.include({ old: null });
+    const patches = report.plan.flatMap((operation) => operation.objects.flatMap(({ content }) => content?.data ?? []));
+    expect(patches).to.eql([{ old: null }]);
     expect(stdout).not.to.match(/hunter2|aHVudGVy/);
   });
 });

@@ -9,6 +9,7 @@ import { exits, ok, until } from '../support/exec.js';
 import { configMap, crd, deployment, grant, installCrd, secret, service, widget } from '../support/objects.js';
 import { faultProxy, serve } from '../support/proxy.js';
 import { afterTest, lastLine, scenario, toYaml } from '../support/scenario.js';
+import { claimTemplate, workload } from '../support/serving.js';
 import { ROOT, tool } from '../support/tools.js';
 
 const PASSWORD = 'hunter2-live';
@@ -132,10 +133,14 @@ describe('rehearse', () => {
       changedFields: ['spec.template.spec.containers[name=app].image'],
     });
     const reactions = report.steps[0].objects.filter(({ generated }) => generated);
-    expect(reactions.map(({ kind, fate }) => `${kind} ${fate}`)).to.eql(['ReplicaSet created', 'Pod created']);
+    expect(reactions.map(({ kind, fate }) => `${kind} ${fate}`)).to.include.members([
+      'ReplicaSet created',
+      'Pod created',
+      'Pod deleted',
+    ]);
     expect(effect(report, 'uninstall', 'new')).to.include({ fate: 'deleted', lost: false });
     expect(effect(report, 'uninstall', 'looked-up')).to.include({ fate: 'kept' });
-    expect(gap(report, 'pod-hooks')).to.eql(['migrate']);
+    expect(gap(report, 'pod-hooks')).to.equal(undefined);
     expect(gap(report, 'admission-webhooks')).to.eql([user.namespace]);
     expect(gap(report, 'controllers')).to.equal(undefined);
     expect(run.stdout).to.include('Not rehearsed:').and.include('operators');
@@ -225,6 +230,41 @@ describe('rehearse', () => {
     running.child.kill('SIGTERM');
     expect((await exits(1, running)).stderr).to.include('interrupted by SIGTERM');
     await expectNothingLeft(user);
+  });
+
+  for (const signal of ['SIGQUIT', 'SIGKILL']) {
+    it(`leaves no server and no folder after ${signal}`, async () => {
+      const user = equip(await scenario());
+      const running = user.adopt(['rehearse', 'web', user.chart(configMap('settings'))]);
+      await until('the servers', async () => (await serversOf(user)).length === 2);
+      running.child.kill(signal);
+      await running;
+      await until('the folders to go', () => readdirSync(user.path('tmp')).length === 0);
+      await expectNothingLeft(user);
+    });
+  }
+
+  it('reports endpoints, pods and volumes, and fails where a Service would have no endpoint @slow', async () => {
+    const user = equip(await scenario(), ['etcd', 'kube-apiserver', 'kube-controller-manager']);
+    const claim = { apiVersion: 'v1', kind: 'PersistentVolumeClaim', ...claimTemplate('data') };
+    const pod = { volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }] };
+    const app = (image, spec) => [
+      claim,
+      service('web'),
+      workload('Deployment', { container: { image }, pod, ...spec }),
+    ];
+    await user.apply(app('app:1'));
+
+    const { steps } = (await ok(user.report(['rehearse', 'web', user.chart(app('app:2'))]))).report;
+    expect(steps[0].services[0]).to.include({ name: 'web', before: 2, after: 2, lost: false });
+    expect(steps[0].services[0].fewest).to.be.above(0);
+    expect([steps[0].pods, steps[0].volumes.map(({ kept }) => kept)]).to.eql([{ kept: 0, replaced: 2 }, [true]]);
+
+    const stops = user.chart(app('app:2', { strategy: { type: 'Recreate', rollingUpdate: null } }));
+    const { stdout } = await exits(4, user.adopt(['rehearse', 'web', stops]));
+    expect(stdout)
+      .to.include('2 before, 0 at the fewest')
+      .and.match(/no container ran/i);
   });
 
   it('names the programs that it lacks, and the command that installs them', async () => {

@@ -120,7 +120,7 @@ describe('rename', () => {
     await ok(user.kubectl(['label', '--overwrite', 'secret/sh.helm.release.v1.old.v1', 'status=pending-install']));
     const { stderr } = await exits(3, user.adopt(['rename', 'old', 'new']));
     expect(audit.writes()).to.eql([]);
-    await ok(paste(user, stderr, /rollback/));
+    await ok(paste(user, stderr, /repair/));
 
     let writes = 0;
     const { env } = await faultProxy(user, async ({ method }) => {
@@ -130,7 +130,7 @@ describe('rename', () => {
     expect((await liveMap(user, 'x')).metadata.annotations[NAME]).to.equal('old');
     await ok(user.adopt(['rename', 'old', 'new']));
     const history = (await records(user, 'new')).map(({ body }) => [body.info.status, body.config]);
-    expect(history.slice(1)).to.eql([
+    expect(history).to.eql([
       ['superseded', undefined],
       ['deployed', { late: 1 }],
     ]);

@@ -25,6 +25,8 @@ const CALLS = {
   verify: ['VerifyReport', 'web', 'chart-1', '--since', 'before.json'],
   lock: ['LockReport', 'web', '--dry-run'],
   unguard: ['UnguardReport', 'web', 'chart-1'],
+  rollback: ['RollbackReport', 'web', '1'],
+  repair: ['RepairReport', 'web'],
   rename: ['RenameReport', 'web', 'shop', 'chart-1'],
   disown: ['DisownReport', 'shop'],
 };

@@ -1,4 +1,4 @@
-import { gunzipSync } from 'node:zlib';
+import { gunzipSync, gzipSync } from 'node:zlib';
 import { ok } from './exec.js';
 import { faultProxy } from './proxy.js';
 import { scenario } from './scenario.js';
@@ -60,4 +60,18 @@ export async function killAfterWrite(user, args, nth) {
   });
   const running = user.adopt([...args, '--concurrency=1'], { env });
   return running;
+}
+
+/** Rewrites the body of one stored revision. `edit` changes the parsed body in place, or gives the record's new data. */
+export async function editRevision(user, number, edit) {
+  const { record, body } = (await records(user, 'web')).find((revision) => revision.body.version === number);
+  const packed = edit(body) ?? gzipSync(JSON.stringify(body)).toString('base64');
+  record.data.release = record.type ? btoa(packed) : packed;
+  record.metadata.labels.status = body.info.status;
+  const path = `/api/v1/namespaces/${user.namespace}/${user.env.HELM_DRIVER ?? 'secret'}s/${record.metadata.name}`;
+  await user.cluster.request('PUT', path, record);
+}
+
+export async function statuses(user) {
+  return (await records(user, 'web')).map(({ body }) => body.info.status);
 }

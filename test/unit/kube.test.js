@@ -1,8 +1,8 @@
 import { expect } from 'chai';
-import { parseDuration } from '../../src/cli/flags.js';
 import { ApiError, describeStatus, isNotFound } from '../../src/kube/api-error.js';
 import { collectionPath } from '../../src/kube/objects.js';
 import { proxyFromEnvironment } from '../../src/kube/proxy.js';
+import { parseDuration } from '../../src/model/duration.js';
 
 describe('the proxy from the environment', () => {
   const table = [

@@ -69,6 +69,7 @@ async function rehearseAdoption(
   const { on, allowPods, keep = false, realSecrets } = adoption;
   const { cluster, release } = target;
   const { context } = cluster;
+  context.cleansUpAfterKill = true;
   const given = helmArgumentsOf('upgrade', adoption);
   if (allowPods && !on)
     throw new UsageError(

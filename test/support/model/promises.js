@@ -30,7 +30,7 @@ export class Model {
       if (this.locked.has(name)) checkLock(change);
       if (change.is?.uid !== change.was.uid) {
         assert(!this.guarded.has(name) || helmMayDelete(change), `${name} was guarded, and is deleted`);
-        assert(isPlainHelm(step) || ['deploy', 'former'].includes(step.do), `${step.do} deleted ${name}`);
+        assert(isPlainHelm(step) || ['deploy', 'former', 'rollback'].includes(step.do), `${step.do} deleted ${name}`);
         this.guarded.delete(name);
         continue;
       }
@@ -46,7 +46,8 @@ export class Model {
 }
 
 const isGuardedDeploy = (step) => step.do === 'move' || (step.do === 'deploy' && step.route !== 'plain');
-const isPlainHelm = (step) => step.route === 'plain' || ['rollback', 'uninstall', 'loseHistory'].includes(step.do);
+const isPlainHelm = (step) =>
+  step.route === 'plain' || (!step.route && ['rollback', 'uninstall', 'loseHistory'].includes(step.do));
 const isInstalled = ({ revisions }) => revisions.length > 0 && revisions.at(-1).status !== 'uninstalled';
 
 function checkLock({ name, was, is }) {
@@ -79,7 +80,7 @@ function beginsGuard({ name, step, result, before, after, was, is }) {
 
 /**
  * A forced replace drops every field that the manifest lacks. So does a client-side rollback of Helm 4 that brings an
- * object back into the release, because it takes the live object for its own last write. Only `upgrade` is still
+ * object back into the release, because it takes the live object for its own last write. Only our own commands are still
  * running afterwards, to put the fields back.
  */
 function helmMayOverwrite({ name, step, after, added }) {
@@ -87,7 +88,7 @@ function helmMayOverwrite({ name, step, after, added }) {
   const rollsBack = step.do === 'rollback' || (step.fails && step.atomic);
   const [left, restored] = after.revisions.slice(-2);
   const bringsBack = rollsBack && added.includes(restored) && restored.lists[name] && !left.lists[name];
-  return after.helm === 4 && bringsBack && restored.clientSide && step.route !== 'upgrade';
+  return after.helm === 4 && bringsBack && restored.clientSide && !['upgrade', 'rollback'].includes(step.route);
 }
 
 function endsGuard(change) {
@@ -102,7 +103,7 @@ function endsGuard(change) {
   const forgotten = !is.remembers && !after.revisions.some(({ lists }) => lists[name]?.marker);
   const reinstalls = step.do === 'deploy' && !isInstalled(before);
   const erases = helmMayOverwrite(change) || reinstalls || step.do === 'loseHistory' || step.do === 'uninstall';
-  return forgotten && isPlainHelm(step) && erases;
+  return forgotten && (step.do === 'kubectl' || (isPlainHelm(step) && erases));
 }
 
 function checkGuard(change) {
@@ -110,7 +111,8 @@ function checkGuard(change) {
   assert(is.liveOnly || helmMayOverwrite(change), `${name} lost its live-only field`);
   const exposed = step.do !== 'rename' && added.some(({ lists }) => lists[name]?.keep === false);
   const plainlyListed = step.route === 'plain' && step.lists.includes(name);
-  assert(is.keep || !was.keep || exposed || plainlyListed, `${name} lost its live keep`);
+  assert(is.keep || !was.keep || exposed || plainlyListed || step.do === 'kubectl', `${name} lost its live keep`);
+  if (step.route === 'rollback') assert(!exposed, `our rollback stored ${name} without keep`);
 
   if (isGuardedDeploy(step) && step.lists.includes(name)) {
     assert(added[0]?.lists[name]?.keep !== false, `a guarded deploy stored ${name} without keep`);

@@ -25,6 +25,8 @@ const STEPS = [
   [6, deploy(guardedRoute, mayDrop)],
   [5, deploy(fc.constant('plain'), mayDrop)],
   [4, step('rollback', { back: fc.integer({ min: 1, max: 4 }), force: sometimes(6) })],
+  [2, step('rollback', { route: fc.constant('rollback'), back: fc.integer({ min: 1, max: 4 }) })],
+  [4, step('kubectl', { erases: fc.constantFrom('annotations', 'metadata', 'keep'), lists: some })],
   [2, step('uninstall', { keepHistory: sometimes(4) })],
   [2, step('adopt', { lists: some })],
   [1, step('undo', { lists: some })],
@@ -60,7 +62,7 @@ class Command {
     if (this.step.do === 'rollback') return state.revisions.length > 1;
     if (this.step.do === 'unlock') return locked.size > 0;
     if (this.step.do === 'former') return state.former !== undefined;
-    return ['deploy', 'adopt', 'undo', 'unguard'].includes(this.step.do) || state.revisions.length > 0;
+    return ['deploy', 'adopt', 'undo', 'unguard', 'kubectl'].includes(this.step.do) || state.revisions.length > 0;
   }
 
   async run(model, world) {

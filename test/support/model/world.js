@@ -66,8 +66,11 @@ class World {
         return this.#deploy(step);
       case 'rollback': {
         const { number } = revisions.at(-1 - step.back) ?? revisions[0];
+        if (step.route) return this.#call('rollback', { revision: number });
         return this.#helm('rollback', release, String(number), ...this.#applyFlags(step));
       }
+      case 'kubectl':
+        return this.#erase(step);
       case 'uninstall':
         return this.#helm('uninstall', release, ...(step.keepHistory ? ['--keep-history'] : []));
       case 'loseHistory':
@@ -87,6 +90,19 @@ class World {
       default:
         return this.#call(step.do, { manifests: toYaml(step.lists.map((name) => ESTATE[name].rendered)) });
     }
+  }
+
+  /** As `kubectl rollout undo`, `kubectl replace` and `kubectl annotate` do. A lock may refuse it. */
+  async #erase({ erases, lists }) {
+    const metadata = {
+      annotations: erases === 'keep' ? { [KEEP]: null } : null,
+      ...(erases === 'metadata' && { labels: null }),
+    };
+    for (const name of lists) {
+      const path = `${ESTATE[name].collection(this.namespace)}/${name}?fieldManager=kubectl`;
+      await this.user.cluster.request('PATCH', path, { metadata }, 'application/merge-patch+json');
+    }
+    return { code: 0, output: '' };
   }
 
   /** The sequence goes on with the new release if that has taken over. */

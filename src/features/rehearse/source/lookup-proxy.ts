@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { ApiError } from '../../../kube/api-error.js';
+import { ApiError, hasCode } from '../../../kube/api-error.js';
 import type { Client } from '../../../kube/client.js';
 import { type JsonMap, toJson } from '../../../model/json.js';
 
@@ -46,6 +46,9 @@ export async function withLookupProxy<T>(
     } catch (error) {
       if (error instanceof ApiError && error.status)
         return status(error.code, error.status.reason, error.status.message);
+      // The server answers for an API that it lacks with a bare 404, which the reader checks against the list of groups.
+      if (hasCode(error, 404) && /^\/apis\/[^/]+\/[^/]+$/.test(url.pathname))
+        return status(404, 'NotFound', 'not found');
       failures.push(error);
       return status(502, 'InternalError', 'the cluster did not answer');
     }
