@@ -1,6 +1,17 @@
 /** Top to bottom: each may import only those after it, so there is no cycle between folders. */
 const LAYERS = `commands cli features adoption owners task report runner cluster sandbox helm kube system`.split(' ');
-const PURE = ['checks', 'plan', 'compare', 'ownership', 'releases', 'manifests', 'managers', 'model'];
+const PURE = [
+  'checks',
+  'plan',
+  'apps',
+  'authored',
+  'compare',
+  'ownership',
+  'releases',
+  'manifests',
+  'managers',
+  'model',
+];
 const ALL = [...LAYERS, ...PURE];
 const inFolders = (names) => `^src/(${names.join('|')})/`;
 /** A feature's `plan.ts`, or the files in its `plan/` folder. */

@@ -21,6 +21,7 @@ const VENDORS = {
   '@kubernetes/client-node': "export { KubeConfig } from '@kubernetes/client-node';",
   ora: "module.exports = require('ora').default;",
   yaml: "module.exports = require('yaml');",
+  tar: "export { extract } from 'tar';",
 };
 const vendorFile = (name) => `./vendor/${name.replace('@', '').replace('/', '-')}.cjs`;
 

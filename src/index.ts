@@ -15,6 +15,7 @@ export * from './features/repair/index.js';
 export * from './features/rollback/index.js';
 export * from './features/scan/index.js';
 export * from './features/undo/index.js';
+export * from './features/values/index.js';
 export * from './features/verify/index.js';
 export { Failure, Refusal, UsageError } from './model/errors.js';
 export type { ClusterRef, ObjectRef, Release } from './model/refs.js';

@@ -127,7 +127,7 @@ export function runFacts(planning: Planning, objects: CheckedObject[], dropped: 
     hookEvents: source.skipsHooks ? [] : events,
     strict: options.strict ?? false,
     keepsSecrets: options.keepsSecrets ?? false,
-    chartWords: source.cliArgs ?? ['CHART'],
+    chartWords: source.origin === 'chart' && source.cliArgs?.length ? source.cliArgs : undefined,
     read: (object) => readObject(cluster.client, object, 'whole').catch(unlessForbidden),
     releasesIn: formerReleases.installedIn,
     storedRelease: async () => (await source.storedRelease?.()) ?? {},

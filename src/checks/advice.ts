@@ -4,7 +4,7 @@ import { isRollingWorkload } from '../compare/workloads.js';
 import { type Located, nameOf, qualifiedName } from '../model/kubernetes.js';
 import { RESOURCE_POLICY } from '../model/marks.js';
 import type { Advice, Refused } from './check.js';
-import type { WayThrough } from './facts.js';
+import type { RunFacts, WayThrough } from './facts.js';
 
 export const SKIP_CRDS: Advice = { text: "To leave the live CRDs as they are, add Helm's:", paste: ['--skip-crds'] };
 
@@ -26,4 +26,24 @@ export function keepRunning({ objects, command }: Refused): Advice {
     return command('kubectl', ...words, ...(namespace ? ['-n', namespace] : []));
   };
   return { text: 'To leave it running, run this first:', paste: objects.map(annotate) };
+}
+
+/** The command that finds the values under which this run's chart renders what is live. Undefined without a chart. */
+export function valuesCommand({ chartWords, wording, policy: { release } }: RunFacts): string | undefined {
+  return (
+    chartWords &&
+    wording.ours('values', release.name, ...chartWords, '-n', release.namespace, '--to', 'live-values.yaml')
+  );
+}
+
+/** A value is better than a recreate, so this comes before every other remedy. */
+export function valuesFirst(command: string | undefined): Advice[] {
+  return command
+    ? [{ text: 'First see whether a value mends this. Run this, and then add -f live-values.yaml:', paste: [command] }]
+    : [];
+}
+
+/** The same for a warning, which prints no remedy. */
+export function sayValuesFirst(command: string | undefined): string {
+  return command ? `. To find the values that keep what is live, run: ${command}` : '';
 }

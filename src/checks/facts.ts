@@ -60,8 +60,8 @@ export interface RunFacts {
   strict: boolean;
   /** The run promises to change no Secret's value, as a rename does. */
   keepsSecrets: boolean;
-  /** How to name the chart to Helm. */
-  chartWords: string[];
+  /** How to name the chart to Helm. Undefined where the run does not know it. */
+  chartWords: string[] | undefined;
   /** Helm rendered the objects, and will send them as they are. */
   renderedByHelm: boolean;
   /** False under --no-preflight. */

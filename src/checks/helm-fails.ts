@@ -2,18 +2,23 @@ import { type HelmFailure, sayFailure } from '../compare/prediction.js';
 import { unique } from '../model/collections.js';
 import { asMap } from '../model/json.js';
 import { isCustomResource } from '../model/kubernetes.js';
-import { SKIP_CRDS, wayThrough } from './advice.js';
+import { SKIP_CRDS, valuesCommand, valuesFirst, wayThrough } from './advice.js';
 import type { Advice, Check, Refused } from './check.js';
 import type { CheckedObject, RunFacts, WayThrough } from './facts.js';
 import { exceededQuotas, oversizedRecord } from './helm-limits.js';
 
-export const helmFails: Check<'helm-fails', { failures: HelmFailure[]; way?: WayThrough | undefined }> = {
+export const helmFails: Check<
+  'helm-fails',
+  { failures: HelmFailure[]; way?: WayThrough | undefined; values?: string | undefined }
+> = {
   code: 'helm-fails',
   severity: 'refuse',
   rule: {
     rendered(object, run) {
       const failures = object.prediction ? [...serverFields(object, run), ...object.prediction.failures] : [];
-      return failures.length > 0 ? [{ failures, way: object.way }] : [];
+      return failures.length > 0
+        ? [{ failures, way: object.way, values: object.firstWrite && object.way ? valuesCommand(run) : undefined }]
+        : [];
     },
     async release(run) {
       const applied = run.objects.filter(({ state }) => state !== 'skipped');
@@ -37,9 +42,9 @@ export const helmFails: Check<'helm-fails', { failures: HelmFailure[]; way?: Way
     },
   },
   message: ({ failures }) => `Helm would fail: ${failures.map(sayFailure).join('; ')}`,
-  remedy({ failures, way }, refused) {
-    const through = way ? [wayThrough(way, refused)] : [];
-    if (through[0]?.harmless) return through;
+  remedy({ failures, way, values }, refused) {
+    const through = way ? [...valuesFirst(values), wayThrough(way, refused)] : [];
+    if (through.some(({ harmless }) => harmless)) return through;
     return [...through, ...unique(failures.map(({ cause }) => cause)).map((cause) => adviceOn(cause, refused))];
   },
   allowWhen: 'where a hook or the chart itself clears the way',

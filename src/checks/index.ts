@@ -4,6 +4,7 @@ import { containerMerge } from './container-merge.js';
 import { contested } from './contested.js';
 import { crdOverwrite } from './crd-overwrite.js';
 import { deletion } from './delete.js';
+import { downgrade } from './downgrade.js';
 import { helmFails } from './helm-fails.js';
 import { hookReplaces } from './hook-replaces.js';
 import { leftBehind } from './left-behind.js';
@@ -38,6 +39,7 @@ export const CHECKS = [
   deletion,
   noEndpoints,
   unselected,
+  downgrade,
   mixedPod,
   staleCrd,
   restart,

@@ -1,25 +1,42 @@
+import { APP_KINDS, membersAround } from '../apps/members.js';
+import { referencesOf } from '../apps/references.js';
+import { isService, isStatefulSet, isWorkload } from '../compare/workloads.js';
 import { claimsOn } from '../managers/claims.js';
 import { type Manager, writesAs } from '../managers/manager.js';
 import { unique } from '../model/collections.js';
-import { keyOf, type LiveMetadata, namespaceRef, refOf, someNames } from '../model/kubernetes.js';
-import { describeRelease, RELEASE_NAME } from '../model/marks.js';
+import {
+  isClaim,
+  isCrd,
+  isSecret,
+  keyOf,
+  type LiveMetadata,
+  namespaceRef,
+  refOf,
+  someNames,
+} from '../model/kubernetes.js';
+import { describeRelease, HOOK, RELEASE_NAME } from '../model/marks.js';
 import type { ObjectRef, Release } from '../model/refs.js';
 import { count } from '../model/text.js';
-import { namedManagers, namedRelease } from '../ownership/classify.js';
+import { namedManagers, namedRelease, ownerOf } from '../ownership/classify.js';
+import { isGenerated, isHelmRecord } from '../ownership/generated.js';
 import { recordIfReadable } from '../ownership/record.js';
+import { sayValuesFirst, valuesCommand, valuesFirst } from './advice.js';
 import type { Check } from './check.js';
 import type { CheckedObject, RunFacts } from './facts.js';
 
 export interface LeftBehind {
-  /** A release, or a manager's title. */
-  owner: Release | string;
+  /** A release, or a manager's title. Undefined for objects that nobody owns. */
+  owner: Release | string | undefined;
+  values?: string | undefined;
   objects: ObjectRef[];
   /** False when the owner has none of the rendered objects. */
   matches: boolean;
 }
 type Finds = Promise<[CheckedObject, LeftBehind][]>;
 
-/** The finding stands on the first object that is taken from each owner that the user named. */
+const MOST_NAMED = 50;
+
+/** The finding stands on the first object that is taken from each owner that the user named, or from nobody. */
 export const leftBehind: Check<'left-behind', LeftBehind> = {
   code: 'left-behind',
   severity: 'warn',
@@ -29,11 +46,14 @@ export const leftBehind: Check<'left-behind', LeftBehind> = {
       const found = await Promise.all([
         ...run.policy.fromReleases.map((release) => ofRelease(run, release)),
         ...namedManagers(run.policy).map((manager) => ofManager(run, manager)),
+        ofNobody(run),
       ]);
       return found.flat();
     },
   },
-  message({ owner, objects, matches }) {
+  message({ owner, objects, matches, values }) {
+    if (!owner)
+      return `its app has ${count(objects.length, 'more object')} that nobody owns and this render lacks: ${someNames(objects, MOST_NAMED)}${sayValuesFirst(values)}`;
     const name = typeof owner === 'string' ? owner : describeRelease(owner);
     const rest =
       objects.length > 0 && `has ${count(objects.length, 'object')} that this render lacks: ${someNames(objects)}`;
@@ -41,7 +61,8 @@ export const leftBehind: Check<'left-behind', LeftBehind> = {
       ? `${name} also ${rest}`
       : `${name} is named as the former owner, but has none of the rendered objects${rest ? `; it ${rest}` : ''}`;
   },
-  remedy: ({ matches }) => [
+  remedy: ({ matches, values }) => [
+    ...valuesFirst(values),
     {
       text: matches
         ? 'Add those objects to the chart, or delete them if the app no longer needs them.'
@@ -96,4 +117,49 @@ async function ofManager({ objects: all, policy, contentsOf }: RunFacts, manager
     .filter(({ kind }) => !/^(?:Endpoints|EndpointSlice|ReplicaSet|ControllerRevision|Pod)$/.test(kind))
     .filter((object) => evidence.includes(evidenceOn(object, object.metadata) ?? 'none'));
   return objects.length > 0 ? [[anchor, { owner: manager.title, objects, matches: true }]] : [];
+}
+
+/** The rest of the adopted app. A kind that may not be listed is passed over. */
+async function ofNobody(run: RunFacts): Finds {
+  const adopted = run.objects.filter(({ state, firstWrite }) => firstWrite && state !== 'conflict');
+  const anchor = adopted.find(isWorkload) ?? adopted.find(isService);
+  if (!anchor || !run.renderedByHelm) return [];
+  const namespaces = unique(adopted.map(({ namespace }) => namespace).filter(Boolean));
+  const lists = APP_KINDS.flatMap(({ apiVersion, kind, depth, namespaced }) =>
+    (namespaced ? namespaces : ['']).map((namespace) => run.list(apiVersion, kind, namespace, depth)),
+  );
+  const live = (await Promise.all(lists))
+    .flatMap((found) => found ?? [])
+    .filter((object) => !isGenerated(object, object.live.metadata));
+  const rendered = new Set(run.objects.map(keyOf));
+  const members = membersAround(
+    live.filter((object) => rendered.has(keyOf(object))),
+    live,
+  );
+  // A chart is often meant to use a Secret or a claim that it does not hold.
+  const used = new Set(
+    run.objects
+      .flatMap((object) =>
+        object.kind === 'ConfigMap' || isCrd(object) ? [] : referencesOf(object, object.rendered.content()),
+      )
+      .filter((ref) => isSecret(ref) || isClaim(ref))
+      .map(keyOf),
+  );
+  const objects = members.filter((object) => {
+    const { metadata } = object.live;
+    const isKept =
+      used.has(keyOf(object)) || isClaimOfSet(object, run.objects) || metadata.annotations?.[HOOK] !== undefined;
+    return (
+      !isKept && !metadata.deletionTimestamp && ownerOf(object, metadata) === null && !isHelmRecord(object, metadata)
+    );
+  });
+  return objects.length > 0
+    ? [[anchor, { owner: undefined, objects: objects.map(refOf), matches: true, values: valuesCommand(run) }]]
+    : [];
+}
+
+function isClaimOfSet(ref: ObjectRef, objects: ObjectRef[]): boolean {
+  return (
+    isClaim(ref) && objects.some((set) => isStatefulSet(set) && ref.name.replace(/-\d+$/, '').endsWith(`-${set.name}`))
+  );
 }

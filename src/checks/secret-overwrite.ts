@@ -1,6 +1,7 @@
 import type { Effect } from '../compare/prediction.js';
 import { asMap, dig } from '../model/json.js';
 import { isSecret } from '../model/kubernetes.js';
+import { isCredentialName } from '../model/secrets.js';
 import { some } from '../model/text.js';
 import type { Check } from './check.js';
 import { effectOn } from './pod-changes.js';
@@ -9,8 +10,6 @@ export interface LostKeys {
   replaced: string[];
   removed: string[];
 }
-
-const CREDENTIAL = /pass|pwd|secret|token|cookie|credential|(?<!tls\.|ca\.)key$/i;
 
 export const secretOverwrite: Check<'secret-overwrite', LostKeys> = {
   code: 'secret-overwrite',
@@ -22,7 +21,7 @@ export const secretOverwrite: Check<'secret-overwrite', LostKeys> = {
       // A Secret with the release's marks and in none of its revisions was restored without them, and is adopted too.
       if (object.firstWrite || object.preexisting || run.keepsSecrets) return lost;
       // A chart may keep its configuration in a Secret, and a change of that is no news.
-      const replaced = lost.flatMap((keys) => keys.replaced).filter((key) => CREDENTIAL.test(key));
+      const replaced = lost.flatMap((keys) => keys.replaced).filter(isCredentialName);
       return replaced.length > 0 ? [{ replaced, removed: [], severity: 'warn' }] : [];
     },
   },

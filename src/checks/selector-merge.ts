@@ -12,7 +12,7 @@ import { groupBy } from '../model/collections.js';
 import { dig, isEmpty, type JsonMap, toJson } from '../model/json.js';
 import { controllerOf, type Existing, keyOf, locatedOf, nameOf, refOf } from '../model/kubernetes.js';
 import type { ObjectRef } from '../model/refs.js';
-import { wayThrough } from './advice.js';
+import { valuesCommand, valuesFirst, wayThrough } from './advice.js';
 import type { Check } from './check.js';
 import type { CheckedObject, RunFacts, WayThrough } from './facts.js';
 
@@ -20,6 +20,7 @@ export interface Emptied {
   service: ObjectRef;
   selector: JsonMap;
   way?: WayThrough | undefined;
+  values: string | undefined;
 }
 
 export const selectorMerge: Check<'selector-merge', Emptied> = {
@@ -34,7 +35,8 @@ export const selectorMerge: Check<'selector-merge', Emptied> = {
   },
   message: ({ service, selector }) =>
     `${nameOf(service)} would have no endpoints: no pod would match its selector ${toJson(selector)}`,
-  remedy: ({ way }, refused) => [
+  remedy: ({ way, values }, refused) => [
+    ...valuesFirst(values),
     way ? wayThrough(way, refused) : { text: "Make the chart's selector fit the labels of its pods." },
   ],
 };
@@ -104,6 +106,6 @@ async function emptiedServices(
       hasLabels(podLabelsOf(object, object.prediction?.effect?.before), current);
     const cause = own && movesEndpoints(own) ? own : objects.find(relabels);
     const way = cause === own && own && selectsAny(selectorOf(own.rendered.content()), after) ? 'exact' : undefined;
-    return cause ? [[cause, { service: refOf(service), selector, way }]] : [];
+    return cause ? [[cause, { service: refOf(service), selector, way, values: valuesCommand(run) }]] : [];
   });
 }

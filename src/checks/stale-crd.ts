@@ -18,7 +18,8 @@ export const staleCrd: Check<'stale-crd', { fields: string[]; command: string }>
   remedy: ({ command }) => [{ text: "To apply the chart's crds/, run this first:", paste: [command] }],
 };
 
-async function applyCommand({ wording, chartWords: [chart = '', ...flags], helmMajor }: RunFacts): Promise<string> {
+async function applyCommand({ wording, chartWords = ['CHART'], helmMajor }: RunFacts): Promise<string> {
+  const [chart = '', ...flags] = chartWords;
   const locating = flags.filter((_, index) => flags[index - (index % 2)] !== '--values');
   // Helm 3 prints the files with nothing between them.
   const separate = (await helmMajor()) < 4 ? [commandLine(['awk', '/^apiVersion:/ { print "---" } 1'])] : [];

@@ -4,10 +4,13 @@ import { controllerOf, type Existing, groupOf, keyOf, someNames } from '../model
 import { markedRelease } from '../model/marks.js';
 import type { ObjectRef } from '../model/refs.js';
 import { namedRelease, type Policy } from '../ownership/classify.js';
+import { sayValuesFirst, valuesCommand, valuesFirst } from './advice.js';
 import type { Check } from './check.js';
 import type { CheckedObject } from './facts.js';
 
-export const twin: Check<'twin', { twins: ObjectRef[] }> = {
+type Twins = { twins: ObjectRef[]; values: string | undefined };
+
+export const twin: Check<'twin', Twins> = {
   code: 'twin',
   severity: 'warn',
   rule: {
@@ -16,20 +19,24 @@ export const twin: Check<'twin', { twins: ObjectRef[] }> = {
       const applied = run.objects.filter(({ state }) => state !== 'skipped');
       const accounted = new Set([...applied, ...run.dropped.filter(({ deleted }) => deleted)].map(keyOf));
       const created = applied.filter((object) => object.state === 'absent' && object.served && mayHaveTwin(object));
-      const found = created.map(async (object): Promise<[CheckedObject, { twins: ObjectRef[] }]> => {
+      const found = created.map(async (object): Promise<[CheckedObject, Twins]> => {
         const live = (await run.list(object.apiVersion, object.kind, object.namespace, 'whole')) ?? [];
         const content = object.rendered.content();
         return [
           object,
-          { twins: live.filter((other) => !accounted.has(keyOf(other)) && isTwin(object, content, other, run.policy)) },
+          {
+            twins: live.filter((other) => !accounted.has(keyOf(other)) && isTwin(object, content, other, run.policy)),
+            values: valuesCommand(run),
+          },
         ];
       });
       return (await Promise.all(found)).filter(([, { twins }]) => twins.length > 0);
     },
   },
-  message: ({ twins }) =>
-    `will be created beside ${someNames(twins)}, which looks like the same thing and goes on running`,
-  remedy: () => [
+  message: ({ twins, values }) =>
+    `will be created beside ${someNames(twins)}, which looks like the same thing and goes on running${sayValuesFirst(values)}`,
+  remedy: ({ values }) => [
+    ...valuesFirst(values),
     {
       text: "If it is the same thing, make the chart render the live object's name, as many do with fullnameOverride.",
     },

@@ -62,7 +62,14 @@ export async function present<R extends CommonReport>(
   const text = (usual: Brevity) => views.text?.(report, quiet ? 'quiet' : output === 'wide' ? 'wide' : usual) ?? '';
   const manifests = (output === undefined || (output === 'yaml' && !views.text)) && views.manifests?.(report);
 
-  if (manifests || result.helmPrinted) {
+  if (output === undefined && views.document) {
+    const document = views.document(report);
+    if (document) terminal.out(document);
+    await terminal.flush();
+    const page = text('whole');
+    const last = page.lastIndexOf('\n') + 1;
+    terminal.err(page.slice(0, last) + messages + page.slice(last));
+  } else if (manifests || result.helmPrinted) {
     // Only one document goes to stdout, for a file or for another program.
     if (manifests && manifests.items.length > 0)
       terminal.out((await import('../report/yaml.js')).asManifests(manifests.items, manifests.comment));

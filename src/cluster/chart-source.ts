@@ -20,10 +20,15 @@ import type { Source } from './source.js';
 /** Helm's in-memory storage starts from a file, and an empty one means no releases. */
 const NO_HISTORY = { HELM_DRIVER: 'memory', HELM_MEMORY_DRIVER_DATA: devNull };
 
-/** A CHART operand, rendered as `helm upgrade --install` would render it. */
-export async function loadChart({ cluster, release }: TargetRelease, chart: string, flags: Flag[]): Promise<Source> {
+/** A CHART operand, rendered as `helm upgrade --install` would render it. `values` take the place of any on stdin. */
+export async function loadChart(
+  { cluster, release }: TargetRelease,
+  chart: string,
+  flags: Flag[],
+  values?: Buffer,
+): Promise<Source> {
   const given = new HelmArguments(['upgrade', release.name, chart], [{ name: 'install', value: undefined }, ...flags]);
-  const request = await chartRequest(cluster.helm, given);
+  const request = await chartRequest(cluster.helm, given, values);
   const source = await chartSource(cluster, request).catch((error: unknown) => {
     // Reading Helm's history means reading every Secret, which a least-privilege account may not.
     if (!(error instanceof HistoryForbidden) || given.isOn('reuse-values') || given.isOn('reset-then-reuse-values'))

@@ -16,12 +16,14 @@ import Setup from './setup.js';
 import Undo from './undo.js';
 import Unguard from './unguard.js';
 import Upgrade from './upgrade.js';
+import Values from './values.js';
 import Verify from './verify.js';
 
 /** In the order of the user's path, which `--help` follows. */
 export const COMMANDS = {
   scan: Scan,
   export: Export,
+  values: Values,
   diff: Diff,
   rehearse: Rehearse,
   capture: Capture,

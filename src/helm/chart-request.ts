@@ -18,13 +18,13 @@ export interface ChartRequest {
 const DESCRIPTOR = /(?<=^|[,=])(?:-|\/dev\/stdin|\/(?:dev|proc\/self)\/fd\/\d+)(?=,|$)/g;
 
 /** Values from stdin or from `<(...)` can be read once, and by us only. Each Helm gets copies. */
-export async function chartRequest(helm: Helm, given: HelmArguments): Promise<ChartRequest> {
+export async function chartRequest(helm: Helm, given: HelmArguments, piped?: Buffer): Promise<ChartRequest> {
   const { stdin, interrupt } = helm.context;
   const transform = await userPostRenderer(helm, given);
   const args = given.omit('post-renderer', 'post-renderer-args');
   const readsFiles = ({ name }: Flag) => name === 'values' || name === 'set-file';
   const sources = new Set(args.flags.filter(readsFiles).flatMap(({ value }) => value?.match(DESCRIPTOR) ?? []));
-  const input = sources.delete('-') ? await interrupt.race(stdin.read()) : undefined;
+  const input = sources.delete('-') ? (piped ?? (await interrupt.race(stdin.read()))) : undefined;
   const paths = [...sources];
   const read = (path: string) => (path === '/dev/stdin' ? stdin.read() : readFileBounded(path));
   const files = await interrupt.race(Promise.all(paths.map(read)));

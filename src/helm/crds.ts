@@ -8,7 +8,7 @@ import { flagWords } from './pflag.js';
 import type { Helm } from './program.js';
 import { renderError } from './render-error.js';
 
-const LOCATING_FLAGS =
+export const LOCATING_FLAGS =
   /^(?:version|repo|devel|username|password|ca-file|cert-file|key-file|keyring|verify|insecure-skip-tls-verify|pass-credentials|plain-http|registry-config|repository-c\w+)$/;
 
 /** What the chart's `crds/` folders hold. Helm installs those before it renders. */

@@ -151,3 +151,13 @@ function checkExpansion(document: Document, root: unknown): void {
     throw limitError(document, `its aliases expand by more than ${inMib(LIMITS.aliasBytes)}`);
   }
 }
+
+/** Go's reader keeps the last of two equal keys. A strict one, as in kustomize, fails. */
+export function hasRepeatedKey(text: string): boolean {
+  try {
+    load(text, { ...OPTIONS, json: false });
+    return false;
+  } catch (error) {
+    return error instanceof YAMLException && error.reason === 'duplicated mapping key';
+  }
+}

@@ -12,3 +12,9 @@ export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): [T, 
   }
   return [...groups.values()];
 }
+
+export function chunks<T>(items: T[], size: number): T[][] {
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, index) =>
+    items.slice(index * size, (index + 1) * size),
+  );
+}

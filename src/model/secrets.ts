@@ -13,3 +13,8 @@ export function revealingTexts({ data, stringData }: JsonMap): string[] {
     .filter(([plain = '']) => Buffer.byteLength(plain) >= SHORTEST_SECRET)
     .flat();
 }
+
+/** The name of a key, a variable or a flag that most likely holds a password. */
+export function isCredentialName(name: string): boolean {
+  return /pass|pwd|secret|token|cookie|credential|(?<!tls\.|ca\.)key$/i.test(name);
+}

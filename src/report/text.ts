@@ -116,6 +116,8 @@ export interface Views<R> {
   warnings?(report: R): string[];
   /** The report may hold 100,000 objects, so JSON and YAML are printed in batches. */
   large?: boolean;
+  /** A file's content, which takes the place of the text on stdout. */
+  document?(report: R): string;
   /** Objects for kubectl, which take the place of the text on stdout. */
   manifests?(report: R): { items: JsonMap[]; comment: string[] } | undefined;
 }

@@ -55,3 +55,18 @@ export function memoized<T>(work: (key: string) => Promise<T>): (key: string) =>
     return result;
   };
 }
+
+/** Runs at most `limit` works at once, in the order in which they come. */
+export function limiter(limit: number): <T>(work: () => Promise<T>) => Promise<T> {
+  const waiting: (() => void)[] = [];
+  let free = limit;
+  return async (work) => {
+    if (free-- <= 0) await new Promise<void>((resolve) => waiting.push(resolve));
+    try {
+      return await work();
+    } finally {
+      free++;
+      waiting.shift()?.();
+    }
+  };
+}

@@ -1,8 +1,8 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
+import { manifestOf } from '../../src/authored/manifest.ts';
 import { checkIntegers } from '../../src/features/export/plan/caveats.ts';
 import { buildChart } from '../../src/features/export/plan/chart.ts';
-import { manifestOf } from '../../src/features/export/plan/manifest.ts';
 import { toTemplate } from '../../src/features/export/plan/template.ts';
 import { parseYaml } from '../../src/manifests/parse.ts';
 import { awkwardText } from '../fixtures/awkward-text.js';

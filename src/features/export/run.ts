@@ -1,4 +1,7 @@
 import { basename, resolve } from 'node:path';
+import type { Reference } from '../../apps/references.js';
+import { missingReferences } from '../../apps/references.js';
+import { manifestOf } from '../../authored/manifest.js';
 import type { Cluster } from '../../cluster/cluster.js';
 import { type ServedKind, type Unreadable, unreadable } from '../../cluster/inventory.js';
 import { readNamed } from '../../cluster/named-objects.js';
@@ -33,8 +36,6 @@ import { checkEmptyFolder, writeNewFolder } from './new-folder.js';
 import { type ExportRequest, exportOptions } from './options.js';
 import { type Caveat, caveatsOf, checkIntegers } from './plan/caveats.js';
 import { buildChart, chartNameFor } from './plan/chart.js';
-import { manifestOf } from './plan/manifest.js';
-import { missingReferences, type Reference } from './plan/references.js';
 import { type Candidate, type LeftOut, selectForExport } from './plan/selection.js';
 import { exportResult } from './report.js';
 import type { ExportReport } from './schema.js';

@@ -1,10 +1,11 @@
+import type { Exported } from '../../../authored/manifest.js';
+import { annotationsWithSecrets } from '../../../authored/manifest.js';
+import { valuesAt } from '../../../authored/pod-spec.js';
 import { formatPath, type Path } from '../../../compare/path.js';
 import { Failure } from '../../../model/errors.js';
 import { dig, type JsonMap, toJson } from '../../../model/json.js';
 import { isSecret, nameOf } from '../../../model/kubernetes.js';
 import type { ObjectRef } from '../../../model/refs.js';
-import { annotationsWithSecrets, type Exported } from './manifest.js';
-import { valuesAt } from './pod-spec.js';
 
 /** What to know about one exported object. */
 export type Caveat =

@@ -1,7 +1,7 @@
+import { allContainers, podSpecOf, valuesAt } from '../../../authored/pod-spec.js';
 import { asMap, asText, isEmpty, isMap, type JsonMap } from '../../../model/json.js';
 import { isCustomResource, isSecret } from '../../../model/kubernetes.js';
 import type { ObjectRef } from '../../../model/refs.js';
-import { allContainers, podSpecOf, valuesAt } from './pod-spec.js';
 import { SecretValues } from './secrets.js';
 import { Expression, toTemplate, toYaml } from './template.js';
 

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { dig, isEmpty, isMap, type JsonMap } from '../../../model/json.js';
+import { dig, isEmpty, isMap, type JsonMap } from '../model/json.js';
 import type { FieldOwners } from './field-owners.js';
 
 /** A field, or an item of a list, as a rule sees it. */

@@ -1,6 +1,6 @@
-import { asList, dig, isMap, type JsonMap } from '../../../model/json.js';
-import { isCustomResource } from '../../../model/kubernetes.js';
-import type { ObjectRef } from '../../../model/refs.js';
+import { asList, dig, isMap, type JsonMap } from '../model/json.js';
+import { isCustomResource } from '../model/kubernetes.js';
+import type { ObjectRef } from '../model/refs.js';
 
 export function podSpecOf(ref: ObjectRef, object: JsonMap): JsonMap | undefined {
   if (ref.apiVersion === 'v1' && ref.kind === 'Pod') return object.spec as JsonMap;

@@ -1,8 +1,8 @@
-import { groupBy, unique } from '../../../model/collections.js';
-import { asMap, asText, dig, type JsonMap } from '../../../model/json.js';
-import { groupOf, isCustomResource, keyOf, nameOf, RBAC_GROUP } from '../../../model/kubernetes.js';
-import type { ObjectRef } from '../../../model/refs.js';
-import { allContainers, podSpecOf, valuesAt } from './pod-spec.js';
+import { allContainers, podSpecOf, valuesAt } from '../authored/pod-spec.js';
+import { groupBy, unique } from '../model/collections.js';
+import { asMap, asText, dig, type JsonMap } from '../model/json.js';
+import { groupOf, isCustomResource, keyOf, nameOf, RBAC_GROUP } from '../model/kubernetes.js';
+import type { ObjectRef } from '../model/refs.js';
 
 export interface Reference extends ObjectRef {
   referredBy: string[];
@@ -38,6 +38,14 @@ const IN_BUILT_IN: Pointers = [
   [['networking.k8s.io/v1', 'IngressClass', 'cluster'], 'spec.ingressClassName'],
 ];
 
+/** By API group, for the custom resources that lead traffic to a Service. */
+const IN_CUSTOM: Record<string, Pointers> = {
+  'apiregistration.k8s.io': [[SERVICE, 'spec.service']],
+  'gateway.networking.k8s.io': [[SERVICE, 'spec.rules.backendRefs']],
+  'route.openshift.io': [[SERVICE, 'spec.to']],
+  'traefik.io': [[SERVICE, 'spec.routes.services']],
+};
+
 /** What the manifests refer to, and do not hold. `crdOf` names the CRD that defines a custom resource. */
 export function missingReferences<T extends ObjectRef & { manifest: JsonMap }>(
   objects: T[],
@@ -54,7 +62,7 @@ export function missingReferences<T extends ObjectRef & { manifest: JsonMap }>(
   }));
 }
 
-function referencesOf(ref: ObjectRef, manifest: JsonMap, crd: string | undefined): ObjectRef[] {
+export function referencesOf(ref: ObjectRef, manifest: JsonMap, crd?: string): ObjectRef[] {
   /** `value` is a name, or a map with a name and perhaps a namespace. */
   const to = ([apiVersion, kind, scope]: Target, value: unknown): ObjectRef[] => {
     const name = asText(value) ?? asText(dig(value, 'name'));
@@ -74,23 +82,30 @@ function referencesOf(ref: ObjectRef, manifest: JsonMap, crd: string | undefined
     ...allContainers(pod).flatMap((container) => follow(IN_CONTAINER, container)),
     ...to(['apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'cluster'], crd),
   ];
-  if (isCustomResource(ref)) return found;
-
+  const scaled = dig(manifest, 'spec', 'scaleTargetRef') ?? dig(manifest, 'spec', 'targetRef');
   const typed = (value: unknown, apiVersion: unknown) => {
-    const kind = String(dig(value, 'kind'));
+    const kind = String(dig(value, 'kind') ?? 'Deployment');
     return to(kind === 'ClusterRole' ? [String(apiVersion), kind, 'cluster'] : [String(apiVersion), kind], value);
   };
+  const targets = typed(scaled, dig(scaled, 'apiVersion') ?? 'apps/v1');
+  if (isCustomResource(ref))
+    return [
+      ...found,
+      ...follow(IN_CUSTOM[groupOf(ref.apiVersion)] ?? [], manifest),
+      ...(/autoscaling|keda/.test(ref.apiVersion) ? targets : []),
+    ];
+
   const accounts = valuesAt(manifest, 'subjects').filter((subject) => dig(subject, 'kind') === 'ServiceAccount');
   const { selector, type } = asMap(manifest.spec);
   // Without a selector, someone writes its Endpoints by hand.
   const endpoints = ref.kind === 'Service' && !selector && type !== 'ExternalName' ? ref.name : undefined;
-  const scaled = groupOf(ref.apiVersion) === 'autoscaling' ? dig(manifest, 'spec', 'scaleTargetRef') : undefined;
+
   return [
     ...found,
     ...follow(IN_BUILT_IN, manifest),
     ...to(['v1', 'Endpoints'], endpoints),
     ...typed(manifest.roleRef, `${RBAC_GROUP}/v1`),
     ...accounts.flatMap((account) => typed(account, 'v1')),
-    ...typed(scaled, dig(scaled, 'apiVersion') ?? 'apps/v1'),
+    ...targets,
   ];
 }

@@ -1,5 +1,5 @@
-import { asMap, dig, isEmpty, isMap, type JsonMap, tryParseJson } from '../../../model/json.js';
-import type { FieldsEntry } from '../../../model/kubernetes.js';
+import { asMap, dig, isEmpty, isMap, type JsonMap, tryParseJson } from '../model/json.js';
+import type { FieldsEntry } from '../model/kubernetes.js';
 
 /** Who set one field of an object, according to `managedFields`. */
 export class FieldOwners {

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Schema } from '../../../compare/schema.js';
-import { asList, asMap, asText, mapValues } from '../../../model/json.js';
-import { CONTROL_PLANE } from '../../../ownership/generated.js';
+import type { Schema } from '../compare/schema.js';
+import { asList, asMap, asText, mapValues } from '../model/json.js';
+import { CONTROL_PLANE } from '../ownership/generated.js';
 import { always, equalTo, type Field, type Rule, type Rules } from './prune.js';
 
 /**

@@ -1,0 +1,85 @@
+import { quantity } from '../compare/equal.js';
+import { HIDDEN } from '../compare/fields.js';
+import type { Effect } from '../compare/prediction.js';
+import { containersOf, isWorkload, programOf, replicasOf } from '../compare/workloads.js';
+import type { JsonMap } from '../model/json.js';
+import { asList, asMap, dig } from '../model/json.js';
+import type { ObjectRef } from '../model/refs.js';
+import { isCredentialName } from '../model/secrets.js';
+import { truncate } from '../model/text.js';
+import { sayValuesFirst, valuesCommand, valuesFirst } from './advice.js';
+import type { Check } from './check.js';
+import { effectOn } from './pod-changes.js';
+
+/** `lowered` names each thing with both values. */
+type Downgrade = { lowered: string[]; values: string | undefined };
+
+export const downgrade: Check<'downgrade', Downgrade> = {
+  code: 'downgrade',
+  severity: 'warn',
+  rule: {
+    rendered(object, run) {
+      const effect = object.firstWrite && isWorkload(object) ? effectOn(object) : undefined;
+      const lowered = effect ? loweredBy(object, effect) : [];
+      return lowered.length > 0 ? [{ lowered, values: valuesCommand(run) }] : [];
+    },
+  },
+  message: ({ lowered, values }) => `adopting it would ${lowered.join('; ')}${sayValuesFirst(values)}`,
+  remedy: ({ values }) => [...valuesFirst(values), { text: 'Give the chart the live values.' }],
+};
+
+function loweredBy(ref: ObjectRef, { before, after }: Effect): string[] {
+  const [from, to] = [replicasOf(before), replicasOf(after)];
+  const containers = ['initContainers', 'containers'].flatMap((list) => {
+    const [old = [], next = []] = [before, after].map((object) => containersOf(ref, object, list));
+    const added = next.filter(({ name }) => !old.some((other) => other.name === name));
+    return old.flatMap((container) => {
+      const successor =
+        next.find(({ name }) => name === container.name) ??
+        added.find((other) => programOf(other) === programOf(container));
+      return successor ? loweredIn(container, successor).map((text) => `${text} in container "${container.name}"`) : [];
+    });
+  });
+  return [...(to < from ? [`lower the replicas from ${from} to ${to}`] : []), ...containers];
+}
+
+function loweredIn(old: JsonMap, next: JsonMap): string[] {
+  const resources = ['requests', 'limits'].flatMap((side) =>
+    Object.entries(asMap(dig(old, 'resources', side))).flatMap(([name, had]) => {
+      const gets = dig(next, 'resources', side, name);
+      // Without a limit a container may take more, and without a request it is promised nothing.
+      const isLower = gets === undefined ? side === 'requests' : quantity(gets) < quantity(had);
+      return isLower ? [`lower ${side}.${name} from ${had} to ${gets ?? 'none'}`] : [];
+    }),
+  );
+  const dropped = droppedArguments(old, next);
+  return [
+    ...(isOlder(next, old) ? [`lower the image from ${old.image} to ${next.image}`] : []),
+    ...resources,
+    ...(dropped.length > 0 ? [`drop the argument ${dropped.join(' ')}`] : []),
+  ];
+}
+
+/** The versions of two programs cannot be compared, and neither can a tag that is no version. */
+function isOlder(next: JsonMap, old: JsonMap): boolean {
+  const versionOf = ({ image }: JsonMap) =>
+    /:v?(\d+(?:\.\d+)*)(?:[-+_][^/@]*)?(?:@.*)?$/.exec(String(image))?.[1]?.split('.').map(Number) ?? [];
+  const nameOf = (container: JsonMap) => programOf(container).split('/').at(-1);
+  const [gets, had] = [versionOf(next), versionOf(old)];
+  const first = gets.findIndex((part, index) => index < had.length && part !== had[index]);
+  return nameOf(next) === nameOf(old) && first !== -1 && (gets[first] ?? 0) < (had[first] ?? 0);
+}
+
+/** A flag that stays, with another value, is a change and no drop. The value of a flag for a password is not shown. */
+function droppedArguments(old: JsonMap, next: JsonMap): string[] {
+  const wordsOf = ({ command, args }: JsonMap) => [...asList(command), ...asList(args)].map(String);
+  const flagOf = (word: string) => (word.startsWith('-') ? word.replace(/=.*/s, '') : word);
+  const kept = new Set(wordsOf(next).map(flagOf));
+  const words = wordsOf(old).slice(asList(old.command).length > 0 ? 1 : 0);
+  return words.flatMap((word, index) => {
+    const before = words[index - 1] ?? '';
+    const flag = !word.startsWith('-') && /^-[^=]*$/.test(before) ? before : flagOf(word);
+    if (kept.has(flag) || kept.has(flagOf(word))) return [];
+    return flag !== word && isCredentialName(flag) ? word.replace(/^(-[^=]*=)?.*/s, `$1${HIDDEN}`) : truncate(word, 80);
+  });
+}

@@ -1,0 +1,146 @@
+import { asText } from '../../../model/json.js';
+import type { ValueKey } from './keys.js';
+
+/** Turns what a probe has shown into settings to try. A render decides on each. */
+
+import { isDeepStrictEqual } from 'node:util';
+import { groupBy } from '../../../model/collections.js';
+import { dig, toJson } from '../../../model/json.js';
+import { isSecret } from '../../../model/kubernetes.js';
+import type { Comparison } from './distance.js';
+import { gapsAt, weightOf } from './distance.js';
+import { isNaming } from './keys.js';
+import type { Landing } from './landings.js';
+import { Landings } from './landings.js';
+import type { Marker, Probe } from './markers.js';
+import type { Pairs } from './match.js';
+import type { Site } from './objects.js';
+import type { Setting } from './settings.js';
+import { dotted, isBlank } from './settings.js';
+
+export function candidatesFrom(probe: Probe, pairs: Pairs, loose: boolean): Setting[] {
+  const landings = new Landings(probe, loose);
+  for (const [object, live] of pairs) {
+    // No value is ever taken from a Secret's data.
+    landings.walk(isSecret(live) ? { metadata: object.content.metadata } : object.content, live, {
+      object: live,
+      path: [],
+    });
+  }
+  const { found } = landings;
+  return [...fromScalars(found), ...fromLists(found), ...fromMaps(found)];
+}
+
+function fromScalars(landings: Landing[]): Setting[] {
+  const isFree = ({ role, lists }: Marker) => role === 'scalar' && lists.length === 0;
+  const all = landings.flatMap(({ scalars = [], sites }) => {
+    const found = [...scalars].filter(([marker]) => isFree(marker));
+    return found.length > 0 ? [{ found, sites }] : [];
+  });
+  const keeps = ([{ current }, value]: [Marker, unknown]) =>
+    value === undefined || value === '' ? isBlank(current) : toJson(value) === toJson(current);
+  const kept = new Set(all.flatMap(({ found }) => found.filter(keeps).map(([marker]) => marker)));
+  const settings = all.flatMap(({ found, sites }) => {
+    const changes = found.filter((one) => !keeps(one));
+    // A value that is right in one place cannot be changed for another. A name may, since another name may mend that.
+    const [first] = changes;
+    if (!first || changes.some(([marker]) => kept.has(marker) && !isNaming(marker.key))) return [];
+    const assignments = changes.map(([{ key, current }, value]) => ({
+      path: key.path,
+      value: value ?? (typeof current === 'string' ? '' : null),
+    }));
+    return [{ assignments, group: first[0].key.name, sites }];
+  });
+  return groupBy(settings, ({ assignments }) => toJson(assignments)).map((same) => ({
+    ...same[0],
+    sites: same.flatMap(({ sites }) => sites),
+  }));
+}
+
+/** A list that is rendered in several places gets the items that all of them have. Failing that, each place's are tried. */
+function fromLists(landings: Landing[]): Setting[] {
+  const lists = landings.flatMap(({ list, sites }) => (list ? [{ ...list, sites }] : []));
+  return groupBy(lists, ({ marked }) => marked.id).flatMap((places) => {
+    const { key } = places[0].marked;
+    const common = places[0].items.filter((item) =>
+      places.every(({ items }) => items.some((other) => isDeepStrictEqual(item, other))),
+    );
+    const isWhole = places.every(({ marked }) => typeof marked.item !== 'object' || isBlank(marked.original));
+    const choices = [common, ...(isWhole ? [] : places.map(({ items }) => items))].filter(
+      (items) => !isDeepStrictEqual(items, key.value) && (items.length > 0 || !isBlank(key.value)),
+    );
+    return groupBy(choices, toJson).map(([value]) => ({
+      assignments: [{ path: key.path, value }],
+      group: key.name,
+      sites: places.flatMap(({ sites }) => sites),
+    }));
+  });
+}
+
+/** Each entry is tried by itself, if it is right in every place where the map is rendered. */
+function fromMaps(landings: Landing[]): Setting[] {
+  return groupBy(
+    landings.flatMap(({ map }) => map ?? []),
+    ({ key }) => key.name,
+  ).flatMap((places) => {
+    const { key } = places[0];
+    const entries = Object.entries(Object.assign({}, ...places.map(({ patch }) => patch)));
+    const holds = ([name, value]: [string, unknown]) =>
+      places.every(({ patch, live }) =>
+        isDeepStrictEqual(Object.hasOwn(patch, name) ? patch[name] : (dig(live, name) ?? null), value),
+      );
+    return entries.filter(holds).map(([name, value]) => ({
+      assignments: [{ path: [...key.path, name], value }],
+      group: key.name,
+      sites: places.flatMap(({ sitesOf }) => sitesOf(name)),
+    }));
+  });
+}
+
+/** A value that names a Secret may also keep the chart from rendering it, which mends that Secret's differences. */
+export function sitesOf(setting: Setting, { pairs }: Comparison): Site[] {
+  const secrets = [...pairs.values()].filter(
+    (live) => isSecret(live) && setting.assignments.some(({ value }) => value === live.name),
+  );
+  return [...setting.sites, ...secrets.map((object) => ({ object, path: [] }))];
+}
+
+/** The settings that can be tried in one render, the most promising first. No two are for the same key or the same gap. */
+export function nextBatch(candidates: Setting[], state: Comparison): Setting[] {
+  const ranked = candidates
+    .map((setting) => ({
+      setting,
+      gaps: gapsAt(state, sitesOf(setting, state)),
+      size: toJson(setting.assignments).length,
+      isGlobal: setting.group.startsWith('global'),
+    }))
+    .filter(({ gaps }) => gaps.length > 0)
+    .sort(
+      (a, b) =>
+        weightOf(b.gaps) - weightOf(a.gaps) ||
+        a.setting.sites.length - b.setting.sites.length ||
+        Number(a.isGlobal) - Number(b.isGlobal) ||
+        a.size - b.size,
+    );
+  const claimed = new Map<unknown, string>();
+  return ranked.flatMap(({ setting, gaps }) => {
+    const paths = setting.assignments.map(({ path }) => dotted(path));
+    if (
+      paths.some((path) => claimed.has(path)) ||
+      gaps.some((gap) => (claimed.get(gap) ?? setting.group) !== setting.group)
+    )
+      return [];
+    for (const claim of [...paths, ...gaps]) claimed.set(claim, setting.group);
+    return [setting];
+  });
+}
+
+/** For a value that can carry no marker: wherever the render has just that value, the live one is worth a try. */
+export function guessesFor({ name, path, value }: ValueKey, { gaps }: Comparison): Setting[] {
+  if (typeof value !== 'number' && !asText(value)) return [];
+  return gaps
+    .filter(
+      ({ type, rendered, object }) => type === 'changed' && !isSecret(object) && String(rendered) === String(value),
+    )
+    .map((gap) => ({ assignments: [{ path, value: gap.live }], group: name, sites: [gap] }));
+}

@@ -1,0 +1,95 @@
+/** Each difference between a rendered object and a live one, down to single scalars and single lines of a text. */
+
+import { isDeepStrictEqual } from 'node:util';
+import { quantity } from '../../../compare/equal.js';
+import { shapeOf } from '../../../compare/path.js';
+import { unique } from '../../../model/collections.js';
+import type { JsonMap } from '../../../model/json.js';
+import { asList, asMap, dig, isMap } from '../../../model/json.js';
+import { isSecret } from '../../../model/kubernetes.js';
+import { align } from './align.js';
+import type { LiveCopy, LiveValue, Site } from './objects.js';
+import { below, idOf, inside, itemOf, linesOf } from './objects.js';
+
+export interface Gap extends Site {
+  id: string;
+  /** `missing` is only live, `extra` is only rendered, and `order` is that of a list's items. */
+  type: 'changed' | 'missing' | 'extra' | 'order';
+  rendered?: unknown;
+  live?: unknown;
+  weight: number;
+}
+
+const WEIGHTS = { changed: 3, missing: 2, extra: 2, order: 1 };
+/** Another name makes a second object, and a selector cannot be changed in place. */
+const GRAVE = /^metadata\.name$|^spec\.selector\./;
+const QUANTITY = /\b(?:resources|hard|limits|requests|capacity|sizeLimit|averageValue)\b/;
+/** Go keeps these when they are false or 0, and they mean something else when they are unset. */
+const ZERO_COUNTS =
+  /^(?:replicas|automount|enableService|allowPrivilege|privileged|runAs|readOnlyRoot|fsGroup|max[A-Z]|minAvailable|revisionHistory|terminationGrace|optional)/;
+
+export function gapsBetween(rendered: JsonMap, object: LiveCopy): Gap[] {
+  const gaps: Gap[] = [];
+  const note = (type: Gap['type'], site: Site, values: Pick<Gap, 'rendered' | 'live'>) => {
+    const weight = WEIGHTS[type] * (GRAVE.test(shapeOf(site.path)) ? 4 : 1);
+    gaps.push({ ...site, ...values, id: idOf(site), type, weight });
+  };
+  const oneSided = (type: 'missing' | 'extra', value: unknown, site: Site): void => {
+    const parts = linesOf(value) ?? value;
+    if (value === undefined || value === null || (type === 'extra' && saysNothing(value, site))) return;
+    if (Array.isArray(parts))
+      for (const [index, item] of parts.entries()) oneSided(type, item, below(site, itemOf(item, index)));
+    else if (isMap(value)) for (const [key, field] of Object.entries(value)) oneSided(type, field, below(site, key));
+    else note(type, site, type === 'missing' ? { live: value } : { rendered: value });
+  };
+  const compareLists = (items: unknown[], live: LiveValue, site: Site) => {
+    const held = asList(live.held);
+    const pairs = align(items, asList(live.written ?? held), String(site.path.at(-1)));
+    const order = [...items.keys()].flatMap((index) => pairs.get(index) ?? []);
+    const paired = new Set(order);
+    for (const [index, item] of items.entries()) {
+      const other = pairs.get(index);
+      if (other === undefined) oneSided('extra', item, below(site, itemOf(item, held.length + index)));
+      else compare(item, inside(live, other), below(site, itemOf(held[other], other)));
+    }
+    for (const [index, item] of asList(live.written).entries())
+      if (!paired.has(index)) oneSided('missing', item, below(site, itemOf(item, index)));
+    if (order.some((other, index) => other < (order[index - 1] ?? 0))) note('order', site, {});
+  };
+  const compare = (value: unknown, live: LiveValue, site: Site): void => {
+    const { held, written } = live;
+    const lines =
+      !isSecret(object) &&
+      typeof value === 'string' &&
+      typeof held === 'string' &&
+      value !== held &&
+      (linesOf(value) ?? linesOf(held));
+    if (value === undefined || value === null) oneSided('missing', written, site);
+    else if (held === undefined || held === null) oneSided('extra', value, site);
+    else if (isMap(value) && isMap(held))
+      for (const key of unique([...Object.keys(value), ...Object.keys(asMap(written))]))
+        compare(dig(value, key), inside(live, key), below(site, key));
+    else if (Array.isArray(value) && Array.isArray(held)) compareLists(value, live, site);
+    else if (lines)
+      compareLists(
+        String(value).split('\n'),
+        { held: String(held).split('\n'), written: String(held).split('\n') },
+        site,
+      );
+    else if (value === '' && written === undefined) return;
+    else if (!isSame(value, held, site)) note('changed', site, { rendered: value, live: held });
+  };
+  compare(rendered, object, { object, path: [] });
+  return gaps;
+}
+
+export function isSame(rendered: unknown, held: unknown, { path }: Site): boolean {
+  const plain = typeof rendered === 'bigint' ? Number(rendered) : rendered;
+  return isDeepStrictEqual(plain, held) || (QUANTITY.test(shapeOf(path)) && quantity(plain) === quantity(held));
+}
+
+/** The server would drop it. */
+function saysNothing(value: unknown, { path }: Site): boolean {
+  const isEntry = /^(?:data|labels|annotations)$/.test(String(path.at(-2))) || typeof path.at(-1) !== 'string';
+  return !value && !isEntry && (value === '' || !ZERO_COUNTS.test(String(path.at(-1))));
+}

@@ -1,0 +1,157 @@
+import { changesOf } from '../../adoption/changes.js';
+import { adoptedObject } from '../../adoption/report.js';
+import type { Planned } from '../../adoption/step.js';
+import { detailsOf } from '../../checks/findings.js';
+import { leftBehind } from '../../checks/left-behind.js';
+import { HIDDEN, liveOnlyFields } from '../../compare/fields.js';
+import { contentOf } from '../../compare/normalise.js';
+import { formatPath } from '../../compare/path.js';
+import { groupBy } from '../../model/collections.js';
+import type { JsonMap } from '../../model/json.js';
+import { isSecret, keyOf, nameOf, refOf } from '../../model/kubernetes.js';
+import { isCredentialName } from '../../model/secrets.js';
+import { buildReport } from '../../report/build.js';
+import type { FailedCall } from '../../task/task.js';
+import type { Comparison } from './plan/distance.js';
+import type { Site } from './plan/objects.js';
+import { idOf } from './plan/objects.js';
+import type { Assignment, Setting } from './plan/settings.js';
+import { dotted, leavesOf, withAssignments } from './plan/settings.js';
+import type { Difference, Supply, ValuesReport } from './schema.js';
+
+export interface ValuesOutcome {
+  call: Pick<FailedCall, 'release' | 'cluster'>;
+  given: JsonMap;
+  /** The given values that stay out of the file. */
+  withheld: Assignment[];
+  settings: Setting[];
+  state: Comparison;
+  /** What a deploy with these values would do. */
+  planned: Planned;
+  fills: Map<string, Set<string>>;
+  reveals(value: unknown): boolean;
+  renders: number;
+  file: string | null;
+}
+
+export function emptyValuesReport({ release, cluster }: ValuesOutcome['call']): ValuesReport {
+  const summary = { values: 0, equal: 0, remainder: 0, restart: 0, supply: 0, renders: 0 };
+  return {
+    ...buildReport({ release, cluster, dryRun: true }, summary, []),
+    values: {},
+    origins: [],
+    file: null,
+    remainder: [],
+    restarts: false,
+    supply: [],
+  };
+}
+
+export function valuesReport(outcome: ValuesOutcome): ValuesReport {
+  const { planned, renders, file, reveals, withheld } = outcome;
+  const given = leavesOf(outcome.given).filter(
+    ({ path }) => !withheld.some((one) => dotted(one.path) === dotted(path)),
+  );
+  const found = outcome.settings.flatMap(({ assignments, sites: [site], isPlaceholder }) =>
+    isPlaceholder
+      ? []
+      : assignments.map((assignment) => ({ ...assignment, from: site ? saySite(site, outcome.state) : '' })),
+  );
+  const all = [...given.map((assignment) => ({ ...assignment, from: 'given' })), ...found];
+  const origins = [...new Map(all.map(({ path, from }) => [dotted(path), { key: path, from }])).values()];
+  const hide = <T extends { live?: unknown; rendered?: unknown }>(one: T): T => ({
+    ...one,
+    ...(reveals(one.live) && { live: HIDDEN }),
+    ...(reveals(one.rendered) && { rendered: HIDDEN }),
+  });
+  const objects = planned.steps.map((step) => {
+    const [object, changes] = [adoptedObject(step), changesOf(step)];
+    const findings = object.findings.map((finding) =>
+      reveals(finding.message) ? { ...finding, message: HIDDEN } : finding,
+    );
+    return { ...object, ...changes, findings, changes: changes.changes.map(hide) };
+  });
+  const remainder = remainderOf(outcome).map(hide);
+  const supply = supplyOf(outcome);
+  const differing = new Set(remainder.map(keyOf));
+  const summary = {
+    values: origins.length,
+    equal: objects.filter((object) => object.state !== 'skipped' && !differing.has(keyOf(object))).length,
+    remainder: remainder.length,
+    restart: objects.filter(({ restarts }) => restarts).length,
+    supply: supply.length,
+    renders,
+  };
+  const values = withAssignments({}, all);
+  return {
+    ...emptyValuesReport(outcome.call),
+    summary,
+    objects,
+    values,
+    origins,
+    file,
+    remainder,
+    restarts: summary.restart > 0,
+    supply,
+  };
+}
+
+function saySite({ object, path }: Site, { objects }: Comparison): string {
+  if (path.length > 0) return `${nameOf(object)}: ${formatPath(path)}`;
+  if ('live' in object)
+    return `${nameOf(object)} is live${objects.some((one) => keyOf(one) === keyOf(object)) ? '' : ', and stays as it is'}`;
+  return `${nameOf(object)} is not live`;
+}
+
+function remainderOf({ planned: { steps, dropped }, state }: ValuesOutcome): Difference[] {
+  const resembled = new Map([...state.pairs].map(([object, live]) => [keyOf(object), live]));
+  const ofSteps = steps.flatMap((step): Difference[] => {
+    const { action, changes } = changesOf(step);
+    const live = resembled.get(keyOf(step));
+    if (action === 'create') return [{ ...refOf(step), type: 'created', ...(live && { resembles: nameOf(live) }) }];
+    const effect = step.prediction?.effect;
+    // The search knows which fields are defaults or a controller's, and the prediction which of the others stay.
+    const missing = state.gaps.filter((gap) => gap.type === 'missing' && gap.object === live).map(({ id }) => id);
+    const stays = effect
+      ? liveOnlyFields(step, effect.before, contentOf(step, effect.write.desired), effect.changes, effect.write.schema)
+      : [];
+    const liveOnly = stays.filter(({ path }) => missing.some((id) => id.startsWith(idOf({ object: step, path }))));
+    return [
+      ...changes.map((change) => ({ ...refOf(step), type: 'changed' as const, ...change })),
+      ...changesOf(step, liveOnly).liveOnly.map((field) => ({ ...refOf(step), type: 'live-only' as const, ...field })),
+    ];
+  });
+  const named = new Set(ofSteps.map(({ resembles }) => resembles));
+  const left = steps.flatMap(({ findings }) => detailsOf(leftBehind, findings).flatMap(({ objects }) => objects));
+  return [
+    ...ofSteps,
+    ...dropped.filter(({ deleted }) => deleted).map((step) => ({ ...refOf(step), type: 'deleted' as const })),
+    ...left
+      .filter((object) => !named.has(nameOf(object)))
+      .map((object) => ({ ...refOf(object), type: 'left-behind' as const })),
+  ];
+}
+
+function supplyOf({ planned, fills, settings, withheld }: ValuesOutcome): Supply[] {
+  const ofSecrets = planned.steps.filter(isSecret).flatMap((step) =>
+    (step.prediction?.effect?.changes ?? []).flatMap(({ path: [field, name], before }) => {
+      const keys = field === 'data' && before !== undefined ? [...(fills.get(`${keyOf(step)} ${name}`) ?? [])] : [];
+      const likeliest = keys.filter(isCredentialName);
+      return (likeliest.length > 0 ? likeliest : keys).map((key) => ({
+        key,
+        reason: `it goes into the key ${name} of ${nameOf(step)}, and must be the live value`,
+      }));
+    }),
+  );
+  const all = [
+    ...ofSecrets,
+    ...settings
+      .filter(({ isPlaceholder }) => isPlaceholder)
+      .map(({ group }) => ({ key: group, reason: 'the chart requires it' })),
+    ...withheld.map(({ path }) => ({
+      key: dotted(path),
+      reason: 'you gave it, and it may be a secret, so it is left out',
+    })),
+  ];
+  return groupBy(all, ({ key }) => key).map(([first]) => first);
+}

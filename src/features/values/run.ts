@@ -1,0 +1,159 @@
+import { readFileSync, statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { Planner } from '../../adoption/planner.js';
+import { ROUTES } from '../../adoption/planning.js';
+import type { Planned } from '../../adoption/step.js';
+import { helmApplyMode } from '../../cluster/apply-mode.js';
+import { cliArgsOf, loadChart } from '../../cluster/chart-source.js';
+import type { TargetRelease } from '../../cluster/cluster.js';
+import { targetRelease } from '../../cluster/cluster.js';
+import { wordingFor } from '../../cluster/wording.js';
+import type { HelmArguments } from '../../helm/arguments.js';
+import { flag } from '../../helm/pflag.js';
+import { renderError } from '../../helm/render-error.js';
+import { UsageError } from '../../model/errors.js';
+import type { JsonMap } from '../../model/json.js';
+import { asMap, dig, overlay, toJson } from '../../model/json.js';
+import { someNames } from '../../model/kubernetes.js';
+import type { Wording } from '../../model/wording.js';
+import { resultOf } from '../../report/build.js';
+import { checkWritable, writeAtomically } from '../../system/files.js';
+import { helmArgumentsOf } from '../../task/sources.js';
+import type { Task } from '../../task/task.js';
+import { LocalChart } from './chart.js';
+import { LiveObjects } from './live.js';
+import { valuesOptions } from './options.js';
+import type { Comparison } from './plan/distance.js';
+import { confidential, revealsAmong } from './plan/secrecy.js';
+import type { Assignment } from './plan/settings.js';
+import { scalarsIn, valuesOf } from './plan/settings.js';
+import { Prober } from './prober.js';
+import { Renderer } from './renderer.js';
+import type { ValuesOutcome } from './report.js';
+import { emptyValuesReport, valuesReport } from './report.js';
+import type { ValuesReport } from './schema.js';
+import { Search } from './search.js';
+import { HEADER, VALUES_VIEWS, valuesFile } from './text.js';
+
+export const valuesTask: Task<typeof valuesOptions, ValuesReport> = {
+  options: valuesOptions,
+  async run(cluster, options) {
+    const { to } = options;
+    const target = targetRelease(cluster, options.release);
+    const args = helmArgumentsOf('upgrade', options);
+    if (to !== undefined) checkReplaceable(to, args);
+    const live = new LiveObjects(target);
+    const report = valuesReport({ ...(await findValues(target, args, live)), file: to ?? null });
+    cluster.context.interrupt.stopping.throwIfAborted();
+    if (to !== undefined) writeAtomically(to, `${valuesFile(report)}\n`);
+    return resultOf(report, { warnings: live.warnings, advice: nextStep(report, args, wordingFor(cluster)) });
+  },
+  emptyReport: emptyValuesReport,
+  views: VALUES_VIEWS,
+};
+
+async function findValues(
+  target: TargetRelease,
+  args: HelmArguments,
+  live: LiveObjects,
+): Promise<Omit<ValuesOutcome, 'file'>> {
+  const { cluster, release } = target;
+  const { context } = cluster;
+  context.progress('Fetching the chart, and reading the live objects');
+  const [chart] = await Promise.all([LocalChart.open(target, args), live.readUsualKinds()]);
+  const reuses = args.isOn('reuse-values') || args.isOn('reset-then-reuse-values');
+  const given = overlay(
+    reuses ? asMap((await target.history())?.latest.body.config) : {},
+    await chart.givenValues(args),
+  );
+
+  const renderer = new Renderer(chart, live, context);
+  const prober = new Prober(renderer);
+  const search = await Search.start(renderer, prober, given);
+  if ('error' in search)
+    throw renderError(
+      search.error,
+      scalarsIn(given)
+        .filter((value) => typeof value === 'string')
+        .filter(({ length }) => length > 5),
+    );
+
+  const first = search.state;
+  // A chart whose objects are all switched off still has to be searched.
+  if (first.pairs.size === 0 && first.objects.length > 0) throw matchesNothing(target, first);
+  await search.run();
+  if (search.state.pairs.size === 0) throw matchesNothing(target, first);
+
+  const { settings, state } = search;
+  const reveals = revealsAmong([...live.byKey.values()]);
+  const isReplaced = ({ path }: Assignment) => dig(valuesOf({}, settings), ...path) !== undefined;
+  const withheld = confidential(given, [...first.objects, ...state.objects], reveals).filter((one) => !isReplaced(one));
+  const planned = await planWith(target, chart, args, search.values);
+  return {
+    call: { release, cluster: cluster.ref },
+    given,
+    withheld,
+    settings,
+    state,
+    planned,
+    fills: prober.fills,
+    reveals,
+    renders: chart.renders,
+  };
+}
+
+const FOR_THE_RENDER = /^(?:post-renderer(?:-args)?|skip-schema-validation|skip-crds|no-hooks|enable-dns)$/;
+
+/** The remainder comes from the render of a real deploy, with its `lookup`, and from the planner that `diff` uses. */
+async function planWith(
+  target: TargetRelease,
+  chart: LocalChart,
+  args: HelmArguments,
+  values: JsonMap,
+): Promise<Planned> {
+  const flags = [
+    ...args.flags.filter(({ name }) => FOR_THE_RENDER.test(name)),
+    flag('reset-values'),
+    flag('values', '-'),
+  ];
+  const source = await loadChart(target, chart.path, flags, Buffer.from(toJson(values)));
+  const options = {
+    route: ROUTES.preview,
+    dryRun: true,
+    detail: true,
+    preflight: false,
+    mode: helmApplyMode(target, args),
+  };
+  return new Planner(target, { ...source, cliArgs: [] }, options).plan();
+}
+
+function matchesNothing({ cluster, release }: TargetRelease, { objects }: Comparison): UsageError {
+  const renders = objects.length > 0 ? `It renders ${someNames(objects)}` : 'It renders no object';
+  return new UsageError(
+    `the chart matches nothing that is live in namespace "${release.namespace}". ${renders}`,
+    `Check -n and the chart. If the app has another name, give that as a start, as with --set fullnameOverride=NAME. To see what is there:\n  ${wordingFor(cluster).ours('scan', '-n', release.namespace)}`,
+  );
+}
+
+/** A file that a person wrote, or has added to since, would lose its comments and its secrets. */
+function checkReplaceable(file: string, args: HelmArguments): void {
+  checkWritable(file);
+  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return;
+  const text = readFileSync(file, 'utf8');
+  const isInput = args.all('values').some((given) => resolve(given) === resolve(file));
+  if (isInput || (text.trim() !== '' && !text.startsWith(HEADER)))
+    throw new UsageError(
+      `${file} ${isInput ? 'is also given with -f' : 'exists, and is not a file that values wrote'}`,
+      'Name a new file after --to.',
+    );
+}
+
+function nextStep({ release, file, remainder, supply }: ValuesReport, args: HelmArguments, { ours }: Wording): string {
+  const words = [release.name, ...cliArgsOf(args.omit('values')), '-n', release.namespace, '-f', file ?? 'values.yaml'];
+  const first = [
+    file === null && 'Save the values as values.yaml.',
+    supply.length > 0 && 'Add -f with your private file to each command.',
+  ];
+  const then = remainder.length > 0 ? 'Read what will change, and then adopt:' : 'Confirm it, and then adopt:';
+  return `${[...first, then].filter(Boolean).join(' ')}\n  ${ours('diff', ...words)}\n  ${ours('upgrade', '--install', ...words)}`;
+}
