@@ -8,7 +8,7 @@ import { Cluster } from '../test/support/cluster.js';
 import { ok } from '../test/support/exec.js';
 import { scenario, toYaml } from '../test/support/scenario.js';
 import { KUBERNETES } from '../test/support/tools.js';
-import { CREATED_SETTINGS, largeChart } from '../test/support/value-charts.js';
+import { CREATED_SETTINGS, isMap, largeChart, merged } from '../test/support/value-charts.js';
 
 const options = {
   charts: { type: 'string' },
@@ -28,11 +28,7 @@ const capabilities = [
   `--api-versions=${served.stdout.trim().split('\n')},policy/v1/PodDisruptionBudget`,
 ];
 
-const isMap = (value) => value?.constructor === Object;
-const merged = (a, b) =>
-  isMap(a) && isMap(b)
-    ? { ...a, ...Object.fromEntries(Object.entries(b).map(([key, value]) => [key, merged(a[key], value)])) }
-    : b;
+
 
 const leavesIn = (value) =>
   (isMap(value) ? Object.values(value).reduce((sum, inner) => sum + leavesIn(inner), 0) : 0) || 1;

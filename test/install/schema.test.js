@@ -13,6 +13,7 @@ const CALLS = {
   setup: ['SetupReport'],
   scan: ['ScanReport'],
   export: ['ExportReport', '--to', 'exported'],
+  values: ['ValuesReport', 'web', 'chart-1'],
   rbac: ['RbacReport', 'web', 'chart-1', '--service-account', 'ops:adopter'],
   capture: ['Plan', 'web', 'chart-1', '--to', 'before.json'],
   diff: ['DiffReport', 'web', 'chart-1', '--fail-on', 'twin'],

@@ -1,5 +1,13 @@
 import { toYaml } from './scenario.js';
 
+export const isMap = (value) => value?.constructor === Object;
+
+/** Lays one piece of a values file over another. */
+export const merged = (a, b) =>
+  isMap(a) && isMap(b)
+    ? { ...a, ...Object.fromEntries(Object.entries(b).map(([key, value]) => [key, merged(a[key], value)])) }
+    : b;
+
 /** What a team might have changed in a chart of `helm create`. */
 export const CREATED_SETTINGS = [
   { fullnameOverride: 'legacy' },

@@ -1,15 +1,12 @@
-import { unique } from '../../model/collections.js';
-import { guessesFor } from './plan/candidates.js';
-
 /** The search: probe, try what the probes suggest, try the switches, and again, until nothing comes closer. */
 
-import { chunks, groupBy } from '../../model/collections.js';
+import { chunks, groupBy, unique } from '../../model/collections.js';
 import type { JsonMap } from '../../model/json.js';
 import { dig, toJson } from '../../model/json.js';
 import { count, some } from '../../model/text.js';
 import { batchesOf, namingBatches } from './plan/batches.js';
 import type { RenderFailure } from './plan/blame.js';
-import { nextBatch, sitesOf } from './plan/candidates.js';
+import { guessesFor, nextBatch, sitesOf } from './plan/candidates.js';
 import { change, droppedBy, firstGain, gapsAt, namesakes, weightOf } from './plan/distance.js';
 import type { ValueKey } from './plan/keys.js';
 import { isNaming, keysOf } from './plan/keys.js';
