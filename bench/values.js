@@ -28,8 +28,6 @@ const capabilities = [
   `--api-versions=${served.stdout.trim().split('\n')},policy/v1/PodDisruptionBudget`,
 ];
 
-
-
 const leavesIn = (value) =>
   (isMap(value) ? Object.values(value).reduce((sum, inner) => sum + leavesIn(inner), 0) : 0) || 1;
 

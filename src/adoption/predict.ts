@@ -37,6 +37,7 @@ import {
   RELEASE_NAME,
   RELEASE_NAMESPACE,
 } from '../model/marks.js';
+import { withLiveValues } from '../model/secrets.js';
 import { releasingHold } from '../plan/hold.js';
 import type { Revision } from '../releases/revision.js';
 import { memoized } from '../system/async.js';
@@ -120,7 +121,7 @@ export class Predictor {
       ref: object,
       method,
       live,
-      desired: this.desired(object),
+      desired: this.desired(object, live),
       previous: stored && asHelmSends(object, stored, this.target.release),
       schema: await this.target.cluster.openApi.schemaOf(object),
     };
@@ -213,8 +214,9 @@ export class Predictor {
     return effectOf(write).changes.some(({ path }) => path[0] === 'spec');
   });
 
-  private desired(object: Observed) {
-    return asHelmSends(object, releasingHold(object.rendered.content(), object.live?.metadata), this.target.release);
+  private desired(object: Observed, live = object.live) {
+    const content = withLiveValues(object.rendered.content(), live);
+    return asHelmSends(object, releasingHold(content, object.live?.metadata), this.target.release);
   }
 
   private get client() {

@@ -1,14 +1,14 @@
 /** What refers to what among live objects. */
 
-import { podSpecOf } from '../authored/pod-spec.js';
+import { allContainers, podSpecOf, valuesAt } from '../authored/pod-spec.js';
 import { isService, podLabelsOf, podSelectorsOf, selects, selectsPods } from '../compare/workloads.js';
-import { unique } from '../model/collections.js';
+import { append, unique } from '../model/collections.js';
 import type { JsonMap } from '../model/json.js';
 import { asList, asMap, dig } from '../model/json.js';
 import type { LiveObject } from '../model/kubernetes.js';
 import { keyOf } from '../model/kubernetes.js';
 import type { ObjectRef } from '../model/refs.js';
-import { referencesOf } from './references.js';
+import { providedBy, referencesOf } from './references.js';
 
 export type Linkable = ObjectRef & { live: LiveObject };
 
@@ -17,11 +17,15 @@ export interface Link<T> {
   from: T;
   to: T;
   role: 'uses' | 'serves';
-  by: 'name' | 'selector';
+  by: 'name' | 'selector' | 'host';
 }
 
 export function linksAmong<T extends Linkable>(objects: T[]): Link<T>[] {
-  const byKey = new Map(objects.map((object) => [keyOf(object), object]));
+  const byKey = new Map<string, T[]>();
+  for (const object of objects)
+    for (const ref of [object, ...providedBy(object, object.live)]) append(byKey, keyOf(ref), object);
+  // A Service that selects pods belongs to those, and not to its callers.
+  const leadsOutside = (object: T) => podSelectorsOf(object, object.live).length === 0;
   const workloads = selectable(objects.filter(runsPods), (object) => podLabelsOf(object, object.live));
   const services = selectable(objects.filter(isService), ({ live }) => live.metadata.labels ?? {});
   return objects.flatMap((from): Link<T>[] => {
@@ -29,7 +33,9 @@ export function linksAmong<T extends Linkable>(objects: T[]): Link<T>[] {
     const among = from.kind === 'ServiceMonitor' ? services : selectsPods(from) && workloads;
     // A policy's peers are other apps, so only its own selector counts.
     const selected = among ? among(from.namespace, podSelectorsOf(from, from.live)[0]) : [];
+    const called = unique(hostsOf(from).flatMap((ref) => byKey.get(keyOf(ref)) ?? [])).filter(leadsOutside);
     return [
+      ...called.map((to): Link<T> => ({ from, to, role: 'uses', by: 'host' })),
       ...named.map((to): Link<T> => ({ from, to, role: serves(from, to) ? 'serves' : 'uses', by: 'name' })),
       ...selected.map((to): Link<T> => ({ from, to, role: 'serves', by: 'selector' })),
     ];
@@ -38,6 +44,15 @@ export function linksAmong<T extends Linkable>(objects: T[]): Link<T>[] {
 
 export function runsPods(object: Linkable): boolean {
   return podSpecOf(object, object.live) !== undefined;
+}
+
+/** The Services that a workload's variables and arguments could name. */
+function hostsOf(object: Linkable): ObjectRef[] {
+  const texts = allContainers(podSpecOf(object, object.live)).flatMap((container) =>
+    ['env.value', 'args'].flatMap((path) => valuesAt(container, path)),
+  );
+  const names = texts.flatMap((text) => String(text).match(/(?<![\w.-])[a-z][a-z\d-]*/g) ?? []);
+  return unique(names).map((name) => ({ apiVersion: 'v1', kind: 'Service', namespace: object.namespace, name }));
 }
 
 function serves(from: Linkable, to: Linkable): boolean {
@@ -49,8 +64,7 @@ function selectable<T extends Linkable>(objects: T[], labelsOf: (object: T) => J
   const index = new Map<string, T[]>();
   for (const object of objects) {
     for (const [key, value] of Object.entries(labelsOf(object))) {
-      const pair = `${object.namespace} ${key}=${value}`;
-      if (!index.get(pair)?.push(object)) index.set(pair, [object]);
+      append(index, `${object.namespace} ${key}=${value}`, object);
     }
   }
   return (namespace: string, selector: unknown): T[] => {

@@ -1,6 +1,7 @@
 /** Which other live objects belong to the app of some given ones. */
 
 import { podLabelsOf } from '../compare/workloads.js';
+import { append } from '../model/collections.js';
 import { keyOf, RBAC_GROUP } from '../model/kubernetes.js';
 import type { Link, Linkable } from './links.js';
 import { linksAmong, runsPods } from './links.js';
@@ -49,7 +50,7 @@ export function membersAround<T extends Linkable>(seeds: T[], objects: T[]): T[]
   const needs = new Map<T, T[]>();
   for (const { from, to, role } of links) {
     const [dependent, needed] = role === 'serves' ? [from, to] : [to, from];
-    if (!needs.get(dependent)?.push(needed)) needs.set(dependent, [needed]);
+    append(needs, dependent, needed);
   }
   for (let size = 0; size !== members.size; ) {
     size = members.size;

@@ -26,6 +26,7 @@ const IN_POD: Pointers = [
   [SECRET, 'imagePullSecrets'],
   [['v1', 'PersistentVolumeClaim'], 'volumes.persistentVolumeClaim.claimName'],
   [['v1', 'ServiceAccount'], 'serviceAccountName'],
+  [['secrets-store.csi.x-k8s.io/v1', 'SecretProviderClass'], 'volumes.csi.volumeAttributes.secretProviderClass'],
   [['scheduling.k8s.io/v1', 'PriorityClass', 'cluster'], 'priorityClassName'],
   [['node.k8s.io/v1', 'RuntimeClass', 'cluster'], 'runtimeClassName'],
 ];
@@ -51,7 +52,7 @@ export function missingReferences<T extends ObjectRef & { manifest: JsonMap }>(
   objects: T[],
   crdOf: (object: T) => string | undefined,
 ): Reference[] {
-  const held = new Set(objects.map(keyOf));
+  const held = new Set(objects.flatMap((object) => [object, ...providedBy(object, object.manifest)]).map(keyOf));
   const all = objects.flatMap((object) =>
     referencesOf(object, object.manifest, crdOf(object)).map((target) => ({ target, from: nameOf(object) })),
   );
@@ -60,6 +61,23 @@ export function missingReferences<T extends ObjectRef & { manifest: JsonMap }>(
     ...group[0].target,
     referredBy: unique(group.map(({ from }) => from)),
   }));
+}
+
+/** By kind, the custom resources from which a controller makes a Secret, and the field that names it if not their own name. */
+const MAKES_SECRET: Record<string, string> = {
+  Certificate: 'spec.secretName',
+  ExternalSecret: 'spec.target.name',
+  SealedSecret: 'spec.template.metadata.name',
+};
+
+/** What this object stands for, when another object refers to that. */
+export function providedBy({ kind, namespace, name }: ObjectRef, manifest: JsonMap): ObjectRef[] {
+  const service = asText(dig(manifest, 'metadata', 'labels', 'kubernetes.io/service-name'));
+  if (kind === 'EndpointSlice' && service) return [{ apiVersion: 'v1', kind: 'Endpoints', namespace, name: service }];
+  const path = asText(dig(MAKES_SECRET, kind));
+  return path
+    ? [{ apiVersion: 'v1', kind: 'Secret', namespace, name: asText(valuesAt(manifest, path)[0]) ?? name }]
+    : [];
 }
 
 export function referencesOf(ref: ObjectRef, manifest: JsonMap, crd?: string): ObjectRef[] {
@@ -100,9 +118,13 @@ export function referencesOf(ref: ObjectRef, manifest: JsonMap, crd?: string): O
   // Without a selector, someone writes its Endpoints by hand.
   const endpoints = ref.kind === 'Service' && !selector && type !== 'ExternalName' ? ref.name : undefined;
 
+  const tokenOf =
+    ref.kind === 'Secret' && dig(manifest, 'metadata', 'annotations', 'kubernetes.io/service-account.name');
+
   return [
     ...found,
     ...follow(IN_BUILT_IN, manifest),
+    ...to(['v1', 'ServiceAccount'], tokenOf),
     ...to(['v1', 'Endpoints'], endpoints),
     ...typed(manifest.roleRef, `${RBAC_GROUP}/v1`),
     ...accounts.flatMap((account) => typed(account, 'v1')),

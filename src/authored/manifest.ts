@@ -1,11 +1,13 @@
 import { contentOf } from '../compare/normalise.js';
 import { type Schema, UNKNOWN } from '../compare/schema.js';
+import { isService } from '../compare/workloads.js';
 import { asList, asMap, dig, isEmpty, type JsonMap, tryParseJson, without } from '../model/json.js';
 import { groupOf, isSecret, type LiveObject } from '../model/kubernetes.js';
 import { FIELD_MANAGER, HELM_FIELD_MANAGER, RECORD, RESOURCE_POLICY } from '../model/marks.js';
 import type { ObjectRef } from '../model/refs.js';
 import { revealingTexts } from '../model/secrets.js';
 import { isKubectl } from '../ownership/field-claims.js';
+import { restoreAddresses } from './addresses.js';
 import { builtInDefaults, schemaDefaults } from './defaults.js';
 import { FieldOwners } from './field-owners.js';
 import { allContainers, podSpecOf } from './pod-spec.js';
@@ -28,6 +30,8 @@ const NOTES = new RegExp(
     '^kubernetes\\.io/(?:change-cause|service-account\\.uid|legacy-token-.*)$',
     '^batch\\.kubernetes\\.io/(?:job-tracking|cronjob-scheduled-timestamp)$',
     '^ingress\\.kubernetes\\.io/(?:backends|(?:https-)?(?:forwarding-rule|target-proxy)|url-map|ssl-cert)$',
+    '^openshift\\.io/internal-registry-pull-secret-ref$',
+    '^endpoints\\.kubernetes\\.io/',
     '^(?:cloud\\.google\\.com/neg-status|field\\.cattle\\.io/publicEndpoints)$',
     '/(?:ip-allocated-from-pool|last-applied(?:-configuration)?)$',
     // With these Helm would delete and replace the object, not adopt it.
@@ -68,6 +72,7 @@ export function manifestOf(object: Exported): JsonMap {
   manifest.metadata = withoutEmpty(asMap(manifest.metadata));
   if (object.autoscaled) delete asMap(manifest.spec).replicas;
   if (apiVersion === 'v1') removeInjected(object, manifest);
+  if (isService(object)) restoreAddresses(live, manifest, owners);
   return manifest;
 }
 
@@ -100,11 +105,9 @@ function removeInjected(ref: ObjectRef, manifest: JsonMap): void {
     else delete holder[list];
   };
   if (ref.kind === 'ServiceAccount') {
-    remove(
-      manifest,
-      'secrets',
-      ({ name }) => String(name).replace(/-token-\w{5}$/, '') === ref.name && name !== ref.name,
-    );
+    const isMade = ({ name }: JsonMap) =>
+      String(name).replace(/-(?:token|dockercfg)-\w{5}$/, '') === ref.name && name !== ref.name;
+    for (const list of ['secrets', 'imagePullSecrets']) remove(manifest, list, isMade);
   }
   if (manifest.type === 'kubernetes.io/service-account-token') {
     manifest.data = without(asMap(manifest.data), ['token', 'ca.crt', 'namespace']);

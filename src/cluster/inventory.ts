@@ -8,6 +8,8 @@ import type { Cluster } from './cluster.js';
 export interface ServedKind {
   kind: string;
   resource: Resource;
+  /** The server computes these objects, and takes no write to them. */
+  isReadOnly: boolean;
 }
 
 /** Something that could not be read, and so is not known to be empty. */
@@ -22,7 +24,7 @@ export interface Unreadable {
   failure: Failure;
 }
 
-export type InventoryObject = Located & { metadata: LiveMetadata };
+export type InventoryObject = Located & { metadata: LiveMetadata; isReadOnly?: boolean };
 
 export interface Inventory<T = InventoryObject> {
   objects: T[];
@@ -54,7 +56,7 @@ export async function mapInventory<T>(
   const served = await listableKinds(cluster);
   const kinds = served.kinds.filter((kind) => (namespace === undefined || kind.resource.namespaced) && only(kind));
 
-  const list = async ({ kind, resource }: ServedKind) => {
+  const list = async ({ kind, resource, isReadOnly }: ServedKind) => {
     const doing = `list ${qualifiedName(resource)}`;
     const found = new Map<string, T>();
     const options = { namespace, labelSelector, depth: 'metadata', limit: PAGE, doing } as const;
@@ -68,6 +70,7 @@ export async function mapInventory<T>(
           name: metadata.name,
           resource,
           metadata,
+          isReadOnly,
         };
         // What an API computes on request, such as metrics, has no uid.
         found.set(metadata.uid || keyOf(object), keep(object));
@@ -113,7 +116,8 @@ export async function listableKinds(cluster: Cluster): Promise<{ kinds: ServedKi
       const key = `${groupOf(apiVersion)}/${kind}`;
       if (name.includes('/') || !verbs?.includes('list') || kinds.has(key)) continue;
       const resource = await discovery.find(apiVersion, kind);
-      if (resource) kinds.set(key, { kind, resource });
+      if (resource)
+        kinds.set(key, { kind, resource, isReadOnly: !verbs.includes('create') || !verbs.includes('patch') });
     }
   }
   return { kinds: [...kinds.values()], unreadable: broken };

@@ -9,10 +9,11 @@ export default class Export extends AdoptCommand {
   static override summary = 'Write a chart that renders the live objects as they are';
   static override description =
     'Exports the objects that are named or selected, or else all that is unmanaged in the namespace. Writes nothing to the cluster.';
-  static override usage = 'export [TYPE/NAME...] [-l SELECTOR] --to DIR [FLAGS]';
+  static override usage = 'export [TYPE/NAME... | -l SELECTOR | --app NAME | --split] --to DIR [FLAGS]';
   static override examples = [
     '<%= config.bin %> export -n shop --to ./shop',
-    '<%= config.bin %> export -l app=web --to ./web',
+    '<%= config.bin %> export --app web --env dev=shop-dev --env prod=shop@prod --to ./web',
+    '<%= config.bin %> export --split -A --to ./cluster',
     '<%= config.bin %> export deploy/web svc/web clusterrole/web --to ./web',
   ];
   static override strict = false;

@@ -8,9 +8,10 @@ export default class Scan extends AdoptCommand {
   static override group = 'SEE WHAT IS THERE';
   static override summary = 'Show who owns each live object, and what needs attention';
   static override description = 'Writes nothing. Exits 4 only for what --fail-on names.';
-  static override usage = 'scan [-n NS | -A] [-l SELECTOR] [--release NAME] [FLAGS]';
+  static override usage = 'scan [-n NS | -A] [--apps | -l SELECTOR | --release NAME] [FLAGS]';
   static override examples = [
     '<%= config.bin %> scan -n shop',
+    '<%= config.bin %> scan --apps -A',
     '<%= config.bin %> scan --release web -n shop',
     '<%= config.bin %> scan -A --fail-on orphaned,contested,unreadable -o markdown',
   ];

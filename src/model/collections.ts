@@ -18,3 +18,8 @@ export function chunks<T>(items: T[], size: number): T[][] {
     items.slice(index * size, (index + 1) * size),
   );
 }
+
+/** Adds an item to the list under this key. */
+export function append<K, T>(lists: Map<K, T[]>, key: K, item: T): void {
+  if (!lists.get(key)?.push(item)) lists.set(key, [item]);
+}

@@ -1,4 +1,4 @@
-import { asMap, type JsonMap } from './json.js';
+import { asMap, dig, type JsonMap, mapValues } from './json.js';
 
 /** A shorter value, such as "true" or "admin", turns up in annotations by chance. */
 const SHORTEST_SECRET = 6;
@@ -17,4 +17,20 @@ export function revealingTexts({ data, stringData }: JsonMap): string[] {
 /** The name of a key, a variable or a flag that most likely holds a password. */
 export function isCredentialName(name: string): boolean {
   return /pass|pwd|secret|token|cookie|credential|(?<!tls\.|ca\.)key$/i.test(name);
+}
+
+/**
+ * An exported chart renders this for a Secret's value when Helm cannot reach the cluster. It is not base64, so the API
+ * server refuses to store it, whoever applies that render.
+ */
+export const LIVE_VALUE = '(the live value)';
+
+/** A rendered Secret as a real deploy would render it. */
+export function withLiveValues(rendered: JsonMap, live: JsonMap | undefined): JsonMap {
+  const data = asMap(rendered.data);
+  if (rendered.kind !== 'Secret' || !Object.values(data).includes(LIVE_VALUE)) return rendered;
+  return {
+    ...rendered,
+    data: mapValues(data, (value, key) => (value === LIVE_VALUE ? (dig(live, 'data', key) ?? '') : value)),
+  };
 }

@@ -16,7 +16,7 @@ import { parseLabelSelector } from '../model/label-selector.js';
 import { isReleaseName } from '../model/marks.js';
 import type { Release } from '../model/refs.js';
 import { count } from '../model/text.js';
-import { isHelmRecord } from '../ownership/generated.js';
+import { isHelmRecord, OPENSHIFT_ACCOUNT } from '../ownership/generated.js';
 import type { History } from '../releases/history.js';
 import { mapLimited } from '../system/async.js';
 import {
@@ -82,6 +82,7 @@ export async function scanOwnership(
   const holdings = await readReleases(cluster, records, seen);
   const all = unique(seen.byKey.values());
   await findVolumeClaims(cluster, all, namespace, seen.unreadable);
+  findOpenShiftAccounts(all);
   const unknown = await readMarkedReleases(cluster, all, holdings, seen);
 
   const listings = new Map<ObjectSummary, ListedBy[]>();
@@ -199,5 +200,17 @@ async function findVolumeClaims(
   for (const claim of claims) {
     const name = statefulSetOf(claim);
     if (name) Object.assign(claim, { generated: true, madeBy: `StatefulSet/${name}` });
+  }
+}
+
+/** Older versions of OpenShift leave no mark on the accounts that they make, so its bindings beside them tell. */
+function findOpenShiftAccounts(objects: ObjectSummary[]): void {
+  const bindings = objects.filter(
+    ({ kind, name }) => kind === 'RoleBinding' && /^system:(?:deployers|image-)/.test(name),
+  );
+  const projects = new Set(bindings.map(({ namespace }) => namespace));
+  for (const object of objects) {
+    if (object.kind === 'ServiceAccount' && OPENSHIFT_ACCOUNT.test(object.name) && projects.has(object.namespace))
+      object.generated = true;
   }
 }

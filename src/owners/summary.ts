@@ -44,7 +44,7 @@ const HELM_SDK = /^(?:helm-controller|fleet-?agent|terraform-provider-helm.*|pul
 const GUARD_MARKS = [RECORD, GUARD_MARKER, RESOURCE_POLICY];
 const NO_CLAIMS: ClaimSummary[] = [];
 
-export function summarise(object: Located, metadata: LiveMetadata): ObjectSummary {
+export function summarise(object: Located & { isReadOnly?: boolean }, metadata: LiveMetadata): ObjectSummary {
   const { apiVersion, kind, namespace, name, resource } = object;
   const { uid, resourceVersion, deletionTimestamp, labels, annotations } = metadata;
   const isRecord = isHelmRecord(object, metadata);
@@ -68,7 +68,7 @@ export function summarise(object: Located, metadata: LiveMetadata): ObjectSummar
     marked: marksOf(metadata),
     claims: claims.length > 0 ? claims.map((claim) => summariseClaim(claim, metadata)) : NO_CLAIMS,
     hint: hintsOn(metadata)[0],
-    generated: isRecord || isHook(metadata) || isGenerated(object, metadata),
+    generated: isRecord || object.isReadOnly || isHook(metadata) || isGenerated(object, metadata),
     madeBy: controller && `${controller.kind}/${controller.name}`,
   };
 }

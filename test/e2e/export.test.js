@@ -1,8 +1,10 @@
-import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
+import { parse } from 'yaml';
 import { AWKWARD_TEXT } from '../fixtures/awkward-text.js';
 import { Cluster } from '../support/cluster.js';
+import { filesOf } from '../support/estate.js';
 import { exits, ok, until } from '../support/exec.js';
 import {
   configMap,
@@ -82,11 +84,6 @@ function shop(namespace) {
     { ...secret('db.main', {}, { password: PASSWORD, empty: '' }), data: { 'key.der': BINARY } },
     widget('w'),
   ];
-}
-
-function filesOf(folder) {
-  const names = readdirSync(folder, { recursive: true }).filter((name) => statSync(join(folder, name)).isFile());
-  return Object.fromEntries(names.map((name) => [name, readFileSync(join(folder, name), 'utf8')]));
 }
 
 /** What must be the same in a copy: all but identity, status and what the server allocates. */
@@ -180,7 +177,10 @@ describe('scan and export, with controllers running', () => {
         'mode: auto',
       ];
       for (const text of [...unwanted, ...defaults]) expect(everything).to.not.include(text);
-      expect(files['values.yaml']).to.include('web:\n  replicas: 2\n  images:\n    logShipper: logs\n    app: app:1\n');
+      expect(parse(files['values.yaml']).web).to.deep.include({
+        replicas: 2,
+        images: { logShipper: 'logs', app: 'app:1' },
+      });
       expect(files['templates/deployment-scaled.yaml']).to.not.include('replicas');
 
       const other = await withAccount({ helm });

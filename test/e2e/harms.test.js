@@ -93,6 +93,7 @@ for (const helm of HELMS) {
       expect(findingsOf(refused)).to.have.members([
         ...(helm === 3 ? ['web selector-merge refuse'] : []),
         'api selector-merge refuse',
+        'api left-behind warn',
       ]);
       await ok(deploy(user, user.chart(renamed), ...(helm === 3 ? pasted(refused, '--exact') : [])));
       expect((await user.get('service/web')).spec.selector).to.eql({ tier: 'web' });

@@ -40,7 +40,7 @@ async function versionsOf(user) {
 
 describe('--recreate of any other kind', () => {
   it(
-    'saves each, puts it back if Helm fails, and otherwise lets Helm deliver it',
+    'saves each, puts it back if Helm fails, and otherwise lets Helm deliver it @slow',
     onBothHelms(async (helm) => {
       const { user, app } = await runningApp(helm, workload('Deployment'));
       await until('the CRD', () =>

@@ -93,7 +93,7 @@ describe('lock', () => {
     });
   }
 
-  it('grows with the release, touches no namesake, and lets a Namespace finish', async () => {
+  it('grows with the release, touches no namesake, and lets a Namespace finish @slow', async () => {
     const user = await scenario();
     const role = rbacObject('ClusterRole', `${user.namespace}:"quoted"`, { rules: [] });
     const first = [...configMaps(101), role];

@@ -122,7 +122,7 @@ for (const helm of HELMS) {
       expect(audit.everyWrite()).to.eql([]);
     });
 
-    it('passes a render of several megabytes whole', async () => deploysLargeRender(await scenario({ helm })));
+    it('passes a render of several megabytes whole @slow', async () => deploysLargeRender(await scenario({ helm })));
 
     it('passes a chart that renders nothing, or only a hook', async () => {
       const user = await scenario({ helm });

@@ -78,7 +78,7 @@ function expectNoPassword(text) {
 }
 
 describe('rehearse', () => {
-  it("passes docs/rehearse.md: a takeover from Flux's marks with controllers running, by reads alone, Helm 4", async () => {
+  it("passes docs/rehearse.md: a takeover from Flux's marks with controllers running, by reads alone, Helm 4 @slow", async () => {
     const user = equip(await scenario({ helm: 4 }), ['etcd', 'kube-apiserver', 'kube-controller-manager']);
     await installCrd(user);
     const web = (image, checksum) => {
@@ -148,7 +148,7 @@ describe('rehearse', () => {
     await expectNothingLeft(user);
   });
 
-  it('reports the loss under --no-guard, and with --keep leaves a faithful copy up that holds no secret, Helm 3', async () => {
+  it('reports the loss under --no-guard, and with --keep leaves a faithful copy up that holds no secret, Helm 3 @slow', async () => {
     const user = equip(await scenario());
     const stored = `apiVersion: v1\nkind: Secret\nmetadata: {name: stored}\nstringData: {again: {{ .Values.password }}}\n`;
     const notes = { 'templates/NOTES.txt': 'Log in with {{ .Values.password }}' };
@@ -314,7 +314,7 @@ describe('rehearse', () => {
       return user;
     }
 
-    it('keeps pods out, finds a chart that never settles, and removes only what it created, Helm 3', async () => {
+    it('keeps pods out, finds a chart that never settles, and removes only what it created, Helm 3 @slow', async () => {
       const user = await userOfBoth(3);
       const group = `${user.namespace}.test`;
       await installCrd(user, crd(group));
@@ -376,7 +376,7 @@ describe('rehearse', () => {
         .and.not.include('namespaces');
     });
 
-    it('plays --move-from with real Secrets and pods allowed, and skips what it leaves out anyway, Helm 4', async () => {
+    it('plays --move-from with real Secrets and pods allowed, and skips what it leaves out anyway, Helm 4 @slow', async () => {
       const user = await userOfBoth(4);
       const moved = [secret('db'), configMap('settings')];
       await ok(user.helm(['install', 'mono', user.chart([...moved, configMap('stays')])]));
@@ -417,7 +417,7 @@ describe('rehearse', () => {
       expectOnlyReads(other);
     });
 
-    it('rejects in the library with the refusal, for an account that may only read its namespace, and copies stand-ins, Helm 4', async () => {
+    it('rejects in the library with the refusal, for an account that may only read its namespace, and copies stand-ins, Helm 4 @slow', async () => {
       const user = await userOfBoth(4);
       const stored = `apiVersion: v1\nkind: Secret\nmetadata: {name: stored}\nstringData: {again: {{ .Values.password }}}\n`;
       const notes = {

@@ -52,7 +52,7 @@ describe('reorganising, with controllers running', () => {
     });
   }
 
-  it('passes docs/reorganise.md, and loses nothing', async () => {
+  it('passes docs/reorganise.md, and loses nothing @slow', async () => {
     const user = await scenario({ helm: 4, cluster });
     const charts = {
       mono: ['tables', 'rest'],

@@ -119,7 +119,7 @@ describe('kubectl rollout undo, to a ReplicaSet from before the adoption', () =>
   }
 
   it(
-    'keeps the marks, under a lock and after a rename',
+    'keeps the marks, under a lock and after a rename @slow',
     onBothHelms(async (helm) => {
       const { user } = await adopted(helm);
       await ok(user.adopt(['rename', 'web', 'shop', user.path('chart-1')]));
@@ -131,7 +131,7 @@ describe('kubectl rollout undo, to a ReplicaSet from before the adoption', () =>
   );
 
   it(
-    'that has erased them does not let any route delete the Deployment',
+    'that has erased them does not let any route delete the Deployment @slow',
     onBothHelms(async (helm) => {
       const routes = [
         (user, chart) => deploy(user, chart),

@@ -10,8 +10,11 @@ const relabelled = (labels) => {
   object.spec.template.metadata = { labels: { app: 'web', ...labels } };
   return object;
 };
+// Most of these charts hold only a part of the app.
 const diffOf = async (user, objects, ...flags) =>
-  findingsOf(await user.report(['diff', 'web', user.chart(objects), ...flags]));
+  findingsOf(await user.report(['diff', 'web', user.chart(objects), ...flags])).filter(
+    (found) => !found.includes('left-behind'),
+  );
 
 describe('findings about the running service', () => {
   it(

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { createServer } from "node:http";
+import { createServer } from 'node:http';
 import { expect } from 'chai';
 import { parse } from 'yaml';
 import { exits, ok } from '../support/exec.js';
@@ -70,7 +70,7 @@ describe('values', () => {
     const { stdout, stderr } = await ok(user.adopt(['values', 'web', 'app']));
     expect(audit.everyWrite()).to.eql([]);
     expect(parse(stdout)).to.eql(wanted);
-    expect(stdout).to.include('# Deployment/legacy: spec.replicas\nreplicaCount: 5');
+    expect(stdout).to.include(`# Deployment/${user.namespace}/legacy: spec.replicas\nreplicaCount: 5`);
     expect(stderr).to.include('Under them the chart renders what is live.').and.include('Adopting replaces no pod.');
     await ok(user.adopt(['diff', 'web', 'app', '-f', user.write('found.yaml', stdout)]));
   });
@@ -89,16 +89,21 @@ describe('values', () => {
     const user = await scenario();
     const settings = (name) => configMap(name, {}, { level: '{{ .Values.level }}', site: '{{ .Values.global.site }}' });
     const properties = { level: { enum: ['info', 'debug'] } };
-    const chart = withValues(user, settings('top'), { level: 'info', global: { site: 'a' } }, {
-      'values.schema.json': JSON.stringify({ type: 'object', properties }),
-      'charts/cache/Chart.yaml': 'apiVersion: v2\nname: cache\nversion: 1.0.0\n',
-      'charts/cache/values.yaml': 'level: info\n',
-      'charts/cache/templates/a.yaml': toYaml(settings('cache')),
-    });
+    const chart = withValues(
+      user,
+      settings('top'),
+      { level: 'info', global: { site: 'a' } },
+      {
+        'values.schema.json': JSON.stringify({ type: 'object', properties }),
+        'charts/cache/Chart.yaml': 'apiVersion: v2\nname: cache\nversion: 1.0.0\n',
+        'charts/cache/values.yaml': 'level: info\n',
+        'charts/cache/templates/a.yaml': toYaml(settings('cache')),
+      },
+    );
     await ok(user.helm(['package', chart]));
     let fetched = 0;
-    const archive = readFileSync(user.path("app-1.0.0.tgz"));
-const port = await serve(createServer((_, response) => response.end(archive)).on("request", () => fetched++));
+    const archive = readFileSync(user.path('app-1.0.0.tgz'));
+    const port = await serve(createServer((_, response) => response.end(archive)).on('request', () => fetched++));
     await user.apply([
       configMap('top', {}, { level: 'loud', site: 'berlin' }),
       configMap('cache', {}, { level: 'trace', site: 'berlin' }),
@@ -187,11 +192,19 @@ describe("onto someone else's chart", () => {
     'warns of each downgrade, and its remedy adopts with no pod replaced',
     onBothHelms(async (helm) => {
       const container = { image: 'app:2.4', args: ['--serve', '--fast'], resources: { limits: { memory: '2Gi' } } };
-      const { user, app } = await runningApp(helm, [workload('Deployment', { replicas: 5, container }), service('web')]);
+      const { user, app } = await runningApp(helm, [
+        workload('Deployment', { replicas: 5, container }),
+        service('web'),
+      ]);
       const chart = withValues(user, [APP, service('web')], APP_VALUES);
       const refused = await exits(3, deploy(user, chart, '--fail-on', 'downgrade'));
       expect(findingsOf(refused)).to.eql(['web downgrade refuse']);
-      for (const words of ['replicas from 5 to 1', 'from app:2.4 to app:1.0', 'limits.memory from 2Gi to 128Mi', '--fast'])
+      for (const words of [
+        'replicas from 5 to 1',
+        'from app:2.4 to app:1.0',
+        'limits.memory from 2Gi to 128Mi',
+        '--fast',
+      ])
         expect(refused.stderr).to.include(words);
 
       await pasteValues(user, refused.stderr);
@@ -202,7 +215,10 @@ describe("onto someone else's chart", () => {
   );
 
   it('mends a twin and another selector with values', async () => {
-    const { user, app } = await runningApp(3, [workload('DaemonSet', { container: DEFAULT_CONTAINER }), service('web')]);
+    const { user, app } = await runningApp(3, [
+      workload('DaemonSet', { container: DEFAULT_CONTAINER }),
+      service('web'),
+    ]);
     const defaults = { ...APP_VALUES, kind: 'DaemonSet', nameOverride: '' };
     const otherSelector = await exits(3, deploy(user, withValues(user, APP, defaults)));
     expect(otherSelector.stderr).to.match(/kubectl adopt values [\s\S]*--recreate/);
@@ -246,8 +262,10 @@ describe("onto someone else's chart", () => {
       service('neighbour'),
     ]);
     const { objects } = await ok(deploy(user, user.chart(kept), '--dry-run'));
-    const said = Object.values(objects).flatMap(({ findings }) => findings.filter(({ code }) => code === 'left-behind'));
-    const text = said.map(({ message }) => message).join('\n');
+    const said = Object.values(objects).flatMap(({ findings }) =>
+      findings.filter(({ code }) => code === 'left-behind'),
+    );
+    const text = said.map(({ message }) => message.replaceAll(`/${user.namespace}/`, '/')).join('\n');
     for (const name of ['Role/reader', 'RoleBinding/reads', 'Deployment/sweeper', 'Service/metrics', 'adopt values'])
       expect(text).to.include(name);
     expect(text).not.to.include('neighbour');

@@ -1,26 +1,55 @@
+import type { Cluster } from '../../cluster/cluster.js';
+import type { Unreadable } from '../../cluster/inventory.js';
+import { wordingFor } from '../../cluster/wording.js';
 import { unique } from '../../model/collections.js';
 import { UsageError } from '../../model/errors.js';
 import { refOf } from '../../model/kubernetes.js';
-import { some } from '../../model/text.js';
+import { isSameRelease } from '../../model/marks.js';
+import type { ClusterRef, Release } from '../../model/refs.js';
+import { commandLine, some } from '../../model/text.js';
 import type { Wording } from '../../model/wording.js';
 import type { Ownership } from '../../owners/ownership.js';
 import { nameOfUnreadable, reportUnreadable, sayOwner } from '../../owners/sentences.js';
 import { type Result, resultOf } from '../../report/build.js';
-import type { Caveat } from './plan/caveats.js';
+import type { CheckedReference, Described } from './describe.js';
+import { valuesFileOf } from './plan/chart.js';
+import { needsOf, type SplitRelease } from './plan/helmfile.js';
 import type { LeftOut } from './plan/selection.js';
-import type { ExportOutcome } from './run.js';
+import type { Environment } from './plan/variants.js';
 import type { ExportReport } from './schema.js';
+import { sayCaveat, sayLeftOut, sayOwned } from './sentences.js';
+
+export interface ExportOutcome {
+  cluster: ClusterRef;
+  /** Empty for the whole cluster. */
+  namespace: string;
+  chart: { name: string; path: string };
+  /** The name under which the chart is to be installed. */
+  release?: string;
+  /** Under --split, in the order of helmfile.yaml. */
+  releases?: (SplitRelease & { size: number })[];
+  environments: (Environment & { cluster: Cluster })[] | undefined;
+  dryRun: boolean;
+  /** Empty when nothing was selected; then no chart is written. */
+  objects: (Described & { file: string; environment?: number })[];
+  leftOut: LeftOut[];
+  references: CheckedReference[];
+  unreadable: Unreadable[];
+  /** The files that hold Secret values. */
+  secretFiles: string[];
+}
 
 export function exportResult(outcome: ExportOutcome, wording: Wording): Result<ExportReport> {
-  const { cluster, namespace, chart, dryRun, references, unreadable } = outcome;
+  const { cluster, namespace, chart, dryRun, references, unreadable, environments, releases, secretFiles } = outcome;
   const found = (ownership: Ownership) => ({
     ...refOf(ownership.object),
     state: ownership.state,
     owner: sayOwner(ownership),
   });
-  const objects = outcome.objects.map(({ ownership, file, caveats }) => ({
+  const objects = outcome.objects.map(({ ownership, file, caveats, environment = 0 }) => ({
     ...found(ownership),
     file,
+    environment: environments?.[environment]?.name,
     warnings: [...(ownership.state === 'unmanaged' ? [] : [sayOwned(ownership)]), ...caveats.map(sayCaveat)],
   }));
   const leftOut = outcome.leftOut.map((entry) => ({ ...found(entry.ownership), reason: sayLeftOut(entry) }));
@@ -35,6 +64,16 @@ export function exportResult(outcome: ExportOutcome, wording: Wording): Result<E
     cluster,
     namespace,
     chart,
+    releases: releases?.map((release) => {
+      const { name, namespace: where, type, folder, size } = release;
+      return { name, namespace: where, type, folder, size, needs: needsOf(release, releases) };
+    }),
+    environments: environments?.map((one) => ({
+      name: one.name,
+      namespace: one.namespace,
+      cluster: one.cluster.ref,
+      file: valuesFileOf(one),
+    })),
     dryRun,
     summary,
     objects,
@@ -44,37 +83,17 @@ export function exportResult(outcome: ExportOutcome, wording: Wording): Result<E
   };
   const warnings = [
     ...unreadableWarnings(outcome),
-    outcome.wroteSecrets && 'values.yaml holds the values of Secrets: keep it out of version control',
+    secretFiles.length === 1 && `${secretFiles[0]} holds the values of Secrets: keep it out of version control`,
+    secretFiles.length > 1 && `${some(secretFiles)} hold the values of Secrets: keep them out of version control`,
   ];
   if (objects.length > 0)
     return resultOf(report, { warnings, advice: dryRun ? undefined : nextSteps(outcome, wording) });
+  const [where, scope] = namespace ? [`namespace "${namespace}"`, ['-n', namespace]] : ['the cluster', ['-A']];
   const failure = new UsageError(
-    `nothing to export in namespace "${namespace}", so no chart was written`,
-    `Name what has another owner as TYPE/NAME. To see what is there: ${wording.ours('scan', '-n', namespace)}`,
+    `nothing to export in ${where}, so no chart was written`,
+    `Name what has another owner as TYPE/NAME. To see what is there: ${wording.ours('scan', ...scope)}`,
   );
   return resultOf(report, { warnings, failure });
-}
-
-function sayOwned(ownership: Ownership): string {
-  const owner = sayOwner(ownership);
-  if (ownership.state === 'generated') return `is made by ${owner ?? 'Kubernetes or a controller'}`;
-  return `${ownership.state === 'orphaned' ? 'is marked for' : 'belongs to'} ${owner}`;
-}
-
-function sayLeftOut({ ownership, why }: LeftOut): string {
-  const reasons = { terminating: 'is being deleted', skipped: '--skip', 'cluster-scoped': 'is cluster-scoped' };
-  return why === 'owned' ? sayOwned(ownership) : reasons[why];
-}
-
-function sayCaveat(caveat: Caveat): string {
-  switch (caveat.code) {
-    case 'pinned':
-      return `keeps ${caveat.values.join(', ')}, set by hand; a second install in this cluster needs another`;
-    case 'withheld':
-      return `left out the annotation ${caveat.annotations.join(', ')}, which holds its values`;
-    case 'client-side-only':
-      return 'holds control characters that a server-side apply cannot carry: on Helm 4, pass --server-side=false';
-  }
 }
 
 function unreadableWarnings({ unreadable }: ExportOutcome): string[] {
@@ -86,18 +105,37 @@ function unreadableWarnings({ unreadable }: ExportOutcome): string[] {
   ];
 }
 
-function nextSteps({ chart, namespace, objects }: ExportOutcome, { ours }: Wording): string {
+function nextSteps(outcome: ExportOutcome, wording: Wording): string {
+  const { chart, namespace, objects, environments, releases, release = chart.name } = outcome;
+  // Helm would take a bare word for a chart in a repository.
+  const path = /^(?:\.{0,2}\/|\.{1,2}$)/.test(chart.path) ? chart.path : `./${chart.path}`;
+  if (releases) {
+    const sync = commandLine(['helmfile', '--file', `${path}/helmfile.yaml`, 'sync']);
+    return `Register the post-renderer, which Helm 4 needs, and then adopt the objects:\n  kubectl adopt setup\n  ${sync}`;
+  }
+  const pair = ({ ours }: Wording, where: string, index: number, ...more: string[]) => {
+    const owners = ownerFlags(
+      objects.filter(({ environment }) => environment === index),
+      { name: release, namespace: where },
+    );
+    const words = [release, path, '-n', where, ...more, ...owners];
+    return `\n  ${ours('diff', ...words)}\n  ${ours('upgrade', '--install', ...words)}`;
+  };
+  const commands = environments?.map((one, index) =>
+    pair(wordingFor(one.cluster), one.namespace, index, '-f', `${path}/${valuesFileOf(one)}`),
+  );
+  return `Compare it with the cluster, then adopt the objects:${commands?.join('') ?? pair(wording, namespace, 0)}`;
+}
+
+function ownerFlags(objects: ExportOutcome['objects'], target: Release): string[] {
   const owners = objects.flatMap(({ ownership }) => {
     const { state, releases, object } = ownership;
-    const others = releases.filter((release) => release.name !== chart.name || release.namespace !== namespace);
+    const others = releases.filter((release) => !isSameRelease(release, target));
     const takes = state === 'orphaned' ? '--from-release' : '--move-from';
     return [
       ...others.map((release) => `${takes}=${release.namespace}/${release.name}`),
       ...(object.claims ?? []).map(({ manager }) => `--from=${manager.name}`),
     ];
   });
-  // Helm would take a bare word for a chart in a repository.
-  const path = /^(?:\.{0,2}\/|\.{1,2}$)/.test(chart.path) ? chart.path : `./${chart.path}`;
-  const words = [chart.name, path, '-n', namespace, ...unique(owners)];
-  return `Compare it with the cluster, then adopt the objects:\n  ${ours('diff', ...words)}\n  ${ours('upgrade', '--install', ...words)}`;
+  return unique(owners);
 }

@@ -1,65 +1,33 @@
 import { basename, resolve } from 'node:path';
-import type { Reference } from '../../apps/references.js';
-import { missingReferences } from '../../apps/references.js';
-import { manifestOf } from '../../authored/manifest.js';
-import type { Cluster } from '../../cluster/cluster.js';
-import { type ServedKind, type Unreadable, unreadable } from '../../cluster/inventory.js';
-import { readNamed } from '../../cluster/named-objects.js';
-import { requireNamespace } from '../../cluster/namespace.js';
-import { readFormer } from '../../cluster/observe.js';
+import { type Cluster, connect } from '../../cluster/cluster.js';
 import { wordingFor } from '../../cluster/wording.js';
-import { listObjects } from '../../kube/list.js';
-import { readMany } from '../../kube/read-many.js';
-import { unique } from '../../model/collections.js';
 import { UsageError } from '../../model/errors.js';
-import { asText, dig } from '../../model/json.js';
-import {
-  groupOf,
-  isCustomResource,
-  keyOf,
-  type Located,
-  locatedOf,
-  nameOf,
-  qualifiedName,
-} from '../../model/kubernetes.js';
-import type { ClusterRef, ObjectRef } from '../../model/refs.js';
+import { asText } from '../../model/json.js';
+import { isCustomResource, keyOf } from '../../model/kubernetes.js';
 import { count } from '../../model/text.js';
 import { requireTypeName } from '../../model/type-name.js';
-import { decideOwnership, type Ownership } from '../../owners/ownership.js';
-import { scanOwnership, summariseAll } from '../../owners/scan-ownership.js';
-import { summarise } from '../../owners/summary.js';
-import { isGenerated, isGeneratedKind, isHelmRecord } from '../../ownership/generated.js';
 import { warningLines } from '../../report/text.js';
-import { mapLimited } from '../../system/async.js';
 import type { Task } from '../../task/task.js';
+import { describe, lackedBy, lookUp } from './describe.js';
 import { checkEmptyFolder, writeNewFolder } from './new-folder.js';
-import { type ExportRequest, exportOptions } from './options.js';
-import { type Caveat, caveatsOf, checkIntegers } from './plan/caveats.js';
-import { buildChart, chartNameFor } from './plan/chart.js';
-import { type Candidate, type LeftOut, selectForExport } from './plan/selection.js';
-import { exportResult } from './report.js';
+import { checkCombination, type ExportRequest, exportOptions, parseEnvironment } from './options.js';
+import { buildChart, type ChartFile } from './plan/chart.js';
+import { helmfileOf, type SplitRelease } from './plan/helmfile.js';
+import { chartNameFor, releaseNameFor } from './plan/names.js';
+import { checkSkips, noSuchApp } from './plan/selection.js';
+import { chartReadme, helmfileReadme } from './readme.js';
+import { type ExportOutcome, exportResult } from './report.js';
 import type { ExportReport } from './schema.js';
+import { type ExportSource, readSource } from './source.js';
 import { exportView } from './text.js';
 
-export interface ExportOutcome {
-  cluster: ClusterRef;
-  namespace: string;
-  chart: { name: string; path: string };
-  dryRun: boolean;
-  /** Empty when nothing was selected; then no chart is written. */
-  objects: { ownership: Ownership; file: string; caveats: Caveat[] }[];
-  leftOut: LeftOut[];
-  /** `live` is null when it cannot be read. */
-  references: (Reference & { live: boolean | null })[];
-  unreadable: Unreadable[];
-  wroteSecrets: boolean;
-}
-
-const AUTOSCALERS = { apiVersion: 'autoscaling/v2', plural: 'horizontalpodautoscalers', namespaced: true };
+type Written = Pick<ExportOutcome, 'objects' | 'leftOut' | 'references' | 'release' | 'releases'> & {
+  files: ChartFile[];
+};
 
 export const exportTask: Task<typeof exportOptions, ExportReport> = {
   options: exportOptions,
-  run: async (cluster, options) => exportResult(await writeChart(cluster, options), wordingFor(cluster)),
+  run: async (cluster, options) => exportResult(await exportCharts(cluster, options), wordingFor(cluster)),
   emptyReport: ({ cluster, release, dryRun, options }) => ({
     schemaVersion: 1,
     cluster,
@@ -78,114 +46,162 @@ export const exportTask: Task<typeof exportOptions, ExportReport> = {
   },
 };
 
-async function writeChart(cluster: Cluster, request: ExportRequest): Promise<ExportOutcome> {
-  const { to: path, includeSecrets = false, dryRun = false } = request;
-  const { namespace } = cluster;
-
+async function exportCharts(cluster: Cluster, request: ExportRequest): Promise<ExportOutcome> {
+  const { to: path, app, dryRun = false } = request;
+  checkCombination(request);
   checkEmptyFolder(path);
-  const { chosen, leftOut, failures } = await choose(cluster, request);
+  const named = (request.environments ?? []).map(parseEnvironment).map(({ name, namespace, context }) => ({
+    name,
+    namespace,
+    cluster: connect({ ...cluster.options, namespace, ...(context && { context }) }, cluster.context),
+  }));
+  const environments = named.length > 0 ? named : undefined;
+  const sources = await Promise.all((environments ?? [{ cluster }]).map((one) => readSource(one.cluster, request)));
+  const [first] = sources as [ExportSource];
+  const namespace = request.allNamespaces ? '' : first.cluster.namespace;
+  if (app !== undefined && sources.every(({ lacksApp }) => lacksApp))
+    throw noSuchApp(
+      app,
+      first.groups,
+      `namespace "${namespace}"`,
+      wordingFor(first.cluster).ours('scan', '--apps', '-n', namespace),
+    );
+  checkSkips(
+    (request.skip ?? []).map((text) => requireTypeName(text)),
+    sources.flatMap(({ considered }) => considered),
+  );
 
-  cluster.context.progress(`Reading ${count(chosen.length, 'object')}`);
-  const objects = await describe(cluster, chosen, failures);
-  const name = chartNameFor(basename(resolve(path))) || chartNameFor(namespace);
-  const chart = buildChart(objects, { name, namespace, includeSecrets });
-  const references = await lookUp(cluster, missingReferences(objects, crdOf));
+  const name = chartNameFor(basename(resolve(path))) || chartNameFor(first.cluster.namespace);
+  const { files, ...written } = request.split
+    ? await splitCharts(first, request)
+    : await oneChart(sources, name, environments, request);
   cluster.context.interrupt.stopping.throwIfAborted();
-  const writes = !dryRun && objects.length > 0;
-  if (writes) writeNewFolder(path, chart.files);
+  const writes = !dryRun && written.objects.length > 0;
+  if (writes) writeNewFolder(path, files);
   return {
-    cluster: cluster.ref,
+    ...written,
+    cluster: first.cluster.ref,
     namespace,
     chart: { name, path },
     dryRun,
-    objects: chart.objects,
+    environments,
+    unreadable: sources.flatMap(({ unreadable }) => unreadable),
+    secretFiles: writes ? files.filter(({ confidential }) => confidential).map((file) => file.path) : [],
+  };
+}
+
+async function describeChosen({ cluster, selections, unreadable }: ExportSource) {
+  const charts = selections.map(({ chosen }) => chosen);
+  cluster.context.progress(`Reading ${count(charts.flat().length, 'object')}`);
+  const described = await describe(cluster, charts, unreadable);
+  return { described, references: await lookUp(cluster, lackedBy(described.flat())) };
+}
+
+async function oneChart(
+  sources: ExportSource[],
+  name: string,
+  environments: ExportOutcome['environments'],
+  request: ExportRequest,
+): Promise<Written> {
+  const read = await Promise.all(sources.map(describeChosen));
+  const empty = environments?.find((_, index) => read[index]?.described.flat().length === 0);
+  if (empty && read.some(({ described }) => described.flat().length > 0))
+    throw new UsageError(
+      `nothing to export in the environment "${empty.name}", so no chart was written`,
+      `Check its namespace and context. To see what is there: ${wordingFor(empty.cluster).ours('scan', '--apps', '-n', empty.namespace)}`,
+    );
+  const isNewKind = request.app !== undefined || environments !== undefined;
+  const { files, objects } = buildChart(
+    read.flatMap(({ described }, environment) => described.flat().map((object) => ({ ...object, environment }))),
+    {
+      name,
+      namespace: sources[0]?.cluster.namespace ?? '',
+      environments,
+      includeSecrets: request.includeSecrets ?? false,
+      splitsImages: isNewKind,
+    },
+  );
+  const taken = sources.flatMap(({ cluster, releases }) =>
+    releases.filter(({ namespace }) => namespace === cluster.namespace),
+  );
+  const written = {
+    objects,
+    leftOut: sources.flatMap(({ selections }) => selections.flatMap(({ leftOut }) => leftOut)),
+    references: read.flatMap(({ references }) => references),
+    release: isNewKind ? releaseNameFor(name, new Set(taken.map((release) => release.name))) : name,
+  };
+  const unreadable = sources.flatMap((source) => source.unreadable);
+  const readme = chartReadme({
+    ...written,
+    name,
+    unreadable,
+    environments,
+    namespace: sources[0]?.cluster.namespace ?? '',
+  });
+  return { ...written, files: [...files, readme] };
+}
+
+async function splitCharts(
+  source: ExportSource,
+  { includeSecrets = false, allNamespaces }: ExportRequest,
+): Promise<Written> {
+  const { cluster, selections, unreadable } = source;
+  const { described, references } = await describeChosen(source);
+  const held = new Set([...described.flat(), ...references].map(keyOf));
+  const taken = new Map<string, Set<string>>();
+  const namesIn = (namespace: string) =>
+    taken.get(namespace) ?? (taken.set(namespace, new Set()).get(namespace) as Set<string>);
+  for (const { namespace, name } of source.releases) namesIn(namespace).add(name);
+
+  cluster.context.progress('Writing the charts');
+  const charts = selections.flatMap(({ group, leftOut }, index) => {
+    const members = described[index] ?? [];
+    if (!group || members.length === 0) return [];
+    const namespace = group.namespace || cluster.namespace;
+    const name = releaseNameFor(group.name, namesIn(namespace));
+    namesIn(namespace).add(name);
+    const folder = allNamespaces
+      ? group.namespace
+        ? `namespaces/${namespace}/${name}`
+        : `cluster/${name}`
+      : `charts/${name}`;
+    const release: SplitRelease = {
+      type: group.type,
+      name,
+      namespace,
+      folder,
+      isClusterWide: !group.namespace,
+      hasCustomResources: members.some(isCustomResource),
+    };
+    const { files, objects } = buildChart(members, { name, namespace, includeSecrets, splitsImages: true });
+    const lacking = lackedBy(members).filter((reference) => held.has(keyOf(reference)));
+    const readme = chartReadme({
+      name,
+      release: name,
+      namespace,
+      objects,
+      leftOut,
+      references: lacking,
+      unreadable: [],
+      inHelmfile: true,
+    });
+    return {
+      release,
+      files: [...files, readme].map((file) => ({ ...file, path: `${folder}/${file.path}` })),
+      objects: objects.map((object) => ({ ...object, file: `${folder}/${object.file}` })),
+    };
+  });
+  const releases = charts.map(({ release, objects }) => ({ ...release, size: objects.length }));
+  const leftOut = selections.flatMap((selection) => selection.leftOut);
+  return {
+    objects: charts.flatMap(({ objects }) => objects),
     leftOut,
     references,
-    unreadable: failures,
-    wroteSecrets: writes && chart.files.some(({ confidential }) => confidential),
+    releases,
+    files: [
+      { path: 'helmfile.yaml', text: helmfileOf(releases, cluster.options.context) },
+      helmfileReadme({ leftOut, references, unreadable }),
+      ...charts.flatMap(({ files }) => files),
+    ],
   };
-}
-
-async function choose(cluster: Cluster, { objects = [], skip = [], selector: labelSelector }: ExportRequest) {
-  const [names, skipped] = [objects.map((text) => requireTypeName(text)), skip.map((text) => requireTypeName(text))];
-  const { namespace } = cluster;
-  await requireNamespace(cluster, namespace);
-  const named = await readNamed(cluster, names);
-  const record = named.find((object) => isHelmRecord(object, object.metadata));
-  if (record) throw new UsageError(`${nameOf(record)} is one of Helm's own release records`, 'Leave it out.');
-
-  const lists = named.length === 0 || labelSelector !== undefined;
-  const only = ({ kind, resource }: ServedKind) => lists && !isGeneratedKind(resource.apiVersion, kind);
-  const extra = named.map((object) => summarise(object, object.metadata));
-  const found = await scanOwnership(cluster, { namespace, labelSelector, only }, extra);
-  // Other namespaces may share these, so a selector only points them out. What cannot be listed is not missed.
-  const shared = labelSelector
-    ? await summariseAll(cluster, { labelSelector, only: (kind) => only(kind) && !kind.resource.namespaced })
-    : { objects: [] };
-  const hints = shared.objects
-    .filter((object) => !named.some((other) => keyOf(other) === keyOf(object)))
-    .map((object) => decideOwnership(object, [], () => 'unknown'));
-  return {
-    ...selectForExport([...found.ownerships, ...hints], named, skipped),
-    failures: lists ? found.unreadable : [],
-  };
-}
-
-async function describe(cluster: Cluster, chosen: Candidate[], failures: Unreadable[]) {
-  const wanted = chosen.map((ownership) => ({ ...locatedOf(ownership.object), ownership }));
-  const read = await readMany(cluster.client, wanted, 'whole');
-  // One that was deleted in the meantime is no longer part of the namespace.
-  const present = wanted.flatMap((object) => {
-    const live = read.get(object);
-    return live ? [{ ...object, live }] : [];
-  });
-  const scalable = present.filter(({ live }) => dig(live, 'spec', 'replicas') !== undefined);
-  const autoscaled = await autoscaledAmong(cluster, scalable, failures);
-  return mapLimited(present, cluster.client.concurrency, async (object) => {
-    const schema = crdOf(object) ? await cluster.openApi.schemaOf(object) : undefined;
-    const exported = { ...object, schema, autoscaled: autoscaled.has(keyOf(object)) };
-    const manifest = manifestOf(exported);
-    checkIntegers(object, manifest);
-    return { ...object, manifest, caveats: caveatsOf(exported, manifest) };
-  });
-}
-
-/** The keys of what the autoscalers in these objects' namespaces scale. */
-async function autoscaledAmong(cluster: Cluster, objects: ObjectRef[], failures: Unreadable[]): Promise<Set<string>> {
-  const keys = new Set<string>();
-  for (const namespace of unique(objects.map((object) => object.namespace)).filter(Boolean)) {
-    const autoscalers = await listObjects(cluster.client, AUTOSCALERS, { namespace, depth: 'whole' }).catch(
-      (error: unknown) => {
-        const failure = unreadable(cluster, error, AUTOSCALERS.apiVersion, 'HorizontalPodAutoscaler', namespace);
-        if (!failures.some(({ kind }) => kind === failure.kind)) failures.push(failure);
-        return [];
-      },
-    );
-    for (const autoscaler of autoscalers) {
-      const target = dig(autoscaler, 'spec', 'scaleTargetRef') as Pick<ObjectRef, 'kind' | 'name'>;
-      keys.add(keyOf({ apiVersion: 'apps/v1', ...target, namespace }));
-    }
-  }
-  return keys;
-}
-
-function crdOf(object: Located): string | undefined {
-  const isServersOwn = /^api(?:registration|extensions)\.k8s\.io$/.test(groupOf(object.apiVersion));
-  return isCustomResource(object) && !isServersOwn ? qualifiedName(object.resource) : undefined;
-}
-
-/** Whether each exists. What Kubernetes provides in every cluster or namespace is dropped: no chart lacks that. */
-async function lookUp(cluster: Cluster, references: Reference[]): Promise<ExportOutcome['references']> {
-  const found = await mapLimited(references, cluster.client.concurrency, async (reference) => {
-    const [read] = await readFormer(cluster, [reference], 'metadata').catch((error: unknown) => {
-      unreadable(cluster, error, reference.apiVersion);
-      return [];
-    });
-    const { name, kind } = reference;
-    const metadata = read?.live?.metadata ?? { name, uid: '', resourceVersion: '' };
-    const provided =
-      kind !== 'Endpoints' && kind !== 'Secret' && !metadata.ownerReferences && isGenerated(reference, metadata);
-    return provided ? [] : [{ ...reference, live: read ? read.live !== undefined : null }];
-  });
-  return found.flat();
 }

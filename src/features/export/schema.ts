@@ -1,5 +1,6 @@
 import * as v from 'valibot';
-import { described, ObjectRefSchema } from '../../model/refs.js';
+import { GROUP_TYPES } from '../../apps/groups.js';
+import { ClusterRefSchema, described, ObjectRefSchema, ReleaseSchema } from '../../model/refs.js';
 import { UnreadableSchema } from '../../owners/schema.js';
 import { SCAN_STATES } from '../../owners/states.js';
 import { commonEntries } from '../../report/schema.js';
@@ -13,12 +14,34 @@ const Found = {
 export const ExportReportSchema = described(
   v.object({
     ...commonEntries(['exported', 'leftOut', 'references', 'unreadable']),
-    namespace: v.string(),
-    chart: v.object({ name: v.string(), path: v.string() }),
+    namespace: described(v.string(), 'Empty for the whole cluster. With --env, that of the first environment.'),
+    chart: described(v.object({ name: v.string(), path: v.string() }), 'With --split, the folder of all the charts.'),
+    releases: described(
+      v.optional(
+        v.array(
+          v.object({
+            ...ReleaseSchema.entries,
+            type: v.picklist(GROUP_TYPES),
+            folder: v.string(),
+            size: v.number(),
+            needs: v.array(v.string()),
+          }),
+        ),
+      ),
+      'With --split, the releases of helmfile.yaml.',
+    ),
+    environments: v.optional(
+      v.array(v.object({ name: v.string(), namespace: v.string(), cluster: ClusterRefSchema, file: v.string() })),
+    ),
     dryRun: v.boolean(),
 
     objects: v.array(
-      v.object({ ...Found, file: described(v.string(), "In the chart's folder."), warnings: v.array(v.string()) }),
+      v.object({
+        ...Found,
+        file: described(v.string(), "In the chart's folder."),
+        environment: v.optional(v.string()),
+        warnings: v.array(v.string()),
+      }),
     ),
     leftOut: described(v.array(v.object({ ...Found, reason: v.string() })), 'Generated objects are not listed.'),
     references: described(

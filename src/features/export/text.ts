@@ -1,6 +1,6 @@
 import { groupBy } from '../../model/collections.js';
 import { nameOf } from '../../model/kubernetes.js';
-import { columns, indent, oneLine, some } from '../../model/text.js';
+import { columns, count, indent, oneLine, some } from '../../model/text.js';
 import { type Brevity, onCluster } from '../../report/text.js';
 import type { ExportReport } from './schema.js';
 
@@ -9,10 +9,26 @@ export function exportView(report: ExportReport, brevity: Brevity): string {
   const where = report.dryRun || objects.length === 0 ? 'not written' : `in ${chart.path}`;
   const existence = (live: boolean | null) => (live === null ? 'unreadable' : live ? 'live' : 'not found');
   const titled = (title: string, lines: string[]) => lines.length > 0 && `${title}\n${indent(lines)}`;
-  const files = objects.map((object) => [nameOf(object), object.file]);
+  const { releases, environments } = report;
+  const table = releases
+    ? [
+        ['NAMESPACE', 'RELEASE', 'COUNT', 'CHART'],
+        ...releases.map((one) => [one.namespace, one.name, String(one.size), one.folder]),
+      ]
+    : environments
+      ? [
+          ['FILE', 'ENVIRONMENTS'],
+          ...groupBy(objects, ({ file }) => file).map((same) => [
+            same[0].file,
+            same.map((one) => one.environment).join(', '),
+          ]),
+        ]
+      : [['OBJECT', 'FILE'], ...objects.map((object) => [nameOf(object), object.file])];
+  const what = releases ? `${count(releases.length, 'chart')} and helmfile.yaml` : `Chart "${chart.name}"`;
+  const scope = `${namespace ? `namespace "${namespace}"` : 'all namespaces'}${onCluster(cluster)}`;
   const sections = [
-    oneLine(`Chart "${chart.name}" of namespace "${namespace}"${onCluster(cluster)}, ${where}`),
-    files.length > 0 && brevity !== 'quiet' && columns([['OBJECT', 'FILE'], ...files]).join('\n'),
+    oneLine(`${what} of ${environments?.map(({ name }) => name).join(', ') ?? scope}, ${where}`),
+    objects.length > 0 && brevity !== 'quiet' && columns(table).join('\n'),
     titled(
       'Left out (name an object to export it all the same):',
       groupBy(leftOut, ({ reason }) => reason).map((same) => `${some(same.map(nameOf))}: ${same[0].reason}`),

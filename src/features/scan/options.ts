@@ -9,6 +9,7 @@ export const scanOptions = v.strictObject({
   allNamespaces: switchOption({ char: 'A', summary: 'Scan the whole cluster, with its cluster-scoped objects' }),
   selector: textOption({ char: 'l', summary: 'Only the objects with these labels' }, parsedBy(parseLabelSelector)),
   release: textOption({ helpValue: '[NS/]NAME', summary: 'Only this release, object by object' }, releaseName),
+  apps: switchOption({ summary: 'Group the objects into apps, by what refers to what' }),
   all: switchOption({ summary: 'Also show what Kubernetes, a controller or Helm itself made' }),
   failOn: listOption({
     choices: unique([...SCAN_STATES, ...SCAN_CODES, 'unreadable']),

@@ -5,10 +5,12 @@ import { wordingFor } from '../../cluster/wording.js';
 import { UsageError } from '../../model/errors.js';
 import { describeRelease, isSameRelease, parseRelease } from '../../model/marks.js';
 import type { ClusterRef, Release } from '../../model/refs.js';
+import { readEstate } from '../../owners/estate.js';
 import { inReadingOrder, type Ownership } from '../../owners/ownership.js';
 import { type OwnershipScan, scanOwnership } from '../../owners/scan-ownership.js';
 import { resultOf } from '../../report/build.js';
 import type { Task } from '../../task/task.js';
+import { reportApps, splitAdvice } from './apps.js';
 import { scanOptions } from './options.js';
 import { exportAdvice, problemsOf } from './problems.js';
 import { scanReport, shows } from './report.js';
@@ -26,10 +28,18 @@ export interface ScanOutcome extends OwnershipScan {
 export const scanTask: Task<typeof scanOptions, ScanReport> = {
   options: scanOptions,
   async run(cluster, options) {
-    const outcome = await scanCluster(cluster, options);
+    if (options.apps && (options.selector ?? options.release) !== undefined)
+      throw new UsageError(
+        '--apps needs every object, so it does not go with -l or --release',
+        'Leave one of them out.',
+      );
+    const found = await scanCluster(cluster, options);
     const wording = wordingFor(cluster);
-    const next = exportAdvice(outcome, options.selector, wording);
-    return resultOf({ ...scanReport(outcome, options.all), problems: problemsOf(outcome, wording), next });
+    const estate = options.apps ? await readEstate(cluster, found, found.namespace) : undefined;
+    const outcome = estate ? { ...found, unreadable: [...estate.unreadable, ...estate.unreadableBeyond] } : found;
+    const apps = estate && reportApps(estate, wording);
+    const next = apps ? splitAdvice(apps, found.namespace, wording) : exportAdvice(outcome, options.selector, wording);
+    return resultOf({ ...scanReport(outcome, options.all), apps, problems: problemsOf(outcome, wording), next });
   },
   emptyReport: ({ cluster }) =>
     scanReport({ cluster, namespace: undefined, release: undefined, ownerships: [], releases: [], unreadable: [] }),

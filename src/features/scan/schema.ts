@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { GROUP_TYPES } from '../../apps/groups.js';
 import { SEVERITIES } from '../../checks/check.js';
 import { described, ObjectRefSchema, ReleaseSchema } from '../../model/refs.js';
 import { UnreadableSchema } from '../../owners/schema.js';
@@ -35,6 +36,24 @@ const NextCommandSchema = v.object({
 });
 export type NextCommand = v.InferOutput<typeof NextCommandSchema>;
 
+const ScanAppSchema = v.object({
+  name: v.string(),
+  namespace: described(v.nullable(v.string()), 'Null for a group of cluster-scoped objects.'),
+  type: described(v.picklist(GROUP_TYPES), 'An app, what several apps share, CRDs, or what no app uses.'),
+  owners: described(v.array(v.string()), 'In words; "nobody" stands for its unmanaged objects.'),
+  size: described(v.number(), 'How many objects it has.'),
+  next: v.nullable(NextCommandSchema),
+  objects: v.array(
+    v.object({
+      ...ObjectRefSchema.entries,
+      state: v.picklist(SCAN_STATES),
+      owner: v.nullable(v.string()),
+      reason: described(v.string(), 'Why it is in this group.'),
+    }),
+  ),
+});
+export type ScanApp = v.InferOutput<typeof ScanAppSchema>;
+
 const ProblemSchema = v.object({
   code: v.picklist([...SCAN_CODES, 'unreadable']),
   subject: v.string(),
@@ -49,6 +68,7 @@ export const ScanReportSchema = described(
     namespace: described(v.nullable(v.string()), 'Null for the whole cluster.'),
     release: described(v.optional(ReleaseSchema), 'The one that --release names.'),
     objects: described(v.array(ScanObjectSchema), 'Generated ones are here only with --all.'),
+    apps: described(v.optional(v.array(ScanAppSchema)), 'With --apps. Generated and missing objects are in none.'),
     releases: v.array(ScanReleaseSchema),
     unreadable: v.array(UnreadableSchema),
     problems: described(v.optional(v.array(ProblemSchema)), 'What needs attention, worst first.'),

@@ -1,11 +1,12 @@
 import { groupBy, unique } from '../../model/collections.js';
 import { nameOf } from '../../model/kubernetes.js';
 import { describeRelease } from '../../model/marks.js';
+import type { ObjectRef } from '../../model/refs.js';
 import { columns, oneLine, some, truncate } from '../../model/text.js';
 import type { ScanState } from '../../owners/states.js';
 import * as markdown from '../../report/markdown.js';
 import { type Brevity, onCluster } from '../../report/text.js';
-import type { NextCommand, ScanObject, ScanReport } from './schema.js';
+import type { NextCommand, ScanApp, ScanObject, ScanReport } from './schema.js';
 
 /** What fits one screen. */
 const MOST = { problems: 6, groups: 20 };
@@ -53,6 +54,37 @@ function groupsOf({ objects, namespace }: ScanReport, most: number): [ScanObject
   return groupBy(objects, ({ state }) => state);
 }
 
+function sayContents(objects: ObjectRef[]): string {
+  const kinds = groupBy(objects, ({ kind }) => kind).sort((a, b) => b.length - a.length);
+  const contents =
+    objects.length <= 2
+      ? objects.map(({ kind, name }) => `${kind}/${name}`)
+      : kinds.map((same) => `${same.length} ${same[0].kind}`);
+  return contents.slice(0, 3).join(', ') + (contents.length > 3 ? ', ...' : '');
+}
+
+function appRows({ apps = [], namespace }: ScanReport, detailed: boolean): string[][] {
+  const head = [...(namespace ? [] : ['NAMESPACE']), 'APP'];
+  const place = (app: ScanApp) => [...(namespace ? [] : [app.namespace ?? '-']), app.name];
+  if (detailed) {
+    const rows = apps.flatMap((app) =>
+      app.objects.map((one) => [...place(app), nameOf(one), one.owner ?? 'nobody', one.reason]),
+    );
+    return [[...head, 'OBJECT', 'OWNER', 'REASON'], ...rows];
+  }
+  const rows = apps.map((app) => [
+    ...place(app),
+    truncate(some(app.owners, 2), 70),
+    String(app.size),
+    sayContents(app.objects),
+  ]);
+  return [[...head, 'OWNER', 'COUNT', 'OBJECTS'], ...rows];
+}
+
+function appCommands({ apps = [] }: ScanReport): string[] {
+  return apps.flatMap(({ next }) => next?.command ?? []);
+}
+
 function groupRows(report: ScanReport, most: number): string[][] {
   const { namespace } = report;
   const listed = (values: (string | null)[]) =>
@@ -61,18 +93,13 @@ function groupRows(report: ScanReport, most: number): string[][] {
       2,
     ) || '-';
   const rows = byState(groupsOf(report, most), ([{ state }]) => state).map((group) => {
-    const kinds = groupBy(group, ({ kind }) => kind).sort((a, b) => b.length - a.length);
-    const contents =
-      group.length <= 2
-        ? group.map(({ kind, name }) => `${kind}/${name}`)
-        : kinds.map((same) => `${same.length} ${same[0].kind}`);
     return [
       group[0].state,
       truncate(some(unique(group.map((object) => shortOwner(object, namespace))), 1), 60),
       ...(namespace ? [] : [listed(group.map((object) => object.namespace))]),
       listed(group.map(({ app }) => app)),
       String(group.length),
-      contents.slice(0, 3).join(', ') + (contents.length > 3 ? ', ...' : ''),
+      sayContents(group),
     ];
   });
   return [['STATE', 'OWNER', ...(namespace ? [] : ['NAMESPACE']), 'APP', 'COUNT', 'OBJECTS'], ...rows];
@@ -90,7 +117,8 @@ export function scanView(report: ScanReport, brevity: Brevity): string {
   const detailed = brevity === 'wide' || report.release !== undefined;
   const most = detailed ? { problems: Infinity, groups: Infinity } : MOST;
   const hidden = problems.length - most.problems;
-  const rows = detailed ? objectRows(report) : groupRows(report, most.groups);
+  const rows = report.apps ? appRows(report, detailed) : detailed ? objectRows(report) : groupRows(report, most.groups);
+  const commands = brevity === 'quiet' ? [] : appCommands(report);
   const width = Math.max(0, ...unique(problems.map(({ code }) => code.length))) + 2;
   const sections = [
     [title(report), ...(detailed ? releaseLines(report) : [])],
@@ -108,6 +136,7 @@ export function scanView(report: ScanReport, brevity: Brevity): string {
       : rows.length > 1
         ? columns(rows)
         : [report.summary.generated ? 'Nothing but generated objects; --all shows them.' : 'No objects could be seen.'],
+    commands.length > 0 ? ['The next command for each:', ...commands.map((command) => `  ${command}`)] : [],
     next ? [`${next.purpose}: ${next.command}`] : [],
     [totals(report)],
   ];
@@ -119,7 +148,12 @@ export function scanMarkdown(report: ScanReport): string {
   const detailed = report.release !== undefined;
   const step = ({ purpose, command }: NextCommand) =>
     `${markdown.text(purpose)}:\n\n${markdown.codeBlock([command], 'sh')}`;
-  const [head = [], ...rows] = detailed ? objectRows(report) : groupRows(report, Infinity);
+  const [head = [], ...rows] = report.apps
+    ? appRows(report, false)
+    : detailed
+      ? objectRows(report)
+      : groupRows(report, Infinity);
+  const commands = appCommands(report);
   return [
     `### ${markdown.text(title(report))}`,
     ...(detailed ? releaseLines(report).map(markdown.text) : []),
@@ -134,6 +168,7 @@ export function scanMarkdown(report: ScanReport): string {
           ),
         ]
       : []),
+    ...(commands.length > 0 ? ['The next command for each:', markdown.codeBlock(commands, 'sh')] : []),
     ...(next ? [step(next)] : []),
     markdown.text(totals(report)),
   ].join('\n\n');

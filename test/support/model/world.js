@@ -81,7 +81,10 @@ class World {
         this.#locks.add(`kubectl-adopt-lock.${this.namespace}.${release}`);
         return this.#call('lock', { remove: step.do === 'unlock' });
       case 'disown':
-        return this.#call('disown', { objects: step.lists.map((name) => `${ESTATE[name].rendered.kind}/${name}`), backup: this.user.path(`${this.namespace}-history.yaml`) });
+        return this.#call('disown', {
+          objects: step.lists.map((name) => `${ESTATE[name].rendered.kind}/${name}`),
+          backup: this.user.path(`${this.namespace}-history.yaml`),
+        });
       case 'rename':
       case 'move':
         return this.#handOver(step);

@@ -1,15 +1,26 @@
-import { allContainers, podSpecOf, valuesAt } from '../../../authored/pod-spec.js';
-import { asMap, asText, isEmpty, isMap, type JsonMap } from '../../../model/json.js';
-import { isCustomResource, isSecret } from '../../../model/kubernetes.js';
-import type { ObjectRef } from '../../../model/refs.js';
+import { podSpecOf } from '../../../authored/pod-spec.js';
+import { groupBy } from '../../../model/collections.js';
+import { asMap, isEmpty, isMap, type JsonMap, without } from '../../../model/json.js';
+import { isCrd, isSecret } from '../../../model/kubernetes.js';
+import { type ChartScope, nameAction } from './actions.js';
+import { Checksums } from './checksums.js';
+import { ImagesByContainer, SplitImages } from './images.js';
+import { identifier, namer } from './names.js';
 import { SecretValues } from './secrets.js';
-import { Expression, toTemplate, toYaml } from './template.js';
+import { toTemplate, toYaml } from './template.js';
+import { Templater } from './templater.js';
+import { isSame, present, Values } from './values.js';
+import { type Aligned, alignVariants, type Environment, type Variant } from './variants.js';
 
 export interface ChartSettings {
   name: string;
   /** The namespace that becomes `.Release.Namespace`. */
   namespace: string;
+  /** Each gets a values file, and has a namespace of its own. */
+  environments?: Environment[] | undefined;
   includeSecrets: boolean;
+  /** Images are `image.repository` and `image.tag`, and not `WORKLOAD.images.CONTAINER`. */
+  splitsImages?: boolean;
 }
 
 export interface ChartFile {
@@ -24,107 +35,142 @@ export interface Chart<T> {
   objects: (T & { file: string })[];
 }
 
-/** The maps of built-in kinds whose `namespace` points at another object. */
-const NAMESPACED_REFERENCES = [
-  'subjects',
-  'webhooks.clientConfig.service',
-  'spec.conversion.webhook.clientConfig.service',
-  'spec.claimRef',
-];
 const MAX_FILE_NAME = 200;
+const RESERVED = ['global', 'secrets', 'secretsBase64'];
+const RESERVED_WHEN_SPLIT = ['image', 'images', 'labels', 'namePrefix', 'nameSuffix'];
+/** The keys that charts usually have for these kinds. */
+const USUAL_KEYS: Record<string, string> = {
+  ConfigMap: 'config',
+  HorizontalPodAutoscaler: 'autoscaling',
+  PersistentVolumeClaim: 'persistence',
+  HTTPRoute: 'httpRoute',
+  GRPCRoute: 'grpcRoute',
+};
+const FIRST_KEYS = ['enabled', 'replicas', 'image', 'images', 'env', 'resources'];
 
-export function buildChart<T extends ObjectRef & { manifest: JsonMap }>(
-  objects: T[],
-  options: ChartSettings,
-): Chart<T> {
-  const secrets = new SecretValues(options.name, options.includeSecrets);
-  const workloads: JsonMap = {};
-  const valuesKey = namer(['global', 'secrets', 'secretsBase64']);
+export const valuesFileOf = ({ name }: Environment) => `values-${name}.yaml`;
+
+export function buildChart<T extends Variant>(objects: T[], settings: ChartSettings): Chart<T> {
+  const { name, splitsImages = false, environments = [{ name: '', namespace: settings.namespace }] } = settings;
+  const { aligned, affixes } = alignVariants(objects, environments);
+  const values = new Values(environments.length);
+  const images = splitsImages ? new SplitImages(name, values, objects) : new ImagesByContainer(values);
+  const scope: ChartScope = { values, images, environments, affixes, names: [] };
+  const secrets = new SecretValues(name, values);
+  const keys = valueKeys(aligned, splitsImages);
   const fileName = namer([], '-');
-  const templates: ChartFile[] = [];
-
-  const filed = objects.map((object) => {
-    const manifest = structuredClone(object.manifest);
-    useReleaseNamespace(object, manifest, options.namespace);
-    if (isSecret(object) && isMap(manifest.data)) {
-      const id = object.namespace === options.namespace ? object.name : `${object.namespace}/${object.name}`;
-      manifest.data = secrets.template(id, manifest.data);
-    }
-    if (podSpecOf(object, manifest)) {
-      const key = valuesKey(identifier(object.name), identifier(`${object.name}-${object.kind}`));
-      workloads[key] = extractValues(object, manifest, `.Values.${key}`);
-    }
+  const files = new Map<Aligned, string>();
+  for (const object of aligned) {
     const base = `${object.kind}-${object.name}`.toLowerCase().replace(/[^a-z\d.]+/g, '-');
-    const file = `templates/${fileName(base.slice(0, MAX_FILE_NAME))}.yaml`;
-    templates.push({ path: file, text: toTemplate(manifest) });
-    return { ...object, file };
+    files.set(object, `${fileName(base.slice(0, MAX_FILE_NAME))}.yaml`);
+    const each = object.variants.map((variant) => variant?.name);
+    if (!isSame(each))
+      scope.names.push({
+        each,
+        action: nameAction(each, scope) ?? values.put(each, [...(keys.get(object) ?? []), 'name']),
+      });
+  }
+  const checksums = new Checksums(name, scope, files);
+  const defined = new Set(objects.map(({ apiVersion, kind }) => `${apiVersion.split('/')[0]} ${kind}`));
+
+  const templates = aligned.map((object) => {
+    const key = keys.get(object) ?? [];
+    const [first] = present(object.variants);
+    const { group, names } = asMap(first?.manifest.spec);
+    // Helm checks every template against the cluster's kinds before it applies any, so this CRD has to come first.
+    if (isCrd(object) && defined.has(`${group} ${asMap(names).kind}`))
+      return { object, path: `crds/${files.get(object)}`, text: toYaml(first?.manifest) };
+
+    const has = object.variants.map(Boolean);
+    const enabled = has.includes(false) && values.put(has, [...key, 'enabled']);
+    const manifests = object.variants.map(
+      (one) => one && (isSecret(one) ? without(one.manifest, ['data']) : one.manifest),
+    );
+    const annotate = (fromValues: string) => checksums.annotations(object, key, fromValues);
+    const template = new Templater(object, key, scope, annotate).template(manifests);
+    if (isSecret(object) && present(object.variants).some(({ manifest }) => isMap(manifest.data))) {
+      const each = object.variants.map((one) => one?.name);
+      const isOwn = object.variants.every((one, index) => !one || one.namespace === environments[index]?.namespace);
+      const id = `${isOwn ? '' : `${object.namespace}/`}${isSame(each) ? first?.name : object.name}`;
+      const data = object.variants.map((one) => one && asMap(one.manifest.data));
+      template.data = secrets.template(id, data, key, isSame(each) ? undefined : nameAction(each, scope));
+    }
+    const text = toTemplate(template);
+    return {
+      object,
+      path: `templates/${files.get(object)}`,
+      text: enabled ? `{{- if ${enabled} }}\n${text}{{- end }}\n` : text,
+    };
   });
+  images.finish();
 
-  const description = 'Exported from live objects';
-  const files = [
-    { path: 'Chart.yaml', text: toYaml({ apiVersion: 'v2', name: options.name, description, version: '0.1.0' }) },
-    { path: 'values.yaml', text: valuesFile(workloads, secrets), confidential: options.includeSecrets && secrets.used },
-    ...(secrets.used ? [{ path: 'templates/_helpers.tpl', text: secrets.helper }] : []),
-    ...templates,
-  ];
-  return { files, objects: filed };
-}
-
-/** A folder's name as one that serves for the chart and for a release. Empty when nothing of it is usable. */
-export function chartNameFor(folder: string): string {
-  const name = folder.toLowerCase().replace(/[^a-z\d]+/g, '-');
-  return name.slice(0, 53).replace(/^-|-$/g, '');
-}
-
-function useReleaseNamespace(ref: ObjectRef, manifest: JsonMap, namespace: string): void {
-  const expression = new Expression('.Release.Namespace | quote');
-  const references = ref.kind === 'APIService' ? ['spec.service'] : isCustomResource(ref) ? [] : NAMESPACED_REFERENCES;
-  for (const holder of ['metadata', ...references].flatMap((path) => valuesAt(manifest, path)).filter(isMap)) {
-    if (holder.namespace === namespace) holder.namespace = expression;
-  }
-  if (ref.apiVersion === 'v1' && ref.kind === 'Namespace' && ref.name === namespace) {
-    asMap(manifest.metadata).name = expression;
-  }
-}
-
-/** Moves a workload's replica count and images out of its manifest, and returns them. */
-function extractValues(ref: ObjectRef, manifest: JsonMap, path: string): JsonMap {
-  const spec = asMap(manifest.spec);
-  const { replicas } = spec;
-  if (typeof replicas === 'number') spec.replicas = new Expression(`${path}.replicas`);
-  const images: JsonMap = {};
-  const imageKey = namer([]);
-  for (const container of allContainers(podSpecOf(ref, manifest)).filter(({ image }) => asText(image))) {
-    const key = imageKey(identifier(asText(container.name) ?? 'main'));
-    images[key] = container.image;
-    container.image = new Expression(`${path}.images.${key} | quote`);
-  }
-  return { ...(typeof replicas === 'number' && { replicas }), images };
-}
-
-function valuesFile(workloads: JsonMap, secrets: SecretValues): string {
-  const sections = Object.entries(workloads).map(([key, values]) => toYaml({ [key]: values }));
-  if (secrets.used) {
-    const comment = '# A key without a value here, as text or in base64, takes that of the live Secret.\n';
-    sections.push(comment + toYaml(secrets.values));
-  }
-  return isEmpty(sections) ? '{}\n' : sections.join('\n');
-}
-
-/** In camel case, as Helm's conventions ask, and so that a template can write it after a dot. */
-function identifier(name: string): string {
-  const camel = name.replace(/[^a-z\d]+(.?)/gi, (_, letter: string) => letter.toUpperCase());
-  return /^[a-z]/.test(camel) ? camel : `_${camel}`;
-}
-
-/** Gives out each name once: the first of the wishes that is free, or else the last with a number. */
-function namer(reserved: string[], separator = ''): (...wishes: string[]) => string {
-  const taken = new Set(reserved);
-  return (...wishes) => {
-    let name = wishes.find((wish) => !taken.has(wish));
-    for (let number = 2; name === undefined || taken.has(name); number++)
-      name = `${wishes.at(-1)}${separator}${number}`;
-    taken.add(name);
-    return name;
+  const helpers = [images.helper, checksums.helper, secrets.helper].filter(Boolean).join('\n');
+  const fileOf = new Map(templates.flatMap(({ object, path }) => object.variants.map((variant) => [variant, path])));
+  return {
+    files: [
+      {
+        path: 'Chart.yaml',
+        text: toYaml({ apiVersion: 'v2', name, description: 'Exported from live objects', version: '0.1.0' }),
+      },
+      ...valuesFiles(values, secrets, settings),
+      ...(helpers ? [{ path: 'templates/_helpers.tpl', text: helpers }] : []),
+      ...templates.map(({ path, text }) => ({ path, text })),
+    ],
+    objects: objects.map((object) => ({ ...object, file: fileOf.get(object) ?? '' })),
   };
+}
+
+/** A workload's values stand under its name. Those of another object stand under its kind, and its name if it needs one. */
+function valueKeys(objects: Aligned[], splitsImages: boolean): Map<Aligned, string[]> {
+  const topKey = namer([...RESERVED, ...(splitsImages ? RESERVED_WHEN_SPLIT : [])]);
+  const keys = new Map<Aligned, string[]>();
+  for (const object of objects) {
+    if (present(object.variants).some(({ manifest }) => podSpecOf(object, manifest)))
+      keys.set(object, [topKey(identifier(object.name), identifier(`${object.name}-${object.kind}`))]);
+  }
+  for (const same of groupBy(
+    objects.filter((object) => !keys.has(object)),
+    ({ kind }) => kind,
+  )) {
+    const [{ kind }] = same;
+    const usual = USUAL_KEYS[kind] ?? kind.replace(/^[A-Z]+(?![a-z])|^./, (start) => start.toLowerCase());
+    const [top, innerKey] = [topKey(usual, `${usual}Settings`), namer([])];
+    for (const object of same) keys.set(object, same.length === 1 ? [top] : [top, innerKey(identifier(object.name))]);
+  }
+  return keys;
+}
+
+function valuesFiles(
+  values: Values,
+  secrets: SecretValues,
+  { environments, includeSecrets }: ChartSettings,
+): ChartFile[] {
+  const confidential = includeSecrets && secrets.used;
+  const comment = '# A key without a value here, as text or in base64, takes that of the live Secret.\n';
+  const secretKeys = secrets.used && comment + toYaml(secrets.entries(confidential && !environments ? 0 : undefined));
+  const fromFirst =
+    environments && `# Where the environments differ, the default is that of the first one that has the field.\n`;
+  return [
+    {
+      path: 'values.yaml',
+      text: inSections(values.defaults, secretKeys, fromFirst),
+      confidential: confidential && !environments,
+    },
+    ...(environments ?? []).map((environment, index) => ({
+      path: valuesFileOf(environment),
+      text: inSections(values.overlays[index] ?? {}, confidential && toYaml(secrets.entries(index))),
+      confidential,
+    })),
+  ];
+}
+
+function inSections(values: JsonMap, last: string | false, comment = ''): string {
+  const rank = (key: string) => (FIRST_KEYS.includes(key) ? FIRST_KEYS.indexOf(key) : FIRST_KEYS.length);
+  const ordered = (value: unknown) =>
+    isMap(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => rank(a) - rank(b))) : value;
+  const sections = [
+    ...Object.entries(values).map(([key, value]) => toYaml({ [key]: ordered(value) })),
+    ...(last ? [last] : []),
+  ];
+  return comment + (isEmpty(sections) ? '{}\n' : sections.join('\n'));
 }

@@ -1,41 +1,131 @@
+import type { Group } from '../../../apps/groups.js';
+import { groupBy, unique } from '../../../model/collections.js';
 import { UsageError } from '../../../model/errors.js';
-import { keyOf, type Located } from '../../../model/kubernetes.js';
-import type { ObjectRef } from '../../../model/refs.js';
+import { isCrd, keyOf, qualifiedName } from '../../../model/kubernetes.js';
+import type { LabelTest } from '../../../model/label-selector.js';
+import { nearest } from '../../../model/nearest.js';
+import { some } from '../../../model/text.js';
 import { isNamedBy, type TypeName } from '../../../model/type-name.js';
-import { inReadingOrder, type Ownership } from '../../../owners/ownership.js';
-
-export type Candidate = Ownership & { object: Located };
+import type { Estate, Member } from '../../../owners/estate.js';
+import type { Ownership } from '../../../owners/ownership.js';
 
 export interface LeftOut {
   ownership: Ownership;
-  why: 'owned' | 'terminating' | 'skipped' | 'cluster-scoped';
+  why: 'owned' | 'terminating' | 'skipped' | 'cluster-scoped' | { litter: string } | { unlabelled: string };
 }
 
-/** What is named is taken whoever owns it. Of the rest, only what nobody owns, and only in the namespace. */
-export function selectForExport(
-  ownerships: Ownership[],
-  named: ObjectRef[],
-  skip: TypeName[],
-): { chosen: Candidate[]; leftOut: LeftOut[] } {
-  const names = new Set(named.map(keyOf));
-  const candidates = inReadingOrder(
-    ownerships.filter((ownership): ownership is Candidate => ownership.state !== 'missing'),
+/** What goes into one chart, and what belongs with it and does not. */
+export interface Selection {
+  chosen: Member[];
+  leftOut: LeftOut[];
+}
+
+export interface Selector {
+  /** Undefined for the whole cluster. */
+  namespace: string | undefined;
+  estate: Pick<Estate, 'groups' | 'litter'>;
+  skip: TypeName[];
+}
+
+const names = (name: TypeName, { object: { resource, ...ref } }: Ownership) =>
+  resource !== undefined && isNamedBy(name, { ...ref, resource });
+const objectsOf = ({ members }: Group<Member>) => members.map(({ object }) => object);
+
+/** Only what nobody owns is taken. `takes` may name another reason to leave an object out. */
+function select(
+  { estate, skip }: Selector,
+  objects: Member[],
+  takes: (object: Member) => LeftOut['why'] | true,
+): Selection {
+  const selection: Selection = { chosen: [], leftOut: [] };
+  for (const object of objects) {
+    const { ownership } = object;
+    const litter = estate.litter.get(object);
+    const why =
+      (skip.some((one) => isNamedBy(one, object)) && 'skipped') ||
+      (ownership.state !== 'unmanaged' && 'owned') ||
+      (object.live.metadata.deletionTimestamp && 'terminating') ||
+      (litter && { litter }) ||
+      takes(object);
+    if (why === true) selection.chosen.push(object);
+    else selection.leftOut.push({ ownership, why });
+  }
+  return selection;
+}
+
+/** From one namespace we cannot tell who else uses what the whole cluster shares, so that stays out. */
+export function selectGroup(selector: Selector, group: Group<Member>): Selection {
+  const isOurs = selector.namespace === undefined || group.namespace === selector.namespace || group.type === 'crds';
+  return select(selector, objectsOf(group), () => isOurs || 'cluster-scoped');
+}
+
+/** One app whole, with the CRDs of its custom resources. Undefined where the namespace has no such app. */
+export function selectApp(selector: Selector, name: string): Selection | undefined {
+  const { groups, litter } = selector.estate;
+  const group = groups.find((one) => one.name === name && one.namespace === selector.namespace);
+  if (!group) return undefined;
+  const objects = objectsOf(group);
+  const kinds = new Set(objects.map(({ resource }) => qualifiedName(resource)));
+  const crds = groups.flatMap(objectsOf).filter((object) => isCrd(object) && kinds.has(object.name));
+  const leftovers = [...litter.keys()].filter(
+    (one) => one.ownership.object.app === name || `${one.name}-`.startsWith(`${name}-`),
   );
-  const unmatched = skip.find((one) => !candidates.some(({ object }) => isNamedBy(one, object)));
+  return select(selector, [...new Set([...objects, ...crds, ...leftovers])], () => true);
+}
+
+export function noSuchApp(name: string, groups: Group<Member>[], where: string, scan: string): UsageError {
+  const apps = unique(groups.filter(({ namespace }) => namespace).map((group) => group.name));
+  const guess = nearest(name, apps);
+  const hint = guess ? `Did you mean ${guess}?` : apps.length > 0 ? `The apps are: ${some(apps, 10)}.` : 'Check -n.';
+  return new UsageError(`there is no app "${name}" in ${where}`, `${hint} To see them: ${scan}`);
+}
+
+/** The objects of the namespace that pass the test. What else belongs to their apps is named, and left out. */
+export function selectNamespace(selector: Selector, test: LabelTest | undefined): Selection {
+  const matches = ({ live }: Member) => test?.(live.metadata.labels ?? {}) ?? true;
+  const isWithin = ({ namespace }: Member) => namespace === selector.namespace;
+  const appOf = new Map<Member, string>();
+  const objects = selector.estate.groups.flatMap((group) => {
+    const all = objectsOf(group);
+    const isTouched = group.type === 'app' && all.some((object) => isWithin(object) && matches(object));
+    for (const object of all) appOf.set(object, group.name);
+    return all.filter((object) => isTouched || (matches(object) && isWithin(object)));
+  });
+  return select(selector, objects, (object) => {
+    if (!object.namespace) return 'cluster-scoped';
+    return (isWithin(object) && matches(object)) || { unlabelled: appOf.get(object) ?? '' };
+  });
+}
+
+/** What is named is taken whoever owns it. `hints` are cluster-scoped objects that a selector only points out. */
+export function withNamed(
+  { skip }: Selector,
+  { chosen, leftOut }: Selection,
+  named: Member[],
+  hints: Ownership[],
+): Selection {
+  const isSkipped = (ownership: Ownership) => skip.some((one) => names(one, ownership));
+  const taken = named.filter(({ ownership }) => !isSkipped(ownership));
+  const keys = new Set(taken.map(keyOf));
+  const others = [
+    ...named.map(({ ownership }) => ownership).filter(isSkipped),
+    ...hints.filter(({ state }) => state !== 'generated'),
+  ].map(
+    (ownership): LeftOut => ({
+      ownership,
+      why: isSkipped(ownership) ? 'skipped' : ownership.state === 'unmanaged' ? 'cluster-scoped' : 'owned',
+    }),
+  );
+  const rest = [...leftOut, ...others].filter(({ ownership }) => !keys.has(keyOf(ownership.object)));
+  return {
+    chosen: [...taken, ...chosen.filter((object) => !keys.has(keyOf(object)))],
+    leftOut: groupBy(rest, ({ ownership }) => keyOf(ownership.object)).map(([first]) => first),
+  };
+}
+
+/** A `--skip` that matches nothing is a typing error, and the object that it meant would be exported. */
+export function checkSkips(skip: TypeName[], considered: Ownership[]): void {
+  const unmatched = skip.find((one) => !considered.some((ownership) => names(one, ownership)));
   if (unmatched)
     throw new UsageError(`--skip ${unmatched.text} matches no selected object`, 'Check its kind and name.');
-
-  const chosen: Candidate[] = [];
-  const leftOut: LeftOut[] = [];
-  for (const ownership of candidates) {
-    const { object, state } = ownership;
-    if (skip.some((one) => isNamedBy(one, object))) leftOut.push({ ownership, why: 'skipped' });
-    else if (names.has(keyOf(object))) chosen.push(ownership);
-    else if (state === 'generated') continue;
-    else if (state !== 'unmanaged') leftOut.push({ ownership, why: 'owned' });
-    else if (object.metadata?.deletionTimestamp) leftOut.push({ ownership, why: 'terminating' });
-    else if (!object.namespace) leftOut.push({ ownership, why: 'cluster-scoped' });
-    else chosen.push(ownership);
-  }
-  return { chosen, leftOut };
 }

@@ -1,0 +1,118 @@
+/** Reads the chosen objects whole, and what they refer to. */
+
+import { missingReferences, type Reference } from '../../apps/references.js';
+import { manifestOf } from '../../authored/manifest.js';
+import type { Cluster } from '../../cluster/cluster.js';
+import { type Unreadable, unreadable } from '../../cluster/inventory.js';
+import { readFormer } from '../../cluster/observe.js';
+import { listObjects } from '../../kube/list.js';
+import { readMany } from '../../kube/read-many.js';
+import { unique } from '../../model/collections.js';
+import { asMap, dig, type JsonMap } from '../../model/json.js';
+import {
+  groupOf,
+  isCustomResource,
+  isSecret,
+  keyOf,
+  type Located,
+  locatedOf,
+  qualifiedName,
+} from '../../model/kubernetes.js';
+import type { ObjectRef } from '../../model/refs.js';
+import { isCredentialName, revealingTexts } from '../../model/secrets.js';
+import type { Member } from '../../owners/estate.js';
+import { inReadingOrder, type Ownership } from '../../owners/ownership.js';
+import { isGenerated } from '../../ownership/generated.js';
+import { mapLimited } from '../../system/async.js';
+import { type Caveat, caveatsOf, checkIntegers } from './plan/caveats.js';
+import { checkComplete } from './source.js';
+
+export interface Described extends Located {
+  ownership: Ownership;
+  manifest: JsonMap;
+  caveats: Caveat[];
+}
+
+/** `live` is null when it cannot be read. */
+export type CheckedReference = Reference & { live: boolean | null };
+
+const AUTOSCALERS = { apiVersion: 'autoscaling/v2', plural: 'horizontalpodautoscalers', namespaced: true };
+
+/** The objects of each chart. One that was deleted in the meantime is no longer among them. */
+export async function describe(cluster: Cluster, charts: Member[][], failures: Unreadable[]): Promise<Described[][]> {
+  const all = charts.flat();
+  const read = await readMany(
+    cluster.client,
+    all.filter(({ isWhole }) => !isWhole),
+    'whole',
+  );
+  const scalable = all.filter((object) => dig(read.get(object) ?? object.live, 'spec', 'replicas') !== undefined);
+  const autoscaled = await autoscaledAmong(cluster, scalable, failures);
+  return mapLimited(charts, 1, (members) => {
+    const present = inReadingOrder(members.map((object) => ({ object }))).flatMap(({ object }) => {
+      const live = object.isWhole ? object.live : read.get(object);
+      return live ? [{ ...object, live }] : [];
+    });
+    const secrets = present.filter(isSecret).flatMap(({ live }) => {
+      const credentials = Object.entries(asMap(live.data)).filter(([key]) => isCredentialName(key));
+      return revealingTexts({ data: Object.fromEntries(credentials) });
+    });
+    return mapLimited(present, cluster.client.concurrency, async (object) => {
+      const schema = crdOf(object) ? await cluster.openApi.schemaOf(object) : undefined;
+      const exported = { ...object, schema, autoscaled: autoscaled.has(keyOf(object)) };
+      const manifest = manifestOf(exported);
+      checkIntegers(object, manifest);
+      return {
+        ...locatedOf(object),
+        ownership: object.ownership,
+        manifest,
+        caveats: caveatsOf(exported, manifest, secrets),
+      };
+    });
+  });
+}
+
+/** The keys of what the autoscalers in these objects' namespaces scale. */
+async function autoscaledAmong(cluster: Cluster, objects: ObjectRef[], failures: Unreadable[]): Promise<Set<string>> {
+  const namespaces = unique(objects.map((object) => object.namespace)).filter(Boolean);
+  const keys = await mapLimited(namespaces, cluster.client.concurrency, async (namespace) => {
+    const autoscalers = await listObjects(cluster.client, AUTOSCALERS, { namespace, depth: 'whole' }).catch(
+      (error: unknown) => {
+        const failure = unreadable(cluster, error, AUTOSCALERS.apiVersion, 'HorizontalPodAutoscaler', namespace);
+        if (!failures.some(({ kind }) => kind === failure.kind)) failures.push(failure);
+        checkComplete([failure]);
+        return [];
+      },
+    );
+    return autoscalers.map((autoscaler) => {
+      const target = dig(autoscaler, 'spec', 'scaleTargetRef') as Pick<ObjectRef, 'kind' | 'name'>;
+      return keyOf({ apiVersion: 'apps/v1', ...target, namespace });
+    });
+  });
+  return new Set(keys.flat());
+}
+
+function crdOf(object: Located): string | undefined {
+  const isServersOwn = /^api(?:registration|extensions)\.k8s\.io$/.test(groupOf(object.apiVersion));
+  return isCustomResource(object) && !isServersOwn ? qualifiedName(object.resource) : undefined;
+}
+
+export function lackedBy(objects: Described[]): Reference[] {
+  return missingReferences(objects, crdOf);
+}
+
+/** Whether each exists. What Kubernetes provides in every cluster or namespace is dropped: no chart lacks that. */
+export async function lookUp(cluster: Cluster, references: Reference[]): Promise<CheckedReference[]> {
+  const found = await mapLimited(references, cluster.client.concurrency, async (reference) => {
+    const [read] = await readFormer(cluster, [reference], 'metadata').catch((error: unknown) => {
+      unreadable(cluster, error, reference.apiVersion);
+      return [];
+    });
+    const { name, kind } = reference;
+    const metadata = read?.live?.metadata ?? { name, uid: '', resourceVersion: '' };
+    const provided =
+      kind !== 'Endpoints' && kind !== 'Secret' && !metadata.ownerReferences && isGenerated(reference, metadata);
+    return provided ? [] : [{ ...reference, live: read ? read.live !== undefined : null }];
+  });
+  return found.flat();
+}

@@ -1,0 +1,37 @@
+import { some } from '../../model/text.js';
+import type { Ownership } from '../../owners/ownership.js';
+import { sayOwner } from '../../owners/sentences.js';
+import type { Caveat } from './plan/caveats.js';
+import type { LeftOut } from './plan/selection.js';
+
+export function sayOwned(ownership: Ownership): string {
+  const owner = sayOwner(ownership);
+  if (ownership.state === 'generated') return `is made by ${owner ?? 'Kubernetes or a controller'}`;
+  return `${ownership.state === 'orphaned' ? 'is marked for' : 'belongs to'} ${owner}`;
+}
+
+export function sayLeftOut({ ownership, why }: LeftOut): string {
+  if (typeof why === 'object')
+    return 'litter' in why
+      ? why.litter
+      : `is not selected, but belongs to the app that --app ${why.unlabelled} exports whole`;
+  const reasons = { terminating: 'is being deleted', skipped: '--skip', 'cluster-scoped': 'is cluster-scoped' };
+  return why === 'owned' ? sayOwned(ownership) : reasons[why];
+}
+
+export function sayCaveat(caveat: Caveat): string {
+  switch (caveat.code) {
+    case 'pinned':
+      return `keeps ${caveat.values.join(', ')}, set by hand; a second install in this cluster needs another`;
+    case 'withheld':
+      return `left out the annotation ${caveat.annotations.join(', ')}, which holds its values`;
+    case 'credentials':
+      return `seems to have a password in ${some(caveat.fields)}, which the chart holds as plain text: move it to a Secret before you commit the chart`;
+    case 'one-off':
+      return 'runs once: if it is deleted, the next upgrade runs it again';
+    case 'default-account':
+      return 'exists in every namespace, so even a fresh install must go through kubectl-adopt';
+    case 'client-side-only':
+      return 'holds control characters that a server-side apply cannot carry: on Helm 4, pass --server-side=false';
+  }
+}

@@ -1,0 +1,106 @@
+/** Reads what one cluster offers to an export. */
+
+import type { Group } from '../../apps/groups.js';
+import type { Cluster } from '../../cluster/cluster.js';
+import type { ServedKind, Unreadable } from '../../cluster/inventory.js';
+import { readNamed } from '../../cluster/named-objects.js';
+import { requireNamespace } from '../../cluster/namespace.js';
+import { hasCode } from '../../kube/api-error.js';
+import { Failure, UsageError } from '../../model/errors.js';
+import { groupOf, keyOf, locatedOf, nameOf } from '../../model/kubernetes.js';
+import { parseLabelSelector } from '../../model/label-selector.js';
+import type { Release } from '../../model/refs.js';
+import { requireTypeName } from '../../model/type-name.js';
+import { type Member, readEstate } from '../../owners/estate.js';
+import { decideOwnership, type Ownership } from '../../owners/ownership.js';
+import { scanOwnership, summariseAll } from '../../owners/scan-ownership.js';
+import { summarise } from '../../owners/summary.js';
+import { isGeneratedKind, isHelmRecord } from '../../ownership/generated.js';
+import type { ExportRequest } from './options.js';
+import { type Selection, selectApp, selectGroup, selectNamespace, withNamed } from './plan/selection.js';
+
+export interface ExportSource {
+  cluster: Cluster;
+  /** One for each group under --split, and else one in all. */
+  selections: (Selection & { group?: Group<Member> })[];
+  groups: Group<Member>[];
+  /** --app names no app here. */
+  lacksApp: boolean;
+  /** What a --skip may name: the selected objects, and those that are left out without a word. */
+  considered: Ownership[];
+  releases: Release[];
+  unreadable: Unreadable[];
+}
+
+export async function readSource(cluster: Cluster, request: ExportRequest): Promise<ExportSource> {
+  const { objects = [], selector: labelSelector, app, split } = request;
+  const namespace = request.allNamespaces ? undefined : cluster.namespace;
+  if (namespace) await requireNamespace(cluster, namespace);
+  const found = await readNamed(
+    cluster,
+    objects.map((text) => requireTypeName(text)),
+  );
+  const record = found.find((object) => isHelmRecord(object, object.metadata));
+  if (record) throw new UsageError(`${nameOf(record)} is one of Helm's own release records`, 'Leave it out.');
+
+  const byApps = Boolean(split) || app !== undefined;
+  const lists = found.length === 0 || labelSelector !== undefined || byApps;
+  const only = ({ kind, resource }: ServedKind) => lists && !isGeneratedKind(resource.apiVersion, kind);
+  const scan = await scanOwnership(
+    cluster,
+    { namespace, only },
+    found.map((object) => summarise(object, object.metadata)),
+  );
+  const estate = lists
+    ? await readEstate(cluster, scan, namespace)
+    : { groups: [], litter: new Map(), unreadable: [], unreadableBeyond: [] };
+  // Without --app or --split, nothing beyond the namespace is taken, so what cannot be listed there is not missed.
+  const unreadable = [...estate.unreadable, ...(byApps ? estate.unreadableBeyond : [])];
+  checkComplete(unreadable);
+
+  const selector = { namespace, estate, skip: (request.skip ?? []).map((text) => requireTypeName(text)) };
+  const ownerships = new Map(scan.ownerships.map((ownership) => [keyOf(ownership.object), ownership]));
+  const named = found.flatMap((object): Member[] => {
+    const ownership = ownerships.get(keyOf(object));
+    const member = { ...locatedOf(object), live: { metadata: object.metadata }, isWhole: false, release: undefined };
+    return ownership
+      ? [{ ...member, ownership: { ...ownership, object: { ...ownership.object, resource: object.resource } } }]
+      : [];
+  });
+  const ofApp = app === undefined ? undefined : selectApp(selector, app);
+  const listed =
+    lists && !byApps
+      ? selectNamespace(selector, labelSelector === undefined ? undefined : parseLabelSelector(labelSelector))
+      : ofApp;
+  const shared = labelSelector
+    ? await summariseAll(cluster, { labelSelector, only: (kind) => only(kind) && !kind.resource.namespaced })
+    : { objects: [] };
+  const hints = shared.objects.map((object) => decideOwnership(object, [], () => 'unknown'));
+  const selections = split
+    ? estate.groups.map((group) => ({ ...selectGroup(selector, group), group }))
+    : [withNamed(selector, listed ?? { chosen: [], leftOut: [] }, named, hints)];
+  return {
+    cluster,
+    selections,
+    groups: estate.groups,
+    lacksApp: app !== undefined && !ofApp,
+    considered: [
+      ...selections.flatMap(({ chosen, leftOut }) => [...chosen, ...leftOut].map(({ ownership }) => ownership)),
+      ...scan.ownerships.filter(({ state }) => state === 'generated'),
+    ],
+    releases: scan.releases,
+    unreadable,
+  };
+}
+
+/** A kind that the user may not list is named in the report. Any other failure would give a smaller chart that looks whole. */
+export function checkComplete(unreadable: Unreadable[]): void {
+  const holdsNothing = ({ apiVersion, onlyRecords }: Unreadable) =>
+    onlyRecords || /(?:^|\.)metrics\.k8s\.io$|^packages\.operators\./.test(groupOf(apiVersion));
+  const failed = unreadable.find((one) => !hasCode(one.failure, 403, 405) && !holdsNothing(one));
+  if (failed)
+    throw new Failure(
+      `${failed.failure.message}. The chart could lack objects, so none was written`,
+      'Run this again when the server answers. Objects that you name as TYPE/NAME are exported without listing any kind.',
+    );
+}

@@ -1,0 +1,55 @@
+import type { Group } from '../../apps/groups.js';
+import { unique } from '../../model/collections.js';
+import { nameOf, refOf } from '../../model/kubernetes.js';
+import type { Wording } from '../../model/wording.js';
+import type { Estate, Member } from '../../owners/estate.js';
+import { sayOwner } from '../../owners/sentences.js';
+import type { NextCommand, ScanApp } from './schema.js';
+
+export function reportApps({ groups, litter }: Estate, wording: Wording): ScanApp[] {
+  return groups.map((group) => {
+    const { name, namespace, type, members } = group;
+    const objects = members.map(({ object, reason }) => ({
+      ...refOf(object),
+      state: object.ownership.state,
+      owner: sayOwner(object.ownership),
+      reason,
+    }));
+    const owners = unique(objects.map(({ owner }) => owner ?? 'nobody'));
+    const next = nextFor(group, litter, wording);
+    return { name, namespace: namespace || null, type, owners, size: objects.length, next, objects };
+  });
+}
+
+function nextFor(
+  { name, namespace, members }: Group<Member>,
+  litter: Estate['litter'],
+  { ours }: Wording,
+): NextCommand | null {
+  const objects = members.map(({ object }) => object).filter((object) => !litter.has(object));
+  const [first] = objects;
+  if (!first) return null;
+  const to = ['--to', `./${name.toLowerCase()}`];
+  const where = namespace ? ['-n', namespace] : [];
+  const outside = objects.filter(({ release }) => !release);
+  if (outside.length === 0 && first.release)
+    return { purpose: 'Check the release', command: ours('verify', first.release.name, '-n', first.release.namespace) };
+  // Only an object that is named is exported whoever owns it.
+  const byApp = namespace && outside.every(({ ownership }) => ownership.state === 'unmanaged');
+  const selection = byApp ? ['--app', name] : outside.map(nameOf);
+  return { purpose: 'Make a chart', command: ours('export', ...selection, ...where, ...to) };
+}
+
+export function splitAdvice(
+  apps: ScanApp[],
+  namespace: string | undefined,
+  { ours }: Wording,
+): NextCommand | undefined {
+  const isOpen = ({ next, objects }: ScanApp) => next && objects.some(({ state }) => state === 'unmanaged');
+  if (!apps.some((app) => isOpen(app) && (!namespace || app.namespace))) return undefined;
+  const scope = namespace ? ['-n', namespace] : ['-A'];
+  return {
+    purpose: 'Make a chart of each app, and a helmfile',
+    command: ours('export', '--split', ...scope, '--to', `./${namespace ?? 'cluster'}`),
+  };
+}
