@@ -187,7 +187,7 @@ describe('export --split', () => {
     await user.apply(objects);
     await user.apply(apiApp(), ['-n', 'second']);
 
-    const { report, stderr } = await ok(user.report(['export', '--split', '-A', '-n', 'default', '--to', 'all']));
+    const { report, stderr } = await ok(user.report(['export', '--split', '-A', '--to', 'all']));
     expect(report.releases.slice(0, 2).map(({ name }) => name)).to.eql(['crds-estate-test', 'cluster-shared']);
     await pasteAll(user, stderr);
     expect((await ok(user.report(['scan', '-A']))).report.summary).to.include({

@@ -153,11 +153,13 @@ async function splitCharts(
     taken.get(namespace) ?? (taken.set(namespace, new Set()).get(namespace) as Set<string>);
   for (const { namespace, name } of source.releases) namesIn(namespace).add(name);
 
+  // Helm cannot install a Namespace through a release that is stored in it, and `default` is in no chart.
+  const home = allNamespaces ? 'default' : cluster.namespace;
   cluster.context.progress('Writing the charts');
   const charts = selections.flatMap(({ group, leftOut }, index) => {
     const members = described[index] ?? [];
     if (!group || members.length === 0) return [];
-    const namespace = group.namespace || cluster.namespace;
+    const namespace = group.namespace || home;
     const name = releaseNameFor(group.name, namesIn(namespace));
     namesIn(namespace).add(name);
     const folder = allNamespaces

@@ -56,7 +56,11 @@ function select(
 /** From one namespace we cannot tell who else uses what the whole cluster shares, so that stays out. */
 export function selectGroup(selector: Selector, group: Group<Member>): Selection {
   const isOurs = selector.namespace === undefined || group.namespace === selector.namespace || group.type === 'crds';
-  return select(selector, objectsOf(group), () => isOurs || 'cluster-scoped');
+  return select(
+    selector,
+    objectsOf(group),
+    ({ namespace }) => isOurs || namespace === selector.namespace || 'cluster-scoped',
+  );
 }
 
 /** One app whole, with the CRDs of its custom resources. Undefined where the namespace has no such app. */

@@ -33,6 +33,8 @@ const HOST: Record<string, RegExp> = { Ingress: /^spec\.(?:rules\.host|tls\.host
 const USUAL: Record<string, RegExp> = {
   HorizontalPodAutoscaler: /^spec\.m(?:in|ax)Replicas$/,
   CronJob: /^spec\.schedule$/,
+  Service: /^spec\.type$/,
+  PersistentVolumeClaim: /^spec\.resources\.requests\.storage$/,
   HTTPRoute: /^spec\.hostnames$/,
   GRPCRoute: /^spec\.hostnames$/,
 };
