@@ -7,7 +7,7 @@ import { deploy, findingsOf } from '../support/findings.js';
 import { configMap, deployment, rbacObject, roleBinding, secret, service } from '../support/objects.js';
 import { serve } from '../support/proxy.js';
 import { scenario, toYaml } from '../support/scenario.js';
-import { onBothHelms, runningApp, uidsOf, workload } from '../support/serving.js';
+import { claimTemplate, onBothHelms, runningApp, uidsOf, workload } from '../support/serving.js';
 import { CREATED_SETTINGS, largeChart, merged } from '../support/value-charts.js';
 
 const withValues = (user, templates, values, files) =>
@@ -113,6 +113,35 @@ describe('values', () => {
     expect(report.values).to.eql({ global: { site: 'berlin' }, cache: { level: 'trace' } });
     expect(report.remainder).to.have.length(1);
     expect(report.remainder[0]).to.include({ name: 'top', type: 'changed', path: 'data.level', live: 'loud' });
+  });
+
+  it("finds the size of a StatefulSet's claim, which no upgrade could change", async () => {
+    const user = await scenario();
+    const set = (...sizes) =>
+      workload('StatefulSet', {
+        volumeClaimTemplates: sizes.map((size, index) => claimTemplate(`data${index}`, size)),
+      });
+    await user.apply(set('20Gi', '5Gi'));
+    const { report } = await find(
+      user,
+      withValues(user, set('{{ .Values.data }}', '{{ .Values.logs }}'), { data: '1Gi', logs: '1Gi' }),
+    );
+    expect(report.values).to.eql({ data: '20Gi', logs: '5Gi' });
+  });
+
+  it('gives the workload its live name, where one value cannot name the roles too', async () => {
+    const user = await scenario();
+    const role = (kind, name) =>
+      rbacObject(kind, name, { rules: [{ apiGroups: [''], resources: ['nodes'], verbs: ['get'] }] });
+    const objects = (own, roles) => [
+      { ...deployment('web'), metadata: { name: own } },
+      role('Role', roles),
+      role('ClusterRole', roles),
+    ];
+    await user.apply(objects(user.namespace, `${user.namespace}-role`));
+    const name = '{{ .Values.fullnameOverride | default .Release.Name }}';
+    const { report } = await find(user, withValues(user, objects(name, name), { fullnameOverride: '' }));
+    expect(report.values).to.eql({ fullnameOverride: user.namespace });
   });
 
   it('loses only the probe under which the chart fails', async () => {

@@ -1,5 +1,3 @@
-import { withoutCrdSchemas } from './plan/slim.js';
-
 /** The chart, fetched once and unpacked, with real Helm as its renderer. */
 
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
@@ -24,6 +22,7 @@ import { withoutPassword } from '../../model/text.js';
 import { causeOf, isFolder } from '../../system/files.js';
 import { scratchFolder } from '../../system/scratch.js';
 import type { RenderFailure } from './plan/blame.js';
+import { withoutCrdSchemas } from './plan/slim.js';
 import { ChartSources } from './plan/sources.js';
 
 /** A template of ours, which prints the values that the others see: with the defaults, the globals and the subcharts'. */

@@ -1,5 +1,3 @@
-import { suspectsOf } from './plan/blame.js';
-
 /** Runs the probes, and remembers which values a chart cannot take in which shape. */
 
 import { isRollingWorkload } from '../../compare/workloads.js';
@@ -9,6 +7,7 @@ import { toJson } from '../../model/json.js';
 import { isCrd, keyOf } from '../../model/kubernetes.js';
 import { count, some } from '../../model/text.js';
 import type { Batch } from './plan/batches.js';
+import { suspectsOf } from './plan/blame.js';
 import { candidatesFrom } from './plan/candidates.js';
 import type { Comparison } from './plan/distance.js';
 import type { Shape, ValueKey } from './plan/keys.js';

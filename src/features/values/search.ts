@@ -26,6 +26,7 @@ const MOST_PLACEHOLDERS = 20;
 const SINGLE_SWITCHES = 24;
 const SWITCHES_TOGETHER = 12;
 const MOST_PURSUITS = 12;
+
 const PLACEHOLDER = 'not-yet-supplied';
 
 /** What all the branches of one search share. */

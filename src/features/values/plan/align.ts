@@ -30,7 +30,7 @@ export function align(
   };
 
   pairBy(canonical);
-  pairBy((item) => (isMap(item) ? asText(item.mountPath ?? item.name) : flagOf(item)));
+  pairBy((item) => (isMap(item) ? asText(item.mountPath ?? item.name ?? dig(item, 'metadata', 'name')) : flagOf(item)));
   for (const index of left().filter((one) => !isMap(rendered[one]))) {
     const fitting = free().filter((other) => fits(rendered[index], live[other]));
     pair(

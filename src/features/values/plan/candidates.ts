@@ -1,14 +1,12 @@
-import { asText } from '../../../model/json.js';
-import type { ValueKey } from './keys.js';
-
 /** Turns what a probe has shown into settings to try. A render decides on each. */
 
 import { isDeepStrictEqual } from 'node:util';
 import { groupBy } from '../../../model/collections.js';
-import { dig, toJson } from '../../../model/json.js';
+import { asText, dig, toJson } from '../../../model/json.js';
 import { isSecret } from '../../../model/kubernetes.js';
 import type { Comparison } from './distance.js';
 import { gapsAt, weightOf } from './distance.js';
+import type { ValueKey } from './keys.js';
 import { isNaming } from './keys.js';
 import type { Landing } from './landings.js';
 import { Landings } from './landings.js';

@@ -3,10 +3,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { quantity } from '../../../compare/equal.js';
 import { shapeOf } from '../../../compare/path.js';
+import { isWorkload } from '../../../compare/workloads.js';
 import { unique } from '../../../model/collections.js';
 import type { JsonMap } from '../../../model/json.js';
 import { asList, asMap, dig, isMap } from '../../../model/json.js';
-import { isSecret } from '../../../model/kubernetes.js';
+import { isClaim, isSecret } from '../../../model/kubernetes.js';
 import { align } from './align.js';
 import type { LiveCopy, LiveValue, Site } from './objects.js';
 import { below, idOf, inside, itemOf, linesOf } from './objects.js';
@@ -30,8 +31,11 @@ const ZERO_COUNTS =
 
 export function gapsBetween(rendered: JsonMap, object: LiveCopy): Gap[] {
   const gaps: Gap[] = [];
+  // Where one value names several objects, a second copy of a role is better than one of a workload or its data.
+  const isCostlyTwin = isWorkload(object) || isClaim(object);
   const note = (type: Gap['type'], site: Site, values: Pick<Gap, 'rendered' | 'live'>) => {
-    const weight = WEIGHTS[type] * (GRAVE.test(shapeOf(site.path)) ? 4 : 1);
+    const shape = shapeOf(site.path);
+    const weight = WEIGHTS[type] * (GRAVE.test(shape) ? 4 : 1) * (shape === 'metadata.name' && isCostlyTwin ? 10 : 1);
     gaps.push({ ...site, ...values, id: idOf(site), type, weight });
   };
   const oneSided = (type: 'missing' | 'extra', value: unknown, site: Site): void => {

@@ -1,5 +1,3 @@
-import { isCrd } from '../../../model/kubernetes.js';
-
 /** The two sides of the search: what the chart renders, and what is live. */
 
 import { FieldOwners } from '../../../authored/field-owners.js';
@@ -10,7 +8,7 @@ import type { Schema } from '../../../compare/schema.js';
 import type { JsonMap } from '../../../model/json.js';
 import { asMap, asText, dig, isMap, mapValues, toJson, without } from '../../../model/json.js';
 import type { Existing, FieldsEntry, LiveMetadata } from '../../../model/kubernetes.js';
-import { isSecret, keyOf } from '../../../model/kubernetes.js';
+import { isCrd, isSecret, keyOf } from '../../../model/kubernetes.js';
 import { HELM_FIELD_MANAGER, markedFor } from '../../../model/marks.js';
 import type { ObjectRef, Release } from '../../../model/refs.js';
 import { isKubectl } from '../../../ownership/field-claims.js';
