@@ -5,7 +5,7 @@ import { stageFor } from '../support/model/world.js';
 import { HELMS } from '../support/scenario.js';
 
 /** With these, a few sequences reach most kinds of step. test/long/model.test.js plays hundreds. */
-const SEEDS = { 3: 220, 4: 143 };
+const SEEDS = { 3: 242, 4: 143 };
 
 describe('random sequences of our commands and plain Helm @slow', () => {
   for (const helm of HELMS) {
