@@ -114,6 +114,7 @@ export async function withClearingWrite(
     type: 'patch',
     target: locatedOf(step),
     precondition,
+    followsCreate: step.replacement !== undefined,
     patch,
     fieldManager: EDIT_FIELD_MANAGER,
   };

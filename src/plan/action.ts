@@ -26,6 +26,8 @@ export interface PatchAction extends Write {
   precondition?: Precondition | undefined;
   patch: JsonMap;
   subresource?: 'status';
+  /** This run has just created the object. Its controller writes its status at once, and that is no race. */
+  followsCreate?: boolean;
   /** Top-level fields that the reply must still have exactly, since a mutating webhook may change more than we did. */
   preserves?: JsonMap | undefined;
 }

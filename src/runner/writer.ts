@@ -137,6 +137,7 @@ export class Writer {
   private preconditionOf(action: Action): Precondition | undefined {
     if (action.type === 'create') return undefined;
     const own = this.ours.get(keyOf(action.target));
+    if (own && action.type === 'patch' && action.followsCreate) return { uid: own.live.metadata.uid };
     const version = action.precondition?.resourceVersion;
     if (!own || (action.precondition && (version === undefined || !own.replaced.has(version))))
       return action.precondition;

@@ -137,7 +137,8 @@ async function deployAndWatch(user, app, drawn, log) {
   if (result.code === 3) {
     assert.deepEqual(uidsOf(await app.pods()), uidsOf(app.before.pods), 'a refusal replaced a pod');
     const flags = remedyFlags(result);
-    if (flags.length === 0) {
+    // Other objects may have a remedy, and still no flag gets this one through.
+    if (flags.length === 0 || /is no way/.test(result.stderr)) {
       assert(drawn.kind === 'StatefulSet' && drawn.claims === 'renamed', 'it was refused with no way through');
       return 'refused';
     }
