@@ -3,6 +3,7 @@ import type { HelmApplyMode } from '../cluster/apply-mode.js';
 import type { Author } from '../cluster/attribution.js';
 import type { Cluster, TargetRelease } from '../cluster/cluster.js';
 import type { FormerReleases } from '../cluster/former-releases.js';
+import { resourceReader } from '../cluster/manager-resources.js';
 import { listIfAllowed, readContents } from '../cluster/neighbours.js';
 import type { Source } from '../cluster/source.js';
 import { wordingFor } from '../cluster/wording.js';
@@ -144,6 +145,7 @@ export function runFacts(planning: Planning, objects: CheckedObject[], dropped: 
     list: planning.list,
     contentsOf: (holder) => contents(JSON.stringify(refOf(holder))),
     historyOf: (release, marked) => formerReleases.historyOf(release, marked),
+    managerResource: resourceReader(cluster),
     warn: planning.warn,
   };
 }

@@ -41,7 +41,9 @@ export const contested: Check<'contested', Rival> = {
 function rivalManagers(object: CheckedObject, { policy }: RunFacts): Rival[] {
   const { state, owners, live } = object;
   if (state === 'adoptable')
-    return (owners?.claims ?? []).filter(({ manager }) => !manager.protect).map((claim) => ({ claim, renewed: false }));
+    return (owners?.claims ?? [])
+      .filter(({ manager }) => !manager.protect || manager.deletesAnyway)
+      .map((claim) => ({ claim, renewed: false }));
   if (state !== 'owned' || live?.metadata.annotations?.[RECORD] === undefined) return [];
   return contestants(object, live.metadata).filter(({ claim }) => !policy.from.includes(claim.manager.name));
 }

@@ -1,4 +1,5 @@
 import type { Prediction } from '../compare/prediction.js';
+import type { OwnResource } from '../managers/manager.js';
 import type { Observed } from '../manifests/observed.js';
 import type { JsonMap } from '../model/json.js';
 import type { Existing, LiveMetadata, LiveObject, Located } from '../model/kubernetes.js';
@@ -6,6 +7,7 @@ import type { ObjectRef, Release } from '../model/refs.js';
 import type { Wording } from '../model/wording.js';
 import type { Classification, Policy } from '../ownership/classify.js';
 import type { GuardPart } from '../ownership/guard.js';
+import type { Sighting } from '../ownership/handover.js';
 import type { History } from '../releases/history.js';
 
 /** A flag that gets an object past a refusal. */
@@ -95,6 +97,8 @@ export interface RunFacts {
   contentsOf(holder: ObjectRef): Promise<Contents>;
   /** Another release's history. The objects' labels tell where Flux has stored it. */
   historyOf(release: Release, objects: { live: LiveObject | undefined }[]): Promise<History | undefined>;
+  /** The resource that drives another manager. */
+  managerResource(resource: OwnResource): Promise<Sighting>;
   /** Tells the user what could not be checked. */
   warn(text: string): void;
 }

@@ -10,6 +10,7 @@ import { hookReplaces } from './hook-replaces.js';
 import { leftBehind } from './left-behind.js';
 import { losesAdopted } from './loses-adopted.js';
 import { losesVolume } from './loses-volume.js';
+import { managerActive } from './manager-active.js';
 import { mixedPod } from './mixed-pod.js';
 import { noEndpoints } from './no-endpoints.js';
 import { noRollback } from './no-rollback.js';
@@ -45,6 +46,7 @@ export const CHECKS = [
   restart,
   twin,
   leftBehind,
+  managerActive,
   contested,
   unguarded,
   noRollback,

@@ -9,6 +9,7 @@ export const controller: Manager = {
   title: 'a controller',
   detect: (metadata) =>
     ownerReference(metadata, ({ controller, apiVersion }) => controller === true && !NAMED_OWNERS.test(apiVersion)),
+  endsWithMarks: true,
   letGo:
     'Delete the owner with `kubectl delete --cascade=orphan`, or configure it to stop managing the object and remove the ownerReference.',
   afterwards: 'its ownerReference stays: deleting that owner deletes it too, unless you pass --cascade=orphan',

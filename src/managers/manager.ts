@@ -1,4 +1,4 @@
-import type { LiveMetadata } from '../model/kubernetes.js';
+import type { LiveMetadata, LiveObject } from '../model/kubernetes.js';
 import type { ObjectRef } from '../model/refs.js';
 
 type Marks = Record<string, string | null>;
@@ -26,6 +26,54 @@ export interface Manager {
   letGo: string;
   /** What the user still has to do once `--from` has taken an object. */
   afterwards: string;
+  /** The marks of `protect` do not stop every way in which it deletes. */
+  deletesAnyway?: true;
+  /** It has let go once the object no longer bears its marks. */
+  endsWithMarks?: true;
+  /** The resource in the cluster that makes it manage an object, such as a HelmRelease. We only ever read that. */
+  ownResource?: {
+    of(metadata: Pick<LiveMetadata, 'labels' | 'annotations'>): OwnResource | undefined;
+    holdOn(resource: LiveObject, object: HeldObject): Hold;
+  };
+}
+
+/** `namespace` is empty for a cluster-scoped one, and undefined where the marks do not tell it. */
+export interface OwnResource {
+  group: string;
+  kind: string;
+  namespace?: string | undefined;
+  name: string;
+}
+
+export interface HeldObject extends ObjectRef {
+  /** It still bears this manager's marks. */
+  isMarked: boolean;
+  /** It bears the marks of `protect`. */
+  isDisarmed: boolean;
+  /** The name of the release that Helm's marks name. */
+  release: string | undefined;
+}
+
+/** One thing for the user to do, with the arguments of the kubectl command that does it, if there is one. */
+export interface Chore {
+  text: string;
+  kubectl?: string[] | undefined;
+}
+
+/** What a manager's own resource says about one object. With neither field, it has let go. */
+export interface Hold {
+  /** It is active, and would do this. `suspend` stops it. */
+  threat?: { text: string; suspend: string[]; resume?: string[] } | undefined;
+  next?: Chore | undefined;
+}
+
+/** How kubectl names an object. */
+export function kubectlName(
+  kind: string,
+  group: string,
+  { name, namespace }: { name: string; namespace?: string | undefined },
+): string[] {
+  return [`${[kind.toLowerCase(), group].filter(Boolean).join('.')}/${name}`, ...(namespace ? ['-n', namespace] : [])];
 }
 
 export function ownerReference(

@@ -8,6 +8,7 @@ export const olm: Manager = {
   detect: (metadata) => ownerReference(metadata, ({ apiVersion }) => groupOf(apiVersion) === 'operators.coreos.com'),
   alsoWritesAs: /^(?:olm|catalog)$/,
   bookkeeping: /^olm\./,
+  endsWithMarks: true,
   letGo:
     "OLM has no mark that stops deletion. It puts its owner labels back while the ClusterServiceVersion lives, and deletes the object with that. Delete the Subscription, scale olm-operator to 0, remove the object's olm.owner labels and ownerReferences, delete the ClusterServiceVersion with --cascade=orphan --wait=false, and scale olm-operator up again.",
   afterwards:

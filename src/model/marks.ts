@@ -10,6 +10,8 @@ export const HOOK = 'helm.sh/hook';
 export const RECORD = 'kubectl-adopt/record';
 /** Stands beside `keep` in the manifest, so that Helm's history remembers the guard when the record is erased. */
 export const GUARD_MARKER = 'kubectl-adopt/guarded';
+/** The user sets this to the names of the former managers that have let go, where the cluster cannot show it. */
+export const HANDED_OVER = 'kubectl-adopt/handed-over';
 /** On a workload that waits for Helm's write: the `spec` fields that end the wait. Helm's write empties it. */
 export const HELD = 'kubectl-adopt/held';
 /** On an object that `--recreate` made: the uids that it had before, so that `verify` accepts the new one. */

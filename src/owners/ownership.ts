@@ -2,6 +2,7 @@ import type { Claim } from '../managers/manager.js';
 import { isSameRelease } from '../model/marks.js';
 import type { ObjectRef, Release } from '../model/refs.js';
 import type { GuardPart } from '../ownership/guard.js';
+import type { OpenStep } from '../ownership/handover.js';
 import type { ScanState } from './states.js';
 import type { ObjectSummary } from './summary.js';
 
@@ -19,7 +20,8 @@ export type ScanFact =
   | { code: 'contested'; former?: Release }
   | { code: 'missing' | 'unmarked' | 'unverified' | 'terminating' }
   | { code: 'orphaned'; gone: boolean }
-  | { code: 'unguarded'; missing: GuardPart[] };
+  | { code: 'unguarded'; missing: GuardPart[] }
+  | { code: 'unfinished'; step: OpenStep };
 
 export interface Ownership {
   object: ObjectRef & Pick<ObjectSummary, 'app'> & Partial<ObjectSummary>;

@@ -7,6 +7,7 @@ export const SCAN_CODES = [
   'orphaned',
   'missing',
   'unguarded',
+  'unfinished',
   'unmarked',
   'unverified',
   'terminating',

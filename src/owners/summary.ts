@@ -8,6 +8,7 @@ import { GUARD_MARKER, HOOK, MANAGED_BY, markedRelease, RECORD, RESOURCE_POLICY 
 import type { Release } from '../model/refs.js';
 import { isKubectl } from '../ownership/field-claims.js';
 import { isGenerated, isHelmRecord } from '../ownership/generated.js';
+import { type Handover, recordedHandovers } from '../ownership/handover.js';
 
 /** What a scan keeps of a live object. There may be 100,000, so most of the metadata is let go. */
 export interface ObjectSummary extends Located {
@@ -17,6 +18,8 @@ export interface ObjectSummary extends Located {
   /** The release that Helm's annotations name. `storedIn` is where its records are likely to be. */
   marked: (Release & { labelled: boolean; storedIn: string }) | undefined;
   claims: ClaimSummary[];
+  /** The managers that it was taken from. */
+  handovers: Handover[] | undefined;
   /** An owner that a mark suggests and does not prove. */
   hint: Claim | undefined;
   generated: boolean;
@@ -67,6 +70,7 @@ export function summarise(object: Located & { isReadOnly?: boolean }, metadata: 
     app: appOf(labels),
     marked: marksOf(metadata),
     claims: claims.length > 0 ? claims.map((claim) => summariseClaim(claim, metadata)) : NO_CLAIMS,
+    handovers: annotations?.[RECORD]?.includes('"formers"') ? recordedHandovers(object, metadata) : undefined,
     hint: hintsOn(metadata)[0],
     generated: isRecord || object.isReadOnly || isHook(metadata) || isGenerated(object, metadata),
     madeBy: controller && `${controller.kind}/${controller.name}`,
@@ -104,7 +108,7 @@ function summariseClaim(claim: ManagerClaim, metadata: LiveMetadata): ClaimSumma
   const ownWriters = writers.filter((name) => manager.fieldManagers?.test(name));
   return {
     ...claim,
-    disarmed: wanted !== undefined && bears('labels') && bears('annotations'),
+    disarmed: wanted !== undefined && !manager.deletesAnyway && bears('labels') && bears('annotations'),
     runsHelm:
       evidence.startsWith('label helm.toolkit.') ||
       (ownWriters.length > 0 && ownWriters.every((name) => HELM_SDK.test(name))),

@@ -66,6 +66,6 @@ export function contestants(ref: ObjectRef, metadata: LiveMetadata): { claim: Ma
       (entry) => !entry.subresource && writesAs(manager, entry.manager ?? ''),
     );
     const renewed = Boolean(writes) || !isNothing(missingProtection(protectionBy([manager], metadata), metadata));
-    return renewed || !manager.protect ? [{ claim, renewed }] : [];
+    return renewed || !manager.protect || manager.deletesAnyway ? [{ claim, renewed }] : [];
   });
 }

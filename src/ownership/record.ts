@@ -25,12 +25,23 @@ export type Replaced = v.InferOutput<typeof ReplacedSchema>;
 const GuardSchema = v.picklist(['ours', 'user', 'chart', 'off']);
 export type Guard = v.InferOutput<typeof GuardSchema>;
 
+/** A manager that the object was taken from, and that has to let go of it. */
+const FormerSchema = v.object({
+  manager: v.string(),
+  resource: v.optional(
+    v.object({ group: v.string(), kind: v.string(), namespace: v.optional(v.string()), name: v.string() }),
+  ),
+});
+export type Former = v.InferOutput<typeof FormerSchema>;
+
 /** The `kubectl-adopt/record` annotation. Users store this: every later release must read version 1. */
 const RecordSchema = v.object({
   version: v.literal(RECORD_VERSION),
   ...AttributionSchema.entries,
   release: v.object({ name: v.string(), namespace: v.string() }),
   from: v.optional(v.array(v.string())),
+  /** Records of earlier releases lack this. It is never rewritten: the cluster and the user's mark show what is done. */
+  formers: v.optional(v.array(FormerSchema)),
   guard: GuardSchema,
   unguarded: v.optional(AttributionSchema),
   /** Helm erased the record of the adoption: `by` and `at` are those of the run that wrote this one. */

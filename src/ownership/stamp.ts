@@ -6,6 +6,7 @@ import type { FieldsEntry, LiveMetadata, MetadataPatch, StringMap } from '../mod
 import {
   EDIT_FIELD_MANAGER,
   GUARD_MARKER,
+  HANDED_OVER,
   HELM_FIELD_MANAGER,
   helmMarks,
   markedRelease,
@@ -15,6 +16,7 @@ import {
 } from '../model/marks.js';
 import type { ObjectRef, Release } from '../model/refs.js';
 import { claimsKey, isKubectl, isReleased, managersWhere, ownEntry } from './field-claims.js';
+import { formerOf } from './handover.js';
 import { protectionBy } from './protection.js';
 import { type Owners, ownerNames } from './reason.js';
 import {
@@ -60,6 +62,8 @@ export function stamp(ref: ObjectRef, metadata: LiveMetadata, options: StampOpti
     protection.annotations,
     marks.annotations,
     guard === 'off' ? {} : { [RESOURCE_POLICY]: 'keep' },
+    // What the user said after an earlier adoption is not about this one.
+    owners?.claims.length ? { [HANDED_OVER]: null } : {},
   ]);
   const earlierRecord = withoutItsPredecessor(ref, metadata);
 
@@ -76,6 +80,7 @@ export function stamp(ref: ObjectRef, metadata: LiveMetadata, options: StampOpti
     ...attribution,
     release,
     from: owners && ownerNames(owners),
+    formers: owners?.claims.length ? owners.claims.map(({ manager }) => formerOf(manager, metadata)) : undefined,
     guard,
     labels,
     annotations:

@@ -54,6 +54,9 @@ export async function labelPods(writer: Writer, { objects }: LabelPods): Promise
   await sleep(CACHE_LAG_MS);
 }
 
+/** A pod that ends meanwhile is never counted, so the wait for the count is short. */
+const COUNT_LIMIT_MS = 10_000;
+
 /** Only the controller can tell a template's revision, so each template is shown to it in turn. */
 export async function carryRevisions(writer: Writer, { objects }: CarryRevisions): Promise<void> {
   const { cluster } = writer;
@@ -87,7 +90,12 @@ export async function carryRevisions(writer: Writer, { objects }: CarryRevisions
       const pods = (await podsOf(cluster, set)).filter(({ live }) =>
         revisions.includes(live.metadata.labels?.[REVISION_HASH] ?? ''),
       );
-      if (await patchLabels(writer, pods, { [REVISION_HASH]: revision })) await sleep(CACHE_LAG_MS);
+      if (!(await patchLabels(writer, pods, { [REVISION_HASH]: revision }))) continue;
+      // A busy controller sees the labels late, and would then roll pods that are up to date.
+      const running = pods.filter(({ live }) => !live.metadata.deletionTimestamp).length;
+      const isCounted = async () =>
+        Number(dig(await readObject(cluster.client, set, 'whole'), 'status', 'updatedReplicas')) >= running;
+      await Promise.all([sleep(CACHE_LAG_MS), running > 0 && pollUntil(COUNT_LIMIT_MS, isCounted)]);
     }
     await setSpec({ updateStrategy });
   }

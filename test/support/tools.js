@@ -23,6 +23,7 @@ const TOOLS = {
   krew: ['kubectl-krew', '0.5.0', 'kubectl-krew'],
   helmfile: ['helmfile', '1.5.2', 'helmfile'],
   kustomize: ['kustomize', '5.7.1', 'kustomize'],
+  redis: ['redis-server', '8.6.2', 'redis-server'],
   tofu: ['opentofu', '1.11.5', 'tofu'],
   // For a provider, the path is that of a folder which serves as a filesystem mirror.
   'helm-provider': ['terraform-provider-helm', '3.1.2', 'plugins', ''],

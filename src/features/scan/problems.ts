@@ -10,11 +10,21 @@ import { type Ownership, releaseProblem, type ScanFact } from '../../owners/owne
 import type { ReleaseStatus } from '../../owners/release-contents.js';
 import { nameOfUnreadable, sayOwner } from '../../owners/sentences.js';
 import { sayMissingGuard } from '../../ownership/guard.js';
+import { type OpenStep, sayOpenStep } from '../../ownership/handover.js';
 import type { ScanOutcome } from './run.js';
 import type { NextCommand, Problem } from './schema.js';
 
 /** Worst first. */
-const ORDER: Problem['code'][] = ['stuck', 'contested', 'missing', 'orphaned', 'unguarded', 'unmarked', 'failed'];
+const ORDER: Problem['code'][] = [
+  'stuck',
+  'unfinished',
+  'contested',
+  'missing',
+  'orphaned',
+  'unguarded',
+  'unmarked',
+  'failed',
+];
 const NAMES_IN_A_COMMAND = 8;
 
 export function sayScanFact(fact: ScanFact, ownership: Ownership): string {
@@ -30,6 +40,8 @@ export function sayScanFact(fact: ScanFact, ownership: Ownership): string {
       return `marked for ${release}, which ${fact.gone ? 'is gone or was never installed' : 'does not list it'}`;
     case 'unguarded':
       return sayMissingGuard(fact.missing);
+    case 'unfinished':
+      return sayOpenStep(fact.step);
     case 'unmarked':
       return `listed by ${release}, but without Helm's label and annotations`;
     case 'unverified':
@@ -67,11 +79,14 @@ export function problemsOf(outcome: ScanOutcome, wording: Wording): Problem[] {
   const ofObjects = groupBy(facts, ({ ownership, message }) => `${message} ${sayOwner(ownership)}`).map((group) => {
     const [{ fact, message, ownership }] = group;
     const names = group.map((one) => nameOf(one.ownership.object));
+    const steps = group.flatMap((one) => (one.fact.code === 'unfinished' ? [one.fact.step] : []));
     return {
       code: fact.code,
       subject: some(names, 3),
       message,
-      ...objectStep(fact, ownership, names, outcome, wording),
+      ...(steps.length > 0
+        ? nextOfSteps(steps, ownership, wording)
+        : objectStep(fact, ownership, names, outcome, wording)),
     };
   });
   const sorted = [...ofReleases, ...ofObjects].sort((a, b) => ORDER.indexOf(a.code) - ORDER.indexOf(b.code));
@@ -91,6 +106,13 @@ function releaseStep(release: ReleaseStatus, wording: Wording): NextCommand {
     purpose: release.trouble ? 'Mend its history' : 'If no Helm is at work on it, mend its history',
     command: wording.ours('repair', release.name, '-n', release.record.namespace),
   };
+}
+
+function nextOfSteps(steps: OpenStep[], { releases: [release], object }: Ownership, wording: Wording): NextCommand {
+  const commands = unique(steps.flatMap(({ kubectl }) => (kubectl ? wording.command('kubectl', ...kubectl) : [])));
+  if (commands.length > 0)
+    return { purpose: steps[0]?.needsWord ? 'Once it is done' : 'Command', command: commands.join(' && ') };
+  return { purpose: 'Then look again', command: wording.ours('scan', '-n', release?.namespace ?? object.namespace) };
 }
 
 function objectStep(

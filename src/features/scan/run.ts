@@ -1,5 +1,6 @@
 import type * as v from 'valibot';
 import type { Cluster } from '../../cluster/cluster.js';
+import { openSteps, resourceReader } from '../../cluster/manager-resources.js';
 import { requireNamespace } from '../../cluster/namespace.js';
 import { wordingFor } from '../../cluster/wording.js';
 import { UsageError } from '../../model/errors.js';
@@ -8,7 +9,9 @@ import type { ClusterRef, Release } from '../../model/refs.js';
 import { readEstate } from '../../owners/estate.js';
 import { inReadingOrder, type Ownership } from '../../owners/ownership.js';
 import { type OwnershipScan, scanOwnership } from '../../owners/scan-ownership.js';
+import type { OpenStep } from '../../ownership/handover.js';
 import { resultOf } from '../../report/build.js';
+import { mapLimited } from '../../system/async.js';
 import type { Task } from '../../task/task.js';
 import { reportApps, splitAdvice } from './apps.js';
 import { scanOptions } from './options.js';
@@ -59,7 +62,7 @@ async function scanCluster(cluster: Cluster, request: v.InferOutput<typeof scanO
     !release || (anywhere ? other.name === release.name : isSameRelease(other, release));
   const concerns = ({ releases, facts }: Ownership) =>
     releases.some(isAsked) || facts.some((fact) => fact.code === 'contested' && fact.former && isAsked(fact.former));
-  const ownerships = release ? found.ownerships.filter(concerns) : found.ownerships;
+  const ownerships = await withOpenSteps(cluster, release ? found.ownerships.filter(concerns) : found.ownerships);
   const involved = new Set(ownerships.flatMap(({ releases }) => releases.map((one) => `${one.namespace}/${one.name}`)));
   const releases = found.releases
     .filter((one) => isAsked(one) && (!request.selector || involved.has(`${one.namespace}/${one.name}`)))
@@ -76,4 +79,18 @@ async function scanCluster(cluster: Cluster, request: v.InferOutput<typeof scanO
   }
   const { unreadable } = found;
   return { cluster: cluster.ref, namespace, release, ownerships: inReadingOrder(ownerships), releases, unreadable };
+}
+
+/** Adds what is still to do for the managers that the objects were taken from. */
+async function withOpenSteps(cluster: Cluster, ownerships: Ownership[]): Promise<Ownership[]> {
+  const read = resourceReader(cluster);
+  const taken = ownerships.filter(({ object, state }) => object.handovers && state !== 'generated');
+  const steps = new Map<Ownership, OpenStep[]>();
+  await mapLimited(taken, cluster.client.concurrency, async (ownership) =>
+    steps.set(ownership, await openSteps(ownership.object.handovers ?? [], read)),
+  );
+  return ownerships.map((ownership) => {
+    const facts = steps.get(ownership)?.map((step) => ({ code: 'unfinished', step }) as const);
+    return facts ? { ...ownership, facts: [...ownership.facts, ...facts] } : ownership;
+  });
 }

@@ -32,6 +32,10 @@ const VerifyObjectSchema = v.object({
   guard: v.picklist(['both', 'live', 'manifest', 'none']),
   adoptedBy: v.nullable(v.string()),
   failures: v.array(v.string()),
+  stillToDo: described(
+    v.optional(v.array(v.object({ manager: v.string(), step: v.string(), command: v.optional(v.string()) }))),
+    'For each former manager that has not yet let go. It is a warning, and no failure.',
+  ),
   since: v.optional(SinceCaptureSchema),
 });
 export type VerifyObject = v.InferOutput<typeof VerifyObjectSchema>;

@@ -3,12 +3,15 @@ import type { CheckedObject } from '../../checks/facts.js';
 import { finding } from '../../checks/findings.js';
 import { unguarded } from '../../checks/unguarded.js';
 import { isRollingWorkload, isService } from '../../compare/workloads.js';
+import type { ManagerClaim } from '../../managers/claims.js';
+import { flux } from '../../managers/flux.js';
 import type { LiveObject } from '../../model/kubernetes.js';
 import { sparedByUpgrade } from '../../model/marks.js';
 import type { Release } from '../../model/refs.js';
 import { count, some } from '../../model/text.js';
 import { type Classifiable, classify, policyFor } from '../../ownership/classify.js';
 import { missingGuard } from '../../ownership/guard.js';
+import { helmReleaseIn } from '../../ownership/handover.js';
 import { contestants } from '../../ownership/protection.js';
 import { sayReason } from '../../ownership/reason.js';
 import { requireRecord } from '../../ownership/record.js';
@@ -47,7 +50,10 @@ export function verifyObject(
   const record = metadata && requireRecord(subject, metadata);
   const ours = metadata && state === 'owned' && inRender && !options.anyOwner;
   const missing = ours ? missingGuard(subject, metadata, copies, history) : [];
-  const rivals = ours && (record || missing.length > 0) ? contestants(subject, metadata) : [];
+  // A HelmRelease that has made this release's last revision is the release, and no rival of it.
+  const isRival = ({ claim }: { claim: ManagerClaim }) =>
+    !(claim.manager === flux && history && helmReleaseIn(history));
+  const rivals = ours && (record || missing.length > 0) ? contestants(subject, metadata).filter(isRival) : [];
 
   const failures: string[] = [];
   const warnings = state === 'owned' || state === 'skipped' ? noted : [];

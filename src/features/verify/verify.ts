@@ -1,13 +1,16 @@
 import type { Cluster, TargetRelease } from '../../cluster/cluster.js';
 import { FormerReleases } from '../../cluster/former-releases.js';
 import { repairAdvice, troubleOf } from '../../cluster/history.js';
+import { openSteps, resourceReader } from '../../cluster/manager-resources.js';
 import { observe, readFormer } from '../../cluster/observe.js';
 import type { Source } from '../../cluster/source.js';
+import { wordingFor } from '../../cluster/wording.js';
 import { isRollingWorkload, isService } from '../../compare/workloads.js';
 import { decode } from '../../manifests/decode.js';
 import { LIMITS } from '../../manifests/limits.js';
 import { isPresent, isSkipped } from '../../manifests/observed.js';
 import { keyOf, refOf } from '../../model/kubernetes.js';
+import { recordedHandovers, sayOpenStep } from '../../ownership/handover.js';
 import { formerUids } from '../../plan/swap.js';
 import { withMarksOfCopy } from '../../releases/history.js';
 import { resultOf } from '../../report/build.js';
@@ -71,6 +74,7 @@ async function verifyObjects(
   ];
   const formerReleases = new FormerReleases(cluster);
   const reader = new RunningReader(cluster);
+  const [readResource, wording] = [resourceReader(cluster), wordingFor(cluster)];
   const workloads = observed.filter(isPresent).filter(isRollingWorkload);
   const captured = new Map(capture?.objects.map((object) => [keyOf(object), object]));
   return mapLimited(subjects, cluster.client.concurrency, async (subject) => {
@@ -93,7 +97,20 @@ async function verifyObjects(
     const isOff = live !== undefined && isSwitchedOff(subject, live, workloads);
     const unhealthy = judged && live && !isOff ? healthProblem(subject, live, running) : undefined;
     const listedBy = options.anyOwner || !live ? [] : await formerReleases.stillListing({ ...subject, live }, release);
-    return verifyObject({ ...subject, since, listedBy, isOff, unhealthy }, release, history, options);
+    const handovers = options.anyOwner || !live ? [] : recordedHandovers(subject, live.metadata);
+    const steps = await openSteps(handovers, readResource);
+    const verified = verifyObject({ ...subject, since, listedBy, isOff, unhealthy }, release, history, options);
+    if (steps.length === 0) return verified;
+    const stillToDo = steps.map(({ who, text, kubectl }) => ({
+      manager: who,
+      step: text,
+      command: kubectl && wording.command('kubectl', ...kubectl),
+    }));
+    return {
+      ...verified,
+      stillToDo,
+      warnings: [...verified.warnings, ...steps.map((step) => sayOpenStep(step, wording))],
+    };
   });
 }
 

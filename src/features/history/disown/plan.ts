@@ -1,8 +1,10 @@
 import * as v from 'valibot';
 import type { StoredObject } from '../../../cluster/stored-objects.js';
+import { kubectlName } from '../../../managers/manager.js';
 import { isEmpty, tryParseJson, without } from '../../../model/json.js';
 import {
   type FieldsEntry,
+  groupOf,
   keyOf,
   type LiveMetadata,
   nameOf,
@@ -13,6 +15,7 @@ import {
   EDIT_FIELD_MANAGER,
   FIELD_MANAGER,
   GUARD_MARKER,
+  HANDED_OVER,
   HELM_FIELD_MANAGER,
   MANAGED_BY,
   markedFor,
@@ -22,6 +25,7 @@ import {
   RESOURCE_POLICY,
 } from '../../../model/marks.js';
 import { type ObjectRef, ObjectRefSchema, type Release } from '../../../model/refs.js';
+import type { Wording } from '../../../model/wording.js';
 import { claimsKey, ownEntry } from '../../../ownership/field-claims.js';
 import { isGuarded } from '../../../ownership/guard.js';
 import { type AdoptionRecord, type Attribution, recordIfReadable } from '../../../ownership/record.js';
@@ -51,6 +55,7 @@ export function disownObject(
   object: StoredObject,
   release: Release,
   history: History | undefined,
+  wording: Wording,
 ): MetadataChange<DisownState> {
   if (!object.live) return MISSING;
   const { metadata } = object.live;
@@ -58,7 +63,14 @@ export function disownObject(
   if (marked === 'other') return leftAsItIs(metadata, marked);
   const record = recordIfReadable(object, metadata);
   const ourKeep = record ? record.guard === 'ours' : isGuarded(object, metadata, history);
-  const keys = [RELEASE_NAME, RELEASE_NAMESPACE, RECORD, GUARD_MARKER, ...(ourKeep ? [RESOURCE_POLICY] : [])];
+  const keys = [
+    RELEASE_NAME,
+    RELEASE_NAMESPACE,
+    RECORD,
+    GUARD_MARKER,
+    HANDED_OVER,
+    ...(ourKeep ? [RESOURCE_POLICY] : []),
+  ];
   const annotations = Object.fromEntries(
     keys.filter((key) => metadata.annotations?.[key] !== undefined).map((key) => [key, null]),
   );
@@ -68,7 +80,10 @@ export function disownObject(
   const managedFields = remainingClaims(object.resource.apiVersion, metadata);
   if (isEmpty(annotations) && !managedFields) return leftAsItIs(metadata, marked);
 
-  const warnings = [...otherManagers(object, metadata), ...(record ? protectionLeft(record, metadata) : [])];
+  const warnings = [
+    ...otherManagers(object, metadata),
+    ...(record ? protectionLeft(object, record, metadata, wording) : []),
+  ];
   if (!ourKeep && metadata.annotations?.[RESOURCE_POLICY] !== undefined)
     warnings.push(`its ${RESOURCE_POLICY} is yours or the chart's, and stays`);
   const reason = marked === 'this' ? BELONGS : "belongs to no release, but has leftovers of Helm's or the guard's";
@@ -100,13 +115,25 @@ function remainingClaims(apiVersion: string, { managedFields = [] }: LiveMetadat
 }
 
 /** The marks with which the adoption kept a former manager off. Taking them away could let it prune the object. */
-function protectionLeft(record: AdoptionRecord, metadata: LiveMetadata): string[] {
-  const keys = (['labels', 'annotations'] as const).flatMap((section) =>
-    Object.entries(without(record[section], HELMS_KEYS)).flatMap(([key, { set }]) =>
-      metadata[section]?.[key] === set ? [key] : [],
-    ),
+function protectionLeft(ref: ObjectRef, record: AdoptionRecord, metadata: LiveMetadata, wording: Wording): string[] {
+  const [labels = [], annotations = []] = (['labels', 'annotations'] as const).map((section) =>
+    Object.entries(without(record[section], HELMS_KEYS)).filter(([key, { set }]) => metadata[section]?.[key] === set),
+  );
+  const keys = [...labels, ...annotations].map(([key]) => key);
+  const former = (entries: typeof labels) =>
+    entries.length > 0 ? Object.fromEntries(entries.map(([key, { was }]) => [key, was])) : undefined;
+  const patch = JSON.stringify({ metadata: { labels: former(labels), annotations: former(annotations) } });
+  const command = wording.command(
+    'kubectl',
+    'patch',
+    ...kubectlName(ref.kind, groupOf(ref.apiVersion), ref),
+    '--type=merge',
+    '-p',
+    patch,
   );
   return keys.length > 0
-    ? [`still has ${keys.join(', ')}, set at adoption to keep its former manager off; remove that to hand it back`]
+    ? [
+        `still has ${keys.join(', ')}, set at adoption to keep its former manager off; remove that to hand it back: ${command}`,
+      ]
     : [];
 }

@@ -3,6 +3,7 @@ import type * as v from 'valibot';
 import { identify, unattributed } from '../../../cluster/attribution.js';
 import { type TargetRelease, targetRelease } from '../../../cluster/cluster.js';
 import { refuseIfBusy } from '../../../cluster/history.js';
+import { refuseIfFluxRuns } from '../../../cluster/manager-resources.js';
 import { missingPermissions, needsOf } from '../../../cluster/permissions.js';
 import { type StoredObject, storedObjects } from '../../../cluster/stored-objects.js';
 import { wordingFor } from '../../../cluster/wording.js';
@@ -60,6 +61,7 @@ async function disownObjects(
     identify(cluster, options.reason),
   ]);
   if (history && history.latest.status !== 'uninstalling') refuseIfBusy(cluster, history);
+  if (history) await refuseIfFluxRuns(cluster, history);
   const whole = names.length === 0 ? history : undefined;
   if (names.length === 0 && !whole && !isBackupOf(wanted, release)) {
     throw new UsageError(
@@ -76,7 +78,10 @@ async function disownObjects(
   const leaving = new Set(objects.map(keyOf));
   const decide = (object: StoredObject) =>
     withWarnings(
-      metadataStep(object, disownObject(withMarksOfCopy(object, history), markedOn(object), history)),
+      metadataStep(
+        object,
+        disownObject(withMarksOfCopy(object, history), markedOn(object), history, wordingFor(cluster)),
+      ),
       ...containersLeft(object, history, leaving),
     );
   const steps = await blockLockedObjects(cluster, objects.map(decide));
