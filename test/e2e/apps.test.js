@@ -49,7 +49,7 @@ describe('scan --apps', () => {
 
 describe('export --app', () => {
   it(
-    'writes a chart that adopts with no pod replaced, and then rolls the pods for each change of configuration',
+    'writes a chart that adopts with no pod replaced, and then rolls the pods for each change of configuration @slow',
     onBothHelms(async (helm) => {
       const { user, app, pods } = await runningEstate(helm);
       const { stderr } = await ok(user.adopt(['export', '--app', 'web', '--to', 'web']));
@@ -96,7 +96,7 @@ describe('export --app', () => {
   );
 
   it(
-    'renders without a cluster, and no way of applying that render overwrites the Secret',
+    'renders without a cluster, and no way of applying that render overwrites the Secret @slow',
     onBothHelms(async (helm) => {
       const user = await scenario({ helm });
       await user.apply([...webApp(user.namespace), ...apiApp()]);
@@ -138,7 +138,7 @@ describe('export --app', () => {
 
 describe('export --split', () => {
   it(
-    'puts a namespace under Helm by `helmfile sync` with no pod replaced, and a second sync changes nothing',
+    'puts a namespace under Helm by `helmfile sync` with no pod replaced, and a second sync changes nothing @slow',
     onBothHelms(async (helm) => {
       const { user, app, objects, pods } = await runningEstate(helm);
       useHelmfile(user);

@@ -64,7 +64,7 @@ async function threeOverlays(user, more = () => ({})) {
   return flags;
 }
 
-describe('export --env', () => {
+describe('export --env @slow', () => {
   it(
     'makes one chart of three kustomize overlays, whose values are what differs',
     onBothHelms(async (helm) => {

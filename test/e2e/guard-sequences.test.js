@@ -11,7 +11,7 @@ const OWNER = 'meta.helm.sh/release-name';
 const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
 
 for (const helm of HELMS) {
-  describe(`sequences that put the guard at risk, Helm ${helm}`, () => {
+  describe(`sequences that put the guard at risk, Helm ${helm} @slow`, () => {
     const force = helm === 3 ? ['--force'] : ['--force-replace', '--server-side=false'];
 
     /** Live objects, and a chart that renders them and `own`. */
@@ -191,7 +191,7 @@ for (const helm of HELMS) {
   });
 }
 
-describe('believing the server', () => {
+describe('believing the server @slow', () => {
   /** Has the server send each update in the user's namespace to `mutate`, which answers with a JSON patch. */
   async function mutatingWebhook(user, mutate) {
     const { cluster, namespace } = user;

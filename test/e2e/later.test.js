@@ -18,7 +18,7 @@ const passwordOf = async (user) => atob((await user.get('secret/db')).data.passw
 const RANDOM = secret('db', {}, { password: 'x{{ randAlphaNum 12 }}' });
 
 for (const helm of HELMS) {
-  describe(`a later day, Helm ${helm}`, () => {
+  describe(`a later day, Helm ${helm} @slow`, () => {
     it('says each warning once, before Helm starts, and --strict refuses it until --allow', async () => {
       const user = await scenario({ helm });
       const set = workload('StatefulSet', {
@@ -170,7 +170,7 @@ for (const helm of HELMS) {
   });
 }
 
-describe('a later day', () => {
+describe('a later day @slow', () => {
   it("shows in diff that Helm 4's first server-side apply removes a key that Helm 3 set", async () => {
     const [three, four] = await Promise.all(HELMS.map((helm) => scenario({ helm })));
     await ok(

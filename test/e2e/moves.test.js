@@ -20,7 +20,7 @@ const ROUTES = {
     ok(user.helmWithRenderer(['install', 'new', chart, ...flags.map((flag) => `--post-renderer-args=${flag}`)])),
 };
 
-describe('--move-from', () => {
+describe('--move-from @slow', () => {
   for (const [route, helm, driver] of [
     ['upgrade', 3, 'configmap'],
     ['the bare command', 4, 'configmap'],
@@ -146,7 +146,7 @@ describe('--move-from', () => {
   });
 });
 
-describe('--from-release', () => {
+describe('--from-release @slow', () => {
   for (const helm of HELMS) {
     it(`takes what the old manifests keep, and only those releases' objects, Helm ${helm}`, async () => {
       const user = await scenario({ helm });

@@ -12,7 +12,7 @@ const sized = configMap(
   { size: '{{ .Values.size }}', colour: '{{ .Values.colour }}', up: '{{ .Release.IsUpgrade }}' },
 );
 
-describe('rename', () => {
+describe('rename @slow', () => {
   for (const [helm, driver] of [
     [3, 'configmap'],
     [4, 'secret'],

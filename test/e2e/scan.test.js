@@ -23,7 +23,7 @@ function follow(user, { stdout }, code, subject) {
 }
 
 describe('scan', () => {
-  it('tells every state apart, reads only metadata, and prints commands that mend what it finds', async () => {
+  it('tells every state apart, reads only metadata, and prints commands that mend what it finds @slow', async () => {
     const user = await scenario({ helm: 3 });
     const helm4 = await scenario({ helm: 4 });
     const { namespace, cluster } = user;
