@@ -3,7 +3,7 @@
 import { valuesAt } from '../authored/pod-spec.js';
 import { append, groupBy, unique } from '../model/collections.js';
 import { asText, dig } from '../model/json.js';
-import { isCrd, nameOf } from '../model/kubernetes.js';
+import { groupOf, isCrd, nameOf } from '../model/kubernetes.js';
 import { some } from '../model/text.js';
 import { type Link, linksAmong, runsPods } from './links.js';
 import { appLabelsOf, type Groupable, inRelease, type Placement, placeWorkloads } from './workload-apps.js';
@@ -65,7 +65,7 @@ export function groupIntoApps<T extends Groupable>(
   users.spread();
   for (const object of unplaced()) if (object.release) users.add(object, inRelease(object.release));
 
-  const kinds = new Set(objects.filter(isInScope).map(({ apiVersion, kind }) => `${apiVersion.split('/')[0]} ${kind}`));
+  const kinds = new Set(objects.filter(isInScope).map(({ apiVersion, kind }) => `${groupOf(apiVersion)} ${kind}`));
   const places = objects.flatMap((object) => {
     const found = users.of(object);
     const serves = isCrd(object)

@@ -10,7 +10,7 @@ import { listsFromMemory } from './server-version.js';
 /** Fewer objects than this in one collection are read singly. */
 const LIST_FROM = 8;
 /** About how many listed items cost as much as one single read. */
-const ITEMS_PER_READ = 10;
+export const ITEMS_PER_READ = 10;
 const MAX_PAGE: Record<Depth, number> = { metadata: 2000, whole: 250 };
 /**
  * For a single read the server decodes the whole CRD, even to send only its metadata. This many bytes of manifest cost

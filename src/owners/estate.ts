@@ -5,7 +5,7 @@ import { litterAmong } from '../apps/litter.js';
 import type { Cluster } from '../cluster/cluster.js';
 import { type Unreadable, unreadable } from '../cluster/inventory.js';
 import { listPages } from '../kube/list.js';
-import { readMany } from '../kube/read-many.js';
+import { ITEMS_PER_READ, readMany } from '../kube/read-many.js';
 import { groupBy } from '../model/collections.js';
 import { dig } from '../model/json.js';
 import {
@@ -44,8 +44,6 @@ const LEAVES = ['ConfigMap', 'Secret', 'Role', 'ClusterRole'];
 /** From beyond a namespace, these kinds can serve an app in it. */
 const SERVES_FROM_BEYOND =
   /^(?:(?:Cluster)?Role(?:Binding)?|PersistentVolume|APIService|CustomResourceDefinition|(?:Mutating|Validating)WebhookConfiguration|(?:Storage|Priority|Runtime|Ingress)Class)$/;
-/** About how many listed items cost as much as one single read. */
-const ITEMS_PER_READ = 10;
 const PAGE = 250;
 
 export async function readEstate(

@@ -1,7 +1,7 @@
 import { podSpecOf } from '../../../authored/pod-spec.js';
 import { groupBy } from '../../../model/collections.js';
 import { asMap, isEmpty, isMap, type JsonMap, without } from '../../../model/json.js';
-import { isCrd, isSecret } from '../../../model/kubernetes.js';
+import { groupOf, isCrd, isSecret } from '../../../model/kubernetes.js';
 import { type ChartScope, nameAction } from './actions.js';
 import { Checksums } from './checksums.js';
 import { ImagesByContainer, SplitImages } from './images.js';
@@ -71,7 +71,7 @@ export function buildChart<T extends Variant>(objects: T[], settings: ChartSetti
       });
   }
   const checksums = new Checksums(name, scope, files);
-  const defined = new Set(objects.map(({ apiVersion, kind }) => `${apiVersion.split('/')[0]} ${kind}`));
+  const defined = new Set(objects.map(({ apiVersion, kind }) => `${groupOf(apiVersion)} ${kind}`));
 
   const templates = aligned.map((object) => {
     const key = keys.get(object) ?? [];

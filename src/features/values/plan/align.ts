@@ -1,6 +1,7 @@
 /** Pairs the items of a rendered list with those of a live one. */
 
 import { programOf } from '../../../compare/workloads.js';
+import { append } from '../../../model/collections.js';
 import { asMap, asText, dig, isMap, toJson } from '../../../model/json.js';
 import { isBlank, leavesOf } from './settings.js';
 
@@ -24,7 +25,7 @@ export function align(
     const waiting = new Map<string | undefined, number[]>();
     for (const index of free()) {
       const id = identify(live[index]);
-      if (id !== undefined && !waiting.get(id)?.push(index)) waiting.set(id, [index]);
+      if (id !== undefined) append(waiting, id, index);
     }
     for (const index of left()) pair(index, waiting.get(identify(rendered[index]))?.shift());
   };
