@@ -129,7 +129,7 @@ describe('values', () => {
     expect(report.values).to.eql({ data: '20Gi', logs: '5Gi' });
   });
 
-  it('gives the workload its live name, where one value cannot name the roles too', async () => {
+  it('gives the workload its live name, where one value cannot name the roles too, beside the roles of strangers', async () => {
     const user = await scenario();
     const role = (kind, name) =>
       rbacObject(kind, name, { rules: [{ apiGroups: [''], resources: ['nodes'], verbs: ['get'] }] });
@@ -138,7 +138,8 @@ describe('values', () => {
       role('Role', roles),
       role('ClusterRole', roles),
     ];
-    await user.apply(objects(user.namespace, `${user.namespace}-role`));
+    const strangers = ['Role', 'ClusterRole'].map((kind) => role(kind, `other:${user.namespace}x:web`));
+    await user.apply([...objects(user.namespace, `${user.namespace}-role`), ...strangers]);
     const name = '{{ .Values.fullnameOverride | default .Release.Name }}';
     const { report } = await find(user, withValues(user, objects(name, name), { fullnameOverride: '' }));
     expect(report.values).to.eql({ fullnameOverride: user.namespace });

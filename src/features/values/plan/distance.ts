@@ -1,5 +1,6 @@
 /** Whether one render is closer to the live objects than another, and breaks nothing that the other had right. */
 
+import { isWorkload } from '../../../compare/workloads.js';
 import { isSecret, keyOf } from '../../../model/kubernetes.js';
 import type { ObjectRef } from '../../../model/refs.js';
 import type { Gap } from './gaps.js';
@@ -46,7 +47,10 @@ export function droppedBy(before: Comparison, after: Comparison): LiveCopy[] {
 export function change(before: Comparison, after: Comparison): number {
   const [was, is] = [new Set(before.pairs.values()), new Set(after.pairs.values())];
   const [named, nowNamed] = [namesakes(before), namesakes(after)];
-  if (droppedBy(before, after).length > 0 || named.some((live) => counts(live) && !nowNamed.includes(live)))
+  // A pair of two names is only a guess, which must not keep a workload from its live name.
+  const namesWorkload = nowNamed.some((live) => isWorkload(live) && !named.includes(live));
+  const dropped = droppedBy(before, after).filter((live) => !namesWorkload || isWorkload(live));
+  if (dropped.length > 0 || named.some((live) => counts(live) && !nowNamed.includes(live)))
     return Number.POSITIVE_INFINITY;
 
   const common = new Set([...was].filter((live) => is.has(live) || !counts(live)).map(keyOf));

@@ -78,10 +78,12 @@ export class Matcher {
       overlap(a.words, b.words),
       overlap(a.identity, b.identity),
     ];
+    // In a whole cluster, some stranger shares a word with nearly any name.
+    const sharesWords = live.namespace ? words > 0 : words >= 0.5;
     const isTied =
       isInApp ||
       identity > 0 ||
-      (words > 0 && fields >= LIKELY) ||
+      (sharesWords && fields >= LIKELY) ||
       (overlap(a.containers, b.containers) > 0 && fields >= 0.5) ||
       (a.fields.size > 8 && fields > 0.85);
     return isTied
