@@ -134,7 +134,7 @@ export interface CarryRevisions
 /** Releases the claims of our edits. `claims` take the place of all others, and Helm gets those in `forHelm`. */
 export interface SetClaims extends Described<'set-claims', Located & { claims?: FieldsEntry[]; forHelm?: JsonMap }> {}
 
-/** Replaces, one at a time, the pods that a StatefulSet's controller cannot. With a `generation`, it waits for Helm's write. */
+/** Replaces, one at a time, the pods that a StatefulSet's controller cannot. It has a `generation` if Helm writes the template. */
 export interface RollPods extends Described<'roll-pods', Located & { generation: number | undefined }> {
   timeoutMs: number;
 }

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { listKind, podsOf } from '../cluster/neighbours.js';
 import { mergePatch } from '../compare/merge-patch.js';
 import { isReady, REVISION_HASH } from '../compare/pods.js';
-import { isObserved, ordinalOf, stuckPods } from '../compare/rollout.js';
+import { isObserved, ordinalOf, rolloutProblem, stuckPods } from '../compare/rollout.js';
 import { replicasOf, updatesOnDelete } from '../compare/workloads.js';
 import { readObject } from '../kube/objects.js';
 import { Failure } from '../model/errors.js';
@@ -110,9 +110,15 @@ export async function rollPods(
   await mapLimited(objects, objects.length, async ({ generation, ...set }) => {
     const generationOf = (live: unknown) => Number(dig(live, 'metadata', 'generation') ?? 0);
     const ours = generationOf(writer.lastWritten(set)) || (generation ?? 0);
-    const isDue = async () =>
-      helm() !== undefined || generationOf(await readObject(writer.cluster.client, set, 'metadata')) > ours;
-    if (generation !== undefined) await pollUntil(Number.POSITIVE_INFINITY, isDue);
+    // No pod may start before Helm's hooks. Where Helm leaves the template alone, only its end shows that they have run.
+    // A rollout that an earlier run left open has had its hooks, and Helm may be waiting for it.
+    const isDue = async () => {
+      if (helm() !== undefined) return true;
+      const live = await readObject(writer.cluster.client, set, 'whole');
+      if (generation !== undefined) return generationOf(live) > ours;
+      return !live || (isObserved(live) && rolloutProblem(set, live) !== undefined);
+    };
+    await pollUntil(Number.POSITIVE_INFINITY, isDue);
     await replaceStuckPods(writer, set, timeoutMs, () => helm() === false);
   });
 }

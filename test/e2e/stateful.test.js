@@ -42,6 +42,19 @@ describe('a StatefulSet and its volumes', () => {
   );
 
   it(
+    'replaces no pod before the hook has ended, also where Helm leaves the pod template alone',
+    onBothHelms(async (helm) => {
+      const { user, app } = await runningApp(helm, database({ replicas: 1 }));
+      const [, set] = database({ replicas: 1, volumeClaimTemplates: [...DATA, claimTemplate('logs')] });
+      await ok(deploy(user, user.chart([set, hookJob('pre', 'migrate:2')]), RECREATE, '--wait'));
+      const [pod] = await app.rolledOut((one) => claimsOf(one).length === 2);
+      expect(app.firstChange('pods', ({ metadata }) => metadata.uid === pod.metadata.uid)).to.be.above(
+        app.firstChange('pods', ({ status }) => status.phase === 'Succeeded'),
+      );
+    }),
+  );
+
+  it(
     'is put back when the first pod with the added claim never gets ready @slow',
     onBothHelms(async (helm) => {
       const { user, app } = await runningApp(helm, database());
