@@ -33,13 +33,16 @@ export function withManager(crds, start) {
     const cluster = await (await Cluster.start({ audit: false, stock: false })).runPods();
     Object.assign(world, { cluster, admin: await scenario({ cluster }) });
     await ok(world.admin.kubectl(['apply', '--server-side', '-f', folder]));
-    await ok(world.admin.kubectl(['wait', '--for=condition=established', 'crd', '--all']));
+    // kubectl fails, and does not wait, on a CRD that has no conditions yet.
+    const established = () => world.admin.kubectl(['wait', '--for=condition=established', 'crd', '--all']);
+    await until('the CRDs', async () => (await established()).code === 0);
     // Each gets a clean environment, so that no proxy or cloud setting of the user's leads it elsewhere.
     await start((name, program, args, env) => {
       const home = cluster.path(name);
       mkdirSync(home);
       const log = openSync(cluster.path(`${name}.log`), 'a');
-      const PATH = [dirname(tool('helm3')), '/usr/bin', '/bin'].join(delimiter);
+      // Argo CD's repo server runs scripts that it ships beside its program.
+      const PATH = [dirname(tool('helm3')), dirname(program), '/usr/bin', '/bin'].join(delimiter);
       const clean = { PATH, HOME: home, TMPDIR: home, KUBECONFIG: world.admin.env.KUBECONFIG, ...env };
       world.children.push({
         name,
