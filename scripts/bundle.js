@@ -20,6 +20,7 @@ const VENDORS = {
   '@oclif/core': "module.exports = require('@oclif/core');",
   '@kubernetes/client-node': "export { KubeConfig } from '@kubernetes/client-node';",
   ora: "module.exports = require('ora').default;",
+  'wrap-ansi': "module.exports = require('wrap-ansi').default;",
   yaml: "module.exports = require('yaml');",
   tar: "export { extract } from 'tar';",
 };

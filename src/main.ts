@@ -10,6 +10,7 @@ import { VERSION } from './model/version.js';
 const commands = async () => (await import('./commands/index.js')).COMMANDS;
 
 async function dispatch(argv: string[]): Promise<ExitCode> {
+  await terminal.prepare();
   if (argv[0] === RELAY_COMMAND) return relay(argv[1] ?? '', (manifests) => terminal.raw(manifests));
   if (argv[0] === '__complete')
     return (await import('./cli/completion.js')).printCompletions(argv.slice(1), await commands());

@@ -1,4 +1,4 @@
-import { chartHooks, chartSource, cliArgsOf } from '../cluster/chart-source.js';
+import { chartHooks, chartSource } from '../cluster/chart-source.js';
 import { historyIfReadable, type TargetRelease } from '../cluster/cluster.js';
 import type { HelmArguments } from '../helm/arguments.js';
 import type { ChartRequest } from '../helm/chart-request.js';
@@ -130,7 +130,7 @@ async function planInPostRenderer(
       crds: () => crds,
       confirmCrds: () => installedCrdNames(cluster.helm, request),
       storedRelease: async () => (await helmDryRun()).release,
-      cliArgs: cliArgsOf(request.args),
+      cliArgs: request.cliArgs,
     };
     const { planner, planned } = await planWithHelm(target, source, given.args, options);
     // Helm checks its flags and the stored manifest only after its post-renderer, which would be after our writes.

@@ -1,6 +1,5 @@
 import type { ChildProcess } from 'node:child_process';
 import { helmApplyMode } from '../cluster/apply-mode.js';
-import { cliArgsOf } from '../cluster/chart-source.js';
 import type { TargetRelease } from '../cluster/cluster.js';
 import { historyIfReadable } from '../cluster/cluster.js';
 import { asHelmSees } from '../cluster/history.js';
@@ -80,7 +79,7 @@ export async function deploy(
   };
   let helm: Finished | undefined;
   const end = (planned: Planned): DeployOutcome =>
-    outcomeOf(target, dryRun, { ...planned, cliArgs: cliArgsOf(request.args), helm });
+    outcomeOf(target, dryRun, { ...planned, cliArgs: request.cliArgs, helm });
 
   const planning = await planDeploy(target, request, options);
   let render = planning.early && withApproval(planning.early, false);

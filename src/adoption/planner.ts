@@ -36,6 +36,7 @@ import { adoptionPlan, writeStages } from './plan.js';
 import { listerFor, type PlannerOptions, type PlannerSource, type Planning, runFacts } from './planning.js';
 import { Predictor } from './predict.js';
 import { predictObject } from './predict-object.js';
+import { pruneWarnings } from './prune.js';
 import {
   type AdoptionStep,
   blockIfRefused,
@@ -105,8 +106,13 @@ export class Planner {
       steps = await mapLimited(steps, cluster.client.concurrency, (step) => predictObject(planning, step, adopts));
       steps = [...(await blockLocked(cluster, steps, ({ replacement }) => replacement, LOCKED)), ...crds];
 
-      const findingsOf = await runChecks(runFacts(planning, steps, options.route.wholeRelease ? dropped : []));
-      const unchecked = options.strict ? [...this.unchecked].map((text) => finding(otherWarning, { text })) : [];
+      const [findingsOf, warnings] = await Promise.all([
+        runChecks(runFacts(planning, steps, options.route.wholeRelease ? dropped : [])),
+        pruneWarnings(planning, steps),
+      ]);
+      const unchecked = options.strict
+        ? [...this.unchecked, ...warnings].map((text) => finding(otherWarning, { text }))
+        : [];
       const checked = <T extends AdoptionStep | DroppedStep>(step: T): T => ({
         ...step,
         findings: overrides.applyOverrides(step, [...findingsOf(step), ...(step === steps[0] ? unchecked : [])]),
@@ -121,6 +127,7 @@ export class Planner {
       return {
         steps: way.steps,
         dropped: planned.dropped,
+        warnings,
         plan: await adoptionPlan(planning, way.steps, moves, [keeping, ...way.plan]),
       };
     } catch (error) {

@@ -52,7 +52,7 @@ export function adoptionResult(
   };
   return resultOf(report, {
     failure,
-    warnings: [...warnings, pruneWarning(outcome.steps)],
+    warnings: [...warnings, ...(outcome.warnings ?? [])],
     advice: failure ? undefined : advice,
   });
 }
@@ -81,16 +81,6 @@ export function emptyAdoptionReport(call: FailedCall): AdoptionReport {
   return buildReport(call, countStates(STATES, []), []);
 }
 
-/** Nearly every adopted object came from `kubectl apply`, and few users prune, so this is said once for all. */
-function pruneWarning(steps: AdoptionStep[]): string | false {
-  const annotation = 'kubectl.kubernetes.io/last-applied-configuration';
-  const { length } = steps.filter(({ state, live }) => state === 'adopted' && live?.metadata.annotations?.[annotation]);
-  return (
-    length > 0 &&
-    `\`kubectl apply --prune\` can still delete ${count(length, 'adopted object')}. If you use it, run \`kubectl annotate TYPE/NAME ${annotation}-\` on each.`
-  );
-}
-
 function failureOf(outcome: AdoptionOutcome, { wording, cliArgs = [] }: ReportSettings): Failure | undefined {
   const { release, steps, failure, wrote } = outcome;
   const refused = refusedAmong(outcome);
@@ -117,5 +107,6 @@ function failureOf(outcome: AdoptionOutcome, { wording, cliArgs = [] }: ReportSe
 
 /** Says the warnings of a plan that is about to run, since afterwards Helm may have done what they warn of. */
 export function announce({ context }: Cluster, planned: Planned): void {
-  if (goesAhead(planned)) context.announce?.(warningLines([...planned.steps, ...planned.dropped].map(adoptedObject)));
+  const { steps, dropped, warnings = [] } = planned;
+  if (goesAhead(planned)) context.announce?.([...warningLines([...steps, ...dropped].map(adoptedObject)), ...warnings]);
 }

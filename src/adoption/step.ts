@@ -43,6 +43,8 @@ export interface DroppedStep extends DroppedObject, Decision {
 /** The decisions about a release's objects, and the plan that follows from them. */
 export interface Planned extends Pick<Outcome<AdoptionStep>, 'steps' | 'plan' | 'failure' | 'wrote'> {
   dropped: DroppedStep[];
+  /** About the run as a whole. */
+  warnings?: string[];
 }
 export interface AdoptionOutcome extends Outcome<AdoptionStep>, Planned {}
 

@@ -1,8 +1,7 @@
 import { asList, asMap, dig, type JsonMap, tryParseJson } from '../model/json.js';
 import type { LiveObject } from '../model/kubernetes.js';
+import { LAST_APPLIED } from '../model/marks.js';
 import type { FieldOwners } from './field-owners.js';
-
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 /**
  * An address that nobody claims counts as allocated. But an adoption and `disown` give up the claims of those who set it.

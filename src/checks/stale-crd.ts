@@ -2,6 +2,8 @@ import { commandLine, some } from '../model/text.js';
 import type { Check } from './check.js';
 import type { RunFacts } from './facts.js';
 
+const MOST_DETAILED = 3;
+
 /** `fields` is empty when the CRD is not installed at all. */
 export const staleCrd: Check<'stale-crd', { fields: string[]; command: string }> = {
   code: 'stale-crd',
@@ -10,7 +12,9 @@ export const staleCrd: Check<'stale-crd', { fields: string[]; command: string }>
     async release(run) {
       const stale = run.objects.filter(({ staleFields }) => staleFields);
       const command = stale.length > 0 ? await applyCommand(run) : '';
-      return stale.map((crd) => [crd, { fields: crd.staleFields ?? [], command }]);
+      // Without their fields, many CRDs share one line.
+      const named = (fields: string[]) => (stale.length > MOST_DETAILED && fields.length > 0 ? ['its spec'] : fields);
+      return stale.map((crd) => [crd, { fields: named(crd.staleFields ?? []), command }]);
     },
   },
   message: ({ fields, command }) =>

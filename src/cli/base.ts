@@ -6,6 +6,7 @@ import { asText, type JsonMap } from '../model/json.js';
 import { isReleaseName } from '../model/marks.js';
 import { nearest } from '../model/nearest.js';
 import type { CommonReport } from '../report/schema.js';
+import { isPageFormat } from '../report/text.js';
 import type { OptionsSchema } from '../task/schema.js';
 import { isDryRun, optionsOf, type Task } from '../task/task.js';
 import { openCluster } from './connection.js';
@@ -28,6 +29,9 @@ export abstract class AdoptCommand extends Command {
   static group: string;
   /** Set when the command line did not name this command. `usage` is that of the command whose name it has instead. */
   static implied: { usage: string | undefined } | undefined;
+
+  /** Its Markdown and HTML tell what has happened, and not what would, so they need no --dry-run. */
+  static reportsOnRuns = false;
 
   /** The flags that it passes on to Helm, and that `apply` has too. With them a call still fits this command. */
   static helmFlags: typeof Command.flags = {};
@@ -90,6 +94,9 @@ export abstract class AdoptCommand extends Command {
   /** Runs the task, writes `--report` however it ends, and prints the report. */
   protected async runTask<S extends OptionsSchema, R extends CommonReport>(task: Task<S, R>): Promise<ExitCode> {
     const { options: given, flags, helms } = await this.invocation(task.options);
+    const showsPlan = 'dryRun' in task.options.entries && !(this.ctor as unknown as typeof AdoptCommand).reportsOnRuns;
+    if (showsPlan && isPageFormat(flags.output) && !isDryRun(given))
+      throw new UsageError(`-o ${flags.output} shows a plan, and so needs --dry-run`, 'Add --dry-run, or use -o json.');
     let cluster: Cluster | undefined;
     let differs = false;
     const empty = () => {

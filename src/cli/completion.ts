@@ -42,6 +42,6 @@ export function completions(argv: string[], commands: Commands): string[] {
 }
 
 export function printCompletions(argv: string[], commands: Commands): ExitCode {
-  terminal.out(completions(argv, commands).join('\n'));
+  terminal.document(completions(argv, commands).join('\n'));
   return Exit.done;
 }

@@ -121,7 +121,7 @@ export const reportFlags = {
 };
 
 /** Every command prints JSON and YAML. These formats come on top. */
-export function outputFlags(...formats: ('markdown' | 'wide')[]) {
+export function outputFlags(...formats: ('markdown' | 'html' | 'wide')[]) {
   const options = ['json', 'yaml', ...formats];
   return { output: Flags.string({ char: 'o', options, summary: 'Print the report in this format' }), ...reportFlags };
 }

@@ -10,7 +10,7 @@ import { connectionFlags } from './flags.js';
 import { flagTable, rejectEmpty } from './normalize-argv.js';
 import { optionsFromFlags } from './option-flags.js';
 import { invokedAs } from './self.js';
-import { checkMarkdown } from './source-command.js';
+
 import { unknownFlag } from './suggest.js';
 
 const { 'insecure-skip-tls-verify': _helmsOwn, ...connection } = connectionFlags;
@@ -56,7 +56,6 @@ export abstract class HelmCommand extends AdoptCommand {
     if (typo) throw unknownFlag(typo, known, this.id ?? verb);
     const args = all.omit(...Object.keys(definitions), ...HELM_CONNECTION_FLAGS);
 
-    if (!definitions.output) checkMarkdown(args.value('output'), args.dryRun);
     // Helm's own --debug prints values and Secrets, as a dry run does anyway.
     const debug = flags.debug && args.dryRun && !definitions.output ? [flag('debug')] : [];
     return {

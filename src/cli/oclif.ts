@@ -36,6 +36,9 @@ function describe(id: string, command: typeof AdoptCommand): Command.Loadable {
   return { id, summary, description, usage, examples, strict, ...inputs, ...plain };
 }
 
+/** `--help` shows these first. */
+const MOST_NEEDED = ['scan', 'diff', 'upgrade', 'verify', 'rollback'];
+
 class AdoptHelp extends Help {
   protected override log(...lines: string[]): void {
     terminal.raw(`${lines.join(' ')}\n`);
@@ -50,22 +53,33 @@ class AdoptHelp extends Help {
       `$ ${bin} upgrade --install web ./chart -n shop`,
       '$ helm upgrade web ./chart -n shop --post-renderer kubectl-adopt',
     ];
-    const groups = groupBy(Object.entries(commands), ([, { group }]) => group).map((members) =>
+    const list = (title: string, members: [string, typeof AdoptCommand][]) =>
       this.section(
-        members[0][1].group,
+        title,
         members.map(([name, { summary }]): [string, string | undefined] => [
           name.padEnd('post-render'.length),
           summary,
         ]),
-      ),
+      );
+    const all = Object.entries(commands);
+    const others = groupBy(
+      all.filter(([name]) => !MOST_NEEDED.includes(name)),
+      ([, { group }]) => group,
     );
+    const groups = [
+      list(
+        'START HERE',
+        all.filter(([name]) => MOST_NEEDED.includes(name)),
+      ),
+      ...others.map((members) => list(members[0][1].group, members)),
+    ];
     const sections = [
-      pjson.description,
+      this.wrap(pjson.description),
       this.section('USAGE', usage.join('\n')),
       ...groups,
       this.section('EXAMPLES', examples.join('\n')),
     ];
-    this.log([...sections, `Run \`${bin} COMMAND --help\` for its flags.`].join('\n\n'));
+    this.log([...sections, this.wrap(`Run \`${bin} COMMAND --help\` for its flags.`)].join('\n\n'));
   }
 }
 

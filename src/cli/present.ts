@@ -3,7 +3,7 @@ import { documentInBatches } from '../report/batches.js';
 import { type Result, resultOf } from '../report/build.js';
 import { asDocument, asJson } from '../report/documents.js';
 import type { CommonReport } from '../report/schema.js';
-import type { Brevity, Views } from '../report/text.js';
+import { type Brevity, isPageFormat, type Views } from '../report/text.js';
 import { checkWritable, writeAtomically } from '../system/files.js';
 import { ANNOUNCED, describeFailure } from './context.js';
 import { terminal, WORD_COLORS } from './terminal.js';
@@ -30,7 +30,7 @@ export async function withReport<T extends Result<CommonReport>>(
     // After a usage error nothing was counted, and zeros would say otherwise.
     const { report } = resultOf({ ...empty(), ...(failure.exit === Exit.usage && { summary: {} }) }, { failure });
     save(report);
-    if (output === 'json' || output === 'yaml') terminal.out(await asDocument(report, output));
+    if (output === 'json' || output === 'yaml') terminal.document(await asDocument(report, output));
     throw error;
   });
   try {
@@ -64,7 +64,7 @@ export async function present<R extends CommonReport>(
 
   if (output === undefined && views.document) {
     const document = views.document(report);
-    if (document) terminal.out(document);
+    if (document) terminal.document(document);
     await terminal.flush();
     const page = text('whole');
     const last = page.lastIndexOf('\n') + 1;
@@ -72,17 +72,17 @@ export async function present<R extends CommonReport>(
   } else if (manifests || result.helmPrinted) {
     // Only one document goes to stdout, for a file or for another program.
     if (manifests && manifests.items.length > 0)
-      terminal.out((await import('../report/yaml.js')).asManifests(manifests.items, manifests.comment));
+      terminal.document((await import('../report/yaml.js')).asManifests(manifests.items, manifests.comment));
     if (views.text || result.failure) terminal.err(messages + text('whole'));
   } else if (output === 'json' || output === 'yaml') {
     say();
     for await (const lines of views.large ? documentInBatches(report, output) : [asDocument(report, output)]) {
-      terminal.out(lines);
+      terminal.document(lines);
       await terminal.flush();
     }
-  } else if (output === 'markdown' && views.markdown) {
+  } else if (isPageFormat(output) && views[output]) {
     say();
-    terminal.out(views.markdown(report));
+    terminal.document(views[output](report));
   } else {
     const page = text(process.stdout.isTTY ? 'folded' : 'whole');
     const last = page.lastIndexOf('\n');

@@ -31,8 +31,3 @@ export abstract class SourceCommand extends AdoptCommand {
     return { flags, options: { ...options, helmArgs } };
   }
 }
-
-export function checkMarkdown(output: string | undefined, dryRun: unknown): void {
-  if (output === 'markdown' && !dryRun)
-    throw new UsageError('-o markdown shows a plan, and so needs --dry-run', 'Add --dry-run, or use -o json.');
-}

@@ -27,10 +27,16 @@ class Terminal {
   private spinning: Ora | undefined;
   private readonly writes: Promise<void>[] = [];
   private activity: string | undefined;
+  private fit: typeof import('./fit.js').fit | undefined;
 
   constructor() {
     // Each write's callback gets the error too.
     for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+  }
+
+  /** Loads the layout, which a run without a terminal need not pay for. */
+  async prepare(): Promise<void> {
+    if (process.stdout.columns || process.stderr.columns) ({ fit: this.fit } = await import('./fit.js'));
   }
 
   /** Shows what is going on, on a terminal only; undefined clears it. */
@@ -48,16 +54,22 @@ class Terminal {
     });
   }
 
-  /** `colors` paints the first word of a line, when that word is one of its keys. */
+  /** Text for a person. `colors` paints the first word of a line, when that word is one of its keys. */
   out(text: string, colors: Record<string, Color> = {}): void {
     const paint = (word: string) =>
       Object.hasOwn(colors, word) ? `\x1b[${COLORS[colors[word] as Color]}m${word}\x1b[0m` : word;
-    const safe = printable(text);
-    this.raw(`${hasColor(process.stdout) ? safe.replace(/(?<=^ *)\S+/gm, paint) : safe}\n`);
+    const lines = this.linesFor(process.stdout, text);
+    const painted = hasColor(process.stdout) ? lines.map((line) => line.replace(/(?<=^ *)\S+/, paint)) : lines;
+    this.raw(`${painted.join('\n')}\n`);
+  }
+
+  /** Text for a file or a program, whose lines stay as they are. */
+  document(text: string): void {
+    this.raw(`${printable(text)}\n`);
   }
 
   err(text: string): void {
-    this.write(process.stderr, `${printable(text)}\n`);
+    this.write(process.stderr, `${this.linesFor(process.stderr, text).join('\n')}\n`);
   }
 
   /** For manifests and Helm's own output, which must pass unchanged. */
@@ -68,7 +80,7 @@ class Terminal {
   /** Asks on stderr. Anything but a yes is a no, and so is the end of the input. */
   async ask(question: string): Promise<boolean> {
     const { createInterface } = await import('node:readline');
-    this.write(process.stderr, printable(question));
+    this.write(process.stderr, this.linesFor(process.stderr, question).join('\n'));
     for await (const line of createInterface({ input: process.stdin, terminal: false }))
       return /^y(?:es)?$/i.test(line.trim());
     return false;
@@ -78,6 +90,12 @@ class Terminal {
   async flush(): Promise<void> {
     this.progress(undefined);
     await Promise.all(this.writes);
+  }
+
+  /** Each line of the text, with the breaks that this stream's width calls for. */
+  private linesFor({ columns }: NodeJS.WriteStream, text: string): string[] {
+    const safe = printable(text);
+    return columns && this.fit ? this.fit(safe, columns).map((lines) => lines.join('\n')) : safe.split('\n');
   }
 
   private write(stream: NodeJS.WriteStream, data: Buffer | string): void {

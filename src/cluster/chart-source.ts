@@ -9,7 +9,6 @@ import { type Render, renderChart, renderHooks } from '../helm/render.js';
 import { HISTORY_TROUBLE, HistoryForbidden } from '../helm/render-error.js';
 import type { Rendered } from '../manifests/objects.js';
 import { Failure, UsageError } from '../model/errors.js';
-import { withoutPassword } from '../model/text.js';
 import type { Revision } from '../releases/revision.js';
 import { once } from '../system/async.js';
 import type { Cluster, TargetRelease } from './cluster.js';
@@ -29,7 +28,7 @@ export async function loadChart(
 ): Promise<Source> {
   const given = new HelmArguments(['upgrade', release.name, chart], [{ name: 'install', value: undefined }, ...flags]);
   const request = await chartRequest(cluster.helm, given, values);
-  const source = await chartSource(cluster, request).catch((error: unknown) => {
+  return chartSource(cluster, request).catch((error: unknown) => {
     // Reading Helm's history means reading every Secret, which a least-privilege account may not.
     if (!(error instanceof HistoryForbidden) || given.isOn('reuse-values') || given.isOn('reset-then-reuse-values'))
       throw error;
@@ -38,7 +37,6 @@ export async function loadChart(
     );
     return chartSource(cluster, request, NO_HISTORY);
   });
-  return { ...source, cliArgs: cliArgsOf(given) };
 }
 
 /** `env` adds to Helm's environment. */
@@ -64,7 +62,7 @@ export async function chartSource(
     crds: once(async () => (args.isOn('skip-crds') ? [] : chartCrds(helm, args))),
     confirmCrds: () => installedCrdNames(helm, request),
     skipsHooks: args.isOn('no-hooks'),
-    cliArgs: cliArgsOf(args),
+    cliArgs: request.cliArgs,
   };
 }
 
@@ -93,9 +91,4 @@ export async function chartHooks(
 /** With our token, Helm need not run the credential plugin, and prompt, again. A deploy may outlast it, so not there. */
 async function ourToken({ client, options }: Cluster): Promise<NodeJS.ProcessEnv> {
   return { HELM_KUBETOKEN: (await client.pluginToken()) ?? options.token };
-}
-
-export function cliArgsOf({ positionals, flags }: HelmArguments): string[] {
-  const shown = flags.filter(({ name }) => ['values', 'version', 'repo'].includes(name));
-  return [positionals[2] ?? '', ...shown.flatMap(({ name, value }) => [`--${name}`, value ?? ''])].map(withoutPassword);
 }

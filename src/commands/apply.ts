@@ -2,11 +2,12 @@ import type * as v from 'valibot';
 import { applyMethodFlags, outputFlags, sourceFlags } from '../cli/flags.js';
 import { flagsOf } from '../cli/option-flags.js';
 import { confirmShortForm } from '../cli/short-form.js';
-import { checkMarkdown, SourceCommand } from '../cli/source-command.js';
+import { SourceCommand } from '../cli/source-command.js';
 import { rejectUsualVerb } from '../cli/usual-verbs.js';
 import { type Cluster, targetRelease } from '../cluster/cluster.js';
 import { applyOptions } from '../features/adopt/options.js';
 import { withoutPassword } from '../model/text.js';
+import { isPageFormat } from '../report/text.js';
 import type { OptionsSchema } from '../task/schema.js';
 
 export default class Apply extends SourceCommand {
@@ -20,12 +21,16 @@ export default class Apply extends SourceCommand {
     'helm template web ./chart -n shop | <%= config.bin %> web -n shop',
     '<%= config.bin %> web -f manifests/ --from flux --reason "leaving Flux"',
   ];
-  static override flags = { ...flagsOf(applyOptions), ...outputFlags('markdown'), ...applyMethodFlags, ...sourceFlags };
+  static override flags = {
+    ...flagsOf(applyOptions),
+    ...outputFlags('markdown', 'html'),
+    ...applyMethodFlags,
+    ...sourceFlags,
+  };
 
   protected override async invocation(schema: OptionsSchema) {
     const { options, flags } = await super.invocation(schema);
-    checkMarkdown(flags.output, options.dryRun);
-    return { flags, options: { ...options, changes: flags.output === 'markdown' } };
+    return { flags, options: { ...options, changes: isPageFormat(flags.output) } };
   }
 
   protected override async confirm(

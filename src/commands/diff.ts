@@ -13,7 +13,12 @@ export default class Diff extends SourceCommand {
     '<%= config.bin %> diff web ./chart -n shop',
     '<%= config.bin %> diff web -f manifests/ -o json',
   ];
-  static override flags = { ...flagsOf(diffOptions), ...outputFlags('markdown'), ...applyMethodFlags, ...sourceFlags };
+  static override flags = {
+    ...flagsOf(diffOptions),
+    ...outputFlags('markdown', 'html'),
+    ...applyMethodFlags,
+    ...sourceFlags,
+  };
 
   async run() {
     return this.runTask((await import('../features/diff/run.js')).diffTask);

@@ -18,7 +18,7 @@ export default class Disown extends AdoptCommand {
     release: releaseArg,
     objects: operand('Objects, as TYPE/NAME (default: the whole release)'),
   };
-  static override flags = { ...flagsOf(disownOptions), ...outputFlags(), ...connectionFlags };
+  static override flags = { ...flagsOf(disownOptions), ...outputFlags('markdown', 'html'), ...connectionFlags };
 
   protected override operandOptions([release, ...objects]: string[]) {
     return { release, objects: objects.length > 0 ? objects : undefined };

@@ -16,7 +16,7 @@ export default class Lock extends AdoptCommand {
     '<%= config.bin %> lock web -n shop --remove',
   ];
   static override args = { release: releaseArg };
-  static override flags = { ...flagsOf(lockOptions), ...outputFlags(), ...connectionFlags };
+  static override flags = { ...flagsOf(lockOptions), ...outputFlags('markdown', 'html'), ...connectionFlags };
 
   protected override operandOptions([release]: string[]) {
     return { release };

@@ -13,6 +13,7 @@ export default class Rehearse extends HelmCommand {
     '<%= config.bin %> rehearse web ./chart -n shop -f values.yaml',
     '<%= config.bin %> rehearse web ./chart --from flux --on kind-scratch',
   ];
+  static override reportsOnRuns = true;
   static override flags = { ...flagsOf(rehearseOptions), ...outputFlags('markdown'), ...helmConnectionFlags };
   protected verb = 'upgrade';
 

@@ -18,7 +18,12 @@ export default class Rename extends AdoptCommand {
     new: operand('Its new name', true),
     chart: operand('Chart folder, archive, repo/name or OCI reference'),
   };
-  static override flags = { ...flagsOf(renameOptions), ...outputFlags(), ...upgradeFlags, ...connectionFlags };
+  static override flags = {
+    ...flagsOf(renameOptions),
+    ...outputFlags('markdown', 'html'),
+    ...upgradeFlags,
+    ...connectionFlags,
+  };
 
   protected override operandOptions([release, to, chart]: string[]) {
     return { release, to, chart };

@@ -14,7 +14,7 @@ export default class Repair extends AdoptCommand {
     '<%= config.bin %> repair web -n shop --backup web.yaml',
   ];
   static override args = { release: releaseArg };
-  static override flags = { ...flagsOf(repairOptions), ...outputFlags(), ...connectionFlags };
+  static override flags = { ...flagsOf(repairOptions), ...outputFlags('markdown', 'html'), ...connectionFlags };
 
   protected override operandOptions([release]: string[]) {
     return { release };

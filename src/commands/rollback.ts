@@ -17,7 +17,7 @@ export default class Rollback extends HelmCommand {
     '<%= config.bin %> rollback web -n shop --dry-run',
     '<%= config.bin %> rollback web 3 -n shop --wait',
   ];
-  static override flags = { ...flagsOf(rollbackOptions), ...outputFlags('markdown'), ...helmConnectionFlags };
+  static override flags = { ...flagsOf(rollbackOptions), ...outputFlags('markdown', 'html'), ...helmConnectionFlags };
   static override helmFlags = { ...applyMethodFlags, 'dry-run': Flags.boolean() };
   protected verb = 'rollback';
 

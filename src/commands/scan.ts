@@ -17,7 +17,7 @@ export default class Scan extends AdoptCommand {
   ];
   static override flags = {
     ...flagsOf(scanOptions),
-    ...outputFlags('wide', 'markdown'),
+    ...outputFlags('wide', 'markdown', 'html'),
     ...connectionFlags,
     namespace: Flags.string({ char: 'n', summary: "The namespace to scan (default: the context's)" }),
   };

@@ -10,7 +10,7 @@ export default class Undo extends SourceCommand {
     "Later edits by others stay. Refuses while the release's stored manifest would let Helm delete an object.";
   static override usage = 'undo RELEASE [CHART | TYPE/NAME...] [FLAGS]';
   static override examples = ['<%= config.bin %> undo web ./chart -n shop'];
-  static override flags = { ...flagsOf(amendOptions), ...outputFlags(), ...sourceFlags };
+  static override flags = { ...flagsOf(amendOptions), ...outputFlags('markdown', 'html'), ...sourceFlags };
 
   async run() {
     return this.runTask((await import('../features/undo/undo.js')).undoTask);

@@ -10,7 +10,7 @@ export default class Unguard extends SourceCommand {
     "Removes the keep that adoption added. The release's stored manifest follows at the next upgrade.";
   static override usage = 'unguard RELEASE [CHART | TYPE/NAME...] [FLAGS]';
   static override examples = ['<%= config.bin %> unguard web -n shop --reason "migration done"'];
-  static override flags = { ...flagsOf(amendOptions), ...outputFlags(), ...sourceFlags };
+  static override flags = { ...flagsOf(amendOptions), ...outputFlags('markdown', 'html'), ...sourceFlags };
 
   async run() {
     return this.runTask((await import('../features/undo/unguard.js')).unguardTask);

@@ -12,7 +12,7 @@ export default class Verify extends SourceCommand {
     '<%= config.bin %> verify web -n shop --deployed --since before.json',
     '<%= config.bin %> verify web -f manifests/ --since before.json --any-owner',
   ];
-  static override flags = { ...flagsOf(verifyOptions), ...outputFlags(), ...sourceFlags };
+  static override flags = { ...flagsOf(verifyOptions), ...outputFlags('markdown', 'html'), ...sourceFlags };
 
   async run() {
     return this.runTask((await import('../features/verify/verify.js')).verifyTask);

@@ -1,5 +1,9 @@
+import { existsSync } from 'node:fs';
+import { isAbsolute } from 'node:path';
+import { withoutPassword } from '../model/text.js';
 import { readFileBounded } from '../system/files.js';
 import { HelmArguments } from './arguments.js';
+import { archiveOf, LOCATING_FLAGS } from './fetch-chart.js';
 import type { Flag } from './pflag.js';
 import { keepPlainValues, rewrittenText } from './plain-values.js';
 import { descriptorPath, type Helm, type HelmOptions } from './program.js';
@@ -7,8 +11,10 @@ import { type Transform, userPostRenderer } from './user-renderer.js';
 
 /** An install or upgrade in a form that can be run more than once. */
 export interface ChartRequest {
-  /** Without the user's post-renderer. */
+  /** Without the user's post-renderer, and with our copy of a remote chart. */
   args: HelmArguments;
+  /** How the user names the chart. */
+  cliArgs: string[];
   /** The values that came on stdin or another descriptor, for each run of Helm. */
   values: Pick<HelmOptions, 'input' | 'files'>;
   /** The user's post-renderer, or else what restores the values that Helm stores when it has none. */
@@ -21,7 +27,7 @@ const DESCRIPTOR = /(?<=^|[,=])(?:-|\/dev\/stdin|\/(?:dev|proc\/self)\/fd\/\d+)(
 export async function chartRequest(helm: Helm, given: HelmArguments, piped?: Buffer): Promise<ChartRequest> {
   const { stdin, interrupt } = helm.context;
   const transform = await userPostRenderer(helm, given);
-  const args = given.omit('post-renderer', 'post-renderer-args');
+  const args = await withLocalChart(helm, given.omit('post-renderer', 'post-renderer-args'));
   const readsFiles = ({ name }: Flag) => name === 'values' || name === 'set-file';
   const sources = new Set(args.flags.filter(readsFiles).flatMap(({ value }) => value?.match(DESCRIPTOR) ?? []));
   const input = sources.delete('-') ? (piped ?? (await interrupt.race(stdin.read()))) : undefined;
@@ -34,5 +40,23 @@ export async function chartRequest(helm: Helm, given: HelmArguments, piped?: Buf
   );
   const request = { args: new HelmArguments(args.positionals, flags), values: { input, files } };
   const plain = keepPlainValues(helm, request, (objects) => helm.context.warn(rewrittenText(objects)));
-  return { ...request, postRender: transform ?? plain };
+  return { ...request, cliArgs: cliArgsOf(given), postRender: transform ?? plain };
+}
+
+/**
+ * A tag or an index may move, so a remote chart is fetched once: what we check is what Helm deploys. Under --verify its
+ * provenance file comes along, and each Helm checks the copy against that.
+ */
+async function withLocalChart(helm: Helm, args: HelmArguments): Promise<HelmArguments> {
+  const chart = args.positionals[2];
+  // Helm takes these for paths, and has its own error for one that is missing.
+  if (!chart || existsSync(chart) || isAbsolute(chart) || chart.startsWith('.')) return args;
+  helm.context.progress('Fetching the chart');
+  const archive = await archiveOf(helm, 'pull', args, LOCATING_FLAGS);
+  return new HelmArguments(args.positionals.with(2, archive), args.omit('repo', 'version', 'devel').flags);
+}
+
+export function cliArgsOf({ positionals, flags }: HelmArguments): string[] {
+  const shown = flags.filter(({ name }) => ['values', 'version', 'repo'].includes(name));
+  return [positionals[2] ?? '', ...shown.flatMap(({ name, value }) => [`--${name}`, value ?? ''])].map(withoutPassword);
 }

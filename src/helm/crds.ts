@@ -4,12 +4,10 @@ import { separateFiles } from '../manifests/joined-files.js';
 import { type Rendered, readObjects } from '../manifests/objects.js';
 import { isFolder } from '../system/files.js';
 import type { HelmArguments } from './arguments.js';
+import { LOCATING_FLAGS } from './fetch-chart.js';
 import { flagWords } from './pflag.js';
 import type { Helm } from './program.js';
 import { renderError } from './render-error.js';
-
-export const LOCATING_FLAGS =
-  /^(?:version|repo|devel|username|password|ca-file|cert-file|key-file|keyring|verify|insecure-skip-tls-verify|pass-credentials|plain-http|registry-config|repository-c\w+)$/;
 
 /** What the chart's `crds/` folders hold. Helm installs those before it renders. */
 export async function chartCrds(helm: Helm, args: HelmArguments): Promise<Rendered[]> {

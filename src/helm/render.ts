@@ -3,7 +3,6 @@ import { inInstallOrder } from '../manifests/install-order.js';
 import { type Rendered, readObjects } from '../manifests/objects.js';
 import { Failure } from '../model/errors.js';
 import { asList, asMap, dig, type JsonMap } from '../model/json.js';
-import { withoutPassword } from '../model/text.js';
 import type { Finished } from '../system/process.js';
 import type { HelmArguments } from './arguments.js';
 import type { ChartRequest } from './chart-request.js';
@@ -31,7 +30,7 @@ export interface Render {
  */
 export async function renderChart(helm: Helm, request: ChartRequest, env: NodeJS.ProcessEnv = {}): Promise<Render> {
   const { args, postRender } = request;
-  const file = nameOfRender(args);
+  const file = nameOfRender(request);
   let kept: Pick<Render, 'text' | 'posted'> | undefined;
   const keep = async (manifests: Buffer) => {
     const text = decode(await postRender(manifests, env), file);
@@ -68,11 +67,11 @@ export async function renderHooks(
   const inMemory = { HELM_DRIVER: 'memory', HELM_MEMORY_DRIVER_DATA: descriptorPath(files.length - 1) };
   const options = dryRunOptions(helm, { ...request.values, files }, { ...env, ...inMemory });
   const finished = await helm.runOnCluster(asDryRun(request.args).toArgv(), options);
-  return finished.code === 0 ? hooksOf(printedRelease(finished), nameOfRender(request.args)) : undefined;
+  return finished.code === 0 ? hooksOf(printedRelease(finished), nameOfRender(request)) : undefined;
 }
 
-function nameOfRender({ positionals }: HelmArguments): string {
-  return withoutPassword(`the render of ${positionals[2]}`);
+function nameOfRender({ cliArgs: [chart] }: ChartRequest): string {
+  return `the render of ${chart}`;
 }
 
 /** Helm 3 keeps hooks from a post-renderer, and lists them in the release that it prints. */

@@ -107,3 +107,6 @@ export function matchesRelease(marked: Partial<Release>, { name, namespace }: Re
 export function distinctReleases(releases: Release[]): Release[] {
   return [...new Map(releases.map((release) => [`${release.namespace}/${release.name}`, release])).values()];
 }
+
+/** kubectl's copy of the manifest that it applied. */
+export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';

@@ -6,7 +6,7 @@ import type { JsonMap } from '../model/json.js';
 import { asMap, dig, isEmpty, overlay, without } from '../model/json.js';
 import type { FieldsEntry, LiveMetadata, Located, StringMap } from '../model/kubernetes.js';
 import { isCustomResource, keyOf } from '../model/kubernetes.js';
-import { EDIT_FIELD_MANAGER, HELD, RECREATED } from '../model/marks.js';
+import { EDIT_FIELD_MANAGER, HELD, LAST_APPLIED, RECREATED } from '../model/marks.js';
 import type { Action } from './action.js';
 import type { LabelPatch, PodGroup, PodHandover, RevisionChange } from './handover.js';
 import type { LabelPods, Plan } from './plan.js';
@@ -43,7 +43,7 @@ export interface ServiceSwitch {
 /** The controllers learn of a pod's labels and of the object that selects them by separate watches. */
 export const CACHE_LAG_MS = 400;
 const MOST_FORMER_UIDS = 8;
-const STALE_MARKS = ['kubectl.kubernetes.io/last-applied-configuration', 'deployment.kubernetes.io/revision', HELD];
+const STALE_MARKS = [LAST_APPLIED, 'deployment.kubernetes.io/revision', HELD];
 
 /** The object to create: this content, with the marks of the old object, and a note of its uid. */
 export function successorOf(target: Located, content: JsonMap, old: LiveMetadata): JsonMap {

@@ -2,7 +2,9 @@ import { toJson } from '../model/json.js';
 import { nameOf } from '../model/kubernetes.js';
 import { truncate } from '../model/text.js';
 import type { Changes, FieldChange } from './changes.js';
+import { byField } from './item-fields.js';
 import type { ReportedObject } from './schema.js';
+import type { Brevity } from './text.js';
 
 const show = (value: unknown) => truncate(toJson(value), 200);
 
@@ -19,15 +21,26 @@ function changeLine({ path, live, rendered }: FieldChange): string {
 
 export type ChangedObject = ReportedObject & Partial<Changes>;
 
-function diffLines(object: ChangedObject, dropped: boolean): string[] {
+/** A pipe keeps the one line of each change, which scripts may read, and has the item's fields under it. */
+function fieldLines(changes: FieldChange[], say: (change: FieldChange) => string, brevity: Brevity): string[] {
+  return byField(changes).flatMap((parts, index) => {
+    const whole = changes[index] as FieldChange;
+    if (brevity === 'folded' || parts[0] === whole) return parts.map(say);
+    return [say(whole), ...parts.map((part) => `    ${say(part)}`)];
+  });
+}
+
+const staysLine = ({ path, live }: FieldChange) => `= ${path}: ${show(live)} (live-only, stays)`;
+
+function diffLines(object: ChangedObject, dropped: boolean, brevity: Brevity): string[] {
   const { action = 'none', failures = [], changes = [], liveOnly = [] } = object;
   const details = [
     ...failures.map((failure) => `! Helm will fail: ${failure}`),
     ...(object.findings ?? [])
       .filter(({ severity, code }) => severity === 'refuse' && code !== 'helm-fails')
       .map(({ message, code }) => `! ${message} [${code}]`),
-    ...changes.map(changeLine),
-    ...liveOnly.map(({ path, live }) => `= ${path}: ${show(live)} (live-only, stays)`),
+    ...fieldLines(changes, changeLine, brevity),
+    ...fieldLines(liveOnly, staysLine, brevity),
     ...(object.restarts ? ['* its pods will restart'] : []),
   ];
   const ordinary = object.state !== 'conflict' && !dropped;
@@ -35,9 +48,9 @@ function diffLines(object: ChangedObject, dropped: boolean): string[] {
   return action === 'none' && details.length === 0 && ordinary ? [] : [title, ...details.map((line) => `    ${line}`)];
 }
 
-export function diffBody(rendered: ChangedObject[], dropped: ChangedObject[]): string[] {
+export function diffBody(rendered: ChangedObject[], dropped: ChangedObject[], brevity: Brevity): string[] {
   return [
-    ...rendered.flatMap((object) => diffLines(object, false)),
-    ...dropped.flatMap((object) => diffLines(object, true)),
+    ...rendered.flatMap((object) => diffLines(object, false, brevity)),
+    ...dropped.flatMap((object) => diffLines(object, true, brevity)),
   ];
 }

@@ -28,3 +28,12 @@ export function table(head: string[], rows: string[][]): string {
 export function folded(summary: string, body: string): string {
   return `<details>\n<summary>${summary}</summary>\n\n${body}\n\n</details>`;
 }
+
+const ROWS = { open: 15, most: 80 };
+
+/** A table of objects that fits a comment: a long one is folded, and cut. It is empty when it has no row. */
+export function longTable(head: string[], rows: string[][]): string {
+  if (rows.length <= ROWS.open) return rows.length > 0 ? table(head, rows) : '';
+  const rest = rows.length > ROWS.most ? `\n\n... and ${rows.length - ROWS.most} more: \`-o html\` shows all` : '';
+  return folded(`${rows.length} objects`, table(head, rows.slice(0, ROWS.most)) + rest);
+}

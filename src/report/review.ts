@@ -1,79 +1,71 @@
-import { SEVERITIES } from '../checks/check.js';
+/** What a reviewer asks of a plan first. The Markdown and the HTML both say this. */
+
+import { SEVERITIES, type Severity } from '../checks/check.js';
 import { groupBy } from '../model/collections.js';
-import { nameOf } from '../model/kubernetes.js';
-import { count, some } from '../model/text.js';
+import { count } from '../model/text.js';
 import type { Changes } from './changes.js';
-import { type ChangedObject, diffBody } from './changes-text.js';
-import { codeBlock, folded, table, text } from './markdown.js';
-import { planLines } from './plan.js';
+import type { ChangedObject } from './changes-text.js';
 import type { Report } from './schema.js';
-import { heading } from './text.js';
 
-/** GitHub takes 65,536 characters in a comment. */
-const ROOM_FOR_CHANGES = 40_000;
+export interface Verdict {
+  tone: 'good' | 'warn' | 'bad';
+  text: string;
+}
 
-/** For a pull request: the verdict, the findings, and then the field changes and the plan, folded. */
-export function reviewView(report: Report<ChangedObject>): string {
-  const { dropped = [], remedy = report.advice } = report;
-  const objects = [...report.objects, ...dropped];
-  const rows = objects.flatMap((object) => [
-    ...(object.state === 'conflict' && !dropped.includes(object)
-      ? [{ object, severity: 'refuse', code: 'conflict', message: object.reason }]
-      : []),
-    ...(object.state === 'blocked' && !object.findings?.some(({ severity }) => severity === 'refuse')
-      ? [{ object, severity: 'refuse', code: 'blocked', message: object.reason }]
-      : []),
-    ...(object.findings ?? []).map((finding) => ({ object, ...finding })),
-    ...object.warnings.map((message) => ({ object, severity: 'warn', code: '', message })),
-  ]);
-  const findings = SEVERITIES.flatMap((severity) =>
+export interface SharedFinding {
+  severity: Severity;
+  /** Empty for a warning that is no finding. */
+  code: string;
+  message: string;
+  objects: ChangedObject[];
+}
+
+/** Worst first. Objects that have the same finding share one entry. */
+export function sharedFindings({ objects, dropped = [], warnings = [] }: Report<ChangedObject>): SharedFinding[] {
+  const rows = [...objects, ...dropped].flatMap((object) => {
+    const { state, reason, findings = [] } = object;
+    const refusesByState =
+      state === 'conflict'
+        ? !dropped.includes(object)
+        : state === 'blocked' && !findings.some(({ severity }) => severity === 'refuse');
+    return [
+      ...(refusesByState ? [{ severity: 'refuse', code: state, message: reason }] : []),
+      ...findings,
+      ...object.warnings.map((message) => ({ severity: 'warn', code: '', message })),
+    ].map((row) => ({ ...row, objects: [object] }));
+  });
+  const all = [...rows, ...warnings.map((message) => ({ severity: 'warn', code: '', message, objects: [] }))];
+  return SEVERITIES.flatMap((severity) =>
     groupBy(
-      rows.filter((row) => row.severity === severity),
+      all.filter((row) => row.severity === severity),
       ({ code, message }) => `${code} ${message}`,
-    ).map((same) => [severity, same[0].code, some(same.map(({ object }) => nameOf(object))), same[0].message]),
+    ).map((same) => ({ ...same[0], severity, objects: same.flatMap((row) => row.objects) })),
   );
-  const refused = new Set(rows.filter(({ severity }) => severity === 'refuse').map(({ object }) => object)).size;
+}
+
+export function verdictOf(report: Report<ChangedObject>, findings: SharedFinding[]): Verdict & { refused: boolean } {
+  const totals = totalsOf(report);
+  const said = (text: string) => `${text}${totals.length > 0 ? ` (${totals.join(', ')})` : ''}`;
+  const refused = new Set(findings.flatMap(({ severity, objects }) => (severity === 'refuse' ? objects : []))).size;
+  if (refused > 0) return { tone: 'bad', text: said(`Refused: ${count(refused, 'object')} in the way`), refused: true };
+  if (report.error) return { tone: 'bad', text: said('Failed'), refused: false };
+  const writes = totals.length > 0 || report.plan?.some(({ type }) => type === 'write');
+  const tone = findings.some(({ severity }) => severity === 'warn') ? 'warn' : 'good';
+  return { tone, text: said(writes ? 'Ready' : 'No changes'), refused: false };
+}
+
+function totalsOf({ objects: rendered, dropped = [], summary }: Report<ChangedObject>): string[] {
+  const objects = [...rendered, ...dropped];
   const total = (action: Changes['action']) => objects.filter((object) => object.action === action).length;
-  const totals = Object.entries({
-    adopt: report.summary.adoptable,
-    create: total('create'),
-    update: total('update'),
-    delete: total('delete'),
-    restart: objects.filter(({ restarts }) => restarts).length,
+  // A summary's second state is the one that awaits the command's write.
+  const pending = Object.keys(summary)[1] ?? '';
+  return Object.entries({
+    [pending === 'adoptable' ? 'to adopt' : pending]: summary[pending],
+    'to create': total('create'),
+    'to update': total('update'),
+    'to delete': total('delete'),
+    'to restart': objects.filter(({ restarts }) => restarts).length,
   })
     .filter(([, amount]) => amount)
-    .map(([verb, amount]) => `${amount} to ${verb}`);
-  const verdict =
-    refused > 0
-      ? `Refused: ${count(refused, 'object')} in the way`
-      : report.error
-        ? 'Failed'
-        : totals.length > 0
-          ? 'Ready'
-          : 'No changes';
-
-  const lines = diffBody(report.objects, dropped);
-  const plan = planLines(report);
-  let room = ROOM_FOR_CHANGES;
-  const shown = lines.filter((line) => {
-    room -= line.length + 1;
-    return room > 0;
-  });
-  const rest =
-    lines.length > shown.length
-      ? [`... and ${count(lines.length - shown.length, 'more line')}: see kubectl adopt diff`]
-      : [];
-  // GitHub colours a line of a diff by its first character.
-  const changes = [...shown, ...rest].map((line) => line.replace(/^ {4}(\S) /, '$1   '));
-  return [
-    `### ${verdict}${totals.length > 0 ? ` (${totals.join(', ')})` : ''}`,
-    text(heading(report)),
-    refused === 0 && report.error && codeBlock(report.error.split('\n')),
-    findings.length > 0 && table(['Severity', 'Finding', 'Objects', 'What happens'], findings),
-    remedy && codeBlock(remedy.split('\n')),
-    changes.length > 0 && folded('Field changes', codeBlock(changes, 'diff')),
-    plan.length > 0 && folded('Plan', codeBlock(plan)),
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+    .map(([what, amount]) => `${amount} ${what}`);
 }

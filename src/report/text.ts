@@ -46,7 +46,7 @@ export function needsAttention({ state, warnings, findings = [] }: ReportedObjec
   );
 }
 
-function isIdle(object: ReportedObject): boolean {
+export function isIdle(object: ReportedObject): boolean {
   return (
     ['owned', 'absent', 'unchanged', 'skipped'].includes(object.state) &&
     !needsAttention(object) &&
@@ -112,6 +112,8 @@ export interface Views<R> {
   /** Its last line is for scripts. */
   text?(report: R, brevity: Brevity): string;
   markdown?(report: R): string;
+  /** One self-contained page. */
+  html?(report: R): string;
   /** The warnings about single objects, for stderr. */
   warnings?(report: R): string[];
   /** The report may hold 100,000 objects, so JSON and YAML are printed in batches. */
@@ -122,10 +124,10 @@ export interface Views<R> {
   manifests?(report: R): { items: JsonMap[]; comment: string[] } | undefined;
 }
 
-export const TABLE_VIEWS: Views<Report> = {
-  text: tableView,
-  warnings: ({ objects, dropped = [] }) => warningLines([...objects, ...dropped]),
-};
+/** The formats for a reviewer. */
+export function isPageFormat(output: string | undefined): output is 'markdown' | 'html' {
+  return output === 'markdown' || output === 'html';
+}
 
 /** Of objects that are refused for one reason, so many are named. The report has them all. */
 export const MOST_LISTED = 10;

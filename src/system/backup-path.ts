@@ -16,10 +16,14 @@ export function freePath(wanted: string): string {
  * Where a backup goes that the user gave no path for. The current folder is often a Git checkout, so it is the user's
  * state folder; a container may have no home that can be written, and then it is the temporary folder.
  */
-export function defaultBackupPath(name: string, { XDG_STATE_HOME, HOME, LOCALAPPDATA }: NodeJS.ProcessEnv): string {
+export function defaultBackupPath(name: string, env: NodeJS.ProcessEnv): string {
+  return freePath(inStateFolder(name, env));
+}
+
+export function inStateFolder(name: string, { XDG_STATE_HOME, HOME, LOCALAPPDATA }: NodeJS.ProcessEnv): string {
   const state = XDG_STATE_HOME || LOCALAPPDATA || (HOME && join(HOME, '.local', 'state'));
   const folder = state && resolve(state, 'kubectl-adopt');
-  return freePath(folder && canCreate(folder) ? join(folder, name) : join(tmpdir(), `kubectl-adopt-${name}`));
+  return folder && canCreate(folder) ? join(folder, name) : join(tmpdir(), `kubectl-adopt-${name}`);
 }
 
 function canCreate(folder: string): boolean {

@@ -7,13 +7,15 @@ import { type ConnectionOptions, connect, targetRelease } from '../../cluster/cl
 import { wordingFor } from '../../cluster/wording.js';
 import { HelmArguments } from '../../helm/arguments.js';
 import { type Caller, callerMajor, findTerraform, processInspector } from '../../helm/caller.js';
+import { cliArgsOf } from '../../helm/chart-request.js';
 import { decideIntent, type ExplicitArguments } from '../../helm/intent.js';
 import { helm4AbortDocument, neverBlank } from '../../helm/plugins.js';
 import { addressOf, type ConnectionFlags, resolveConnection } from '../../kube/connection.js';
 import { loadKubeconfig } from '../../kube/kubeconfig.js';
 import { asFailure, Exit, type ExitCode } from '../../model/errors.js';
 import type { Result } from '../../report/build.js';
-import { briefView, TABLE_VIEWS } from '../../report/text.js';
+import { briefView } from '../../report/text.js';
+import { TABLE_VIEWS } from '../../report/views.js';
 import type { RunContext } from '../../system/context.js';
 import { describeFailure, processContext } from '../context.js';
 import { messagesOf, type OutputFlags, withReport } from '../present.js';
@@ -94,7 +96,12 @@ async function adoptRender(
       ? "A dry run stamps nothing, so Helm's own ownership check may fail. `kubectl adopt upgrade --dry-run` gets past it."
       : undefined;
   return {
-    ...adoptionResult(outcome, { wording, cliArgs: ['CHART'], warnings, advice }),
+    ...adoptionResult(outcome, {
+      wording,
+      cliArgs: caller?.args.positionals[2] ? cliArgsOf(caller.args) : ['CHART'],
+      warnings,
+      advice,
+    }),
     manifests: outcome.manifests,
   };
 }

@@ -9,8 +9,8 @@ import { wordingFor } from '../../cluster/wording.js';
 import { POST_RENDERER } from '../../helm/caller.js';
 import type { Wording } from '../../model/wording.js';
 import { outcomeOf } from '../../report/outcome.js';
-import { reviewView } from '../../report/review.js';
-import { tableView, warningLines } from '../../report/text.js';
+import { warningLines } from '../../report/text.js';
+import { TABLE_VIEWS } from '../../report/views.js';
 import { helmArgumentsOf, openSource } from '../../task/sources.js';
 import type { Task } from '../../task/task.js';
 import { applyOptions } from './options.js';
@@ -30,8 +30,7 @@ export const applyTask: Task<typeof applyOptions, AdoptionReport> = {
   },
   emptyReport: emptyAdoptionReport,
   views: {
-    text: tableView,
-    markdown: reviewView,
+    ...TABLE_VIEWS,
     // The advice says once that the guard is incomplete, for all that is adopted now.
     warnings: ({ objects }) =>
       warningLines(objects, ({ code }, { state }) => code !== 'unguarded' || state === 'owned'),

@@ -7,14 +7,14 @@ import { wordingFor } from '../../cluster/wording.js';
 import type { HelmArguments } from '../../helm/arguments.js';
 import { flag } from '../../helm/pflag.js';
 import type { Result } from '../../report/build.js';
-import { reviewView } from '../../report/review.js';
-import { TABLE_VIEWS } from '../../report/text.js';
+import { isPageFormat } from '../../report/text.js';
+import { TABLE_VIEWS } from '../../report/views.js';
 import { helmArgumentsOf } from '../../task/sources.js';
 import type { Task } from '../../task/task.js';
 import { readApprovedPlan, refuseIfChanged } from './approved-plan.js';
 import { installOptions, upgradeOptions } from './options.js';
 
-const shared = { emptyReport: emptyAdoptionReport, views: { ...TABLE_VIEWS, markdown: reviewView } };
+const shared = { emptyReport: emptyAdoptionReport, views: TABLE_VIEWS };
 
 export const installTask: Task<typeof installOptions, AdoptionReport> = {
   ...shared,
@@ -37,8 +37,8 @@ async function runDeploy(
   const wording = wordingFor(cluster);
   const approved = options.plan === undefined ? undefined : await readApprovedPlan(options.plan);
   const output = args.value('output');
-  // Markdown is a format of ours, which takes the place of Helm's output.
-  const hidesHelm = output === 'markdown';
+  // These formats are ours, and take the place of Helm's output.
+  const hidesHelm = isPageFormat(output);
   const outcome = await deploy(targetRelease(cluster, options.release), hidesHelm ? args.omit('output') : args, {
     ...options,
     hidesHelm,

@@ -24,7 +24,7 @@ export const disownOptions = v.strictObject({
   /** As `TYPE/NAME`. Without it, the whole release. */
   objects: objectsOption,
   /** A file that exists is never overwritten. */
-  backup: textOption({ helpValue: 'FILE', summary: 'Where to save the history (default: RELEASE-history.yaml)' }),
+  backup: textOption({ helpValue: 'FILE', summary: 'Where to save the history (default: in your state folder)' }),
   dryRun: dryRunOption,
   reason: reasonOption,
 });

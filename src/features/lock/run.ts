@@ -16,7 +16,7 @@ import { lockedUids, lockParts } from '../../ownership/lock-policy.js';
 import { listedObjects } from '../../releases/history.js';
 import { buildReport, countStates } from '../../report/build.js';
 import { type Outcome, outcomeOf } from '../../report/outcome.js';
-import { TABLE_VIEWS } from '../../report/text.js';
+import { TABLE_VIEWS } from '../../report/views.js';
 import { runPlan } from '../../runner/run-plan.js';
 import { mapLimited } from '../../system/async.js';
 import type { Task } from '../../task/task.js';

@@ -3,7 +3,7 @@ import type { AdoptionReport } from '../../adoption/schema.js';
 import { type Failure, Refusal } from '../../model/errors.js';
 import { keyOf, nameOf, refOf, uniqueByKey } from '../../model/kubernetes.js';
 import type { ObjectRef } from '../../model/refs.js';
-import { commandLine, indent } from '../../model/text.js';
+import { commandLine, count, indent } from '../../model/text.js';
 import type { Wording } from '../../model/wording.js';
 import { buildReport, type Result, resultOf } from '../../report/build.js';
 import { installCommand, minorVersion } from '../../sandbox/programs.js';
@@ -84,6 +84,7 @@ function reportedObjects(
       copied.has(key),
       history.length > 0,
       outcome.dryRun,
+      outcome.steps,
     );
     const { changedFields = [], podTemplateChanged = false } = steps[0]?.effects.get(key) ?? {};
     const { state: adopted = null, warnings = [], findings: played = [] } = decided.get(key) ?? {};
@@ -110,6 +111,7 @@ function stateOf(
   copied: boolean,
   seen: boolean,
   dryRun: boolean,
+  steps: PlayedStep[],
 ): [RehearsalState, string] {
   const recreated = end?.fate === 'recreated';
   const how = `${recreated ? 'recreated' : 'deleted'} by ${end?.noun}`;
@@ -117,7 +119,10 @@ function stateOf(
   if (!copied)
     return seen ? ['created', end ? `created by Helm, and ${how}` : 'created by Helm'] : ['absent', 'is not live'];
   if (dryRun) return ['copyable', 'would be copied'];
-  return end ? [recreated ? 'recreated' : 'removed', `${how}, as intended`] : ['kept', 'has its uid after every step'];
+  if (end) return [recreated ? 'recreated' : 'removed', `${how}, as intended`];
+  if (steps[0]?.result === 'refused') return ['kept', 'is untouched, because the adoption was refused'];
+  const ran = steps.filter(({ result }) => result !== 'skipped').length;
+  return ['kept', `has its uid after ${ran === steps.length ? 'every step' : `the ${count(ran, 'step')} that ran`}`];
 }
 
 function scratchOf({ scratch, sourceVersion, leftovers: { running } }: RehearsalOutcome): RehearseReport['scratch'] {

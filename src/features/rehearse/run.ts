@@ -8,7 +8,7 @@ import { asText } from '../../model/json.js';
 import { uniqueByKey } from '../../model/kubernetes.js';
 import type { ClusterRef, ObjectRef, Release } from '../../model/refs.js';
 import { buildReport } from '../../report/build.js';
-import { TABLE_VIEWS } from '../../report/text.js';
+import { TABLE_VIEWS } from '../../report/views.js';
 import { findPrograms, installCommand } from '../../sandbox/programs.js';
 import { helmArgumentsOf } from '../../task/sources.js';
 import type { Task } from '../../task/task.js';

@@ -22,7 +22,7 @@ import type { History } from '../../releases/history.js';
 import { listedObjects } from '../../releases/history.js';
 import { buildReport, countStates, reportedObject, resultOf } from '../../report/build.js';
 import { outcomeOf } from '../../report/outcome.js';
-import { TABLE_VIEWS } from '../../report/text.js';
+import { TABLE_VIEWS } from '../../report/views.js';
 import { runPlan } from '../../runner/run-plan.js';
 import { mapLimited } from '../../system/async.js';
 import { defaultBackupPath, freePath } from '../../system/backup-path.js';

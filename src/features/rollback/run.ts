@@ -5,9 +5,9 @@ import { wordingFor } from '../../cluster/wording.js';
 import { UsageError } from '../../model/errors.js';
 import { diffBody } from '../../report/changes-text.js';
 import { planLines } from '../../report/plan.js';
-import { reviewView } from '../../report/review.js';
 import type { Brevity } from '../../report/text.js';
-import { page, summaryLine, TABLE_VIEWS, tableView } from '../../report/text.js';
+import { page, summaryLine, tableView } from '../../report/text.js';
+import { TABLE_VIEWS } from '../../report/views.js';
 import { helmArgumentsOf } from '../../task/sources.js';
 import type { Task } from '../../task/task.js';
 import { rollbackOptions } from './options.js';
@@ -32,12 +32,12 @@ export const rollbackTask: Task<typeof rollbackOptions, RollbackReport> = {
     return { ...result, report: { ...result.report, revision: outcome.revision, advice } };
   },
   emptyReport: emptyAdoptionReport,
-  views: { ...TABLE_VIEWS, text: rollbackView, markdown: reviewView },
+  views: { ...TABLE_VIEWS, text: rollbackView },
 };
 
 function rollbackView(report: RollbackReport, brevity: Brevity): string {
   if (brevity === 'quiet') return tableView(report, brevity);
-  const changes = diffBody(report.objects, report.dropped ?? []);
+  const changes = diffBody(report.objects, report.dropped ?? [], brevity);
   const plan = planLines(report).map((line) => `  ${line}`);
   const body = [
     ...(changes.length > 0 || report.error ? changes : ['No object changes.']),

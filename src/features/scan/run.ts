@@ -14,6 +14,7 @@ import { resultOf } from '../../report/build.js';
 import { mapLimited } from '../../system/async.js';
 import type { Task } from '../../task/task.js';
 import { reportApps, splitAdvice } from './apps.js';
+import { scanPage } from './html.js';
 import { scanOptions } from './options.js';
 import { exportAdvice, problemsOf } from './problems.js';
 import { scanReport, shows } from './report.js';
@@ -46,7 +47,7 @@ export const scanTask: Task<typeof scanOptions, ScanReport> = {
   },
   emptyReport: ({ cluster }) =>
     scanReport({ cluster, namespace: undefined, release: undefined, ownerships: [], releases: [], unreadable: [] }),
-  views: { text: scanView, markdown: scanMarkdown, large: true },
+  views: { text: scanView, markdown: scanMarkdown, html: scanPage, large: true },
   differs: (report, { failOn = [] }) => failOn.some((word) => shows(report, word)),
 };
 

@@ -12,7 +12,7 @@ import type { NextCommand, ScanApp, ScanObject, ScanReport } from './schema.js';
 const MOST = { problems: 6, groups: 20 };
 const ROW_ORDER: ScanState[] = ['contested', 'missing', 'orphaned', 'unmanaged', 'managed', 'helm', 'generated'];
 
-function title({ namespace, cluster }: ScanReport): string {
+export function title({ namespace, cluster }: ScanReport): string {
   return `${namespace ? `Namespace "${namespace}"` : 'All namespaces'}${onCluster(cluster)}`;
 }
 
@@ -22,13 +22,13 @@ function totals({ summary, releases, unreadable }: ScanReport): string {
   return counts.map(([name, amount]) => `${name}=${amount}`).join(' ');
 }
 
-function shortOwner({ state, owner, release }: ScanObject, namespace: string | null): string {
+export function shortOwner({ state, owner, release }: ScanObject, namespace: string | null): string {
   if (state === 'contested') return 'several';
   if (!release) return owner ?? '-';
   return `release ${release.namespace === namespace ? '' : `${release.namespace}/`}${release.name}`;
 }
 
-function byState<T>(items: T[], stateOf: (item: T) => ScanState): T[] {
+export function byState<T>(items: T[], stateOf: (item: T) => ScanState): T[] {
   return items.toSorted((a, b) => ROW_ORDER.indexOf(stateOf(a)) - ROW_ORDER.indexOf(stateOf(b)));
 }
 
@@ -105,7 +105,7 @@ function groupRows(report: ScanReport, most: number): string[][] {
   return [['STATE', 'OWNER', ...(namespace ? [] : ['NAMESPACE']), 'APP', 'COUNT', 'OBJECTS'], ...rows];
 }
 
-function releaseLines({ releases }: ScanReport): string[] {
+export function releaseLines({ releases }: ScanReport): string[] {
   return releases.map(
     (release) =>
       `${describeRelease(release)}: ${release.status}, revision ${release.revision}, chart ${release.chart ?? 'unknown'}`,

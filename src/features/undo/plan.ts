@@ -12,7 +12,7 @@ export const UNGUARD_STATES = ['unguarded', 'guarded', 'unchanged', 'absent', 'b
 export type UndoState = (typeof UNDO_STATES)[number];
 export type UnguardState = (typeof UNGUARD_STATES)[number];
 
-export const KEEP_STAYS = `is still in the release's stored manifest, so ${RESOURCE_POLICY}=keep stays, and the next upgrade takes it back unless it leaves the chart. \`kubectl adopt disown RELEASE TYPE/NAME\` ends both`;
+export const KEEP_STAYS = `is still in the release's stored manifest, so ${RESOURCE_POLICY}=keep stays, and the next upgrade takes it back unless it leaves the chart`;
 const NOT_OWNED = { state: 'unchanged', reason: 'does not belong to this release' } as const;
 const USERS_KEEP = `its keep is older than the adoption, and stays until you remove ${RESOURCE_POLICY}`;
 

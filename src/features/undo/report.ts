@@ -1,5 +1,6 @@
 import { Failure, Refusal } from '../../model/errors.js';
 import { nameOf } from '../../model/kubernetes.js';
+import type { ObjectRef } from '../../model/refs.js';
 import { count } from '../../model/text.js';
 import type { Wording } from '../../model/wording.js';
 import type { MetadataStep } from '../../plan/step.js';
@@ -7,6 +8,13 @@ import { buildReport, countStates, reportedObject, resultOf } from '../../report
 import type { Outcome } from '../../report/outcome.js';
 import { listReasons } from '../../report/text.js';
 import { IS_LOCKED } from './amend.js';
+import { KEEP_STAYS } from './plan.js';
+
+const TO_DISOWN = 'To take the objects out of the release and its history:\n  ';
+
+function disownCommand({ release }: Pick<Outcome, 'release'>, objects: ObjectRef[], { ours }: Wording): string {
+  return ours('disown', release.name, ...objects.map(nameOf), '-n', release.namespace);
+}
 
 export function amendResult<S extends string>(
   outcome: Outcome<MetadataStep<S>>,
@@ -15,23 +23,29 @@ export function amendResult<S extends string>(
   advice?: string,
 ) {
   const objects = outcome.steps.map((step) => reportedObject(step, step.reason));
+  const kept = outcome.steps.filter(({ warnings }) => warnings.includes(KEEP_STAYS));
   return resultOf(buildReport(outcome, countStates(states, objects), objects), {
     failure: failureOf(outcome, wording),
-    advice,
+    advice: [advice, kept.length > 0 && `${TO_DISOWN}${disownCommand(outcome, kept, wording)}`]
+      .filter(Boolean)
+      .join('\n'),
   });
 }
 
-function failureOf({ steps, failure, wrote, release }: Outcome<MetadataStep>, { ours }: Wording): Failure | undefined {
+function failureOf({ steps, failure, wrote, release }: Outcome<MetadataStep>, wording: Wording): Failure | undefined {
   const blocked = steps.filter(({ state }) => state === 'blocked');
   const rerun = 'The report says what was done. Run the same command again to finish.';
   if (blocked.length === 0) return failure && wrote ? new Failure(failure.message, rerun, failure) : failure;
   const list = `${wrote ? 'That came about while this run was writing.' : 'Nothing was changed.'}\n\n${listReasons(blocked.map((step) => [nameOf(step), step.reason]))}`;
   const scope = [release.name, '-n', release.namespace];
   if (blocked.some(({ reason }) => reason === IS_LOCKED))
-    return new Refusal(`the release is locked. ${list}`, `Unlock it first:\n  ${ours('lock', ...scope, '--remove')}`);
+    return new Refusal(
+      `the release is locked. ${list}`,
+      `Unlock it first:\n  ${wording.ours('lock', ...scope, '--remove')}`,
+    );
   return new Refusal(
     `Helm could still delete ${count(blocked.length, 'object')}. ${list}`,
     'Deploy once with the guard (`kubectl adopt upgrade`), which puts keep in the stored manifest, and run undo again.\n' +
-      'Or take them out of the release and its history: `kubectl adopt disown RELEASE TYPE/NAME`.',
+      `${TO_DISOWN}${disownCommand({ release }, blocked, wording)}`,
   );
 }

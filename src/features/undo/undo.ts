@@ -7,7 +7,7 @@ import type { Release } from '../../model/refs.js';
 import { formerRelease, recordIfReadable } from '../../ownership/record.js';
 import { listingIn } from '../../releases/history.js';
 import { buildReport, countStates } from '../../report/build.js';
-import { TABLE_VIEWS } from '../../report/text.js';
+import { TABLE_VIEWS } from '../../report/views.js';
 import { openSource } from '../../task/sources.js';
 import type { Task } from '../../task/task.js';
 import { amend } from './amend.js';

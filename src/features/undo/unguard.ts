@@ -2,7 +2,7 @@ import { historyIfReadable } from '../../cluster/cluster.js';
 import { wordingFor } from '../../cluster/wording.js';
 import { POST_RENDERER } from '../../helm/caller.js';
 import { buildReport, countStates } from '../../report/build.js';
-import { TABLE_VIEWS } from '../../report/text.js';
+import { TABLE_VIEWS } from '../../report/views.js';
 import { openSource } from '../../task/sources.js';
 import type { Task } from '../../task/task.js';
 import { amend } from './amend.js';

@@ -7,9 +7,8 @@ import { historyIfReadable } from '../../cluster/cluster.js';
 import { listableKinds } from '../../cluster/inventory.js';
 import { HelmArguments } from '../../helm/arguments.js';
 import { chartRequest } from '../../helm/chart-request.js';
-import { LOCATING_FLAGS } from '../../helm/crds.js';
 import { dryRunOptions } from '../../helm/dry-run.js';
-import { flag } from '../../helm/pflag.js';
+import { archiveOf, LOCATING_FLAGS } from '../../helm/fetch-chart.js';
 import type { Helm } from '../../helm/program.js';
 import { renderError } from '../../helm/render-error.js';
 import type { Transform } from '../../helm/user-renderer.js';
@@ -158,17 +157,12 @@ async function capabilitiesOf(target: TargetRelease): Promise<string[]> {
 async function fetchChart(helm: Helm, args: HelmArguments, folder: string): Promise<void> {
   const chart = args.positionals[2] ?? '';
   const isArchive = existsSync(chart) && !isFolder(chart) && !args.value('repo');
-  if (!isArchive) {
-    // Packing a folder applies its .helmignore, and checks its dependencies.
-    const [verb, passed] =
-      isFolder(chart) && !args.value('repo') ? ['package', /^dependency-update$/] : ['pull', LOCATING_FLAGS];
-    const flags = [...args.flags.filter(({ name }) => passed.test(name)), flag('destination', folder)];
-    const { code, stderr } = await helm.run(new HelmArguments([verb, chart], flags).toArgv(), {
-      signal: helm.context.interrupt.stopping,
-    });
-    if (code !== 0) throw renderError(stderr, [args.value('password')]);
-  }
-  const archive = isArchive ? chart : join(folder, readdirSync(folder).find((name) => name.endsWith('.tgz')) ?? '');
+  // Packing a folder applies its .helmignore, and checks its dependencies.
+  const archive = isArchive
+    ? chart
+    : isFolder(chart) && !args.value('repo')
+      ? await archiveOf(helm, 'package', args, /^dependency-update$/)
+      : await archiveOf(helm, 'pull', args, LOCATING_FLAGS);
   await unpack(archive, join(folder, 'original')).catch((error: unknown) => {
     throw new UsageError(
       `${withoutPassword(chart)} is not a chart: ${causeOf(error)}`,

@@ -9,7 +9,7 @@ import { policyFor } from '../../ownership/classify.js';
 import { STATES } from '../../ownership/reason.js';
 import { buildReport, countStates, resultOf } from '../../report/build.js';
 import { outcomeOf } from '../../report/outcome.js';
-import { TABLE_VIEWS } from '../../report/text.js';
+import { TABLE_VIEWS } from '../../report/views.js';
 import { checkWritable, writeAtomically } from '../../system/files.js';
 import { openSource } from '../../task/sources.js';
 import type { Task } from '../../task/task.js';

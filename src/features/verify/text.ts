@@ -3,7 +3,9 @@ import { columns, count, truncate } from '../../model/text.js';
 import { type Brevity, counts, needsAttention, page } from '../../report/text.js';
 import type { VerifyObject, VerifyReport } from './schema.js';
 
-function verifyNotes({ failures, since, adoptedBy, state }: VerifyObject): string {
+export const resultOfObject = ({ failures }: VerifyObject) => (failures.length > 0 ? 'failed' : 'ok');
+
+export function verifyNotes({ failures, since, adoptedBy, state }: VerifyObject): string {
   const notes = [...failures];
   if (adoptedBy) notes.push(`adopted by ${adoptedBy}`);
   if (since?.fate === 'created') notes.push('new since the capture');
@@ -27,7 +29,7 @@ export function verifyView(report: VerifyReport, brevity: Brevity = 'whole'): st
     (object) => brevity !== 'quiet' || object.failures.length > 0 || needsAttention(object),
   );
   const rows = shown.map((object) => [
-    object.failures.length > 0 ? 'failed' : 'ok',
+    resultOfObject(object),
     nameOf(object),
     object.state,
     object.deployed ? 'yes' : 'no',

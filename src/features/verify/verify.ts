@@ -23,6 +23,7 @@ import type { Task } from '../../task/task.js';
 import { type Capture, captureObject, parseCapture, sinceCapture } from './capture-file.js';
 import { type VerifySettings, verifyOptions } from './options.js';
 import { verifyReport } from './report.js';
+import { verifyMarkdown, verifyPage } from './review.js';
 import { healthProblem, isSwitchedOff, RunningReader, runningSince } from './running.js';
 import type { VerifyObject, VerifyReport } from './schema.js';
 import { verifyView } from './text.js';
@@ -45,7 +46,12 @@ export const verifyTask: Task<typeof verifyOptions, VerifyReport> = {
     return resultOf(verifyReport(outcomeOf(target, true, {}), objects, options), { warnings: [warning] });
   },
   emptyReport: (call) => verifyReport({ ...call, dryRun: true }, [], {}),
-  views: { text: verifyView, warnings: ({ objects }) => warningLines(objects, ({ code }) => code !== 'unguarded') },
+  views: {
+    text: verifyView,
+    markdown: verifyMarkdown,
+    html: verifyPage,
+    warnings: ({ objects }) => warningLines(objects, ({ code }) => code !== 'unguarded'),
+  },
   differs: ({ summary }) => summary.failed > 0,
 };
 

@@ -16,7 +16,7 @@ export function disownResult(outcome: DisownOutcome, wording: Wording): Result<D
 
 function adviceAfter({ whole, revisions, dryRun }: DisownOutcome): string | undefined {
   if (revisions.length === 0)
-    return whole ? 'Helm has no such release, and its history is saved here: it is disowned already.' : undefined;
+    return whole ? 'Helm has no such release, and its history is saved: it is disowned already.' : undefined;
   const amount = count(revisions.length, 'revision');
   if (whole)
     return dryRun

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import type * as v from 'valibot';
 import { identify, unattributed } from '../../../cluster/attribution.js';
@@ -23,8 +24,8 @@ import { copyingMarks, hasActions, metadataStep, stageOf, withWarnings } from '.
 import { markedName, withMarksOfCopy } from '../../../releases/history.js';
 import { buildReport, countStates } from '../../../report/build.js';
 import { type Outcome, outcomeOf } from '../../../report/outcome.js';
-import { TABLE_VIEWS } from '../../../report/text.js';
-import { freePath } from '../../../system/backup-path.js';
+import { TABLE_VIEWS } from '../../../report/views.js';
+import { freePath, inStateFolder } from '../../../system/backup-path.js';
 import { checkWritable } from '../../../system/files.js';
 import type { Task } from '../../../task/task.js';
 import { blockLockedObjects, isBlocked, runHandover } from '../handover.js';
@@ -49,13 +50,22 @@ export const disownTask: Task<typeof disownOptions, DisownReport> = {
   views: TABLE_VIEWS,
 };
 
+/** The name tells clusters apart, so that a backup from one does not pass for a finished run on another. */
+function usualBackup({ cluster, release }: TargetRelease): string {
+  const server = createHash('sha256').update(cluster.ref.server).digest('hex').slice(0, 8);
+  return inStateFolder(`${release.namespace}.${release.name}-disowned-${server}.yaml`, cluster.context.env);
+}
+
 /** The history goes first: an object that has lost its guard must be one that Helm no longer knows. */
 async function disownObjects(
   target: TargetRelease,
   options: v.InferOutput<typeof disownOptions>,
 ): Promise<DisownOutcome> {
   const { cluster, release } = target;
-  const { objects: names = [], dryRun = false, backup: wanted = `${release.name}-history.yaml` } = options;
+  const { objects: names = [], dryRun = false, backup: given } = options;
+  const wanted = given ?? usualBackup(target);
+  // Earlier versions saved it in the current folder.
+  const isSaved = () => [wanted, given ?? `${release.name}-history.yaml`].some((path) => isBackupOf(path, release));
   const [history, author] = await Promise.all([
     cluster.storage.read(release, { uninstalled: true }),
     identify(cluster, options.reason),
@@ -63,7 +73,7 @@ async function disownObjects(
   if (history && history.latest.status !== 'uninstalling') refuseIfBusy(cluster, history);
   if (history) await refuseIfFluxRuns(cluster, history);
   const whole = names.length === 0 ? history : undefined;
-  if (names.length === 0 && !whole && !isBackupOf(wanted, release)) {
+  if (names.length === 0 && !whole && !isSaved()) {
     throw new UsageError(
       `${describeRelease(release)} does not exist on ${cluster.ref.server}`,
       'Check the name and the namespace. For objects that still have its marks, name them as TYPE/NAME.',
@@ -101,7 +111,7 @@ async function disownObjects(
   ]);
   const file = freePath(wanted);
   if (history && revisions.length > 0) {
-    checkWritable(wanted);
+    if (given) checkWritable(given);
     const note = disownNote(attribution, file, whole ? undefined : objects);
     const earlier = whole && earlierDisowns(whole).find((run) => !run.objects)?.backup;
     const backup = backUpHistory(revisions, file, wordingFor(cluster), earlier);

@@ -64,7 +64,7 @@ function refusalOf(outcome: RenameOutcome, call: Call, wording: Wording): Refusa
 }
 
 function remedyFor(
-  { release, to, way, cliArgs = ['CHART'], movesObjects }: RenameOutcome,
+  { release, to, way, steps, cliArgs = ['CHART'], movesObjects }: RenameOutcome,
   call: Call,
   { ours }: Wording,
 ): string {
@@ -83,7 +83,7 @@ function remedyFor(
     movesObjects
       ? '--to-namespace moves only the records. Make the chart name the namespace of these objects, as many do with --set namespaceOverride=NAMESPACE.'
       : 'Make the chart render these names under the new release name, by its values or its templates.',
-    `An object that is meant to leave the release can do so first, and keep running:\n  ${ours('disown', release.name, 'TYPE/NAME', '-n', release.namespace)}`,
+    `If these objects are meant to leave the release, they can do so first, and keep running:\n  ${ours('disown', release.name, ...steps.filter(({ state }) => state === 'blocked').map(nameOf), '-n', release.namespace)}`,
   ].join('\n');
 }
 

@@ -22,7 +22,8 @@ import { copyingMarks, hasActions, metadataStep, stageOf } from '../../../plan/s
 import { type History, markedName, withMarksOfCopy } from '../../../releases/history.js';
 import { buildReport, countStates } from '../../../report/build.js';
 import { type Outcome, outcomeOf } from '../../../report/outcome.js';
-import { tableView, warningLines } from '../../../report/text.js';
+import { warningLines } from '../../../report/text.js';
+import { TABLE_VIEWS } from '../../../report/views.js';
 import { helmArgumentsOf } from '../../../task/sources.js';
 import type { Task } from '../../../task/task.js';
 import { blockLockedObjects, isBlocked, runHandover } from '../handover.js';
@@ -55,7 +56,7 @@ export const renameTask: Task<typeof renameOptions, RenameReport> = {
   },
   emptyReport: (call) => buildReport(call, countStates(RENAME_STATES, []), []),
   views: {
-    text: tableView,
+    ...TABLE_VIEWS,
     // The deploy's report has the findings of every rendered object, also of those that are new.
     warnings: ({ objects, deploy: deployed }) => [
       ...warningLines(objects, () => false),

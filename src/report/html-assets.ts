@@ -1,0 +1,73 @@
+/** What each HTML page carries with it, since it may fetch nothing. */
+
+export const STYLE = `
+:root { color-scheme: light dark; --ink: #1f2328; --dim: #59636e; --paper: #fff; --shade: #f6f8fa; --line: #d1d9e0;
+  --good: #116329; --good-back: #dafbe1; --warn: #7d4e00; --warn-back: #fff8c5; --bad: #a40e26; --bad-back: #ffebe9; }
+@media (prefers-color-scheme: dark) {
+  :root { --ink: #e6edf3; --dim: #9198a1; --paper: #0d1117; --shade: #151b23; --line: #3d444d;
+    --good: #56d364; --good-back: #12261e; --warn: #e3b341; --warn-back: #272115; --bad: #ff7b72; --bad-back: #2d1517; }
+}
+[hidden] { display: none !important; }
+body { font: 15px/1.45 system-ui, sans-serif; color: var(--ink); background: var(--paper); max-width: 72rem;
+  margin: 1.5rem auto; padding: 0 1rem; overflow-wrap: anywhere; }
+header { padding: .8rem 1.1rem; border-left: 6px solid; border-radius: 6px; }
+header p { margin: .2rem 0 0; color: var(--ink); }
+h1 { font-size: 1.35rem; margin: 0; }
+h2 { font-size: 1.1rem; margin: 1.5rem 0 .5rem; }
+footer, .dim, output { color: var(--dim); }
+footer { margin-top: 2rem; font-size: .85rem; }
+code, pre { font: .85rem/1.4 ui-monospace, monospace; white-space: pre-wrap; }
+pre { background: var(--shade); padding: .6rem .8rem; border-radius: 6px; margin: .4rem 0; }
+ol, ul { margin: .2rem 0; }
+table { width: 100%; border-collapse: collapse; table-layout: fixed; }
+th { text-align: left; color: var(--dim); font-size: .85rem; }
+th, td { padding: .3rem .8rem .3rem 0; border-bottom: 1px solid var(--line); vertical-align: top; }
+.objects th:first-child { width: 7.5rem; }
+.findings th:first-child { width: 12rem; }
+.findings th:nth-child(2) { width: 26%; }
+.fields th:first-child { width: 52%; }
+summary { cursor: pointer; padding: .3rem 0; }
+details > :not(summary) { margin-left: 1.1rem; }
+details > table { width: calc(100% - 1.1rem); margin-bottom: .6rem; }
+p.item { margin-block: 0; padding: .3rem 0 .3rem 1.05rem; }
+input { font: inherit; width: min(28rem, 90%); padding: .35rem .6rem; }
+.badge { display: inline-block; padding: 0 .55rem; border-radius: 1rem; font-size: .82rem; background: var(--shade); }
+.good, .ok, .helm, .create { color: var(--good); background: var(--good-back); }
+.warn, .unmanaged, .adoptable, .update, .restart { color: var(--warn); background: var(--warn-back); }
+.bad, .refuse, .failed, .conflict, .blocked, .delete, .contested, .missing, .orphaned { color: var(--bad); background: var(--bad-back); }
+del, ins { text-decoration: none; }
+del { background: var(--bad-back); }
+ins { background: var(--good-back); }
+@media (max-width: 40rem) { table th { width: auto !important; } }
+`;
+
+/** It opens groups only for a few matches, since laying out thousands of rows would stall the page. */
+export const FILTER_SCRIPT = `
+const filter = document.getElementById('filter');
+if (filter) {
+  const groups = [...document.querySelectorAll('.group')].map((node) => ({ node, wasOpen: node.open }));
+  const around = (node) => {
+    const parent = node.parentElement.closest('.group');
+    return parent ? [parent, ...around(parent)] : [];
+  };
+  const wordsOf = (node) => node.cells ? [...node.cells].map((cell) => cell.textContent).join(' ') : node.textContent;
+  let items;
+  filter.hidden = false;
+  filter.addEventListener('input', ({ target }) => {
+    items ??= [...document.querySelectorAll('.item')].map((node) => {
+      const parents = around(node);
+      const titles = parents.map((parent) => parent.firstElementChild.querySelector('b')?.textContent ?? '');
+      return { node, parents, text: [wordsOf(node), ...titles].join(' ').toLowerCase() };
+    });
+    const words = target.value.toLowerCase().split(/\\s+/).filter(Boolean);
+    const found = new Set(items.filter(({ text }) => words.every((word) => text.includes(word))));
+    const shown = new Set([...found].flatMap(({ parents }) => parents));
+    for (const item of items) item.node.hidden = !found.has(item);
+    for (const { node, wasOpen } of groups) {
+      node.hidden = words.length > 0 && !shown.has(node) && node.querySelector('.item') !== null;
+      node.open = wasOpen || (words.length > 0 && found.size <= 500 && shown.has(node));
+    }
+    filter.lastElementChild.textContent = words.length > 0 ? found.size + ' of ' + items.length : '';
+  });
+}
+`;
