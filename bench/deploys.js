@@ -3,11 +3,12 @@ import { deployment, service } from '../test/support/objects.js';
 import { HELMS, scenario } from '../test/support/scenario.js';
 import { configMaps, createApplied, RELEASE, says, secrets, times } from './objects.js';
 
-const ROUNDS = { routine: 15, first: 5 };
+const ROUNDS = { routine: 11, first: 7, far: 2 };
+const FAR_AWAY_MS = 40;
 /** Helm keeps ten revisions, and reads them all. */
 const FULL_HISTORY = 10;
 
-function application(scaled) {
+export function application(scaled) {
   const workloads = times(scaled(40), (index) => [deployment(`web-${index}`), service(`web-${index}`)]);
   return [...workloads.flat(), ...configMaps(scaled(100)), ...secrets(scaled(20))];
 }
@@ -60,7 +61,18 @@ export function deploys(cluster, scale) {
     first: first(helm, `First adoption of ${amount} objects`, upgrade('adopt'), says(`adopted=${amount} `)),
     take: first(helm, '`helm upgrade --take-ownership`', upgrade('helm', '--take-ownership'), deployed),
   });
+  const far = (contender) => ({
+    ...contender,
+    label: `${contender.label}, ${FAR_AWAY_MS} ms away`,
+    rounds: ROUNDS.far,
+    delayMs: FAR_AWAY_MS,
+  });
   return Object.fromEntries(
-    HELMS.flatMap((helm) => Object.entries(contenders(helm)).map(([name, contender]) => [name + helm, contender])),
+    HELMS.flatMap((helm) =>
+      Object.entries(contenders(helm)).flatMap(([name, contender]) => [
+        [name + helm, contender],
+        [`far-${name}${helm}`, far(contender)],
+      ]),
+    ),
   );
 }

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import https from 'node:https';
+import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
 const PRELOAD = `--require ${JSON.stringify(fileURLToPath(new URL('peak-memory.cjs', import.meta.url)))}`;
@@ -11,14 +12,17 @@ export function median(values) {
 }
 
 /**
- * One timed run, straight to the server. A contender's `prepare()` gives the `user`, a `run(env, server)` to time, and
+ * One timed run, straight to the server, or through a proxy that holds each request for the contender's `delayMs`. A contender's `prepare()` gives the `user`, a `run(env, server)` to time, and
  * optionally a `check()` of the result. A run that knows its own time better returns it as `seconds`.
  */
 export async function timeOnce(contender) {
   const { user, run, check } = await contender.prepare();
+  const proxy = contender.delayMs ? await countingProxy(user.cluster, contender.delayMs) : undefined;
+  const env = proxy ? { KUBECONFIG: user.kubeconfig({ cluster: { server: proxy.server } }) } : {};
   const start = performance.now();
-  const result = await run({}, user.cluster.server);
+  const result = await run(env, user.cluster.server);
   const seconds = result?.seconds ?? (performance.now() - start) / 1000;
+  proxy?.close();
   await check?.(result);
   return seconds * (contender.factor ?? 1);
 }
@@ -43,12 +47,13 @@ export async function observeOnce(contender) {
   return { requests: proxy.count() * (contender.factor ?? 1), megabytes: (kilobytes * 1024) / 1e6 || undefined };
 }
 
-async function countingProxy(cluster) {
+async function countingProxy(cluster, delayMs = 0) {
   const tls = { cert: readFileSync(cluster.caFile), key: readFileSync(cluster.path('apiserver.key')) };
   const agent = new https.Agent({ keepAlive: true, ca: tls.cert });
   let count = 0;
-  const listener = https.createServer(tls, (request, response) => {
+  const listener = https.createServer(tls, async (request, response) => {
     count++;
+    if (delayMs) await setTimeout(delayMs);
     const { method, url, headers } = request;
     const forward = (reply) => reply.pipe(response.writeHead(reply.statusCode, reply.headers));
     request.pipe(

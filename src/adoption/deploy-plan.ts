@@ -1,5 +1,5 @@
 import { chartHooks, chartSource } from '../cluster/chart-source.js';
-import { historyIfReadable, type TargetRelease } from '../cluster/cluster.js';
+import { type Cluster, historyIfReadable, type TargetRelease } from '../cluster/cluster.js';
 import type { HelmArguments } from '../helm/arguments.js';
 import type { ChartRequest } from '../helm/chart-request.js';
 import { chartCrds } from '../helm/crds.js';
@@ -29,8 +29,10 @@ export interface CheckedRender {
 export interface DeployPlanning {
   /** What to run Helm with. */
   args: HelmArguments;
-  /** The plan that was made before Helm starts, where one had to be. */
-  early?: CheckedRender;
+  /** The plan from a render of our own, where one has to be made. */
+  early?: Promise<CheckedRender>;
+  /** Helm writes nothing before its post-renderer, and its flags do not depend on `early`. So it may start beside that. */
+  mayStartAtOnce?: boolean;
   /** Takes what Helm hands to its post-renderer. Where that needs no new plan, it gives `soFar` back. */
   check(manifests: Buffer, soFar: CheckedRender | undefined): Promise<CheckedRender>;
   /** Resolves when nothing that the planning started is still running. */
@@ -81,10 +83,20 @@ async function planAhead(
   options: PlannerOptions,
 ): Promise<DeployPlanning> {
   const { args } = request;
-  const source = await chartSource(target.cluster, request);
-  const early = { text: source.text, objects: source.posted, ...(await planWithHelm(target, source, args, options)) };
+  const { cluster } = target;
+  // Helm fetches missing subcharts first, and those may bring crds/.
+  const crds = args.isOn('dependency-update') ? undefined : crdsOf(cluster, args);
+  const rendered = chartSource(cluster, request).then((source) => ({ ...source, ...(crds && { crds: () => crds }) }));
+  const early = rendered.then(async (source) => ({
+    text: source.text,
+    objects: source.posted,
+    ...(await planWithHelm(target, source, args, options)),
+  }));
+  const background = Promise.allSettled([early, crds]);
 
-  const check = async (manifests: Buffer, soFar = early): Promise<CheckedRender> => {
+  const check = async (manifests: Buffer, approved: CheckedRender | undefined): Promise<CheckedRender> => {
+    const [source, first] = await Promise.all([rendered, early]);
+    const soFar = approved ?? first;
     const text = decode(await request.postRender(manifests), FILE);
     if (text === source.text) return soFar;
     const objects = readObjects({ file: FILE, text }, { trusted: true });
@@ -93,10 +105,16 @@ async function planAhead(
     const ofCrds = soFar.planned.steps.filter(({ reason }) => reason.code === 'chart-crd');
     const real = { ...source, objects: withHooks(objects, source.objects), chartCrds: ofCrds };
     const { planner, planned } = await planWithHelm(target, real, args, options);
-    const done = early.planned.plan?.filter(precedesHelm) ?? [];
+    const done = first.planned.plan?.filter(precedesHelm) ?? [];
     return { text, objects, planner, planned: { ...planned, plan: planned.plan && [...done, ...planned.plan] } };
   };
-  return { args, early, check, settled: async () => {} };
+  // The render reports a chart that cannot be read.
+  const mayStartAtOnce = !options.detail && (await crds?.catch(() => undefined))?.length === 0;
+  return { args, early, mayStartAtOnce, check, settled: () => background };
+}
+
+async function crdsOf({ helm }: Cluster, args: HelmArguments): Promise<Rendered[]> {
+  return args.isOn('skip-crds') ? [] : chartCrds(helm, args);
 }
 
 async function planInPostRenderer(
@@ -115,7 +133,7 @@ async function planInPostRenderer(
   const hooksOfChart = async () => (await chartHooks(cluster, request, deployed)) ?? (await helmDryRun()).objects;
   const others = hidesHooks ? hooksOfChart() : Promise.resolve([]);
   const buildable = servesAll(target, deployed);
-  const crds = request.args.isOn('skip-crds') ? Promise.resolve([]) : chartCrds(cluster.helm, request.args);
+  const crds = crdsOf(cluster, request.args);
   const background = Promise.allSettled([others, buildable, crds]);
 
   const check = async (manifests: Buffer): Promise<CheckedRender> => {

@@ -6,7 +6,7 @@ import { asHelmSees } from '../cluster/history.js';
 import { locate } from '../cluster/observe.js';
 import type { HelmArguments } from '../helm/arguments.js';
 import { type ChartRequest, chartRequest } from '../helm/chart-request.js';
-import { flag } from '../helm/pflag.js';
+import { type Flag, flag } from '../helm/pflag.js';
 import { isAtLeast } from '../helm/program.js';
 import { prepareRelay, startHelm } from '../helm/relay.js';
 import { renderFailure } from '../helm/render.js';
@@ -48,7 +48,7 @@ export async function deploy(
 ): Promise<DeployOutcome> {
   const {
     helm: program,
-    context: { interrupt, progress },
+    context: { interrupt, progress, childOutput, writeStdout },
   } = named.cluster;
   const asked = 'args' in given ? given : await chartRequest(program, given);
   const [target] = await Promise.all([asHelmSees(named), prepareRelay(program)]);
@@ -82,38 +82,47 @@ export async function deploy(
     outcomeOf(target, dryRun, { ...planned, cliArgs: request.cliArgs, helm });
 
   const planning = await planDeploy(target, request, options);
-  let render = planning.early && withApproval(planning.early, false);
-  if (render && !dryRun) announce(target.cluster, render.planned);
-  if (render) render.planned = await render.planner.run(render.planned, render.planned.plan?.filter(precedesHelm));
-  if (render && !goesAhead(render.planned)) return end(render.planned);
-
-  // Nothing is stamped in a dry run, so Helm's own check has to be told to pass, or be shown nothing to object to.
-  const unstamped = dryRun && render?.planned.steps.some(({ state }) => state === 'adoptable');
-  const canTake = isAtLeast(await program.version(), 3, 17);
   let child: ChildProcess | undefined;
   // From here on a signal goes to Helm, which has its own way to stop.
   const commit = () => {
     interrupt.stopping.throwIfAborted();
     interrupt.forward = (signal) => child?.kill(signal);
   };
-  progress(undefined);
-  if (render) commit();
-  const paused = startHelm(program, planning.args.add(...(unstamped && canTake ? [flag('take-ownership')] : [])), {
-    ...request.values,
-    inherit: settings.hidesHelm ? 'stderr' : 'all',
-    // Until we commit, Helm has written nothing, and we put its error in our own words.
-    holdsError: render ? undefined : () => !interrupt.forward,
-    signal: interrupt.stopping,
-    killSignal: 'SIGKILL',
-    onSpawn: (spawned) => {
-      child = spawned;
-    },
-  });
+  // Helm says at once that it installs the release, which must not show if we refuse.
+  const holdsOutput = planning.mayStartAtOnce && (childOutput === 'pipe' || writeStdout !== undefined);
+  const start = (...flags: Flag[]) => {
+    progress(undefined);
+    return startHelm(program, planning.args.add(...flags), {
+      ...request.values,
+      inherit: settings.hidesHelm || holdsOutput ? 'stderr' : 'all',
+      // Until we commit, Helm has written nothing, and we put its error in our own words.
+      holdsError: interrupt.forward ? undefined : () => !interrupt.forward,
+      signal: interrupt.stopping,
+      killSignal: 'SIGKILL',
+      onSpawn: (spawned) => {
+        child = spawned;
+      },
+    });
+  };
+  let paused = holdsOutput ? start() : undefined;
+  let render: CheckedRender | undefined;
 
   try {
+    const early = await planning.early;
+    render = early && withApproval(early, false);
+    if (render && !dryRun) announce(target.cluster, render.planned);
+    if (render) render.planned = await render.planner.run(render.planned, render.planned.plan?.filter(precedesHelm));
+    if (render && !goesAhead(render.planned)) return end(render.planned);
+
+    // Nothing is stamped in a dry run, so Helm's own check has to be told to pass, or be shown nothing to object to.
+    const unstamped = dryRun && render?.planned.steps.some(({ state }) => state === 'adoptable');
+    const canTake = isAtLeast(await program.version(), 3, 17);
+    if (render) commit();
+    paused ??= start(...(unstamped && canTake ? [flag('take-ownership')] : []));
+    const { resume } = paused;
     const manifests = await paused.render;
     if (!manifests) {
-      helm = await paused.resume('');
+      helm = await resume('');
       if (!render) throw renderFailure(program, request.args, helm);
       return end(render.planned);
     }
@@ -129,7 +138,8 @@ export async function deploy(
         hidesUnstamped: Boolean(unstamped && !canTake),
       });
       progress(undefined);
-      helm = await paused.resume(guarded);
+      helm = await resume(guarded);
+      if (holdsOutput) writeStdout?.(helm.stdout);
       interrupt.forward = undefined;
       return helm.code === 0;
     };
@@ -145,7 +155,7 @@ export async function deploy(
     if (!render) throw error;
     return end({ ...render.planned, failure: asFailure(error) });
   } finally {
-    await Promise.all([paused.end(), planning.settled()]);
+    await Promise.all([paused?.end(), planning.settled()]);
     interrupt.forward = undefined;
   }
 }

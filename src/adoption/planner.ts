@@ -35,7 +35,7 @@ import { Overrides } from './overrides.js';
 import { adoptionPlan, writeStages } from './plan.js';
 import { listerFor, type PlannerOptions, type PlannerSource, type Planning, runFacts } from './planning.js';
 import { Predictor } from './predict.js';
-import { predictObject } from './predict-object.js';
+import { predictObject, withWholeWorkloads } from './predict-object.js';
 import { pruneWarnings } from './prune.js';
 import {
   type AdoptionStep,
@@ -103,7 +103,9 @@ export class Planner {
         LOCKED,
       );
       const adopts = steps.some(({ firstWrite }) => firstWrite);
-      steps = await mapLimited(steps, cluster.client.concurrency, (step) => predictObject(planning, step, adopts));
+      steps = await mapLimited(await withWholeWorkloads(cluster, steps), cluster.client.concurrency, (step) =>
+        predictObject(planning, step, adopts),
+      );
       steps = [...(await blockLocked(cluster, steps, ({ replacement }) => replacement, LOCKED)), ...crds];
 
       const [findingsOf, warnings] = await Promise.all([

@@ -1,4 +1,5 @@
 import type { WayThrough } from '../checks/facts.js';
+import type { Cluster } from '../cluster/cluster.js';
 import { dryRun } from '../cluster/dry-run.js';
 import { differences } from '../compare/compare.js';
 import { renamedContainers } from '../compare/containers.js';
@@ -9,6 +10,7 @@ import type { Prediction } from '../compare/prediction.js';
 import { isRejected } from '../compare/prediction.js';
 import { isRollingWorkload, isService, isWorkload } from '../compare/workloads.js';
 import { ApiError, hasCode } from '../kube/api-error.js';
+import { readMany } from '../kube/read-many.js';
 import { isPresent } from '../manifests/observed.js';
 import type { FieldsEntry } from '../model/kubernetes.js';
 import { isSecret } from '../model/kubernetes.js';
@@ -54,6 +56,20 @@ export async function predictObject(planning: Planning, step: AdoptionStep, runA
   else if (exact) predicted = await withExact(planning, predicted);
   predicted = await withStatefulSetWork(planning, predicted);
   return withPrediction({ ...predicted, way: await findWayThrough(planning, predicted, exact) });
+}
+
+/** The prediction needs each adopted workload and Service whole, and one list is quicker than many reads. */
+export async function withWholeWorkloads({ client }: Cluster, steps: AdoptionStep[]): Promise<AdoptionStep[]> {
+  const wanted = steps.filter(
+    (step) => step.firstWrite && step.state === 'adoptable' && !step.whole && (isWorkload(step) || isService(step)),
+  );
+  const found = await readMany(client, wanted, 'whole');
+  return steps.map((step) => {
+    const live = found.get(step);
+    return live && live.metadata.resourceVersion === step.live?.metadata.resourceVersion
+      ? { ...step, live, whole: true }
+      : step;
+  });
 }
 
 /** The bare command knows no manifest. It finishes for an object that it has stamped and that Helm has not yet written. */

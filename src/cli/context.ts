@@ -44,6 +44,7 @@ export function processContext(say = (line: string) => terminal.err(line)): RunC
     },
     childOutput: 'inherit',
     writeStderr: (bytes) => terminal.raw(bytes, process.stderr),
+    writeStdout: process.stdout.isTTY ? undefined : (bytes) => terminal.raw(bytes),
     interrupt,
     progress: (text) => terminal.progress(text),
     inform: say,

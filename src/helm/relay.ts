@@ -14,6 +14,8 @@ const PLUGIN = 'kubectl-adopt-relay';
 
 /** Asks Helm what `runHelmThrough` will need, so that this can overlap with other work. */
 export async function prepareRelay(helm: Helm): Promise<void> {
+  // Only Helm 4 needs the folders, but asking after the version is known would take twice as long.
+  helm.pluginFolders().catch(() => {});
   if ((await helm.version()).major >= 4) await helm.pluginFolders();
 }
 
@@ -95,8 +97,11 @@ export function startHelm(helm: Helm, args: HelmArguments, options: HelmOptions)
     relay.emit('answer', manifests);
     return finished;
   };
+  const render = Promise.race([rendered, finished.then(() => undefined)]);
+  // A caller that is refused meanwhile never asks for the render.
+  render.catch(() => {});
   return {
-    render: Promise.race([rendered, finished.then(() => undefined)]),
+    render,
     resume: answerWith,
     end: () => answerWith().catch(() => undefined),
   };

@@ -30,6 +30,7 @@ export async function runPlan(cluster: Cluster, plan: Plan, hooks: RunHooks = {}
   await runAll(writer, plan, hooks).catch((error: unknown) => {
     execution.failure ??= asFailure(error);
   });
+  await writer.settled();
   return execution;
 }
 

@@ -48,7 +48,14 @@ export class Writer {
   /** For each object that we wrote: the versions that our own writes replaced, and the object now. */
   private readonly ours = new Map<string, { replaced: Set<string | undefined>; live: LiveObject }>();
 
+  private readonly events: Promise<void>[] = [];
+
   constructor(readonly cluster: Cluster) {}
+
+  /** Resolves when no Event is still on its way. */
+  async settled(): Promise<void> {
+    await Promise.all(this.events);
+  }
 
   /** The object as our last write left it, if this run has written it. */
   lastWritten(ref: ObjectRef): LiveObject | undefined {
@@ -68,7 +75,8 @@ export class Writer {
         context.progress(`Writing ${++finished} of ${stage.actions.length}`);
       });
     } finally {
-      await this.announce(stage);
+      // Nothing depends on an Event, so the plan goes on meanwhile.
+      this.events.push(this.announce(stage));
     }
   }
 

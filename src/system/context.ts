@@ -23,6 +23,8 @@ export interface RunContext {
   childOutput: 'inherit' | 'pipe';
   /** For a child's stderr that we read on its way. */
   writeStderr?: (bytes: Buffer) => void;
+  /** For a child's stdout that we held back. It is unset on a terminal, where Helm's output has colours. */
+  writeStdout?: ((bytes: Buffer) => void) | undefined;
   interrupt: Interrupt;
   /** What is going on; undefined when nothing is. */
   progress(text: string | undefined): void;
