@@ -14,7 +14,7 @@ const COMMAND_IN_TEXT = new RegExp(
 const MARK = /^ *(?:[-+~=!*?] |\d+\. )?/;
 const GAP = 2;
 const INSET = 4;
-/** With less room than this, a table's last column reads better under its row. */
+/** With less room than this, or with more than two lines, a table's last column reads better under its row. */
 const LEAST_FOR_TEXT = 36;
 const NO_BREAK = '\u00a0';
 
@@ -26,7 +26,7 @@ interface Row {
 }
 
 /** For each line of the text, the lines that stand for it. */
-export function fit(text: string, width: number): string[][] {
+export function fitToWidth(text: string, width: number): string[][] {
   return blocksOf(text.split('\n').map(rowOf)).flatMap((rows) => {
     if (rows.every(({ line }) => line.length <= width)) return rows.map(({ line }) => [line]);
     return rows[0].starts.length > 0 ? fitTable(rows, width) : [fitLine(rows[0].line, width)];
@@ -35,7 +35,9 @@ export function fit(text: string, width: number): string[][] {
 
 function rowOf(line: string): Row {
   // The spaces inside a quoted value part no cells.
-  const bare = COMMAND_LINE.test(line) ? '' : line.replace(/"(?:[^"\\]|\\.)*"/g, (quoted) => '"'.repeat(quoted.length));
+  const bare = COMMAND_LINE.test(line)
+    ? ''
+    : line.replace(/"(?:[^"\\]|\\.)*"|(?<= )'[^']*'/g, (quoted) => '"'.repeat(quoted.length));
   const starts = [...bare.matchAll(/(?<=\S) {2,}(?=\S)/g)].map((gap) => gap.index + gap[0].length);
   return { line, indent: line.search(/\S|$/), starts };
 }
@@ -90,7 +92,8 @@ function fitTable(rows: [Row, ...Row[]], width: number): string[][] {
   const natural = widest((cell) => cell.length);
   const words = widest((cell) => Math.max(...cell.split(' ').map(({ length }) => length)));
   const last = edges.length - 1;
-  const least = words.with(last, Math.min(natural[last] ?? 0, LEAST_FOR_TEXT));
+  const text = natural[last] ?? 0;
+  const least = words.with(last, Math.min(text, Math.max(LEAST_FOR_TEXT, Math.ceil(text / 2))));
   const roomFor = (amount: number) => width - indent - GAP * (amount - 1);
   const isBeside = sum(least) <= roomFor(edges.length);
   const shown = isBeside ? edges.length : last;

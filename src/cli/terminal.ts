@@ -27,7 +27,7 @@ class Terminal {
   private spinning: Ora | undefined;
   private readonly writes: Promise<void>[] = [];
   private activity: string | undefined;
-  private fit: typeof import('./fit.js').fit | undefined;
+  private fit: typeof import('./fit.js').fitToWidth | undefined;
 
   constructor() {
     // Each write's callback gets the error too.
@@ -36,7 +36,7 @@ class Terminal {
 
   /** Loads the layout, which a run without a terminal need not pay for. */
   async prepare(): Promise<void> {
-    if (process.stdout.columns || process.stderr.columns) ({ fit: this.fit } = await import('./fit.js'));
+    if (process.stdout.columns || process.stderr.columns) ({ fitToWidth: this.fit } = await import('./fit.js'));
   }
 
   /** Shows what is going on, on a terminal only; undefined clears it. */

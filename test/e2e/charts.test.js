@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { expect } from 'chai';
+import { generateKey } from 'openpgp';
 import { exits, ok } from '../support/exec.js';
 import { configMap, crd, installCrd, widget } from '../support/objects.js';
 import { serve } from '../support/proxy.js';
@@ -11,8 +12,8 @@ const named = (expression) => `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  nam
 const names = ({ report }) => report.objects.map(({ name }) => name);
 
 /** Serves one packaged chart both as a repository and as an OCI registry. */
-async function chartServer(user, chart) {
-  await ok(user.helm(['package', chart, '-d', 'packages']));
+async function chartServer(user, chart, { signing = [], onRequest } = {}) {
+  await ok(user.helm(['package', chart, '-d', 'packages', ...signing]));
   const archive = readFileSync(user.path('packages', 'app-1.0.0.tgz'));
   const config = Buffer.from(JSON.stringify({ apiVersion: 'v2', name: 'app', version: '1.0.0' }));
   const describe = (mediaType, bytes) => ({
@@ -29,17 +30,19 @@ async function chartServer(user, chart) {
   const index = Buffer.from(
     toYaml({
       apiVersion: 'v1',
-      entries: { app: [{ apiVersion: 'v2', name: 'app', version: '1.0.0', urls: ['app.tgz'] }] },
+      entries: { app: [{ apiVersion: 'v2', name: 'app', version: '1.0.0', urls: ['app-1.0.0.tgz'] }] },
     }),
   );
   const files = {
     'index.yaml': index,
-    'app.tgz': archive,
+    'app-1.0.0.tgz': archive,
+    ...(signing.length > 0 && { 'app-1.0.0.tgz.prov': readFileSync(user.path('packages', 'app-1.0.0.tgz.prov')) }),
     [layers[0].digest]: config,
     [layers[1].digest]: archive,
     list: Buffer.from('{"tags":["1.0.0"]}'),
   };
   const server = createServer(({ url }, response) => {
+    onRequest?.(url, files);
     const body = url.includes('/manifests/') ? manifest : (files[url.split('/').at(-1)] ?? Buffer.from('{}'));
     const type = body === manifest ? mediaType : 'application/octet-stream';
     response
@@ -119,6 +122,45 @@ for (const helm of HELMS) {
       expect(
         (await exits(2, user.adopt(['web', 'app', '--repo', `http://${host}`, '--version', '9.9.9']))).stderr,
       ).to.include('9.9.9');
+    });
+
+    it('fetches a remote chart once, and deploys it only if its signature holds', async () => {
+      const user = await scenario({ helm });
+      await user.apply(configMap('a'));
+      const key = await generateKey({ type: 'rsa', rsaBits: 2048, userIDs: [{ name: 'test' }], format: 'binary' });
+      const signing = ['--sign', '--key=test', `--keyring=${user.write('secring', key.privateKey)}`];
+      let [fetches, tampers] = [0, true];
+      const onRequest = (url, files) => {
+        if (!url.endsWith('.tgz')) return;
+        fetches++;
+        files.signed ??= files['app-1.0.0.tgz'];
+        files['app-1.0.0.tgz'] = tampers ? Buffer.concat([files.signed, Buffer.alloc(1)]) : files.signed;
+      };
+      const host = await chartServer(user, user.chart(configMap('a', {}, { key: 'chart' })), { signing, onRequest });
+      const source = [
+        'web',
+        'app',
+        '--repo',
+        `http://${host}`,
+        '--verify',
+        '--keyring',
+        user.write('pubring', key.publicKey),
+      ];
+      const audit = user.audit();
+      expect((await exits(2, user.adopt(['install', ...source]))).stderr).to.include('sha256 sum does not match');
+      expect(audit.everyWrite()).to.eql([]);
+
+      tampers = false;
+      for (const [code, ...verb] of [
+        [4, 'diff'],
+        [0, 'upgrade', '--install'],
+        [0, 'upgrade'],
+      ]) {
+        fetches = 0;
+        await exits(code, user.adopt([...verb, ...source]));
+        expect(fetches, verb.join(' ')).to.equal(1);
+      }
+      expect((await user.get('configmap/a')).data).to.eql({ key: 'chart' });
     });
 
     it('counts resources as absent when their CRD is in crds/ or among the templates', async () => {

@@ -33,7 +33,7 @@ describe('disown', () => {
       const audit = user.audit();
       for (const name of ['cm/nothing', 'nonsense']) await exits(2, user.adopt(['disown', 'web', 'cm/adopted', name]));
       expect((await ok(user.report(['disown', 'web', '--dry-run']))).report.summary.disownable).to.equal(5);
-      expect([audit.everyWrite(), existsSync(user.path('web-history.yaml'))]).to.eql([[], false]);
+      expect([audit.everyWrite(), existsSync(user.path('.local'))]).to.eql([[], false]);
 
       const some = ['disown', 'web', 'cm/adopted', `Deployment/${user.namespace}/api`];
       expect((await ok(user.report([...some, '--reason', 'to Argo']))).report).to.deep.include({ revisions: [2, 1] });
@@ -50,7 +50,10 @@ describe('disown', () => {
 
       const before = await records(user, 'web');
       const { report, stderr } = await ok(user.report(['disown', 'web']));
-      expect([report.backup, statSync(report.backup).mode & 0o777]).to.eql([user.path('web-history-2.yaml'), 0o600]);
+      expect(report.backup)
+        .to.include(user.path('.local/state/kubectl-adopt/'))
+        .and.match(/-2\.yaml$/);
+      expect([statSync(report.backup).mode & 0o777, existsSync(user.path('web-history.yaml'))]).to.eql([0o600, false]);
       expect([await releases(user), await records(user, 'web')]).to.eql([[], []]);
       expectFree(await liveMap(user, 'stays'));
       for (const name of ['charts', 'former']) expectFree(await liveMap(user, name), [KEEP]);

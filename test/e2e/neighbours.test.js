@@ -41,9 +41,16 @@ describe("kubectl's pruning", () => {
     expect((await prune('--dry-run=server')).stdout).to.include('configmap/adopted pruned');
 
     const [, remedy] = /--prune.*`(kubectl annotate .*?)`/s.exec(stderr);
-    await ok(user.run('sh', ['-c', remedy.replace('TYPE/NAME', 'configmap/adopted')]));
+    await ok(user.run('sh', ['-c', remedy]));
     await prune();
     expect(await user.uids(adopted)).to.eql(uids);
+  });
+
+  it('is not warned of when kubectl applies nothing else with the label', async () => {
+    const user = await scenario();
+    await user.apply([adopted, other, configMap('stranger', { labels: { app: 'blog' } })]);
+    const { stderr } = await ok(user.adopt(['install', 'web', user.chart([adopted, other]), '--strict']));
+    expect(stderr).not.to.include('prune');
   });
 });
 

@@ -27,7 +27,10 @@ describe('output for review', () => {
     const passes = await ok(user.adopt(['install', 'web', chart, '--dry-run', '--skip', 'secret/s', '-o', 'markdown']));
     expect(passes.stdout)
       .to.match(/^### Ready \(1 to adopt, 1 to update\)/)
+      .and.include(`| adoptable | ConfigMap/${user.namespace}/a |`)
       .and.not.include('MANIFEST');
+    const verified = await exits(4, user.adopt(['verify', 'web', chart, '-o', 'markdown']));
+    expect(verified.stdout).to.match(/^### Failed: 2 of 2 objects.*\| failed \| Secret\//s);
     await exits(2, user.adopt(['install', 'web', chart, '-o', 'markdown']));
     expect((await user.get('configmap/a')).metadata).not.to.have.property('labels');
   });

@@ -1,18 +1,33 @@
 import { closeSync, constants, openSync, readFileSync, statSync, writeSync } from 'node:fs';
 import type { Caller } from '../../helm/caller.js';
 
+const stderrOf = ({ pid }: Caller) => (process.platform === 'linux' ? `/proc/${pid}/fd/2` : '/dev/tty');
+const APPEND = constants.O_WRONLY | constants.O_APPEND | constants.O_NONBLOCK | constants.O_NOCTTY;
+
 /** Neither Helm shows the stderr of a post-renderer that succeeds, so write to Helm's own where that is possible. */
-export function writeToParentStderr({ pid }: Caller, text: string): void {
+export function writeToParentStderr(caller: Caller, text: string): void {
   try {
-    const path = process.platform === 'linux' ? `/proc/${pid}/fd/2` : '/dev/tty';
     // Unless Helm appends too, its next write would land on top of ours.
-    if (statSync(path).isFile() && !appends(pid)) return;
-    const descriptor = openSync(path, constants.O_WRONLY | constants.O_APPEND | constants.O_NONBLOCK);
+    if (statSync(stderrOf(caller)).isFile() && !appends(caller.pid)) return;
+    const descriptor = openSync(stderrOf(caller), APPEND);
     writeSync(descriptor, text);
     closeSync(descriptor);
   } catch {
     // A socket, or no terminal: --report still has it all.
   }
+}
+
+/** Our own streams are Helm's pipes, so the width comes from the terminal that Helm writes to, if it has one. */
+export async function fittedToParent(caller: Caller | undefined, text: string): Promise<string> {
+  const width = caller && (await columnsOf(stderrOf(caller)).catch(() => undefined));
+  return width ? (await import('../fit.js')).fitToWidth(text, width).flat().join('\n') : text;
+}
+
+async function columnsOf(path: string): Promise<number | undefined> {
+  if (!statSync(path).isCharacterDevice()) return undefined;
+  const stream = new (await import('node:tty')).WriteStream(openSync(path, APPEND));
+  stream.destroy();
+  return stream.columns;
 }
 
 function appends(pid: number): boolean {

@@ -21,7 +21,7 @@ import { describeFailure, processContext } from '../context.js';
 import { messagesOf, type OutputFlags, withReport } from '../present.js';
 import { printable, terminal } from '../terminal.js';
 import { readRender } from './input.js';
-import { writeToParentStderr } from './messages.js';
+import { fittedToParent, writeToParentStderr } from './messages.js';
 
 interface Call {
   flags: ExplicitArguments & ConnectionOptions & Pick<OutputFlags, 'report'>;
@@ -44,7 +44,8 @@ export async function runPostRenderer(caller: Caller | undefined, read: () => Pr
     const text = printable(briefView(report, said));
     if (failure) return stop(caller, text, failure.exit);
     if (report.cluster) terminal.err(text);
-    if (caller && (said || report.summary.adopted)) writeToParentStderr(caller, `${text}\n`);
+    if (caller && (said || report.summary.adopted))
+      writeToParentStderr(caller, `${await fittedToParent(caller, text)}\n`);
     terminal.raw(neverBlank(manifests));
     return Exit.done;
   } catch (error) {
@@ -116,7 +117,8 @@ function kubeconfigDefaults(flags: ConnectionFlags): ConnectionFlags {
   };
 }
 
-function stop(caller: Caller | undefined, text: string, exit: ExitCode): ExitCode {
+async function stop(caller: Caller | undefined, message: string, exit: ExitCode): Promise<ExitCode> {
+  const text = await fittedToParent(caller, message);
   terminal.err(text);
   if (callerMajor(caller, process.env) !== 4) return exit;
   terminal.raw(helm4AbortDocument(text));
