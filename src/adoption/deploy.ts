@@ -48,7 +48,7 @@ export async function deploy(
 ): Promise<DeployOutcome> {
   const {
     helm: program,
-    context: { interrupt, progress, childOutput, writeStdout },
+    context: { interrupt, progress, writeStdout },
   } = named.cluster;
   const asked = 'args' in given ? given : await chartRequest(program, given);
   const [target] = await Promise.all([asHelmSees(named), prepareRelay(program)]);
@@ -89,12 +89,13 @@ export async function deploy(
     interrupt.forward = (signal) => child?.kill(signal);
   };
   // Helm says at once that it installs the release, which must not show if we refuse.
-  const holdsOutput = planning.mayStartAtOnce && (childOutput === 'pipe' || writeStdout !== undefined);
+  const showsHelm = program.context.childOutput === 'inherit' && !settings.hidesHelm;
+  const holdsOutput = planning.mayStartAtOnce && (!showsHelm || writeStdout !== undefined);
   const start = (...flags: Flag[]) => {
     progress(undefined);
     return startHelm(program, planning.args.add(...flags), {
       ...request.values,
-      inherit: settings.hidesHelm || holdsOutput ? 'stderr' : 'all',
+      inherit: showsHelm && !holdsOutput ? 'all' : 'stderr',
       // Until we commit, Helm has written nothing, and we put its error in our own words.
       holdsError: interrupt.forward ? undefined : () => !interrupt.forward,
       signal: interrupt.stopping,
@@ -139,7 +140,7 @@ export async function deploy(
       });
       progress(undefined);
       helm = await resume(guarded);
-      if (holdsOutput) writeStdout?.(helm.stdout);
+      if (showsHelm && holdsOutput) writeStdout?.(helm.stdout);
       interrupt.forward = undefined;
       return helm.code === 0;
     };

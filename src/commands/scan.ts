@@ -1,8 +1,9 @@
 import { Flags } from '@oclif/core';
-import { AdoptCommand } from '../cli/base.js';
+import { AdoptCommand, type Invocation } from '../cli/base.js';
 import { connectionFlags, outputFlags } from '../cli/flags.js';
 import { flagsOf } from '../cli/option-flags.js';
 import { scanOptions } from '../features/scan/options.js';
+import type { OptionsSchema } from '../task/schema.js';
 
 export default class Scan extends AdoptCommand {
   static override group = 'SEE WHAT IS THERE';
@@ -21,6 +22,13 @@ export default class Scan extends AdoptCommand {
     ...connectionFlags,
     namespace: Flags.string({ char: 'n', summary: "The namespace to scan (default: the context's)" }),
   };
+
+  /** The page is arranged by app, and labels alone would leave many objects without one. */
+  protected override async invocation(schema: OptionsSchema): Promise<Invocation> {
+    const { flags, options } = await super.invocation(schema);
+    const showsApps = flags.output === 'html' && (options.selector ?? options.release) === undefined;
+    return { flags, options: showsApps ? { ...options, apps: true } : options };
+  }
 
   async run() {
     return this.runTask((await import('../features/scan/run.js')).scanTask);

@@ -40,10 +40,10 @@ function rankOf(object: ChangedObject): number {
 }
 
 function stepItem(operation: ReportedOperation): Content {
-  const say = ({ type, summary, objects, file }: ReportedOperation) => [
-    summary,
-    type !== 'helm' && html` <span class="dim">${file ?? someNames(uniqueByKey(objects))}</span>`,
-  ];
+  const say = ({ type, summary, objects, file }: ReportedOperation) => {
+    const subject = type !== 'helm' && (file ?? someNames(uniqueByKey(objects)));
+    return [summary, subject && html`: <span class="dim">${subject}</span>`];
+  };
   const also = [
     ...(operation.meanwhile ?? []).map((then) => html`<li>meanwhile, ${say(then)}</li>`),
     ...(operation.onFailure ?? []).map((then) => html`<li>if Helm fails, ${say(then)}</li>`),

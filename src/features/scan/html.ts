@@ -54,7 +54,7 @@ function verdictOf({ problems = [], summary: { unmanaged }, error }: ScanReport)
   return unmanaged > 0 ? { tone: 'warn', text: unowned } : { tone: 'good', text: 'Nothing needs attention' };
 }
 
-/** With --apps an object's app comes from what refers to what, and otherwise from its labels. */
+/** An object's app comes from what refers to what. Where only some objects were read, it comes from the labels. */
 function appsOf({ apps = [] }: ScanReport) {
   const found = new Map(apps.flatMap((app) => app.objects.map((object) => [keyOf(object), app] as const)));
   const nameOf = (object: ScanObject) => found.get(keyOf(object))?.name ?? object.app;

@@ -50,10 +50,17 @@ export const disownTask: Task<typeof disownOptions, DisownReport> = {
   views: TABLE_VIEWS,
 };
 
-/** The name tells clusters apart, so that a backup from one does not pass for a finished run on another. */
+/**
+ * The name tells clusters apart, so that a backup from one does not pass for a finished run on another. It goes by the
+ * context where there is one, because a tunnel gives the same server a new address each time.
+ */
 function usualBackup({ cluster, release }: TargetRelease): string {
-  const server = createHash('sha256').update(cluster.ref.server).digest('hex').slice(0, 8);
-  return inStateFolder(`${release.namespace}.${release.name}-disowned-${server}.yaml`, cluster.context.env);
+  const { context, server } = cluster.ref;
+  const hash = createHash('sha256')
+    .update(context ?? server)
+    .digest('hex')
+    .slice(0, 8);
+  return inStateFolder(`${release.namespace}.${release.name}-disowned-${hash}.yaml`, cluster.context.env);
 }
 
 /** The history goes first: an object that has lost its guard must be one that Helm no longer knows. */
