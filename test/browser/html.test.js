@@ -91,11 +91,12 @@ describe('-o html in a browser', () => {
   it('shows who owns what by namespace and app, and filters 10,000 objects', async () => {
     const user = await scenario();
     await user.apply([deployment('web'), service('web'), configMap('lost', helmMarks(HOSTILE, user.namespace))]);
-    const small = await open(user, (await ok(user.adopt(['scan', '--apps', '-o', 'html']))).stdout);
+    const small = await open(user, (await ok(user.adopt(['scan', '-o', 'html']))).stdout);
     expect(await small.visible())
       .to.match(/^1 problem needs attention.*web 2 unmanaged.*Deployment\/web/s)
       .and.include(HOSTILE);
     expect(small.troubles).to.eql([]);
+    expect((await ok(user.adopt(['scan', '-l', 'app=none', '-o', 'html']))).stdout).not.to.include('Deployment/web');
 
     const { report } = await user.report(['scan']);
     const objects = Array.from({ length: 10_000 }, (_, index) => ({

@@ -44,7 +44,7 @@ function onFirst(wanted, action) {
 
 describe('faults', () => {
   for (const [name, inject] of Object.entries(FAULTS)) {
-    it(`gets through a passing ${name} in every phase`, async () => {
+    it(`gets through a passing ${name} in every phase${name === 'hang' ? ' @slow' : ''}`, async () => {
       const { user, args, owners } = await estate();
       const seen = new Set();
       const { env } = await faultProxy(
@@ -62,7 +62,7 @@ describe('faults', () => {
     401: ({ status }) => status(401),
     'HTML 404': ({ html }) => html(404),
   })) {
-    it(`gives up on a lasting ${name} in any phase, with a true report, and a rerun converges`, async () => {
+    it(`gives up on a lasting ${name} in any phase, with a true report, and a rerun converges${name === 'hang' ? ' @slow' : ''}`, async () => {
       const { user, args, owners } = await estate();
       // Where a list is not to be had, single reads do the work; identity and Events never stop a plain adoption.
       const phases = PHASES.filter((phase) => !['identity', 'event', name === 'HTML 404' && 'list'].includes(phase));

@@ -115,7 +115,7 @@ describe('the handover from another manager', () => {
     await ok(deploy(user, chart, '--strict'));
   });
 
-  it('finds an Application in any namespace, and says when it may not read it', async () => {
+  it('finds an Application in any namespace, and says when it may not read it @slow', async () => {
     const user = await scenario();
     const name = `app-${user.namespace}`;
     const apply = await imitate(user, 'argoproj.io', 'Application', 'applications');

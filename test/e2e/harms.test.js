@@ -171,7 +171,7 @@ for (const helm of HELMS) {
       expect(objects.db.reason).to.include('"billing"');
     });
 
-    it('says what a dropped Namespace, CRD or claim takes along, and refuses where that was adopted', async () => {
+    it('says what a dropped Namespace, CRD or claim takes along, and refuses where that was adopted @slow', async () => {
       const user = await scenario({ helm });
       const [space, group] = [`${user.namespace}-own`, `${user.namespace}.test`];
       const claim = {

@@ -33,7 +33,7 @@ async function adopted(user, objects) {
 
 describe('lock', () => {
   for (const helm of HELMS) {
-    it(`holds against everyone and hinders no upgrade, by docs/lock.md, Helm ${helm}`, async () => {
+    it(`holds against everyone and hinders no upgrade, by docs/lock.md, Helm ${helm} @slow`, async () => {
       const user = await scenario({ helm });
       await installCrd(user);
       const objects = [configMap('data'), secret('password'), widget('custom')];

@@ -110,7 +110,7 @@ describe('--plan', () => {
       expect(readFileSync(user.path('plan.json'), 'utf8')).not.to.match(/hunter2|aHVudGVy/);
     });
 
-    it(`refuses before any write, and says what differs: Helm ${helm}`, async () => {
+    it(`refuses before any write, and says what differs: Helm ${helm} @slow`, async () => {
       const user = await scenario({ helm });
       await user.apply([deployment('web'), secret('db')]);
       const chart = user.chart(objects());

@@ -157,10 +157,10 @@ describe('--recreate of a workload', () => {
     await app.expectTidy();
   });
 
-  it('passes docs/findings.md', async () => {
+  it('passes docs/refusals.md', async () => {
     const api = (container) => deployment('api', { replicas: 0, container });
     const { user, app } = await runningApp(4, [secret('db'), api({ env: LIVE_ONLY }), workload('Deployment')]);
-    const blocks = [...readFileSync(join(ROOT, 'docs', 'findings.md'), 'utf8').matchAll(/```sh\n(.*?)```/gs)];
+    const blocks = [...readFileSync(join(ROOT, 'docs', 'refusals.md'), 'utf8').matchAll(/```sh\n(.*?)```/gs)];
     expect(blocks).to.have.length(3);
     for (const [index, [, block]] of blocks.entries()) {
       const chart = user.chart([

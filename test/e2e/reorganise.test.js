@@ -25,7 +25,7 @@ describe('reorganising, with controllers running', () => {
   after(() => cluster.stop());
 
   for (const helm of HELMS) {
-    it(`refuses to rename a stock chart before any write, and prints a command that keeps its pods, Helm ${helm}`, async () => {
+    it(`refuses to rename a stock chart before any write, and prints a command that keeps its pods, Helm ${helm} @slow`, async () => {
       const user = await scenario({ helm, cluster });
       await ok(user.helm(['create', 'shop']));
       await ok(user.helm(['install', 'old', './shop', '--set', 'replicaCount=3']));

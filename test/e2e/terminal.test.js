@@ -24,7 +24,7 @@ describe('the terminal', () => {
       .and.not.include('Rendering');
   });
 
-  it('gets no line that is wider than itself but a command, and all the words of the piped output', async () => {
+  it('gets no line that is wider than itself but a command, and all the words of the piped output @slow', async () => {
     const user = await scenario();
     const name = 'a-service-with-a-name-that-is-as-long-as-real-ones';
     const app = (container) => deployment(name, { container });

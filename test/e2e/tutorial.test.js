@@ -20,7 +20,7 @@ function asOnThePage(output, user) {
 }
 
 describe('the tutorial', () => {
-  it('has the real output of each of its commands', async () => {
+  it('has the real output of each of its commands @slow', async () => {
     const cluster = await (await Cluster.start({ audit: false, stock: false })).runPods();
     afterTest(() => cluster.stop());
     const user = await scenario({ cluster, helm: 4 });
