@@ -3,7 +3,7 @@ import { parse } from 'yaml';
 import { exits, ok, until } from '../support/exec.js';
 import { configMap, secret } from '../support/objects.js';
 import { scenario } from '../support/scenario.js';
-import { tool } from '../support/tools.js';
+import { pathFrom, tool } from '../support/tools.js';
 import {
   adoptedRelease,
   app,
@@ -17,7 +17,6 @@ import {
   loopback,
   paste,
   pasteSuspend,
-  pathFrom,
   recipe,
   stepsLike,
   withManager,

@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import { parse } from 'yaml';
 import { exits, ok, until } from '../support/exec.js';
 import { scenario } from '../support/scenario.js';
+import { pathFrom } from '../support/tools.js';
 import {
   adoptedRelease,
   app,
@@ -15,7 +16,6 @@ import {
   loopback,
   paste,
   pasteSuspend,
-  pathFrom,
   recipe,
   stepsLike,
   withManager,

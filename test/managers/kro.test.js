@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import { exits, ok, until } from '../support/exec.js';
 import { scenario } from '../support/scenario.js';
+import { pathFrom } from '../support/tools.js';
 import {
   app,
   BYSTANDER,
@@ -10,7 +11,6 @@ import {
   loopback,
   paste,
   pasteSuspend,
-  pathFrom,
   stepsLike,
   withManager,
 } from './support.js';

@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { existsSync, mkdirSync, openSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { delimiter, dirname, resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
@@ -12,16 +12,7 @@ import { configMap, deployment, service } from '../support/objects.js';
 import { serve } from '../support/proxy.js';
 import { scenario, toYaml } from '../support/scenario.js';
 import { uidsOf } from '../support/serving.js';
-import { tool } from '../support/tools.js';
-
-/** The path in this variable. These programs are not ours to install. */
-export function pathFrom(variable) {
-  const path = process.env[variable];
-  if (path && existsSync(path)) return resolve(path);
-  throw new Error(
-    `${variable} ${path ? `names ${path}, which does not exist` : 'is not set'}. docs/development.md says what these tests need.`,
-  );
-}
+import { pathFrom, tool } from '../support/tools.js';
 
 export const loopback = async () => `127.0.0.1:${(await freePorts(1))[0]}`;
 

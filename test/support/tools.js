@@ -68,3 +68,12 @@ export function helmHas(major, minor) {
   const { stdout } = spawnSync(tool(`helm${major}`), ['version', '--short'], { encoding: 'utf8' });
   return major > 3 || Number(/^v3\.(\d+)/.exec(stdout)[1]) >= minor;
 }
+
+/** The path in this variable, for a program that is not ours to install. */
+export function pathFrom(variable) {
+  const path = env[variable];
+  if (path && existsSync(path)) return resolve(path);
+  throw new Error(
+    `${variable} ${path ? `names ${path}, which does not exist` : 'is not set'}. docs/development.md says what is needed.`,
+  );
+}

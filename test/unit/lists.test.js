@@ -13,10 +13,16 @@ const declaring = (folder, type) =>
   );
 
 describe('each check', () => {
-  it('has a file of its name, a line in the list, and a row of the manual with its default', () => {
+  it('has a file of its name, a line in the list, and an entry in the manual with its default', () => {
     expect(declaring('checks', 'Check')).to.have.members(CHECKS.map(({ code }) => `${code}.ts`));
-    for (const { code, severity } of CHECKS)
-      expect(read('docs', 'findings.md')).to.match(new RegExp(`^\\| \`${code}\` .*\\| ${severity}\\b`, 'm'));
+    const page = read('docs', 'findings.md');
+    for (const { code, severity } of CHECKS) {
+      const entry = page.split('\n## ').find((section) => section.startsWith(`${code}\n`));
+      expect(entry, code).to.match(
+        new RegExp(`Default: ${severity}\\b.*What happened.*Why it matters.*What to do`, 's'),
+      );
+      expect(page).to.include(`(#${code})`);
+    }
   });
 });
 
