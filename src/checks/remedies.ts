@@ -1,7 +1,7 @@
 import { groupBy, unique } from '../model/collections.js';
 import { nameOf } from '../model/kubernetes.js';
 import type { Wording } from '../model/wording.js';
-import type { Refused } from './check.js';
+import type { Advice, Refused } from './check.js';
 import { checkOf, type Finding, refuses } from './findings.js';
 
 /** Beyond this many objects, one flag for all of them is easier to paste and to review. */
@@ -28,7 +28,7 @@ export function remediesFor(
         .map(({ text }) => text),
     ].join(),
   );
-  return groups.map((same) => {
+  const adviceOfGroups = groups.map((same) => {
     const [{ found }] = same;
     const { code, remedy, allowWhen } = checkOf(found);
     const refused = refusedOf(unique(same.map(({ step }) => step)));
@@ -37,6 +37,20 @@ export function remediesFor(
     if (found.refusedBy) advice.unshift({ text: `This is refused because of ${found.refusedBy}.` });
     if (found.refusedBy || !advice.some(({ harmless }) => harmless))
       advice.push({ text: `To go on all the same${allowWhen ? `, ${allowWhen}` : ''}, add:`, paste: [allow] });
-    return advice.flatMap(({ text, paste = [] }) => [text, ...paste.map((line) => `  ${line}`)]).join('\n');
+    return advice;
   });
+  // Two findings often have the same way through, and it is said once.
+  const said = new Set<string>();
+  const isNew = ({ paste }: Advice) => {
+    if (!paste) return true;
+    if (said.has(paste.join())) return false;
+    said.add(paste.join());
+    return true;
+  };
+  return adviceOfGroups
+    .map((advice) =>
+      advice.filter(isNew).flatMap(({ text, paste = [] }) => [text, ...paste.map((line) => `  ${line}`)]),
+    )
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join('\n'));
 }

@@ -119,7 +119,10 @@ describe('--recreate of a workload', () => {
       const container = { name: 'server', image: 'nginx:1', ports: [{ name: 'http', containerPort: 80 }] };
       const { user, app } = await runningApp(helm, [workload('Deployment', { container }), service('web')]);
       await ok(user.helm(['create', 'web']));
-      await ok(deploy(user, './web', ...remedyFlags(await exits(3, deploy(user, './web')))));
+      const refusal = await exits(3, deploy(user, './web'));
+      const pasted = refusal.stderr.match(/^ {2}(?:--|kubectl ).*/gm);
+      expect(pasted).to.eql([...new Set(pasted)]);
+      await ok(deploy(user, './web', ...remedyFlags(refusal)));
       await app.serves('nginx:1.16.0');
       expect(app.fewestEndpoints).to.be.above(0);
     }),
