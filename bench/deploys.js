@@ -3,7 +3,7 @@ import { deployment, service } from '../test/support/objects.js';
 import { HELMS, scenario } from '../test/support/scenario.js';
 import { configMaps, createApplied, RELEASE, says, secrets, times } from './objects.js';
 
-const ROUNDS = { routine: 11, first: 7, far: 2 };
+const ROUNDS = { routine: 31, first: 7, far: 2 };
 const FAR_AWAY_MS = 40;
 /** Helm keeps ten revisions, and reads them all. */
 const FULL_HISTORY = 10;
