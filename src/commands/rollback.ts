@@ -18,7 +18,15 @@ export default class Rollback extends HelmCommand {
     '<%= config.bin %> rollback web 3 -n shop --wait',
   ];
   static override flags = { ...flagsOf(rollbackOptions), ...outputFlags('markdown', 'html'), ...helmConnectionFlags };
-  static override helmFlags = { ...applyMethodFlags, 'dry-run': Flags.boolean() };
+  static override helmFlags = {
+    ...applyMethodFlags,
+    'dry-run': Flags.boolean(),
+    'no-hooks': Flags.boolean(),
+    'kube-insecure-skip-tls-verify': Flags.boolean(),
+    'registry-config': Flags.string(),
+    'repository-cache': Flags.string(),
+    'repository-config': Flags.string(),
+  };
   protected verb = 'rollback';
 
   static override fits([release, revision = '0', extra]: string[]): boolean {

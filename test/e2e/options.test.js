@@ -1,6 +1,8 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { expect } from 'chai';
+import { route } from '../../src/cli/route.ts';
+import { COMMANDS } from '../../src/commands/index.ts';
 import { exits, ok } from '../support/exec.js';
 import { deploy } from '../support/findings.js';
 import { liveMap, NAME, paste } from '../support/history.js';
@@ -64,6 +66,22 @@ describe('a call that fits only the short form', () => {
     await ok(user.adopt(['lock', 'web', '--remove', '-q']));
     expect((await ok(user.adopt(['scan', '-q']))).stdout).to.include('helm=1');
   });
+});
+
+describe('a call of rollback', () => {
+  for (const helm of [3, 4]) {
+    it(`is that command with each flag of helm rollback, Helm ${helm}`, async () => {
+      const user = await scenario({ helm });
+      const { stdout } = await ok(user.helm(['rollback', '--help']));
+      const flags = [...stdout.matchAll(/^ +(?:-\w, )?(--(?!help)[\w-]+)( \w)?/gm)].map(([, name, takesValue]) =>
+        takesValue ? `${name}=1` : name,
+      );
+      expect(flags).to.include('--no-hooks');
+      expect(flags.filter((flag) => route(['rollback', 'web', flag], COMMANDS, false).command !== 'rollback')).to.eql(
+        [],
+      );
+    });
+  }
 });
 
 describe("the library's options", () => {
