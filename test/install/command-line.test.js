@@ -41,7 +41,7 @@ describe('the command line under kubectl', () => {
     expect(await complete('un')).to.match(/^undo\t.*\nunguard\t.*\n:4\n$/);
     expect(await complete('web', '--dry')).to.match(/^--dry-run\t.*\n:4\n$/);
     expect(await complete('upgrade', '--atom')).to.equal('--atomic\n:4\n');
-    expect(await complete('web', '-o', '')).to.equal('json\nyaml\nmarkdown\n:4\n');
+    expect(await complete('web', '-o', '')).to.equal('json\nyaml\nmarkdown\nhtml\n:4\n');
     expect(await complete('re')).to.match(/^rehearse\t.*\n(?:(?:rename|repair)\t.*\n){2}:4\n$/);
     expect(await complete('web', '--context', '')).to.equal('test\n:4\n');
     expect(await complete('web', '')).to.equal(':0\n');
