@@ -1,8 +1,8 @@
 import { chartHooks, chartSource } from '../cluster/chart-source.js';
-import { type Cluster, historyIfReadable, type TargetRelease } from '../cluster/cluster.js';
+import { historyIfReadable, type TargetRelease } from '../cluster/cluster.js';
 import type { HelmArguments } from '../helm/arguments.js';
 import type { ChartRequest } from '../helm/chart-request.js';
-import { chartCrds } from '../helm/crds.js';
+import { crdsUnlessSkipped } from '../helm/crds.js';
 import { installedCrdNames } from '../helm/installed-crds.js';
 import { prepareRelay } from '../helm/relay.js';
 import { decode } from '../manifests/decode.js';
@@ -85,7 +85,7 @@ async function planAhead(
   const { args } = request;
   const { cluster } = target;
   // Helm fetches missing subcharts first, and those may bring crds/.
-  const crds = args.isOn('dependency-update') ? undefined : crdsOf(cluster, args);
+  const crds = args.isOn('dependency-update') ? undefined : crdsUnlessSkipped(cluster.helm, args);
   const rendered = chartSource(cluster, request).then((source) => ({ ...source, ...(crds && { crds: () => crds }) }));
   const early = rendered.then(async (source) => ({
     text: source.text,
@@ -113,10 +113,6 @@ async function planAhead(
   return { args, early, mayStartAtOnce, check, settled: () => background };
 }
 
-async function crdsOf({ helm }: Cluster, args: HelmArguments): Promise<Rendered[]> {
-  return args.isOn('skip-crds') ? [] : chartCrds(helm, args);
-}
-
 async function planInPostRenderer(
   target: TargetRelease,
   given: ChartRequest,
@@ -133,7 +129,7 @@ async function planInPostRenderer(
   const hooksOfChart = async () => (await chartHooks(cluster, request, deployed)) ?? (await helmDryRun()).objects;
   const others = hidesHooks ? hooksOfChart() : Promise.resolve([]);
   const buildable = servesAll(target, deployed);
-  const crds = crdsOf(cluster, request.args);
+  const crds = crdsUnlessSkipped(cluster.helm, request.args);
   const background = Promise.allSettled([others, buildable, crds]);
 
   const check = async (manifests: Buffer): Promise<CheckedRender> => {

@@ -10,7 +10,6 @@ import { connectionFlags } from './flags.js';
 import { flagTable, rejectEmpty } from './normalize-argv.js';
 import { optionsFromFlags } from './option-flags.js';
 import { invokedAs } from './self.js';
-
 import { unknownFlag } from './suggest.js';
 
 const { 'insecure-skip-tls-verify': _helmsOwn, ...connection } = connectionFlags;

@@ -1,7 +1,7 @@
 import { devNull } from 'node:os';
 import { HelmArguments } from '../helm/arguments.js';
 import { type ChartRequest, chartRequest } from '../helm/chart-request.js';
-import { chartCrds } from '../helm/crds.js';
+import { crdsUnlessSkipped } from '../helm/crds.js';
 import { installedCrdNames } from '../helm/installed-crds.js';
 import type { Flag } from '../helm/pflag.js';
 import { prepareRelay } from '../helm/relay.js';
@@ -59,7 +59,7 @@ export async function chartSource(
     origin: 'chart',
     ...render,
     storedRelease: async () => render.release,
-    crds: once(async () => (args.isOn('skip-crds') ? [] : chartCrds(helm, args))),
+    crds: once(() => crdsUnlessSkipped(helm, args)),
     confirmCrds: () => installedCrdNames(helm, request),
     skipsHooks: args.isOn('no-hooks'),
     cliArgs: request.cliArgs,

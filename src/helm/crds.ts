@@ -19,6 +19,11 @@ export async function chartCrds(helm: Helm, args: HelmArguments): Promise<Render
   return readObjects({ file: "the chart's crds", text: separateFiles(stdout.toString()) }, { trusted: true });
 }
 
+/** The same, but none under --skip-crds. */
+export async function crdsUnlessSkipped(helm: Helm, args: HelmArguments): Promise<Rendered[]> {
+  return args.isOn('skip-crds') ? [] : chartCrds(helm, args);
+}
+
 /** A chart's folder shows this without a run of Helm, unless it has a packed subchart. */
 function lacksCrds(chart: string): boolean {
   const subcharts = isFolder(join(chart, 'charts')) ? readdirSync(join(chart, 'charts')) : [];

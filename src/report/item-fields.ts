@@ -2,13 +2,16 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import { differences } from '../compare/compare.js';
-import { formatPath } from '../compare/path.js';
+import { formatPath, type Path } from '../compare/path.js';
 import { asText, dig, isEmpty, isMap, toJson } from '../model/json.js';
 import type { FieldChange } from './changes.js';
 
 /** A value that is no longer than this reads well on one line. */
 const SHORT = 72;
 const LAST_ITEM = /\[[^[\]]*\]$/;
+
+/** The path of a field inside an item. A bracket follows a bracket with no dot between them. */
+const below = (item: string, field: Path) => `${item}.${formatPath(field)}`.replace('].[', '][');
 
 /** For each change, the smaller ones that it consists of. A renamed item's are all with the one that goes. */
 export function byField(changes: FieldChange[]): FieldChange[][] {
@@ -19,7 +22,7 @@ export function byField(changes: FieldChange[]): FieldChange[][] {
     const rendered = successors.get(change)?.rendered;
     if (rendered === undefined) return partsOf(change);
     const inner = differences(change.live, rendered).map(({ path, before, after }) => ({
-      path: `${change.path}.${formatPath(path)}`.replace('].[', ']['),
+      path: below(change.path, path),
       live: before,
       rendered: after,
     }));
@@ -68,7 +71,5 @@ function partsOf(change: FieldChange): FieldChange[] {
   const side = live === undefined ? 'rendered' : 'live';
   if (Array.isArray(value)) return itemsOf(value, side).flatMap(partsOf);
   if (!isMap(value) || isEmpty(value)) return [change];
-  return Object.entries(value).flatMap(([key, field]) =>
-    partsOf({ path: `${path}.${formatPath([key])}`.replace('].[', ']['), [side]: field }),
-  );
+  return Object.entries(value).flatMap(([key, field]) => partsOf({ path: below(path, [key]), [side]: field }));
 }

@@ -63,10 +63,14 @@ function hideValues(secret: JsonMap): JsonMap {
   };
 }
 
+/** What an operation acts on. It is empty for Helm's run, whose summary says that. */
+export function subjectOf({ type, objects, file }: ReportedOperation): string {
+  return type === 'helm' ? '' : (file ?? someNames(uniqueByKey(objects)));
+}
+
 /** A numbered line for each operation of a dry run. */
 export function planLines({ dryRun, plan = [] }: Report): string[] {
-  const say = ({ type, summary, objects, file }: ReportedOperation) =>
-    type === 'helm' ? summary : [summary, file ?? someNames(uniqueByKey(objects))].filter(Boolean).join(': ');
+  const say = (operation: ReportedOperation) => [operation.summary, subjectOf(operation)].filter(Boolean).join(': ');
   return (dryRun ? plan : []).flatMap((operation, index) => [
     `${index + 1}. ${say(operation)}`,
     ...(operation.meanwhile ?? []).map((then) => `   meanwhile, ${say(then)}`),

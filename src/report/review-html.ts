@@ -1,10 +1,11 @@
 import { toJson } from '../model/json.js';
-import { nameOf, someNames, uniqueByKey } from '../model/kubernetes.js';
+import { nameOf, someNames } from '../model/kubernetes.js';
 import { truncate } from '../model/text.js';
 import type { FieldChange } from './changes.js';
 import type { ChangedObject } from './changes-text.js';
 import { badge, type Content, FILTER, html, htmlPage, inParts, section, table } from './html.js';
 import { byField } from './item-fields.js';
+import { subjectOf } from './plan.js';
 import { type SharedFinding, sharedFindings, verdictOf } from './review.js';
 import type { Report, ReportedOperation } from './schema.js';
 import { heading, needsAttention } from './text.js';
@@ -40,9 +41,9 @@ function rankOf(object: ChangedObject): number {
 }
 
 function stepItem(operation: ReportedOperation): Content {
-  const say = ({ type, summary, objects, file }: ReportedOperation) => {
-    const subject = type !== 'helm' && (file ?? someNames(uniqueByKey(objects)));
-    return [summary, subject && html`: <span class="dim">${subject}</span>`];
+  const say = (said: ReportedOperation) => {
+    const subject = subjectOf(said);
+    return [said.summary, subject && html`: <span class="dim">${subject}</span>`];
   };
   const also = [
     ...(operation.meanwhile ?? []).map((then) => html`<li>meanwhile, ${say(then)}</li>`),
