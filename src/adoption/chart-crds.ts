@@ -9,16 +9,21 @@ import { namedManagers } from '../ownership/classify.js';
 import { isKubectl, isReleased, managersWhere, ownEntry } from '../ownership/field-claims.js';
 import { decided } from '../ownership/reason.js';
 import { patchMetadata } from '../plan/action.js';
+import { isNoRelease } from '../releases/history.js';
 import { mapLimited } from '../system/async.js';
 import type { Planning } from './planning.js';
 import { type AdoptionStep, stepOf } from './step.js';
 
 /** A step for each object in the chart's `crds/`. Helm touches those only at install, and only Helm 4 one that exists. */
-export async function planChartCrds(planning: Planning): Promise<AdoptionStep[]> {
-  const { target, source, options } = planning;
+export async function planChartCrds(given: Planning, adopts: boolean): Promise<AdoptionStep[]> {
+  const { target, options } = given;
+  // After the bare command has stored its revision, Helm upgrades.
+  const upgrades = options.route.alwaysStores && options.guard !== false && adopts && isNoRelease(given.history);
+  const planning = upgrades ? { ...given, source: { ...given.source, installs: false } } : given;
+  const { source } = planning;
   if (source.chartCrds) return source.chartCrds.map((step) => ({ ...step, actions: {} }));
   const objects =
-    options.route.goesBack || !(source.installs || options.route.checksAll || options.dryRun)
+    options.route.goesBack || !(source.installs || upgrades || options.route.checksAll || options.dryRun)
       ? []
       : ((await source.crds?.()) ?? []);
   if (objects.length === 0) return [];

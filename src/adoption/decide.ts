@@ -49,7 +49,8 @@ async function owned(planning: Planning, step: LiveStep): Promise<AdoptionStep> 
     author,
   } = planning;
   const { route, guard = true } = planning.options;
-  const knowsManifest = knowsHistory && route.wholeRelease;
+  const knowsManifest =
+    knowsHistory && (route.wholeRelease || (guard && ['chart', 'manifests'].includes(planning.source.origin)));
   const mend = mendOf(step, { release, history, from: policy.from, guardsPreexisting: guard && knowsManifest });
   const patch = route.stamps ? mend?.patch((await author()).attribution) : undefined;
   const adopted = step.live.metadata.annotations?.[RECORD] !== undefined;
@@ -62,7 +63,7 @@ async function owned(planning: Planning, step: LiveStep): Promise<AdoptionStep> 
     }),
     listedBy: formers.filter((former) => former.container || !isMoved(former.release, policy)),
     // An earlier run stamped it, and Helm has not yet written it.
-    firstWrite: adopted && knowsManifest && !history?.deployed?.copiesOf(step).length,
+    firstWrite: adopted && knowsManifest && !history?.deployed?.deployedCopiesOf(step).length,
     preexisting: mend?.preexisting ?? false,
     released: mend?.releases ?? [],
   };

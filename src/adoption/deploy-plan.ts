@@ -63,18 +63,22 @@ export async function planDeploy(
     : planAhead(target, request, options);
 }
 
+/** `earlier` is the plan by which Helm was started. What of it precedes Helm has been done. */
 export async function planWithHelm(
   target: TargetRelease,
   source: PlannerSource,
   args: HelmArguments,
   options: PlannerOptions,
+  earlier?: CheckedRender,
 ) {
-  const planner = new Planner(target, source, options);
+  const planner = new Planner(target, source, { ...options, started: earlier?.planned.helmStart }, earlier?.planner);
   const planned = await planner.plan();
   if (!planned.plan) return { planner, planned };
   const fromHelmOn = await planHelm(target, planned, args, options);
   const failure = await planner.authorise(fromHelmOn, []).then(() => undefined, asFailure);
-  return { planner, planned: { ...planned, plan: [...planned.plan, ...fromHelmOn], failure } };
+  const done = earlier?.planned.plan?.filter(precedesHelm) ?? [];
+  const due = planned.plan.filter((operation) => !earlier || !precedesHelm(operation));
+  return { planner, planned: { ...planned, plan: [...done, ...due, ...fromHelmOn], failure } };
 }
 
 async function planAhead(
@@ -104,9 +108,7 @@ async function planAhead(
     // Random values, or CRDs that Helm has just installed, make the real render another: then it is checked too.
     const ofCrds = soFar.planned.steps.filter(({ reason }) => reason.code === 'chart-crd');
     const real = { ...source, objects: withHooks(objects, source.objects), chartCrds: ofCrds };
-    const { planner, planned } = await planWithHelm(target, real, args, options);
-    const done = first.planned.plan?.filter(precedesHelm) ?? [];
-    return { text, objects, planner, planned: { ...planned, plan: planned.plan && [...done, ...planned.plan] } };
+    return { text, objects, ...(await planWithHelm(target, real, args, options, soFar)) };
   };
   // The render reports a chart that cannot be read.
   const mayStartAtOnce = !options.detail && (await crds?.catch(() => undefined))?.length === 0;
@@ -132,8 +134,9 @@ async function planInPostRenderer(
   const crds = crdsUnlessSkipped(cluster.helm, request.args);
   const background = Promise.allSettled([others, buildable, crds]);
 
-  const check = async (manifests: Buffer): Promise<CheckedRender> => {
+  const check = async (manifests: Buffer, soFar: CheckedRender | undefined): Promise<CheckedRender> => {
     const text = decode(await request.postRender(manifests), FILE);
+    if (text === soFar?.text) return soFar;
     const objects = readObjects({ file: FILE, text }, { trusted: true });
     if (!(await buildable)) await helmDryRun();
     const source: PlannerSource = {
@@ -146,7 +149,7 @@ async function planInPostRenderer(
       storedRelease: async () => (await helmDryRun()).release,
       cliArgs: request.cliArgs,
     };
-    const { planner, planned } = await planWithHelm(target, source, given.args, options);
+    const { planner, planned } = await planWithHelm(target, source, given.args, options, soFar);
     // Helm checks its flags and the stored manifest only after its post-renderer, which would be after our writes.
     if (actionsOf(planned.plan ?? []).length > 0) await helmDryRun();
     return { text, objects, planner, planned };

@@ -1,29 +1,32 @@
 import type { ChildProcess } from 'node:child_process';
 import { helmApplyMode } from '../cluster/apply-mode.js';
 import type { TargetRelease } from '../cluster/cluster.js';
-import { historyIfReadable } from '../cluster/cluster.js';
+import { historyIfReadable, recordsIfReadable, withHistory } from '../cluster/cluster.js';
 import { asHelmSees } from '../cluster/history.js';
 import { locate } from '../cluster/observe.js';
 import type { HelmArguments } from '../helm/arguments.js';
-import { type ChartRequest, chartRequest } from '../helm/chart-request.js';
-import { type Flag, flag } from '../helm/pflag.js';
+import { type ChartRequest, chartRequest, forRendering, withRevisions } from '../helm/chart-request.js';
+import { flag } from '../helm/pflag.js';
 import { isAtLeast } from '../helm/program.js';
 import { prepareRelay, startHelm } from '../helm/relay.js';
 import { renderFailure } from '../helm/render.js';
+import { asFirstUpgrade, asReplacingInstall, mayInstall } from '../helm/verbs.js';
 import { commentOut } from '../manifests/edit.js';
 import type { Observed } from '../manifests/observed.js';
-import { asFailure, type Failure } from '../model/errors.js';
+import { asFailure, Failure } from '../model/errors.js';
 import { keyOf } from '../model/kubernetes.js';
-import { lastSuccessIn } from '../releases/history.js';
+import { currentRevision, isNoRelease } from '../releases/history.js';
 import { outcomeOf } from '../report/outcome.js';
 import type { Finished } from '../system/process.js';
+import { rollingBack } from './after-failure.js';
 import { type CheckedRender, planDeploy } from './deploy-plan.js';
 import { guardRender } from './guard-render.js';
+import { argumentsFor } from './helm-plan.js';
 import type { AdoptionOptions } from './options.js';
 import { precedesHelm } from './plan.js';
 import { type PlannerOptions, ROUTES } from './planning.js';
+import { finishEarlierRun, runUnfinished, settledHistory } from './replace/unfinished.js';
 import { announce } from './report.js';
-import { rollBackAfterFailure } from './rollback.js';
 import { type AdoptionOutcome, type AdoptionStep, goesAhead, type Planned } from './step.js';
 
 export interface DeploySettings extends AdoptionOptions {
@@ -46,22 +49,54 @@ export async function deploy(
   given: HelmArguments | ChartRequest,
   settings: DeploySettings,
 ): Promise<DeployOutcome> {
+  const { helm } = named.cluster;
+  const asked = 'args' in given ? given : await chartRequest(helm, given);
+  const { dryRun } = asked.args;
+  const [first] = await Promise.all([
+    finishEarlierRun(named, { dryRun, isRoutine: !settings.recreate?.length }),
+    prepareRelay(helm),
+  ]);
+  let outcome = await deployOnce(named, asked, settings);
+  if (outcome.unfinished) {
+    first.push(...outcome.unfinished);
+    await runUnfinished(named, outcome.unfinished, {});
+    outcome = await deployOnce(named, asked, settings);
+  }
+  if (outcome.unfinished)
+    throw new Failure(
+      'another run is replacing objects of this release',
+      'When it has ended, run the same command again.',
+    );
+  return first.length > 0 ? { ...outcome, plan: [...first, ...(outcome.plan ?? [])] } : outcome;
+}
+
+/** The release and Helm's arguments, as far as the history decides them. */
+async function prepare(
+  named: TargetRelease,
+  asked: ChartRequest,
+): Promise<{ target: TargetRelease; request: ChartRequest }> {
+  // Helm does not even render for a release that is pending, and a dry run cannot end the lease of an earlier run.
+  const settled = asked.args.dryRun ? settledHistory((await recordsIfReadable(named))?.history) : undefined;
+  const target = await asHelmSees(settled ? withHistory(named, settled.history) : named);
+  const history = (await historyIfReadable(target)) ?? undefined;
+  const current = currentRevision(history);
+  const request = settled ? withRevisions(asked, current ? [forRendering(current.body)] : []) : asked;
+  if (!history || !isNoRelease(history)) return { target, request };
+  return {
+    target,
+    request: { ...request, args: (mayInstall(request.args) ? asReplacingInstall : asFirstUpgrade)(request.args) },
+  };
+}
+
+async function deployOnce(named: TargetRelease, asked: ChartRequest, settings: DeploySettings): Promise<DeployOutcome> {
+  const { target, request } = await prepare(named, asked);
   const {
     helm: program,
     context: { interrupt, progress, writeStdout },
-  } = named.cluster;
-  const asked = 'args' in given ? given : await chartRequest(program, given);
-  const [target] = await Promise.all([asHelmSees(named), prepareRelay(program)]);
-  const mode = helmApplyMode(target, asked.args);
-  // Helm's own rollback cannot cross a replacement: it would change the Services back, and then fail on the workload.
-  const rollsBackTo =
-    mode.atomic && settings.recreate?.length && asked.args.positionals[0] === 'upgrade'
-      ? lastSuccessIn(await historyIfReadable(target))
-      : undefined;
-  const request = rollsBackTo === undefined ? asked : { ...asked, args: withoutRollback(asked.args) };
+  } = target.cluster;
   const { dryRun } = request.args;
   const approved = settings.approve !== undefined;
-
+  const mode = helmApplyMode(target, request.args);
   const options: PlannerOptions = {
     ...settings,
     route: ROUTES.deploy,
@@ -69,7 +104,6 @@ export async function deploy(
     mode,
     approved,
     detail: dryRun || approved,
-    rollsBackTo,
   };
   const withApproval = (render: CheckedRender, started: boolean): CheckedRender => {
     const failure = goesAhead(render.planned)
@@ -81,6 +115,7 @@ export async function deploy(
   const end = (planned: Planned): DeployOutcome =>
     outcomeOf(target, dryRun, { ...planned, cliArgs: request.cliArgs, helm });
 
+  const known = (await recordsIfReadable(target))?.history?.latest.number ?? 0;
   const planning = await planDeploy(target, request, options);
   let child: ChildProcess | undefined;
   // From here on a signal goes to Helm, which has its own way to stop.
@@ -91,13 +126,13 @@ export async function deploy(
   // Helm says at once that it installs the release, which must not show if we refuse.
   const showsHelm = program.context.childOutput === 'inherit' && !settings.hidesHelm;
   const holdsOutput = planning.mayStartAtOnce && (!showsHelm || writeStdout !== undefined);
-  const start = (...flags: Flag[]) => {
+  const start = (args: HelmArguments) => {
     progress(undefined);
-    return startHelm(program, planning.args.add(...flags), {
+    return startHelm(program, args, {
       ...request.values,
       inherit: showsHelm && !holdsOutput ? 'all' : 'stderr',
       // Until we commit, Helm has written nothing, and we put its error in our own words.
-      holdsError: interrupt.forward ? undefined : () => !interrupt.forward,
+      holdsError: () => !interrupt.forward,
       signal: interrupt.stopping,
       killSignal: 'SIGKILL',
       onSpawn: (spawned) => {
@@ -105,67 +140,70 @@ export async function deploy(
       },
     });
   };
-  let paused = holdsOutput ? start() : undefined;
+  let paused = holdsOutput || !planning.early ? start(planning.args) : undefined;
   let render: CheckedRender | undefined;
 
   try {
-    const early = await planning.early;
-    render = early && withApproval(early, false);
-    if (render && !dryRun) announce(target.cluster, render.planned);
-    if (render) render.planned = await render.planner.run(render.planned, render.planned.plan?.filter(precedesHelm));
-    if (render && !goesAhead(render.planned)) return end(render.planned);
+    const posted = planning.early ? undefined : await paused?.render;
+    if (paused && !planning.early && !posted) throw renderFailure(program, request.args, await paused.resume(''));
+    render = withApproval(await (planning.early ?? planning.check(posted as Buffer, undefined)), false);
+    if (render.planned.unfinished || !goesAhead(render.planned)) return end(render.planned);
+    if (!dryRun) announce(target.cluster, render.planned);
+
+    // A Helm that has started has read its history, and keeps its flags.
+    const preceding = render.planned.plan?.filter(precedesHelm) ?? [];
+    const args = dryRun ? planning.args : argumentsFor(planning.args, render.planned.helmStart);
+    const restarts = preceding.length > 0 || String(args.toArgv()) !== String(planning.args.toArgv());
+    if (restarts) paused = await paused?.end().then(() => undefined);
+    render.planned = await render.planner.run(render.planned, preceding);
+    if (!goesAhead(render.planned)) return end(render.planned);
 
     // Nothing is stamped in a dry run, so Helm's own check has to be told to pass, or be shown nothing to object to.
-    const unstamped = dryRun && render?.planned.steps.some(({ state }) => state === 'adoptable');
+    const unstamped = dryRun && render.planned.steps.some(({ state }) => state === 'adoptable');
     const canTake = isAtLeast(await program.version(), 3, 17);
-    if (render) commit();
-    paused ??= start(...(unstamped && canTake ? [flag('take-ownership')] : []));
+    commit();
+    paused ??= start(unstamped && canTake ? args.add(flag('take-ownership')) : args);
     const { resume } = paused;
     const manifests = await paused.render;
     if (!manifests) {
       helm = await resume('');
-      if (!render) throw renderFailure(program, request.args, helm);
       return end(render.planned);
     }
-    const checked = await planning.check(manifests, render);
+    interrupt.forward = undefined;
+    const checked = manifests === posted ? render : await planning.check(manifests, render);
     render = checked === render ? checked : withApproval(checked, true);
     const { planner, planned } = render;
     if (!goesAhead(planned)) return end(planned);
     if (!dryRun) announce(target.cluster, planned);
-    commit();
     const runHelm = async (steps: AdoptionStep[]) => {
       const guarded = await manifestsForHelm(target, checked, steps, {
         ...options,
         hidesUnstamped: Boolean(unstamped && !canTake),
       });
       progress(undefined);
+      commit();
       helm = await resume(guarded);
       if (showsHelm && holdsOutput) writeStdout?.(helm.stdout);
       interrupt.forward = undefined;
       return helm.code === 0;
     };
     if (dryRun) await runHelm(planned.steps);
+    const perform = rollingBack(target, () => ({ args, helm, known }));
     return end(
       await planner.run(
         planned,
         planned.plan?.filter((operation) => !precedesHelm(operation)),
-        { runHelm, rollBack: (revision) => rollBackAfterFailure(target, request.args, revision) },
+        { runHelm, perform },
       ),
     );
   } catch (error) {
     if (!render) throw error;
     return end({ ...render.planned, failure: asFailure(error) });
   } finally {
-    await Promise.all([paused?.end(), planning.settled()]);
     interrupt.forward = undefined;
+    await Promise.all([paused?.end(), planning.settled()]);
+    await render?.planner.abandon();
   }
-}
-
-/** An atomic run also waits. */
-function withoutRollback(args: HelmArguments): HelmArguments {
-  const waits = args.value('wait') !== undefined && !/^(?:false|hookOnly)$/.test(args.value('wait') ?? '');
-  const plain = args.omit('atomic', 'rollback-on-failure');
-  return waits ? plain : plain.omit('wait').add(flag('wait'));
 }
 
 async function manifestsForHelm(

@@ -1,5 +1,6 @@
 import { readFormer } from '../cluster/observe.js';
 import { wordingFor } from '../cluster/wording.js';
+import { withLabels } from '../compare/labels.js';
 import type { Observed } from '../manifests/observed.js';
 import { isSkipped } from '../manifests/observed.js';
 import type { Existing, MetadataPatch } from '../model/kubernetes.js';
@@ -18,7 +19,6 @@ import type { ObjectRef } from '../model/refs.js';
 import { isGuarded, restoredGuard } from '../ownership/guard.js';
 import { decided } from '../ownership/reason.js';
 import type { PatchAction } from '../plan/action.js';
-import { withLabels } from '../plan/handover.js';
 import type { WriteStage } from '../plan/plan.js';
 import { writeStage } from '../plan/plan.js';
 import { currentRevision, withMarksOfCopy } from '../releases/history.js';
@@ -32,7 +32,14 @@ const ROLLBACK_STRIPS =
 export async function observeDropped(planning: Planning, render: Observed[]): Promise<DroppedStep[]> {
   const { target, source, history, options } = planning;
   const current = currentRevision(history);
-  if (!current || source.origin === 'named' || !(options.route.wholeRelease || source.origin === 'chart')) return [];
+  // An install deletes nothing, whatever the revision before it lists.
+  if (
+    !current ||
+    source.installs ||
+    source.origin === 'named' ||
+    !(options.route.wholeRelease || source.origin === 'chart')
+  )
+    return [];
   const stays = new Set(render.filter((object) => !isSkipped(object)).flatMap((object) => current.copiesOf(object)));
   const gone = current.objects.filter((object) => !stays.has(object) && !object.generated);
   if (gone.length === 0) return [];

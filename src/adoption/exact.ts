@@ -1,12 +1,11 @@
 import { dryRun, dryRunResult, isUnauthorised } from '../cluster/dry-run.js';
 import { clearedContents, droppedFields } from '../compare/cleared.js';
 import { differences } from '../compare/compare.js';
-import { exactContent } from '../compare/exact.js';
-import { touchesPodTemplate } from '../compare/fields.js';
+import { exactContent, restoredContent } from '../compare/exact.js';
 import { mergePatch } from '../compare/merge-patch.js';
 import { LIFECYCLE_LISTS } from '../compare/normalise.js';
 import { formatPath } from '../compare/path.js';
-import type { Effect, HelmFailure } from '../compare/prediction.js';
+import type { Effect, HelmFailure, HelmWrite } from '../compare/prediction.js';
 import { effectOf, isRejected } from '../compare/prediction.js';
 import { hasLabels, isService, selectorOf } from '../compare/workloads.js';
 import { isPresent } from '../manifests/observed.js';
@@ -15,12 +14,11 @@ import { asMap, isEmpty, without } from '../model/json.js';
 import { isCustomResource, locatedOf } from '../model/kubernetes.js';
 import { EDIT_FIELD_MANAGER } from '../model/marks.js';
 import type { ObjectRef } from '../model/refs.js';
-
+import { some } from '../model/text.js';
 import type { Action } from '../plan/action.js';
 import { asRead } from '../plan/action.js';
-import { withHold } from '../plan/hold.js';
+import { foundDetails } from '../releases/as-found.js';
 import type { Planning } from './planning.js';
-import { sayExactDrops, tryCreate } from './recreate.js';
 import type { AdoptionStep, LiveStep } from './step.js';
 import { isAdopted, withNotes } from './step.js';
 
@@ -38,6 +36,17 @@ async function tryContent({ options, target }: Planning, step: LiveStep, { write
   return dryRunResult(isUnauthorised(reply) ? undefined : reply);
 }
 
+export const sayExactDrops = (fields: string[]) => `--exact drops these fields: ${some(fields, 10)}`;
+
+/** A rollback to an object that was stored whole also removes what Helm's own merge would leave of the later versions. */
+export function restoresWhole({ options }: Planning, { rendered }: AdoptionStep): boolean {
+  return options.route.goesBack && rendered.asFound !== undefined && foundDetails(rendered).whole !== undefined;
+}
+
+export function exactContentOf(planning: Planning, step: LiveStep, write: HelmWrite): JsonMap {
+  return restoresWhole(planning, step) ? restoredContent(write) : exactContent(write, step.released);
+}
+
 /** The object as --exact would leave it. */
 export async function tryExact(
   planning: Planning,
@@ -46,7 +55,7 @@ export async function tryExact(
   const plain = step.prediction?.effect;
   if (!plain) return undefined;
   const { write } = plain;
-  const content = exactContent(write, step.released);
+  const content = exactContentOf(planning, step, write);
   const { after, failures } = await tryContent(planning, step, plain, content);
   const conflicts = step.prediction?.failures.filter(({ cause }) => cause === 'field-conflict') ?? [];
   const effect = after ? effectOf(write, after) : effectOf({ ...write, method: 'replace', desired: content });
@@ -62,7 +71,10 @@ export async function withExact(planning: Planning, step: LiveStep): Promise<Liv
     return step;
   const fields = effect.changes.filter(({ after }) => after === undefined).map(({ path }) => formatPath(path));
   const prediction = { effect, failures, warnings: plain.warnings };
-  return withNotes({ ...step, prediction, merged: plain.effect.after }, fields.length > 0 && sayExactDrops(fields));
+  return withNotes(
+    { ...step, prediction, merged: plain.effect.after },
+    fields.length > 0 && !planning.options.route.goesBack && sayExactDrops(fields),
+  );
 }
 
 /** For a server-side Helm: the claims that make its own apply remove the fields. */
@@ -80,8 +92,8 @@ export interface AfterSwap {
 }
 
 /**
- * A client-side Helm cannot remove what it never set. So we remove those fields first, leave every other value as it is,
- * and hold the workload until Helm's write brings the chart's values.
+ * A client-side Helm removes only what its old manifest lists. Where we can give it none, we remove those fields first,
+ * and leave every other value as it is. That starts no pod, since `not-exact` refuses it for a pod template.
  */
 export async function withClearingWrite(
   planning: Planning,
@@ -89,26 +101,23 @@ export async function withClearingWrite(
   swapped: AfterSwap,
 ): Promise<AdoptionStep> {
   const effect = step.prediction?.effect;
-  if (!step.merged || !isPresent(step) || effect?.write.method !== 'client') return step;
+  if (!step.merged || step.isListed || step.inexact || !isPresent(step) || effect?.write.method !== 'client')
+    return step;
   const { route } = planning.options;
   const switched = swapped.selectorOf(step);
   const base = step.replacement?.interim ?? effect.before;
   const before = switched ? withSelector(base, switched) : base;
 
-  const [oldValues, oldImages] = clearedContents({ ...effect, before }, step.merged);
+  const [oldValues, newValues] = clearedContents({ ...effect, before });
   const selection = isService(step) ? await selectionBeforeHelm(planning, step, before, swapped) : undefined;
   const finish = (content: JsonMap) => (selection ? withSelector(content, selection.selector) : content);
   // Client-side, Helm sends none of a custom resource's values, and only a deploy sends them afterwards.
   const helmDelivers = !isCustomResource(step) || (route.runsHelm && isAdopted(step));
   const isValid = async (content: JsonMap) =>
-    (step.replacement
-      ? await tryCreate(planning, step, content)
-      : (await tryContent(planning, step, effect, content)).failures
-    ).length === 0;
-  const cleared = !helmDelivers ? effect.after : finish((await isValid(finish(oldValues))) ? oldValues : oldImages);
+    step.replacement !== undefined || (await tryContent(planning, step, effect, content)).failures.length === 0;
+  const cleared = !helmDelivers ? effect.after : finish((await isValid(finish(oldValues))) ? oldValues : newValues);
 
-  const holds = route.editsRender && touchesPodTemplate(differences(before, cleared));
-  const patch = mergePatch(before, holds ? withHold(step, cleared, effect.after) : cleared);
+  const patch = mergePatch(before, cleared);
   const precondition = step.replacement ? undefined : asRead(step.live.metadata);
   const edit: Action = {
     type: 'patch',
@@ -118,14 +127,11 @@ export async function withClearingWrite(
     patch,
     fieldManager: EDIT_FIELD_MANAGER,
   };
-  const staysHeld =
-    holds &&
-    !route.runsHelm &&
-    'is held until Helm writes it. If Helm fails before that, deploy again with kubectl-adopt, since plain Helm would leave it held';
-  return withNotes(
-    { ...step, renderEdit: selection?.renderEdit, actions: { ...step.actions, exact: isEmpty(patch) ? [] : [edit] } },
-    staysHeld,
-  );
+  return {
+    ...step,
+    renderEdit: selection?.renderEdit,
+    actions: { ...step.actions, exact: isEmpty(patch) ? [] : [edit] },
+  };
 }
 
 function withSelector(service: JsonMap, selector: JsonMap): JsonMap {

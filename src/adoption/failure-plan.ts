@@ -3,116 +3,54 @@
 import type { TargetRelease } from '../cluster/cluster.js';
 import { historyIfReadable } from '../cluster/cluster.js';
 import { touchesPodTemplate } from '../compare/fields.js';
-import { contentOf } from '../compare/normalise.js';
-import { shapeOf } from '../compare/path.js';
-import { hasCondition } from '../compare/pods.js';
-import { isJob, isRollingWorkload, isWorkload, podTemplateOf } from '../compare/workloads.js';
+import { isRollingWorkload, podTemplateOf } from '../compare/workloads.js';
 import { readObject } from '../kube/objects.js';
-import { readMany } from '../kube/read-many.js';
 import { isPresent } from '../manifests/observed.js';
-import { overlay } from '../model/json.js';
-import { holdsData, locatedOf } from '../model/kubernetes.js';
+import { locatedOf } from '../model/kubernetes.js';
 import { isOwnedBy } from '../model/marks.js';
 import { isGuarded } from '../ownership/guard.js';
-import type { FormerObject, Plan, RestoreGuards } from '../plan/plan.js';
+import type { Plan, RestoreGuards, RollBack } from '../plan/plan.js';
 import { withoutIdle } from '../plan/plan.js';
-import { lastSuccessIn } from '../releases/history.js';
 import { mapLimited } from '../system/async.js';
+import { SETTLE } from './as-found/forget.js';
 import type { PlannerOptions } from './planning.js';
 import type { AdoptionStep, DroppedStep, LiveStep, Planned } from './step.js';
-import { stampedMetadata } from './step.js';
 
 export async function planFailure(
   target: TargetRelease,
-  { steps, dropped }: Planned,
-  timeoutMs: number,
+  { steps, dropped, helmStart }: Planned,
   options: PlannerOptions,
 ): Promise<Plan> {
-  const { release, cluster } = target;
-  const { mode, rollsBackTo } = options;
-  const history = (await historyIfReadable(target)) ?? undefined;
-  const changed = steps
-    .filter(isPresent)
-    .filter(
-      (step) =>
-        step.state !== 'skipped' && !holdsData(step) && (step.replacement || step.prediction?.effect?.changes.length),
-    );
-  const cleared = changed.filter(({ replacement, merged }) => replacement || merged);
-  // Helm's own rollback restores only what the earlier revision lists, and an uninstall restores nothing.
-  const helmRestores = (step: LiveStep) =>
-    mode.atomic && rollsBackTo === undefined && !step.merged && history?.deployed?.copiesOf(step).length;
-  const restored = cleared.length > 0 || mode.atomic ? changed.filter((step) => !helmRestores(step)) : [];
-  const deleted =
-    cleared.length > 0 && (!mode.atomic || rollsBackTo !== undefined)
-      ? dropped.filter((step) => step.deleted && !holdsData(step) && !isWorkload(step))
-      : [];
-  const deletedWhole = await readMany(cluster.client, deleted, 'whole');
-
-  const workloads = changed.filter(
-    (step) => isRollingWorkload(step) && touchesPodTemplate(step.prediction?.effect?.changes ?? []),
-  );
+  const { mode, route } = options;
+  const applied = steps.filter(isPresent).filter(({ state }) => state !== 'skipped');
+  const workloads = applied
+    .filter((step) => isRollingWorkload(step) && touchesPodTemplate(step.prediction?.effect?.changes ?? []))
+    .map((step) => ({ ...locatedOf(step), template: podTemplateOf(step, step.prediction?.effect?.before) }));
+  const cleared = applied.filter(({ replacement, merged }) => replacement || merged);
   // Going back after a migration is a risk of its own, so a new version that runs stays, unless Helm was told to be atomic.
-  const mayStay = !mode.atomic && !cleared.some((step) => step.replacement && !isRollingWorkload(step));
+  const mayStay =
+    !mode.atomic && workloads.length > 0 && !cleared.some((step) => step.replacement && !isRollingWorkload(step));
+  const isOurs = helmStart?.rollsBack || (!mode.atomic && cleared.length > 0);
   // Helm 3's own rollback fails on a live object that the failed revision has dropped.
   const helmCannot = mode.atomic && dropped.some(({ deleted }) => !deleted) && (await mode.major()) < 4;
-  const revision = rollsBackTo ?? (helmCannot ? lastSuccessIn(history) : undefined);
+  const rollBack: RollBack = {
+    type: 'roll-back',
+    summary: mayStay
+      ? 'roll back, unless the new version has rolled out in'
+      : `roll back${isOurs ? '' : ', if Helm could not'}`,
+    objects: mayStay ? workloads : [],
+  };
   return withoutIdle([
+    // Helm may have ended before it superseded our revision, or left its own rollback pending.
+    ...(helmStart?.verb === 'install' || route.goesBack ? [SETTLE] : []),
     {
       type: 'restore-guards',
       summary: 'restore the guard',
       objects: await guardedObjects(target, [...steps, ...dropped], options),
     },
-    {
-      type: 'put-back',
-      summary: mayStay && workloads.length > 0 ? 'unless the new version has rolled out, put back' : 'put back',
-      objects: [
-        ...restored.map(formerOf),
-        ...[...deletedWhole].map(
-          ([step, live]): FormerObject => ({
-            ...locatedOf(step),
-            content: contentOf(step, live),
-            metadata: live.metadata,
-            by: 'create',
-            scales: false,
-          }),
-        ),
-      ],
-      release,
-      timeoutMs,
-      unlessRolledOut: mayStay ? workloads.map(locatedOf) : [],
-    },
-    ...(revision === undefined
-      ? []
-      : [
-          {
-            type: 'roll-back' as const,
-            summary: `roll back to revision ${revision}${rollsBackTo ? '' : ', if Helm could not'}`,
-            objects: [],
-            revision,
-          },
-        ]),
-    {
-      type: 'read-versions',
-      summary: 'say which version runs in',
-      objects: workloads.map((step) => ({
-        ...locatedOf(step),
-        template: podTemplateOf(step, step.prediction?.effect?.before),
-      })),
-    },
+    ...((isOurs || helmCannot) && helmStart?.canGoBack && !route.goesBack ? [rollBack] : []),
+    { type: 'read-versions', summary: 'say which version runs in', objects: workloads },
   ]);
-}
-
-function formerOf(step: LiveStep): FormerObject {
-  const { before = {}, changes = [], write } = step.prediction?.effect ?? {};
-  // A Job that is created again would run again.
-  const hasRun = isJob(step) && ['Complete', 'Failed'].some((type) => hasCondition(write?.live, type));
-  return {
-    ...locatedOf(step),
-    content: step.replacement && hasRun ? overlay(before, { spec: { suspend: true } }) : before,
-    metadata: stampedMetadata(step),
-    by: step.replacement ? 'replace' : 'patch',
-    scales: changes.some(({ path }) => shapeOf(path) === 'spec.replicas'),
-  };
 }
 
 /** Helm 4.2, rolling back client-side to an object that the failed upgrade dropped, removes its live-only fields too. */

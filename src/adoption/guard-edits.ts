@@ -23,7 +23,10 @@ export function editsFor(step: AdoptionStep, { guard, method, history }: EditOpt
   if (!step.live || !['adoptable', 'adopted', 'owned'].includes(step.state)) return [];
   const { metadata } = step.live;
   // Applying client-side, Helm patches a second copy against the live object, and so drops what the copy lacks.
-  const replacing = method === 'replace' || (step.copies.length > 1 && method === 'client');
+  const replacing =
+    method === 'replace' ||
+    (step.copies.length > 1 && method === 'client') ||
+    (step.replacement !== undefined && !step.replacement.interim);
   // Only a dry run leaves an object adoptable, or a mend undone.
   const pending = step.state === 'adoptable' ? guard : step.preexisting;
   const annotations = { ...renderedGuard(step, metadata, replacing, history), ...(pending && GUARD) };

@@ -5,6 +5,7 @@ import { differences } from '../compare/compare.js';
 import { touchesPodTemplate } from '../compare/fields.js';
 import type { HelmArguments } from '../helm/arguments.js';
 import { flagWords } from '../helm/pflag.js';
+import { asFirstUpgrade, asReplacingInstall, withoutRollback } from '../helm/verbs.js';
 import { groupBy } from '../model/collections.js';
 import { parseDuration } from '../model/duration.js';
 import { dig } from '../model/json.js';
@@ -14,6 +15,7 @@ import type { RollPods } from '../plan/plan.js';
 import { type HelmRun, type Plan, withoutIdle } from '../plan/plan.js';
 import { stageOf, withWarnings } from '../plan/step.js';
 import type { Execution } from '../runner/writer.js';
+import type { HelmStart } from './as-found/way-back.js';
 import { digestsOf } from './digests.js';
 import { planFailure } from './failure-plan.js';
 import type { PlannerOptions } from './planning.js';
@@ -35,6 +37,15 @@ export function helmRun(args: HelmArguments, objects: HelmRun['objects'] = [], o
   return { type: 'helm', summary: `run ${commandLine(command)}`, objects, command, onFailure };
 }
 
+/** What Helm runs with, once the plan is known. */
+export function argumentsFor(typed: HelmArguments, start: HelmStart | undefined): HelmArguments {
+  const args = start?.rollsBack ? withoutRollback(typed) : typed;
+  if (start?.verb === 'install') return asReplacingInstall(args);
+  return start?.verb === 'upgrade' && (args.positionals[0] === 'install' || !start.hasChart)
+    ? asFirstUpgrade(args)
+    : args;
+}
+
 export async function planHelm(
   target: TargetRelease,
   planned: Planned,
@@ -46,7 +57,7 @@ export async function planHelm(
   const applied = steps.filter(({ state }) => state !== 'skipped');
   const rendered = options.detail ? steps.filter(({ reason }) => reason.code !== 'left-out') : [];
   const timeoutMs = parseDuration(args.value('timeout') ?? HELM_TIMEOUT) || parseDuration(HELM_TIMEOUT);
-  const onFailure = await planFailure(target, planned, timeoutMs, options);
+  const onFailure = await planFailure(target, planned, options);
   const sets = steps
     .filter(({ rollsPods }) => rollsPods)
     .map(({ prediction, ...set }) => {
@@ -69,7 +80,7 @@ export async function planHelm(
   return withoutIdle([
     {
       ...helmRun(
-        args,
+        argumentsFor(args, planned.helmStart),
         rendered.map((step) => ({ ...refOf(step), digests: digestsOf(step, release) })),
         onFailure,
       ),
@@ -113,7 +124,7 @@ export function withEffectsOfHelm(planned: Planned, affected: Execution['affecte
       text ?? `Helm's rollback removed these fields, and they were put back: ${some(fields, 10)}`,
     );
     // What the notes say of its replacement no longer holds.
-    return by === 'put-back' && 'notes' in step ? { ...said, notes: [] } : said;
+    return by === 'roll-back' && 'notes' in step ? { ...said, notes: [] } : said;
   };
   const noted = <T extends AdoptionStep | DroppedStep>(step: T): T =>
     (effects.get(keyOf(step)) ?? []).reduce(note, step);

@@ -11,6 +11,7 @@ import { isGuarded, missingGuard, restoredGuard } from '../ownership/guard.js';
 import { formerManagers, isNothing, missingProtection, protectionBy } from '../ownership/protection.js';
 import type { Attribution } from '../ownership/record.js';
 import { releasedManagers, stamp } from '../ownership/stamp.js';
+import { foundDetails } from '../releases/as-found.js';
 import type { History } from '../releases/history.js';
 
 export interface MendOptions {
@@ -56,9 +57,17 @@ export function mendOf(object: Present, options: MendOptions): Mend | undefined 
     };
   }
 
+  // A rollback to the object as it was found makes Helm the manager of fields that no chart of the release has set.
+  const found = history?.latest.found.length
+    ? history.latest.copiesOf(object).find(({ asFound }) => asFound === 'adopted')
+    : undefined;
+  const isRolledBack = found !== undefined && !foundDetails(found).exact;
   const releases = managersWhere(
     metadata,
-    (manager) => manager === EDIT_FIELD_MANAGER || named.some((former) => writesAs(former, manager)),
+    (manager) =>
+      manager === EDIT_FIELD_MANAGER ||
+      (isRolledBack && manager === HELM_FIELD_MANAGER) ||
+      named.some((former) => writesAs(former, manager)),
   );
   const entries = metadata.managedFields ?? [];
   const kept = entries.filter((entry) => !isReleased(entry, releases));
@@ -82,7 +91,7 @@ export function mendOf(object: Present, options: MendOptions): Mend | undefined 
 
 /** The object has the release's marks, but is in no deployed revision: its history was lost, or it was stamped by hand. */
 function wasThereFirst(ref: ObjectRef, metadata: LiveMetadata, history: History | undefined): boolean {
-  if (history?.deployed?.copiesOf(ref).length) return false;
+  if (history?.deployed?.deployedCopiesOf(ref).length) return false;
   // What a failed revision created is Helm's own.
   const writtenByOthers = metadata.managedFields?.some(
     ({ manager, subresource }) => !subresource && manager !== HELM_FIELD_MANAGER,

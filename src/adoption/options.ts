@@ -3,7 +3,7 @@ import { FINDING_CODES } from '../checks/index.js';
 import { MANAGERS } from '../managers/index.js';
 import { chartEntries, reasonOption, releaseEntries, releaseName, typeName } from '../task/options.js';
 import { listOf, listOption, nonEmpty, parsedBy, switchOption, withFlag } from '../task/schema.js';
-import { parseAllowed } from './overrides.js';
+import { ALL_ADOPTED, parseAllowed } from './overrides.js';
 
 const inGroup = { helpGroup: 'ADOPTION' };
 const releases = { ...inGroup, helpValue: '[NS/]NAME', commas: true };
@@ -35,8 +35,8 @@ export const checkEntries = {
     { ...inGroup, helpValue: 'TYPE/NAME', summary: 'Leave this object out of the release, untouched' },
     typeName('--skip'),
   ),
-  /** True for all that is adopted. */
-  exact: withFlag(v.optional(v.union([v.boolean(), listOf(typeName('--exact'))])), {
+  /** True, or a `*` in the list, for all that is adopted. */
+  exact: withFlag(v.optional(v.union([v.boolean(), listOf(v.union([v.literal(ALL_ADOPTED), typeName('--exact')]))])), {
     ...inGroup,
     kind: 'list',
     helpValue: '[TYPE/NAME]',
@@ -57,7 +57,10 @@ export const recreateOption = listOption(
 export const adoptionEntries = {
   ...checkEntries,
   reason: reasonOption,
-  guard: switchOption({ name: 'no-guard', summary: 'Do not keep Helm from deleting what is adopted' }),
+  guard: switchOption({
+    name: 'no-guard',
+    summary: 'Store no way back, and do not keep Helm from deleting what is adopted',
+  }),
   preflight: switchOption({
     name: 'no-preflight',
     summary: "Do not send Helm's writes to the server as dry runs first",

@@ -3,8 +3,11 @@ import { FINDING_CODES, type FindingCode } from '../checks/index.js';
 import { UsageError } from '../model/errors.js';
 import { mapValues } from '../model/json.js';
 import { holdsData, type Located, someNames } from '../model/kubernetes.js';
-import { isNamedBy, requireTypeName, type TypeName } from '../model/type-name.js';
+import { isNamedBy, requireTypeName, requireTypeNames, type TypeName } from '../model/type-name.js';
 import type { AdoptionOptions } from './options.js';
+
+/** Among the names of --exact, it stands for the flag without one. */
+export const ALL_ADOPTED = '*';
 
 type Naming = 'skip' | 'exact' | 'recreate';
 
@@ -23,6 +26,10 @@ export function parseAllowed(given: string): { code: string; object: TypeName | 
   });
 }
 
+export function exactNames(exact: AdoptionOptions['exact'] = false): string[] {
+  return exact === true ? [ALL_ADOPTED] : exact || [];
+}
+
 /** What the user said about single objects and findings: --allow, --fail-on, --skip, --exact and --recreate. */
 export class Overrides {
   private readonly allowed: ReturnType<typeof parseAllowed>;
@@ -35,12 +42,11 @@ export class Overrides {
     this.strict = strict;
     this.allowed = allow.flatMap(parseAllowed);
     this.failOn = failOn;
-    this.allExact = exact === true;
-    const lists = { skip, exact: typeof exact === 'boolean' ? [] : exact, recreate };
-    this.named = mapValues(lists, (texts, flag) => texts.map((text) => requireTypeName(text, `--${flag}`))) as Record<
-      Naming,
-      TypeName[]
-    >;
+    this.allExact = exactNames(exact).includes(ALL_ADOPTED);
+    const lists = { skip, exact: exactNames(exact).filter((text) => text !== ALL_ADOPTED), recreate };
+    this.named = mapValues(lists, (texts, flag) =>
+      texts.flatMap((text) => requireTypeNames(text, `--${flag}`)),
+    ) as Record<Naming, TypeName[]>;
   }
 
   /** A name that matches nothing is most likely a typo, and the run would then do what the user meant to prevent. */
@@ -70,11 +76,6 @@ export class Overrides {
 
   names(flag: Naming, object: Omit<Located, 'apiVersion'>): boolean {
     return this.named[flag].some((name) => isNamedBy(name, object));
-  }
-
-  /** Whether the run may write more than metadata before Helm. */
-  get clearsWay(): boolean {
-    return this.allExact || this.named.exact.length + this.named.recreate.length > 0;
   }
 
   /** A bare --exact is for what this run adopts. */

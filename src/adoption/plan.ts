@@ -13,22 +13,28 @@ import {
   withoutIdle,
 } from '../plan/plan.js';
 import { copyingMarks, hasActions, stageOf } from '../plan/step.js';
-import { backUpReplaced } from './clear-way.js';
+import type { Enclosing } from './as-found/plan.js';
 import type { Planning } from './planning.js';
+import { backUpReplaced } from './replace/plan.js';
 import type { AdoptionStep } from './step.js';
 
 export function writeStages(steps: AdoptionStep[], event?: WriteStage['event']): WriteStage[] {
   const writing = steps.filter(hasActions);
   return [
-    stageOf(writing, 'crds', "release the former applier's claims on the chart's crds/"),
-    stageOf(writing, 'namespace', "create the release's Namespace"),
-
+    stageOf(writing, 'crds', "release the former applier's claims on the chart's crds/", { precedesHelm: true }),
+    stageOf(writing, 'namespace', "create the release's Namespace", { skipsChanged: true }),
     stageOf(writing, 'stamp', "write Helm's marks and the guard", { event }),
   ];
 }
 
 /** The old release must forget an object before this one gets it, so the `moves` come before the stamps. */
-export async function adoptionPlan(planning: Planning, steps: AdoptionStep[], moves: Plan, way: Plan): Promise<Plan> {
+export async function adoptionPlan(
+  planning: Planning,
+  steps: AdoptionStep[],
+  moves: Plan,
+  way: Plan,
+  { opening, closing }: Enclosing,
+): Promise<Plan> {
   const { target, policy, author } = planning;
   const adopting = steps.filter(isPresent).filter(({ state }) => state === 'adoptable');
   const [reason, what] = adopting.length > 0 ? ['Adopted', 'Adopted into'] : ['Guarded', 'Guard restored for'];
@@ -47,7 +53,9 @@ export async function adoptionPlan(planning: Planning, steps: AdoptionStep[], mo
   );
   return withoutIdle([
     ...stages.slice(0, 1),
+    ...opening.filter(precedesHelm),
     ...backUpReplaced(planning, steps),
+    ...opening.filter((operation) => !precedesHelm(operation)),
     ...moves,
     ...stages.slice(1),
     ...confirmations,
@@ -56,10 +64,11 @@ export async function adoptionPlan(planning: Planning, steps: AdoptionStep[], mo
       2,
     ),
     ...way,
+    ...closing,
   ]);
 }
 
-/** Helm installs `crds/` before it renders, so this part of a plan runs before Helm starts. */
+/** Helm reads its history and installs `crds/` before it renders, so this part of a plan runs before Helm starts. */
 export function precedesHelm(operation: Operation): boolean {
-  return operation.type === 'write' && operation.name === 'crds';
+  return operation.type === 'write' && Boolean(operation.precedesHelm);
 }

@@ -2,13 +2,14 @@ import type { WayThrough } from '../checks/facts.js';
 import { checkObject, finding, runChecks } from '../checks/findings.js';
 import { otherWarning } from '../checks/other-warning.js';
 import { identify } from '../cluster/attribution.js';
-import { historyIfReadable, type TargetRelease } from '../cluster/cluster.js';
+import { historyIfReadable, recordsIfReadable, type TargetRelease } from '../cluster/cluster.js';
 import { FormerReleases } from '../cluster/former-releases.js';
 import { refuseIfRestored } from '../cluster/history.js';
 import { blockLocked } from '../cluster/locks.js';
 import { observe } from '../cluster/observe.js';
 import { missingPermissions, needsOf } from '../cluster/permissions.js';
 import type { Observed } from '../manifests/observed.js';
+import { isPresent, isSkipped } from '../manifests/observed.js';
 import { asFailure, Failure, Refusal } from '../model/errors.js';
 import { toJson } from '../model/json.js';
 import { type Located, nameOf } from '../model/kubernetes.js';
@@ -20,23 +21,31 @@ import { actionsOf, type Plan } from '../plan/plan.js';
 import { withWarnings } from '../plan/step.js';
 import type { History } from '../releases/history.js';
 import { currentRevision, withMarksOfCopy } from '../releases/history.js';
+import { leaseOn } from '../releases/lease.js';
 import { runPlan } from '../runner/run-plan.js';
 import { runSteps, type StepHooks } from '../runner/steps.js';
+import type { OwnWrites } from '../runner/writer.js';
 import { mapLimited, once } from '../system/async.js';
+import { SETTLE } from './as-found/forget.js';
+import { isAdopting } from './as-found/objects.js';
+import { encloseWrites, orNoGuard, withNamespace } from './as-found/plan.js';
+import type { WayBack } from './as-found/way-back.js';
+import { decideWayBack, revises, withRemovals, withUnchangedNoted } from './as-found/way-back.js';
 import { planChartCrds } from './chart-crds.js';
 import { afterSwap, clearWay } from './clear-way.js';
 import { decide } from './decide.js';
 import { keepingStage, observeDropped } from './dropped.js';
 import { withClearingWrite } from './exact.js';
 import { withEffectsOfHelm } from './helm-plan.js';
-import { interruptedSwap } from './interrupted.js';
 import { planMoves } from './moves.js';
-import { Overrides } from './overrides.js';
+import { exactNames, Overrides } from './overrides.js';
 import { adoptionPlan, writeStages } from './plan.js';
 import { listerFor, type PlannerOptions, type PlannerSource, type Planning, runFacts } from './planning.js';
 import { Predictor } from './predict.js';
-import { predictObject, withWholeWorkloads } from './predict-object.js';
+import { predictObject, storesAdopted, withWholeObjects } from './predict-object.js';
 import { pruneWarnings } from './prune.js';
+import { replacementHooks } from './replace/hooks.js';
+import { earlierJournals, runUnfinished } from './replace/unfinished.js';
 import {
   type AdoptionStep,
   blockIfRefused,
@@ -53,13 +62,16 @@ const LOCKED = decided('blocked', { code: 'locked' });
 /** Observes, decides, predicts and checks, for every command that adopts and for `diff`. */
 export class Planner {
   private readonly fixed: Pick<Planning, 'target' | 'source' | 'options' | 'policy' | 'overrides' | 'author'>;
-  /** Finding the history makes the server scan every Secret of the namespace, which plain manifests rarely call for. */
+  /** Finding the history makes the server scan every Secret of the namespace, which plain manifests without a guard rarely call for. */
   private needsHistory: boolean;
   /** It only finds out what more flags would lead to. */
   private isTrial = false;
+  private readonly written: OwnWrites;
   private readonly unchecked = new Set<string>();
 
-  constructor(target: TargetRelease, source: PlannerSource, options: PlannerOptions) {
+  /** `earlier` planned the same run from another render, and may have carried out its first part. */
+  constructor(target: TargetRelease, source: PlannerSource, options: PlannerOptions, earlier?: Planner) {
+    this.written = earlier?.written ?? new Map();
     const author = once(() => identify(target.cluster, options.reason));
     this.fixed = {
       target,
@@ -69,7 +81,7 @@ export class Planner {
       overrides: new Overrides(options),
       author,
     };
-    this.needsHistory = options.route.wholeRelease || source.origin !== 'manifests';
+    this.needsHistory = options.route.wholeRelease || source.origin !== 'manifests' || options.guard !== false;
   }
 
   async plan(): Promise<Planned> {
@@ -82,11 +94,14 @@ export class Planner {
     ]);
     const observed = seen.map((object) => withMarksOfCopy(object, read || undefined));
     if (read && options.route.stamps && reachesOriginal(read, observed)) refuseIfRestored(cluster, read);
-    if (await this.finishInterruptedSwap(observed)) return this.plan();
+    const unfinished = this.isTrial ? [] : await earlierJournals(this.fixed, observed);
+    if (unfinished.length > 0 && !options.dryRun) return { steps: [], dropped: [], unfinished };
+    await runUnfinished(target, unfinished, { dryRun: true });
     // Only the history can tell whether such an object was guarded.
     this.needsHistory ||= observed.some(({ live }) => live && lostRecord(live.metadata));
     const planning = await this.planning();
-    const [dropped, crds] = await Promise.all([observeDropped(planning, observed), planChartCrds(planning)]);
+    const adopts = observed.some((object) => isPresent(object) && !isSkipped(object) && !ignores(object));
+    const [dropped, crds] = await Promise.all([observeDropped(planning, observed), planChartCrds(planning, adopts)]);
     overrides.checkAgainst(observed, [...dropped, ...crds]);
     const decisions = await mapLimited(observed, cluster.client.concurrency, (object) => decide(planning, object));
     const moves = await planMoves(planning, decisions);
@@ -102,14 +117,16 @@ export class Planner {
         ({ state, owners }) => state === 'adoptable' && owners?.release,
         LOCKED,
       );
-      const adopts = steps.some(({ firstWrite }) => firstWrite);
-      steps = await mapLimited(await withWholeWorkloads(cluster, steps), cluster.client.concurrency, (step) =>
-        predictObject(planning, step, adopts),
+      const writesFirst = steps.some(({ firstWrite }) => firstWrite);
+      steps = await mapLimited(await withWholeObjects(planning, steps), cluster.client.concurrency, (step) =>
+        predictObject(planning, step, writesFirst),
       );
-      steps = [...(await blockLocked(cluster, steps, ({ replacement }) => replacement, LOCKED)), ...crds];
+      steps = await blockLocked(cluster, steps, ({ replacement }) => replacement, LOCKED);
+      const wayBack = decideWayBack(planning, steps);
+      steps = [...withRemovals(planning, steps, wayBack), ...crds];
 
       const [findingsOf, warnings] = await Promise.all([
-        runChecks(runFacts(planning, steps, options.route.wholeRelease ? dropped : [])),
+        runChecks(runFacts(planning, steps, options.route.wholeRelease ? dropped : [], wayBack)),
         pruneWarnings(planning, steps),
       ]);
       const unchecked = options.strict
@@ -123,55 +140,53 @@ export class Planner {
       if (!goesAhead(planned))
         return this.isTrial ? planned : await withEveryWay(planned, (flags) => this.tryWith(flags));
       if (!options.route.stamps || this.isTrial) return planned;
-      const way = await clearWay(planning, planned.steps);
-      const keeping = keepingStage(planned.dropped);
-      await this.authorise([keeping, ...way.plan], way.steps);
-      return {
-        steps: way.steps,
-        dropped: planned.dropped,
-        warnings,
-        plan: await adoptionPlan(planning, way.steps, moves, [keeping, ...way.plan]),
-      };
+      return await this.withPlan(planning, { ...planned, warnings }, moves, wayBack);
     } catch (error) {
       if (!options.route.stamps) throw error;
       return { steps: [...decisions, ...crds], dropped, failure: asFailure(error) };
     }
   }
 
+  private async withPlan(planning: Planning, planned: Planned, moves: Plan, wayBack: WayBack): Promise<Planned> {
+    const { guard = true, leases = false, route } = this.fixed.options;
+    const isUnchanged = guard && !wayBack.stores && wayBack.records && route.stores !== 'nothing';
+    const { steps, plan } = await clearWay(
+      planning,
+      isUnchanged ? planned.steps.map(withUnchangedNoted) : planned.steps,
+    );
+    const clearing = [keepingStage(planned.dropped), ...plan];
+    await this.authorise(clearing, steps);
+    const enclosing = await encloseWrites(planning, wayBack, leases || steps.some(({ replacement }) => replacement));
+    await this.authorise([...enclosing.opening, ...enclosing.closing], []).catch((error: unknown) => {
+      throw wayBack.stores ? orNoGuard(asFailure(error)) : error;
+    });
+    const opening = this.written.size > 0 ? enclosing.opening : await withNamespace(planning, steps, enclosing.opening);
+    const { verb, hasChart, rollsBack, canGoBack } = wayBack;
+    return {
+      ...planned,
+      steps,
+      warnings: [...(planned.warnings ?? []), ...(enclosing.warning ? [enclosing.warning] : [])],
+      helmStart: { verb, hasChart, rollsBack, canGoBack },
+      plan: await adoptionPlan(planning, steps, moves, clearing, { ...enclosing, opening }),
+    };
+  }
+
   private tryWith(flags: Record<WayThrough, string[]>): Promise<Planned> {
     const { target, source, options } = this.fixed;
-    const { exact = [], recreate = [] } = options;
-    // The names of --exact cannot stand beside a bare one, which covers all that is adopted.
     const more = {
-      exact: exact === true || [...(exact || []), ...flags.exact],
-      recreate: [...recreate, ...flags.recreate],
+      exact: [...exactNames(options.exact), ...flags.exact],
+      recreate: [...(options.recreate ?? []), ...flags.recreate],
     };
     const trial = new Planner(target, source, { ...options, ...more, dryRun: true });
     trial.isTrial = true;
     return trial.plan();
   }
 
-  /** A workload may be missing until this is done, so it comes before any other decision. */
-  private async finishInterruptedSwap(observed: Observed[]): Promise<boolean> {
-    const { target, options } = this.fixed;
-    const plan = this.isTrial ? [] : await interruptedSwap(target, observed, this.fixed);
-    if (plan.length === 0) return false;
-    const stopped = 'an earlier run was stopped while it replaced an object';
-    if (options.dryRun) {
-      target.cluster.context.warn(`${stopped}. A real run finishes that first, so its plan may differ from this one`);
-      return false;
-    }
-    target.cluster.context.warn(`${stopped}, and this run finishes that first`);
-    const { failure } = await runPlan(target.cluster, plan);
-    if (failure) throw failure;
-    return true;
-  }
-
   /** Runs the plan, or the given part of it, unless this is a dry run or something stands in the way. */
   async run(
     planned: Planned,
     part = planned.plan,
-    helm: Pick<StepHooks<AdoptionStep>, 'runHelm' | 'rollBack'> = {},
+    helm: Pick<StepHooks<AdoptionStep>, 'runHelm' | 'perform'> = {},
   ): Promise<Planned> {
     const { target, options, author } = this.fixed;
     if (options.dryRun || !part?.length || !goesAhead(planned)) return planned;
@@ -183,24 +198,54 @@ export class Planner {
       written: ({ state }, stage) => (stage === 'stamp' && state === 'adoptable' ? { state: 'adopted' } : {}),
       decide: (step) => this.decideAgain(step),
       isRefused,
+      earlier: this.written,
+      ...replacementHooks(target),
       ...helm,
     });
     return withEffectsOfHelm({ ...planned, ...result }, affected);
   }
 
+  /** Takes back a revision that was stored before Helm started, where the run goes no further. */
+  async abandon(): Promise<void> {
+    const { target } = this.fixed;
+    if (this.written.size > 0)
+      await runPlan(target.cluster, [SETTLE], { ...replacementHooks(target), onFailure: [], written: this.written });
+  }
+
   /** What changed the object may be an upgrade, of this release or of the one that it is taken from. */
   private async decideAgain(before: AdoptionStep): Promise<AdoptionStep> {
     const { target, options, overrides } = this.fixed;
-    target.forgetHistory();
+    // While the release is pending under this run's lease, no upgrade of it can have run.
+    if (![...this.written.values()].some(({ live }) => leaseOn(live.metadata))) target.forgetHistory();
     const planning = await this.planning();
     const step =
       before.reason.code === 'chart-crd'
-        ? ((await planChartCrds(planning)).find(({ name }) => name === before.name) ?? before)
+        ? ((await planChartCrds(planning, false)).find(({ name }) => name === before.name) ?? before)
         : await predictObject(planning, await decide(planning, { ...before, whole: false }));
     const findings = overrides.applyOverrides(step, checkObject(step, runFacts(planning, [step], [])));
-    const again = await withClearingWrite(planning, blockIfRefused({ ...step, findings }), afterSwap(planning));
+    const again = await withClearingWrite(
+      planning,
+      blockIfRefused({
+        ...step,
+        findings,
+        isListed: before.isListed,
+        inexact: before.inexact,
+        renderEdit: before.renderEdit,
+      }),
+      afterSwap(planning),
+    );
     // The plan holds the old object's content, and would create that again.
     if (before.replacement && doesMore(again, before))
+      throw new Failure(`${nameOf(step)} changed while this run was writing`, 'Run the same command again.');
+    // The revision "as found" holds the object as we first read it, or lacks it where Helm was to change nothing.
+    if (
+      storesAdopted(planning) &&
+      isAdopting(before) &&
+      !isRefused(again) &&
+      again.live &&
+      doesMore(again, before) &&
+      !options.approved
+    )
       throw new Failure(`${nameOf(step)} changed while this run was writing`, 'Run the same command again.');
     if (options.approved && !isRefused(again) && doesMore(again, before))
       throw new Refusal(
@@ -233,18 +278,22 @@ export class Planner {
   private async planning(): Promise<Planning> {
     const { target, source, options } = this.fixed;
     const { route, mode, preflight = true } = options;
-    const read = this.needsHistory ? await historyIfReadable(target) : null;
+    const read = this.needsHistory ? await recordsIfReadable(target) : null;
     if (read === null && !route.stamps)
       target.cluster.context.warn(
         "cannot read Helm's record of the release, so what the upgrade would delete is not known",
       );
-    const history = read ?? undefined;
-    const settings = { mode, render: source.objects, dryRuns: preflight, syncs: route.runsHelm };
-    const predictor = new Predictor(target, { ...settings, current: currentRevision(history) });
+    const history = read ? await target.history() : undefined;
+    const syncs = route.runsHelm || (route.stores === 'revision' && route.stamps && options.guard !== false);
+    const settings = { mode, render: source.objects, dryRuns: preflight, syncs, revises: revises(options) };
+    // An install reads no earlier revision.
+    const current = source.installs && route.runsHelm ? undefined : currentRevision(history);
+    const predictor = new Predictor(target, { ...settings, current });
     return {
       ...this.fixed,
       predictor,
       history,
+      records: read ?? undefined,
       knowsHistory: read !== null,
       formerReleases: new FormerReleases(target.cluster),
       list: listerFor(target.cluster),

@@ -12,8 +12,10 @@ import { readObject } from '../kube/objects.js';
 import type { Rendered } from '../manifests/objects.js';
 import { refOf } from '../model/kubernetes.js';
 import type { Policy } from '../ownership/classify.js';
-import type { History } from '../releases/history.js';
+import type { History, Records } from '../releases/history.js';
 import { memoized } from '../system/async.js';
+import type { HelmStart, WayBack } from './as-found/way-back.js';
+import { newRecordsOf } from './as-found/way-back.js';
 import type { AdoptionOptions } from './options.js';
 import type { Overrides } from './overrides.js';
 import type { Predictor } from './predict.js';
@@ -33,6 +35,10 @@ export interface Route {
   editsRender: boolean;
   /** It goes back to a stored revision, whose immutable fields need no `--recreate`. */
   goesBack: boolean;
+  /** Where it stores the objects as found: in a `revision` that Helm starts from, or in a `record` that Helm does not read. */
+  stores: 'revision' | 'record' | 'nothing';
+  /** Plain Helm follows, whose failed atomic install would delete even the objects that it does not change. */
+  alwaysStores?: boolean;
 }
 
 const DEPLOY = {
@@ -42,13 +48,14 @@ const DEPLOY = {
   runsHelm: true,
   editsRender: true,
   goesBack: false,
-};
+  stores: 'revision',
+} as const;
 
 export const ROUTES = {
-  stamp: { ...DEPLOY, wholeRelease: false, checksAll: false, runsHelm: false, editsRender: false },
-  postRender: { ...DEPLOY, checksAll: false, runsHelm: false },
+  stamp: { ...DEPLOY, wholeRelease: false, checksAll: false, runsHelm: false, editsRender: false, alwaysStores: true },
+  postRender: { ...DEPLOY, checksAll: false, runsHelm: false, stores: 'record' },
   deploy: DEPLOY,
-  rollback: { ...DEPLOY, editsRender: false, goesBack: true },
+  rollback: { ...DEPLOY, editsRender: false, goesBack: true, stores: 'nothing' },
   preview: { ...DEPLOY, stamps: false, runsHelm: false },
 } satisfies Record<string, Route>;
 
@@ -60,8 +67,10 @@ export interface PlannerOptions extends AdoptionOptions {
   detail?: boolean | undefined;
   /** The plan was approved, so after a race an object's step may not come to do more than it did. */
   approved?: boolean | undefined;
-  /** Helm runs without its `--atomic`, and if it fails we roll back to this revision. */
-  rollsBackTo?: number | undefined;
+  /** Helm has been started so, after a plan from an earlier render. */
+  started?: HelmStart | undefined;
+  /** Keep the release pending while this run writes, whatever it writes. */
+  leases?: boolean | undefined;
   /** See `RunFacts`. */
   keepsSecrets?: boolean | undefined;
 }
@@ -86,6 +95,7 @@ export interface Planning {
   /** False where the release's history cannot be read, or this run has no need to. */
   knowsHistory: boolean;
   history: History | undefined;
+  records: Records | undefined;
   /** Asking who we are costs a request, so only a write calls this. */
   author(): Promise<Author>;
   /** Each list is read once. */
@@ -100,7 +110,12 @@ export function listerFor(cluster: Cluster): RunFacts['list'] {
 }
 
 /** What the checks may know of the run. */
-export function runFacts(planning: Planning, objects: CheckedObject[], dropped: DroppedObject[]): RunFacts {
+export function runFacts(
+  planning: Planning,
+  objects: CheckedObject[],
+  dropped: DroppedObject[],
+  way?: WayBack,
+): RunFacts {
   const {
     target: { cluster },
     source,
@@ -112,7 +127,7 @@ export function runFacts(planning: Planning, objects: CheckedObject[], dropped: 
     formerReleases,
   } = planning;
   const { route, guard = true, preflight = true } = options;
-  const installs = source.installs ?? (knowsHistory ? !history : undefined);
+  const installs = way?.becomesUpgrade ? false : (source.installs ?? (knowsHistory ? !history : undefined));
   const events = route.goesBack
     ? ['rollback']
     : installs === undefined
@@ -126,6 +141,12 @@ export function runFacts(planning: Planning, objects: CheckedObject[], dropped: 
     history,
     knowsHistory,
     hookEvents: source.skipsHooks ? [] : events,
+    becomesUpgrade: way?.becomesUpgrade ? (route.alwaysStores ? 'bare' : 'exact') : undefined,
+    renderAs: source.renderAs,
+    renderedAsInstall: Boolean(source.installs),
+    helmAloneIsAtomic: options.mode.atomic && route.stores === 'record',
+    storesAsFound: way?.stores !== undefined,
+    newRecords: way ? newRecordsOf(way) : 0,
     strict: options.strict ?? false,
     keepsSecrets: options.keepsSecrets ?? false,
     chartWords: source.origin === 'chart' && source.cliArgs?.length ? source.cliArgs : undefined,

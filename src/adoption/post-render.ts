@@ -5,13 +5,14 @@ import type { HelmArguments } from '../helm/arguments.js';
 import { chartCrds } from '../helm/crds.js';
 import { decode } from '../manifests/decode.js';
 import { readObjects } from '../manifests/objects.js';
-import { UsageError } from '../model/errors.js';
+import { Failure, UsageError } from '../model/errors.js';
 import { outcomeOf } from '../report/outcome.js';
 import { once } from '../system/async.js';
 import { guardRender } from './guard-render.js';
 import type { AdoptionOptions } from './options.js';
 import { Planner } from './planner.js';
 import { type PlannerOptions, ROUTES } from './planning.js';
+import { runUnfinished } from './replace/unfinished.js';
 import { type AdoptionOutcome, goesAhead } from './step.js';
 
 export interface PostRenderOptions extends AdoptionOptions {
@@ -49,7 +50,15 @@ export async function postRender(
     { origin: 'chart', objects, crdsOnDemand, skipsHooks: helm.args.isOn('no-hooks') },
     options,
   );
-  const outcome = outcomeOf(target, options.dryRun, await planner.run(await planner.plan()));
+  const planned = await planner.plan();
+  if (planned.unfinished) {
+    await runUnfinished(target, planned.unfinished, {});
+    throw new Failure(
+      'Helm rendered the chart while objects were missing, which are back now',
+      'Run the same command again.',
+    );
+  }
+  const outcome = outcomeOf(target, options.dryRun, await planner.run(planned));
   if (!goesAhead(outcome)) return outcome;
   const guarded = await guardRender(target, { text, objects }, outcome.steps, options);
   return { ...outcome, manifests: guarded === text ? input : guarded };

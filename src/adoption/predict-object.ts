@@ -1,5 +1,4 @@
 import type { WayThrough } from '../checks/facts.js';
-import type { Cluster } from '../cluster/cluster.js';
 import { dryRun } from '../cluster/dry-run.js';
 import { differences } from '../compare/compare.js';
 import { renamedContainers } from '../compare/containers.js';
@@ -8,21 +7,23 @@ import { contentOf } from '../compare/normalise.js';
 import { formatPath } from '../compare/path.js';
 import type { Prediction } from '../compare/prediction.js';
 import { isRejected } from '../compare/prediction.js';
-import { isRollingWorkload, isService, isWorkload } from '../compare/workloads.js';
+import { isRollingWorkload, isService, isWorkload, podLabelsOf, selectorOf, selectsAny } from '../compare/workloads.js';
 import { ApiError, hasCode } from '../kube/api-error.js';
 import { readMany } from '../kube/read-many.js';
 import { isPresent } from '../manifests/observed.js';
-import type { FieldsEntry } from '../model/kubernetes.js';
-import { isSecret } from '../model/kubernetes.js';
-import { FIELD_MANAGER, HELM_FIELD_MANAGER, helmMarks, RECORD } from '../model/marks.js';
+import type { FieldsEntry, StringMap } from '../model/kubernetes.js';
+import { holdsData, isSecret } from '../model/kubernetes.js';
+import { FIELD_MANAGER, formerUids, HELM_FIELD_MANAGER, helmMarks, RECORD } from '../model/marks.js';
 import { isHeld } from '../plan/hold.js';
 import { withWarnings } from '../plan/step.js';
-import { formerUids } from '../plan/swap.js';
+import { foundDetails } from '../releases/as-found.js';
 import { currentRevision } from '../releases/history.js';
-import { tryExact, withExact } from './exact.js';
+import { isAdopting } from './as-found/objects.js';
+import { revises } from './as-found/way-back.js';
+import { restoresWhole, tryExact, withExact } from './exact.js';
 import type { Planning } from './planning.js';
-import { withRecreate } from './recreate.js';
-import { withStatefulSetWork } from './stateful-set.js';
+import { withRecreate } from './replace/recreate.js';
+import { withStatefulSetWork } from './replace/stateful-set.js';
 import type { AdoptionStep, LiveStep } from './step.js';
 
 /** Predicts what Helm does to one object, under --exact and --recreate where those apply. */
@@ -37,15 +38,21 @@ export async function predictObject(planning: Planning, step: AdoptionStep, runA
     const failures = prediction.failures.filter(({ cause }) => checksAll || cause === 'denied');
     return withPrediction({ ...step, prediction: { ...prediction, failures } });
   }
-  const exact = overrides.wantsExact(step, isBeingAdopted(planning, step));
-  if (!exact && !needsPrediction(planning, step)) return step;
+  const stored = currentRevision(planning.history)?.copiesOf(step).at(-1);
+  const isListed = stored?.asFound !== undefined && !options.route.goesBack;
+  const exact =
+    overrides.wantsExact(step, isBeingAdopted(planning, step)) ||
+    restoresWhole(planning, step) ||
+    (isListed && revises(options) && foundDetails(stored).exact === true);
+  // What is stored as found is read whole.
+  const mayBeStored =
+    isListed || (storesAdopted(planning) && isAdopting(step) && ['adoptable', 'owned'].includes(step.state));
+  if (!exact && !mayBeStored && !needsPrediction(planning, step)) return step;
 
-  const isNew = step.firstWrite || step.preexisting;
-  // What may have to be put back after a failure is read whole.
-  const mayBePutBack = options.route.runsHelm && isNew && (options.mode.atomic || overrides.clearsWay);
+  const isNew = isAdopting(step);
   const merges = isWorkload(step) || isService(step) || (isSecret(step) && isNew);
   const prediction = await predictor.update(step, {
-    effect: Boolean(options.detail || exact || merges || mayBePutBack || mayRecreate(planning, step)),
+    effect: Boolean(options.detail || exact || merges || mayBeStored || mayRecreate(planning, step)),
     released: step.released,
     stamps: step.state === 'adoptable' && options.route.stamps,
     onlyIfChanged: !step.firstWrite && !options.detail && !options.mode.replaces,
@@ -54,14 +61,36 @@ export async function predictObject(planning: Planning, step: AdoptionStep, runA
   if (mayRecreate(planning, step) && needsRecreate(planning, prediction))
     predicted = await withRecreate(planning, predicted, exact);
   else if (exact) predicted = await withExact(planning, predicted);
-  predicted = await withStatefulSetWork(planning, predicted);
+  predicted = withFormerLabels(planning, await withStatefulSetWork(planning, predicted));
   return withPrediction({ ...predicted, way: await findWayThrough(planning, predicted, exact) });
 }
 
-/** The prediction needs each adopted workload and Service whole, and one list is quicker than many reads. */
-export async function withWholeWorkloads({ client }: Cluster, steps: AdoptionStep[]): Promise<AdoptionStep[]> {
+export function storesAdopted({ options: { route, guard = true } }: Planning): boolean {
+  return guard && route.stamps && route.stores !== 'nothing';
+}
+
+/** A Service that goes back may select by a label that the running pods have lost. */
+function withFormerLabels(planning: Planning, step: LiveStep): LiveStep {
+  const effect = step.prediction?.effect;
+  if (!effect || step.replacement || !isRollingWorkload(step) || !restoresWhole(planning, step)) return step;
+  const [now, former] = [podLabelsOf(step, effect.before), podLabelsOf(step, effect.after)];
+  const selectors = planning.source.objects.filter(isService).map((service) => selectorOf(service.content()));
+  const lost = selectors
+    .filter((selector) => selectsAny(selector, [former]))
+    .flatMap((selector) => Object.entries(selector))
+    .filter(([key]) => !(key in now));
+  return lost.length > 0 ? { ...step, podLabels: Object.fromEntries(lost) as StringMap } : step;
+}
+
+/** The prediction needs these adopted objects whole, and one list is quicker than many reads. */
+export async function withWholeObjects(planning: Planning, steps: AdoptionStep[]): Promise<AdoptionStep[]> {
+  const { client } = planning.target.cluster;
   const wanted = steps.filter(
-    (step) => step.firstWrite && step.state === 'adoptable' && !step.whole && (isWorkload(step) || isService(step)),
+    (step) =>
+      step.firstWrite &&
+      ['adoptable', 'owned'].includes(step.state) &&
+      !step.whole &&
+      (storesAdopted(planning) || isWorkload(step) || isService(step)),
   );
   const found = await readMany(client, wanted, 'whole');
   return steps.map((step) => {
@@ -83,7 +112,13 @@ function isBeingAdopted({ options }: Planning, { firstWrite, state, live: { meta
 
 /** A rollback replaces a workload, which keeps its pods, and anything that `--recreate` has replaced before. */
 function mayRecreate({ options, overrides }: Planning, step: LiveStep): boolean {
-  const goesBack = options.route.goesBack && (isRollingWorkload(step) || formerUids(step.live.metadata).length > 0);
+  const {
+    rendered,
+    live: { metadata },
+  } = step;
+  const wasReplaced = () =>
+    formerUids(metadata).length > 0 || (rendered.asFound && foundDetails(rendered).uid !== metadata.uid);
+  const goesBack = options.route.goesBack && (isRollingWorkload(step) || (Boolean(wasReplaced()) && !holdsData(step)));
   return goesBack || overrides.names('recreate', step);
 }
 

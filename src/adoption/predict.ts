@@ -41,15 +41,18 @@ import { withLiveValues } from '../model/secrets.js';
 import { releasingHold } from '../plan/hold.js';
 import type { Revision } from '../releases/revision.js';
 import { memoized } from '../system/async.js';
+import { renderedIn } from './as-found/objects.js';
 
 export interface PredictionOptions {
   mode: HelmApplyMode;
   render: Rendered[];
   /** The revision that Helm upgrades from, where it is known. */
   current: Revision | undefined;
+  /** The objects that it lists as found are listed again for this render, before Helm reads it. */
+  revises: boolean;
   /** False works everything out here, and so predicts no failure. */
   dryRuns: boolean;
-  /** We apply adopted custom resources after Helm, where Helm does not. */
+  /** An adopted custom resource gets the chart's values: from us after Helm, or from Helm, by our revision. */
   syncs: boolean;
 }
 
@@ -116,7 +119,8 @@ export class Predictor {
 
   /** The write that Helm will make, given the whole live object. */
   async writeOf(object: Observed, live: LiveObject, method: Method): Promise<HelmWrite> {
-    const stored = this.options.current?.copiesOf(object).at(-1)?.content();
+    const copy = this.options.current?.copiesOf(object).at(-1);
+    const stored = this.options.revises ? renderedIn(copy) : copy?.content();
     return {
       ref: object,
       method,

@@ -1,5 +1,6 @@
 import type { CheckedObject, DroppedObject } from '../checks/facts.js';
 import { type Finding, refuses } from '../checks/findings.js';
+import { withLabels } from '../compare/labels.js';
 import type { Observed, Present } from '../manifests/observed.js';
 import { unique } from '../model/collections.js';
 import type { JsonMap } from '../model/json.js';
@@ -12,9 +13,10 @@ import { type Decision, decided, type State } from '../ownership/reason.js';
 import { releasedManagers, type StampOptions, stamp } from '../ownership/stamp.js';
 import type { Action } from '../plan/action.js';
 import { patchMetadata } from '../plan/action.js';
-import { withLabels } from '../plan/handover.js';
+import type { Plan } from '../plan/plan.js';
 import { type Step, withWarnings } from '../plan/step.js';
 import type { Outcome } from '../report/outcome.js';
+import type { HelmStart } from './as-found/way-back.js';
 
 /** What we do to one rendered object, and what Helm then will. */
 export interface AdoptionStep extends CheckedObject, Step<State> {
@@ -25,10 +27,10 @@ export interface AdoptionStep extends CheckedObject, Step<State> {
   notes: string[];
   /** Fields to set in the render. A null makes a client-side Helm remove the live field. */
   renderEdit?: JsonMap | undefined;
+  /** The manifest that Helm starts from lists the fields that it loses, so a client-side Helm removes them by itself. */
+  isListed?: boolean | undefined;
   /** We replace those of a StatefulSet's pods that its controller cannot. */
   rollsPods?: boolean | undefined;
-  /** It is in the chart's `crds/`, and Helm will create it. */
-  creates?: boolean;
   /** The fields of a custom resource that we applied after Helm. */
   applied?: string[];
 }
@@ -43,6 +45,10 @@ export interface DroppedStep extends DroppedObject, Decision {
 /** The decisions about a release's objects, and the plan that follows from them. */
 export interface Planned extends Pick<Outcome<AdoptionStep>, 'steps' | 'plan' | 'failure' | 'wrote'> {
   dropped: DroppedStep[];
+  /** How Helm must be started for this plan. */
+  helmStart?: HelmStart | undefined;
+  /** An earlier run left this to do. Nothing else is planned, since the chart must be rendered again after it. */
+  unfinished?: Plan | undefined;
   /** About the run as a whole. */
   warnings?: string[];
 }
@@ -56,6 +62,7 @@ export function stepOf(object: Observed, decision: Classification): AdoptionStep
     merged: undefined,
     stampChanges: undefined,
     renderEdit: undefined,
+    podLabels: undefined,
     rollsPods: false,
   };
   return {

@@ -1,4 +1,5 @@
 import {
+  claimNamesOf,
   claimTemplatesOf,
   containersOf,
   isJob,
@@ -6,6 +7,7 @@ import {
   isWorkload,
   podTemplateOf,
   programOf,
+  replicasOf,
 } from '../compare/workloads.js';
 import type { JsonMap } from '../model/json.js';
 import { asList, asText, dig } from '../model/json.js';
@@ -31,7 +33,8 @@ export const abandonsVolume: Check<'abandons-volume', Abandoned> = {
       if (!effect || claims.length === 0) return [];
       const byOurFlag =
         object.replacement || (object.merged && abandoned(object, effect.before, object.merged).length < claims.length);
-      return [{ claims, severity: byOurFlag ? undefined : 'warn' }];
+      // The app ran without such a claim when it was found.
+      return [{ claims, severity: byOurFlag && !object.rendered.asFound ? undefined : 'warn' }];
     },
     async release({ objects, dropped, history }) {
       const created = objects.filter((object) => object.state === 'absent' && isStatefulSet(object));
@@ -63,8 +66,17 @@ export const abandonsVolume: Check<'abandons-volume', Abandoned> = {
 /** The claims that the pods have now, and that the new pods lack or no longer mount. */
 function abandoned(ref: ObjectRef, before: JsonMap, after: JsonMap): string[] {
   const [old, next] = [claimUse(ref, before), claimUse(ref, after)];
+  // With one pod, a claim template stands for one claim, which a volume may name as well.
+  const spellings = (claim: string) => {
+    const ofTemplates = [before, after].flatMap((set) =>
+      replicasOf(before) > 1
+        ? []
+        : claimTemplatesOf(set).map(({ name }) => [`${name}-${ref.name}-*`, ...claimNamesOf(ref.name, set, name, 1)]),
+    );
+    return ofTemplates.find((same) => same.includes(claim)) ?? [claim];
+  };
   return [...old]
-    .filter(([claim, mounted]) => !next.has(claim) || (mounted && !next.get(claim)))
+    .filter(([claim, mounted]) => !spellings(claim).some((same) => next.has(same) && (!mounted || next.get(same))))
     .map(([claim]) => claim);
 }
 

@@ -1,8 +1,9 @@
 import type { Prediction } from '../compare/prediction.js';
 import type { OwnResource } from '../managers/manager.js';
+import type { Rendered } from '../manifests/objects.js';
 import type { Observed } from '../manifests/observed.js';
 import type { JsonMap } from '../model/json.js';
-import type { Existing, LiveMetadata, LiveObject, Located } from '../model/kubernetes.js';
+import type { Existing, LiveMetadata, LiveObject, Located, StringMap } from '../model/kubernetes.js';
 import type { ObjectRef, Release } from '../model/refs.js';
 import type { Wording } from '../model/wording.js';
 import type { Classification, Policy } from '../ownership/classify.js';
@@ -27,7 +28,19 @@ export interface CheckedObject extends Observed, Classification {
   /** A dry run has shown that this flag ends the object's refusal. */
   way?: WayThrough | undefined;
   /** Set where `--recreate` replaces it. `interim` is the content that it has until Helm writes, unless Helm creates it. */
-  replacement?: { interim: JsonMap | undefined } | undefined;
+  replacement?:
+    | {
+        interim: JsonMap | undefined;
+        /** Why the server would not take the old object again. */
+        irreversible?: string | undefined;
+      }
+    | undefined;
+  /** The labels that its running pods get before Helm runs, where it is not replaced. */
+  podLabels?: StringMap | undefined;
+  /** This route cannot remove the fields that it is to lose: not without starting `pods`, or not without those of `others`. */
+  inexact?: 'pods' | 'others' | undefined;
+  /** It is in the chart's `crds/`, and an install will create it. */
+  creates?: boolean;
   /** Set where `--exact` applies: the content that Helm's own merge would have left. */
   merged?: JsonMap | undefined;
   /** The fields of its spec that the server changes when we stamp it. */
@@ -58,6 +71,18 @@ export interface RunFacts {
   knowsHistory: boolean;
   /** The events for which Helm may run hooks next. Empty under --no-hooks. */
   hookEvents: string[];
+  /** Helm would have installed, and our revision makes it upgrade: for the bare command, or so that it removes fields. */
+  becomesUpgrade: 'bare' | 'exact' | undefined;
+  /** Renders the chart again, as the first revision of a release. Undefined where the run has no chart. */
+  renderAs: ((verb: 'install' | 'upgrade') => Promise<Rendered[]>) | undefined;
+  /** The chart was rendered as an install. */
+  renderedAsInstall: boolean;
+  /** If Helm fails, it rolls back or uninstalls by itself, and we will have ended by then. */
+  helmAloneIsAtomic: boolean;
+  /** The run stores the objects as it found them. */
+  storesAsFound: boolean;
+  /** How many records it adds for that. */
+  newRecords: number;
   /** Under --strict. */
   strict: boolean;
   /** The run promises to change no Secret's value, as a rename does. */

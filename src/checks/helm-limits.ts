@@ -4,7 +4,7 @@ import type { HelmFailure } from '../compare/prediction.js';
 import { groupBy, unique } from '../model/collections.js';
 import { asList, asMap, dig, toJson } from '../model/json.js';
 import { isClaim, nameOf, qualifiedName } from '../model/kubernetes.js';
-import { some } from '../model/text.js';
+import { count, some } from '../model/text.js';
 import type { CheckedObject, RunFacts } from './facts.js';
 
 /** What Helm would fail on that no dry run of one object shows. */
@@ -53,7 +53,14 @@ export async function exceededQuotas(run: RunFacts): Promise<[CheckedObject, Hel
     namespaced: true,
   };
   const demands = [
-    ...(adopted ? [{ object: adopted, namespace: home, resource: record, storage: 0 }] : []),
+    ...(adopted
+      ? Array.from({ length: 1 + run.newRecords }, () => ({
+          object: adopted,
+          namespace: home,
+          resource: record,
+          storage: 0,
+        }))
+      : []),
     ...created.map((object) => ({
       object,
       namespace: object.namespace,
@@ -86,7 +93,11 @@ export async function exceededQuotas(run: RunFacts): Promise<[CheckedObject, Hel
             !(using.reduce((sum, demand) => sum + share(demand), quantity(used)) > quantity(hard))
           )
             return [];
-          const what = using.map(({ object, resource }) => (resource === record ? "Helm's record" : nameOf(object)));
+          const records =
+            run.newRecords > 0
+              ? `Helm's record and our ${count(run.newRecords, 'record')} of the objects as found`
+              : "Helm's record";
+          const what = unique(using.map(({ object, resource }) => (resource === record ? records : nameOf(object))));
           return [
             [
               last,

@@ -7,6 +7,7 @@ import { deletion } from './delete.js';
 import { downgrade } from './downgrade.js';
 import { helmFails } from './helm-fails.js';
 import { hookReplaces } from './hook-replaces.js';
+import { installDiffers } from './install-differs.js';
 import { leftBehind } from './left-behind.js';
 import { losesAdopted } from './loses-adopted.js';
 import { losesVolume } from './loses-volume.js';
@@ -14,6 +15,8 @@ import { managerActive } from './manager-active.js';
 import { mixedPod } from './mixed-pod.js';
 import { noEndpoints } from './no-endpoints.js';
 import { noRollback } from './no-rollback.js';
+import { notAtomic } from './not-atomic.js';
+import { notExact } from './not-exact.js';
 import { otherWarning } from './other-warning.js';
 import { restart } from './restart.js';
 import { secretOverwrite } from './secret-overwrite.js';
@@ -27,6 +30,9 @@ import { unselected } from './unselected.js';
 /** An object's findings are reported in this order. */
 export const CHECKS = [
   helmFails,
+  installDiffers,
+  notAtomic,
+  notExact,
   secretOverwrite,
   selectorMerge,
   containerMerge,

@@ -1,3 +1,4 @@
+import { relabelling, withLabels, withPodLabels } from '../compare/labels.js';
 import { shapeOf } from '../compare/path.js';
 import { belongsTo, isEndpointOf, isReady, isSelectedBy, portNamesOf, servesPort } from '../compare/pods.js';
 import { readyPodsOf, rollsAllAtOnce } from '../compare/rollout.js';
@@ -8,7 +9,6 @@ import { asList, dig, isEmpty } from '../model/json.js';
 import type { LiveObject } from '../model/kubernetes.js';
 import { keyOf, nameOf, refOf } from '../model/kubernetes.js';
 import type { ObjectRef } from '../model/refs.js';
-import { relabelling, withLabels, withPodLabels } from '../plan/handover.js';
 import type { Check } from './check.js';
 import type { CheckedObject, DroppedObject, RunFacts } from './facts.js';
 import { effectOn, listOrWarn, losesPodLabels, replacesPods } from './pod-changes.js';
@@ -103,7 +103,7 @@ async function gapsIn(namespace: string, run: RunFacts): Promise<[CheckedObject,
       const interim = workload?.replacement?.interim;
       const labels = withLabels(
         live.metadata.labels,
-        effect && interim ? relabelling(workload, effect.before, interim) : {},
+        effect && interim ? relabelling(workload, effect.before, interim) : (workload?.podLabels ?? {}),
       );
       return {
         now: live,

@@ -2,10 +2,9 @@
 
 import { Flags, type Interfaces } from '@oclif/core';
 import { flag, flagWords } from '../helm/pflag.js';
-import { asList, type JsonMap } from '../model/json.js';
+import type { JsonMap } from '../model/json.js';
 import { flagOf, type OptionsSchema } from '../task/schema.js';
 import { list, RENAMED } from './flags.js';
-import { STANDS_ALONE } from './normalize-argv.js';
 
 function flaggedOptions({ entries }: OptionsSchema) {
   return Object.entries(entries).flatMap(([key, schema]) => {
@@ -30,8 +29,7 @@ export function flagsOf(schema: OptionsSchema): Interfaces.FlagInput {
 
 export function optionsFromFlags(schema: OptionsSchema, flags: JsonMap): JsonMap {
   const given = flaggedOptions(schema).filter(({ name }) => flags[name] !== undefined);
-  const value = (name: string) =>
-    name.startsWith('no-') ? false : asList(flags[name]).includes(STANDS_ALONE) || flags[name];
+  const value = (name: string) => !name.startsWith('no-') && flags[name];
   return Object.fromEntries(given.map(({ key, name }) => [key, value(name)]));
 }
 

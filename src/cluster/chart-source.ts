@@ -1,15 +1,18 @@
 import { devNull } from 'node:os';
 import { HelmArguments } from '../helm/arguments.js';
-import { type ChartRequest, chartRequest } from '../helm/chart-request.js';
+import { type ChartRequest, chartRequest, withRevisions } from '../helm/chart-request.js';
 import { crdsUnlessSkipped } from '../helm/crds.js';
 import { installedCrdNames } from '../helm/installed-crds.js';
 import type { Flag } from '../helm/pflag.js';
+import { flag } from '../helm/pflag.js';
 import { prepareRelay } from '../helm/relay.js';
 import { type Render, renderChart, renderHooks } from '../helm/render.js';
 import { HISTORY_TROUBLE, HistoryForbidden } from '../helm/render-error.js';
+import { asFirstUpgrade } from '../helm/verbs.js';
 import type { Rendered } from '../manifests/objects.js';
 import { Failure, UsageError } from '../model/errors.js';
 import type { Revision } from '../releases/revision.js';
+import { AS_FOUND_CHART } from '../releases/revision.js';
 import { once } from '../system/async.js';
 import type { Cluster, TargetRelease } from './cluster.js';
 import { historyIfReadable, targetRelease } from './cluster.js';
@@ -59,11 +62,25 @@ export async function chartSource(
     origin: 'chart',
     ...render,
     storedRelease: async () => render.release,
+    renderAs: (verb) => renderAs(cluster, request, verb),
     crds: once(() => crdsUnlessSkipped(helm, args)),
     confirmCrds: () => installedCrdNames(helm, request),
     skipsHooks: args.isOn('no-hooks'),
     cliArgs: request.cliArgs,
   };
+}
+
+/** The chart's first deploy, by either verb. The revision before the upgrade is 0, so that both are revision 1. */
+async function renderAs(cluster: Cluster, request: ChartRequest, verb: 'install' | 'upgrade'): Promise<Rendered[]> {
+  const args = asFirstUpgrade(request.args).add(flag('install'));
+  const earlier = {
+    name: args.positionals[1],
+    namespace: cluster.namespace,
+    info: { status: 'deployed' },
+    chart: { metadata: AS_FOUND_CHART },
+  };
+  const first = withRevisions({ ...request, args }, verb === 'install' ? [] : [earlier]);
+  return (await renderChart(cluster.helm, first, await ourToken(cluster))).objects;
 }
 
 async function withRepairAdvice(cluster: Cluster, name: string, error: unknown): Promise<unknown> {

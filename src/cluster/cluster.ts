@@ -8,7 +8,8 @@ import { OpenApi } from '../kube/openapi.js';
 import { whoAmI } from '../kube/reviews.js';
 import { checkNamespace, checkReleaseName } from '../model/marks.js';
 import type { ClusterRef, Release } from '../model/refs.js';
-import type { History } from '../releases/history.js';
+import type { History, Records } from '../releases/history.js';
+import { installed } from '../releases/history.js';
 import { once } from '../system/async.js';
 import type { RunContext } from '../system/context.js';
 
@@ -65,30 +66,46 @@ export interface TargetRelease {
   release: Release;
   /** Read when first needed: finding it makes the server scan every Secret of the namespace. */
   history(): Promise<History | undefined>;
+  /** The same read, with an uninstalled history and our own records too. */
+  records(): Promise<Records>;
   /** Makes the next call of `history` read it again. */
   forgetHistory(): void;
 }
 
 export function targetRelease(cluster: Cluster, name: string): TargetRelease {
   const release = { name: checkReleaseName(name), namespace: cluster.namespace };
-  let history: Promise<History | undefined> | undefined;
+  let stored: Promise<Records> | undefined;
+  const records = () => {
+    stored ??= cluster.storage.records(release);
+    return stored;
+  };
   return {
     cluster,
     release,
-    history: () => {
-      history ??= cluster.storage.read(release);
-      return history;
-    },
+    records,
+    history: async () => installed((await records()).history),
     forgetHistory: () => {
-      history = undefined;
+      stored = undefined;
     },
   };
 }
 
+/** The same release for a run that is to see this history, whatever is stored. */
+export function withHistory(target: TargetRelease, history: History | undefined): TargetRelease {
+  const records = { history, asFound: history?.asFound, journal: undefined };
+  return { ...target, records: async () => records, history: async () => installed(history), forgetHistory: () => {} };
+}
+
 /** Null when we may not read it, or it is not in the cluster. */
 export function historyIfReadable(target: TargetRelease): Promise<History | undefined | null> {
-  return target.history().catch((error: unknown) => {
-    if (error instanceof StorageUnsupported || hasCode(error, 403)) return null;
-    throw error;
-  });
+  return target.history().catch(unlessUnreadable);
+}
+
+export function recordsIfReadable(target: TargetRelease): Promise<Records | null> {
+  return target.records().catch(unlessUnreadable);
+}
+
+function unlessUnreadable(error: unknown): null {
+  if (error instanceof StorageUnsupported || hasCode(error, 403)) return null;
+  throw error;
 }

@@ -25,7 +25,7 @@ export function needsOf(plan: Plan): Need[] {
       case 'write':
         return operation.actions.map(({ type, target }) => ({ verb: type === 'replace' ? 'update' : type, target }));
       case 'label-pods':
-        return onPods(['list', 'patch'], operation.objects);
+        return operation.optional ? [] : onPods(['list', 'patch'], operation.objects);
       case 'set-claims':
         return operation.objects.map((target) => ({ verb: 'patch', target }));
       case 'helm':

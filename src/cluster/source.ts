@@ -37,6 +37,8 @@ export interface Source {
   storedRelease?: () => Promise<JsonMap>;
   /** Helm will install this chart, not upgrade to it. */
   installs?: boolean;
+  /** Renders the chart again, as the first revision of a release. */
+  renderAs?: (verb: 'install' | 'upgrade') => Promise<Rendered[]>;
   /** --no-hooks. */
   skipsHooks?: boolean;
   /** The names of the CRDs that an install really has, where Helm can tell without the cluster. */

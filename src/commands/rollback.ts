@@ -16,6 +16,7 @@ export default class Rollback extends HelmCommand {
   static override examples = [
     '<%= config.bin %> rollback web -n shop --dry-run',
     '<%= config.bin %> rollback web 3 -n shop --wait',
+    '<%= config.bin %> rollback web --as-found -n shop',
   ];
   static override flags = { ...flagsOf(rollbackOptions), ...outputFlags('markdown', 'html'), ...helmConnectionFlags };
   static override helmFlags = {

@@ -2,11 +2,10 @@
 
 import type { JsonMap } from '../model/json.js';
 import { asList, asMap, dig, isEmpty, isMap, toJson } from '../model/json.js';
-import { renamedContainers } from './containers.js';
 import { labelBy } from './lists.js';
 import type { Effect } from './prediction.js';
 import type { Schema } from './schema.js';
-import { containersOf, isService } from './workloads.js';
+import { isService } from './workloads.js';
 
 /** The fields that `to` lacks, in the form of `fieldsV1`. A server-side apply removes what its manager has and does not send. */
 export function droppedFields(from: unknown, to: unknown, schema: Schema): JsonMap {
@@ -39,30 +38,16 @@ export function droppedFields(from: unknown, to: unknown, schema: Schema): JsonM
 }
 
 /**
- * For a client-side Helm, which cannot remove what it never set: the object with its old values, less the fields that
- * `exact` lacks. The second choice is for an object that is invalid that way: `exact` with the old images and target ports.
+ * Where no revision can list the fields for a client-side Helm: the object with its old values, less the fields that `exact`
+ * lacks. The second choice is for an object that is invalid that way: `exact`, with a Service's old target ports.
  */
-export function clearedContents({ write, before, after: exact }: Effect, merged: JsonMap): [JsonMap, JsonMap] {
-  const { ref, schema } = write;
-  const renamed = structuredClone(before);
-  const containers = (object: JsonMap) =>
-    ['containers', 'initContainers'].flatMap((list) => containersOf(ref, object, list));
-  const names = renamedContainers({ write, before, after: merged, changes: [] });
-  for (const container of containers(renamed))
-    container.name = names.find(({ from }) => from === container.name)?.to ?? container.name;
-
+export function clearedContents({ write: { ref, schema }, before, after: exact }: Effect): [JsonMap, JsonMap] {
   const second = structuredClone(exact);
-  const keepOld = (items: unknown[], olds: unknown[], field: string) => {
-    for (const item of items.map(asMap))
-      item[field] =
-        dig(
-          olds.find((old) => dig(old, 'name') === item.name),
-          field,
-        ) ?? item[field];
-  };
-  keepOld(containers(second), containers(renamed), 'image');
-  if (isService(ref)) keepOld(asList(dig(second, 'spec', 'ports')), asList(dig(before, 'spec', 'ports')), 'targetPort');
-  return [asMap(common(renamed, exact, schema)), second];
+  for (const port of isService(ref) ? asList(dig(second, 'spec', 'ports')).map(asMap) : []) {
+    const old = asList(dig(before, 'spec', 'ports')).find((other) => dig(other, 'name') === port.name);
+    port.targetPort = dig(old, 'targetPort') ?? port.targetPort;
+  }
+  return [asMap(common(before, exact, schema)), second];
 }
 
 function common(old: unknown, exact: unknown, schema: Schema): unknown {

@@ -1,6 +1,6 @@
 import { asList, asMap, dig, isEmpty, isMap, type JsonMap, toJson, tryParseJson } from '../model/json.js';
 import type { FieldsEntry } from '../model/kubernetes.js';
-import { FIELD_MANAGER, HELM_FIELD_MANAGER } from '../model/marks.js';
+import { EDIT_FIELD_MANAGER, FIELD_MANAGER, HELM_FIELD_MANAGER } from '../model/marks.js';
 import { isKubectl, isReleased, managersWhere, union } from '../ownership/field-claims.js';
 import { recordIfReadable, unpackFields } from '../ownership/record.js';
 import { labelBy } from './lists.js';
@@ -28,7 +28,7 @@ const NEVER_DROPPED: Record<string, string[]> = {
  * `released` are the field managers that the stamp releases.
  */
 export function exactContent(write: HelmWrite, released: string[]): JsonMap {
-  const { ref, live, schema } = write;
+  const { ref, live } = write;
   const entries = live.metadata.managedFields ?? [];
   const formerAppliers = [...released, ...managersWhere(live.metadata, isKubectl)];
   // A server-side Helm removes what it has claimed and no longer sends.
@@ -40,6 +40,18 @@ export function exactContent(write: HelmWrite, released: string[]): JsonMap {
   const saved = (record && unpackFields(record)) ?? [];
   const others = entries.filter((entry) => !isFormer(entry) && entry.manager !== FIELD_MANAGER);
   const former = entries.length === 0 ? true : fieldsOf([...entries.filter(isFormer), ...saved]);
+  return withoutFields(write, former, others);
+}
+
+/** The object as `write.desired` has it, with only those other fields that someone else has set since it was found. */
+export function restoredContent(write: HelmWrite): JsonMap {
+  const ours = [HELM_FIELD_MANAGER, FIELD_MANAGER, EDIT_FIELD_MANAGER];
+  const others = (write.live.metadata.managedFields ?? []).filter(({ manager = '' }) => !ours.includes(manager));
+  return withoutFields(write, true, others);
+}
+
+function withoutFields(write: HelmWrite, former: Fields, others: FieldsEntry[]): JsonMap {
+  const { ref, live, schema } = write;
   // Without its replicas a workload would go down to one pod.
   const kept = ['metadata.finalizers', 'metadata.ownerReferences', 'spec.replicas', ...(NEVER_DROPPED[ref.kind] ?? [])];
   const staying = kept.reduce((fields, path) => union(fields, asFields(path.split('.'))), fieldsOf(others));

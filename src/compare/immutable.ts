@@ -10,7 +10,7 @@ import { isJob, isRollingWorkload, isService } from './workloads.js';
 const WORKLOAD_FIELDS = ['selector', 'serviceName', 'volumeClaimTemplates', 'podManagementPolicy'];
 
 /** The ways in which the server and the usual CRD rules say that a field cannot change. */
-const SAYS_IMMUTABLE =
+export const SAYS_IMMUTABLE =
   /immutable|(?:cannot|can't|may not|must not) (?:change|be (?:changed|updated|modified|set))|updates? .*forbidden|Forbidden: updates/i;
 
 const JOB_UID_LABELS = ['controller-uid', 'batch.kubernetes.io/controller-uid'];

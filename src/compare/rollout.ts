@@ -6,6 +6,7 @@ import { count } from '../model/text.js';
 import { claimsOf, hasCondition, isReady, REVISION_HASH } from './pods.js';
 import {
   claimTemplatesOf,
+  firstOrdinalOf,
   isJob,
   isRollingWorkload,
   isStatefulSet,
@@ -56,8 +57,9 @@ export function rollsAllAtOnce(ref: ObjectRef, workload: JsonMap, ready: number)
   return (Math.floor(share('maxUnavailable', '25%')) || (share('maxSurge', '25%') === 0 ? 1 : 0)) >= pods;
 }
 
-export function ordinalOf({ metadata }: LiveObject): number {
-  return Number(/\d+$/.exec(metadata.name)?.[0]);
+/** A pod's place in its StatefulSet, from 0. A partition and the replicas count these, and not the number in its name. */
+export function placeIn(set: unknown, { metadata }: LiveObject): number {
+  return Number(/\d+$/.exec(metadata.name)?.[0]) - firstOrdinalOf(set);
 }
 
 /**
@@ -65,7 +67,7 @@ export function ordinalOf({ metadata }: LiveObject): number {
  * at the lowest pod that lacks a claim, so only that order gets each pod back.
  */
 export function stuckPods(set: JsonMap, pods: LiveObject[]): LiveObject[] {
-  const rolling = pods.filter((pod) => ordinalOf(pod) >= partitionOf(set));
+  const rolling = pods.filter((pod) => placeIn(set, pod) >= partitionOf(set));
   const isUpdated = (pod: LiveObject) => pod.metadata.labels?.[REVISION_HASH] === dig(set, 'status', 'updateRevision');
   const lacksClaim = (pod: LiveObject) =>
     claimTemplatesOf(set).some(({ name }) => !claimsOf(pod).includes(`${name}-${pod.metadata.name}`));
@@ -76,5 +78,5 @@ export function stuckPods(set: JsonMap, pods: LiveObject[]): LiveObject[] {
     (rolling.includes(pod) && (isUpdated(pod) ? hasOldDomain(pod) && rolling.every(isUpdated) : !isReady(pod)));
   return pods
     .filter((pod) => !pod.metadata.deletionTimestamp && isStuck(pod))
-    .sort((a, b) => ordinalOf(a) - ordinalOf(b));
+    .sort((a, b) => placeIn(set, a) - placeIn(set, b));
 }

@@ -94,11 +94,24 @@ export function isJob(ref: Typed): boolean {
   return typeOf(ref) === 'batch/Job';
 }
 
+export function runsOnce(ref: Typed): boolean {
+  return isJob(ref) || typeOf(ref) === '/Pod';
+}
+
 export function replicasOf(workload: unknown): number {
   return Number(dig(workload, 'spec', 'replicas') ?? 1);
 }
 
-/** A StatefulSet's pods below this ordinal keep their revision. */
+export function firstOrdinalOf(set: unknown): number {
+  return Number(dig(set, 'spec', 'ordinals', 'start') ?? 0);
+}
+
+/** The claims that a StatefulSet's pods have from one of its claim templates. */
+export function claimNamesOf(setName: string, set: unknown, template: string, replicas = replicasOf(set)): string[] {
+  return Array.from({ length: replicas }, (_, place) => `${template}-${setName}-${firstOrdinalOf(set) + place}`);
+}
+
+/** So many of a StatefulSet's first pods keep their revision. */
 export function partitionOf(set: unknown): number {
   return Number(dig(set, 'spec', 'updateStrategy', 'rollingUpdate', 'partition') ?? 0);
 }

@@ -1,5 +1,8 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
+import { quote } from '../manifests/edit.js';
+import type { JsonMap } from '../model/json.js';
+import { asMap } from '../model/json.js';
 import { withoutPassword } from '../model/text.js';
 import { readFileBounded } from '../system/files.js';
 import { HelmArguments } from './arguments.js';
@@ -16,7 +19,7 @@ export interface ChartRequest {
   /** How the user names the chart. */
   cliArgs: string[];
   /** The values that came on stdin or another descriptor, for each run of Helm. */
-  values: Pick<HelmOptions, 'input' | 'files'>;
+  values: Pick<HelmOptions, 'input' | 'files' | 'env'>;
   /** The user's post-renderer, or else what restores the values that Helm stores when it has none. */
   postRender: Transform;
 }
@@ -59,4 +62,17 @@ async function withLocalChart(helm: Helm, args: HelmArguments): Promise<HelmArgu
 export function cliArgsOf({ positionals, flags }: HelmArguments): string[] {
   const shown = flags.filter(({ name }) => ['values', 'version', 'repo'].includes(name));
   return [positionals[2] ?? '', ...shown.flatMap(({ name, value }) => [`--${name}`, value ?? ''])].map(withoutPassword);
+}
+
+/** The same request for a Helm that sees only these revisions, which it keeps in memory. It still looks up live objects. */
+export function withRevisions(request: ChartRequest, revisions: JsonMap[]): ChartRequest {
+  const files = [...(request.values.files ?? []), Buffer.from(quote(revisions))];
+  const env = { HELM_DRIVER: 'memory', HELM_MEMORY_DRIVER_DATA: descriptorPath(files.length - 1) };
+  return { ...request, values: { ...request.values, files, env } };
+}
+
+/** What a render needs of a stored revision: its number, its status and its values. */
+export function forRendering({ name, namespace, version, info, config, chart }: JsonMap): JsonMap {
+  const { metadata, values } = asMap(chart);
+  return { name, namespace, version, info, config, chart: { metadata, values } };
 }

@@ -15,12 +15,12 @@ export function asDryRun(args: HelmArguments): HelmArguments {
 
 export function dryRunOptions(
   helm: Helm,
-  values: Pick<HelmOptions, 'input' | 'files'>,
+  values: Pick<HelmOptions, 'input' | 'files' | 'env'>,
   env: NodeJS.ProcessEnv,
 ): HelmOptions {
   return {
     ...values,
-    env: { ...env, HELM_DEBUG: 'false' },
+    env: { ...values.env, ...env, HELM_DEBUG: 'false' },
     signal: helm.context.interrupt.stopping,
     timeout: RENDER_LIMIT_MS,
     killSignal: 'SIGKILL',

@@ -6,8 +6,9 @@ import { asList, asMap, dig, type JsonMap } from '../model/json.js';
 import type { Finished } from '../system/process.js';
 import type { HelmArguments } from './arguments.js';
 import type { ChartRequest } from './chart-request.js';
+import { forRendering, withRevisions } from './chart-request.js';
 import { asDryRun, dryRunOptions, printedRelease } from './dry-run.js';
-import { descriptorPath, type Helm } from './program.js';
+import type { Helm } from './program.js';
 import { runHelmThrough } from './relay.js';
 import { renderError } from './render-error.js';
 
@@ -60,12 +61,7 @@ export async function renderHooks(
   deployed: JsonMap,
   env: NodeJS.ProcessEnv,
 ): Promise<Rendered[] | undefined> {
-  const { name, namespace, version, info, config, chart } = deployed;
-  const { metadata, values } = asMap(chart);
-  const history = [{ name, namespace, version, info, config, chart: { metadata, values } }];
-  const files = [...(request.values.files ?? []), Buffer.from(JSON.stringify(history))];
-  const inMemory = { HELM_DRIVER: 'memory', HELM_MEMORY_DRIVER_DATA: descriptorPath(files.length - 1) };
-  const options = dryRunOptions(helm, { ...request.values, files }, { ...env, ...inMemory });
+  const options = dryRunOptions(helm, withRevisions(request, [forRendering(deployed)]).values, env);
   const finished = await helm.runOnCluster(asDryRun(request.args).toArgv(), options);
   return finished.code === 0 ? hooksOf(printedRelease(finished), nameOfRender(request)) : undefined;
 }

@@ -3,19 +3,19 @@ import type { Client } from '../kube/client.js';
 import { listObjects } from '../kube/list.js';
 import { groupBy } from '../model/collections.js';
 import { Failure } from '../model/errors.js';
-import { describeRelease } from '../model/marks.js';
+import { describeRelease, OUR_RECORDS } from '../model/marks.js';
 import type { Release } from '../model/refs.js';
-import { type Driver, type History, historyOf } from '../releases/history.js';
+import type { Records } from '../releases/history.js';
+import {
+  asFoundName,
+  DRIVERS,
+  type Driver,
+  type History,
+  historyOf,
+  installed,
+  journalName,
+} from '../releases/history.js';
 import { Revision } from '../releases/revision.js';
-
-export const DRIVERS = {
-  secret: { apiVersion: 'v1', kind: 'Secret', resource: { apiVersion: 'v1', plural: 'secrets', namespaced: true } },
-  configmap: {
-    apiVersion: 'v1',
-    kind: 'ConfigMap',
-    resource: { apiVersion: 'v1', plural: 'configmaps', namespaced: true },
-  },
-};
 
 /** A record may have a megabyte. */
 const PAGE = 100;
@@ -46,33 +46,56 @@ export class ReleaseStorage {
    * kind of storage may be forbidden; of a `foreign` release we cannot know that.
    */
   async read(release: Release, { foreign = false, uninstalled = false } = {}): Promise<History | undefined> {
+    const { history } = await this.records(release, foreign);
+    return uninstalled ? history : installed(history);
+  }
+
+  /** Our own records come with Helm's, so they cost no request. */
+  async records(release: Release, foreign = false): Promise<Records> {
+    const found: Records = { history: undefined, asFound: undefined, journal: undefined };
     for (const driver of this.drivers) {
-      const [history] = await this.list(driver, release.namespace, release.name).catch((error: unknown) => {
+      const owners = `owner in (helm,${OUR_RECORDS})`;
+      const all = await this.stored(driver, release.namespace, owners, release.name).catch((error: unknown) => {
         if (driver !== this.drivers[0] && !foreign && hasCode(error, 403)) return [];
         throw error;
       });
-      if (history && (uninstalled || history.latest.status !== 'uninstalled')) return history;
+      const named = (name: string) => all.find(({ record }) => record.name === name);
+      found.asFound ??= named(asFoundName(release));
+      found.journal ??= named(journalName(release))?.record.live;
+      const [first, ...others] = all.filter(({ record }) => record.live.metadata.labels?.owner === 'helm');
+      const history = first && { ...historyOf(driver, [first, ...others]), asFound: found.asFound };
+      found.history = installed(history) ?? found.history ?? history;
+      if (installed(found.history)) break;
     }
-    return undefined;
+    return found;
   }
 
   /** The releases in one kind of storage, uninstalled ones too. With no namespace, those of the whole cluster. */
   async list(driver: Driver, namespace: string | undefined, name?: string): Promise<History[]> {
+    const revisions = await this.stored(driver, namespace, 'owner=helm', name);
+    return groupBy(revisions, ({ release }) => `${release.namespace}/${release.name}`).map((group) =>
+      historyOf(driver, group),
+    );
+  }
+
+  private async stored(
+    driver: Driver,
+    namespace: string | undefined,
+    owner: string,
+    name?: string,
+  ): Promise<Revision[]> {
     const records = await listObjects(this.client, DRIVERS[driver].resource, {
       namespace,
-      labelSelector: `owner=helm,${name ? `name=${name}` : 'name'}`,
+      labelSelector: `${owner},${name ? `name=${name}` : 'name'}`,
       depth: 'whole',
       // With a limit, an older server walks every Secret of the namespace in etcd, page by page.
       limit: name ? undefined : PAGE,
       doing: name ? `read Helm's record of ${describeRelease({ name, namespace })}` : "read Helm's records",
     });
-    const revisions = records.map((live) => {
+    return records.map((live) => {
       const { labels, name: recordName, namespace: home = '' } = live.metadata;
       const record = { ...DRIVERS[driver], namespace: home, name: recordName, live };
       return new Revision({ name: labels?.name ?? '', namespace: home }, record);
     });
-    return groupBy(revisions, ({ release }) => `${release.namespace}/${release.name}`).map((group) =>
-      historyOf(driver, group),
-    );
   }
 }

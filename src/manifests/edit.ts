@@ -17,9 +17,13 @@ export function editStream(text: string, objects: Rendered[], edits: Map<Rendere
   return replaceDocuments(text, objects, (members) => {
     if (!members.some((member) => edits.has(member))) return undefined;
     const [first] = members;
-    if (first.inList) return unwrapList(members, edits);
+    if (first.inList && !first.asFound) return unwrapList(members, edits);
     const edit = edits.get(first) ?? {};
     if (edit === 'omit') return '\n';
+    if (first.asFound) {
+      const items = [edited(edit.content ?? first.content(), edit)];
+      return asDocument(first.document, { ...asMap(parseDocument(first.document)), items });
+    }
     const annotationsOnly = !edit.content && !edit.namespace && isEmpty(edit.labels ?? {});
     const inserted = annotationsOnly ? insertLines(first.document.text, edit.annotations ?? {}) : undefined;
     return inserted ?? asDocument(first.document, edited(edit.content ?? first.content(), edit));
@@ -113,7 +117,21 @@ function asDocument(original: Document, object: JsonMap): string {
   return `\n${source}\n${quote(object)}\n`;
 }
 
-/** JSON leaves some characters bare that YAML forbids or reads as line breaks. */
 export function quote(value: unknown): string {
-  return toJson(value).replace(/[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g, unicodeEscape);
+  return forYaml(toJson(value));
+}
+
+/** JSON leaves some characters bare that YAML forbids or reads as line breaks. */
+export function forYaml(json: string): string {
+  return json.replace(/[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g, unicodeEscape);
+}
+
+/** A separator with no document after it. */
+const EMPTY_DOCUMENT = /^---\n(?=---\n|(?![\s\S]))/gm;
+
+/** A stored manifest without some of its objects. */
+export function omitObjects(text: string, objects: Rendered[], omitted: Rendered[]): string {
+  if (omitted.length === 0) return text;
+  if (omitted.length === objects.length) return '';
+  return editStream(text, objects, new Map(omitted.map((object) => [object, 'omit']))).replace(EMPTY_DOCUMENT, '');
 }

@@ -1,5 +1,5 @@
 import { asMap, asText, dig, isMap, type JsonMap } from '../model/json.js';
-import { HOOK, RESOURCE_POLICY, sparedByUninstall } from '../model/marks.js';
+import { AS_FOUND, HOOK, RESOURCE_POLICY, sparedByUninstall } from '../model/marks.js';
 import { checkMarks, type Document, documentError, type Stream, splitDocuments } from './documents.js';
 import { readHead } from './head.js';
 import { inDigits, LIMIT_REMEDY, LIMITS } from './limits.js';
@@ -16,6 +16,8 @@ export interface Rendered {
   hook: boolean;
   /** `helm uninstall` spares it. Helm looks at the document for that, so an item's own policy in a List is no use. */
   keep: boolean;
+  /** We stored it as it was found: before it was `adopted`, or before `--exact` changed a `deployed` object. */
+  asFound: 'adopted' | 'deployed' | undefined;
   labels: JsonMap;
   annotations: JsonMap;
   document: Document;
@@ -102,6 +104,7 @@ function identify(document: Document, object: JsonMap, root: JsonMap, content: (
     generated: !name,
     hook: (annotation(root, HOOK) ?? annotation(object, HOOK)) !== undefined,
     keep: sparedByUninstall(annotation(root, RESOURCE_POLICY)),
+    asFound: FOUND_KINDS.find((found) => object !== root && found === annotation(root, AS_FOUND)),
     labels: asMap(dig(object, 'metadata', 'labels')),
     annotations: asMap(dig(object, 'metadata', 'annotations')),
     document,
@@ -110,6 +113,7 @@ function identify(document: Document, object: JsonMap, root: JsonMap, content: (
   };
 }
 
+const FOUND_KINDS = ['adopted', 'deployed'] as const;
 const API_VERSION = /^(?:(?:[a-z\d][a-z\d.-]*\/)?[a-z\d][a-z\d-]*)?$/i;
 /** What Kubernetes allows in any name, less control characters; each kind's own rule is the server's to check. */
 const PATH_SEGMENT = /^(?!\.\.?$)[^/%\p{Cs}\p{Cc}]*$/u;

@@ -12,10 +12,16 @@ export const RECORD = 'kubectl-adopt/record';
 export const GUARD_MARKER = 'kubectl-adopt/guarded';
 /** The user sets this to the names of the former managers that have let go, where the cluster cannot show it. */
 export const HANDED_OVER = 'kubectl-adopt/handed-over';
-/** On a workload that waits for Helm's write: the `spec` fields that end the wait. Helm's write empties it. */
+/** Release 0.1 set this on a workload that it had paused: the `spec` fields that end the pause. Helm's write empties it. */
 export const HELD = 'kubectl-adopt/held';
 /** On an object that `--recreate` made: the uids that it had before, so that `verify` accepts the new one. */
 export const RECREATED = 'kubectl-adopt/recreated';
+/** On the List that holds one object as it was found, in a stored manifest. */
+export const AS_FOUND = 'kubectl-adopt/as-found';
+/** On the record of a revision, while a run of ours is at work on its release. */
+export const LEASE = 'kubectl-adopt/lease';
+/** The `owner` label of the records that we keep beside Helm's. Helm lists only its own. */
+export const OUR_RECORDS = 'kubectl-adopt';
 /** Helm 4 sets this on what it hands a post-renderer, and files each document that comes back under it. */
 export const HELM_FILENAME = 'postrenderer.helm.sh/postrender-filename';
 
@@ -110,3 +116,7 @@ export function distinctReleases(releases: Release[]): Release[] {
 
 /** kubectl's copy of the manifest that it applied. */
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+
+export function formerUids({ annotations }: LiveMetadata): string[] {
+  return annotations?.[RECREATED]?.split(',') ?? [];
+}

@@ -28,6 +28,11 @@ export function isNamedBy({ type, namespace, name }: TypeName, object: Omit<Loca
   return name === object.name && (namespace ?? object.namespace) === object.namespace && isOfType(type, object);
 }
 
+/** Several names with commas between them. A role's name may hold a comma, but no slash. */
+export function requireTypeNames(text: string, what?: string): TypeName[] {
+  return text.split(/,(?=[^,/]+\/)/).map((one) => requireTypeName(one, what));
+}
+
 /** `what` is the flag or the option that was given this text. */
 export function requireTypeName(text: string, what?: string): TypeName {
   const parsed = parseTypeName(text);

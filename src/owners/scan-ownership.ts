@@ -7,7 +7,7 @@ import {
   type Unreadable,
   unreadable,
 } from '../cluster/inventory.js';
-import { DRIVERS, StorageUnsupported } from '../helm/storage.js';
+import { StorageUnsupported } from '../helm/storage.js';
 import { ApiError } from '../kube/api-error.js';
 import { listObjects } from '../kube/list.js';
 import { groupBy, unique } from '../model/collections.js';
@@ -18,6 +18,7 @@ import type { Release } from '../model/refs.js';
 import { count } from '../model/text.js';
 import { isHelmRecord, OPENSHIFT_ACCOUNT } from '../ownership/generated.js';
 import type { History } from '../releases/history.js';
+import { DRIVERS } from '../releases/history.js';
 import { mapLimited } from '../system/async.js';
 import {
   decideOwnership,
@@ -78,7 +79,9 @@ export async function scanOwnership(
     everyKind: !scope.only,
   };
 
-  const records = stores.objects.filter((object) => isHelmRecord(object, object.metadata));
+  const records = stores.objects.filter(
+    (object) => object.metadata.labels?.owner === 'helm' && isHelmRecord(object, object.metadata),
+  );
   const holdings = await readReleases(cluster, records, seen);
   const all = unique(seen.byKey.values());
   await findVolumeClaims(cluster, all, namespace, seen.unreadable);

@@ -1,11 +1,13 @@
 import { toJson } from '../model/json.js';
 import { groupOf, type LiveMetadata } from '../model/kubernetes.js';
+import { OUR_RECORDS } from '../model/marks.js';
 import type { ObjectRef } from '../model/refs.js';
 
-/** A Secret or ConfigMap in which Helm keeps one revision of a release. */
+/** A Secret or ConfigMap in which Helm keeps one revision of a release, or in which we keep something beside those. */
 export function isHelmRecord({ apiVersion, kind, name }: ObjectRef, { labels }: Pick<LiveMetadata, 'labels'>): boolean {
   const stores = apiVersion === 'v1' && (kind === 'Secret' || kind === 'ConfigMap');
-  return stores && labels?.owner === 'helm' && name.startsWith('sh.helm.release.v1.');
+  const prefix = labels?.owner === 'helm' ? 'sh.helm.release.v1.' : labels?.owner === OUR_RECORDS && `${OUR_RECORDS}.`;
+  return stores && prefix !== false && name.startsWith(prefix);
 }
 
 /** The field managers of Kubernetes' own components. */

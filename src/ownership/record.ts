@@ -46,6 +46,8 @@ const RecordSchema = v.object({
   unguarded: v.optional(AttributionSchema),
   /** Helm erased the record of the adoption: `by` and `at` are those of the run that wrote this one. */
   restored: v.optional(v.literal(true)),
+  /** Helm changed none of the objects of this adoption, so no revision "as found" was stored. */
+  unchanged: v.optional(v.literal(true)),
   labels: ReplacedSchema,
   annotations: ReplacedSchema,
   /** The `managedFields` entries that the stamp removed or took fields from; a string is their gzip in base64. */

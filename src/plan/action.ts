@@ -32,9 +32,10 @@ export interface PatchAction extends Write {
   preserves?: JsonMap | undefined;
 }
 
+/** Without a precondition, it follows a write to the same object earlier in the plan. */
 export interface ReplaceAction extends Write {
   type: 'replace';
-  precondition: Required<Precondition>;
+  precondition: Required<Precondition> | undefined;
   body: JsonMap;
 }
 

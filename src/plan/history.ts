@@ -1,21 +1,18 @@
-import { editStream } from '../manifests/edit.js';
+import { omitObjects } from '../manifests/edit.js';
 import { type Rendered, readObjects } from '../manifests/objects.js';
 import { keyOf, locatedOf, refOf, type StringMap, someNames } from '../model/kubernetes.js';
 import { describeRelease } from '../model/marks.js';
 import type { ObjectRef } from '../model/refs.js';
 import { count } from '../model/text.js';
 import type { Wording } from '../model/wording.js';
-import { encodeRecord, portableRecord, type RevisionEdit } from '../releases/codec.js';
+import { editedRevision, portableRecord, type RevisionEdit } from '../releases/codec.js';
 import type { History } from '../releases/history.js';
 import type { Revision } from '../releases/revision.js';
 import { type Action, asRead } from './action.js';
 import { type Backup, type ConfirmHistory, type WriteStage, writeStage } from './plan.js';
 
-/** A separator with no document after it. */
-const EMPTY_DOCUMENT = /^---\n(?=---\n|(?![\s\S]))/gm;
-
 /** Helm is at work on the release, or was killed at it. It writes with no precondition, and would undo our edit. */
-export function isBusy({ latest }: History): boolean {
+export function isBusy({ latest }: Pick<History, 'latest'>): boolean {
   return latest.status.startsWith('pending') || latest.status === 'uninstalling';
 }
 
@@ -38,19 +35,25 @@ export function removeFromHistory(history: History, refs: ObjectRef[], annotatio
     revisions.some((revision) => revision.copiesOf(ref).length > 0 || revision.hasHook(ref)),
   );
   const summary = `take ${someNames(listed)} out of the history of ${describeRelease(history.release)}`;
-  return latestFirst(history, summary, revisions, (revision) => {
-    const omit = (text: string, objects: Rendered[]) => {
-      const named = objects.filter((object) => isNamed(revision, object));
-      if (named.length === 0) return text;
-      if (named.length === objects.length) return '';
-      return editStream(text, objects, new Map(named.map((object) => [object, 'omit']))).replace(EMPTY_DOCUMENT, '');
-    };
+  const ownCopy = history.asFound?.objects.some((object) => history.asFound && isNamed(history.asFound, object));
+  return latestFirst(history, summary, ownCopy ? withOwnCopy(history, revisions) : revisions, (revision) => {
+    const omit = (text: string, objects: Rendered[]) =>
+      omitObjects(
+        text,
+        objects,
+        objects.filter((object) => isNamed(revision, object)),
+      );
     return rewrite(revision, {
       manifest: omit(revision.manifest, revision.objects),
       hook: (text) => omit(text, readObjects({ file: 'a stored hook', text }, { trusted: true })),
       annotations,
     });
   });
+}
+
+/** These revisions, and our own copy of the one "as found". */
+export function withOwnCopy({ asFound }: History, revisions: Revision[]): Revision[] {
+  return asFound ? [...revisions, asFound] : revisions;
 }
 
 /**
@@ -77,12 +80,8 @@ export function deleteHistory(history: History): WriteStage[] {
   return latestFirst(
     history,
     `delete the history of ${describeRelease(history.release)}`,
-    history.revisions,
-    ({ record }) => ({
-      type: 'delete',
-      target: locatedOf(record),
-      precondition: asRead(record.live.metadata),
-    }),
+    withOwnCopy(history, history.revisions),
+    deleteRecord,
   ).reverse();
 }
 
@@ -116,9 +115,21 @@ export function backUpHistory(revisions: Revision[], file: string, { command }: 
 }
 
 export function rewrite(revision: Revision, edit: RevisionEdit): Action {
-  const { record } = revision;
-  const precondition = asRead(record.live.metadata);
-  return { type: 'replace', target: locatedOf(record), precondition, body: encodeRecord(revision, edit) };
+  return store(editedRevision(revision, edit), revision);
+}
+
+/** Writes a revision's record, over the `stored` one if there is one. That may be one which the same plan creates. */
+export function store(revision: Revision, stored: Revision | undefined): Action {
+  const write = { target: locatedOf(revision.record), body: portableRecord(revision) };
+  return stored ? { type: 'replace', ...write, precondition: preconditionOf(stored) } : { type: 'create', ...write };
+}
+
+export function deleteRecord(revision: Revision): Action {
+  return { type: 'delete', target: locatedOf(revision.record), precondition: preconditionOf(revision) };
+}
+
+function preconditionOf({ record: { live } }: Revision) {
+  return live.metadata.uid ? asRead(live.metadata) : undefined;
 }
 
 /** Stages for the latest revision, the deployed one and the others. */

@@ -1,11 +1,11 @@
+import type { LabelPatch } from '../compare/labels.js';
 import type { JsonMap } from '../model/json.js';
-import type { Existing, FieldsEntry, LiveMetadata, Located, StringMap } from '../model/kubernetes.js';
+import type { Existing, FieldsEntry, Located, StringMap } from '../model/kubernetes.js';
 import { describeRelease } from '../model/marks.js';
 import type { ObjectRef, Release } from '../model/refs.js';
 import type { Attribution } from '../ownership/record.js';
 import type { Driver } from '../releases/history.js';
 import type { Action } from './action.js';
-import type { CarriedTemplate, LabelPatch, PodGroup } from './handover.js';
 
 /**
  * All that a run does, in order, as data. A dry run prints it, and `runner/` carries it out. An operation starts only
@@ -22,7 +22,9 @@ export type Operation =
   | ReadBack
   | ApplyCustomResources
   | RestoreGuards
-  | PutBack
+  | AwaitLease
+  | Settle
+  | RevertSwap
   | KeepListed
   | AwaitLock
   | Pause
@@ -51,6 +53,10 @@ export interface WriteStage extends Omit<Described<'write'>, 'objects'> {
   optional?: boolean | undefined;
   /** A write whose object has gone or was replaced is left out, so that the stage can run twice. */
   skipsChanged?: boolean | undefined;
+  /** Its one write makes the release pending under our lease, which the run then renews; or it ends that. */
+  lease?: 'take' | 'end' | undefined;
+  /** It runs before Helm starts, since Helm reads what it writes before it renders. */
+  precedesHelm?: boolean | undefined;
 }
 
 /** Saves the objects' `content` in a file that only the user can read. */
@@ -95,37 +101,43 @@ export interface ApplyCustomResources extends Described<'apply-custom-resources'
 /** Puts back the guard that Helm's rollback took from the objects, and the fields of each that is saved `whole`. */
 export interface RestoreGuards extends Described<'restore-guards', Existing & { whole: boolean }> {}
 
-/** An object as it was before the run, and how it gets that `content` back. */
-export interface FormerObject extends Located {
-  content: JsonMap;
-  metadata: LiveMetadata;
-  by: 'patch' | 'replace' | 'create';
-  /** The run changes its `spec.replicas`. Otherwise a later change is an autoscaler's, and stays. */
-  scales: boolean;
-}
+/** Waits until the run that holds the lease on a revision's record has shown no sign of life. It fails if that run lives. */
+export interface AwaitLease extends Described<'await-lease', Existing> {}
 
-/** Gives the objects their former content, in an order that keeps the Services' endpoints. */
-export interface PutBack extends Described<'put-back', FormerObject> {
-  release: Release;
-  timeoutMs: number;
-  /** Nothing is put back if the new version has rolled out in these workloads. */
-  unlessRolledOut: Located[];
-}
+/** Leaves a history as Helm can work on it: without our lease, and without objects that were listed but never stamped. */
+export interface Settle extends Described<'settle'> {}
+
+/** Brings back the objects that the release's journal says are being replaced. */
+export interface RevertSwap extends Described<'revert-swap'> {}
 
 /** Tells which version each workload runs, from its pod template before the run. */
 export interface ReadVersions extends Described<'read-versions', Located & { template: JsonMap }> {}
 
-/** Our own rollback, in the place of that of `--atomic`. */
-export interface RollBack extends Described<'roll-back'> {
-  revision: number;
-}
+/** Our own rollback, to the state before this run. It is left out once the new version has rolled out in all its objects. */
+export interface RollBack extends Described<'roll-back', Located & { template: JsonMap }> {}
 
 export interface Pause extends Described<'pause'> {
   milliseconds: number;
 }
 
+/** Which pods are a workload's, while it may be gone and they may have either its old or its new labels. */
+export interface PodGroup extends Located {
+  selectors: unknown[];
+  /** For a Deployment, those of its ReplicaSets. */
+  hashes: string[];
+}
+
+/** A StatefulSet's pods of these ControllerRevisions count as having this template. */
+export interface CarriedTemplate {
+  template: JsonMap;
+  revisions: string[];
+}
+
 /** Patches the labels of the pods that each workload has by then. */
-export interface LabelPods extends Described<'label-pods', PodGroup & { labels: LabelPatch }> {}
+export interface LabelPods extends Described<'label-pods', PodGroup & { labels: LabelPatch }> {
+  /** Without the right to patch pods, the run goes on. */
+  optional?: boolean;
+}
 
 /** Has a new StatefulSet take the running pods for its own revisions, and then gives it its update strategy. */
 export interface CarryRevisions
@@ -166,7 +178,7 @@ export function writeStage(name: string, actions: Action[], more: Partial<WriteS
 export function withoutIdle(plan: Plan): Plan {
   return plan.filter((operation) => {
     if (operation.type === 'write') return operation.actions.length > 0;
-    return operation.objects.length > 0 || ['helm', 'confirm-history', 'roll-back'].includes(operation.type);
+    return operation.objects.length > 0 || ['helm', 'confirm-history', 'roll-back', 'settle'].includes(operation.type);
   });
 }
 

@@ -1,11 +1,20 @@
 import { asText } from '../model/json.js';
 import type { LiveObject, Located } from '../model/kubernetes.js';
 import { CRDS, namespaceRef, qualifiedName, refOf } from '../model/kubernetes.js';
-import { markedRelease, RELEASE_NAMESPACE } from '../model/marks.js';
+import { markedRelease, OUR_RECORDS, RELEASE_NAMESPACE } from '../model/marks.js';
 import type { ObjectRef, Release } from '../model/refs.js';
 import type { Revision } from './revision.js';
 
 export type Driver = 'secret' | 'configmap';
+
+export const DRIVERS = {
+  secret: { apiVersion: 'v1', kind: 'Secret', resource: { apiVersion: 'v1', plural: 'secrets', namespaced: true } },
+  configmap: {
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    resource: { apiVersion: 'v1', plural: 'configmaps', namespaced: true },
+  },
+};
 
 /** All that Helm has stored of a release. */
 export interface History {
@@ -17,6 +26,15 @@ export interface History {
   latest: Revision;
   /** The newest revision that succeeded. */
   deployed: Revision | undefined;
+  /** Our own copy of the last revision "as found". It is no revision to Helm, so --history-max never removes it. */
+  asFound?: Revision | undefined;
+}
+
+/** All that is stored under a release's name, also where Helm has no such release or has uninstalled it. */
+export interface Records extends Pick<History, 'asFound'> {
+  history: History | undefined;
+  /** The journal of a replacement that has not ended. */
+  journal: LiveObject | undefined;
 }
 
 export function historyOf(driver: Driver, revisions: [Revision, ...Revision[]]): History {
@@ -24,6 +42,13 @@ export function historyOf(driver: Driver, revisions: [Revision, ...Revision[]]):
   const deployed = revisions.find(({ status }) => status === 'deployed');
   return { release: latest.release, driver, revisions, latest, deployed };
 }
+
+export function installed(history: History | undefined): History | undefined {
+  return history?.latest.status === 'uninstalled' ? undefined : history;
+}
+
+export const asFoundName = ({ name }: Release) => `${OUR_RECORDS}.as-found.${name}`;
+export const journalName = ({ name }: Release) => `${OUR_RECORDS}.journal.${name}`;
 
 /** What `helm upgrade` starts from. */
 export function currentRevision(history: History | undefined): Revision | undefined {
@@ -86,7 +111,17 @@ export function containersIn(history: History | undefined, { namespace, resource
   return [refOf(namespaceRef(namespace)), crd].filter((container) => listingIn(history, container) === 'deletable');
 }
 
+/** There is no release, or only what we stored of its objects: so the chart is still to be installed. */
+export function isNoRelease(history: History | undefined): boolean {
+  if (!history || history.latest.status === 'uninstalled') return true;
+  return history.latest.isOnlyAsFound && (history.deployed ?? history.latest).isOnlyAsFound;
+}
+
+export function hasSucceeded({ status }: Revision): boolean {
+  return status === 'deployed' || status === 'superseded';
+}
+
 /** The revision that an atomic upgrade goes back to. */
 export function lastSuccessIn(history: History | undefined | null): number | undefined {
-  return history?.revisions.find(({ status }) => status === 'deployed' || status === 'superseded')?.number;
+  return history?.revisions.find(hasSucceeded)?.number;
 }

@@ -6,9 +6,11 @@ import { groupBy } from '../model/collections.js';
 import { Failure } from '../model/errors.js';
 import { asList, asMap, asText, dig, isMap, type JsonMap, tryParseJson } from '../model/json.js';
 import { groupOf, type LiveObject, type Located } from '../model/kubernetes.js';
-import { describeRelease } from '../model/marks.js';
+import { AS_FOUND, describeRelease } from '../model/marks.js';
 import type { ObjectRef, Release } from '../model/refs.js';
 import { commandLine } from '../model/text.js';
+
+export const AS_FOUND_CHART = { apiVersion: 'v2', name: 'as-found', version: '0.0.0' };
 
 /** One revision of a release. Its body is decoded when it is first needed. */
 export class Revision {
@@ -37,6 +39,12 @@ export class Revision {
     const data = asText(dig(this.record.live, 'data', 'release')) ?? '';
     this.unpacked ??= unpack(this.record.kind === 'Secret' ? Buffer.from(data, 'base64').toString('latin1') : data);
     return this.unpacked;
+  }
+
+  /** The bytes that count towards the limit of a Secret or a ConfigMap. */
+  get size(): number {
+    const data = asText(dig(this.record.live, 'data', 'release')) ?? '';
+    return Buffer.byteLength(data, this.record.kind === 'Secret' ? 'base64' : 'latin1');
   }
 
   /** For reading only: integers above 2^53 are rounded. */
@@ -97,6 +105,23 @@ export class Revision {
 
   copiesOf(ref: ObjectRef): Rendered[] {
     return (this.indexed().byName.get(nameKey(ref)) ?? []).filter((object) => this.isIn(ref.namespace, object));
+  }
+
+  /** Its copies that a chart rendered. An object that is only listed as it was found has not been deployed yet. */
+  deployedCopiesOf(ref: ObjectRef): Rendered[] {
+    return this.copiesOf(ref).filter(({ asFound }) => asFound !== 'adopted');
+  }
+
+  /** The objects that it lists as they were found. Most revisions have none, and need not be parsed to show it. */
+  get found(): Rendered[] {
+    return this.json.includes(AS_FOUND) && !this.isDamaged ? this.objects.filter(({ asFound }) => asFound) : [];
+  }
+
+  /** It has no chart: we stored it for a release that did not exist, or a rollback has copied that. */
+  get isOnlyAsFound(): boolean {
+    const chart =
+      this.json.includes(`"${AS_FOUND_CHART.name}"`) && !this.isDamaged && dig(this.body, 'chart', 'metadata');
+    return dig(chart, 'name') === AS_FOUND_CHART.name && dig(chart, 'version') === AS_FOUND_CHART.version;
   }
 
   hasHook(ref: ObjectRef): boolean {

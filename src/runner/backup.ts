@@ -1,14 +1,14 @@
 import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { dump } from 'js-yaml';
+import { forYaml } from '../manifests/edit.js';
 import type { Backup } from '../plan/plan.js';
 import { writeAtomically } from '../system/files.js';
 import type { Writer } from './writer.js';
 
-/** Only the user may read the file, since it may hold a release's values and Secrets. */
+/** Only the user may read the file, since it may hold a release's values and Secrets. It is JSON, which every YAML reader resolves alike. */
 export async function saveBackup({ cluster }: Writer, { file, objects, notice }: Backup): Promise<void> {
   const list = { apiVersion: 'v1', kind: 'List', items: objects.map(({ content }) => content) };
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  writeAtomically(file, dump(list, { lineWidth: -1, noRefs: true }), 0o600);
+  writeAtomically(file, `${forYaml(JSON.stringify(list, undefined, 2))}\n`, 0o600);
   cluster.context.inform?.(notice);
 }

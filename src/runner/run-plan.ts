@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Cluster } from '../cluster/cluster.js';
-import { asFailure } from '../model/errors.js';
+import { asFailure, Failure } from '../model/errors.js';
+import type { CarryRevisions, LabelPods, RevertSwap, RollBack, RollPods, Settle } from '../plan/plan.js';
 import { actionsOf, type HelmRun, type Operation, type Plan } from '../plan/plan.js';
 import { restoreGuards } from './after-failure.js';
 import { applyCustomResources, readBack } from './after-helm.js';
@@ -8,8 +9,9 @@ import { awaitLock } from './await-lock.js';
 import { saveBackup } from './backup.js';
 import { copyMarks, setClaims } from './claims.js';
 import { amendHistory, confirmEditedHistory, confirmNotDeletable, keepListed } from './history.js';
-import { carryRevisions, labelPods, rollPods } from './pods.js';
-import { putBack, readVersions } from './put-back.js';
+import { awaitLease } from './lease.js';
+import { readVersions } from './versions.js';
+import type { OwnWrites } from './writer.js';
 import { type Execution, type Replan, Writer } from './writer.js';
 
 /** What the caller lends to a run of its plan. */
@@ -17,21 +19,48 @@ export interface RunHooks {
   replan?: Replan | undefined;
   /** Lets Helm apply the release, and resolves to whether it succeeded. */
   runHelm?: ((execution: Execution) => Promise<boolean>) | undefined;
-  /** Plans and runs a rollback, whose plan can be made only after the failure. */
-  rollBack?: ((revision: number) => Promise<void>) | undefined;
+  perform?: Perform | undefined;
+  /** Replaces pods while Helm runs. `helm` says whether Helm has succeeded, and is undefined until it ends. */
+  rollPods?: ((writer: Writer, operation: RollPods, helm: () => boolean | undefined) => Promise<void>) | undefined;
+  /** What to do when an operation fails, so that no work is left half done. */
+  onFailure?: Plan | undefined;
+  /** What an earlier part of the same plan wrote. */
+  written?: OwnWrites | undefined;
 }
+
+/** Carries out the operations that only an adoption has. `run` takes a plan that could be made only now. */
+export type Perform = (
+  writer: Writer,
+  operation: LabelPods | CarryRevisions | RevertSwap | Settle | RollBack,
+  run: (plan: Plan) => Promise<void>,
+) => Promise<void>;
 
 /** The one runner. The first failure ends the plan, and the result says how far it got. */
 export async function runPlan(cluster: Cluster, plan: Plan, hooks: RunHooks = {}): Promise<Execution> {
   await cluster.context.prepareFor?.({ writes: actionsOf(plan).length });
-  const writer = new Writer(cluster);
+  const writer = new Writer(cluster, hooks.written);
   const { execution } = writer;
 
-  await runAll(writer, plan, hooks).catch((error: unknown) => {
-    execution.failure ??= asFailure(error);
+  await runAll(writer, plan, hooks).catch(async (error: unknown) => {
+    const failure = asFailure(error);
+    execution.failure = await runAll(writer, hooks.onFailure ?? [], hooks).then(
+      () => failure,
+      (second: unknown) =>
+        cluster.context.interrupt.stopping.aborted ? failure : leftHalfDone(failure, asFailure(second)),
+    );
   });
-  await writer.settled();
+  await Promise.all([writer.stopLease(), writer.settled()]);
   return execution;
+}
+
+function leftHalfDone(first: Failure, second: Failure): Failure {
+  const remedy =
+    'The release stays pending, so plain Helm cannot start. The same command finishes the work, once the cause is gone.';
+  return new Failure(
+    `${first.message}\n\nTaking the run back failed too: ${second.message}`,
+    [first.remedy, remedy].filter(Boolean).join('\n\n'),
+    first,
+  );
 }
 
 async function runAll(writer: Writer, plan: Plan, hooks: RunHooks): Promise<void> {
@@ -52,17 +81,20 @@ async function recover(writer: Writer, plan: Plan, hooks: RunHooks): Promise<voi
 
 async function runHelm(writer: Writer, { meanwhile }: HelmRun, hooks: RunHooks): Promise<boolean> {
   const { execution } = writer;
+  const lease = await writer.handOverLease();
   let succeeded: boolean | undefined;
   const rolling =
     meanwhile &&
-    rollPods(writer, meanwhile, () => succeeded).catch((error: unknown) => {
-      execution.failure ??= asFailure(error);
-    });
+    hooks
+      .rollPods?.(writer, meanwhile, () => succeeded)
+      .catch((error: unknown) => {
+        execution.failure ??= asFailure(error);
+      });
   try {
     succeeded = await hooks.runHelm?.(execution);
   } finally {
     succeeded ??= false;
-    await rolling;
+    await Promise.all([rolling, lease?.stop()]);
   }
   return succeeded && !execution.failure;
 }
@@ -74,17 +106,19 @@ async function runOperation(writer: Writer, operation: Exclude<Operation, HelmRu
     case 'pause':
       return sleep(operation.milliseconds);
     case 'label-pods':
-      return labelPods(writer, operation);
     case 'carry-revisions':
-      return carryRevisions(writer, operation);
+    case 'revert-swap':
+    case 'settle':
+    case 'roll-back':
+      return hooks.perform?.(writer, operation, (plan) => runAll(writer, plan, { perform: hooks.perform }));
+    case 'await-lease':
+      return awaitLease(writer.cluster, operation);
     case 'set-claims':
       return setClaims(writer, operation);
     case 'copy-marks':
       return copyMarks(writer, operation);
     case 'read-versions':
       return readVersions(writer, operation);
-    case 'roll-back':
-      return hooks.rollBack?.(operation.revision);
     case 'amend-history':
       return amendHistory(writer, operation);
     case 'backup':
@@ -101,8 +135,6 @@ async function runOperation(writer: Writer, operation: Exclude<Operation, HelmRu
       return applyCustomResources(writer, operation);
     case 'restore-guards':
       return restoreGuards(writer, operation);
-    case 'put-back':
-      return putBack(writer, operation, (plan) => runAll(writer, plan, {}));
     case 'await-lock':
       return awaitLock(writer, operation);
   }

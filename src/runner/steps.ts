@@ -11,7 +11,8 @@ import { type Execution, type Replan, stopAtRace } from './writer.js';
 
 export const REPLY_LOST = 'the reply to its patch was lost, so it may have been written: run this again to find out';
 
-export interface StepHooks<T extends Step> {
+export interface StepHooks<T extends Step> extends Pick<RunHooks, 'perform' | 'rollPods' | 'onFailure'> {
+  earlier?: RunHooks['written'];
   /** What changes in a step once its action in this stage is written. */
   written(step: T, stage: string): Partial<T>;
   /** Decides again about an object that changed after we read it. */
@@ -21,7 +22,6 @@ export interface StepHooks<T extends Step> {
   abandoned?: string;
   /** Gets the steps as they are by then. See `RunHooks`. */
   runHelm?: ((steps: T[]) => Promise<boolean>) | undefined;
-  rollBack?: RunHooks['rollBack'];
 }
 
 /** Runs a plan that was made from one step for each object, and gives back each object's state in the cluster. */
@@ -44,7 +44,7 @@ export async function runSteps<T extends Step>(
   };
   const catchUp = ({ written, uncertain, abandoned }: Execution) => {
     for (const { stage, action, live } of written)
-      update(action, (step) => ({ ...step, live, ...hooks.written(step, stage.name) }));
+      update(action, (step) => ({ ...step, live: live ?? step.live, ...hooks.written(step, stage.name) }));
     for (const action of uncertain) update(action, (step) => withWarnings(step, REPLY_LOST));
     for (const action of abandoned) update(action, (step) => withWarnings(step, ...[hooks.abandoned ?? []].flat()));
     return steps;
@@ -53,7 +53,7 @@ export async function runSteps<T extends Step>(
   const replan: Replan = async (action, live, stage) => {
     const step = steps[places.get(keyOf(action.target)) ?? -1];
     // An action on some other object, such as a pod, is needless once that object is gone.
-    if (!step) return live ? stopAtRace(action, live, stage) : [];
+    if (!step) return live || stage.name === 'history' ? stopAtRace(action, live, stage) : [];
     const again = await hooks.decide({ ...step, live });
     update(action, () => again);
     if (hooks.isRefused?.(again)) throw new Refusal(`${nameOf(action.target)} changed while this run was writing`);
@@ -64,7 +64,10 @@ export async function runSteps<T extends Step>(
   };
   const execution = await runPlan(cluster, plan, {
     replan,
-    rollBack: hooks.rollBack,
+    perform: hooks.perform,
+    rollPods: hooks.rollPods,
+    onFailure: hooks.onFailure,
+    written: hooks.earlier,
     runHelm: async (soFar) => Boolean(await hooks.runHelm?.(catchUp(soFar))),
   });
   const { failure, affected, finished } = execution;

@@ -6,9 +6,11 @@ import { readObject, writeObject } from '../kube/objects.js';
 import { Failure } from '../model/errors.js';
 import { keyOf, type LiveObject, nameOf, refOf } from '../model/kubernetes.js';
 import type { ObjectRef } from '../model/refs.js';
-import { type Action, deviations, isApplied, type Precondition } from '../plan/action.js';
+import { type Action, deviations, isApplied, type Precondition, touchesContent } from '../plan/action.js';
 import { type Operation, type WriteStage, writeStage } from '../plan/plan.js';
+import { leaseOn } from '../releases/lease.js';
 import { mapLimited, pollUntil } from '../system/async.js';
+import { Lease } from './lease.js';
 
 /** What to do instead of an action whose object changed after we read it. `live` is undefined when it is gone. */
 export type Replan = (action: Action, live: LiveObject | undefined, stage: WriteStage) => Promise<Action[]>;
@@ -34,6 +36,9 @@ export interface Execution {
   failure?: Failure | undefined;
 }
 
+/** For each object that a run wrote: the versions that its own writes replaced, and the object now. */
+export type OwnWrites = Map<string, { replaced: Set<string | undefined>; live: LiveObject }>;
+
 const MAX_RACES = 8;
 const GONE_LIMIT_MS = 60_000;
 const QUOTA_LIMIT_MS = 30_000;
@@ -45,12 +50,35 @@ export const stopAtRace: Replan = async ({ target }) => {
 /** Sends every write of a run, and deals with races and lost replies. */
 export class Writer {
   readonly execution: Execution = { written: [], uncertain: new Set(), abandoned: [], finished: [], affected: [] };
-  /** For each object that we wrote: the versions that our own writes replaced, and the object now. */
-  private readonly ours = new Map<string, { replaced: Set<string | undefined>; live: LiveObject }>();
-
   private readonly events: Promise<void>[] = [];
+  private lease: Lease | undefined;
 
-  constructor(readonly cluster: Cluster) {}
+  constructor(
+    readonly cluster: Cluster,
+    private readonly ours: OwnWrites = new Map(),
+  ) {}
+
+  /** From here on Helm may take the pending revision over, and our writes no longer depend on it. */
+  async handOverLease(): Promise<Lease | undefined> {
+    const { lease } = this;
+    await lease?.confirm();
+    this.lease = undefined;
+    return lease;
+  }
+
+  get holdsLease(): boolean {
+    return this.lease !== undefined;
+  }
+
+  /** It has marked a revision as its own, whether or not it renews that mark now. */
+  get hasWrittenLease(): boolean {
+    return [...this.ours.values()].some(({ live }) => leaseOn(live.metadata));
+  }
+
+  async stopLease(): Promise<void> {
+    await this.lease?.stop();
+    this.lease = undefined;
+  }
 
   /** Resolves when no Event is still on its way. */
   async settled(): Promise<void> {
@@ -66,6 +94,7 @@ export class Writer {
   async write(stage: WriteStage, replan: Replan = stopAtRace): Promise<void> {
     const { client, context } = this.cluster;
     let finished = 0;
+    if (stage.lease === 'end') await this.stopLease();
     try {
       await mapLimited(stage.actions, client.concurrency, async (action) => {
         await this.settle(stage, action, replan).catch((error: unknown) => {
@@ -113,8 +142,11 @@ export class Writer {
   /** Undefined once the action is in; otherwise the object as someone else has left it. */
   private async attempt(stage: WriteStage, action: Action): Promise<{ live: LiveObject | undefined } | undefined> {
     const { client } = this.cluster;
+    await this.lease?.confirm();
     const own = this.ours.get(keyOf(action.target));
-    if (action.type === 'patch' && !action.precondition && (!own || isApplied(action, own.live))) return undefined;
+    // The last reply may hold only metadata, and then says nothing of the content.
+    const isNeedless = !own || (!touchesContent(action) && isApplied(action, own.live));
+    if (action.type === 'patch' && !action.precondition && isNeedless) return undefined;
     const precondition = this.preconditionOf(action);
     let lost = false;
     const onUncertain = () => {
@@ -161,11 +193,15 @@ export class Writer {
     this.execution.written.push({ stage, action, live });
     if (action.type === 'delete' && action.awaited) await this.awaitGone(action.target, sent?.uid);
     if (!live) return;
-    const key = keyOf(action.target);
-    this.ours.set(key, {
-      live,
-      replaced: (this.ours.get(key)?.replaced ?? new Set<string | undefined>()).add(sent?.resourceVersion),
-    });
+    const remember = (written: LiveObject, version: string | undefined) => {
+      const key = keyOf(action.target);
+      this.ours.set(key, {
+        live: written,
+        replaced: (this.ours.get(key)?.replaced ?? new Set<string | undefined>()).add(version),
+      });
+    };
+    remember(live, sent?.resourceVersion);
+    if (stage.lease === 'take') this.lease = new Lease(this.cluster.client, action.target, live, remember);
     const fields = deviations(action, live);
     if (fields.length === 0) return;
     throw new Failure(

@@ -5,6 +5,8 @@ export interface Finished {
   code: number | null;
   stdout: Buffer;
   stderr: string;
+  /** All that it wrote to a captured stderr, also what was passed on. */
+  said: string;
 }
 
 export interface RunOptions extends Pick<SpawnOptions, 'env' | 'stdio' | 'signal' | 'timeout' | 'killSignal'> {
@@ -22,12 +24,21 @@ export function runProgram(command: string, args: string[], options: RunOptions 
     const stdout: Buffer[] = [];
     const stderr: Buffer[] = [];
     child.stdout?.on('data', (chunk: Buffer) => stdout.push(chunk));
-    child.stderr?.on('data', (chunk: Buffer) => stderr.push(filterStderr?.(chunk) ?? chunk));
+    const said: Buffer[] = [];
+    child.stderr?.on('data', (chunk: Buffer) => {
+      said.push(chunk);
+      stderr.push(filterStderr?.(chunk) ?? chunk);
+    });
     // A program that exits without reading its input says why in its exit code.
     child.stdin?.on('error', () => {}).end(input);
     child.on('error', reject);
     child.on('close', (code) =>
-      resolve({ code, stdout: Buffer.concat(stdout), stderr: Buffer.concat(stderr).toString() }),
+      resolve({
+        code,
+        stdout: Buffer.concat(stdout),
+        stderr: Buffer.concat(stderr).toString(),
+        said: Buffer.concat(said).toString(),
+      }),
     );
     onSpawn?.(child);
   });

@@ -3,7 +3,7 @@
 import * as v from 'valibot';
 import { isMap } from '../model/json.js';
 import { checkReleaseName, parseRelease } from '../model/marks.js';
-import { requireTypeName } from '../model/type-name.js';
+import { requireTypeNames } from '../model/type-name.js';
 import type { OptionsSchema } from './schema.js';
 import { nonEmpty, parsedBy, switchOption, textOption } from './schema.js';
 
@@ -39,7 +39,7 @@ export const clusterEntries = {
 type Input<E extends v.ObjectEntries> = v.InferInput<v.ObjectSchema<E, undefined>>;
 export type ClusterOptions = Input<typeof clusterEntries>;
 
-export const typeName = (what?: string) => parsedBy((text) => requireTypeName(text, what));
+export const typeName = (what?: string) => parsedBy((text) => requireTypeNames(text, what));
 export const releaseName = parsedBy((text) => parseRelease(text, 'default'));
 
 /** Objects as `TYPE/NAME`. A list that a filter left empty must not come to mean every object. */

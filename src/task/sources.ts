@@ -33,6 +33,7 @@ const NOT_FOR_THE_RENDER = ['server-side', 'force-conflicts', 'force', 'force-re
 export async function openSource(
   cluster: Cluster,
   options: SourceOptions,
+  target = targetRelease(cluster, options.release),
 ): Promise<{ target: TargetRelease; source: Source }> {
   const { chart, manifests, files, objects, recursive = false } = options;
   const given = Object.entries({ chart, manifests, files, objects }).filter(([, value]) => value !== undefined);
@@ -41,7 +42,6 @@ export async function openSource(
       `only one of ${given.map(([name]) => name).join(' and ')} can be given`,
       'Values files go with a chart, in helmArgs or after -f.',
     );
-  const target = targetRelease(cluster, options.release);
   const chartFlags = helmArgumentsOf('upgrade', options).omit(...NOT_FOR_THE_RENDER).flags;
   const source = await loadSource(target, {
     chart,

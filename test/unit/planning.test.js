@@ -9,7 +9,7 @@ import { exactContent } from '../../src/compare/exact.js';
 import { effectOf } from '../../src/compare/prediction.js';
 import { parseFlags } from '../../src/helm/pflag.js';
 import { deviations, isApplied } from '../../src/plan/action.ts';
-import { relabelling } from '../../src/plan/handover.js';
+import { relabelling } from '../../src/compare/labels.ts';
 import { deployment, secret } from '../support/objects.js';
 import { SCHEMA } from '../support/schema.js';
 

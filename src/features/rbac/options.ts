@@ -30,6 +30,10 @@ export const rbacOptions = v.strictObject({
     { helpValue: 'TYPE/NAME', summary: 'Also cover --recreate of this object; repeatable' },
     typeName('--recreate'),
   ),
+  guard: switchOption({
+    name: 'no-guard',
+    summary: "Cover only an adoption with --no-guard, which needs no right on Helm's records",
+  }),
   disown: switchOption({ summary: 'Also cover disown' }),
   lock: switchOption({ summary: 'Also cover lock, and lock --remove' }),
 });
@@ -37,5 +41,5 @@ export const rbacOptions = v.strictObject({
 /** The commands to cover beside adoption. */
 export type RbacScope = Pick<
   v.InferOutput<typeof rbacOptions>,
-  'moveFrom' | 'recreate' | 'renameTo' | 'disown' | 'lock'
+  'moveFrom' | 'recreate' | 'renameTo' | 'guard' | 'disown' | 'lock'
 >;

@@ -1,3 +1,4 @@
+import { journalOf } from '../../adoption/replace/journal.js';
 import { isRollingWorkload, isService } from '../../compare/workloads.js';
 import { isSkipped, type Observed } from '../../manifests/observed.js';
 import { groupBy, unique } from '../../model/collections.js';
@@ -5,9 +6,10 @@ import type { JsonMap } from '../../model/json.js';
 import { eventNamespace, groupOf, type Located, PODS, RBAC_GROUP, type Resource } from '../../model/kubernetes.js';
 import type { Release } from '../../model/refs.js';
 import { lockParts } from '../../ownership/lock-policy.js';
-import { journalOf } from '../../plan/journal.js';
+import { withOwnCopy } from '../../plan/history.js';
 import { recordName } from '../../releases/codec.js';
-import type { History } from '../../releases/history.js';
+import type { Driver, History } from '../../releases/history.js';
+import { asFoundName, DRIVERS } from '../../releases/history.js';
 import type { ServiceAccount } from './options.js';
 
 /** Verbs on one object, or with no `name` on every object of its resource. */
@@ -26,6 +28,20 @@ export function adoptionGrants(render: Observed[]): Grant[] {
   const grants = named.flatMap((object) => grantsOn([object], isSkipped(object) ? ['get'] : ['get', 'patch']));
   const applied = named.filter((object) => !isSkipped(object));
   return [...grants, ...eventGrants(applied), ...servingGrants(applied)];
+}
+
+/** What it takes to store the objects as found: in the next revision or the present one, and in our own copy. */
+export function asFoundGrants(release: Release, driver: Driver, history: History | undefined): Grant[] {
+  const { namespace } = release;
+  const { resource } = DRIVERS[driver];
+  const numbers = history
+    ? [history.latest.number + 1, history.latest.number, history.deployed?.number ?? history.latest.number]
+    : [0, 1];
+  const names = [...numbers.map((number) => recordName(release, number)), asFoundName(release)];
+  return [
+    { namespace, resource, verbs: ['list', 'create'] },
+    ...names.map((name) => ({ namespace, resource, name, verbs: ['get', 'update', 'delete'] })),
+  ];
 }
 
 /** What the checks, `capture` and `verify` list to learn whether the service stays up. */
@@ -65,6 +81,7 @@ export function recreateGrants(release: Release, objects: Located[]): Grant[] {
   if (objects.length === 0) return [];
   return [
     ...grantsOn(replaced, ['get', 'delete']),
+    ...grantsOn([journalOf(release)], ['update']),
     ...replaced.map(({ namespace, resource }) => ({ namespace, resource, verbs: ['create'] })),
     ...handover,
   ];
@@ -72,18 +89,19 @@ export function recreateGrants(release: Release, objects: Located[]): Grant[] {
 
 /** What it takes to take objects out of a history: for `--move-from`, and with `delete` for `disown` and `rename`. */
 export function historyGrants(history: History, searched: Resource[], verbs: string[]): Grant[] {
-  const records = history.revisions.map(({ record }) => record);
+  const records = withOwnCopy(history, history.revisions).map(({ record }) => record);
   return [...listGrants(history.release, searched), ...grantsOn(records, ['get', ...verbs])];
 }
 
 /** What `rename` takes under the new name. A right to create cannot be limited to a name. */
-export function copyGrants({ revisions, latest }: History, searched: Resource[], to: Release): Grant[] {
+export function copyGrants({ revisions, latest, asFound }: History, searched: Resource[], to: Release): Grant[] {
   const copies = revisions.map(({ record, number }) => ({
     ...record,
     namespace: to.namespace,
     name: recordName(to, number),
   }));
   const create = { namespace: to.namespace, resource: latest.record.resource, verbs: ['create'] };
+  if (asFound) copies.push({ ...asFound.record, namespace: to.namespace, name: asFoundName(to) });
   return [...listGrants(to, searched), create, ...grantsOn(copies, ['get', 'update'])];
 }
 

@@ -1,9 +1,9 @@
 import { Overrides } from '../../adoption/overrides.js';
 import type { Cluster, TargetRelease } from '../../cluster/cluster.js';
+import { recordsIfReadable } from '../../cluster/cluster.js';
 import { locate } from '../../cluster/observe.js';
 import type { Source } from '../../cluster/source.js';
 import { storedObjects } from '../../cluster/stored-objects.js';
-import { DRIVERS } from '../../helm/storage.js';
 import { isSkipped } from '../../manifests/observed.js';
 import { UsageError } from '../../model/errors.js';
 import type { JsonMap } from '../../model/json.js';
@@ -11,11 +11,21 @@ import { groupOf, RBAC_GROUP, type Resource, uniqueByKey } from '../../model/kub
 import { describeRelease, parseRelease } from '../../model/marks.js';
 import type { Release } from '../../model/refs.js';
 import type { History } from '../../releases/history.js';
+import { DRIVERS } from '../../releases/history.js';
 import { resultOf } from '../../report/build.js';
 import { openSource } from '../../task/sources.js';
 import type { FailedCall, Task } from '../../task/task.js';
 import { parseServiceAccount, type RbacScope, rbacOptions, type ServiceAccount } from './options.js';
-import { adoptionGrants, copyGrants, historyGrants, lockGrants, markGrants, recreateGrants, rolesFor } from './plan.js';
+import {
+  adoptionGrants,
+  asFoundGrants,
+  copyGrants,
+  historyGrants,
+  lockGrants,
+  markGrants,
+  recreateGrants,
+  rolesFor,
+} from './plan.js';
 import type { RbacReport } from './schema.js';
 import { rbacNotes, scopeNotes } from './text.js';
 
@@ -55,6 +65,10 @@ async function leastPrivilege(target: TargetRelease, source: Source, account: Se
       stamped.filter((object) => overrides.names('recreate', object)),
     ),
   ];
+  if (scope.guard !== false) {
+    const history = (await recordsIfReadable(target))?.history;
+    grants.push(asFoundGrants(release, history?.driver ?? cluster.storage.drivers[0], history));
+  }
   for (const text of moveFrom) {
     const history = await requireHistory(cluster, parseRelease(text, release.namespace));
     grants.push(historyGrants(history, searchedFor(cluster, history), ['update']));

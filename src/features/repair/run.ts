@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { finishEarlierRun } from '../../adoption/replace/unfinished.js';
 import type { Cluster } from '../../cluster/cluster.js';
 import { targetRelease } from '../../cluster/cluster.js';
 import { repairCommand } from '../../cluster/history.js';
@@ -43,7 +44,10 @@ export const repairTask: Task<typeof repairOptions, RepairReport> = {
     const target = targetRelease(cluster, name);
     const { release } = target;
     if (backup) checkWritable(backup);
-    const history = await cluster.storage.read(release, { uninstalled: true });
+    const first = await finishEarlierRun(target, { dryRun, reverts: true });
+    const { history } = await target.records();
+    if (first.length > 0 && (dryRun || !history))
+      return resultOf(buildReport(outcomeOf(target, dryRun, { plan: first }), countStates(REPAIR_STATES, []), []));
     if (!history)
       throw new UsageError(
         `${describeRelease(release)} does not exist on ${cluster.ref.server}`,
@@ -70,10 +74,17 @@ export const repairTask: Task<typeof repairOptions, RepairReport> = {
       return reportedObject({ ...revision.record, state, warnings: [] } as const, reasons.join('; ') || fine);
     });
     const report = {
-      ...buildReport(outcomeOf(target, dryRun, { plan }), countStates(REPAIR_STATES, objects), objects),
+      ...buildReport(
+        outcomeOf(target, dryRun, { plan: [...first, ...plan] }),
+        countStates(REPAIR_STATES, objects),
+        objects,
+      ),
       backup: written.length > 0 && existsSync(file) ? file : undefined,
     };
-    return resultOf(report, { failure, advice: failure ? undefined : adviceAfter(history, plan, dryRun) });
+    return resultOf(report, {
+      failure,
+      advice: failure ? undefined : adviceAfter(history, [...first, ...plan], dryRun),
+    });
   },
   emptyReport: (call) => buildReport(call, countStates(REPAIR_STATES, []), []),
   views: TABLE_VIEWS,

@@ -1,5 +1,5 @@
 import { deployResult, emptyAdoptionReport } from '../../adoption/report.js';
-import { rollBack } from '../../adoption/rollback.js';
+import { rollBack, sayRolledBack } from '../../adoption/rollback.js';
 import { targetRelease } from '../../cluster/cluster.js';
 import { wordingFor } from '../../cluster/wording.js';
 import { UsageError } from '../../model/errors.js';
@@ -24,11 +24,16 @@ export const rollbackTask: Task<typeof rollbackOptions, RollbackReport> = {
     // Helm would refuse it too, but only after our writes.
     const stray = args.flags.find(({ name }) => !FLAGS.includes(name));
     if (stray) throw new UsageError(`helm rollback has no flag --${stray.name}`, 'See `helm rollback --help`.');
-    const outcome = await rollBack(targetRelease(cluster, options.release), options.revision, args, options);
+    if (options.asFound && options.revision !== undefined)
+      throw new UsageError('--as-found and a revision both say where to go back to', 'Leave out one of them.');
+    const outcome = await rollBack(
+      targetRelease(cluster, options.release),
+      options.asFound ? 'as-found' : options.revision || undefined,
+      args,
+      options,
+    );
     const result = deployResult(outcome, wordingFor(cluster), true);
-    const advice = result.failure
-      ? undefined
-      : `${outcome.dryRun ? 'Would roll' : 'Rolled'} back to revision ${outcome.revision}.`;
+    const advice = result.failure ? undefined : sayRolledBack(outcome);
     return { ...result, report: { ...result.report, revision: outcome.revision, advice } };
   },
   emptyReport: emptyAdoptionReport,

@@ -38,6 +38,8 @@ interface Amendment<S extends string> {
   done: S;
   event: [reason: string, what: string];
   change(object: Present, attribution: Attribution): Promise<MetadataChange<S>>;
+  /** What precedes the writes. It gets every object that may have been adopted. */
+  before?(objects: Observed[]): Promise<Plan>;
   /** What follows the writes to these objects. */
   afterwards?(objects: Located[]): Plan;
 }
@@ -67,6 +69,7 @@ export async function amend<S extends string>(
   if (steps.some(isRefused)) return outcomeOf(target, dryRun, { steps });
 
   const plan = withoutIdle([
+    ...((await amendment.before?.(observed.filter((object) => !isSkipped(object)))) ?? []),
     stageOf(steps, 'metadata', amendment.summary, { event: eventFor(...amendment.event, release, author.attribution) }),
     stageOf(steps, 'claims', 'give the field claims back, where that is needed', { optional: true }),
     copyingMarks(steps.filter(hasActions)),

@@ -1,11 +1,16 @@
+import { forgetFound } from '../../adoption/as-found/forget.js';
+import { finishEarlierRun } from '../../adoption/replace/unfinished.js';
+import { targetRelease } from '../../cluster/cluster.js';
 import { FormerReleases } from '../../cluster/former-releases.js';
 import { wordingFor } from '../../cluster/wording.js';
 import { unlessForbidden } from '../../kube/api-error.js';
 import type { Present } from '../../manifests/observed.js';
-import { describeRelease } from '../../model/marks.js';
-import type { Release } from '../../model/refs.js';
+import { describeRelease, isOwnedBy } from '../../model/marks.js';
+import type { ObjectRef, Release } from '../../model/refs.js';
 import { formerRelease, recordIfReadable } from '../../ownership/record.js';
-import { listingIn } from '../../releases/history.js';
+import { endingHolds } from '../../plan/hold.js';
+import type { History, Listing } from '../../releases/history.js';
+import { installed, listingIn } from '../../releases/history.js';
 import { buildReport, countStates } from '../../report/build.js';
 import { TABLE_VIEWS } from '../../report/views.js';
 import { openSource } from '../../task/sources.js';
@@ -19,8 +24,10 @@ import type { UndoReport } from './schema.js';
 export const undoTask: Task<typeof amendOptions, UndoReport> = {
   options: amendOptions,
   async run(cluster, options) {
-    const opened = await openSource(cluster, options);
-    const { release, history } = opened.target;
+    const named = targetRelease(cluster, options.release);
+    const first = await finishEarlierRun(named, { dryRun: options.dryRun, reverts: true });
+    const opened = await openSource(cluster, options, named);
+    const { release, history, records } = opened.target;
     const formerReleases = new FormerReleases(cluster);
     const outcome = await amend<UndoState>(opened, options, {
       command: 'undo',
@@ -28,7 +35,7 @@ export const undoTask: Task<typeof amendOptions, UndoReport> = {
       done: 'restored',
       event: ['AdoptionUndone', 'Released from'],
       async change(object) {
-        const change = undoChange(object, object.live.metadata, release, listingIn(await history(), object));
+        const change = undoChange(object, object.live.metadata, release, chartListing(await history(), object));
         const former = change.patch && (await movedFrom(formerReleases, object));
         if (!former) return change;
         const warning = `has the marks of ${describeRelease(former)} again, but undo does not put it back in that release's history. To give it back, upgrade that release with the object in its chart`;
@@ -38,12 +45,25 @@ export const undoTask: Task<typeof amendOptions, UndoReport> = {
           warnings: [...(change.warnings ?? []), warning],
         };
       },
+      // Helm takes whatever its revision lists, so the history forgets an object before the object loses its marks.
+      async before(objects) {
+        const stored = await records();
+        const forgotten = objects.filter((object) => chartListing(installed(stored.history), object) === 'unlisted');
+        return [
+          ...forgetFound(stored, forgotten),
+          endingHolds(objects.filter(({ live }) => live && isOwnedBy(live.metadata, release))),
+        ];
+      },
       // An upgrade may list an object meanwhile without writing to it, so no conflict tells us. A drop would then delete it.
       afterwards: (objects) => [
         { type: 'keep-listed', summary: 'if an upgrade has listed them meanwhile, keep', objects, release },
       ],
     });
-    return amendResult(outcome, UNDO_STATES, wordingFor(cluster));
+    return amendResult(
+      { ...outcome, plan: outcome.plan && [...first, ...outcome.plan] },
+      UNDO_STATES,
+      wordingFor(cluster),
+    );
   },
   emptyReport: (call) => buildReport(call, countStates(UNDO_STATES, []), []),
   views: TABLE_VIEWS,
@@ -57,4 +77,10 @@ async function movedFrom(formerReleases: FormerReleases, object: Present): Promi
   return history && history.latest.status !== 'uninstalled' && listingIn(history, object) === 'unlisted'
     ? former
     : undefined;
+}
+
+/** A revision that only has the object as it was found is no release of it. */
+function chartListing(history: History | undefined, ref: ObjectRef): Listing {
+  const isDeployed = [history?.latest, history?.deployed].some((revision) => revision?.deployedCopiesOf(ref).length);
+  return isDeployed ? listingIn(history, ref) : 'unlisted';
 }

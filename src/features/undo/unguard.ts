@@ -1,4 +1,5 @@
-import { historyIfReadable } from '../../cluster/cluster.js';
+import { finishEarlierRun } from '../../adoption/replace/unfinished.js';
+import { historyIfReadable, targetRelease } from '../../cluster/cluster.js';
 import { wordingFor } from '../../cluster/wording.js';
 import { POST_RENDERER } from '../../helm/caller.js';
 import { buildReport, countStates } from '../../report/build.js';
@@ -14,7 +15,9 @@ import type { UnguardReport } from './schema.js';
 export const unguardTask: Task<typeof amendOptions, UnguardReport> = {
   options: amendOptions,
   async run(cluster, options) {
-    const { target, source } = await openSource(cluster, options);
+    const named = targetRelease(cluster, options.release);
+    await finishEarlierRun(named, { dryRun: options.dryRun });
+    const { target, source } = await openSource(cluster, options, named);
     const outcome = await amend<UnguardState>({ target, source }, options, {
       command: 'unguard',
       summary: 'remove the guard',

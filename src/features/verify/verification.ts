@@ -43,8 +43,8 @@ export function verifyObject(
   const { since, inRender } = subject;
   const metadata = state === 'skipped' ? undefined : subject.live?.metadata;
   const copies = history?.deployed?.copiesOf(subject) ?? [];
-  const deployed = copies.length > 0;
-  const inManifest = deployed && copies.every(({ keep }) => keep);
+  const deployed = Boolean(history?.deployed?.deployedCopiesOf(subject).length);
+  const inManifest = copies.length > 0 && copies.every(({ keep }) => keep);
   const guard =
     metadata && sparedByUpgrade(metadata) ? (inManifest ? 'both' : 'live') : inManifest ? 'manifest' : 'none';
   const record = metadata && requireRecord(subject, metadata);

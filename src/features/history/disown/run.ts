@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import type * as v from 'valibot';
+import { finishEarlierRun } from '../../../adoption/replace/unfinished.js';
 import { identify, unattributed } from '../../../cluster/attribution.js';
 import { type TargetRelease, targetRelease } from '../../../cluster/cluster.js';
 import { refuseIfBusy } from '../../../cluster/history.js';
@@ -21,6 +22,7 @@ import {
 } from '../../../plan/history.js';
 import { eventFor, type Plan, withoutIdle } from '../../../plan/plan.js';
 import { copyingMarks, hasActions, metadataStep, stageOf, withWarnings } from '../../../plan/step.js';
+import type { History } from '../../../releases/history.js';
 import { markedName, withMarksOfCopy } from '../../../releases/history.js';
 import { buildReport, countStates } from '../../../report/build.js';
 import { type Outcome, outcomeOf } from '../../../report/outcome.js';
@@ -73,10 +75,8 @@ async function disownObjects(
   const wanted = given ?? usualBackup(target);
   // Earlier versions saved it in the current folder.
   const isSaved = () => [wanted, given ?? `${release.name}-history.yaml`].some((path) => isBackupOf(path, release));
-  const [history, author] = await Promise.all([
-    cluster.storage.read(release, { uninstalled: true }),
-    identify(cluster, options.reason),
-  ]);
+  await finishEarlierRun(target, { dryRun, reverts: true });
+  const [{ history }, author] = await Promise.all([target.records(), identify(cluster, options.reason)]);
   if (history && history.latest.status !== 'uninstalling') refuseIfBusy(cluster, history);
   if (history) await refuseIfFluxRuns(cluster, history);
   const whole = names.length === 0 ? history : undefined;
@@ -131,11 +131,25 @@ async function disownObjects(
           confirmHistory(whole),
           ...deleteHistory(whole),
         ]
-      : [backup, ...removeFromHistory(history, objects, note), confirmHistory(history, objects), ...plan];
+      : [
+          backup,
+          ...(isEmptied(history, objects) ? deleteHistory(history) : removeFromHistory(history, objects, note)),
+          confirmHistory(history, objects),
+          ...plan,
+        ];
   } else if (history) plan.unshift(confirmHistory(history, objects));
   const failure = unattributed(author, 'disown') ?? (await missingPermissions(cluster, needsOf(plan)));
   if (failure || dryRun) return { ...outcome, plan, failure };
 
   const result = await runHandover<DisownState>(cluster, plan, steps, { done: 'disowned', decide });
   return { ...outcome, ...result, plan, backup: existsSync(file) ? file : undefined };
+}
+
+/** A history that holds nothing but these objects as they were found is no release without them. */
+function isEmptied({ revisions }: History, leaving: StoredObject[]): boolean {
+  return revisions.every(
+    (revision) =>
+      revision.isOnlyAsFound &&
+      leaving.flatMap((object) => revision.copiesOf(object)).length === revision.objects.length,
+  );
 }

@@ -5,15 +5,14 @@ import { ROUTES } from '../../../adoption/planning.js';
 import type { AdoptionOutcome } from '../../../adoption/step.js';
 import { helmApplyMode } from '../../../cluster/apply-mode.js';
 import { chartSource } from '../../../cluster/chart-source.js';
-import { type Cluster, type TargetRelease, targetRelease } from '../../../cluster/cluster.js';
+import { type Cluster, type TargetRelease, targetRelease, withHistory } from '../../../cluster/cluster.js';
 import { locate } from '../../../cluster/observe.js';
 import type { Source } from '../../../cluster/source.js';
 import type { StoredObject } from '../../../cluster/stored-objects.js';
 import type { HelmArguments } from '../../../helm/arguments.js';
-import { type ChartRequest, chartRequest } from '../../../helm/chart-request.js';
+import { type ChartRequest, chartRequest, withRevisions } from '../../../helm/chart-request.js';
 import { Helm } from '../../../helm/program.js';
 import { ReleaseStorage } from '../../../helm/storage.js';
-import { quote } from '../../../manifests/edit.js';
 import { dig } from '../../../model/json.js';
 import type { Release } from '../../../model/refs.js';
 import { type Driver, type History, markedName } from '../../../releases/history.js';
@@ -79,7 +78,7 @@ export class RenamedChart {
   /** The checks of `upgrade`. They are made for the release that has the objects now: the name makes no other difference. */
   async plan(): Promise<AdoptionOutcome> {
     const { history, source, request, target } = this;
-    const owner = { ...target, release: markedName(history), history: async () => history, forgetHistory: () => {} };
+    const owner = withHistory({ ...target, release: markedName(history) }, history);
     const objects = source.objects.map((object) => ({
       ...object,
       namespace: object.namespace ?? target.release.namespace,
@@ -109,9 +108,7 @@ function renderUpgrade(
     config,
     chart: { values: dig(chart, 'values') },
   };
-  const files = [...(request.values.files ?? []), Buffer.from(quote([stored]))];
-  const env = { HELM_DRIVER: 'memory', HELM_MEMORY_DRIVER_DATA: `/dev/fd/${2 + files.length}` };
-  return chartSource(cluster, { ...request, values: { ...request.values, files } }, env);
+  return chartSource(cluster, withRevisions(request, [stored]));
 }
 
 /** The same connection, with a Helm for the namespace and the storage of the renamed release. Its output is not the report. */

@@ -8,10 +8,11 @@ import { describeRelease, helmMarks, isSameRelease, markedFor, markedRelease, RE
 import { type Release, ReleaseSchema } from '../../../model/refs.js';
 import { type AdoptionRecord, type Attribution, recordIfReadable, requireRecord } from '../../../ownership/record.js';
 import { asRead } from '../../../plan/action.js';
-import { latestFirst, retire } from '../../../plan/history.js';
+import { latestFirst, retire, withOwnCopy } from '../../../plan/history.js';
 import type { WriteStage } from '../../../plan/plan.js';
 import type { MetadataChange } from '../../../plan/step.js';
-import { encodeRecord, recordName } from '../../../releases/codec.js';
+import { ownCopyOf } from '../../../releases/as-found.js';
+import { editedRevision, portableRecord } from '../../../releases/codec.js';
 import type { History } from '../../../releases/history.js';
 import type { Revision } from '../../../releases/revision.js';
 import { BELONGS, leftAsItIs, MISSING, otherManagers, type RenameState } from '../plan.js';
@@ -66,15 +67,18 @@ export function copyHistory(
 ): WriteStage[] {
   const { to } = renaming;
   const namespaced = new Set(objects.flatMap(({ namespace, copies }) => (namespace ? copies : [])));
-  return latestFirst(old, `copy the history to ${describeRelease(to)}`, old.revisions, (revision) => {
+  return latestFirst(old, `copy the history to ${describeRelease(to)}`, withOwnCopy(old, old.revisions), (revision) => {
     const original = revision.record.live.metadata.uid;
-    const body = encodeRecord(revision, {
+    const edited = editedRevision(revision, {
       release: to,
       manifest: renamedManifest(revision, to, namespaced),
       annotations: { [RENAMED]: JSON.stringify({ ...attribution, ...renaming, original }) },
     });
-    const target = { ...locatedOf(revision.record), namespace: to.namespace, name: recordName(to, revision.number) };
-    const earlier = renamed?.revisions.find(({ number }) => number === revision.number)?.record.live;
+    const isOurs = revision === old.asFound;
+    const copy = isOurs ? ownCopyOf(edited) : edited;
+    const [target, body] = [locatedOf(copy.record), portableRecord(copy)];
+    const earlier = (isOurs ? renamed?.asFound : renamed?.revisions.find(({ number }) => number === revision.number))
+      ?.record.live;
     if (!earlier) return [{ type: 'create', target, body }];
     if (dig(earlier, 'data', 'release') === dig(body, 'data', 'release')) return [];
     return [{ type: 'replace', target, body, precondition: asRead(earlier.metadata) }];

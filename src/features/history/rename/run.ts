@@ -1,5 +1,6 @@
 import { type DeployOutcome, deploy } from '../../../adoption/deploy.js';
 import { helmRun } from '../../../adoption/helm-plan.js';
+import { finishEarlierRun } from '../../../adoption/replace/unfinished.js';
 import { type AdoptionOutcome, goesAhead } from '../../../adoption/step.js';
 import { identify, unattributed } from '../../../cluster/attribution.js';
 import { type Cluster, type TargetRelease, targetRelease } from '../../../cluster/cluster.js';
@@ -76,6 +77,7 @@ async function renameRelease(target: TargetRelease, options: RenameRequest, helm
   const renaming = { from, to };
   if (options.chart === undefined && helmFlags[0])
     throw new UsageError(`--${helmFlags[0].name} needs a chart`, 'Name the chart after the new name.');
+  await finishEarlierRun(target, { dryRun });
   const [{ old, renamed, history }, author] = await Promise.all([
     readBoth(cluster, renaming),
     identify(cluster, options.reason),

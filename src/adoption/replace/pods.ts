@@ -1,24 +1,25 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { listKind, podsOf } from '../cluster/neighbours.js';
-import { mergePatch } from '../compare/merge-patch.js';
-import { isReady, REVISION_HASH } from '../compare/pods.js';
-import { isObserved, ordinalOf, rolloutProblem, stuckPods } from '../compare/rollout.js';
-import { replicasOf, updatesOnDelete } from '../compare/workloads.js';
-import { readObject } from '../kube/objects.js';
-import { Failure } from '../model/errors.js';
-import type { JsonMap } from '../model/json.js';
-import { asMap, asText, dig, isEmpty } from '../model/json.js';
-import type { Existing, LiveObject, Located } from '../model/kubernetes.js';
-import { locatedOf, nameOf } from '../model/kubernetes.js';
-import { EDIT_FIELD_MANAGER } from '../model/marks.js';
-import type { Action } from '../plan/action.js';
-import type { LabelPatch } from '../plan/handover.js';
-import { isInGroup } from '../plan/handover.js';
-import type { CarryRevisions, LabelPods, RollPods } from '../plan/plan.js';
-import { writeStage } from '../plan/plan.js';
-import { CACHE_LAG_MS } from '../plan/swap.js';
-import { mapLimited, memoized, pollUntil } from '../system/async.js';
-import type { Writer } from './writer.js';
+import { listKind, podsOf } from '../../cluster/neighbours.js';
+import type { LabelPatch } from '../../compare/labels.js';
+import { mergePatch } from '../../compare/merge-patch.js';
+import { isReady, REVISION_HASH } from '../../compare/pods.js';
+import { isObserved, placeIn, rolloutProblem, stuckPods } from '../../compare/rollout.js';
+import { replicasOf, updatesOnDelete } from '../../compare/workloads.js';
+import { hasCode } from '../../kube/api-error.js';
+import { readObject } from '../../kube/objects.js';
+import { Failure } from '../../model/errors.js';
+import type { JsonMap } from '../../model/json.js';
+import { asMap, asText, dig, isEmpty } from '../../model/json.js';
+import type { Existing, LiveObject, Located } from '../../model/kubernetes.js';
+import { locatedOf, nameOf } from '../../model/kubernetes.js';
+import { EDIT_FIELD_MANAGER } from '../../model/marks.js';
+import type { Action } from '../../plan/action.js';
+import type { CarryRevisions, LabelPods, RollPods } from '../../plan/plan.js';
+import { writeStage } from '../../plan/plan.js';
+import type { Writer } from '../../runner/writer.js';
+import { mapLimited, memoized, pollUntil } from '../../system/async.js';
+import { isInGroup } from './handover.js';
+import { CACHE_LAG_MS } from './swap.js';
 
 /** The operations that act on the pods which a workload has when their turn comes. */
 
@@ -41,14 +42,21 @@ async function patchLabels(writer: Writer, pods: Existing[], labels: LabelPatch)
   return actions.length > 0;
 }
 
-export async function labelPods(writer: Writer, { objects }: LabelPods): Promise<void> {
+export async function labelPods(writer: Writer, { objects, optional }: LabelPods): Promise<void> {
   const podsIn = memoized((namespace) => listKind(writer.cluster, 'v1', 'Pod', namespace, 'metadata'));
-  for (const group of objects) {
-    const pods = await podsIn(group.namespace);
-    await patchLabels(
-      writer,
-      pods.filter(({ live }) => isInGroup(live, group)),
-      group.labels,
+  try {
+    for (const group of objects) {
+      const pods = await podsIn(group.namespace);
+      await patchLabels(
+        writer,
+        pods.filter(({ live }) => isInGroup(live, group)),
+        group.labels,
+      );
+    }
+  } catch (error) {
+    if (!optional || !hasCode(error, 403)) throw error;
+    writer.cluster.context.warn(
+      'may not label the running pods, so a Service may have no endpoints until the others are ready',
     );
   }
   await sleep(CACHE_LAG_MS);
@@ -123,12 +131,12 @@ export async function rollPods(
   });
 }
 
-/** Deletes one pod, and the next only when that one is back and every other pod is ready. */
-export async function replaceStuckPods(
+/** Deletes one pod, and the next only when that one is back and every pod is available. */
+async function replaceStuckPods(
   writer: Writer,
   set: Located,
   timeoutMs: number,
-  givesUp = () => false,
+  givesUp: () => boolean,
 ): Promise<void> {
   const { cluster } = writer;
   let last: Existing | undefined;
@@ -144,16 +152,18 @@ export async function replaceStuckPods(
     const successor = pods.find(
       ({ name, live }) => name === last?.name && live.metadata.uid !== last.live.metadata.uid,
     );
-    const isBack = !last || ordinalOf(last.live) >= replicasOf(live) || (successor && isReady(successor.live));
+    const isBack = !last || placeIn(live, last.live) >= replicasOf(live) || (successor && isReady(successor.live));
     const broken = stuck.find((pod) => !isReady(pod));
     // Without this, a run that was killed after a delete would take the next pod before that one is back.
     const lowerOnesRun = (pod: LiveObject) =>
-      pods.filter((other) => ordinalOf(other.live) < ordinalOf(pod)).length >=
-      ordinalOf(pod) - Number(dig(live, 'spec', 'ordinals', 'start') ?? 0);
+      pods.filter((other) => placeIn(live, other.live) < placeIn(live, pod)).length >= placeIn(live, pod);
     if (!broken && !isBack) return undefined;
     const [lowest] = stuck;
     if (!lowest) return 'none';
-    const next = broken ?? (pods.every((pod) => isReady(pod.live)) && lowerOnesRun(lowest) ? lowest : undefined);
+    // A pod counts as available only once it has been ready for minReadySeconds.
+    const allAvailable =
+      pods.every((pod) => isReady(pod.live)) && Number(dig(live, 'status', 'availableReplicas')) >= pods.length;
+    const next = broken ?? (allAvailable && lowerOnesRun(lowest) ? lowest : undefined);
     return pods.find((pod) => pod.live === next);
   };
   for (;;) {

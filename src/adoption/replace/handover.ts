@@ -1,24 +1,17 @@
 /** How the pods of a workload pass to its successor, with no pod replaced. */
 
-import { differences } from '../compare/compare.js';
-import { mergePatch } from '../compare/merge-patch.js';
-import { belongsTo, TEMPLATE_HASH } from '../compare/pods.js';
-import {
-  isStatefulSet,
-  partitionOf,
-  podLabelsOf,
-  podTemplateOf,
-  replicasOf,
-  selectorKeys,
-  selects,
-} from '../compare/workloads.js';
-import type { JsonMap } from '../model/json.js';
-import { asMap, dig, overlay, without } from '../model/json.js';
-import type { Existing, LiveObject, Located, StringMap } from '../model/kubernetes.js';
-import { controllerOf, locatedOf } from '../model/kubernetes.js';
-import type { ObjectRef } from '../model/refs.js';
-
-export type LabelPatch = Record<string, string | null>;
+import { differences } from '../../compare/compare.js';
+import type { LabelPatch } from '../../compare/labels.js';
+import { relabelling, withLabels, withPodLabels } from '../../compare/labels.js';
+import { mergePatch } from '../../compare/merge-patch.js';
+import { belongsTo, TEMPLATE_HASH } from '../../compare/pods.js';
+import { isStatefulSet, partitionOf, podTemplateOf, replicasOf, selects } from '../../compare/workloads.js';
+import type { JsonMap } from '../../model/json.js';
+import { asMap, dig, overlay, without } from '../../model/json.js';
+import type { Existing, LiveObject, Located } from '../../model/kubernetes.js';
+import { controllerOf, locatedOf } from '../../model/kubernetes.js';
+import type { ObjectRef } from '../../model/refs.js';
+import type { CarriedTemplate, PodGroup } from '../../plan/plan.js';
 
 /** A ReplicaSet or ControllerRevision gets a `patch`. A ReplicaSet whose own selector must change is replaced by `body`. */
 export interface RevisionChange {
@@ -27,12 +20,6 @@ export interface RevisionChange {
   hash?: string | undefined;
   patch?: JsonMap | undefined;
   body?: JsonMap | undefined;
-}
-
-/** A StatefulSet's pods of these ControllerRevisions count as having this template. */
-export interface CarriedTemplate {
-  template: JsonMap;
-  revisions: string[];
 }
 
 export interface PodHandover {
@@ -44,30 +31,15 @@ export interface PodHandover {
   templates: CarriedTemplate[];
 }
 
-export function withLabels(labels: JsonMap | undefined, patch: LabelPatch): StringMap {
-  return Object.fromEntries(Object.entries({ ...labels, ...patch }).filter(([, value]) => value !== null)) as StringMap;
-}
-
-export function withPodLabels(template: unknown, labels: JsonMap): JsonMap {
-  return { ...asMap(template), metadata: { ...asMap(dig(template, 'metadata')), labels } };
-}
-
-/** What the pods of `from` need, so that `to` and what selects its pods select them. Null removes a label. */
-export function relabelling(ref: ObjectRef, from: JsonMap, to: JsonMap): LabelPatch {
-  const [old, wanted] = [podLabelsOf(ref, from), podLabelsOf(ref, to)];
-  const keys = [
-    ...selectorKeys(dig(to, 'spec', 'selector')),
-    ...Object.keys(wanted).filter((key) => wanted[key] !== old[key]),
-  ];
-  return Object.fromEntries(keys.map((key) => [key, (wanted[key] as string | undefined) ?? null]));
-}
-
-/** `revisions` are the workload's own ReplicaSets or ControllerRevisions, whole. */
+/** `revisions` are the workload's own ReplicaSets or ControllerRevisions, whole. One without a uid is created again. */
 export function planHandover(ref: ObjectRef, live: JsonMap, successor: JsonMap, revisions: Existing[]): PodHandover {
   const labels = relabelling(ref, live, successor);
   const template = podTemplateOf(ref, successor);
+  // The successor's template differs from the running one at most in labels, and in how it names a claim.
   const isCurrent = (revision: Existing) =>
-    differences(withPodLabels(templateOf(revision), {}), withPodLabels(template, {})).length === 0;
+    [template, podTemplateOf(ref, live)].some(
+      (one) => differences(withPodLabels(templateOf(revision), {}), withPodLabels(one, {})).length === 0,
+    );
   const relabelled = (revision: Existing) =>
     withPodLabels(templateOf(revision), withLabels(asMap(dig(templateOf(revision), 'metadata', 'labels')), labels));
 
@@ -79,7 +51,7 @@ export function planHandover(ref: ObjectRef, live: JsonMap, successor: JsonMap, 
     // The Deployment starts no pod as long as one of its ReplicaSets has its template.
     const hash = { [TEMPLATE_HASH]: common.hash };
     const wanted = overlay(isCurrent(revision) ? template : relabelled(revision), { metadata: { labels: hash } });
-    if (selects(dig(spec, 'selector'), asMap(dig(wanted, 'metadata', 'labels'))))
+    if (metadata.uid && selects(dig(spec, 'selector'), asMap(dig(wanted, 'metadata', 'labels'))))
       return {
         ...common,
         patch: { metadata: { labels }, spec: { template: mergePatch(templateOf(revision), wanted) } },
@@ -112,13 +84,6 @@ export function planHandover(ref: ObjectRef, live: JsonMap, successor: JsonMap, 
 
 function templateOf({ live }: Existing): JsonMap {
   return without(asMap(dig(live, 'spec', 'template') ?? dig(live, 'data', 'spec', 'template')), ['$patch']);
-}
-
-/** Which pods are a workload's, while it may be gone and they may have either its old or its new labels. */
-export interface PodGroup extends Located {
-  selectors: unknown[];
-  /** For a Deployment, those of its ReplicaSets. */
-  hashes: string[];
 }
 
 export function isInGroup(pod: LiveObject, group: PodGroup): boolean {

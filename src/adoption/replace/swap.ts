@@ -1,16 +1,17 @@
 import { createHash } from 'node:crypto';
-import { creatable } from '../compare/immutable.js';
-import { isMark } from '../compare/normalise.js';
-import { podLabelsOf, selectsAny } from '../compare/workloads.js';
-import type { JsonMap } from '../model/json.js';
-import { asMap, dig, isEmpty, overlay, without } from '../model/json.js';
-import type { FieldsEntry, LiveMetadata, Located, StringMap } from '../model/kubernetes.js';
-import { isCustomResource, keyOf } from '../model/kubernetes.js';
-import { EDIT_FIELD_MANAGER, HELD, LAST_APPLIED, RECREATED } from '../model/marks.js';
-import type { Action } from './action.js';
-import type { LabelPatch, PodGroup, PodHandover, RevisionChange } from './handover.js';
-import type { LabelPods, Plan } from './plan.js';
-import { withoutIdle, writeStage } from './plan.js';
+import { creatable } from '../../compare/immutable.js';
+import type { LabelPatch } from '../../compare/labels.js';
+import { isMark } from '../../compare/normalise.js';
+import { podLabelsOf, selectsAny } from '../../compare/workloads.js';
+import type { JsonMap } from '../../model/json.js';
+import { asMap, dig, isEmpty, overlay, without } from '../../model/json.js';
+import type { FieldsEntry, LiveMetadata, Located, StringMap } from '../../model/kubernetes.js';
+import { isCustomResource, keyOf } from '../../model/kubernetes.js';
+import { EDIT_FIELD_MANAGER, formerUids, HELD, LAST_APPLIED, RECREATED } from '../../model/marks.js';
+import type { Action } from '../../plan/action.js';
+import type { LabelPods, Plan, PodGroup } from '../../plan/plan.js';
+import { withoutIdle, writeStage } from '../../plan/plan.js';
+import type { PodHandover, RevisionChange } from './handover.js';
 
 /**
  * A swap replaces objects whose immutable fields must change. It is data, so that a journal can hold it, and its plan can
@@ -27,6 +28,8 @@ export interface Replacement {
   uid: string | undefined;
   /** Undefined when Helm creates the successor. */
   body: JsonMap | undefined;
+  /** The old object, to be created again if the swap fails. The first journals of version 2 lack it, and so does a way back. */
+  original?: JsonMap | undefined;
   /** The old object's field claims, by which a server-side Helm knows what it has set. */
   claims: FieldsEntry[];
   pods?: PodHandover | undefined;
@@ -50,22 +53,24 @@ export function successorOf(target: Located, content: JsonMap, old: LiveMetadata
   const { apiVersion, kind, name, namespace } = target;
   const marks = (all: StringMap = {}) =>
     without(Object.fromEntries(Object.entries(all).filter(([key]) => isMark(key))), STALE_MARKS);
-  const uids = [old.uid, ...formerUids(old)].slice(0, MOST_FORMER_UIDS);
-  const annotations = { ...marks(old.annotations), [RECREATED]: uids.join(',') };
+  const annotations = { ...marks(old.annotations), [RECREATED]: uidsAfter(old) };
   const metadata = { name, namespace: namespace || undefined, labels: marks(old.labels), annotations };
   return { apiVersion, kind, ...overlay(creatable(target, content), { metadata }) };
 }
 
-export function formerUids({ annotations }: LiveMetadata): string[] {
-  return annotations?.[RECREATED]?.split(',') ?? [];
+/** The former uids of this object's successor. */
+export function uidsAfter(old: LiveMetadata): string {
+  return [old.uid, ...formerUids(old)].slice(0, MOST_FORMER_UIDS).join(',');
 }
+
+export const BRIDGE = 'kubectl-adopt/bridge-';
 
 /** No write changes a label and a selector at once, so the Service selects by a label of ours meanwhile. */
 function bridgeFor({ target, from, to }: ServiceSwitch, { target: workload, body, pods }: Replacement): string[] {
   const conflicts = Object.entries(pods?.labels ?? {}).some(([key, value]) => key in from && from[key] !== value);
   if (!conflicts || target.namespace !== workload.namespace || !selectsAny(to, [podLabelsOf(workload, body)]))
     return [];
-  return [`kubectl-adopt/bridge-${createHash('sha256').update(target.name).digest('hex').slice(0, 10)}`];
+  return [`${BRIDGE}${createHash('sha256').update(target.name).digest('hex').slice(0, 10)}`];
 }
 
 export function swapPlan({ replacements, services }: Swap): Plan {
@@ -179,7 +184,7 @@ export function swapPlan({ replacements, services }: Swap): Plan {
   ]);
 }
 
-function groupOfPods({ target, body, pods }: Replacement & { pods: PodHandover }): PodGroup {
+export function groupOfPods({ target, body, pods }: Replacement & { pods: PodHandover }): PodGroup {
   return {
     ...target,
     selectors: [pods.selector, dig(body, 'spec', 'selector')],

@@ -1,17 +1,20 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
 import * as v from 'valibot';
-import { Failure } from '../model/errors.js';
-import { asList, asMap, asText, dig, overlay, toJson, tryParseJson } from '../model/json.js';
-import type { Existing, LiveObject, Located } from '../model/kubernetes.js';
-import { locatedOf, nameOf } from '../model/kubernetes.js';
-import type { Release } from '../model/refs.js';
-import { ObjectRefSchema } from '../model/refs.js';
-import type { Wording } from '../model/wording.js';
-import type { Action } from './action.js';
+import { Failure } from '../../model/errors.js';
+import { asList, asMap, asText, dig, overlay, toJson, tryParseJson } from '../../model/json.js';
+import type { Existing, LiveObject, Located } from '../../model/kubernetes.js';
+import { locatedOf, nameOf } from '../../model/kubernetes.js';
+import { OUR_RECORDS } from '../../model/marks.js';
+import type { Release } from '../../model/refs.js';
+import { ObjectRefSchema } from '../../model/refs.js';
+import type { Wording } from '../../model/wording.js';
+import type { Action } from '../../plan/action.js';
+import { asRead } from '../../plan/action.js';
+import type { Plan, WriteStage } from '../../plan/plan.js';
+import { writeStage } from '../../plan/plan.js';
+import { DRIVERS, journalName } from '../../releases/history.js';
 import type { RevisionChange } from './handover.js';
 import { nextGeneration, planHandover } from './handover.js';
-import type { Plan, WriteStage } from './plan.js';
-import { writeStage } from './plan.js';
 import type { Swap } from './swap.js';
 import { swapPlan } from './swap.js';
 
@@ -31,34 +34,38 @@ const JournalSchema = v.object({
   services: v.array(v.looseObject({ target: Target, uid: v.string() })),
 });
 
-export function journalOf({ name, namespace }: Release): Located {
-  const resource = { apiVersion: 'v1', plural: 'secrets', namespaced: true };
-  return { apiVersion: 'v1', kind: 'Secret', namespace, name: `kubectl-adopt.journal.${name}`, resource };
+export function journalOf(release: Release): Located {
+  return { ...DRIVERS.secret, namespace: release.namespace, name: journalName(release) };
 }
 
-export function journalledPlan(release: Release, swap: Swap): Plan {
-  if (swap.replacements.length === 0) return [];
+/** `over` is the journal of the swap that this one takes back. */
+export function journalledPlan(release: Release, swap: Swap, over?: LiveObject): Plan {
+  if (swap.replacements.length === 0 && !over) return [];
   const target = journalOf(release);
   const data = { journal: gzipSync(toJson({ version: VERSION, ...swap })).toString('base64') };
-  const body = { apiVersion: 'v1', kind: 'Secret', type: TYPE, metadata: { name: target.name }, data };
+  const metadata = { name: target.name, labels: { owner: OUR_RECORDS, name: release.name } };
+  const write = { target, body: { apiVersion: 'v1', kind: 'Secret', type: TYPE, metadata, data } };
+  const action: Action = over
+    ? { type: 'replace', ...write, precondition: asRead(over.metadata) }
+    : { type: 'create', ...write };
   return [
-    writeStage('journal', [{ type: 'create', target, body }], {
-      summary: 'write a journal, so that a rerun can finish',
-    }),
+    writeStage('journal', [action], { summary: 'write a journal, so that a rerun can finish' }),
     ...swapPlan(swap),
     deleteJournal(target),
   ];
 }
 
-/** What is left to do of the swap in this journal. */
-export function resumingPlan(journal: Existing, { command }: Wording): Plan {
+export function readJournal(journal: Existing, wording: Wording): Swap {
   const content = unpack(asText(dig(journal.live, 'data', 'journal')) ?? '');
-  if (v.is(JournalSchema, content))
-    return [...swapPlan(content as unknown as Swap), deleteJournal(locatedOf(journal), journal.live.metadata.uid)];
+  if (v.is(JournalSchema, content)) return content as unknown as Swap;
   throw new Failure(
     `the journal ${nameOf(journal)} is damaged, or is from a newer kubectl-adopt`,
-    `Upgrade kubectl-adopt. If it is the newest, check the workloads that were being replaced, and delete the journal:\n  ${command('kubectl', 'delete', `secret/${journal.name}`, '-n', journal.namespace)}`,
+    `Upgrade kubectl-adopt. If it is the newest, ${sayGiveUp(journal, wording)}`,
   );
+}
+
+export function sayGiveUp({ name, namespace }: Located, { command }: Wording): string {
+  return `check the workloads that were being replaced, and delete the journal:\n  ${command('kubectl', 'delete', `secret/${name}`, '-n', namespace)}`;
 }
 
 function unpack(base64: string): unknown {
@@ -69,7 +76,7 @@ function unpack(base64: string): unknown {
   }
 }
 
-function deleteJournal(target: Located, uid?: string): WriteStage {
+export function deleteJournal(target: Located, uid?: string): WriteStage {
   return writeStage('journal', [{ type: 'delete', target, precondition: uid ? { uid } : undefined }], {
     summary: 'delete the journal',
   });

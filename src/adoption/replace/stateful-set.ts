@@ -1,20 +1,20 @@
 /** What a StatefulSet's controller leaves undone. It goes by the live pods and claims, so a rerun finishes it too. */
 
-import { dryRun } from '../cluster/dry-run.js';
-import { quantity } from '../compare/equal.js';
-import { willRestart } from '../compare/fields.js';
-import { claimTemplatesOf, isStatefulSet } from '../compare/workloads.js';
-import { ApiError } from '../kube/api-error.js';
-import type { JsonMap } from '../model/json.js';
-import { dig } from '../model/json.js';
-import { locatedOf, nameOf } from '../model/kubernetes.js';
-import { some } from '../model/text.js';
-import type { Action } from '../plan/action.js';
-import { withWarnings } from '../plan/step.js';
-import { mapLimited } from '../system/async.js';
-import type { Planning } from './planning.js';
-import type { LiveStep } from './step.js';
-import { withNotes } from './step.js';
+import { dryRun } from '../../cluster/dry-run.js';
+import { quantity } from '../../compare/equal.js';
+import { willRestart } from '../../compare/fields.js';
+import { claimNamesOf, claimTemplatesOf, isStatefulSet } from '../../compare/workloads.js';
+import { ApiError } from '../../kube/api-error.js';
+import type { JsonMap } from '../../model/json.js';
+import { dig } from '../../model/json.js';
+import { locatedOf, nameOf } from '../../model/kubernetes.js';
+import { some } from '../../model/text.js';
+import type { Action } from '../../plan/action.js';
+import { withWarnings } from '../../plan/step.js';
+import { mapLimited } from '../../system/async.js';
+import type { Planning } from '../planning.js';
+import type { LiveStep } from '../step.js';
+import { withNotes } from '../step.js';
 
 export async function withStatefulSetWork(planning: Planning, step: LiveStep): Promise<LiveStep> {
   const effect = step.prediction?.effect;
@@ -69,7 +69,7 @@ async function smallClaims({ list, warn }: Planning, set: LiveStep, content: Jso
   const claims = await list('v1', 'PersistentVolumeClaim', set.namespace, 'whole');
   if (!claims) warn(`may not list the claims of namespace "${set.namespace}", so their sizes are not checked`);
   return (claims ?? []).flatMap((claim) => {
-    const storage = templates.find(({ name }) => claim.name.replace(/-\d+$/, '') === `${name}-${set.name}`)?.storage;
+    const storage = templates.find(({ name }) => claimNamesOf(set.name, content, name).includes(claim.name))?.storage;
     return quantity(dig(claim.live, 'spec', 'resources', 'requests', 'storage')) < quantity(storage)
       ? [{ claim, storage }]
       : [];

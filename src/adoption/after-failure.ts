@@ -1,0 +1,95 @@
+/** Ends a deploy that has failed through our own rollback. */
+
+import { FINDING_CODES } from '../checks/index.js';
+import type { TargetRelease } from '../cluster/cluster.js';
+import { targetRelease } from '../cluster/cluster.js';
+import { wordingFor } from '../cluster/wording.js';
+import { HelmArguments } from '../helm/arguments.js';
+import { Failure } from '../model/errors.js';
+import { asText, dig } from '../model/json.js';
+import { isBusy } from '../plan/history.js';
+import type { RollBack } from '../plan/plan.js';
+import type { Revision } from '../releases/revision.js';
+import type { Perform } from '../runner/run-plan.js';
+import { haveRolledOut } from '../runner/versions.js';
+import type { Writer } from '../runner/writer.js';
+import type { Finished } from '../system/process.js';
+import { replacementHooks } from './replace/hooks.js';
+import { deployResult } from './report.js';
+import { rollBack, sayRolledBack } from './rollback.js';
+
+export interface FailedRun {
+  args: HelmArguments;
+  helm: Finished | undefined;
+  /** The latest revision when this run began. */
+  known: number;
+}
+
+const SHARED_WITH_UPGRADE = [
+  'force',
+  'force-replace',
+  'force-conflicts',
+  'no-hooks',
+  'timeout',
+  'wait',
+  'wait-for-jobs',
+  'history-max',
+];
+
+/** The operations of a deploy. `failed` is asked once Helm has ended. */
+export function rollingBack(target: TargetRelease, failed: () => FailedRun): Perform {
+  const { perform } = replacementHooks(target);
+  return (writer, operation, run) =>
+    operation.type === 'roll-back'
+      ? rollBackAfterFailure(writer, target.release.name, operation, failed())
+      : perform(writer, operation, run);
+}
+
+/** What `--atomic` does. As there, no finding stops it, unless it would lose an adopted object. */
+async function rollBackAfterFailure(
+  writer: Writer,
+  name: string,
+  { objects }: RollBack,
+  run: FailedRun,
+): Promise<void> {
+  const { cluster, execution } = writer;
+  const target = targetRelease(cluster, name);
+  const latest = (await target.history())?.latest;
+  const replaced = execution.written.some(({ stage }) => stage.name === 'swap');
+  const isUntouched =
+    latest && (latest.number <= run.known || writer.lastWritten(latest.record)) && !isBusy({ latest });
+  if (!latest || (isUntouched ? !replaced : !wasWrittenBy(run, latest))) return;
+  if (objects.length > 0 && (await haveRolledOut(cluster, objects))) return;
+
+  const args = new HelmArguments(
+    ['rollback', name],
+    run.args.flags.filter((given) => SHARED_WITH_UPGRADE.includes(given.name)),
+  );
+  const allow = FINDING_CODES.filter((code) => code !== 'loses-adopted');
+  const outcome = await rollBack(target, { upTo: run.known }, args, { allow, hidesHelm: true });
+  const { failure } = deployResult(outcome, wordingFor(cluster));
+  if (failure)
+    throw new Failure(`the rollback to revision ${outcome.revision} failed too: ${failure.message}`, failure.remedy);
+  for (const object of outcome.steps.filter(({ prediction }) => prediction?.effect?.changes.length))
+    execution.affected.push({
+      by: 'roll-back',
+      object,
+      fields: [],
+      note: 'is put back as it was, because Helm failed',
+    });
+  cluster.context.inform?.(sayRolledBack(outcome));
+}
+
+/**
+ * Another run may have taken the revision that our Helm meant to write, or written the next. Helm describes a failed
+ * revision by its error, which tells ours from any other.
+ */
+export function wasWrittenBy(
+  { helm }: Pick<FailedRun, 'helm'>,
+  { status, body }: Pick<Revision, 'status' | 'body'>,
+): boolean {
+  // Helm succeeded, and we failed at the pods that it could not roll.
+  if (helm?.code === 0) return status === 'deployed';
+  const cause = /^\w+ "[^"]*" failed: (.+)/.exec(asText(dig(body, 'info', 'description')) ?? '')?.[1];
+  return status === 'failed' && cause !== undefined && Boolean(helm?.said.includes(cause.trim()));
+}

@@ -1,0 +1,150 @@
+/** The two revisions that Helm's rollback reads, as it needs them: the one that it goes to, and the one that it leaves. */
+
+import type { TargetRelease } from '../cluster/cluster.js';
+import { differences } from '../compare/compare.js';
+import { project } from '../compare/found.js';
+import { contentOf } from '../compare/normalise.js';
+import { mergeRules } from '../compare/prediction.js';
+import { isPresent } from '../manifests/observed.js';
+import type { JsonMap } from '../model/json.js';
+import { keyOf, refOf, someNames, uniqueByKey } from '../model/kubernetes.js';
+import type { ObjectRef, Release } from '../model/refs.js';
+import type { Action } from '../plan/action.js';
+import { rewrite, store } from '../plan/history.js';
+import { endingHolds } from '../plan/hold.js';
+import type { AmendHistory, Plan, RestoreGuards } from '../plan/plan.js';
+import { withoutIdle, writeStage } from '../plan/plan.js';
+import type { FoundObject } from '../releases/as-found.js';
+import { withFound } from '../releases/as-found.js';
+import { editedRevision } from '../releases/codec.js';
+import type { History } from '../releases/history.js';
+import type { Revision } from '../releases/revision.js';
+import { asListed, sparingOthers } from './as-found/listing.js';
+import { renderedIn } from './as-found/objects.js';
+import type { Restored } from './as-found/restore.js';
+import { guardedObjects } from './failure-plan.js';
+import type { PlannerOptions } from './planning.js';
+import type { LiveStep, Planned } from './step.js';
+
+export interface Place {
+  /** Where Helm finds the revision that it goes to, and the record that it has there now. */
+  number: number;
+  stored: Revision | undefined;
+  /** The number of the revision that it leaves. */
+  left: number;
+}
+
+/**
+ * Helm goes only from its latest revision to an earlier one, and takes 0 for the one before. A revision that has no such
+ * place in the history is added to it, followed by a copy of the latest.
+ */
+export function placeOf(revision: Revision, history: History | undefined): Place {
+  const { number } = revision;
+  const left = history?.latest.number ?? 0;
+  const stored = history?.revisions.find((one) => one.number === number);
+  const isReachable = number < left && (number > 0 || left === 1);
+  if (stored === revision && revision.found.length === 0) return { number, stored, left };
+  const isOurs = !stored || stored.found.some(({ asFound }) => asFound === 'adopted') || stored === revision;
+  return isReachable && isOurs ? { number, stored, left } : { number: left + 1, stored: undefined, left: left + 2 };
+}
+
+interface Ends {
+  revision: Revision;
+  place: Place;
+  latest: Revision;
+  restored: Restored[];
+}
+
+export async function withHistoryEdits(
+  target: TargetRelease,
+  planned: Planned,
+  ends: Ends,
+  options: PlannerOptions,
+): Promise<Plan> {
+  const { steps, dropped, plan = [] } = planned;
+  const { revision, place, latest } = ends;
+  const stepsByKey = new Map(
+    steps
+      .filter(isPresent)
+      .filter(({ state }) => state !== 'skipped')
+      .map((step) => [keyOf(step), step]),
+  );
+  const wanted = new Map(ends.restored.map(({ found }) => [keyOf(found), found]));
+  // A client-side Helm needs each live object in the revision that it leaves, with the fields that it is to remove. Helm 3
+  // fails without the object, and Helm 4 removes its live-only fields.
+  const relisted =
+    (await options.mode.actual()) === 'server'
+      ? []
+      : [...stepsByKey.values()]
+          .filter((step) => step.merged || latest.copiesOf(step).length === 0)
+          .flatMap((step) =>
+            asLeft(step, wanted.get(keyOf(step))?.listed ?? step.rendered.content(), latest, target.release),
+          );
+  const changed = [...wanted.values()].flatMap((found): FoundObject[] => {
+    const old = relisted.find((one) => keyOf(one) === keyOf(found))?.listed ?? latest.copiesOf(found).at(-1)?.content();
+    const effect = stepsByKey.get(keyOf(found))?.prediction?.effect;
+    const listed = { ...found.listed, ...(old && effect && sparingOthers(old, found.listed, effect)) };
+    const stored = revision.copiesOf(found).at(-1)?.content();
+    return differences(stored, listed).length > 0 ? [{ ...found, listed }] : [];
+  });
+
+  const isAdded = place.left !== latest.number;
+  const manifest = withFound(revision, changed);
+  const info = { status: place.stored?.status ?? 'superseded' };
+  const there = editedRevision(place.stored ?? revision, { number: place.number, manifest, info });
+  const left = { manifest: withFound(latest, relisted) };
+  const stage = (summary: string, actions: Action[]) => writeStage('history', actions, { summary });
+  // The copy of the latest comes first, so that at no time does Helm take the older objects for the current ones.
+  const edits = withoutIdle([
+    isAdded
+      ? stage(`copy revision ${latest.number} to revision ${place.left}`, [
+          store(editedRevision(latest, { ...left, number: place.left, info }), undefined),
+        ])
+      : stage(
+          `list ${someNames(relisted)} in revision ${latest.number}, for as long as Helm runs`,
+          relisted.length > 0 ? [rewrite(latest, left)] : [],
+        ),
+    stage(
+      `store the objects as found, in revision ${place.number}`,
+      manifest === place.stored?.manifest ? [] : [store(there, place.stored)],
+    ),
+    endingHolds([...stepsByKey.values()].filter(({ replacement }) => !replacement)),
+  ]);
+
+  const guarded = await guardedObjects(target, [...steps, ...dropped], options);
+  const isGuarded = (ref: ObjectRef) => guarded.some((object) => keyOf(object) === keyOf(ref));
+  const unguarded = steps.filter((step) => !step.rendered.keep && isGuarded(step));
+  const amend: AmendHistory = {
+    type: 'amend-history',
+    summary: 'write the guard into the new revision, and leave the others as they were',
+    objects: uniqueByKey([...unguarded, ...relisted.filter(isGuarded)]).map(refOf),
+    release: target.release,
+    left: { number: place.left, manifest: latest.manifest },
+  };
+  const afterwards: Plan = unguarded.length + relisted.length > 0 ? [amend] : [];
+  const restore: RestoreGuards = { type: 'restore-guards', summary: 'restore the guard', objects: guarded };
+  return plan.flatMap(
+    (operation): Plan =>
+      operation.type === 'helm'
+        ? [
+            ...edits,
+            { ...operation, onFailure: [...afterwards, ...operation.onFailure] },
+            ...afterwards,
+            ...withoutIdle([restore]),
+          ]
+        : [operation],
+  );
+}
+
+/** The live object, as far as the document that it goes to sets its fields, or the rollback removes them. */
+function asLeft(step: LiveStep, next: JsonMap, latest: Revision, release: Release): FoundObject[] {
+  const effect = step.prediction?.effect;
+  if (!effect) return [];
+  const { write, before, after } = effect;
+  const displaced = latest.copiesOf(step).at(-1);
+  const manifests = [next, displaced?.content() ?? {}].map((manifest) => contentOf(step, manifest));
+  const content = project(before, { manifests, before, after, ...mergeRules(write) });
+  const listed = asListed(content, { ref: step, release, other: next, marks: step.live.metadata });
+  const details = { version: 1, uid: step.live.metadata.uid, previous: renderedIn(displaced) } as const;
+  return [{ ...refOf(step), asFound: 'deployed', keep: displaced?.keep ?? true, listed, details }];
+}

@@ -1,0 +1,33 @@
+import { touchesPodTemplate } from '../compare/fields.js';
+import { shapeOf } from '../compare/path.js';
+import { isService, isWorkload } from '../compare/workloads.js';
+import { hasSucceeded } from '../releases/history.js';
+import type { Check } from './check.js';
+import { effectOn } from './pod-changes.js';
+
+export const notAtomic: Check<'not-atomic', { what: 'pods' | 'Service' }> = {
+  code: 'not-atomic',
+  severity: 'refuse',
+  rule: {
+    rendered(object, { helmAloneIsAtomic, history }) {
+      const effect = effectOn(object);
+      if (!helmAloneIsAtomic || !effect || !(object.firstWrite || object.preexisting)) return [];
+      // Helm goes back to its last successful revision, and restores only what that lists.
+      if (history?.revisions.find(hasSucceeded)?.copiesOf(object).length) return [];
+      const changesService = isService(object) && effect.changes.some(({ path }) => path[0] === 'spec');
+      const changesPods =
+        touchesPodTemplate(effect.changes) || effect.changes.some(({ path }) => shapeOf(path) === 'spec.replicas');
+      return changesService || (isWorkload(object) && changesPods)
+        ? [{ what: changesService ? 'Service' : 'pods' }]
+        : [];
+    },
+  },
+  message: ({ what }) =>
+    `this run changes ${what === 'pods' ? 'its pods' : 'it'}, and if the run fails, Helm has no revision from which to put it back`,
+  remedy: () => [
+    {
+      text: 'For this one deploy, run `kubectl adopt upgrade --install` with the same arguments. It rolls back by itself.',
+    },
+  ],
+  allowWhen: 'and run `kubectl adopt rollback --as-found` if it fails',
+};
