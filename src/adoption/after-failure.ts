@@ -23,6 +23,8 @@ export interface FailedRun {
   helm: Finished | undefined;
   /** The latest revision when this run began. */
   known: number;
+  /** It replaced objects before Helm ran. */
+  replaced: boolean;
 }
 
 const SHARED_WITH_UPGRADE = [
@@ -55,10 +57,9 @@ async function rollBackAfterFailure(
   const { cluster, execution } = writer;
   const target = targetRelease(cluster, name);
   const latest = (await target.history())?.latest;
-  const replaced = execution.written.some(({ stage }) => stage.name === 'swap');
   const isUntouched =
     latest && (latest.number <= run.known || writer.lastWritten(latest.record)) && !isBusy({ latest });
-  if (!latest || (isUntouched ? !replaced : !wasWrittenBy(run, latest))) return;
+  if (!latest || (isUntouched ? !run.replaced : !wasWrittenBy(run, latest))) return;
   if (objects.length > 0 && (await haveRolledOut(cluster, objects))) return;
 
   const args = new HelmArguments(

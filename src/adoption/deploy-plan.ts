@@ -1,5 +1,6 @@
 import { chartHooks, chartSource } from '../cluster/chart-source.js';
-import { historyIfReadable, type TargetRelease } from '../cluster/cluster.js';
+import { historyIfReadable, type TargetRelease, targetRelease } from '../cluster/cluster.js';
+import { wordingFor } from '../cluster/wording.js';
 import type { HelmArguments } from '../helm/arguments.js';
 import type { ChartRequest } from '../helm/chart-request.js';
 import { crdsUnlessSkipped } from '../helm/crds.js';
@@ -9,6 +10,8 @@ import { decode } from '../manifests/decode.js';
 import { inInstallOrder } from '../manifests/install-order.js';
 import { type Rendered, readObjects } from '../manifests/objects.js';
 import { asFailure } from '../model/errors.js';
+import { keyOf } from '../model/kubernetes.js';
+import type { Operation, Plan } from '../plan/plan.js';
 import { actionsOf } from '../plan/plan.js';
 import type { Revision } from '../releases/revision.js';
 import { once } from '../system/async.js';
@@ -16,7 +19,9 @@ import { planHelm } from './helm-plan.js';
 import { precedesHelm } from './plan.js';
 import { Planner } from './planner.js';
 import type { PlannerOptions, PlannerSource } from './planning.js';
-import type { Planned } from './step.js';
+import { refusalOf } from './refusal.js';
+import type { AdoptionStep, Planned } from './step.js';
+import { refusedAmong } from './step.js';
 
 /** A render, and the decisions about it. */
 export interface CheckedRender {
@@ -70,15 +75,55 @@ export async function planWithHelm(
   args: HelmArguments,
   options: PlannerOptions,
   earlier?: CheckedRender,
-) {
+): Promise<Pick<CheckedRender, 'planner' | 'planned'>> {
+  if (earlier?.planned.helmStart?.verb === 'upgrade') return checkAgain(target, source, args, options, earlier);
   const planner = new Planner(target, source, { ...options, started: earlier?.planned.helmStart }, earlier?.planner);
   const planned = await planner.plan();
   if (!planned.plan) return { planner, planned };
   const fromHelmOn = await planHelm(target, planned, args, options);
   const failure = await planner.authorise(fromHelmOn, []).then(() => undefined, asFailure);
-  const done = earlier?.planned.plan?.filter(precedesHelm) ?? [];
-  const due = planned.plan.filter((operation) => !earlier || !precedesHelm(operation));
-  return { planner, planned: { ...planned, plan: [...done, ...due, ...fromHelmOn], failure } };
+  // Helm upgrades from no pending revision, so then all our writes come first.
+  const isEarly = (operation: Operation) => planned.helmStart?.verb === 'upgrade' || precedesHelm(operation);
+  const early = earlier ? precedingOf(earlier.planned) : planned.plan.filter(isEarly);
+  const plan = [...early, ...planned.plan.filter((operation) => !isEarly(operation)), ...fromHelmOn];
+  return { planner, planned: { ...planned, plan, preceding: early.length, failure } };
+}
+
+export function precedingOf({ plan = [], preceding = 0 }: Planned): Plan {
+  return plan.slice(0, preceding);
+}
+
+/** Our writes are done, and Helm has rendered again from our revision, with another number or other random values. */
+async function checkAgain(
+  target: TargetRelease,
+  source: PlannerSource,
+  args: HelmArguments,
+  options: PlannerOptions,
+  { planner, planned }: CheckedRender,
+) {
+  const { cluster, release } = target;
+  const settings = { ...options, started: planned.helmStart, detail: false };
+  const verdict = await new Planner(
+    { ...targetRelease(cluster, release.name), release },
+    { ...source, installs: false },
+    settings,
+  ).plan();
+  const refused = refusedAmong(verdict);
+  const effect = 'That shows only in the render that Helm made after the stamps.';
+  const failure =
+    refused.length > 0
+      ? refusalOf(release, refused, effect, { ...wordingFor(cluster), deploys: true })
+      : verdict.failure;
+  if (failure) return { planner, planned: { ...planned, failure, wrote: 'part' as const } };
+  const idOf = (step: AdoptionStep) => `${step.rendered.hook} ${keyOf(step)}`;
+  const decided = new Map(planned.steps.map((step) => [idOf(step), step]));
+  const steps = verdict.steps.map((step) => ({
+    ...(decided.get(idOf(step)) ?? step),
+    rendered: step.rendered,
+    copies: step.copies,
+  }));
+  const fromHelmOn = await planHelm(target, { ...planned, steps }, args, options);
+  return { planner, planned: { ...planned, steps, plan: [...precedingOf(planned), ...fromHelmOn] } };
 }
 
 async function planAhead(

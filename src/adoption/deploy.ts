@@ -19,11 +19,10 @@ import { currentRevision, isNoRelease } from '../releases/history.js';
 import { outcomeOf } from '../report/outcome.js';
 import type { Finished } from '../system/process.js';
 import { rollingBack } from './after-failure.js';
-import { type CheckedRender, planDeploy } from './deploy-plan.js';
+import { type CheckedRender, planDeploy, precedingOf } from './deploy-plan.js';
 import { guardRender } from './guard-render.js';
 import { argumentsFor } from './helm-plan.js';
 import type { AdoptionOptions } from './options.js';
-import { precedesHelm } from './plan.js';
 import { type PlannerOptions, ROUTES } from './planning.js';
 import { finishEarlierRun, runUnfinished, settledHistory } from './replace/unfinished.js';
 import { announce } from './report.js';
@@ -151,7 +150,7 @@ async function deployOnce(named: TargetRelease, asked: ChartRequest, settings: D
     if (!dryRun) announce(target.cluster, render.planned);
 
     // A Helm that has started has read its history, and keeps its flags.
-    const preceding = render.planned.plan?.filter(precedesHelm) ?? [];
+    const preceding = precedingOf(render.planned);
     const args = dryRun ? planning.args : argumentsFor(planning.args, render.planned.helmStart);
     const restarts = preceding.length > 0 || String(args.toArgv()) !== String(planning.args.toArgv());
     if (restarts) paused = await paused?.end().then(() => undefined);
@@ -171,7 +170,8 @@ async function deployOnce(named: TargetRelease, asked: ChartRequest, settings: D
     }
     interrupt.forward = undefined;
     const checked = manifests === posted ? render : await planning.check(manifests, render);
-    render = checked === render ? checked : withApproval(checked, true);
+    // What differs after our own revision is its number, or was random, which no approved plan can be.
+    render = checked.planner === render.planner ? checked : withApproval(checked, true);
     const { planner, planned } = render;
     if (!goesAhead(planned)) return end(planned);
     if (!dryRun) announce(target.cluster, planned);
@@ -188,14 +188,9 @@ async function deployOnce(named: TargetRelease, asked: ChartRequest, settings: D
       return helm.code === 0;
     };
     if (dryRun) await runHelm(planned.steps);
-    const perform = rollingBack(target, () => ({ args, helm, known }));
-    return end(
-      await planner.run(
-        planned,
-        planned.plan?.filter((operation) => !precedesHelm(operation)),
-        { runHelm, perform },
-      ),
-    );
+    const replaced = planned.steps.some(({ replacement }) => replacement);
+    const perform = rollingBack(target, () => ({ args, helm, known, replaced }));
+    return end(await planner.run(planned, planned.plan?.slice(planned.preceding), { runHelm, perform }));
   } catch (error) {
     if (!render) throw error;
     return end({ ...render.planned, failure: asFailure(error) });

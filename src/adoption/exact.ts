@@ -101,8 +101,8 @@ export async function withClearingWrite(
   swapped: AfterSwap,
 ): Promise<AdoptionStep> {
   const effect = step.prediction?.effect;
-  if (!step.merged || step.isListed || step.inexact || !isPresent(step) || effect?.write.method !== 'client')
-    return step;
+  const isListed = step.listedAs !== undefined || planning.options.route.goesBack;
+  if (!step.merged || isListed || step.inexact || !isPresent(step) || effect?.write.method !== 'client') return step;
   const { route } = planning.options;
   const switched = swapped.selectorOf(step);
   const base = step.replacement?.interim ?? effect.before;

@@ -8,6 +8,7 @@ import { GUARD, renderedGuard } from '../ownership/guard.js';
 import { formerManagers, protectionBy } from '../ownership/protection.js';
 import { isHeld, releasingHold } from '../plan/hold.js';
 import type { History } from '../releases/history.js';
+import { sparingOthers } from './as-found/listing.js';
 import type { AdoptionStep } from './step.js';
 
 export interface EditOptions {
@@ -44,8 +45,18 @@ export function editsFor(step: AdoptionStep, { guard, method, history }: EditOpt
       annotations: lacking([...Object.entries(annotations), ...atRisk(protection.annotations, copy.annotations)], has),
       labels: lacking(atRisk(protection.labels, copy.labels), copy.labels),
     };
-    if (step.renderEdit || isHeld(metadata))
-      return [[copy, { ...edit, content: overlay(releasingHold(copy.content(), metadata), step.renderEdit ?? {}) }]];
+    const effect = step.prediction?.effect;
+    const sparing = step.listedAs && effect && sparingOthers(step.listedAs, copy.content(), effect);
+    if (sparing || step.renderEdit || isHeld(metadata))
+      return [
+        [
+          copy,
+          {
+            ...edit,
+            content: overlay(releasingHold({ ...copy.content(), ...sparing }, metadata), step.renderEdit ?? {}),
+          },
+        ],
+      ];
     return isEmpty(edit.annotations) && isEmpty(edit.labels) ? [] : [[copy, edit]];
   });
 }

@@ -11,7 +11,7 @@ import { parseDuration } from '../model/duration.js';
 import { dig } from '../model/json.js';
 import { isCustomResource, keyOf, locatedOf, refOf } from '../model/kubernetes.js';
 import { commandLine, some } from '../model/text.js';
-import type { RollPods } from '../plan/plan.js';
+import type { ConfirmAlone, RollPods } from '../plan/plan.js';
 import { type HelmRun, type Plan, withoutIdle } from '../plan/plan.js';
 import { stageOf, withWarnings } from '../plan/step.js';
 import type { Execution } from '../runner/writer.js';
@@ -77,7 +77,14 @@ export async function planHelm(
   };
   const custom = applied.filter((step) => isCustomResource(step) && isAdopted(step));
   const leftOutByHelm = custom.length > 0 && (await options.mode.actual()) === 'client' ? custom : [];
+  const alone: ConfirmAlone = {
+    type: 'confirm-alone',
+    summary: 'confirm that no other run has started',
+    objects: [],
+    release,
+  };
   return withoutIdle([
+    ...(planned.helmStart?.verb === 'upgrade' ? [alone] : []),
     {
       ...helmRun(
         argumentsFor(args, planned.helmStart),

@@ -53,9 +53,8 @@ export async function adoptionPlan(
   );
   return withoutIdle([
     ...stages.slice(0, 1),
-    ...opening.filter(precedesHelm),
     ...backUpReplaced(planning, steps),
-    ...opening.filter((operation) => !precedesHelm(operation)),
+    ...opening,
     ...moves,
     ...stages.slice(1),
     ...confirmations,

@@ -8,6 +8,7 @@ import { refuseIfRestored } from '../cluster/history.js';
 import { blockLocked } from '../cluster/locks.js';
 import { observe } from '../cluster/observe.js';
 import { missingPermissions, needsOf } from '../cluster/permissions.js';
+import { differences } from '../compare/compare.js';
 import type { Observed } from '../manifests/observed.js';
 import { isPresent, isSkipped } from '../manifests/observed.js';
 import { asFailure, Failure, Refusal } from '../model/errors.js';
@@ -139,7 +140,7 @@ export class Planner {
       const planned = { steps: steps.map((step) => blockIfRefused(checked(step))), dropped: dropped.map(checked) };
       if (!goesAhead(planned))
         return this.isTrial ? planned : await withEveryWay(planned, (flags) => this.tryWith(flags));
-      if (!options.route.stamps || this.isTrial) return planned;
+      if (!options.route.stamps || this.isTrial || options.started?.verb === 'upgrade') return planned;
       return await this.withPlan(planning, { ...planned, warnings }, moves, wayBack);
     } catch (error) {
       if (!options.route.stamps) throw error;
@@ -228,7 +229,7 @@ export class Planner {
       blockIfRefused({
         ...step,
         findings,
-        isListed: before.isListed,
+        listedAs: before.listedAs,
         inexact: before.inexact,
         renderEdit: before.renderEdit,
       }),
@@ -241,10 +242,9 @@ export class Planner {
     if (
       storesAdopted(planning) &&
       isAdopting(before) &&
+      !options.approved &&
       !isRefused(again) &&
-      again.live &&
-      doesMore(again, before) &&
-      !options.approved
+      outgrows(again, before)
     )
       throw new Failure(`${nameOf(step)} changed while this run was writing`, 'Run the same command again.');
     if (options.approved && !isRefused(again) && doesMore(again, before))
@@ -317,8 +317,20 @@ function reachesOriginal({ latest, deployed = latest, release }: History, observ
 }
 
 function doesMore(again: AdoptionStep, approved: AdoptionStep): boolean {
-  const changesOf = ({ prediction }: AdoptionStep) => prediction?.effect?.changes.map((change) => toJson(change)) ?? [];
   const uidOf = ({ prediction, live }: AdoptionStep) => (prediction?.effect?.write.live ?? live)?.metadata.uid;
-  const known = changesOf(approved);
-  return uidOf(again) !== uidOf(approved) || changesOf(again).some((change) => !known.includes(change));
+  return uidOf(again) !== uidOf(approved) || changesMore(again, approved);
+}
+
+function changesMore(again: AdoptionStep, first: AdoptionStep): boolean {
+  const changesOf = ({ prediction }: AdoptionStep) => prediction?.effect?.changes.map((change) => toJson(change)) ?? [];
+  const known = changesOf(first);
+  return changesOf(again).some((change) => !known.includes(change));
+}
+
+/** A rollback would not bring back what Helm now changes, or would remove a field that has come since. */
+function outgrows(again: AdoptionStep, first: AdoptionStep): boolean {
+  const [was, now] = [first, again].map(({ prediction }) => prediction?.effect?.before);
+  return (
+    changesMore(again, first) || Boolean(was && now && differences(was, now).some(({ before }) => before === undefined))
+  );
 }

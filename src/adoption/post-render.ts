@@ -5,9 +5,12 @@ import type { HelmArguments } from '../helm/arguments.js';
 import { chartCrds } from '../helm/crds.js';
 import { decode } from '../manifests/decode.js';
 import { readObjects } from '../manifests/objects.js';
-import { Failure, UsageError } from '../model/errors.js';
+import { asFailure, Failure, UsageError } from '../model/errors.js';
 import { outcomeOf } from '../report/outcome.js';
+import { runPlan } from '../runner/run-plan.js';
 import { once } from '../system/async.js';
+import { forgetUnstamped } from './as-found/forget.js';
+import { insistOnInstall } from './as-found/retry.js';
 import { guardRender } from './guard-render.js';
 import type { AdoptionOptions } from './options.js';
 import { Planner } from './planner.js';
@@ -38,6 +41,7 @@ export async function postRender(
     throw new UsageError('the input is empty: stdin holds no objects', 'Check the command that feeds it.');
 
   const target = await asHelmSees(named);
+  if (!given.dryRun) await insistOnInstall(target, helm.args);
   // A program that embeds Helm does not say where its chart is.
   const crdsOnDemand = once(async () => (helm.args.positionals[2] ? chartCrds(cluster.helm, helm.args) : []));
   const options: PlannerOptions = {
@@ -59,7 +63,18 @@ export async function postRender(
     );
   }
   const outcome = outcomeOf(target, options.dryRun, await planner.run(planned));
+  if (outcome.wrote === 'part') await forgetWhatWasMissed(target);
   if (!goesAhead(outcome)) return outcome;
   const guarded = await guardRender(target, { text, objects }, outcome.steps, options);
   return { ...outcome, manifests: guarded === text ? input : guarded };
+}
+
+/** The run's own failure is the one to report, and `undo` takes such objects out too. */
+async function forgetWhatWasMissed(target: TargetRelease): Promise<void> {
+  const { cluster, release } = target;
+  target.forgetHistory();
+  await target
+    .records()
+    .then(async (records) => runPlan(cluster, await forgetUnstamped(cluster, release, records)))
+    .catch(asFailure);
 }

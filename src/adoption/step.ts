@@ -27,8 +27,8 @@ export interface AdoptionStep extends CheckedObject, Step<State> {
   notes: string[];
   /** Fields to set in the render. A null makes a client-side Helm remove the live field. */
   renderEdit?: JsonMap | undefined;
-  /** The manifest that Helm starts from lists the fields that it loses, so a client-side Helm removes them by itself. */
-  isListed?: boolean | undefined;
+  /** Its document in the revision "as found" that Helm starts from. A client-side Helm removes what only this has. */
+  listedAs?: JsonMap | undefined;
   /** We replace those of a StatefulSet's pods that its controller cannot. */
   rollsPods?: boolean | undefined;
   /** The fields of a custom resource that we applied after Helm. */
@@ -47,6 +47,8 @@ export interface Planned extends Pick<Outcome<AdoptionStep>, 'steps' | 'plan' | 
   dropped: DroppedStep[];
   /** How Helm must be started for this plan. */
   helmStart?: HelmStart | undefined;
+  /** How many operations of the plan run before Helm starts. */
+  preceding?: number;
   /** An earlier run left this to do. Nothing else is planned, since the chart must be rendered again after it. */
   unfinished?: Plan | undefined;
   /** About the run as a whole. */

@@ -1,6 +1,6 @@
+import type { RenderAs } from '../compare/first-deploy.js';
 import type { Prediction } from '../compare/prediction.js';
 import type { OwnResource } from '../managers/manager.js';
-import type { Rendered } from '../manifests/objects.js';
 import type { Observed } from '../manifests/observed.js';
 import type { JsonMap } from '../model/json.js';
 import type { Existing, LiveMetadata, LiveObject, Located, StringMap } from '../model/kubernetes.js';
@@ -74,7 +74,7 @@ export interface RunFacts {
   /** Helm would have installed, and our revision makes it upgrade: for the bare command, or so that it removes fields. */
   becomesUpgrade: 'bare' | 'exact' | undefined;
   /** Renders the chart again, as the first revision of a release. Undefined where the run has no chart. */
-  renderAs: ((verb: 'install' | 'upgrade') => Promise<Rendered[]>) | undefined;
+  renderAs: RenderAs | undefined;
   /** The chart was rendered as an install. */
   renderedAsInstall: boolean;
   /** If Helm fails, it rolls back or uninstalls by itself, and we will have ended by then. */

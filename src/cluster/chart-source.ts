@@ -71,7 +71,11 @@ export async function chartSource(
 }
 
 /** The chart's first deploy, by either verb. The revision before the upgrade is 0, so that both are revision 1. */
-async function renderAs(cluster: Cluster, request: ChartRequest, verb: 'install' | 'upgrade'): Promise<Rendered[]> {
+export async function renderAs(
+  cluster: Cluster,
+  request: ChartRequest,
+  verb: 'install' | 'upgrade',
+): Promise<Rendered[]> {
   const args = asFirstUpgrade(request.args).add(flag('install'));
   const earlier = {
     name: args.positionals[1],

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import type { RenderAs } from '../compare/first-deploy.js';
 import { type Flag, flag } from '../helm/pflag.js';
 import { decode } from '../manifests/decode.js';
 import { LIMITS } from '../manifests/limits.js';
@@ -38,7 +39,7 @@ export interface Source {
   /** Helm will install this chart, not upgrade to it. */
   installs?: boolean;
   /** Renders the chart again, as the first revision of a release. */
-  renderAs?: (verb: 'install' | 'upgrade') => Promise<Rendered[]>;
+  renderAs?: RenderAs;
   /** --no-hooks. */
   skipsHooks?: boolean;
   /** The names of the CRDs that an install really has, where Helm can tell without the cluster. */

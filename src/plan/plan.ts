@@ -22,6 +22,7 @@ export type Operation =
   | ReadBack
   | ApplyCustomResources
   | RestoreGuards
+  | ConfirmAlone
   | AwaitLease
   | Settle
   | RevertSwap
@@ -101,6 +102,11 @@ export interface ApplyCustomResources extends Described<'apply-custom-resources'
 /** Puts back the guard that Helm's rollback took from the objects, and the fields of each that is saved `whole`. */
 export interface RestoreGuards extends Described<'restore-guards', Existing & { whole: boolean }> {}
 
+/** Between the end of our lease and its own first write, Helm renders the chart, and another run may start. */
+export interface ConfirmAlone extends Described<'confirm-alone'> {
+  release: Release;
+}
+
 /** Waits until the run that holds the lease on a revision's record has shown no sign of life. It fails if that run lives. */
 export interface AwaitLease extends Described<'await-lease', Existing> {}
 
@@ -178,7 +184,10 @@ export function writeStage(name: string, actions: Action[], more: Partial<WriteS
 export function withoutIdle(plan: Plan): Plan {
   return plan.filter((operation) => {
     if (operation.type === 'write') return operation.actions.length > 0;
-    return operation.objects.length > 0 || ['helm', 'confirm-history', 'roll-back', 'settle'].includes(operation.type);
+    return (
+      operation.objects.length > 0 ||
+      ['helm', 'confirm-history', 'confirm-alone', 'roll-back', 'settle'].includes(operation.type)
+    );
   });
 }
 

@@ -7,7 +7,8 @@ import { Failure } from '../model/errors.js';
 import type { LiveObject, Located } from '../model/kubernetes.js';
 import { nameOf } from '../model/kubernetes.js';
 import type { Action } from '../plan/action.js';
-import type { AwaitLease } from '../plan/plan.js';
+import { isBusy } from '../plan/history.js';
+import type { AwaitLease, ConfirmAlone } from '../plan/plan.js';
 import { LEASE_TIMES, leaseAnnotation, leaseOn } from '../releases/lease.js';
 
 /** Renews this run's mark on a pending revision, so that other runs can tell it from one that was killed. */
@@ -73,10 +74,19 @@ export async function awaitLease({ client, context }: Cluster, { objects }: Awai
     for (const record of objects) {
       const live = await readObject(client, record, 'metadata');
       if (live?.metadata.resourceVersion !== record.live.metadata.resourceVersion)
-        throw new Failure(
-          'another run of kubectl-adopt is at work on this release. Nothing was changed',
-          'When it has ended, run the same command again.',
-        );
+        throw anotherRun('. Nothing was changed');
     }
   }
+}
+
+export async function confirmAlone({ storage, namespace }: Cluster, { release }: ConfirmAlone): Promise<void> {
+  const history = await storage.read({ ...release, namespace });
+  if (history && isBusy(history)) throw anotherRun();
+}
+
+function anotherRun(effect = ''): Failure {
+  return new Failure(
+    `another run is at work on this release${effect}`,
+    'When it has ended, run the same command again.',
+  );
 }

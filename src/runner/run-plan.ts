@@ -9,7 +9,7 @@ import { awaitLock } from './await-lock.js';
 import { saveBackup } from './backup.js';
 import { copyMarks, setClaims } from './claims.js';
 import { amendHistory, confirmEditedHistory, confirmNotDeletable, keepListed } from './history.js';
-import { awaitLease } from './lease.js';
+import { awaitLease, confirmAlone } from './lease.js';
 import { readVersions } from './versions.js';
 import type { OwnWrites } from './writer.js';
 import { type Execution, type Replan, Writer } from './writer.js';
@@ -111,6 +111,8 @@ async function runOperation(writer: Writer, operation: Exclude<Operation, HelmRu
     case 'settle':
     case 'roll-back':
       return hooks.perform?.(writer, operation, (plan) => runAll(writer, plan, { perform: hooks.perform }));
+    case 'confirm-alone':
+      return confirmAlone(writer.cluster, operation);
     case 'await-lease':
       return awaitLease(writer.cluster, operation);
     case 'set-claims':

@@ -152,10 +152,11 @@ export class Writer {
     const onUncertain = () => {
       lost = true;
     };
+    const exists = () => readObject(client, action.target, 'metadata');
     let reply: LiveObject | undefined;
     try {
       const send = () => writeObject(client, action.target, { ...requestFor(action, precondition), onUncertain });
-      reply = await (action.type === 'create' && action.awaitsQuota ? pastQuota(send) : send());
+      reply = await (action.type === 'create' && action.awaitsQuota ? pastQuota(send, exists) : send());
     } catch (error) {
       const raced = isRace(error, action);
       if (!raced && !lost) throw error;
@@ -220,12 +221,23 @@ export class Writer {
   }
 }
 
-async function pastQuota(send: () => Promise<LiveObject | undefined>): Promise<LiveObject | undefined> {
-  const attempt = () => send().catch((error: unknown) => (exceedsQuota(error) ? undefined : Promise.reject(error)));
+/** The server counts a new object against a quota before it finds that the name is taken, as by an earlier run. */
+async function pastQuota(
+  send: () => Promise<LiveObject | undefined>,
+  read: () => Promise<LiveObject | undefined>,
+): Promise<LiveObject | undefined> {
+  const attempt = () =>
+    send().catch(async (error: unknown) => {
+      if (!exceedsQuota(error)) throw error;
+      if (await read()) throw new NameTaken();
+      return undefined;
+    });
   return (await pollUntil(QUOTA_LIMIT_MS, attempt)) ?? send();
 }
 
+class NameTaken extends Error {}
+
 function isRace(error: unknown, action: Action): boolean {
-  if (action.type === 'create') return hasCode(error, 409);
+  if (action.type === 'create') return hasCode(error, 409) || error instanceof NameTaken;
   return isNotFound(error) || hasCode(error, 409) || (hasCode(error, 422) && /metadata\.uid/.test(error.detail));
 }

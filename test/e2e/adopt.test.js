@@ -20,9 +20,7 @@ for (const helm of HELMS) {
       const first = await ok(user.adopt(['web', chart]));
       expect(lastLine(first)).to.equal('adopted=1 owned=1 absent=1 conflict=0 blocked=0 skipped=0');
       expect(first.stdout).to.include(user.cluster.server);
-      expect(first.stderr).to.include(
-        `helm upgrade --install web ${chart} -n ${user.namespace} --post-renderer kubectl-adopt`,
-      );
+      expect(first.stderr).to.include(`helm upgrade --install web ${chart} -n ${user.namespace}\n`);
       expect(lastLine(await ok(user.adopt(['web', chart])))).to.match(/^adopted=0 owned=2 absent=1/);
       expect(audit.everyWrite()).to.eql(['patch gadgetry/vault']);
 
@@ -53,7 +51,7 @@ for (const helm of HELMS) {
         ['adopted', user.namespace],
         ['adopted', ''],
       ]);
-      await ok(user.helm(['install', 'web', chart]));
+      await ok(user.helm(['upgrade', '--install', 'web', chart]));
       expect(await user.uids(objects)).to.eql(uids);
     });
 
@@ -121,7 +119,7 @@ describe('adopting', () => {
     user.write('folder/notes.txt', 'not a manifest');
     expect(lastLine(await ok(user.adopt(['web', '-f', 'folder'])))).to.match(/^adopted=1 owned=0/);
     expect(lastLine(await ok(user.adopt(['web'], { input: toYaml(objects) })))).to.match(/^adopted=1 owned=1/);
-    await ok(user.helm(['install', 'web', user.chart(objects)]));
+    await ok(user.helm(['upgrade', '--install', 'web', user.chart(objects)]));
     await ok(user.kubectl(['annotate', 'configmap/a', 'meta.helm.sh/release-name-']));
     expect(lastLine(await ok(user.adopt(['web'])))).to.match(/^adopted=1 owned=1/);
     expect((await user.get('configmap/a')).metadata.annotations).to.include({ 'meta.helm.sh/release-name': 'web' });

@@ -37,7 +37,7 @@ describe('believing the server', () => {
 
   it('gives up on an object that keeps changing', async () => {
     const user = await scenario();
-    await user.apply(configMap('a'));
+    await user.apply(configMap('a', {}, { key: 'value', edit: '0' }));
     let edits = 0;
     const { env } = await faultProxy(user, async ({ phase }) => {
       if (phase === 'patch')

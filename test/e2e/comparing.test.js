@@ -55,7 +55,7 @@ describe("comparing by the server's schema", () => {
     await ok(user.adopt(['diff', ...source], { env }));
     await ok(user.adopt(['capture', ...source, '--to', 'before.json'], { env }));
     const lists = requests.filter(({ phase, url }) => phase === 'list' && url.includes('/secrets?'));
-    expect(lists.filter(({ url }) => !url.includes('owner%3Dhelm'))).to.eql([]);
+    expect(lists.filter(({ url }) => !url.includes('labelSelector=owner'))).to.eql([]);
     expect(user.readJson('before.json').objects).to.have.length(10);
   });
 });

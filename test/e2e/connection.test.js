@@ -7,7 +7,10 @@ import { configMap, configMaps, grant } from '../support/objects.js';
 import { faultProxy, tunnelProxy } from '../support/proxy.js';
 import { HELMS, lastLine, RECORD, scenario, toYaml } from '../support/scenario.js';
 
-const CAN_ADOPT = [{ apiGroups: [''], resources: ['configmaps'], verbs: ['get', 'patch'] }];
+const CAN_ADOPT = [
+  { apiGroups: [''], resources: ['configmaps'], verbs: ['get', 'patch'] },
+  { apiGroups: [''], resources: ['secrets'], verbs: ['list', 'create', 'update'] },
+];
 
 async function estate(options, objects = [configMap('a')]) {
   const user = await scenario(options);

@@ -77,7 +77,7 @@ for (const helm of HELMS) {
       await installCrd(user);
       await user.apply(widget('w', { size: 1 }));
       const chart = user.chart(widget('w', { size: 2 }));
-      const { objects } = await ok(user.report(['web', chart]));
+      const { objects } = await ok(user.report(['web', chart, '--no-guard']));
       await ok(user.helm(['install', 'web', chart]));
       const stale = (await user.get('gadgetry.shared.test/w')).spec.size === 1;
       expect([stale, objects.w.warnings.join().includes('spec.size')]).to.eql([helm === 3, helm === 3]);

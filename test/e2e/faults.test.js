@@ -4,7 +4,7 @@ import { configMap, configMaps, helmMarks, secret } from '../support/objects.js'
 import { faultProxy } from '../support/proxy.js';
 import { lastLine, scenario } from '../support/scenario.js';
 
-const PHASES = ['discovery', 'list', 'read', 'identity', 'permissions', 'preflight', 'patch', 'event'];
+const PHASES = ['discovery', 'list', 'read', 'identity', 'permissions', 'preflight', 'record', 'patch', 'event'];
 const FAULTS = {
   429: ({ status }) => status(429, { 'retry-after': '0' }),
   503: ({ status }) => status(503),

@@ -17,7 +17,7 @@ describe('input as people bring it', () => {
     const audit = user.audit();
     const result = await ok(user.adopt(['shop', ...args], options));
     expect(lastLine(result)).to.equal('adopted=3 owned=0 absent=0 conflict=0 blocked=0 skipped=0');
-    expect(audit.writes()).to.have.length(3);
+    expect(audit.stamps()).to.have.length(3);
     const owners = (await user.live(OBJECTS)).map(({ metadata }) => metadata.annotations['meta.helm.sh/release-name']);
     expect(owners).to.deep.equal(['shop', 'shop', 'shop']);
   }

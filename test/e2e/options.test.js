@@ -54,7 +54,7 @@ describe('a call that fits only the short form', () => {
   it('says nothing where the release exists, or apply is spelt out', async () => {
     const user = await beside('shop');
     expect((await ok(user.adopt(['apply', 'scan', 'shop']))).stderr).not.to.include('does not fit');
-    await ok(user.helm(['install', 'scan', './shop']));
+    await ok(user.helm(['upgrade', '--install', 'scan', './shop']));
     expect((await ok(inTerminal(user, 'kubectl-adopt scan shop'))).stdout).not.to.include('does not fit');
   });
 

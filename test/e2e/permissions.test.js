@@ -29,20 +29,24 @@ describe('permissions', () => {
       .and.include(`patch secrets ${scope}: s`)
       .and.include(`patch deployments.apps ${scope}: web`);
     await ok(user.adopt(['web', '-f', user.manifest(objects), '--as', 'limited', '--dry-run', '--no-preflight']));
+    const one = ['web', '-f', user.manifest(objects[0]), '--as', 'limited'];
+    expect((await exits(1, user.adopt(one))).stderr).to.include('add --no-guard');
+    await user.apply(grant('more', 'limited', [rule(['secrets'], ['list'])]));
+    expect((await exits(1, user.adopt(one))).stderr)
+      .to.include(`create secrets ${scope}`)
+      .and.include('add --no-guard');
     expect(audit.writes()).to.eql([]);
-    expect(lastLine(await ok(user.adopt(['web', '-f', user.manifest(objects[0]), '--as', 'limited'])))).to.match(
-      /^adopted=1/,
-    );
+    expect(lastLine(await ok(user.adopt([...one, '--no-guard'])))).to.match(/^adopted=1/);
   });
 
-  it('asks once for each resource and namespace', async () => {
+  it('asks once for each verb, resource and namespace', async () => {
     const user = await scenario();
     await user.apply(configMaps(12));
     const audit = user.audit();
     await ok(user.adopt(['web', '-f', user.manifest(configMaps(12))]));
     expect(
       audit.requests().filter(({ objectRef }) => objectRef?.resource === 'selfsubjectaccessreviews'),
-    ).to.have.length(1);
+    ).to.have.length(3);
   });
 
   it('never takes a forbidden read for an absent object', async () => {
@@ -69,24 +73,27 @@ describe('permissions', () => {
   });
 
   for (const helm of HELMS) {
-    it(`prints roles that suffice to adopt from a chart, and that read no other Secret, Helm ${helm}`, async () => {
+    it(`prints roles that suffice for --no-guard with a chart, and that read no other Secret, Helm ${helm}`, async () => {
       const user = await scenario({ helm });
       const account = await user.serviceAccount('adopter');
       await user.apply([secret('ours'), secret('other')]);
       const chart = user.chart(secret('ours'));
       await user.apply(
-        (await ok(user.adopt(['rbac', 'web', chart, '--service-account', `${user.namespace}:adopter`]))).stdout,
+        (await ok(user.adopt(['rbac', 'web', chart, '--no-guard', '--service-account', `${user.namespace}:adopter`])))
+          .stdout,
       );
       const env = { KUBECONFIG: account.kubeconfig };
       await exits(1, user.adopt(['web', chart, '--reuse-values'], { env }));
       await exits(1, user.adopt(['upgrade', '--install', 'web', chart], { env }));
       await exits(1, user.kubectl(['get', 'secret/other'], { env }));
-      expect((await ok(user.adopt(['web', chart], { env }))).stderr).to.include('rendered as a first install');
+      expect((await ok(user.adopt(['web', chart, '--no-guard'], { env }))).stderr).to.include(
+        'rendered as a first install',
+      );
       expect((await recordOf(user, 'secret/ours')).by).to.equal(account.name);
     });
   }
 
-  it('prints roles that suffice to adopt and cannot delete', async () => {
+  it('prints roles that suffice to adopt, and can delete none of the objects', async () => {
     const user = await scenario();
     const other = await user.addNamespace(`${user.namespace}-ops`);
     const account = await user.serviceAccount('adopter', other);
@@ -96,10 +103,12 @@ describe('permissions', () => {
     const file = user.manifest([...objects, secret('absent')]);
     const { stdout } = await ok(user.adopt(['rbac', 'web', '-f', file, '--service-account', `${other}:adopter`]));
     const rules = parseAllDocuments(stdout).flatMap((document) => document.toJS()?.rules ?? []);
-    expect([...new Set(rules.flatMap(({ verbs }) => verbs))]).to.have.members(['get', 'patch', 'create', 'list']);
-    expect(rules.filter(({ verbs }) => verbs.includes('list')).flatMap(({ resources }) => resources)).not.to.include(
-      'secrets',
-    );
+    const changing = rules.filter(({ verbs }) => verbs.includes('delete') || verbs.includes('update'));
+    expect(changing.flatMap(({ resourceNames }) => resourceNames)).to.have.members([
+      'sh.helm.release.v1.web.v0',
+      'sh.helm.release.v1.web.v1',
+      'kubectl-adopt.as-found.web',
+    ]);
     expect(JSON.stringify(rules)).not.to.include('*');
     expect(stdout).to.include('Helm itself needs more').and.include('escalate');
     await user.apply(stdout);

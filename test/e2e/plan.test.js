@@ -79,7 +79,7 @@ describe("a dry run's plan", () => {
     const chart = user.chart(
       secret('db', { annotations: { copy: 'hunter2-new' } }, { password: 'hunter2-live', next: 'hunter2-new' }),
     );
-    const { stdout, report } = await ok(user.report(['web', chart, '--exact=secret/db', '--dry-run']));
+    const { stdout, report } = await ok(user.report(['web', chart, '--exact=secret/db', '--no-guard', '--dry-run']));
     const patches = report.plan.flatMap((operation) => operation.objects.flatMap(({ content }) => content?.data ?? []));
     expect(patches).to.eql([{ old: null }]);
     expect(stdout).not.to.match(/hunter2|aHVudGVy/);

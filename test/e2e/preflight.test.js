@@ -161,9 +161,9 @@ describe("Helm 4's field conflicts", () => {
     expect(objects.web.reason).to.include('spec.replicas').and.include('"autoscaler"');
     const audit = user.audit();
     await ok(user.adopt(['web', user.chart(deployment('web'))]));
-    expect(audit.writes()).to.have.length(1);
+    expect(audit.stamps()).to.have.length(1);
     expect(managers(await user.get('deployment/web'))).to.have.members(['autoscaler', 'kubectl-edit', 'kubectl-adopt']);
-    await ok(user.helm(['install', 'web', user.chart(deployment('web'))]));
+    await ok(user.helm(['upgrade', '--install', 'web', user.chart(deployment('web'))]));
     await ok(
       user.helm([
         'upgrade',
@@ -182,7 +182,7 @@ describe("Helm 4's field conflicts", () => {
     await ok(user.kubectl(['patch', 'configmap/a', '--type=merge', '-p', '{"metadata":{"managedFields":[{}]}}']));
     const chart = user.chart(configMap('a', {}, { key: 'new' }));
     await ok(user.adopt(['web', chart]));
-    await ok(user.helm(['install', 'web', chart]));
+    await ok(user.helm(['upgrade', '--install', 'web', chart]));
     expect((await user.get('configmap/a')).data).to.eql({ key: 'new' });
   });
 

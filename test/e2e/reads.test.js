@@ -1,3 +1,4 @@
+import { gzipSync } from 'node:zlib';
 import { expect } from 'chai';
 import { exits, ok } from '../support/exec.js';
 import { configMap, configMaps, crd, helmMarks, installCrd, secret, widget } from '../support/objects.js';
@@ -10,26 +11,44 @@ function createAll(user, objects) {
   );
 }
 
+const listsObjects = ({ phase, url }) => phase === 'list' && !url.includes('labelSelector=owner');
+
 describe('reading at scale', () => {
-  it('finds 1,000 owned objects with one discovery and one metadata list', async () => {
+  it('finds 1,000 owned objects with one metadata list', async () => {
     const user = await scenario();
     await createAll(
       user,
       configMaps(1000).map(({ metadata }) => configMap(metadata.name, helmMarks('web', user.namespace))),
     );
+    const release = {
+      name: 'web',
+      namespace: user.namespace,
+      version: 1,
+      info: { status: 'deployed' },
+      manifest: toYaml(configMaps(1000)),
+    };
+    const labels = { owner: 'helm', name: 'web', version: '1', status: 'deployed' };
+    await user.apply(
+      secret(
+        'sh.helm.release.v1.web.v1',
+        { labels },
+        { release: gzipSync(JSON.stringify(release)).toString('base64') },
+      ),
+    );
     const { env, requests } = await faultProxy(user, () => false);
     expect(lastLine(await ok(user.adopt(['web', '-f', user.manifest(configMaps(1000))], { env })))).to.include(
       'owned=1000',
     );
-    expect(requests.map(({ phase }) => phase)).to.eql(['discovery', 'list']);
-    expect(requests[1].headers.accept).to.include('PartialObjectMetadataList');
+    // The others are for Helm's history, and for a journal.
+    expect(requests.map(({ phase }) => phase).sort()).to.eql(['discovery', 'list', 'list', 'read']);
+    expect(requests.at(-1).headers.accept).to.include('PartialObjectMetadataList');
   });
 
   it('stamps hundreds of objects, and says nothing but the advice', async () => {
     const user = await scenario();
     await createAll(user, configMaps(200));
     const { stderr } = await ok(user.adopt(['web', '-f', user.manifest(configMaps(200)), '--no-preflight']));
-    expect(stderr).to.match(/^The guard is on the live objects only/);
+    expect(stderr).to.match(/^Now deploy/);
     const { body } = await user.cluster.request('GET', `/api/v1/namespaces/${user.namespace}/configmaps`);
     expect(body.items.filter(({ metadata }) => metadata.annotations?.[RECORD])).to.have.length(200);
   });
@@ -41,7 +60,7 @@ describe('reading at scale', () => {
     expect(
       lastLine(await ok(user.adopt(['web', '-f', user.manifest(configMaps(8, 'z')), '--dry-run'], { env }))),
     ).to.include('adoptable=8');
-    expect(requests.filter(({ phase }) => phase === 'list')).to.have.length(1);
+    expect(requests.filter(listsObjects)).to.have.length(1);
   });
 
   it('reads a CRD once, however many of its resources fail the preflight', async () => {
@@ -52,7 +71,7 @@ describe('reading at scale', () => {
     await user.apply(widgets({ size: 1 }));
     const { env, requests } = await faultProxy(user, () => false);
     const file = user.manifest([crd(group), ...widgets({ size: -1 })]);
-    expect(lastLine(await exits(3, user.adopt(['web', '-f', file], { env })))).to.include('blocked=3');
+    expect(lastLine(await exits(3, user.adopt(['web', '-f', file, '--no-guard'], { env })))).to.include('blocked=3');
     const whole = requests.filter(({ phase, headers }) => phase === 'read' && headers.accept === 'application/json');
     expect(whole.filter(({ url }) => url.includes('customresourcedefinitions'))).to.have.length(1);
   });
@@ -68,7 +87,7 @@ describe('reading at scale', () => {
       open--;
     });
     await ok(user.adopt(['web', '-f', user.manifest(objects), '--concurrency', '2'], { env }));
-    expect(requests.filter(({ phase }) => phase === 'list')).to.eql([]);
+    expect(requests.filter(listsObjects)).to.eql([]);
     expect(most).to.equal(2);
   });
 });
@@ -77,7 +96,7 @@ describe('reading large CRDs', () => {
   const CRDS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
   const version = (gitVersion) => (exchange) => exchange.url === '/version' && exchange.status(200, {}, { gitVersion });
   const recent = version('v1.31.2-eks-7f9249a');
-  const onList = (answer) => (exchange) => recent(exchange) || (exchange.phase === 'list' && answer(exchange));
+  const onList = (answer) => (exchange) => recent(exchange) || (listsObjects(exchange) && answer(exchange));
 
   /** One CRD of this release, one that another release takes just before the run, and one that does not exist. */
   async function classify(intercept, padding = 1_500_000) {
@@ -100,7 +119,7 @@ describe('reading large CRDs', () => {
     );
 
     const audit = user.audit();
-    const { report } = await exits(3, user.report(['web', '-f', file], { env }));
+    const { report } = await exits(3, user.report(['web', '-f', file, '--no-guard'], { env }));
     expect(report.objects.map(({ state }) => state)).to.eql(['owned', 'conflict', 'absent']);
     expect(audit.writes()).to.eql([]);
     // With this parameter the server may answer from a cache that lags.

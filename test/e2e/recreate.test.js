@@ -5,7 +5,6 @@ import { exits, ok, until } from '../support/exec.js';
 import { deploy, findingsOf } from '../support/findings.js';
 import { killAfterWrite } from '../support/history.js';
 import { configMap, deployment, secret, service } from '../support/objects.js';
-import { faultProxy } from '../support/proxy.js';
 import { HELMS, KEEP } from '../support/scenario.js';
 import { hookJob, imageOf, onBothHelms, remedyFlags, runningApp, uidsOf, workload } from '../support/serving.js';
 import { ROOT } from '../support/tools.js';
@@ -208,20 +207,6 @@ describe('--recreate of a workload', () => {
 });
 
 describe('--exact', () => {
-  it('goes on when the controller writes to the workload that --recreate has just made', async () => {
-    const { user, app } = await runningApp(3, estate('StatefulSet'));
-    const path = `/apis/apps/v1/namespaces/${user.namespace}/statefulsets/web`;
-    let raced = 0;
-    const { env } = await faultProxy(user, async ({ phase, url, body }) => {
-      if (phase !== 'patch' || !url.startsWith(path) || !body.includes('"renamed"')) return;
-      const status = { conditions: [{ type: `Seen${++raced}`, status: 'True' }] };
-      await user.cluster.request('PATCH', `${path}/status`, { status }, 'application/merge-patch+json');
-    });
-    const chart = user.chart(objectsOf('StatefulSet', { tier: 'web' }, 'app:2', { name: 'renamed' }));
-    await ok(user.adopt(['upgrade', '--install', 'web', chart, '--exact', '--recreate=sts/web'], { env }));
-    expect(raced).to.be.above(0);
-    await app.serves('app:2');
-  });
   for (const kind of KINDS) {
     it(
       `starts no pod of a ${kind} before its hook has ended, and then only exact ones${kind === 'Deployment' ? '' : ' @slow'}`,

@@ -80,7 +80,8 @@ describe('findings about the running service', () => {
       relabelled({ tier: 'front' }),
       service('web', { selector: { app: 'web', tier: 'front' } }),
     ]);
-    const dryRun = () => ok(user.adopt(['web', '-f', file, '--dry-run'], { env: { KUBECONFIG: kubeconfig } }));
+    const dryRun = () =>
+      ok(user.adopt(['web', '-f', file, '--dry-run', '--no-guard'], { env: { KUBECONFIG: kubeconfig } }));
     expect((await dryRun()).stderr).to.include('so no-endpoints is not checked');
     await user.apply(
       (await ok(user.adopt(['rbac', 'web', '-f', file, '--service-account', `${user.namespace}:reader`]))).stdout,

@@ -49,7 +49,7 @@ describe('undo', () => {
     await ok(user.kubectl(['annotate', '--overwrite', 'configmap/moved', 'meta.helm.sh/release-name=other']));
     const audit = user.audit();
     await ok(user.adopt(['undo', ...source]));
-    expect(audit.writes()).to.eql(['patch configmaps/edited']);
+    expect(audit.stamps()).to.eql(['patch configmaps/edited']);
     const [{ annotations, labels, managers }] = await metadataOf(user, objects);
     expect(annotations)
       .to.include({ team: 'blue', [KEEP]: 'custom' })
@@ -65,7 +65,7 @@ describe('undo', () => {
       const uids = await user.uids(configMap('a'));
       const chart = user.chart(configMap('a'));
       await ok(user.adopt(['web', chart]));
-      await ok(user.helm(['install', 'web', chart]));
+      await ok(user.helm(['upgrade', '--install', 'web', chart]));
       const audit = user.audit();
       expect((await exits(3, user.adopt(['undo', 'web']))).stderr).to.include('stored manifest');
       expect(audit.writes()).to.eql([]);
@@ -77,7 +77,7 @@ describe('undo', () => {
     });
   }
 
-  it('reverts a run that was killed part-way, and a rerun finishes one', async () => {
+  it('reverts a run that was killed part-way, and a rerun finishes one @slow', async () => {
     const user = await scenario();
     const objects = configMaps(10);
     await user.apply(objects);
@@ -113,10 +113,10 @@ describe('undo', () => {
       for (const command of ['undo', 'unguard'])
         expect((await exits(1, user.adopt([command, 'web', chart]))).stderr).to.include(explanation);
     }
-    await ok(user.helmWithRenderer(['install', 'web', chart]));
+    await ok(user.helmWithRenderer(['upgrade', '--install', 'web', chart]));
     await ok(user.helm(['uninstall', 'web']));
     expect(await user.uids(configMap('a'))).to.have.length(1);
-    expect(audit.writes()).to.eql([]);
+    expect(audit.stamps()).to.eql([]);
   });
 
   it('minds the size limit on annotations', async () => {

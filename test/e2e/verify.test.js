@@ -13,9 +13,9 @@ describe('capture and verify', () => {
       const verify = (code, ...flags) => exits(code, user.report(['verify', 'web', chart, ...flags]));
       expect((await verify(4)).objects.a.failures[0]).to.include('not owned');
       await ok(user.adopt(['web', chart]));
-      expect((await verify(0)).objects.a).to.include({ deployed: false, guard: 'live', adoptedBy: 'admin' });
+      expect((await verify(0)).objects.a).to.include({ deployed: false, guard: 'both', adoptedBy: 'admin' });
       expect((await verify(4, '--deployed')).report.summary).to.include({ failed: 2, notDeployed: 1 });
-      await ok(user.helm(['install', 'web', chart]));
+      await ok(user.helm(['upgrade', '--install', 'web', chart]));
       expect((await verify(4, '--deployed')).objects.a.failures[0]).to.include('live side only');
       await ok(user.helmWithRenderer(['upgrade', 'web', chart]));
       expect((await verify(0, '--deployed')).objects.a).to.include({ deployed: true, guard: 'both' });

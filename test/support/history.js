@@ -49,16 +49,23 @@ export function paste(user, message, pattern) {
 }
 
 /** Runs kubectl-adopt, and kills it as soon as the server has taken its `nth` write. A run with fewer writes just ends. */
-export async function killAfterWrite(user, args, nth) {
+export function killAfterWrite(user, args, nth) {
+  return killedAt(user, nth, (options) => user.adopt([...args, '--concurrency=1'], options));
+}
+
+/** The same for any run that `start` makes with the given options. Its children are killed too, as when a CI job is cancelled. */
+export async function killedAt(user, nth, start) {
   let writes = 0;
   const { env } = await faultProxy(user, async ({ phase, upstream, reset }) => {
-    if (phase !== 'patch') return false;
+    if (phase !== 'patch' && phase !== 'record') return false;
     if (++writes < nth) return false;
-    if (writes === nth) await upstream();
-    running.child.kill('SIGKILL');
+    if (writes === nth) {
+      await upstream();
+      process.kill(-running.child.pid, 'SIGKILL');
+    }
     return reset();
   });
-  const running = user.adopt([...args, '--concurrency=1'], { env });
+  const running = start({ env, detached: true });
   return running;
 }
 

@@ -50,7 +50,7 @@ export async function faultProxy(user, intercept) {
       url,
       headers,
       body: body.toString(),
-      phase: phaseOf(method, url),
+      phase: phaseOf(method, url, body),
       peer: request.socket.getPeerCertificate() ?? {},
       upstream,
       status: (code, extra, fields) =>
@@ -79,12 +79,13 @@ export async function faultProxy(user, intercept) {
   return { server, requests, env: { KUBECONFIG: user.kubeconfig({ cluster: { server } }) } };
 }
 
-function phaseOf(method, url) {
+function phaseOf(method, url, body) {
   if (url.includes('dryRun=')) return 'preflight';
   if (url.includes('selfsubjectaccessreviews')) return 'permissions';
   if (url.includes('selfsubjectreviews')) return 'identity';
   if (url.endsWith('/events')) return 'event';
-  if (method !== 'GET') return 'patch';
+  if (method !== 'GET')
+    return /sh\.helm\.release\.|\.as-found\./.test(url + (method === 'POST' ? body : '')) ? 'record' : 'patch';
   if (/^\/(?:api\/v1|apis(?:\/[^/]+\/[^/]+)?)$/.test(url)) return 'discovery';
   return url.includes('?') ? 'list' : 'read';
 }

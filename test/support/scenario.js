@@ -188,7 +188,7 @@ class Scenario {
 
   /**
    * Watches the server's audit log from now on. `writes()` gives what kubectl-adopt sent that could change an object,
-   * as "verb resource/name": not dry runs, reviews or Events.
+   * as "verb resource/name": not dry runs, reviews or Events. `stamps()` gives only its patches, and so none of Helm's records.
    */
   audit() {
     const all = this.cluster.watchAudit();
@@ -202,6 +202,10 @@ class Scenario {
       all,
       requests,
       writes: () => requests().filter(isWrite).map(describe),
+      stamps: () =>
+        requests()
+          .filter((request) => isWrite(request) && request.verb === 'patch')
+          .map(describe),
       everyWrite: () => all().filter(isWrite).map(describe),
     };
   }

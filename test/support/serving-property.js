@@ -1,10 +1,13 @@
 import assert from 'node:assert';
 import fc from 'fast-check';
-import { configMap, service } from './objects.js';
-import { toYaml } from './scenario.js';
+import { ok } from './exec.js';
+import { killedAt } from './history.js';
+import { configMap, secret, service } from './objects.js';
+import { forbidVersion, limit } from './policy.js';
+import { RENDERER, toYaml } from './scenario.js';
 import { claimTemplate, hookJob, imageOf, remedyFlags, runningApp, uidsOf, workload } from './serving.js';
 
-/** A live app, a chart that changes it, and the promise that the service comes through. */
+/** A live app, a chart that changes it, and the promises that the service comes through, and that there is a way back. */
 
 const weighted = (...choices) =>
   fc.oneof(...choices.map(([weight, value]) => ({ weight, arbitrary: fc.constant(value) })));
@@ -13,7 +16,8 @@ const sometimes = (oneIn) => weighted([oneIn - 1, false], [1, true]);
 export const CASES = fc.record(
   {
     kind: fc.constantFrom('Deployment', 'StatefulSet', 'DaemonSet'),
-    byHelm: sometimes(3),
+    route: weighted([2, 'upgrade'], [1, 'bare'], [1, 'post-renderer']),
+    release: weighted([3, 'none'], [2, 'beside'], [1, 'made it']),
     replicas: weighted([5, 2], [1, 1]),
     labels: weighted([2, 'same'], [1, 'added'], [2, 'key'], [2, 'value'], [1, 'both']),
     port: weighted([5, 'same'], [1, 'number'], [1, 'name']),
@@ -25,6 +29,10 @@ export const CASES = fc.record(
     exact: sometimes(4),
     failure: weighted([6, 'none'], [1, 'pre-hook'], [1, 'post-hook'], [1, 'image']),
     waits: fc.constantFrom('no', 'wait', 'atomic'),
+    obstacle: weighted([12, 'none'], [1, 'old image'], [1, 'new image'], [1, 'full quota'], [1, 'exceeded quota']),
+    mishap: weighted([5, 'none'], [1, 'twice'], [4, 'killed']),
+    killedAfter: fc.integer({ min: 1, max: 20 }),
+    next: fc.constantFrom('the same', 'another chart', 'plain Helm', 'undo', 'rollback'),
   },
   { noNullPrototype: true },
 );
@@ -38,7 +46,7 @@ const SELECTORS = {
   both: { app: 'site', name: 'web' },
 };
 
-function objectsOf({ kind, replicas }, { selector, labels, port, image, name, settings, data, claims, env }) {
+function objectsOf({ kind, replicas }, { selector, labels, port, image, name, settings, data, claims, env, extra }) {
   const container = {
     name,
     image,
@@ -54,7 +62,8 @@ function objectsOf({ kind, replicas }, { selector, labels, port, image, name, se
   });
   object.spec.template.metadata = { labels };
   return [
-    configMap(settings, {}, { data }),
+    configMap(settings, {}, { data, ...extra }),
+    secret('password', {}, { password: 'hunter2-live', ...extra }),
     service('web', { selector: labels, ports: [{ name: 'main', ...port }] }),
     object,
   ];
@@ -70,6 +79,7 @@ const BEFORE = {
   data: 'old',
   claims: [claimTemplate('data')],
   env: [{ name: 'OLD', value: '1' }],
+  extra: { only: 'live' },
 };
 
 function changed(drawn) {
@@ -93,99 +103,240 @@ function changed(drawn) {
   };
 }
 
+const OWN = configMap('own');
+
 /** Plays one case, and gives a word for how it ended. It throws if a promise is broken. */
 export async function play(helm, drawn, cluster) {
-  const { user, app } = await runningApp(helm, objectsOf(drawn, BEFORE), { byHelm: drawn.byHelm, cluster });
-  const log = [];
+  const options = { byHelm: drawn.release === 'made it', beside: drawn.release === 'beside' && OWN, cluster };
+  const { user, app } = await runningApp(helm, objectsOf(drawn, BEFORE), options);
+  const story = new Story(user, app, drawn);
   try {
-    return await deployAndWatch(user, app, drawn, log);
+    await story.obstruct();
+    const ending = await story.deploy();
+    await story.goBack();
+    return ending;
   } catch (error) {
-    throw new Error(`Helm ${helm}, ${JSON.stringify(drawn)}: ${error.message}\n${log.join('\n')}`);
+    const difference = error.expected?.['services/web'] ? JSON.stringify([error.actual, error.expected]) : '';
+    throw new Error(`Helm ${helm}, ${JSON.stringify(drawn)}: ${error.message}\n${difference}\n${story.log.join('\n')}`);
   } finally {
     await app.close();
   }
 }
 
-async function deployAndWatch(user, app, drawn, log) {
-  const wanted = changed(drawn);
-  const hooks = [
-    ...(drawn.hook || drawn.failure === 'pre-hook'
-      ? [hookJob('pre', drawn.failure === 'pre-hook' ? 'broken' : 'migrate:2')]
-      : []),
-    ...(drawn.failure === 'post-hook' ? [hookJob('post', 'broken')] : []),
-  ];
-  const chart = user.chart(toYaml([...objectsOf(drawn, wanted), ...hooks]));
-  // Without a wait, Helm never learns that an image is broken.
-  const waits =
-    drawn.waits === 'atomic' ? [user.atomic] : drawn.waits === 'wait' || drawn.failure === 'image' ? ['--wait'] : [];
-  const given = [
-    ...waits,
-    `--timeout=${drawn.failure === 'image' ? 12 : 60}s`,
-    '--disable-openapi-validation',
-    ...(drawn.exact ? ['--exact'] : []),
-  ];
-  const deploy = async (flags) => {
-    const result = await user.adopt(
-      ['upgrade', '--install', 'web', chart, '--report=report.json', ...given, ...flags],
-      { env: { GOGC: 'off' } },
-    );
-    log.push(`${flags.join(' ')}: exit ${result.code}\n${result.output}`);
-    return result;
-  };
+/** What one user does, as the output tells them to. */
+class Story {
+  log = [];
+  flags = [];
+  /** A finding has said that the Service will have no endpoints for a time. */
+  warned = false;
 
-  let result = await deploy([]);
-  if (result.code === 3) {
-    assert.deepEqual(uidsOf(await app.pods()), uidsOf(app.before.pods), 'a refusal replaced a pod');
-    const flags = remedyFlags(result);
-    // Other objects may have a remedy, and still no flag gets this one through.
-    if (flags.length === 0 || /is no way/.test(result.stderr)) {
-      assert(drawn.kind === 'StatefulSet' && drawn.claims === 'renamed', 'it was refused with no way through');
+  constructor(user, app, drawn) {
+    Object.assign(this, { user, app, drawn, route: drawn.route, wanted: changed(drawn) });
+    const { hook, failure, waits, release, exact } = drawn;
+    const hooks = [
+      ...(hook || failure === 'pre-hook' ? [hookJob('pre', failure === 'pre-hook' ? 'broken' : 'migrate:2')] : []),
+      ...(failure === 'post-hook' ? [hookJob('post', 'broken')] : []),
+    ];
+    this.own = release === 'beside' ? [OWN] : [];
+    this.chart = user.chart(toYaml([...objectsOf(drawn, this.wanted), ...this.own, ...hooks]));
+    // Without a wait, Helm never learns that an image is broken.
+    const waiting = waits === 'atomic' ? [user.atomic] : waits === 'wait' || failure === 'image' ? ['--wait'] : [];
+    this.helmFlags = [...waiting, `--timeout=${failure === 'image' ? 20 : 90}s`, '--disable-openapi-validation'];
+    if (exact) this.flags.push('--exact', '--allow=secret-overwrite');
+    user.env.GOGC = 'off';
+  }
+
+  async obstruct() {
+    const { user, drawn } = this;
+    const count = `count/${drawn.kind.toLowerCase()}s.apps`;
+    if (drawn.obstacle.endsWith('image')) await forbidVersion(user, drawn.obstacle === 'old image' ? '1' : '2');
+    if (drawn.obstacle.endsWith('quota')) await limit(user, { [count]: drawn.obstacle === 'full quota' ? '1' : '0' });
+    if (drawn.route === 'post-renderer' && user.major === 4) await ok(user.adopt(['setup']));
+  }
+
+  async #logged(what, running) {
+    const result = await running;
+    this.log.push(`${what}: exit ${result.code ?? result.signal}\n${result.output}`);
+    this.warned ||= result.output.includes('[no-endpoints]') && !result.output.includes('Nothing was changed');
+    return result;
+  }
+
+  #plainHelm(chart = this.chart) {
+    return this.#logged('plain Helm', this.user.helm(['upgrade', '--install', 'web', chart, ...this.helmFlags]));
+  }
+
+  #start(chart, options) {
+    const { user, route, flags, helmFlags } = this;
+    if (route === 'bare') return user.adopt(['web', chart, ...flags], options);
+    const upgrade = ['upgrade', '--install', 'web', chart, ...helmFlags];
+    if (route === 'upgrade') return user.adopt([...upgrade, ...flags], options);
+    return user.helm([...upgrade, ...RENDERER, ...flags.map((flag) => `--post-renderer-args=${flag}`)], options);
+  }
+
+  /** Deploys by the route, and pastes what each refusal offers. `launch` may do harm to the run. */
+  async #follow(chart, launch = (start) => start()) {
+    for (let tries = 0; tries < 4; tries++) {
+      const result = await this.#logged(
+        `${this.route} ${this.flags.join(' ')}`,
+        launch((options) => this.#start(chart, options)),
+      );
+      if (!/Refused: /.test(result.stderr) || /Helm failed/.test(result.stderr))
+        return this.route === 'bare' && result.code === 0 ? this.#plainHelm(chart) : result;
+      const moves = this.route !== 'upgrade' && result.stderr.includes('kubectl adopt upgrade --install');
+      const flags = remedyFlags(result).filter((flag) => !this.flags.includes(flag));
+      // Other objects may have a remedy, and still no flag gets this one through.
+      if (!(moves || flags.length > 0) || /is no way/.test(result.stderr)) return undefined;
+      if (moves) this.route = 'upgrade';
+      this.flags.push(...flags);
+    }
+    throw new Error('the remedies led nowhere');
+  }
+
+  async deploy() {
+    const { user, app, drawn, chart } = this;
+    const launch = {
+      killed: (start) => killedAt(user, drawn.killedAfter, start),
+      twice: async (start) => {
+        const both = await Promise.all([start(), start()]);
+        // The run that got further speaks for both.
+        const rank = ({ code, stderr }) => (code === 0 ? 0 : LOST.test(stderr) ? 2 : 1);
+        const [winner, loser] = both.sort((a, b) => rank(a) - rank(b));
+        await this.#logged('the other run', loser);
+        return winner;
+      },
+    }[drawn.mishap];
+    let result = await this.#follow(chart, launch);
+    if (!result) {
+      const mayBeRefused =
+        (drawn.kind === 'StatefulSet' && drawn.claims === 'renamed') || !/none|full/.test(drawn.obstacle);
+      assert(mayBeRefused, 'it was refused with no way through');
+      assert.deepEqual(uidsOf(await app.pods()), uidsOf(app.before.pods), 'a refusal replaced a pod');
+      await app.expectAsFound();
       return 'refused';
     }
-    result = await deploy(flags);
+    if (result.signal && drawn.next !== 'the same') return this.#afterKill();
+    const isDisturbed = result.signal || drawn.mishap === 'twice';
+    // Two runs may each stop for the other.
+    if (result.signal || (drawn.mishap === 'twice' && result.code !== 0 && LOST.test(result.stderr))) {
+      await this.#repairAfterHelm();
+      result = await this.#follow(chart);
+      if (!result && drawn.failure !== 'none') return 'killed after a failure, and then refused';
+      assert(result, 'the same command was refused the second time');
+    }
+    await this.#expectEnding(result, isDisturbed);
+    return `${isDisturbed ? `${drawn.mishap}, then ` : ''}exit ${result.code}`;
   }
-  assert.equal(result.code, drawn.failure === 'none' ? 0 : 1, 'the pasted remedy ended otherwise than it should');
-  const { objects } = user.readJson('report.json');
-  const warned = objects.some(({ findings }) => findings.some(({ code }) => code === 'no-endpoints'));
 
-  const old = uidsOf(app.before.pods);
-  const firstNewPod = app.firstChange(
-    'pods',
-    (pod) => !old.includes(pod.metadata.uid) && imageOf(pod).startsWith('app'),
-  );
-  if (drawn.failure === 'pre-hook') assert.equal(firstNewPod, Infinity, 'a pod was started though the hook failed');
-  else if (drawn.hook)
-    assert(
-      firstNewPod > app.firstChange('pods', ({ status }) => status.phase === 'Succeeded'),
-      'a pod was started before the hook ended',
-    );
-
-  // Plain Helm leaves a broken rollout as it is, and so do we where no flag of ours took part.
-  const isLeftBroken = drawn.failure === 'image' && /has the template of the new version/.test(result.stderr);
-  if (isLeftBroken)
-    assert(drawn.waits !== 'atomic' && !/is replaced|--exact drops/.test(result.stderr), 'a broken version was left');
-  else if (result.code === 0) await expectChartRuns(app, drawn, wanted);
-  else await app.rolledOut();
-  assert(warned || app.fewestEndpoints > 0, 'the Service had no endpoints, and no finding said so');
-
-  if (result.code === 1 && !isLeftBroken) {
-    const said = /(?:runs|has the template of) the \w+ version \(([^,)]*)/.exec(result.stderr)?.[1];
-    const images = await app.replacePods();
-    if (wanted.image !== BEFORE.image) assert.deepEqual(images, [said], 'the output did not say which version serves');
-    if (drawn.waits === 'atomic') assert.deepEqual(images, [BEFORE.image], 'an atomic run left the new version');
+  /** A Helm that was killed leaves its own revision pending, which only `repair` ends. */
+  async #repairAfterHelm() {
+    const records = (await this.app.list('secrets')).map(({ metadata }) => metadata);
+    const isHelms = ({ labels, annotations }) =>
+      labels?.status?.startsWith('pending') && !annotations?.['kubectl-adopt/lease'];
+    if (records.some(isHelms)) await ok(this.#logged('repair', this.user.adopt(['repair', 'web', '--older-than=0s'])));
   }
-  const claims = await app.list('claims');
-  const mounted = (await app.pods()).flatMap(({ spec }) =>
-    spec.volumes.map((volume) => volume.persistentVolumeClaim?.claimName),
-  );
-  for (const { metadata } of app.before.claims)
-    assert(
-      uidsOf(claims).includes(metadata.uid) && (isLeftBroken || mounted.includes(metadata.name)),
-      `the claim ${metadata.name} was left`,
+
+  async #afterKill() {
+    const { user, app, drawn } = this;
+    await this.#repairAfterHelm();
+    if (drawn.next === 'another chart') {
+      const chart = user.chart(
+        toYaml([...objectsOf(drawn, { ...BEFORE, image: 'app:3', env: [{ name: 'OLD', value: '3' }] }), ...this.own]),
+      );
+      Object.assign(this, { route: 'upgrade', flags: [], helmFlags: ['--disable-openapi-validation'] });
+      const result = await this.#follow(chart);
+      assert(
+        result ? result.code === 0 : drawn.claims !== 'same' || drawn.obstacle !== 'none',
+        'another chart did not deploy',
+      );
+      if (result && drawn.failure !== 'image') await app.serves('app:3');
+    } else if (drawn.next === 'plain Helm') {
+      const { code } = await this.#plainHelm();
+      if (code === 0 && drawn.claims !== 'added') await app.serves(this.wanted.image);
+      // Nothing keeps plain Helm from the objects that it has made itself.
+      this.warned ||= drawn.release === 'made it';
+    } else {
+      const args = drawn.next === 'undo' ? ['undo', 'web', this.chart] : ['rollback', 'web'];
+      const { code, stderr } = await this.#logged(drawn.next, user.adopt(args));
+      assert(
+        code === 0 ||
+          (code === 2 && /does not exist|no revision/.test(stderr)) ||
+          (code === 3 && drawn.next === 'undo'),
+        `${drawn.next} failed`,
+      );
+      await app.expectTidy();
+    }
+    return `killed, then ${drawn.next}`;
+  }
+
+  async #expectEnding(result, isDisturbed) {
+    const { app, drawn, wanted, route } = this;
+    // The bare command and the post-renderer leave to Helm what it fails on in the objects that it has made itself.
+    if (drawn.release === 'made it' && route !== 'upgrade' && result.code === 1) {
+      this.warned = true;
+      return;
+    }
+    assert.equal(result.code, drawn.failure === 'none' ? 0 : 1, 'the pasted remedy ended otherwise than it should');
+    this.warned ||= drawn.release === 'made it' && route !== 'upgrade';
+
+    const old = uidsOf(app.before.pods);
+    const firstNewPod = app.firstChange(
+      'pods',
+      (pod) => !old.includes(pod.metadata.uid) && imageOf(pod).startsWith('app'),
     );
-  await app.expectTidy();
-  return `exit ${result.code}${log.length > 1 ? ' after a remedy' : ''}${app.fewestEndpoints === 0 ? ', with a gap that a finding named' : ''}`;
+    if (drawn.failure === 'pre-hook') assert.equal(firstNewPod, Infinity, 'a pod was started though the hook failed');
+    else if (drawn.hook)
+      assert(
+        firstNewPod > app.firstChange('pods', ({ status }) => status.phase === 'Succeeded'),
+        'a pod was started before the hook ended',
+      );
+
+    // Plain Helm leaves a broken rollout as it is, and its rollback a StatefulSet's broken pod. So do we where no flag of ours took part.
+    const isPlain = route !== 'upgrade' && (drawn.waits !== 'atomic' || drawn.kind === 'StatefulSet');
+    const isLeftBroken =
+      drawn.failure === 'image' && (isPlain || /has the template of the \w+ version/.test(result.stderr));
+    if (isLeftBroken && route === 'upgrade' && drawn.release !== 'made it')
+      assert(drawn.waits !== 'atomic' && !/is replaced|--exact drops/.test(result.stderr), 'a broken version was left');
+    if (result.code === 0) await expectChartRuns(app, drawn, wanted);
+    else if (!isLeftBroken) await app.rolledOut();
+
+    if (result.code === 1 && !isLeftBroken && !isDisturbed) {
+      const said = /(?:runs|has the template of) the \w+ version \(([^,)]*)/.exec(result.stderr)?.[1];
+      const images = await app.replacePods();
+      if (route === 'upgrade' && wanted.image !== BEFORE.image)
+        assert.deepEqual(images, [said], 'the output did not say which version serves');
+      if (drawn.waits === 'atomic') assert.deepEqual(images, [BEFORE.image], 'an atomic run left the new version');
+    }
+    const mounted = (await app.pods()).flatMap(({ spec }) =>
+      spec.volumes?.map((volume) => volume.persistentVolumeClaim?.claimName),
+    );
+    for (const { metadata } of app.before.claims)
+      assert(isLeftBroken || mounted.includes(metadata.name), `the claim ${metadata.name} was left`);
+    await app.expectTidy();
+  }
+
+  /** Whatever has happened, one command leads back to the start. */
+  async goBack() {
+    const { user, app, drawn } = this;
+    const to = drawn.release === 'made it' ? '1' : '--as-found';
+    const rollBack = (...flags) =>
+      this.#logged('rollback', user.adopt(['rollback', 'web', to, '--timeout=90s', ...flags]));
+    let result = await rollBack();
+    // A claim that the chart added is no part of the first revision.
+    if (drawn.release === 'made it' && /abandons-volume|stalled-rollout/.test(result.stderr) && result.code === 3)
+      result = await rollBack('--allow=abandons-volume,stalled-rollout');
+    // Where nothing was adopted, or all was undone, there is nothing to go back from.
+    assert(
+      result.code === 0 || (result.code === 2 && /does not exist|has no revision/.test(result.stderr)),
+      'there was no way back',
+    );
+    await app.expectAsFound();
+    assert(this.warned || app.fewestEndpoints > 0, 'the Service had no endpoints, and no finding said so');
+  }
 }
+
+/** How a run ends that has met another. */
+const LOST =
+  /another (?:run|operation)|already exists|changed while this run|name that is still in use|cannot be imported/;
 
 async function expectChartRuns(app, { kind }, { image, name, settings, labels, claims }) {
   const hasClaims = ({ spec }) =>

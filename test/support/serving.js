@@ -10,11 +10,14 @@ const PATHS = {
   configMaps: '/api/v1/@/configmaps',
   claims: '/api/v1/@/persistentvolumeclaims',
   secrets: '/api/v1/@/secrets',
+  services: '/api/v1/@/services',
   Deployment: '/apis/apps/v1/@/deployments',
   StatefulSet: '/apis/apps/v1/@/statefulsets',
   DaemonSet: '/apis/apps/v1/@/daemonsets',
   replicaSets: '/apis/apps/v1/@/replicasets',
 };
+
+const MARKS = /helm\.sh\/|^kubectl-adopt\/|managed-by$|last-applied|^deployment\.kubernetes|^deprecated\./;
 
 export const imageOf = (pod) => pod.spec.containers[0].image;
 export const uidsOf = (objects) => objects.map(({ metadata }) => metadata.uid).sort();
@@ -54,11 +57,12 @@ export const onBothHelms = (test) => async () => {
 };
 
 /** A user in whose namespace these objects run, and an `App` that watches them from then on. */
-export async function runningApp(helm, objects, { byHelm = false, cluster } = {}) {
+export async function runningApp(helm, objects, { byHelm = false, beside, cluster } = {}) {
   const user = await scenario({ helm, cluster: cluster ?? (await clusterWithPods()) });
   if (byHelm) expect((await user.helm(['install', 'web', user.chart(objects)])).code).to.equal(0);
   else await user.apply(objects);
-  const app = new App(user);
+  if (beside) expect((await user.helm(['install', 'web', user.chart(beside)])).code).to.equal(0);
+  const app = new App(user, byHelm);
   afterTest(() => app.close());
   await app.watch();
   return { user, app };
@@ -72,8 +76,8 @@ class App {
   #counts = [];
   #stop = new AbortController();
 
-  constructor(user) {
-    this.user = user;
+  constructor(user, byHelm) {
+    Object.assign(this, { user, byHelm });
   }
 
   async list(what) {
@@ -96,7 +100,35 @@ class App {
     this.#counts = [this.endpoints];
     for (const what of ['pods', 'configMaps'])
       await cluster.watch(this.#path(what), (type, object) => this.#events.push({ what, type, object }), signal);
-    this.before = { pods: await this.pods(), claims: await this.list('claims') };
+    this.before = { pods: await this.pods(), claims: await this.list('claims'), content: await this.content() };
+  }
+
+  /** What the namespace's objects say, without the marks of who owns them. The uid counts where nothing may change it. */
+  async content() {
+    const kinds = ['configMaps', 'secrets', 'services', 'Deployment', 'StatefulSet', 'DaemonSet'];
+    const own = (map) => Object.entries(map ?? {}).filter(([key]) => !MARKS.test(key));
+    const entries = kinds.map(async (kind) =>
+      (await this.list(kind))
+        .filter(({ metadata }) => !metadata.labels?.owner)
+        .map(({ metadata: { name, uid, labels, annotations }, status, ...content }) => [
+          `${kind}/${name}`,
+          {
+            ...content,
+            labels: own(labels),
+            annotations: own(annotations),
+            uid: content.spec?.template || this.byHelm ? undefined : uid,
+          },
+        ]),
+    );
+    return Object.fromEntries((await Promise.all(entries)).flat());
+  }
+
+  /** Waits until the old version serves, and expects every object to be as it was at the start, and no other to exist. */
+  async expectAsFound() {
+    expect(await this.content()).to.eql(this.before.content);
+    await this.serves(imageOf(this.before.pods[0]));
+    expect(uidsOf(await this.list('claims'))).to.include.members(uidsOf(this.before.claims));
+    await this.expectTidy();
   }
 
   #count(type, slice) {
@@ -166,14 +198,16 @@ class App {
 
   /** Deletes every pod, and waits until their successors serve. Gives the images of those. */
   async replacePods() {
-    const old = uidsOf(await this.pods());
+    const [old, counts] = [uidsOf(await this.pods()), [...this.#counts]];
     await this.user.cluster.request('DELETE', this.#path('pods'));
     const pods = await this.rolledOut(({ metadata }) => !old.includes(metadata.uid));
     await until('the endpoints of the new pods', () => this.endpoints === pods.length, 20);
+    // That gap was the test's own.
+    this.#counts = [...counts, this.endpoints];
     return [...new Set(pods.map(imageOf))];
   }
 
-  /** No journal, no label of ours on a pod, and no held workload. */
+  /** No journal, no lease, no label of ours on a pod, and no held workload. */
   async expectTidy() {
     const everything = (await Promise.all(Object.keys(PATHS).map((what) => this.list(what)))).flat();
     const marks = everything
@@ -183,7 +217,7 @@ class App {
         ...Object.keys(labels),
         ...Object.keys(annotations).filter((key) => annotations[key]),
       ]);
-    expect(marks.filter((mark) => /^kubectl-adopt[./](?:journal|replacement|bridge|held)/.test(mark))).to.eql([]);
+    expect(marks.filter((mark) => /^kubectl-adopt[./](?:journal|replacement|bridge|held|lease)/.test(mark))).to.eql([]);
   }
 
   /** What is left running would slow every later test. */
@@ -203,6 +237,7 @@ class App {
 export function remedyFlags({ stderr }) {
   return stderr
     .split('\n')
+    .map((line) => line.replaceAll('--post-renderer-args=', ''))
     .filter((line) => /^ {2}--(?!skip|allow)/.test(line))
     .flatMap((line) => line.trim().split(' '));
 }

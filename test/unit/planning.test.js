@@ -6,10 +6,10 @@ import { restart } from '../../src/checks/restart.ts';
 import { lostKeys } from '../../src/checks/secret-overwrite.ts';
 import { renamedContainers } from '../../src/compare/containers.ts';
 import { exactContent } from '../../src/compare/exact.js';
+import { relabelling } from '../../src/compare/labels.ts';
 import { effectOf } from '../../src/compare/prediction.js';
 import { parseFlags } from '../../src/helm/pflag.js';
 import { deviations, isApplied } from '../../src/plan/action.ts';
-import { relabelling } from '../../src/compare/labels.ts';
 import { deployment, secret } from '../support/objects.js';
 import { SCHEMA } from '../support/schema.js';
 

@@ -1,5 +1,6 @@
 /** Takes objects that are not adopted after all out of the revisions "as found". Helm takes whatever a revision lists. */
 
+import type { Cluster } from '../../cluster/cluster.js';
 import { readFormer } from '../../cluster/observe.js';
 import { omitObjects, quote } from '../../manifests/edit.js';
 import { refOf, uniqueByKey } from '../../model/kubernetes.js';
@@ -10,8 +11,9 @@ import { deleteHistory, deleteRecord, rewrite } from '../../plan/history.js';
 import { endLease } from '../../plan/lease.js';
 import type { Plan, Settle } from '../../plan/plan.js';
 import { withoutIdle, writeStage } from '../../plan/plan.js';
+import { unfinishedAdoption } from '../../releases/as-found.js';
 import type { Records } from '../../releases/history.js';
-import { currentRevision, hasSucceeded } from '../../releases/history.js';
+import { hasSucceeded } from '../../releases/history.js';
 import { leaseAnnotation, leaseOn } from '../../releases/lease.js';
 import type { Writer } from '../../runner/writer.js';
 import { renderedIn } from './objects.js';
@@ -60,6 +62,19 @@ export function forgetFound({ history, asFound }: Records, refs: ObjectRef[]): P
   ]);
 }
 
+/** For a run that has stopped between its revision and its last stamp. */
+export async function forgetUnstamped(cluster: Cluster, release: Release, records: Records): Promise<Plan> {
+  const { history } = records;
+  const listed = [history?.latest, history?.deployed, unfinishedAdoption(history)].flatMap(
+    (revision) => revision?.found.map((copy) => refOf({ ...copy, namespace: revision.namespaceOf(copy) })) ?? [],
+  );
+  const objects = await readFormer(cluster, uniqueByKey(listed), 'metadata');
+  return forgetFound(
+    records,
+    objects.filter(({ live }) => live && !isOwnedBy(live.metadata, release)),
+  );
+}
+
 export const SETTLE: Settle = { type: 'settle', summary: 'let Helm work on the release again', objects: [] };
 
 /** Ends this run's lease, wherever the run has stopped. A lease that another run has taken since is left alone. */
@@ -77,16 +92,7 @@ export async function settle(writer: Writer, release: Release, run: (plan: Plan)
   };
   const before = await read();
   if (!before) return;
-  const current = currentRevision(before.records.history) ?? before.latest;
-  const listed = uniqueByKey(
-    [before.latest, current].flatMap((revision) =>
-      revision.found.map((copy) => refOf({ ...copy, namespace: revision.namespaceOf(copy) })),
-    ),
-  );
-  const unstamped = (await readFormer(cluster, listed, 'metadata')).filter(
-    ({ live }) => live && !isOwnedBy(live.metadata, release),
-  );
-  const forgetting = forgetFound(before.records, unstamped);
+  const forgetting = await forgetUnstamped(cluster, release, before.records);
   await run(forgetting);
   const now = forgetting.length > 0 ? await read() : before;
   if (!now) return;

@@ -21,15 +21,13 @@ import type { Revision } from '../../releases/revision.js';
 import type { Route } from '../planning.js';
 import type { AdoptionStep, LiveStep } from '../step.js';
 import { isAdopted, stampedMetadata } from '../step.js';
-import { asListed, sparingOthers, withoutUnlisted, withUnlisted } from './listing.js';
+import { asListed, withoutUnlisted, withUnlisted } from './listing.js';
 
 export interface FoundStep {
   step: LiveStep;
   found: FoundObject;
   /** The run changes the object, or an earlier run of the same adoption may have. */
   changes: boolean;
-  /** The render's document, where a client-side Helm would remove too much by the chart's own. */
-  sparing: JsonMap | undefined;
 }
 
 export interface Circumstances {
@@ -127,7 +125,6 @@ function foundStep(
       details: { version: 1, uid, whole: withoutUnlisted(step, whole, content), previous, exact },
     },
     changes: Boolean(saved || step.replacement) || effect.changes.length > 0,
-    sparing: sparingOthers(listed, rendered, effect),
   };
 }
 

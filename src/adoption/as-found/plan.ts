@@ -65,9 +65,7 @@ export async function encloseWrites(planning: Planning, way: WayBack, needsLease
     summary: 'keep a copy of the objects as found, which --history-max does not remove',
   });
   const { opening, closing } =
-    made.revision &&
-    (made.revision !== made.replaces || way.verb === 'install') &&
-    !(needsLease && way.stores === 'record')
+    made.revision && (made.revision !== made.replaces || way.verb === 'install')
       ? storing(made.revision, made.replaces, way, pending)
       : leaseOnly();
   return { opening: [...opening, copy], closing, warning: made.warning };
@@ -76,13 +74,13 @@ export async function encloseWrites(planning: Planning, way: WayBack, needsLease
 function storing(revision: Revision, replaces: Revision | undefined, way: WayBack, pending: PendingStatus): Enclosing {
   const summary = `store the objects as found, in revision ${revision.number}`;
   const stage = (actions: Action[], more: Partial<WriteStage> = {}) =>
-    writeStage('history', actions, { summary, precedesHelm: way.verb !== undefined, ...more });
+    writeStage('history', actions, { summary, ...more });
   if (way.stores === 'record') return { opening: [stage([store(revision, replaces)])], closing: [] };
 
   const { latest, revisions = [] } = way.records?.history ?? {};
   if (replaces && replaces !== latest) {
     const [take, end] = leaseOnLatest(latest, () => revision, pending);
-    return { opening: [stage([store(revision, replaces)]), take], closing: [end] };
+    return { opening: [take, stage([store(revision, replaces)])], closing: [end] };
   }
   const superseding = stage(
     revisions
@@ -90,19 +88,19 @@ function storing(revision: Revision, replaces: Revision | undefined, way: WayBac
       .map((other) => rewrite(other, { info: { status: 'superseded' } })),
     { summary: 'mark the revision before it as superseded' },
   );
+  // Helm takes whatever a revision lists, so ours is pending until every object has its stamp.
   const leased = underLease(revision, pending, 'deployed');
-  if (!way.verb) return { opening: [takeLease(leased, replaces, summary)], closing: [endLease(leased), superseding] };
+  if (way.verb !== 'install')
+    return { opening: [takeLease(leased, replaces, summary)], closing: [endLease(leased), superseding] };
 
-  // Helm starts an install only over a failed revision, and an upgrade from no pending one. Both stay safe if we are killed.
-  const installs = way.verb === 'install';
-  const atStart =
-    installs && !replaces ? undefined : underLease(revision, installs ? 'failed' : 'deployed', 'deployed');
-  const opening = [
-    ...(atStart ? [stage([store(atStart, replaces)]), superseding] : []),
-    takeLease(leased, atStart, atStart ? 'make the release pending, so that no other run starts' : summary),
-  ];
+  // Helm also installs over an uninstalled revision, but so would a plain atomic run, should this one be killed.
+  const atStart = replaces && underLease(replaces, 'failed', 'deployed');
+  const preparing = stage(atStart ? [store(atStart, replaces)] : [], {
+    summary: `let Helm install over revision ${revision.number}`,
+    precedesHelm: true,
+  });
   // An install supersedes the pending revision by itself, so no other run gets in between.
-  return { opening, closing: installs ? [] : [endLease(leased)] };
+  return { opening: [preparing, takeLease(leased, atStart, summary), superseding], closing: [] };
 }
 
 async function withoutHistory({ target, options }: Planning, { stores }: WayBack): Promise<Enclosing> {
@@ -156,6 +154,6 @@ export async function withNamespace(planning: Planning, steps: AdoptionStep[], o
     ? asHelmSends(own, own.rendered.content(), release)
     : { apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace, labels: { name: namespace } } };
   const create: Action = { type: 'create', target: namespaceRef(namespace), body, fieldManager: HELM_FIELD_MANAGER };
-  const more = { summary: "create the release's Namespace", skipsChanged: true, precedesHelm: first.precedesHelm };
+  const more = { summary: "create the release's Namespace", skipsChanged: true };
   return [writeStage('home', [create], more), ...opening];
 }

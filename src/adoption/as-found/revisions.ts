@@ -70,13 +70,13 @@ function revisionsWith(objects: FoundObject[], way: WayBack, stamping: Stamping)
   const { release, driver, now } = stamping;
   const latest = records?.history?.latest;
   const next = latest ? latest.number + 1 : stores === 'revision' ? 1 : 0;
-  // A post-renderer that runs again finds the revision that it stored for an install that never began.
+  // A post-renderer that runs again may find the revision that it stored for an install that never began.
   const unused = stores === 'record' && !base && latest?.isOnlyAsFound ? latest : undefined;
   const replaces = unused ?? (base?.found.length || base?.isOnlyAsFound ? base : undefined);
   const from = replaces ?? base ?? blankRevision(release, driver, next, now);
   const isRead = stores === 'record' && base !== undefined;
   const manifest = withFound(from, objects);
-  const status = stores === 'revision' ? 'deployed' : 'uninstalled';
+  const status = stores === 'revision' ? 'deployed' : 'superseded';
   const isSame = replaces && manifest === from.manifest && from.status === status;
   const revision = isSame
     ? from

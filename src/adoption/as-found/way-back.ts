@@ -11,6 +11,7 @@ import { currentRevision, installed, isNoRelease, lastSuccessIn } from '../../re
 import type { Revision } from '../../releases/revision.js';
 import type { PlannerOptions, Planning } from '../planning.js';
 import type { AdoptionStep } from '../step.js';
+import { sparingOthers } from './listing.js';
 import type { FoundStep } from './objects.js';
 import { foundSteps, isAdopting } from './objects.js';
 
@@ -38,9 +39,9 @@ export interface WayBack extends HelmStart {
   becomesUpgrade: boolean;
 }
 
-/** Once Helm has rendered, it has read its history and chosen its number. */
+/** Once Helm has rendered, it has read its history and chosen its number, unless it installs with `--replace`. */
 export function revises({ route, started }: PlannerOptions): boolean {
-  return route.stores === 'revision' && (!started || started.verb !== undefined);
+  return route.stores === 'revision' && (!started || started.verb === 'install');
 }
 
 export function decideWayBack(planning: Planning, steps: AdoptionStep[]): WayBack {
@@ -62,7 +63,7 @@ export function decideWayBack(planning: Planning, steps: AdoptionStep[]): WayBac
     (Boolean(route.alwaysStores) && noRelease && found.length > 0) ||
     // Helm installs over our earlier revision only if we prepare it.
     (installs && base !== undefined && noRelease) ||
-    started?.verb !== undefined;
+    started?.verb === 'install';
   const stores = !isNeeded ? undefined : isRevising ? 'revision' : 'record';
   // A client-side install knows no old manifest, and so removes nothing.
   const removes = found.some(({ step }) => step.merged && step.prediction?.effect?.write.method === 'client');
@@ -95,10 +96,12 @@ export function withRemovals({ options: { route } }: Planning, steps: AdoptionSt
   );
   return steps.map((step): AdoptionStep => {
     const effect = step.prediction?.effect;
-    const sparing = listed.get(step)?.sparing;
-    if (sparing)
-      return { ...step, isListed: true, ...(route.editsRender ? { renderEdit: sparing } : { inexact: 'others' }) };
-    if (listed.has(step) || route.goesBack) return { ...step, isListed: true };
+    const old = listed.get(step)?.found.listed;
+    if (old && effect) {
+      const removesMore = !route.editsRender && sparingOthers(old, step.rendered.content(), effect);
+      return { ...step, listedAs: old, inexact: removesMore ? 'others' : undefined };
+    }
+    if (route.goesBack) return step;
     if (!step.merged || effect?.write.method !== 'client' || !isWorkload(step) || !route.stamps) return step;
     return touchesPodTemplate(differences(step.merged, effect.after)) ? { ...step, inexact: 'pods' } : step;
   });

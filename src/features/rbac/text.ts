@@ -7,6 +7,7 @@ export function rbacNotes(release: Release, roles: ObjectRef[]): string[] {
   return [
     `Enough to adopt this render into release ${release.namespace}/${release.name}, and to diff, capture and unguard it.`,
     'Where it has a workload or a Service, the lists tell whether the service stays up. Without them, a run warns and goes on.',
+    'Unless these are the roles for --no-guard, they can store the objects as found, and so can list every Secret of the namespace.',
     '',
     'Helm itself needs more, and that is not granted here:',
     `  - get, list, create and update on Secrets in "${release.namespace}", where it stores the release (and removal of them, to trim history);`,
