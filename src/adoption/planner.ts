@@ -8,12 +8,10 @@ import { refuseIfRestored } from '../cluster/history.js';
 import { blockLocked } from '../cluster/locks.js';
 import { observe } from '../cluster/observe.js';
 import { missingPermissions, needsOf } from '../cluster/permissions.js';
-import { differences } from '../compare/compare.js';
 import type { Observed } from '../manifests/observed.js';
 import { isPresent, isSkipped } from '../manifests/observed.js';
-import { asFailure, Failure, Refusal } from '../model/errors.js';
-import { toJson } from '../model/json.js';
-import { type Located, nameOf } from '../model/kubernetes.js';
+import { asFailure } from '../model/errors.js';
+import type { Located } from '../model/kubernetes.js';
 import { count } from '../model/text.js';
 import { policyFor } from '../ownership/classify.js';
 import { lostRecord } from '../ownership/guard.js';
@@ -28,7 +26,6 @@ import { runSteps, type StepHooks } from '../runner/steps.js';
 import type { OwnWrites } from '../runner/writer.js';
 import { mapLimited, once } from '../system/async.js';
 import { SETTLE } from './as-found/forget.js';
-import { isAdopting } from './as-found/objects.js';
 import { encloseWrites, orNoGuard, withNamespace } from './as-found/plan.js';
 import type { WayBack } from './as-found/way-back.js';
 import { decideWayBack, revises, withRemovals, withUnchangedNoted } from './as-found/way-back.js';
@@ -43,8 +40,9 @@ import { exactNames, Overrides } from './overrides.js';
 import { adoptionPlan, writeStages } from './plan.js';
 import { listerFor, type PlannerOptions, type PlannerSource, type Planning, runFacts } from './planning.js';
 import { Predictor } from './predict.js';
-import { predictObject, storesAdopted, withWholeObjects } from './predict-object.js';
+import { predictObject, withWholeObjects } from './predict-object.js';
 import { pruneWarnings } from './prune.js';
+import { requireSamePlan } from './race.js';
 import { replacementHooks } from './replace/hooks.js';
 import { earlierJournals, runUnfinished } from './replace/unfinished.js';
 import {
@@ -215,7 +213,7 @@ export class Planner {
 
   /** What changed the object may be an upgrade, of this release or of the one that it is taken from. */
   private async decideAgain(before: AdoptionStep): Promise<AdoptionStep> {
-    const { target, options, overrides } = this.fixed;
+    const { target, overrides } = this.fixed;
     // While the release is pending under this run's lease, no upgrade of it can have run.
     if (![...this.written.values()].some(({ live }) => leaseOn(live.metadata))) target.forgetHistory();
     const planning = await this.planning();
@@ -235,23 +233,7 @@ export class Planner {
       }),
       afterSwap(planning),
     );
-    // The plan holds the old object's content, and would create that again.
-    if (before.replacement && doesMore(again, before))
-      throw new Failure(`${nameOf(step)} changed while this run was writing`, 'Run the same command again.');
-    // The revision "as found" holds the object as we first read it, or lacks it where Helm was to change nothing.
-    if (
-      storesAdopted(planning) &&
-      isAdopting(before) &&
-      !options.approved &&
-      !isRefused(again) &&
-      outgrows(again, before)
-    )
-      throw new Failure(`${nameOf(step)} changed while this run was writing`, 'Run the same command again.');
-    if (options.approved && !isRefused(again) && doesMore(again, before))
-      throw new Refusal(
-        `${nameOf(step)} changed while this run was writing, and no longer fits --plan`,
-        'Make a new dry run, and have that approved.',
-      );
+    requireSamePlan(planning, before, again);
     if (again.state !== before.state) return again;
     // What this run has written already no longer shows as a change, and the report must still say it.
     const earlier = before.findings.filter(({ code }) => !findings.some((found) => found.code === code));
@@ -313,24 +295,5 @@ function reachesOriginal({ latest, deployed = latest, release }: History, observ
   return (
     observed.some(({ namespace }) => isOutside(namespace)) ||
     deployed.objects.some((object) => (object.namespace ? isOutside(object.namespace) : !stored.has(object)))
-  );
-}
-
-function doesMore(again: AdoptionStep, approved: AdoptionStep): boolean {
-  const uidOf = ({ prediction, live }: AdoptionStep) => (prediction?.effect?.write.live ?? live)?.metadata.uid;
-  return uidOf(again) !== uidOf(approved) || changesMore(again, approved);
-}
-
-function changesMore(again: AdoptionStep, first: AdoptionStep): boolean {
-  const changesOf = ({ prediction }: AdoptionStep) => prediction?.effect?.changes.map((change) => toJson(change)) ?? [];
-  const known = changesOf(first);
-  return changesOf(again).some((change) => !known.includes(change));
-}
-
-/** A rollback would not bring back what Helm now changes, or would remove a field that has come since. */
-function outgrows(again: AdoptionStep, first: AdoptionStep): boolean {
-  const [was, now] = [first, again].map(({ prediction }) => prediction?.effect?.before);
-  return (
-    changesMore(again, first) || Boolean(was && now && differences(was, now).some(({ before }) => before === undefined))
   );
 }

@@ -57,10 +57,13 @@ export async function predictObject(planning: Planning, step: AdoptionStep, runA
     stamps: step.state === 'adoptable' && options.route.stamps,
     onlyIfChanged: !step.firstWrite && !options.detail && !options.mode.replaces,
   });
-  let predicted = await withStampTried(planning, { ...step, prediction });
-  if (mayRecreate(planning, step) && needsRecreate(planning, prediction))
-    predicted = await withRecreate(planning, predicted, exact);
-  else if (exact) predicted = await withExact(planning, predicted);
+  const plain = await withStampTried(planning, { ...step, prediction });
+  const isReplaced = (one: LiveStep) =>
+    mayRecreate(planning, step) && one.prediction && needsRecreate(planning, one.prediction);
+  let predicted = exact && !isReplaced(plain) ? await withExact(planning, plain) : plain;
+  // To remove an immutable field takes a new object too.
+  if (isReplaced(predicted))
+    predicted = await withRecreate(planning, { ...plain, prediction: predicted.prediction }, exact);
   predicted = withFormerLabels(planning, await withStatefulSetWork(planning, predicted));
   return withPrediction({ ...predicted, way: await findWayThrough(planning, predicted, exact) });
 }

@@ -162,8 +162,8 @@ const LOST_RACE = /release: already exists/;
 
 /** No chart has been deployed since the objects were found, or a rollback has gone back to them before. */
 function isThereAlready({ latest }: History, revision: Revision, { steps, dropped }: Planned): boolean {
-  const stays = ({ state, prediction }: AdoptionStep) =>
-    state === 'skipped' || (prediction?.effect?.changes.length === 0 && state === 'owned');
+  const stays = ({ state, prediction, rollsPods }: AdoptionStep) =>
+    state === 'skipped' || (prediction?.effect?.changes.length === 0 && state === 'owned' && !rollsPods);
   const isCurrent = latest.found.length > 0 && latest.status === 'deployed' && revision.found.length > 0;
   return isCurrent && dropped.length === 0 && steps.every(stays);
 }

@@ -1,13 +1,13 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { Cluster } from '../support/cluster.js';
-import { HELMS } from '../support/scenario.js';
+import { cleanUp, HELMS } from '../support/scenario.js';
 import { CASES, play } from '../support/serving-property.js';
 
 /** 300 cases on each Helm, in batches that are seeded with their number. `--grep 'batch 7$'` repeats one. */
 const BATCHES = 10;
 const CASES_IN_A_BATCH = 30;
-const AT_ONCE = 6;
+const AT_ONCE = 8;
 
 describe('many generated apps and charts', function () {
   this.timeout(0);
@@ -35,6 +35,7 @@ describe('many generated apps and charts', function () {
         }
       };
       await Promise.all(Array.from({ length: AT_ONCE }, work));
+      await cleanUp();
       await cluster.stop();
       console.log(`so far: ${JSON.stringify(tally)}`);
       expect(failures).to.eql([]);

@@ -67,6 +67,14 @@ export async function faultProxy(user, intercept) {
       requests.push(exchange);
       if ((await intercept(exchange)) === true) return;
     }
+    // A watch has no end to wait for.
+    if (/[?&]watch=/.test(url))
+      return https
+        .request(cluster.server + url, { method, headers, agent }, (events) =>
+          events.pipe(response.writeHead(events.statusCode, events.headers)),
+        )
+        .on('error', () => request.socket.destroy())
+        .end();
     const real = await upstream();
     reply(real.code, real.headers, real.body);
   };

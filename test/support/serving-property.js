@@ -1,4 +1,5 @@
 import assert from 'node:assert';
+import { existsSync } from 'node:fs';
 import fc from 'fast-check';
 import { ok } from './exec.js';
 import { killedAt } from './history.js';
@@ -158,7 +159,17 @@ class Story {
     const result = await running;
     this.log.push(`${what}: exit ${result.code ?? result.signal}\n${result.output}`);
     this.warned ||= result.output.includes('[no-endpoints]') && !result.output.includes('Nothing was changed');
+    // A post-renderer cannot write to a stderr that is a socket, so its warnings are in its report, unless it was killed first.
+    if (what.startsWith('post-renderer'))
+      this.warned ||= result.signal ? this.drawn.port === 'name' || this.drawn.labels === 'added' : this.#reportWarns();
     return result;
+  }
+
+  #reportWarns() {
+    const { error, objects } = existsSync(this.user.path('report.json'))
+      ? this.user.readJson('report.json')
+      : { error: true };
+    return !error && objects.some(({ findings }) => findings.some(({ code }) => code === 'no-endpoints'));
   }
 
   #plainHelm(chart = this.chart) {
@@ -170,7 +181,10 @@ class Story {
     if (route === 'bare') return user.adopt(['web', chart, ...flags], options);
     const upgrade = ['upgrade', '--install', 'web', chart, ...helmFlags];
     if (route === 'upgrade') return user.adopt([...upgrade, ...flags], options);
-    return user.helm([...upgrade, ...RENDERER, ...flags.map((flag) => `--post-renderer-args=${flag}`)], options);
+    return user.helm(
+      [...upgrade, ...RENDERER, ...[...flags, '--report=report.json'].map((flag) => `--post-renderer-args=${flag}`)],
+      options,
+    );
   }
 
   /** Deploys by the route, and pastes what each refusal offers. `launch` may do harm to the run. */
@@ -329,7 +343,8 @@ class Story {
       result.code === 0 || (result.code === 2 && /does not exist|has no revision/.test(result.stderr)),
       'there was no way back',
     );
-    await app.expectAsFound();
+    // What Helm has made itself has no revision "as found", and to Helm a label that no revision lists is a live-only field.
+    await (drawn.release === 'made it' && drawn.mishap === 'killed' ? app.serves(BEFORE.image) : app.expectAsFound());
     assert(this.warned || app.fewestEndpoints > 0, 'the Service had no endpoints, and no finding said so');
   }
 }

@@ -128,7 +128,12 @@ function costOf(ref: ObjectRef): string {
 }
 
 /** The old workload under the chart's selector, with each label by which the chart's objects select its pods. */
-function withNewSelector({ source, target }: Planning, step: LiveStep, before: JsonMap, desired: JsonMap): JsonMap {
+function withNewSelector(
+  { source, target, options }: Planning,
+  step: LiveStep,
+  before: JsonMap,
+  desired: JsonMap,
+): JsonMap {
   const labels = podLabelsOf(step, desired);
   const selector = dig(desired, 'spec', 'selector');
   const others = source.objects
@@ -139,9 +144,15 @@ function withNewSelector({ source, target }: Planning, step: LiveStep, before: J
     .flatMap((object) => podSelectorsOf(object, object.content()))
     .filter((other) => selects(other, labels));
   const needed = [selector, ...others].flatMap(selectorKeys).map((key) => [key, labels[key] ?? null]);
+  // On the way back, the labels that a replacement has added go at once. Helm's write would roll the pods to remove them.
+  const previous = podLabelsOf(step, step.prediction?.effect?.write.previous);
+  const added = options.route.goesBack
+    ? [...selectorKeys(dig(before, 'spec', 'selector')), ...Object.keys(previous)]
+    : [];
+  const gone = added.filter((key) => !(key in labels)).map((key) => [key, null]);
   const template = withPodLabels(
     podTemplateOf(step, before),
-    withLabels(podLabelsOf(step, before), Object.fromEntries(needed)),
+    withLabels(podLabelsOf(step, before), Object.fromEntries([...gone, ...needed])),
   );
   return { ...before, spec: { ...asMap(before.spec), selector, template } };
 }

@@ -3,6 +3,7 @@
 import { dryRun } from '../../cluster/dry-run.js';
 import { quantity } from '../../compare/equal.js';
 import { willRestart } from '../../compare/fields.js';
+import { rolloutProblem } from '../../compare/rollout.js';
 import { claimNamesOf, claimTemplatesOf, isStatefulSet } from '../../compare/workloads.js';
 import { ApiError } from '../../kube/api-error.js';
 import type { JsonMap } from '../../model/json.js';
@@ -21,7 +22,11 @@ export async function withStatefulSetWork(planning: Planning, step: LiveStep): P
   if (!isStatefulSet(step) || !effect) return step;
   const { options, overrides } = planning;
   const finishes = options.route.goesBack || overrides.names('recreate', step);
-  const rollsPods = finishes && (options.route.goesBack ? willRestart(step, effect.after, effect.changes) : true);
+  // Plain Helm's rollback leaves a broken pod, which no later change of the template replaces.
+  const isStalled =
+    Boolean(dig(effect.write.live, 'status', 'replicas')) && rolloutProblem(step, effect.write.live) !== undefined;
+  const rollsPods =
+    finishes && (!options.route.goesBack || isStalled || willRestart(step, effect.after, effect.changes));
   if (!finishes && !options.detail) return step;
 
   const small = await smallClaims(planning, step, effect.after);
