@@ -3,7 +3,6 @@
 import { FINDING_CODES } from '../checks/index.js';
 import type { TargetRelease } from '../cluster/cluster.js';
 import { targetRelease } from '../cluster/cluster.js';
-import { wordingFor } from '../cluster/wording.js';
 import { HelmArguments } from '../helm/arguments.js';
 import { Failure } from '../model/errors.js';
 import { asText, dig } from '../model/json.js';
@@ -15,8 +14,7 @@ import { haveRolledOut } from '../runner/versions.js';
 import type { Writer } from '../runner/writer.js';
 import type { Finished } from '../system/process.js';
 import { replacementHooks } from './replace/hooks.js';
-import { deployResult } from './report.js';
-import { rollBack, sayRolledBack } from './rollback.js';
+import { rollBack, rollbackResult, sayRolledBack } from './rollback.js';
 
 export interface FailedRun {
   args: HelmArguments;
@@ -68,7 +66,7 @@ async function rollBackAfterFailure(
   );
   const allow = FINDING_CODES.filter((code) => code !== 'loses-adopted');
   const outcome = await rollBack(target, { upTo: run.known }, args, { allow, hidesHelm: true });
-  const { failure } = deployResult(outcome, wordingFor(cluster));
+  const { failure } = rollbackResult(cluster, outcome);
   if (failure)
     throw new Failure(`the rollback to revision ${outcome.revision} failed too: ${failure.message}`, failure.remedy);
   for (const object of outcome.steps.filter(({ prediction }) => prediction?.effect?.changes.length))

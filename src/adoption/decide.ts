@@ -51,7 +51,13 @@ async function owned(planning: Planning, step: LiveStep): Promise<AdoptionStep> 
   const { route, guard = true } = planning.options;
   const knowsManifest =
     knowsHistory && (route.wholeRelease || (guard && ['chart', 'manifests'].includes(planning.source.origin)));
-  const mend = mendOf(step, { release, history, from: policy.from, guardsPreexisting: guard && knowsManifest });
+  const mend = mendOf(step, {
+    release,
+    history,
+    from: policy.from,
+    guardsPreexisting: guard && knowsManifest,
+    deploysChart: !route.goesBack,
+  });
   const patch = route.stamps ? mend?.patch((await author()).attribution) : undefined;
   const adopted = step.live.metadata.annotations?.[RECORD] !== undefined;
   const formers = adopted && knowsHistory ? await formerReleases.stillListing(step, release) : [];

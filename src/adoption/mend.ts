@@ -21,6 +21,8 @@ export interface MendOptions {
   from: string[];
   /** Guard an object that has the release's marks, but that the release did not create. */
   guardsPreexisting: boolean;
+  /** A chart comes next, and no stored revision. */
+  deploysChart: boolean;
 }
 
 /** What an owned object needs before Helm runs. The patch is made later, since asking who we are costs a request. */
@@ -61,7 +63,7 @@ export function mendOf(object: Present, options: MendOptions): Mend | undefined 
   const found = history?.latest.found.length
     ? history.latest.copiesOf(object).find(({ asFound }) => asFound === 'adopted')
     : undefined;
-  const isRolledBack = found !== undefined && !foundDetails(found).exact;
+  const isRolledBack = options.deploysChart && found !== undefined && !foundDetails(found).exact;
   const releases = managersWhere(
     metadata,
     (manager) =>

@@ -12,7 +12,7 @@ import { ApiError, hasCode } from '../kube/api-error.js';
 import { readMany } from '../kube/read-many.js';
 import { isPresent } from '../manifests/observed.js';
 import type { FieldsEntry, StringMap } from '../model/kubernetes.js';
-import { holdsData, isSecret } from '../model/kubernetes.js';
+import { holdsData, isConfiguration, isSecret } from '../model/kubernetes.js';
 import { FIELD_MANAGER, formerUids, HELM_FIELD_MANAGER, helmMarks, RECORD } from '../model/marks.js';
 import { isHeld } from '../plan/hold.js';
 import { withWarnings } from '../plan/step.js';
@@ -119,9 +119,12 @@ function mayRecreate({ options, overrides }: Planning, step: LiveStep): boolean 
     rendered,
     live: { metadata },
   } = step;
+  // A chart may have made it immutable.
+  const mayBeFrozen = rendered.asFound !== undefined && isConfiguration(step);
   const wasReplaced = () =>
     formerUids(metadata).length > 0 || (rendered.asFound && foundDetails(rendered).uid !== metadata.uid);
-  const goesBack = options.route.goesBack && (isRollingWorkload(step) || (Boolean(wasReplaced()) && !holdsData(step)));
+  const goesBack =
+    options.route.goesBack && (isRollingWorkload(step) || mayBeFrozen || (Boolean(wasReplaced()) && !holdsData(step)));
   return goesBack || overrides.names('recreate', step);
 }
 

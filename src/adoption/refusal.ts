@@ -34,7 +34,7 @@ export function refusalOf(release: Release, refused: RefusedStep[], effect: stri
   ];
   const remedies = [
     ...conflicts.flatMap((step) => takingAdvice(step, release, wording)),
-    ...(conflicts.length > 0 && conflicts.length <= MOST_LISTED
+    ...(conflicts.length > 0 && conflicts.length <= MOST_LISTED && !wording.lacks?.includes('skip')
       ? [
           `To leave it where it is, and out of this release, add:\n  ${conflicts.map((step) => wording.flag('skip', nameOf(step))).join(' ')}`,
         ]

@@ -5,14 +5,16 @@ import { differences } from '../compare/compare.js';
 import { project } from '../compare/found.js';
 import { contentOf } from '../compare/normalise.js';
 import { mergeRules } from '../compare/prediction.js';
+import { editStream } from '../manifests/edit.js';
 import { isPresent } from '../manifests/observed.js';
 import type { JsonMap } from '../model/json.js';
-import { keyOf, refOf, someNames, uniqueByKey } from '../model/kubernetes.js';
+import { keyOf, locatedOf, refOf, someNames, uniqueByKey } from '../model/kubernetes.js';
 import type { ObjectRef, Release } from '../model/refs.js';
+import { GUARD } from '../ownership/guard.js';
 import type { Action } from '../plan/action.js';
 import { rewrite, store } from '../plan/history.js';
 import { endingHolds } from '../plan/hold.js';
-import type { AmendHistory, Plan, RestoreGuards } from '../plan/plan.js';
+import type { AmendHistory, Plan, RestoreGuards, SetClaims } from '../plan/plan.js';
 import { withoutIdle, writeStage } from '../plan/plan.js';
 import type { FoundObject } from '../releases/as-found.js';
 import { withFound } from '../releases/as-found.js';
@@ -114,14 +116,38 @@ export async function withHistoryEdits(
   const guarded = await guardedObjects(target, [...steps, ...dropped], options);
   const isGuarded = (ref: ObjectRef) => guarded.some((object) => keyOf(object) === keyOf(ref));
   const unguarded = steps.filter((step) => !step.rendered.keep && isGuarded(step));
+  const copies = unguarded.flatMap((step) => revision.copiesOf(step)).filter(({ keep }) => !keep);
+  const withGuard = editStream(
+    revision.manifest,
+    revision.objects,
+    new Map(copies.map((copy) => [copy, { annotations: GUARD }])),
+  );
+  // What only this rollback had to write must not stay listed, or stay Helm's: its next upgrade would remove it.
+  const manifests = [
+    { number: place.left, from: left.manifest, to: latest.manifest },
+    { number: place.number, from: manifest, to: revision.manifest },
+    { number: place.left + 1, from: manifest, to: withGuard },
+  ].filter(({ from, to }) => from !== to);
   const amend: AmendHistory = {
     type: 'amend-history',
     summary: 'write the guard into the new revision, and leave the others as they were',
     objects: uniqueByKey([...unguarded, ...relisted.filter(isGuarded)]).map(refOf),
     release: target.release,
-    left: { number: place.left, manifest: latest.manifest },
+    manifests,
   };
-  const afterwards: Plan = unguarded.length + relisted.length > 0 ? [amend] : [];
+  const afterwards: Plan = manifests.length > 0 ? [amend] : [];
+  const release: SetClaims = {
+    type: 'set-claims',
+    summary: "release Helm's claims on the fields that no chart sets in",
+    objects: steps
+      .filter(
+        (step) =>
+          step.state !== 'skipped' &&
+          changed.some((found) => found.asFound === 'adopted' && keyOf(found) === keyOf(step)),
+      )
+      .map(locatedOf),
+    releasesHelm: true,
+  };
   const restore: RestoreGuards = { type: 'restore-guards', summary: 'restore the guard', objects: guarded };
   return plan.flatMap(
     (operation): Plan =>
@@ -130,7 +156,7 @@ export async function withHistoryEdits(
             ...edits,
             { ...operation, onFailure: [...afterwards, ...operation.onFailure] },
             ...afterwards,
-            ...withoutIdle([restore]),
+            ...withoutIdle([restore, release]),
           ]
         : [operation],
   );

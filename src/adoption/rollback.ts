@@ -17,21 +17,23 @@ import { writeStage } from '../plan/plan.js';
 import type { History, Records } from '../releases/history.js';
 import { historyOf } from '../releases/history.js';
 import type { Revision } from '../releases/revision.js';
+import type { Result } from '../report/build.js';
 import { outcomeOf } from '../report/outcome.js';
 import type { Perform } from '../runner/run-plan.js';
 import type { Writer } from '../runner/writer.js';
 import type { Finished } from '../system/process.js';
 import type { Wanted } from './as-found/destination.js';
 import { destinationOf } from './as-found/destination.js';
-import { restoredObjects } from './as-found/restore.js';
+import { restoredObjects, withoutUnserved } from './as-found/restore.js';
 import type { DeployOutcome, DeploySettings } from './deploy.js';
 import { planWithHelm } from './deploy-plan.js';
 import type { PlannerOptions, PlannerSource } from './planning.js';
 import { ROUTES } from './planning.js';
 import { replacementHooks } from './replace/hooks.js';
 import { finishEarlierRun, settledHistory } from './replace/unfinished.js';
-import { announce } from './report.js';
+import { announce, deployResult } from './report.js';
 import { placeOf, withHistoryEdits } from './rollback-history.js';
+import type { AdoptionReport } from './schema.js';
 import type { AdoptionStep, Planned } from './step.js';
 
 /** A rollback is a deploy whose render is a stored revision, and which Helm shows to no post-renderer. */
@@ -56,7 +58,7 @@ export async function rollBack(
   const stored = await given.records();
   const records = { ...stored, ...(dryRun && settledHistory(stored.history)) };
   const history = await usableHistory(given, records, wanted);
-  const revision = await destinationOf(given, records, history, wanted);
+  const revision = await withoutUnserved(cluster, await destinationOf(given, records, history, wanted));
   // Helm rolls back from the latest revision, whatever its status.
   const view = { ...history, deployed: history.latest };
   const target = {
@@ -207,4 +209,8 @@ function storedCrds({ body }: Revision): Rendered[] {
 export function sayRolledBack({ dryRun, revision, asFound, plan }: RollbackOutcome): string {
   if (plan?.every(({ type }) => type !== 'helm')) return 'The objects are as they were found already.';
   return `${dryRun ? 'Would roll' : 'Rolled'} back to revision ${revision}${asFound ? ', which has the objects as they were found' : ''}.`;
+}
+
+export function rollbackResult(cluster: Cluster, outcome: RollbackOutcome): Result<AdoptionReport> {
+  return deployResult(outcome, { ...wordingFor(cluster), lacks: ['skip', 'exact'] }, true);
 }

@@ -73,7 +73,7 @@ export interface RunFacts {
   hookEvents: string[];
   /** Helm would have installed, and our revision makes it upgrade: for the bare command, or so that it removes fields. */
   becomesUpgrade: 'bare' | 'exact' | undefined;
-  /** Renders the chart again, as the first revision of a release. Undefined where the run has no chart. */
+  /** Undefined where the run has no chart. */
   renderAs: RenderAs | undefined;
   /** The chart was rendered as an install. */
   renderedAsInstall: boolean;

@@ -1,6 +1,8 @@
+import { isConfiguration } from '../model/kubernetes.js';
 import { currentRevision } from '../releases/history.js';
 import type { Check } from './check.js';
 import type { CheckedObject, DroppedObject } from './facts.js';
+import { effectOn } from './pod-changes.js';
 
 /** `by` is what stops plain Helm: a replaced object, or a live one that the revision before lists and this one does not. */
 type Obstacle = { by: 'replacement' | 'kept'; command: string } | { by: 'server'; detail: string };
@@ -24,7 +26,9 @@ export const noRollback: Check<'no-rollback', Obstacle> = {
         namespace,
       );
       const replaced = run.objects.filter(
-        (object) => object.replacement && (adopts || current?.copiesOf(object).length),
+        (object) =>
+          (object.replacement && (adopts || current?.copiesOf(object).length)) ||
+          (adopts && object.firstWrite && isFrozen(object)),
       );
       const kept = run.dropped.filter(({ deleted }) => !deleted);
       const failsOnKept = kept.length > 0 && (await run.helmMajor()) < 4;
@@ -52,3 +56,8 @@ export const noRollback: Check<'no-rollback', Obstacle> = {
     },
   ],
 };
+
+function isFrozen(object: CheckedObject): boolean {
+  const effect = effectOn(object);
+  return isConfiguration(object) && effect?.after.immutable === true && effect.before.immutable !== true;
+}

@@ -32,7 +32,8 @@ export function remediesFor(
     const [{ found }] = same;
     const { code, remedy, allowWhen } = checkOf(found);
     const refused = refusedOf(unique(same.map(({ step }) => step)));
-    const advice = remedy(found.details, refused);
+    const isOffered = ({ paste = [] }: Advice) => !wording.lacks?.some((name) => paste[0]?.startsWith(`--${name}`));
+    const advice = remedy(found.details, refused).filter(isOffered);
     const allow = same.length > MOST_NAMED ? wording.flag('allow', code) : refused.each('allow', `${code}=`);
     if (found.refusedBy) advice.unshift({ text: `This is refused because of ${found.refusedBy}.` });
     if (found.refusedBy || !advice.some(({ harmless }) => harmless))

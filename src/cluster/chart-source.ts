@@ -62,7 +62,7 @@ export async function chartSource(
     origin: 'chart',
     ...render,
     storedRelease: async () => render.release,
-    renderAs: (verb) => renderAs(cluster, request, verb),
+    renderAs: (revision) => renderAs(cluster, request, revision),
     crds: once(() => crdsUnlessSkipped(helm, args)),
     confirmCrds: () => installedCrdNames(helm, request),
     skipsHooks: args.isOn('no-hooks'),
@@ -70,20 +70,16 @@ export async function chartSource(
   };
 }
 
-/** The chart's first deploy, by either verb. The revision before the upgrade is 0, so that both are revision 1. */
-export async function renderAs(
-  cluster: Cluster,
-  request: ChartRequest,
-  verb: 'install' | 'upgrade',
-): Promise<Rendered[]> {
+export async function renderAs(cluster: Cluster, request: ChartRequest, revision: number): Promise<Rendered[]> {
   const args = asFirstUpgrade(request.args).add(flag('install'));
   const earlier = {
     name: args.positionals[1],
     namespace: cluster.namespace,
+    version: revision - 1,
     info: { status: 'deployed' },
     chart: { metadata: AS_FOUND_CHART },
   };
-  const first = withRevisions({ ...request, args }, verb === 'install' ? [] : [earlier]);
+  const first = withRevisions({ ...request, args }, revision === 1 ? [] : [earlier]);
   return (await renderChart(cluster.helm, first, await ourToken(cluster))).objects;
 }
 

@@ -2,7 +2,8 @@ import { merge } from '../compare/merge.js';
 import { mergePatch } from '../compare/merge-patch.js';
 import { type HelmFailure, type HelmWrite, type Method, mergeRules } from '../compare/prediction.js';
 import { ApiError, type Cause, hasCode, isNotFound } from '../kube/api-error.js';
-import { type Client, SCHEMA_MISMATCH } from '../kube/client.js';
+import type { Client } from '../kube/client.js';
+import { INVALID_OBJECT } from '../kube/client.js';
 import { type Depth, type Write, writeObject } from '../kube/objects.js';
 import { groupBy, unique } from '../model/collections.js';
 import { asMap, type JsonMap } from '../model/json.js';
@@ -97,7 +98,7 @@ export async function dryRun(
   } catch (error) {
     if (isNotFound(error)) return undefined;
     if (!(error instanceof ApiError) || !error.status) throw error;
-    if ([400, 403, 409, 413, 422].includes(error.code) || SCHEMA_MISMATCH.test(error.status.message)) return error;
+    if ([400, 403, 409, 413, 422].includes(error.code) || INVALID_OBJECT.test(error.status.message)) return error;
     throw error;
   }
 }

@@ -56,7 +56,7 @@ export async function asHelmSees(target: TargetRelease): Promise<TargetRelease> 
 }
 
 /** The kinds in these objects that the cluster no longer serves. An API that only fails to answer is not among them. */
-export async function removedApis({ discovery }: Cluster, objects: Rendered[]): Promise<Rendered[]> {
+export async function removedApis({ discovery }: Pick<Cluster, 'discovery'>, objects: Rendered[]): Promise<Rendered[]> {
   const types = groupBy(objects, ({ apiVersion, kind }) => `${apiVersion} ${kind}`).map(([first]) => first);
   const served = await Promise.all(
     types.map(({ apiVersion, kind }) => discovery.find(apiVersion, kind).catch((error: unknown) => asFailure(error))),

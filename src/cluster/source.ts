@@ -38,7 +38,6 @@ export interface Source {
   storedRelease?: () => Promise<JsonMap>;
   /** Helm will install this chart, not upgrade to it. */
   installs?: boolean;
-  /** Renders the chart again, as the first revision of a release. */
   renderAs?: RenderAs;
   /** --no-hooks. */
   skipsHooks?: boolean;

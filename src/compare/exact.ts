@@ -110,3 +110,8 @@ function prune(value: unknown, wanted: unknown, former: Fields, staying: unknown
     return rest === undefined ? [] : [successor === undefined ? item : rest];
   });
 }
+
+/** `content` without the fields that these entries claim and `wanted` lacks. */
+export function withoutClaimed(content: JsonMap, wanted: JsonMap, entries: FieldsEntry[], schema: Schema): JsonMap {
+  return asMap(prune(content, wanted, fieldsOf(entries), undefined, schema));
+}

@@ -8,7 +8,8 @@ import { differences } from './compare.js';
 import { contentOf } from './normalise.js';
 import { formatPath } from './path.js';
 
-export type RenderAs = (verb: 'install' | 'upgrade') => Promise<Rendered[]>;
+/** Renders the chart as this revision of a release that has no values yet. Revision 1 is an install. */
+export type RenderAs = (revision: number) => Promise<Rendered[]>;
 
 /** The hook's events that only one of an install and an upgrade has. */
 export function unpairedEvents({ annotations }: Pick<Rendered, 'annotations'>): string[] {
@@ -27,15 +28,19 @@ export async function renderDifference(renderAs: RenderAs, asInstall: Rendered[]
     render.filter(
       ({ hook, annotations }) => !hook || (runsHooks && /install|upgrade/i.test(String(annotations[HOOK]))),
     );
-  const install = deployed(asInstall ?? (await renderAs('install')));
-  const upgrade = await renderAs('upgrade').catch((error: unknown) =>
+  const install = deployed(asInstall ?? (await renderAs(1)));
+  const upgrade = await renderAs(2).catch((error: unknown) =>
     error instanceof UsageError ? error : Promise.reject(error),
   );
   if (upgrade instanceof UsageError) return { by: 'error', message: upgrade.message.split('\n')[0] ?? '' } as const;
   const found = renderDifferences(install, deployed(upgrade));
-  // What differs between two installs is random, or the time.
-  const noise = found.length > 0 ? renderDifferences(install, deployed(await renderAs('install'))) : [];
-  const real = found.filter(({ id }) => !noise.some((other) => other.id === id)).map(({ text }) => text);
+  if (found.length === 0) return undefined;
+  // What differs between two upgrades is random, or goes by the revision's number. What differs only once is the time.
+  const [again, next] = [deployed(await renderAs(1)), deployed(await renderAs(3))];
+  const [repeated, noise] = [renderDifferences(again, next), renderDifferences(deployed(upgrade), next)].map((all) =>
+    all.map(({ id }) => id),
+  );
+  const real = found.filter(({ id }) => repeated?.includes(id) && !noise?.includes(id)).map(({ text }) => text);
   return real.length > 0 ? ({ by: 'render', differences: real } as const) : undefined;
 }
 

@@ -17,6 +17,8 @@ export interface Projection extends Pick<MergeRules, 'schema' | 'strategy'> {
   after: JsonMap;
   /** Take every other field too, with the value that it has `before`. */
   withRest?: boolean;
+  /** Name every item of a list whose order has changed, since Helm places only the items that it is given. */
+  restoresOrder?: boolean;
 }
 
 /**
@@ -24,7 +26,7 @@ export interface Projection extends Pick<MergeRules, 'schema' | 'strategy'> {
  * field that the chart lacks, so a live-only field that is to stay must not be among them.
  */
 export function project(found: JsonMap, projection: Projection): JsonMap {
-  const { strategy, withRest } = projection;
+  const { strategy, withRest, restoresOrder } = projection;
 
   const pick = (value: unknown, others: unknown[], before: unknown, after: unknown, schema: Schema): unknown => {
     if (after === undefined) return value;
@@ -41,9 +43,19 @@ export function project(found: JsonMap, projection: Projection): JsonMap {
     const keys = mergeKeys({ schema, strategy });
     const label = Array.isArray(value) && labelBy(keys, schema, value, asList(after));
     if (label) {
+      const names = value.map(label);
+      const isMoved =
+        restoresOrder &&
+        String(
+          asList(before)
+            .map(label)
+            .filter((name) => names.includes(name)),
+        ) !== String(names);
       const items = value.flatMap((item) => {
         const same = (list: unknown) => asList(list).find((other) => label(other) === label(item));
-        const picked = pick(item, set.map(same), same(before), same(after), schema.items);
+        const named = isMap(item) ? {} : item;
+        const picked =
+          pick(item, set.map(same), same(before), same(after), schema.items) ?? (isMoved ? named : undefined);
         if (picked === undefined) return [];
         return [isMap(picked) ? { ...only(asMap(item), keys), ...picked } : picked];
       });

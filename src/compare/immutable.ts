@@ -1,6 +1,6 @@
 import { unique } from '../model/collections.js';
 import type { JsonMap } from '../model/json.js';
-import { asMap, dig, without } from '../model/json.js';
+import { asList, asMap, dig, without } from '../model/json.js';
 import { holdsData } from '../model/kubernetes.js';
 import type { ObjectRef } from '../model/refs.js';
 import { formatPath } from './path.js';
@@ -41,12 +41,28 @@ export function withImmutables(content: JsonMap, wanted: JsonMap): JsonMap {
 /** A live object's content, without what the server derives for a new object and would refuse from us. */
 export function creatable(ref: ObjectRef, content: JsonMap): JsonMap {
   const spec = asMap(content.spec);
-  if (isService(ref) && dig(spec, 'clusterIPs', 0) !== spec.clusterIP)
-    return { ...content, spec: without(spec, ['clusterIPs']) };
+  if (isService(ref)) return { ...content, spec: withoutStaleAddresses(spec) };
   if (!isJob(ref) || spec.manualSelector === true) return content;
   const unlabelled = (object: unknown) => {
     const metadata = asMap(dig(object, 'metadata'));
     return { ...asMap(object), metadata: { ...metadata, labels: without(asMap(metadata.labels), JOB_UID_LABELS) } };
   };
   return { ...unlabelled(content), spec: { ...without(spec, ['selector']), template: unlabelled(spec.template) } };
+}
+
+export function hasNodePorts(spec: JsonMap): boolean {
+  return spec.type === 'NodePort' || spec.type === 'LoadBalancer';
+}
+
+/** When a Service's type changes in an update, the server drops these fields by itself. */
+function withoutStaleAddresses(spec: JsonMap): JsonMap {
+  const stale = [
+    ...(dig(spec, 'clusterIPs', 0) === spec.clusterIP ? [] : ['clusterIPs']),
+    ...(spec.type === 'LoadBalancer'
+      ? []
+      : ['healthCheckNodePort', 'allocateLoadBalancerNodePorts', 'loadBalancerClass']),
+    ...(hasNodePorts(spec) || spec.externalIPs ? [] : ['externalTrafficPolicy']),
+  ];
+  const ports = asList(spec.ports).map((port) => without(asMap(port), hasNodePorts(spec) ? [] : ['nodePort']));
+  return { ...without(spec, stale), ...(spec.ports !== undefined && { ports }) };
 }

@@ -1,9 +1,9 @@
 import type { JsonMap } from '../model/json.js';
-import { asText, dig } from '../model/json.js';
+import { asList, asText, dig } from '../model/json.js';
 import type { LiveObject } from '../model/kubernetes.js';
 import type { ObjectRef } from '../model/refs.js';
 import { count } from '../model/text.js';
-import { claimsOf, hasCondition, isReady, REVISION_HASH } from './pods.js';
+import { hasCondition, isReady, REVISION_HASH } from './pods.js';
 import {
   claimTemplatesOf,
   firstOrdinalOf,
@@ -70,7 +70,11 @@ export function stuckPods(set: JsonMap, pods: LiveObject[]): LiveObject[] {
   const rolling = pods.filter((pod) => placeIn(set, pod) >= partitionOf(set));
   const isUpdated = (pod: LiveObject) => pod.metadata.labels?.[REVISION_HASH] === dig(set, 'status', 'updateRevision');
   const lacksClaim = (pod: LiveObject) =>
-    claimTemplatesOf(set).some(({ name }) => !claimsOf(pod).includes(`${name}-${pod.metadata.name}`));
+    claimTemplatesOf(set).some(({ name }) => {
+      // The controller goes by the volume's name, also where the pod has the same claim under another.
+      const volume = asList(dig(pod, 'spec', 'volumes')).find((one) => dig(one, 'name') === name);
+      return dig(volume, 'persistentVolumeClaim', 'claimName') !== `${name}-${pod.metadata.name}`;
+    });
   const hasOldDomain = (pod: LiveObject) =>
     asText(dig(pod, 'spec', 'subdomain')) !== asText(dig(set, 'spec', 'serviceName'));
   const isStuck = (pod: LiveObject) =>

@@ -29,9 +29,9 @@ const ATTEMPTS = { fault: 4, timeout: 2, throttled: 8 };
 const FIRST_BACKOFF_MS = 100;
 const MAX_WAIT_MS = 10_000;
 const TRANSIENT = /^(?:ECONNRESET|ECONNREFUSED|ECONNABORTED|EPIPE|EAI_AGAIN|ERR_STREAM_PREMATURE_CLOSE|HPE_|Z_)/;
-/** The server answers 500 when an applied object does not fit its schema. Asking again cannot help. */
-export const SCHEMA_MISMATCH =
-  /^failed to create typed (?:patch|live) object|^cannot (?:restore|convert)|^unrecognized type/;
+/** The server answers 500 when an applied object does not fit its schema, or has a node port twice. Asking again cannot help. */
+export const INVALID_OBJECT =
+  /^failed to create typed (?:patch|live) object|^cannot (?:restore|convert)|^unrecognized type|duplicate nodePort/;
 
 /** JSON requests with bounded retries. Every write that we send is conditional, so repeating one is safe. */
 export class Client {
@@ -109,7 +109,7 @@ export class Client {
         if (fresh.authorization !== credential.authorization || String(fresh.cert) !== String(credential.cert))
           continue;
       }
-      const faulty = response.status < 300 || (response.status >= 500 && !SCHEMA_MISMATCH.test(status?.message ?? ''));
+      const faulty = response.status < 300 || (response.status >= 500 && !INVALID_OBJECT.test(status?.message ?? ''));
       if (faulty) request.onUncertain?.();
       if (!mayRetry(response.status === 429 ? ATTEMPTS.throttled : faulty ? ATTEMPTS.fault : 0)) {
         throw new ApiError(request.doing, response.status, status, request.sensitive ?? false);

@@ -87,6 +87,10 @@ export function isSecret(ref: ObjectRef): boolean {
   return ref.apiVersion === 'v1' && ref.kind === 'Secret';
 }
 
+export function isConfiguration({ apiVersion, kind }: ObjectRef): boolean {
+  return apiVersion === 'v1' && (kind === 'ConfigMap' || kind === 'Secret');
+}
+
 export function isCrd(ref: Pick<ObjectRef, 'apiVersion' | 'kind'>): boolean {
   return ref.kind === 'CustomResourceDefinition' && groupOf(ref.apiVersion) === 'apiextensions.k8s.io';
 }

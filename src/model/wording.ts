@@ -8,4 +8,6 @@ export interface Wording {
   flag(name: string, value?: string, inHelm?: boolean): string;
   /** This command takes --recreate. */
   deploys: boolean;
+  /** The flags that a remedy may name, and that this command does not take. */
+  lacks?: string[];
 }

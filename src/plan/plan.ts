@@ -150,17 +150,20 @@ export interface CarryRevisions
   extends Described<'carry-revisions', Located & { templates: CarriedTemplate[]; updateStrategy: JsonMap }> {}
 
 /** Releases the claims of our edits. `claims` take the place of all others, and Helm gets those in `forHelm`. */
-export interface SetClaims extends Described<'set-claims', Located & { claims?: FieldsEntry[]; forHelm?: JsonMap }> {}
+export interface SetClaims extends Described<'set-claims', Located & { claims?: FieldsEntry[]; forHelm?: JsonMap }> {
+  /** Helm's own claims are released too. */
+  releasesHelm?: boolean;
+}
 
 /** Replaces, one at a time, the pods that a StatefulSet's controller cannot. It has a `generation` if Helm writes the template. */
 export interface RollPods extends Described<'roll-pods', Located & { generation: number | undefined }> {
   timeoutMs: number;
 }
 
-/** After a rollback: gives the objects the guard in the new revision, and the revision that was left its own manifest back. */
+/** After a rollback: each of these revisions gets the manifest `to`, if it has the one that Helm was given. */
 export interface AmendHistory extends Described<'amend-history'> {
   release: Release;
-  left: { number: number; manifest: string };
+  manifests: { number: number; from: string; to: string }[];
 }
 
 /** Gives each Deployment's ReplicaSets its marks, since `kubectl rollout undo` copies their annotations back. */

@@ -21,13 +21,14 @@ import { writeStage } from '../plan/plan.js';
 import type { Writer } from './writer.js';
 
 /** A claim that one of our edits left would conflict with Helm's next server-side apply. */
-export async function setClaims(writer: Writer, { objects }: Pick<SetClaims, 'objects'>): Promise<void> {
+export async function setClaims(writer: Writer, { objects, releasesHelm }: SetClaims): Promise<void> {
+  const released = [EDIT_FIELD_MANAGER, ...(releasesHelm ? [HELM_FIELD_MANAGER] : [])];
   await writer.converge(objects, async ({ claims, forHelm, ...target }) => {
     const live = await readObject(writer.cluster.client, target, 'metadata');
     if (!live) return [];
     const { apiVersion } = target.resource;
     const entries = (claims ?? live.metadata.managedFields ?? []).filter(
-      ({ manager }) => manager !== EDIT_FIELD_MANAGER,
+      ({ manager = '' }) => !released.includes(manager),
     );
     const helms = entries.find(({ manager, operation }) => manager === HELM_FIELD_MANAGER && operation === 'Apply');
     const given = forHelm && {

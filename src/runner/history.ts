@@ -1,11 +1,9 @@
 /** The operations that read a release's history again, to learn whether Helm has written to it since the plan was made. */
 
 import { FormerReleases } from '../cluster/former-releases.js';
-import { editStream } from '../manifests/edit.js';
 import { Failure } from '../model/errors.js';
 import { someNames } from '../model/kubernetes.js';
 import { describeRelease, RESOURCE_POLICY, sparedByUpgrade } from '../model/marks.js';
-import { GUARD } from '../ownership/guard.js';
 import { isBusy, revisionsListing, rewrite } from '../plan/history.js';
 import type { AmendHistory } from '../plan/plan.js';
 import { type ConfirmHistory, type ConfirmNotDeletable, type KeepListed, writeStage } from '../plan/plan.js';
@@ -55,20 +53,11 @@ export async function keepListed(writer: Writer, { release, objects }: KeepListe
   for (const { target } of listed) writer.execution.affected.push({ by: 'keep-listed', object: target, fields: [] });
 }
 
-export async function amendHistory(writer: Writer, { release, objects, left }: AmendHistory): Promise<void> {
-  const history = await writer.cluster.storage.read(release);
-  const actions = (history?.revisions ?? []).flatMap((revision) => {
-    if (revision.number < left.number) return [];
-    const unguarded = objects.flatMap((object) => revision.copiesOf(object)).filter(({ keep }) => !keep);
-    const manifest =
-      revision.number === left.number
-        ? left.manifest
-        : editStream(
-            revision.manifest,
-            revision.objects,
-            new Map(unguarded.map((copy) => [copy, { annotations: GUARD }])),
-          );
-    return manifest === revision.manifest ? [] : rewrite(revision, { manifest });
+export async function amendHistory(writer: Writer, { release, manifests }: AmendHistory): Promise<void> {
+  const revisions = (await writer.cluster.storage.read(release))?.revisions ?? [];
+  const actions = manifests.flatMap(({ number, from, to }) => {
+    const revision = revisions.find((one) => one.number === number);
+    return revision?.manifest === from ? [rewrite(revision, { manifest: to })] : [];
   });
   await writer.write(writeStage('history', actions));
 }

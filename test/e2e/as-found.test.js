@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { expect } from 'chai';
-import { exits, ok } from '../support/exec.js';
-import { deploy, findingsOf } from '../support/findings.js';
+import { exits, ok, until } from '../support/exec.js';
+import { deploy, findingsOf, pasted } from '../support/findings.js';
 import { DRIVERS, killedAt, liveMap, paste, records, releases, statuses, userOf } from '../support/history.js';
 import { configMap, crd, deployment, failing, installCrd, secret, service, widget } from '../support/objects.js';
 import { HELMS, KEEP, RENDERER, scenario } from '../support/scenario.js';
@@ -180,6 +180,87 @@ describe('the revision "as found"', () => {
   }
 });
 
+describe('going back to the objects as found', () => {
+  for (const helm of HELMS) {
+    it(`restores the order of a list, and the next plain upgrade removes nothing that only the rollback wrote, Helm ${helm}`, async () => {
+      const env = (...names) =>
+        deployment('web', { container: { env: names.map((name) => ({ name, value: name === 'B' ? '$(A)' : '1' })) } });
+      const user = await found(helm, env('A', 'B', 'C'));
+      const names = async () =>
+        (await user.get('deploy/web')).spec.template.spec.containers[0].env.map(({ name }) => name);
+      await ok(deploy(user, user.chart(env('C', 'A'))));
+      await ok(user.adopt(['rollback', 'web']));
+      expect(await names()).to.eql(['A', 'B', 'C']);
+      await ok(user.helm(['upgrade', 'web', user.chart(env('A', 'C'))]));
+      expect(await names()).to.have.members(['A', 'B', 'C']);
+    });
+
+    it(`keeps a Secret's own key and removes an added one, where the adoption stored nothing, Helm ${helm}`, async () => {
+      const user = await found(helm, secret('db', {}, { a: '1', b: '2' }));
+      await ok(deploy(user, user.chart(secret('db', {}, { a: '1' }))));
+      await ok(deploy(user, user.chart({ ...secret('db', {}, { added: '3' }), data: { a: btoa('1'), b: btoa('2') } })));
+      await ok(user.adopt(['rollback', 'web', '--as-found']));
+      expect((await user.get('secret/db')).data).to.eql({ a: btoa('1'), b: btoa('2') });
+    });
+
+    it(`goes around what cannot go back: an immutable ConfigMap and a stored version, Helm ${helm}`, async () => {
+      const user = await found(helm);
+      const definition = crd(`${user.namespace}.test`);
+      await installCrd(user, definition);
+      const [v1] = definition.spec.versions;
+      const newer = {
+        ...definition,
+        spec: {
+          ...definition.spec,
+          versions: [
+            { ...v1, storage: false },
+            { ...v1, name: 'v2' },
+          ],
+        },
+      };
+      const chart = user.chart([{ ...settings({ key: 'new' }), immutable: true }, newer, FAILING_HOOK]);
+      expect((await exits(1, deploy(user, chart, user.atomic))).stderr).to.include('Rolled back');
+      const { versions } = (await user.get(`crd/${definition.metadata.name}`)).spec;
+      expect([await dataOf(user), versions.map(({ storage }) => storage)]).to.eql([OLD, [true, false]]);
+    });
+  }
+
+  it('restores the rest when the kind of one object is gone', async () => {
+    const user = await found(4);
+    const group = `${user.namespace}.test`;
+    await installCrd(user, crd(group));
+    await user.apply(widget('w', { size: 1 }, group));
+    await ok(deploy(user, user.chart([settings({ key: 'new' }), widget('w', { size: 2 }, group)])));
+    await ok(deploy(user, user.chart(settings({ key: 'newer' }))));
+    await ok(user.kubectl(['delete', `crd/gadgetry.${group}`]));
+    await until('the kind to go', async () => (await user.cluster.request('GET', `/apis/${group}/v1`)).status === 404);
+    expect((await ok(user.adopt(['rollback', 'web', '--as-found']))).stderr).to.include('no longer serves Widget');
+    expect(await dataOf(user)).to.eql(OLD);
+  });
+
+  it('acts in place after a rename into another namespace', async () => {
+    const user = await found(3);
+    const other = await user.addNamespace(`${user.namespace}-other`);
+    await ok(deploy(user, user.chart(configMap('settings', { namespace: user.namespace }, { key: 'new' }))));
+    await ok(user.adopt(['rename', 'web', 'site', '--to-namespace', other]));
+    await ok(user.adopt(['rollback', 'site', '--as-found', '-n', other]));
+    expect([await dataOf(user), await liveMap(user, 'settings', other)]).to.eql([OLD, undefined]);
+  });
+
+  it('is refused for a later release of the same name, and offers no flag that rollback lacks', async () => {
+    const user = await found(3);
+    await ok(deploy(user, user.chart(settings({ key: 'new' }))));
+    await ok(user.helm(['uninstall', 'web']));
+    await ok(user.kubectl(['delete', 'configmap/settings']));
+    await ok(user.helm(['install', 'web', user.chart(configMap('other'))]));
+    await exits(2, user.adopt(['rollback', 'web', '--as-found']));
+    await ok(user.helm(['upgrade', 'web', user.chart({ ...configMap('other', {}, { key: 'new' }), immutable: true })]));
+    const refusal = await exits(3, user.adopt(['rollback', 'web']));
+    expect(refusal.stderr).not.to.include('--skip');
+    await ok(user.adopt(['rollback', 'web', ...pasted(refusal, '--recreate')]));
+  });
+});
+
 describe('plain Helm after the bare command', () => {
   for (const helm of HELMS) {
     it(`rolls a failed atomic run back, and keeps the live keep through later upgrades, Helm ${helm}`, async () => {
@@ -224,8 +305,16 @@ describe('plain Helm after the bare command', () => {
     it(`is refused where the chart tells an upgrade from an install, which our install then makes, Helm ${helm}`, async () => {
       const user = await found(helm);
       const group = `${user.namespace}.test`;
-      const ofInstall = configMap('first', {}, { install: '{{ .Release.IsInstall }}' });
-      const alike = configMap('alike', {}, { random: '{{ randAlpha 9 }}', revision: '{{ .Release.Revision }}' });
+      const ofInstall = configMap(
+        'first',
+        {},
+        { install: '{{ .Release.IsInstall }}', once: '{{ if eq .Release.Revision 1 }}{{ randAlpha 9 }}{{ end }}' },
+      );
+      const alike = configMap(
+        'alike',
+        {},
+        { random: '{{ randAlpha 9 }}', revision: '{{ .Release.Revision }}', time: '{{ now | unixEpoch }}' },
+      );
       const chart = user.chart([settings({ key: 'new' }), hook('pre-install'), ofInstall, alike], {
         'crds/a.yaml': JSON.stringify(crd(group)),
       });
@@ -233,7 +322,9 @@ describe('plain Helm after the bare command', () => {
       expect(findingsOf(refusal).filter((text) => text.endsWith('refuse'))).to.have.members(
         ['settings', 'hook', `gadgetry.${group}`].map((name) => `${name} install-differs refuse`),
       );
-      expect(refusal.stderr).to.include('ConfigMap/first data.install').and.not.include('alike data');
+      expect(refusal.stderr)
+        .to.include('ConfigMap/first data.install, ConfigMap/first data.once')
+        .and.not.include('alike data');
       expect(await releases(user)).to.eql([]);
 
       await ok(user.adopt(['web', chart, '--allow=install-differs']));

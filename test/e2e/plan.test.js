@@ -126,7 +126,7 @@ describe('--plan', () => {
       await refuses('/new, the rendered content: differs', user.chart(objects('hunter2-other')));
       await refuses('/job, the rendered data.step: differs', chart, '--set', 'step=2');
       await refuses('/extra is absent: new', user.chart([...objects(), configMap('extra')]));
-      await refuses('--no-hooks": new', chart, '--no-hooks');
+      await refuses('--no-hooks --replace": new', chart, '--no-hooks');
       await refuses('in the step "write Helm\'s marks and the guard": differs', chart, '--no-guard');
       await ok(user.kubectl(['set', 'image', 'deploy/web', 'app=app:hotfix']));
       await refuses('.image: differs', chart);
@@ -201,10 +201,10 @@ describe('a report tells the truth', () => {
     await user.apply(deployment('web', { container: { env: [{ name: 'OLD', value: '1' }] } }));
     let writes = 0;
     const { env } = await faultProxy(user, async ({ phase }) => {
-      if (phase === 'patch' && ++writes === 2) await writeStatus(user, 1);
+      if (phase === 'patch' && ++writes === 1) await writeStatus(user, 1);
     });
     const { objects } = await ok(user.report(['web', user.chart(deployment('web')), '--exact'], { env }));
-    expect(writes).to.be.above(2);
+    expect(writes).to.be.above(1);
     expect(objects.web.warnings.join()).to.include('--exact drops');
     expect(objects.web.findings.map(({ code }) => code)).to.include('restart');
   });

@@ -4,12 +4,21 @@ import { gzipSync } from 'node:zlib';
 import { expect } from 'chai';
 import { exits, ok, until } from '../support/exec.js';
 import { deploy, findingsOf } from '../support/findings.js';
-import { killAfterWrite, liveMap, statuses } from '../support/history.js';
+import { killAfterWrite, liveMap, paste, statuses } from '../support/history.js';
 import { configMap, helmMarks, secret, service } from '../support/objects.js';
 import { forbidVersion, limit } from '../support/policy.js';
 import { faultProxy } from '../support/proxy.js';
 import { HELMS, scenario } from '../support/scenario.js';
-import { claimTemplate, imageOf, job, onBothHelms, runningApp, uidsOf, workload } from '../support/serving.js';
+import {
+  claimTemplate,
+  imageOf,
+  job,
+  onBothHelms,
+  remedyFlags,
+  runningApp,
+  uidsOf,
+  workload,
+} from '../support/serving.js';
 import { ROOT } from '../support/tools.js';
 
 const OLD = { app: 'web' };
@@ -143,6 +152,52 @@ describe('the way back across a replacement', () => {
 
       await ok(deploy(user, user.chart(objects(OLD, 'app:2', { clusterIP: 'None' })), '--exact', '--recreate=svc/web'));
       await app.serves('app:2');
+    }),
+  );
+
+  for (const helm of HELMS)
+    it(`takes a Service between node ports and none, and to another port on the same node port, Helm ${helm}`, async () => {
+      const user = await scenario({ helm });
+      const headless = { type: 'ClusterIP', clusterIP: 'None' };
+      await user.apply([
+        service('a', { type: 'NodePort' }),
+        service('b', headless),
+        service('c', { type: 'NodePort' }),
+      ]);
+      const { nodePort } = (await user.get('svc/c')).spec.ports[0];
+      const ports = [{ name: 'main', port: 81, nodePort }];
+      await user.apply(service('c', { type: 'NodePort', ports: [{ name: 'old', port: 80, nodePort }] }));
+      const live = async () =>
+        (await user.live(['a', 'b', 'c'].map((name) => service(name)))).map(({ spec }) => [
+          spec.type,
+          spec.clusterIP === 'None',
+          spec.ports[0].port,
+        ]);
+      const before = await live();
+      const chart = user.chart([
+        service('a', headless),
+        service('b', { type: 'NodePort' }),
+        service('c', { type: 'NodePort', ports }),
+      ]);
+      await ok(deploy(user, chart, ...remedyFlags(await exits(3, deploy(user, chart)))));
+      expect(await live()).to.eql([
+        ['ClusterIP', true, 80],
+        ['NodePort', false, 80],
+        ['NodePort', false, 81],
+      ]);
+      await ok(user.adopt(['rollback', 'web', '--as-found']));
+      expect(await live()).to.eql(before);
+    });
+
+  it(
+    'replaces the broken pod that the rollback of plain Helm leaves in a StatefulSet @slow',
+    onBothHelms(async (helm) => {
+      const { user, app } = await runningApp(helm, estate('StatefulSet'));
+      const chart = user.chart(web(OLD, { image: 'app:broken' }, 'StatefulSet'));
+      const { stderr } = await ok(user.adopt(['web', chart]));
+      await exits(1, user.helm(['upgrade', '--install', 'web', chart, user.atomic, '--timeout=4s']));
+      await ok(paste(user, stderr, /--as-found/));
+      await app.expectAsFound();
     }),
   );
 

@@ -37,7 +37,7 @@ describe('running unattended', () => {
       const commands = [...runbook.matchAll(/```sh\n\s*(.*)\n/g)].map(([, line]) =>
         line.replace('-n shop', `-n ${user.namespace}`),
       );
-      expect(commands).to.have.length(5);
+      expect(commands).to.have.length(4);
       const audit = user.audit();
       let last;
       for (const command of commands)

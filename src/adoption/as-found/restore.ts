@@ -1,6 +1,7 @@
 /** Fits a revision "as found" to today's objects, since later revisions may have set other fields than the first did. */
 
-import type { TargetRelease } from '../../cluster/cluster.js';
+import type { Cluster, TargetRelease } from '../../cluster/cluster.js';
+import { removedApis } from '../../cluster/history.js';
 import { readFormer } from '../../cluster/observe.js';
 import { project } from '../../compare/found.js';
 import { creatable } from '../../compare/immutable.js';
@@ -8,14 +9,18 @@ import { contentOf } from '../../compare/normalise.js';
 import type { Method } from '../../compare/prediction.js';
 import { mergeRules } from '../../compare/prediction.js';
 import { runsOnce } from '../../compare/workloads.js';
+import { definitionOf } from '../../manifests/crds.js';
+import { omitObjects } from '../../manifests/edit.js';
 import type { Rendered } from '../../manifests/objects.js';
 import { readObjects } from '../../manifests/objects.js';
 import type { JsonMap } from '../../model/json.js';
-import { asMap, dig, overlay } from '../../model/json.js';
-import { isClaim, refOf } from '../../model/kubernetes.js';
+import { asList, asMap, dig, overlay } from '../../model/json.js';
+import { isClaim, isCrd, refOf } from '../../model/kubernetes.js';
 import type { ObjectRef } from '../../model/refs.js';
+import { some } from '../../model/text.js';
 import type { FoundObject } from '../../releases/as-found.js';
 import { foundDetails, foundDocument } from '../../releases/as-found.js';
+import { editedRevision } from '../../releases/codec.js';
 import type { History } from '../../releases/history.js';
 import type { Revision } from '../../releases/revision.js';
 import { asListed, withUnlisted } from './listing.js';
@@ -45,7 +50,7 @@ export async function restoredObjects(
     const ref = { ...object, resource };
     const details = foundDetails(copy);
     const before = live && contentOf(ref, live);
-    const whole = withGrownSize(ref, withUnlisted(ref, details.whole ?? {}, before), before);
+    const whole = withIrreversible(ref, withUnlisted(ref, details.whole ?? {}, before), live);
     const stored = copy.content();
     const manifests = [stored, ...since.flatMap((one) => one.copiesOf(ref).map((later) => later.content()))].map(
       (manifest) => contentOf(ref, manifest),
@@ -63,7 +68,7 @@ export async function restoredObjects(
     const foundWith = (withRest: boolean): FoundObject => {
       const content = isCreated
         ? creatable(ref, whole)
-        : project(whole, { manifests, before, after: before, withRest, ...rules });
+        : project(whole, { manifests, before, after: before, withRest, restoresOrder: true, ...rules });
       return {
         ...refOf(ref),
         asFound: copy.asFound ?? 'adopted',
@@ -81,8 +86,32 @@ export async function restoredObjects(
   return new Map((await Promise.all(entries)).flat());
 }
 
-/** No claim can shrink. */
-function withGrownSize(ref: ObjectRef, found: JsonMap, live: JsonMap | undefined): JsonMap {
+/** No claim can shrink, and no CRD can lose a version in which objects may be stored. */
+function withIrreversible(ref: ObjectRef, found: JsonMap, live: JsonMap | undefined): JsonMap {
   const storage = isClaim(ref) && dig(live, 'spec', 'resources', 'requests', 'storage');
-  return storage ? overlay(found, { spec: { resources: { requests: { storage } } } }) : found;
+  if (storage) return overlay(found, { spec: { resources: { requests: { storage } } } });
+  if (!isCrd(ref)) return found;
+  const versions = asList(dig(found, 'spec', 'versions'));
+  const added = asList(dig(live, 'spec', 'versions'))
+    .map(asMap)
+    .filter(
+      ({ name }) =>
+        asList(dig(live, 'status', 'storedVersions')).includes(name) &&
+        !versions.some((old) => dig(old, 'name') === name),
+    );
+  return overlay(found, {
+    spec: { versions: [...versions, ...added.map((version) => ({ ...version, storage: false }))] },
+  });
+}
+
+/** Helm reads no manifest with a kind that is gone, and such an object went with its CRD. */
+export async function withoutUnserved({ discovery, context }: Cluster, revision: Revision): Promise<Revision> {
+  const isGone = async ({ apiVersion, kind }: Rendered) =>
+    !(await discovery.findInAnyVersion(apiVersion, kind)) && !definitionOf(revision.objects, apiVersion, kind);
+  const others = await removedApis({ discovery }, revision.found);
+  const kinds = (await Promise.all(others.map(async (type) => ((await isGone(type)) ? [type.kind] : [])))).flat();
+  if (kinds.length === 0) return revision;
+  context.warn(`the cluster no longer serves ${some(kinds)}, so those objects are not restored`);
+  const gone = revision.found.filter(({ kind }) => kinds.includes(kind));
+  return editedRevision(revision, { manifest: omitObjects(revision.manifest, revision.objects, gone) });
 }

@@ -41,8 +41,8 @@ async function mayDiffer(cluster: Cluster, args: HelmArguments): Promise<boolean
       cluster.helm,
       args.omit('post-renderer', 'post-renderer-args', ...HELM_CONNECTION_FLAGS),
     );
-    const render: RenderAs = (verb) => renderAs(cluster, request, verb);
-    const [install, runsHooks] = [await render('install'), !args.isOn('no-hooks')];
+    const render: RenderAs = (revision) => renderAs(cluster, request, revision);
+    const [install, runsHooks] = [await render(1), !args.isOn('no-hooks')];
     return (
       (runsHooks && install.some((object) => unpairedEvents(object).length > 0)) ||
       Boolean(await renderDifference(render, install, runsHooks))

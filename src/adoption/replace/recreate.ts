@@ -3,7 +3,7 @@
 import { differences } from '../../compare/compare.js';
 import { renamedContainers } from '../../compare/containers.js';
 import { isServerDefault } from '../../compare/defaults.js';
-import { creatable, immutableFields, SAYS_IMMUTABLE, withImmutables } from '../../compare/immutable.js';
+import { creatable, hasNodePorts, immutableFields, SAYS_IMMUTABLE, withImmutables } from '../../compare/immutable.js';
 import { withLabels, withPodLabels } from '../../compare/labels.js';
 import { merge } from '../../compare/merge.js';
 import { contentOf } from '../../compare/normalise.js';
@@ -26,7 +26,7 @@ import {
 } from '../../compare/workloads.js';
 import type { JsonMap } from '../../model/json.js';
 import { asList, asMap, dig, without } from '../../model/json.js';
-import { groupOf, isCustomResource, locatedOf, nameOf, RBAC_GROUP } from '../../model/kubernetes.js';
+import { groupOf, isConfiguration, isCustomResource, locatedOf, nameOf, RBAC_GROUP } from '../../model/kubernetes.js';
 import { RECREATED } from '../../model/marks.js';
 import type { ObjectRef } from '../../model/refs.js';
 import { some } from '../../model/text.js';
@@ -52,7 +52,9 @@ export async function withRecreate(planning: Planning, step: LiveStep, exact: bo
   if (!prediction?.effect) return step;
   const { write, before } = prediction.effect;
   const desired = contentOf(step, write.desired);
-  const base = isRollingWorkload(step) ? withNewSelector(planning, step, before, desired) : before;
+  const base = isRollingWorkload(step)
+    ? withNewSelector(planning, step, before, desired)
+    : withAddress(step, before, desired);
 
   const attempt = async (content: JsonMap) => {
     const after = creatable(step, content);
@@ -75,16 +77,21 @@ export async function withRecreate(planning: Planning, step: LiveStep, exact: bo
     .map(({ path }) => formatPath(path));
   const { goesBack } = planning.options.route;
   const interim = await interimOf(planning, step, base, effect.after);
-  const [ofInterim = [], ofOriginal = []] = await Promise.all([
+  const [ofChart = [], ofInterim = [], ofOriginal = []] = await Promise.all([
+    // We drop the addresses that a new Service cannot have, and Helm will not.
+    isService(step) && !goesBack && failures.length === 0
+      ? creationFailures(planning, step, write.desired, before)
+      : undefined,
     interim && failures.length === 0 ? tryCreate(planning, step, interim) : undefined,
     goesBack || runsOnce(step) ? undefined : tryCreate(planning, step, before),
   ]);
+  const finalizers = asList(dig(before, 'metadata', 'finalizers')).map(String);
   const denials = ofInterim.map((failure): HelmFailure => ({ cause: 'denied', detail: sayUncreatable(step, failure) }));
   const replaced = {
     ...step,
     prediction: {
       effect,
-      failures: [...failures, ...denials, ...prediction.failures.filter(outlastsReplacement)],
+      failures: [...failures, ...ofChart, ...denials, ...prediction.failures.filter(outlastsReplacement)],
       warnings: [],
     },
     replacement: {
@@ -98,12 +105,21 @@ export async function withRecreate(planning: Planning, step: LiveStep, exact: bo
   return withNotes(
     replaced,
     `is replaced, and gets a new uid, to change ${some(immutableFields(prediction))}; ${costOf(step)}`,
+    finalizers.length > 0 &&
+      `its deletion waits for the finalizer ${some(finalizers)}, and it cannot be created again before that is done`,
     dropped.length > 0 &&
       !goesBack &&
       (exact
         ? sayExactDrops(dropped)
         : `its live fields cannot be merged with the chart's, so it is recreated without: ${some(dropped, 10)}`),
   );
+}
+
+/** A headless Service can have no node port, so it gets an address unless the chart says otherwise. */
+function withAddress(ref: ObjectRef, before: JsonMap, desired: JsonMap): JsonMap {
+  const spec = asMap(before.spec);
+  const needsOne = isService(ref) && spec.clusterIP === 'None' && hasNodePorts(asMap(desired.spec));
+  return needsOne ? { ...before, spec: without(spec, ['clusterIP', 'clusterIPs']) } : before;
 }
 
 export function sayUncreatable(ref: ObjectRef, failure: HelmFailure): string {
@@ -122,7 +138,7 @@ function costOf(ref: ObjectRef): string {
   if (isService(ref)) return 'it is missing for a moment, and its address and load balancer may change';
   if (groupOf(ref.apiVersion) === RBAC_GROUP) return "its subjects lose the old role before Helm's hooks run";
   if (isCustomResource(ref)) return 'its controller sees a deletion, and may delete what the object stands for';
-  return ['ConfigMap', 'Secret'].includes(ref.kind)
+  return isConfiguration(ref)
     ? 'it is missing for a moment, and running pods keep the old content until they are replaced'
     : 'it is missing for a moment';
 }
@@ -169,8 +185,7 @@ async function interimOf(
   const { selector, ports } = asMap(old.spec);
   const interim = isService(step)
     ? { ...wanted, spec: { ...asMap(wanted.spec), selector, ports } }
-    : step.apiVersion === 'v1' &&
-      ['ConfigMap', 'Secret'].includes(step.kind) && { ...without(old, ['immutable']), type: wanted.type };
+    : isConfiguration(step) && { ...without(old, ['immutable']), type: wanted.type };
   return interim && (await tryCreate(planning, step, interim)).length === 0 ? interim : wanted;
 }
 

@@ -1,7 +1,9 @@
 /** What the bare command leaves to the user. */
 
 import type { AdoptionOutcome } from '../../adoption/step.js';
+import { replacesPods } from '../../checks/pod-changes.js';
 import type { Source } from '../../cluster/source.js';
+import { isStatefulSet } from '../../compare/workloads.js';
 import type { HelmArguments } from '../../helm/arguments.js';
 import { POST_RENDERER } from '../../helm/caller.js';
 import type { Flag } from '../../helm/pflag.js';
@@ -28,6 +30,8 @@ export function nextSteps(
     isFirst &&
       source.origin !== 'chart' &&
       "That is an upgrade, so Helm will not install the chart's crds/, and --reuse-values would drop its default values.",
+    steps.some((step) => step.firstWrite && isStatefulSet(step) && replacesPods(step)) &&
+      `If a StatefulSet's new pod never gets ready, Helm's rollback leaves that pod. This replaces it:\n  ${wording.ours('rollback', release.name, '--as-found', '-n', release.namespace)}`,
     `After plain Helm, an uninstall would delete the adopted objects. To prevent that too, add --post-renderer ${POST_RENDERER}`,
     '(on Helm 4, after `kubectl adopt setup`), or put `kubectl adopt` in the place of `helm`.',
   ]

@@ -1,7 +1,6 @@
-import { deployResult, emptyAdoptionReport } from '../../adoption/report.js';
-import { rollBack, sayRolledBack } from '../../adoption/rollback.js';
+import { emptyAdoptionReport } from '../../adoption/report.js';
+import { rollBack, rollbackResult, sayRolledBack } from '../../adoption/rollback.js';
 import { targetRelease } from '../../cluster/cluster.js';
-import { wordingFor } from '../../cluster/wording.js';
 import { UsageError } from '../../model/errors.js';
 import { diffBody } from '../../report/changes-text.js';
 import { planLines } from '../../report/plan.js';
@@ -32,7 +31,7 @@ export const rollbackTask: Task<typeof rollbackOptions, RollbackReport> = {
       args,
       options,
     );
-    const result = deployResult(outcome, wordingFor(cluster), true);
+    const result = rollbackResult(cluster, outcome);
     const advice = result.failure ? undefined : sayRolledBack(outcome);
     return { ...result, report: { ...result.report, revision: outcome.revision, advice } };
   },

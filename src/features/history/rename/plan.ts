@@ -66,7 +66,9 @@ export function copyHistory(
   objects: StoredObject[],
 ): WriteStage[] {
   const { to } = renaming;
-  const namespaced = new Set(objects.flatMap(({ namespace, copies }) => (namespace ? copies : [])));
+  const namespaced = new Set(
+    objects.flatMap((object) => (object.namespace ? [...object.copies, ...(old.asFound?.copiesOf(object) ?? [])] : [])),
+  );
   return latestFirst(old, `copy the history to ${describeRelease(to)}`, withOwnCopy(old, old.revisions), (revision) => {
     const original = revision.record.live.metadata.uid;
     const edited = editedRevision(revision, {
