@@ -71,7 +71,7 @@ export function contenders(cluster, scale) {
   });
   const owned = lazy(async () => {
     const site = await applied(usual);
-    await adopt(site.user, site.file);
+    await ok(site.user.adopt(['install', RELEASE, site.user.chart(toYaml(site.objects))]));
     return site;
   });
   const withCrds = lazy(async () => {

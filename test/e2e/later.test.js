@@ -66,11 +66,11 @@ for (const helm of HELMS) {
       await user.apply(live);
       const uids = await user.uids(live);
       const chart = user.chart([
-        secret('db', hook('pre-install'), { password: 'other' }),
-        claim('data', hook('post-install')),
-        configMap('notes', hook('pre-install')),
+        secret('db', hook('pre-install,pre-upgrade'), { password: 'other' }),
+        claim('data', hook('post-install,post-upgrade')),
+        configMap('notes', hook('pre-install,pre-upgrade')),
         configMap('both'),
-        configMap('both', hook('post-install', { 'helm.sh/hook-delete-policy': 'hook-succeeded' })),
+        configMap('both', hook('post-install,post-upgrade', { 'helm.sh/hook-delete-policy': 'hook-succeeded' })),
       ]);
       const expected = [
         'db hook-replaces refuse',

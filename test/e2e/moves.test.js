@@ -14,7 +14,7 @@ const ROUTES = {
   upgrade: (user, chart, flags) => ok(user.adopt(['upgrade', '--install', 'new', chart, ...flags])),
   async 'the bare command'(user, chart, flags) {
     await ok(user.adopt(['new', chart, ...flags]));
-    await ok(user.helm(['install', 'new', chart]));
+    await ok(user.helm(['upgrade', '--install', 'new', chart]));
   },
   'the post-renderer': (user, chart, flags) =>
     ok(user.helmWithRenderer(['install', 'new', chart, ...flags.map((flag) => `--post-renderer-args=${flag}`)])),

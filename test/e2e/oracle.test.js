@@ -105,10 +105,10 @@ for (const helm of HELMS) {
       for (const object of failing) {
         const { name } = object.metadata;
         await stamp(name, object);
-        expect((await user.helm(['install', name, user.chart(object)])).code, toYaml(object)).to.equal(1);
+        expect((await user.helm(['upgrade', '--install', name, user.chart(object)])).code, toYaml(object)).to.equal(1);
       }
       await stamp('web', passing);
-      await ok(user.helm(['install', 'web', user.chart(passing)]));
+      await ok(user.helm(['upgrade', '--install', 'web', user.chart(passing)]));
 
       const seen = new Set();
       for (const [index, now] of (await user.live(live)).entries()) {

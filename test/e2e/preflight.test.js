@@ -70,7 +70,7 @@ for (const helm of HELMS) {
       for (const [, rendered, field] of MATRIX) {
         const { name } = rendered.metadata;
         await ok(user.adopt([name, '--no-preflight'], { input: toYaml(rendered) }));
-        const { code } = await user.helm(['install', name, user.chart(rendered)]);
+        const { code } = await user.helm(['upgrade', '--install', name, user.chart(rendered)]);
         [predicted[name], actual[name]] = [objects[name].state, code === 0 ? 'adoptable' : 'blocked'];
         if (objects[name].state === 'blocked') expect(objects[name].reason, name).to.include(field ?? 'no failure');
       }

@@ -138,7 +138,7 @@ describe('rehearse', () => {
       'Pod created',
       'Pod deleted',
     ]);
-    expect(effect(report, 'uninstall', 'new')).to.include({ fate: 'deleted', lost: false });
+    expect(effect(report, 'rollback', 'new')).to.include({ fate: 'deleted', lost: false });
     expect(effect(report, 'uninstall', 'looked-up')).to.include({ fate: 'kept' });
     expect(gap(report, 'pod-hooks')).to.equal(undefined);
     expect(gap(report, 'admission-webhooks')).to.eql([user.namespace]);

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { freePorts } from '../support/cluster.js';
 import { exits, ok } from '../support/exec.js';
-import { configMap } from '../support/objects.js';
+import { configMap, failing } from '../support/objects.js';
 import { KEEP, scenario } from '../support/scenario.js';
 import { tool } from '../support/tools.js';
 
@@ -54,6 +54,33 @@ describe('OpenTofu', () => {
     await ok(tofu(['destroy', '-auto-approve']));
     expect(await user.uids(objects)).to.eql(uids);
     await ok(user.adopt(['verify', 'web']));
+  });
+
+  it('deploys after the bare command with upgrade_install, and a failed atomic apply then deletes nothing', async () => {
+    const user = await scenario();
+    await user.apply(configMap('a'));
+    const tofu = await workspace(
+      user,
+      'helm',
+      `provider "helm" { kubernetes = { config_path = "${user.env.KUBECONFIG}" } }`,
+    );
+    const apply = (objects, upgrades) => {
+      const settings = [
+        `chart = "${user.chart(objects)}"`,
+        `namespace = "${user.namespace}"`,
+        `upgrade_install = ${upgrades}`,
+      ];
+      user.write('main.tf', `resource "helm_release" "web" {\nname = "web"\natomic = true\n${settings.join('\n')}\n}`);
+      return tofu(['apply', '-auto-approve']);
+    };
+    const changed = configMap('a', {}, { key: 'new' });
+    const uids = await user.uids(changed);
+    await ok(user.adopt(['web', user.chart(changed)]));
+    expect((await exits(1, apply(changed, false))).stderr).to.match(/still\s+in\s+use/);
+    await exits(1, apply([changed, failing], true));
+    expect([await user.uids(changed), (await user.get('configmap/a')).data.key]).to.eql([uids, 'value']);
+    await ok(apply(changed, true));
+    expect((await user.get('configmap/a')).data.key).to.equal('new');
   });
 
   it('must name the cluster to the post-renderer, which writes in an apply and not in a plan', async () => {

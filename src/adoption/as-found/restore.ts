@@ -15,7 +15,9 @@ import type { Rendered } from '../../manifests/objects.js';
 import { readObjects } from '../../manifests/objects.js';
 import type { JsonMap } from '../../model/json.js';
 import { asList, asMap, dig, overlay } from '../../model/json.js';
+import type { LiveMetadata } from '../../model/kubernetes.js';
 import { isClaim, isCrd, refOf } from '../../model/kubernetes.js';
+import { RECREATED } from '../../model/marks.js';
 import type { ObjectRef } from '../../model/refs.js';
 import { some } from '../../model/text.js';
 import type { FoundObject } from '../../releases/as-found.js';
@@ -23,6 +25,7 @@ import { foundDetails, foundDocument } from '../../releases/as-found.js';
 import { editedRevision } from '../../releases/codec.js';
 import type { History } from '../../releases/history.js';
 import type { Revision } from '../../releases/revision.js';
+import { uidsAfter } from '../replace/swap.js';
 import { asListed, withUnlisted } from './listing.js';
 
 export interface Restored {
@@ -67,7 +70,7 @@ export async function restoredObjects(
     };
     const foundWith = (withRest: boolean): FoundObject => {
       const content = isCreated
-        ? creatable(ref, whole)
+        ? overlay(creatable(ref, whole), runsOnce(ref) ? successorMark(details.uid, live?.metadata) : {})
         : project(whole, { manifests, before, after: before, withRest, restoresOrder: true, ...rules });
       return {
         ...refOf(ref),
@@ -84,6 +87,11 @@ export async function restoredObjects(
     return rendered.map((one) => [copy, { whole: one, found: foundWith(false) }] as const);
   });
   return new Map((await Promise.all(entries)).flat());
+}
+
+/** The run that replaced a Job asked for its new uid, and `verify` must still know that. */
+function successorMark(uid: string, live: LiveMetadata | undefined): JsonMap {
+  return { metadata: { annotations: { [RECREATED]: live ? uidsAfter(live) : uid } } };
 }
 
 /** No claim can shrink, and no CRD can lose a version in which objects may be stored. */

@@ -167,7 +167,7 @@ export class Play {
       this.taken.push({ step, ending, before, after: now });
     };
 
-    // A release that is new has nothing earlier to go back to than the adoption itself.
+    // The first revision of a new release is the one "as found", or the adoption itself where that stores none.
     const revision = history?.deployed?.number ?? (history?.latest.number ?? 0) + 1;
     await play({ name: 'adopt', release }, () => this.deploy());
     await play({ name: 'redeploy', release }, () => this.redeploy(now));

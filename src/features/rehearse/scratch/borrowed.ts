@@ -23,6 +23,7 @@ import { indent } from '../../../model/text.js';
 import type { Action } from '../../../plan/action.js';
 import { writeStage } from '../../../plan/plan.js';
 import { listingIn } from '../../../releases/history.js';
+import type { Revision } from '../../../releases/revision.js';
 import { runPlan } from '../../../runner/run-plan.js';
 import { gapFor } from '../plan/playable.js';
 import { createQuota, creationOf, enforceQuota, podQuota, probePod } from '../plan/pod-quota.js';
@@ -118,9 +119,7 @@ export class BorrowedScratch extends Scratch {
     if (keep || !this.fit) return {};
     // The observer's client outlasts a signal.
     const { cluster } = this.observer;
-    const records = (await this.heldHistories(cluster)).flatMap(({ revisions }) =>
-      revisions.map(({ record }) => record),
-    );
+    const records = (await this.heldRevisions(cluster)).map(({ record }) => record);
     const seen = [...(await this.observer.snapshot()).values(), ...records];
     const quotas = await readFormer(
       cluster,
@@ -165,16 +164,21 @@ export class BorrowedScratch extends Scratch {
     return new Refusal(`context "${this.options.on}" ${problem}`, remedy);
   }
 
-  private async heldHistories({ storage }: Cluster) {
+  /** Our own copy of the revision "as found" outlasts an uninstall, so it is read by itself. */
+  private async heldRevisions({ storage }: Cluster): Promise<Revision[]> {
     const releases = [this.source.release, ...this.sourceState.histories.map(({ release }) => release)];
-    const lists = distinctReleases(releases).flatMap(({ name, namespace }) =>
-      storage.drivers.map((driver) => storage.list(driver, namespace, name)),
-    );
-    return (await Promise.all(lists)).flat();
+    const held = distinctReleases(releases).map(async (release) => {
+      const histories = await Promise.all(
+        storage.drivers.map((driver) => storage.list(driver, release.namespace, release.name)),
+      );
+      const { asFound } = await storage.records(release);
+      return [...histories.flat().flatMap(({ revisions }) => revisions), asFound ?? []].flat();
+    });
+    return (await Promise.all(held)).flat();
   }
 
   private async heldReleases(): Promise<string[]> {
-    return (await this.heldHistories(this.open())).map(({ release }) => describeRelease(release));
+    return (await this.heldRevisions(this.open())).map(({ release }) => describeRelease(release));
   }
 
   private async refuseHeld(refs: ObjectRef[], releases: string[]): Promise<void> {
