@@ -35,7 +35,7 @@ describe('scan', () => {
         method === 'PATCH' ? 'application/merge-patch+json' : undefined,
       );
     const role = `role-${namespace}`;
-    const hook = configMap('hook', { annotations: { 'helm.sh/hook': 'pre-install' } });
+    const hook = configMap('hook', { annotations: { 'helm.sh/hook': 'pre-install,pre-upgrade' } });
     const plain = ['fine', 'shared', 'synced', 'stripped', 'half-guarded'].map((name) => configMap(name));
     const chart = user.chart([
       ...plain,
@@ -54,7 +54,7 @@ describe('scan', () => {
       configMap('guest', helmMarks('visitor', helm4.namespace)),
     ]);
     await ok(user.adopt(['apply', 'web', chart]));
-    await ok(user.helm(['install', 'web', chart]));
+    await ok(user.helm(['upgrade', '--install', 'web', chart]));
     await ok(helm4.helm(['install', 'visitor', helm4.chart(configMap('guest', { namespace }))]));
     const rival = helm4.chart(configMap('shared'));
     await ok(
@@ -95,7 +95,7 @@ describe('scan', () => {
     const whole = proxy.requests.filter(
       ({ phase, headers }) => phase !== 'discovery' && !headers.accept.includes('PartialObjectMetadata'),
     );
-    for (const { url } of whole) expect(url).to.match(/\/sh\.helm\.release\.v1\.|labelSelector=owner%3Dhelm/);
+    for (const { url } of whole) expect(url).to.match(/\/sh\.helm\.release\.v1\.|labelSelector=owner(%3Dhelm|\S*helm%2Ckubectl-adopt)/);
 
     const library = await import(join(ROOT, 'dist', 'index.cjs'));
     const scan = (options) => library.scan({ env: user.env, ...options });
@@ -125,7 +125,7 @@ describe('scan', () => {
       /^helm=5 managed=1 unmanaged=2 orphaned=2 contested=3 missing=1 generated=\d+ stuck=1 unreadable=0$/,
     );
     expect((await ok(user.run('sh', ['-c', status]))).stdout)
-      .to.include('deployed, revision 1, chart app-1.0.0')
+      .to.include('deployed, revision 2, chart app-1.0.0')
       .and.not.include('by-hand');
     expect((await exits(4, user.run('sh', ['-c', nightly]))).stdout).to.include(
       '| unmanaged | - | x | 1 | Secret/private |',
