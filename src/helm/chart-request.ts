@@ -6,7 +6,7 @@ import { asMap } from '../model/json.js';
 import { withoutPassword } from '../model/text.js';
 import { readFileBounded } from '../system/files.js';
 import { HelmArguments } from './arguments.js';
-import { archiveOf, LOCATING_FLAGS } from './fetch-chart.js';
+import { pullChart } from './fetch-chart.js';
 import type { Flag } from './pflag.js';
 import { keepPlainValues, rewrittenText } from './plain-values.js';
 import { descriptorPath, type Helm, type HelmOptions } from './program.js';
@@ -55,7 +55,7 @@ async function withLocalChart(helm: Helm, args: HelmArguments): Promise<HelmArgu
   // Helm takes these for paths, and has its own error for one that is missing.
   if (!chart || existsSync(chart) || isAbsolute(chart) || chart.startsWith('.')) return args;
   helm.context.progress('Fetching the chart');
-  const archive = await archiveOf(helm, 'pull', args, LOCATING_FLAGS);
+  const archive = await pullChart(helm, args);
   return new HelmArguments(args.positionals.with(2, archive), args.omit('repo', 'version', 'devel').flags);
 }
 

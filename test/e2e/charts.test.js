@@ -12,7 +12,7 @@ const named = (expression) => `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  nam
 const names = ({ report }) => report.objects.map(({ name }) => name);
 
 /** Serves one packaged chart both as a repository and as an OCI registry. */
-async function chartServer(user, chart, { signing = [], onRequest } = {}) {
+async function chartServer(user, chart, { signing = [], onRequest, url = 'app-1.0.0.tgz' } = {}) {
   await ok(user.helm(['package', chart, '-d', 'packages', ...signing]));
   const archive = readFileSync(user.path('packages', 'app-1.0.0.tgz'));
   const config = Buffer.from(JSON.stringify({ apiVersion: 'v2', name: 'app', version: '1.0.0' }));
@@ -30,7 +30,7 @@ async function chartServer(user, chart, { signing = [], onRequest } = {}) {
   const index = Buffer.from(
     toYaml({
       apiVersion: 'v1',
-      entries: { app: [{ apiVersion: 'v2', name: 'app', version: '1.0.0', urls: ['app-1.0.0.tgz'] }] },
+      entries: { app: [{ apiVersion: 'v2', name: 'app', version: '1.0.0', urls: [url] }] },
     }),
   );
   const files = {
@@ -41,8 +41,8 @@ async function chartServer(user, chart, { signing = [], onRequest } = {}) {
     [layers[1].digest]: archive,
     list: Buffer.from('{"tags":["1.0.0"]}'),
   };
-  const server = createServer(({ url }, response) => {
-    onRequest?.(url, files);
+  const server = createServer(({ url, headers }, response) => {
+    onRequest?.(url, files, headers);
     const body = url.includes('/manifests/') ? manifest : (files[url.split('/').at(-1)] ?? Buffer.from('{}'));
     const type = body === manifest ? mediaType : 'application/octet-stream';
     response
@@ -122,6 +122,27 @@ for (const helm of HELMS) {
       expect(
         (await exits(2, user.adopt(['web', 'app', '--repo', `http://${host}`, '--version', '9.9.9']))).stderr,
       ).to.include('9.9.9');
+    });
+
+    it("sends a repository's password to the hosts to which Helm's install sends it", async () => {
+      const user = await scenario({ helm });
+      const chart = user.chart(configMap('a'));
+      const sent = [];
+      const noting = (server) => (url, _, headers) => headers.authorization && sent.push(`${server} ${url}`);
+      const other = await chartServer(user, chart, { onRequest: noting('other') });
+      const url = `http://${other}/app-1.0.0.tgz`;
+      const pointing = await chartServer(user, chart, { onRequest: noting('repo'), url });
+      const holding = await chartServer(user, chart, { onRequest: noting('repo') });
+      for (const [host, flags, expected] of [
+        [pointing, [], ['repo /index.yaml']],
+        [pointing, ['--pass-credentials'], ['repo /index.yaml', 'other /app-1.0.0.tgz']],
+        [holding, [], ['repo /index.yaml', 'repo /app-1.0.0.tgz']],
+      ]) {
+        const args = ['install', 'web', 'app', `--repo=http://${host}`, '--username=u', '--password=p', '--dry-run'];
+        await ok(user.helm([...args, ...flags]));
+        await ok(user.adopt([...args, ...flags]));
+        expect(sent.splice(0)).to.eql([...expected, ...expected]);
+      }
     });
 
     it('fetches a remote chart once, and deploys it only if its signature holds', async () => {

@@ -8,7 +8,7 @@ import { listableKinds } from '../../cluster/inventory.js';
 import { HelmArguments } from '../../helm/arguments.js';
 import { chartRequest } from '../../helm/chart-request.js';
 import { dryRunOptions } from '../../helm/dry-run.js';
-import { archiveOf, LOCATING_FLAGS } from '../../helm/fetch-chart.js';
+import { packChart, pullChart } from '../../helm/fetch-chart.js';
 import type { Helm } from '../../helm/program.js';
 import { renderError } from '../../helm/render-error.js';
 import type { Transform } from '../../helm/user-renderer.js';
@@ -161,8 +161,8 @@ async function fetchChart(helm: Helm, args: HelmArguments, folder: string): Prom
   const archive = isArchive
     ? chart
     : isFolder(chart) && !args.value('repo')
-      ? await archiveOf(helm, 'package', args, /^dependency-update$/)
-      : await archiveOf(helm, 'pull', args, LOCATING_FLAGS);
+      ? await packChart(helm, args)
+      : await pullChart(helm, args);
   await unpack(archive, join(folder, 'original')).catch((error: unknown) => {
     throw new UsageError(
       `${withoutPassword(chart)} is not a chart: ${causeOf(error)}`,
