@@ -45,8 +45,11 @@ function withTrial(step: AdoptionStep, tried: AdoptionStep): AdoptionStep {
   });
   const added = remaining.filter((found) => !known.some((other) => isSame(other, found)));
   const flag = step.findings.filter(refuses).map(wayOf).find(Boolean);
+  // The remedy of `not-exact` stays, since it names the route on which the flag does work.
   const further = added.map((found) =>
-    leadsNowhere && flag ? { ...found, message: `--${flag} is no way: ${found.message}`, cured: true } : found,
+    leadsNowhere && flag
+      ? { ...found, message: `--${flag} is no way: ${found.message}`, cured: found.code !== 'not-exact' }
+      : found,
   );
   return blockIfRefused({
     ...step,

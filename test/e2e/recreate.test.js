@@ -23,6 +23,15 @@ const objectsOf = (kind, labels, image, container = {}) => [
 const estate = (kind) => objectsOf(kind, OLD, 'app:1', { env: LIVE_ONLY });
 
 describe('adopting a running workload', () => {
+  it('keeps its endpoints on the way back from a selector that has both changed a label and gained one', async () => {
+    const { user, app } = await runningApp(3, estate('Deployment'));
+    const chart = user.chart(objectsOf('Deployment', { ...NEW_VALUE, ...NEW_KEY }, 'app:1'));
+    await ok(deploy(user, chart, '--recreate=deploy/web', '--wait'));
+    await ok(user.adopt(['rollback', 'web']));
+    await app.expectAsFound();
+    expect(app.fewestEndpoints).to.be.above(0);
+  });
+
   it(
     'replaces no pod when the chart has it as it is',
     onBothHelms(async (helm) => {

@@ -95,7 +95,8 @@ describe('scan', () => {
     const whole = proxy.requests.filter(
       ({ phase, headers }) => phase !== 'discovery' && !headers.accept.includes('PartialObjectMetadata'),
     );
-    for (const { url } of whole) expect(url).to.match(/\/sh\.helm\.release\.v1\.|labelSelector=owner(%3Dhelm|\S*helm%2Ckubectl-adopt)/);
+    for (const { url } of whole)
+      expect(url).to.match(/\/sh\.helm\.release\.v1\.|labelSelector=owner(%3Dhelm|\S*helm%2Ckubectl-adopt)/);
 
     const library = await import(join(ROOT, 'dist', 'index.cjs'));
     const scan = (options) => library.scan({ env: user.env, ...options });

@@ -199,7 +199,7 @@ class Story {
       const moves = this.route !== 'upgrade' && result.stderr.includes('kubectl adopt upgrade --install');
       const flags = remedyFlags(result).filter((flag) => !this.flags.includes(flag));
       // Other objects may have a remedy, and still no flag gets this one through.
-      if (!(moves || flags.length > 0) || /is no way/.test(result.stderr)) return undefined;
+      if (!moves && (flags.length === 0 || /is no way/.test(result.stderr))) return undefined;
       if (moves) this.route = 'upgrade';
       this.flags.push(...flags);
     }

@@ -78,7 +78,10 @@ export async function planSwap(
     const changed = patches
       .flatMap((patch) => Object.entries(patch))
       .filter(([key, value]) => key in from && from[key] !== value);
-    const to = withLabels(from, Object.fromEntries(changed));
+    const kept = withLabels(from, Object.fromEntries(changed));
+    // On the way back, the successor may lack a label by which the Service selects today.
+    const successors = served.map(({ step }) => podLabelsOf(step, step.replacement?.interim));
+    const to = selectsAny(kept, successors) ? kept : selectorOf(service.rendered.content());
     return changed.length > 0 && !isEmpty(to)
       ? [{ target: locatedOf(service), uid: service.live.metadata.uid, from, to }]
       : [];
