@@ -115,6 +115,24 @@ describe('while a replacement is under way', () => {
     expect([await statuses(user), app.fewestEndpoints]).to.eql([[], 2]);
   });
 
+  it('undo keeps the way back of a run that was killed between the replacement and Helm @slow', async () => {
+    const { user, app } = await runningApp(4, estate());
+    const args = ['upgrade', '--install', 'web', next(user), RECREATE];
+    const { env } = await faultProxy(user, async ({ method, url, upstream, reset }) => {
+      if (method !== 'DELETE' || !url.includes('.journal.')) return false;
+      await upstream();
+      process.kill(-running.child.pid, 'SIGKILL');
+      return reset();
+    });
+    const running = user.adopt(args, { env, detached: true });
+    await running;
+    const undo = ['undo', 'web', args[3]];
+    await ok(paste(user, (await exits(3, user.adopt(undo))).output, /kubectl adopt rollback/));
+    await ok(user.adopt(undo));
+    await app.expectAsFound();
+    expect(await statuses(user)).to.eql([]);
+  });
+
   it('a rerun renders only once the deleted Secret is back @slow', async () => {
     const user = await scenario();
     await user.apply(secret('db'));

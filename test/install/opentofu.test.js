@@ -69,6 +69,7 @@ describe('OpenTofu', () => {
         `chart = "${user.chart(objects)}"`,
         `namespace = "${user.namespace}"`,
         `upgrade_install = ${upgrades}`,
+        'version = "1.0.0"',
       ];
       user.write('main.tf', `resource "helm_release" "web" {\nname = "web"\natomic = true\n${settings.join('\n')}\n}`);
       return tofu(['apply', '-auto-approve']);

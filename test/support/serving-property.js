@@ -159,9 +159,11 @@ class Story {
     const result = await running;
     this.log.push(`${what}: exit ${result.code ?? result.signal}\n${result.output}`);
     this.warned ||= result.output.includes('[no-endpoints]') && !result.output.includes('Nothing was changed');
-    // A post-renderer cannot write to a stderr that is a socket, so its warnings are in its report, unless it was killed first.
-    if (what.startsWith('post-renderer'))
-      this.warned ||= result.signal ? this.drawn.port === 'name' || this.drawn.labels === 'added' : this.#reportWarns();
+    // A post-renderer cannot write to a stderr that is a socket, so its warnings are in its report.
+    if (what.startsWith('post-renderer') && !result.signal) this.warned ||= this.#reportWarns();
+    // Only `upgrade` warns before its first write. The others would have warned of these two changes, had they lived.
+    if (result.signal && !what.startsWith('upgrade'))
+      this.warned ||= this.drawn.port === 'name' || this.drawn.labels === 'added';
     return result;
   }
 

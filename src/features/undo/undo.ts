@@ -1,10 +1,13 @@
 import { forgetFound } from '../../adoption/as-found/forget.js';
+import { isLeftReplaced } from '../../adoption/as-found/replaced.js';
 import { finishEarlierRun } from '../../adoption/replace/unfinished.js';
 import { targetRelease } from '../../cluster/cluster.js';
 import { FormerReleases } from '../../cluster/former-releases.js';
 import { wordingFor } from '../../cluster/wording.js';
 import { unlessForbidden } from '../../kube/api-error.js';
 import type { Present } from '../../manifests/observed.js';
+import { Refusal } from '../../model/errors.js';
+import { nameOf } from '../../model/kubernetes.js';
 import { describeRelease, isOwnedBy } from '../../model/marks.js';
 import type { ObjectRef, Release } from '../../model/refs.js';
 import { formerRelease, recordIfReadable } from '../../ownership/record.js';
@@ -36,6 +39,14 @@ export const undoTask: Task<typeof amendOptions, UndoReport> = {
       event: ['AdoptionUndone', 'Released from'],
       async change(object) {
         const change = undoChange(object, object.live.metadata, release, chartListing(await history(), object));
+        // A dry run has not reverted what the real run would have.
+        if (change.patch && !(options.dryRun && first.length > 0) && (await isLeftReplaced(opened.target, object))) {
+          const back = wordingFor(cluster).ours('rollback', release.name, '--as-found', '-n', release.namespace);
+          throw new Refusal(
+            `${nameOf(object)} was replaced by a run that did not end, and undo would delete the way back. No mark was removed.`,
+            `Run this, and then undo again:\n  ${back}`,
+          );
+        }
         const former = change.patch && (await movedFrom(formerReleases, object));
         if (!former) return change;
         const warning = `has the marks of ${describeRelease(former)} again, but undo does not put it back in that release's history. To give it back, upgrade that release with the object in its chart`;
