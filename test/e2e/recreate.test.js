@@ -57,7 +57,7 @@ describe('adopting a running workload', () => {
 describe('--recreate of a workload', () => {
   for (const kind of KINDS) {
     it(
-      `lets Helm deliver a ${kind} after its hook and its configuration, under a new label value`,
+      `lets Helm deliver a ${kind} after its hook and its configuration, under a new label value${kind === 'Deployment' ? '' : ' @slow'}`,
       onBothHelms(async (helm) => {
         const { user, app } = await runningApp(helm, estate(kind));
         const chart = user.chart([...objectsOf(kind, NEW_VALUE, 'app:2'), hookJob('pre', 'migrate:2')]);

@@ -149,7 +149,7 @@ describe('while a replacement is under way', () => {
   });
 });
 
-describe('the way back across a replacement', () => {
+describe('the way back across a replacement @slow', () => {
   it(
     'keeps the endpoints of a Service whose selector has lost a key',
     onBothHelms(async (helm) => {
@@ -235,7 +235,7 @@ describe('the way back across a replacement', () => {
   );
 });
 
-describe('--recreate of a StatefulSet', () => {
+describe('--recreate of a StatefulSet @slow', () => {
   const mount = (name) => ({ volumeMounts: [{ name, mountPath: '/data' }] });
   const set = (more, container) =>
     web(OLD, { ...mount('data'), ...container }, 'StatefulSet', {
