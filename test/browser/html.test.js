@@ -61,7 +61,7 @@ describe('-o html in a browser', () => {
       expect(stdout).not.to.match(/hunter2|aHVudGVy/);
       const { page, troubles, visible } = await open(user, stdout, { javaScriptEnabled });
       expect(await visible())
-        .to.match(/^Ready \(3 to adopt.*Steps.*write Helm's marks.*run helm upgrade web/s)
+        .to.match(/^Ready \(3 to adopt.*Steps.*as found.*write Helm's marks.*run helm install web/s)
         .and.not.include('app:2');
       for (const summary of await page.locator('summary').all()) await summary.click();
       expect(await visible())
