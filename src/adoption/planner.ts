@@ -20,10 +20,10 @@ import { actionsOf, type Plan } from '../plan/plan.js';
 import { withWarnings } from '../plan/step.js';
 import type { History } from '../releases/history.js';
 import { currentRevision, withMarksOfCopy } from '../releases/history.js';
-import { leaseOn } from '../releases/lease.js';
 import { runPlan } from '../runner/run-plan.js';
 import { runSteps, type StepHooks } from '../runner/steps.js';
 import type { OwnWrites } from '../runner/writer.js';
+import { includesLease } from '../runner/writer.js';
 import { mapLimited, once } from '../system/async.js';
 import { SETTLE } from './as-found/forget.js';
 import { encloseWrites, orNoGuard, withNamespace } from './as-found/plan.js';
@@ -40,7 +40,7 @@ import { exactNames, Overrides } from './overrides.js';
 import { adoptionPlan, writeStages } from './plan.js';
 import { listerFor, type PlannerOptions, type PlannerSource, type Planning, runFacts } from './planning.js';
 import { Predictor } from './predict.js';
-import { predictObject, withWholeObjects } from './predict-object.js';
+import { predictObject, storesAdopted, withWholeObjects } from './predict-object.js';
 import { pruneWarnings } from './prune.js';
 import { requireSamePlan } from './race.js';
 import { replacementHooks } from './replace/hooks.js';
@@ -147,8 +147,8 @@ export class Planner {
   }
 
   private async withPlan(planning: Planning, planned: Planned, moves: Plan, wayBack: WayBack): Promise<Planned> {
-    const { guard = true, leases = false, route } = this.fixed.options;
-    const isUnchanged = guard && !wayBack.stores && wayBack.records && route.stores !== 'nothing';
+    const { leases = false } = this.fixed.options;
+    const isUnchanged = storesAdopted(planning) && !wayBack.stores && wayBack.records;
     const { steps, plan } = await clearWay(
       planning,
       isUnchanged ? planned.steps.map(withUnchangedNoted) : planned.steps,
@@ -215,7 +215,7 @@ export class Planner {
   private async decideAgain(before: AdoptionStep): Promise<AdoptionStep> {
     const { target, overrides } = this.fixed;
     // While the release is pending under this run's lease, no upgrade of it can have run.
-    if (![...this.written.values()].some(({ live }) => leaseOn(live.metadata))) target.forgetHistory();
+    if (!includesLease(this.written)) target.forgetHistory();
     const planning = await this.planning();
     const step =
       before.reason.code === 'chart-crd'

@@ -13,16 +13,10 @@ import { isRefused } from './step.js';
 export function requireSamePlan(planning: Planning, before: AdoptionStep, again: AdoptionStep): void {
   const { options } = planning;
   // The plan holds the old object's content, and would create that again.
-  if (before.replacement && doesMore(again, before))
-    throw new Failure(`${nameOf(again)} changed while this run was writing`, 'Run the same command again.');
+  const outgrowsReplacement = before.replacement && doesMore(again, before);
   // The revision "as found" holds the object as we first read it, or lacks it where Helm was to change nothing.
-  if (
-    storesAdopted(planning) &&
-    isAdopting(before) &&
-    !options.approved &&
-    !isRefused(again) &&
-    outgrows(again, before)
-  )
+  const isStored = storesAdopted(planning) && isAdopting(before) && !options.approved;
+  if (outgrowsReplacement || (isStored && !isRefused(again) && outgrows(again, before)))
     throw new Failure(`${nameOf(again)} changed while this run was writing`, 'Run the same command again.');
   if (options.approved && !isRefused(again) && doesMore(again, before))
     throw new Refusal(

@@ -39,6 +39,10 @@ export interface Execution {
 /** For each object that a run wrote: the versions that its own writes replaced, and the object now. */
 export type OwnWrites = Map<string, { replaced: Set<string | undefined>; live: LiveObject }>;
 
+export function includesLease(written: OwnWrites): boolean {
+  return [...written.values()].some(({ live }) => leaseOn(live.metadata));
+}
+
 const MAX_RACES = 8;
 const GONE_LIMIT_MS = 60_000;
 const QUOTA_LIMIT_MS = 30_000;
@@ -72,7 +76,7 @@ export class Writer {
 
   /** It has marked a revision as its own, whether or not it renews that mark now. */
   get hasWrittenLease(): boolean {
-    return [...this.ours.values()].some(({ live }) => leaseOn(live.metadata));
+    return includesLease(this.ours);
   }
 
   async stopLease(): Promise<void> {

@@ -106,7 +106,7 @@ function foundStep(
   const content = project(whole, { manifests, before, after, ...mergeRules(write) });
 
   const rendered = step.rendered.content();
-  const keep = asFound === 'adopted' ? guard || Boolean(displaced?.keep) : Boolean(displaced?.keep);
+  const keep = (asFound === 'adopted' && guard) || Boolean(displaced?.keep);
   // Where the next manifest has the guard, a client-side rollback would remove it from an object that lacks it here.
   const annotations = keep && route.editsRender && isAdopted(step) ? GUARD : {};
   const other = overlay(rendered, { metadata: { annotations } });
