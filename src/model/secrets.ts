@@ -1,5 +1,7 @@
 import { asMap, dig, type JsonMap, mapValues } from './json.js';
 
+export { isCredentialName } from './password-text.js';
+
 /** A shorter value, such as "true" or "admin", turns up in annotations by chance. */
 const SHORTEST_SECRET = 6;
 
@@ -12,11 +14,6 @@ export function revealingTexts({ data, stringData }: JsonMap): string[] {
     .map((bytes) => [bytes.toString().trim(), bytes.toString('base64')])
     .filter(([plain = '']) => Buffer.byteLength(plain) >= SHORTEST_SECRET)
     .flat();
-}
-
-/** The name of a key, a variable or a flag that most likely holds a password. */
-export function isCredentialName(name: string): boolean {
-  return /pass|pwd|secret|token|cookie|credential|(?<!tls\.|ca\.)key$/i.test(name);
 }
 
 /**

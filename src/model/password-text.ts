@@ -1,0 +1,133 @@
+/** Tells a password from other text, by the name that it stands under and by its looks. */
+
+export interface Span {
+  /** Where the password starts in the text. */
+  start: number;
+  value: string;
+  /** What the text calls it, such as `password` or `--token`. It is empty when the whole text is the password. */
+  label: string;
+}
+
+/** Names are compared as lower-case words with dashes. The last word decides, so `PASSWORD_FILE` and `TOKEN_TTL` are none. */
+const ending = (words: string) => new RegExp(`(?:${words})(?:-?\\d+|-(?:b64|base|base-?64|hash|txt|value))?$`);
+const PASSWORD = ending('passw(?:or)?d|passphrase|(?:^|-|db|require|store|key)pass|(?:^|-)pwd|-pw|masterauth');
+const TOKEN = ending(
+  'token|(?:api|access|secret|private|licen[sc]e|encryption|signing|master|app|auth)-?key|erlang-cookie|' +
+    '(?:client|jwt|cookie|session|app|api|shared|signing|hmac|consumer|encryption)-?secret',
+);
+/** As often the name of a Secret as a password. */
+const SECRET = ending('secret');
+/** These hold a password only if it looks like one. */
+const VAGUE = ending('key|cookie|credentials?|salt|(?:^|-)auth(?:orization)?|(?:passw(?:or)?d|token|secret)-[a-z]+');
+const OTHER_MEANING = new RegExp(
+  [
+    '(?:^|-)(?:no|ask|prompt|use|allow|enable|disable|skip|existing|checksum|inject|public|pub)-',
+    '(?:proxy|fastcgi|uwsgi|scgi|grpc|memcached)-pass$',
+    '(?:^|-)(?:tls|ssl|ca|certs?|certificate|pull)-(?:secret|key)$',
+    '-(?:name|namespace|file|path|dir|ref|id|url|uri|ttl|type|checksum|sha|version|header)$',
+  ].join('|'),
+);
+
+const SWITCH =
+  /^(?:true|false|yes|no|on|off|null|nil|none|enabled|disabled|required|optional|auto|[01]|[-~]|\*+|""|'')$/i;
+const PATH = /^(?:\.{0,2}|~)\/[\w./@-]*$/;
+/** The password is filled in later, by Kubernetes, a shell, a template or a store of secrets. */
+const REFERENCE =
+  /\$[({]|\{\{|^\$[A-Z_]+$|^%(?:[sv]$|[({]|\w+%$)|^<.*>$|^__\w+__$|^(?:env|file|vault|secret|arn|ref\+\w+|https?):|^os\.environ/;
+const OBJECT_NAME = /^[a-z]+$|^[a-z][a-z\d]{0,19}(?:[-./][a-z\d]{1,20})+$/;
+const AMOUNT = /^\d+(?:\.\d+)?(?:ms|[smhd])?$/;
+
+function wordsOf(name: string): string {
+  return name
+    .replace(/([a-z\d])([A-Z])/g, '$1-$2')
+    .toLowerCase()
+    .replace(/[^a-z\d]+/g, '-');
+}
+
+/** Whether a key, a variable or a flag of this name may hold a password. */
+export function isCredentialName(name: string): boolean {
+  const words = wordsOf(name);
+  return !OTHER_MEANING.test(words) && [PASSWORD, TOKEN, SECRET, VAGUE].some((kind) => kind.test(words));
+}
+
+/** Long, with digits among its letters, and no name or sentence. */
+export function looksRandom(text: string): boolean {
+  return (
+    /^[\w+/=.:$-]{16,}$/.test(text) && /[a-z]\d+[a-z]|\d[a-z]+\d/i.test(text) && !/^[a-z\d]+[-./][a-z]+\b/.test(text)
+  );
+}
+
+/** `isField` is for a field of an object's schema, where `secretKey` or `token` mostly says where to find one. */
+export function isPassword(name: string, value: string, isField = false): boolean {
+  if (value === '' || !isCredentialName(name) || SWITCH.test(value) || REFERENCE.test(value)) return false;
+  if (PATH.test(value) || /\s.*\n|\n./.test(value)) return false;
+  const words = wordsOf(name);
+  if (PASSWORD.test(words)) return true;
+  if (isField || AMOUNT.test(value)) return looksRandom(value);
+  if (TOKEN.test(words)) return !(words.endsWith('key') && OBJECT_NAME.test(value) && isCredentialName(value));
+  return SECRET.test(words) ? !OBJECT_NAME.test(value) || looksRandom(value) : looksRandom(value);
+}
+
+const NAME = String.raw`(?<![\w.$/{-])(?<name>[\w.-]{2,80})`;
+/** A quote may be escaped, since text is also quoted inside JSON and in the server's messages. */
+const QUOTED = String.raw`(?<quote>\\?["'])(?<value>(?:(?!\k<quote>)(?:[^\\\n]|\\.)){1,4096})\k<quote>`;
+const BARE = String.raw`(?<value>[^\s"'\x60\\;&|<>(){}[\],=][^\s"'\x60\\;&<>(){}[\],]*)(?=$|[\s"'\\;&,)}\]])`;
+/** A value that has the rest of its line to itself may hold any sign, but is no call and starts no block. */
+const REST = String.raw`(?<value>(?![\w.]+[([].*[)\]];?$)[^\s"'\x60|>{[!&*#=]\S*?)[,;]?[ \t\r]*(?: #.*)?$`;
+const LINE = String.raw`^[ \t]*(?:- |export )?`;
+
+/** What leads up to a password, with the forms that the password may have there. */
+const LEADS: [lead: string, ...values: string[]][] = [
+  [String.raw`(?<![\w.-])name\\?"?: ?\\?"?(?<name>[\w.-]+)\\?"?(?:, ?|\r?\n[ \t]*)\\?"?value\\?"?: ?`, QUOTED, REST],
+  [String.raw`(?<![\w.$-])(?<name>[\w.-]{2,80})(?:\\?["'])?\]?[ \t]*(?:=>|[=:])[ \t]*`, QUOTED],
+  [String.raw`${LINE}${NAME}(?:[ \t]*=[ \t]*|:[ \t]+)(?!\S*[;&][\w ]+=)`, REST],
+  [`${NAME}=`, `(?=${BARE})`],
+  [String.raw`(?<![\w-])(?<name>--[\w.-]{2,80})(?: +|\\?", ?(?=\\?")|\r?\n[ \t]*- )(?!\\?"?-)`, QUOTED, BARE],
+  [`${LINE}(?<name>requirepass|masterauth|password) +`, QUOTED, REST],
+  [String.raw`<(?<name>[\w.-]{2,80})>`, String.raw`(?<value>[^<\s]+)</`],
+];
+const ASSIGNMENTS = LEADS.flatMap(([lead, ...values]) => values.map((value) => new RegExp(lead + value, 'dgm')));
+
+/** These are passwords under any name. */
+const SHAPES: [label: string, pattern: RegExp][] = [
+  ["the URL's password", /:\/\/[^\s/:@"']*:(?<value>[^\s/"]+)@(?=[\w$[{(/-])/dg],
+  ["the URL's password", /(?<![\w:/.-])[\w.-]+:(?<value>[^\s/"]+)@(?:tcp|unix)\(/dg],
+  ["the URL's token", /:\/\/(?=[\w-]*\d)(?<value>[\w-]{20,})@/dg],
+  ['the bearer token', /\b(?:Bearer|Basic) (?=[\w.+/-]*[\d=])(?<value>[\w.+/-]{8,}=*)/dg],
+  ['the password for curl', /\bcurl [^\n|;]{0,200}?(?<= )(?:-u|--user)[ =]?["']?[\w.@-]+:(?<value>[^\s"']+)/dg],
+  ['the password for mysql', /\b(?:mysql|mariadb)[a-z-]* [^\n|;]{0,200}?(?<= )-p["']?(?<value>[^\s"';]+)/dg],
+  ['the password for redis-cli', /\bredis-cli [^\n|;]{0,200}?(?<= )-a ["']?(?<value>[^\s"';]+)/dg],
+  ['the private key', /-----BEGIN [A-Z ]*PRIVATE KEY-----\s*(?<value>[^-]{40,}?)\s*-----END/dg],
+];
+
+/** The passwords inside a text, such as a URL, a command or a file of settings, in the order in which they stand. */
+export function passwordsInText(text: string): Span[] {
+  const matches = (pattern: RegExp) =>
+    [...text.matchAll(pattern)].map(({ groups, indices }) => ({
+      start: indices?.groups?.value?.[0] ?? 0,
+      value: groups?.value ?? '',
+      label: groups?.name ?? '',
+    }));
+  const shaped = SHAPES.flatMap(([label, pattern]) => matches(pattern).map((span) => ({ ...span, label })));
+  const assigned = /pass|pw|token|key|secret|cookie|credential|salt|auth/i.test(text)
+    ? ASSIGNMENTS.flatMap(matches).filter(({ label, value }) => isPassword(label, value))
+    : [];
+  const isComment = ({ start }: Span) => /^\s*(?:#|;|\/\/)/.test(text.slice(text.lastIndexOf('\n', start) + 1, start));
+  const spans = [...shaped, ...assigned]
+    .filter(({ value }) => !REFERENCE.test(value) && !/^\\?\$(?:[a-z_]|\d$)|^\*+$/i.test(value))
+    // A comment mostly shows an example.
+    .filter((span) => !isComment(span) || looksRandom(span.value))
+    .sort((a, b) => a.start - b.start || b.value.length - a.value.length);
+  let end = 0;
+  return spans.filter(({ start, value }) => {
+    if (start < end) return false;
+    end = start + value.length;
+    return true;
+  });
+}
+
+/** The passwords of a value that stands under a name: all of it, or those inside it. */
+export function passwordsUnder(name: string, text: string, isField = false): Span[] {
+  const value = text.trim();
+  return isPassword(name, value, isField) ? [{ start: text.indexOf(value), value, label: '' }] : passwordsInText(text);
+}
