@@ -6,6 +6,7 @@ import { targetRelease } from '../cluster/cluster.js';
 import { HelmArguments } from '../helm/arguments.js';
 import { Failure } from '../model/errors.js';
 import { asText, dig } from '../model/json.js';
+import { locatedOf } from '../model/kubernetes.js';
 import { isBusy } from '../plan/history.js';
 import type { RollBack } from '../plan/plan.js';
 import type { Revision } from '../releases/revision.js';
@@ -15,6 +16,7 @@ import type { Writer } from '../runner/writer.js';
 import type { Finished } from '../system/process.js';
 import { replacementHooks } from './replace/hooks.js';
 import { rollBack, rollbackResult, sayRolledBack } from './rollback.js';
+import type { AdoptionStep } from './step.js';
 
 export interface FailedRun {
   args: HelmArguments;
@@ -23,6 +25,8 @@ export interface FailedRun {
   known: number;
   /** It replaced objects before Helm ran. */
   replaced: boolean;
+  /** Its objects, as it planned them. */
+  steps: AdoptionStep[];
 }
 
 const SHARED_WITH_UPGRADE = [
@@ -65,7 +69,11 @@ async function rollBackAfterFailure(
     run.args.flags.filter((given) => SHARED_WITH_UPGRADE.includes(given.name)),
   );
   const allow = FINDING_CODES.filter((code) => code !== 'loses-adopted');
-  const outcome = await rollBack(target, { upTo: run.known }, args, { allow, hidesHelm: true });
+  const earlier = run.steps.flatMap((step) => {
+    const live = step.firstWrite ? undefined : step.prediction?.effect?.write.live;
+    return live ? [{ ...locatedOf(step), live }] : [];
+  });
+  const outcome = await rollBack(target, { upTo: run.known }, args, { allow, earlier, hidesHelm: true });
   const { failure } = rollbackResult(cluster, outcome);
   if (failure)
     throw new Failure(`the rollback to revision ${outcome.revision} failed too: ${failure.message}`, failure.remedy);
@@ -76,6 +84,7 @@ async function rollBackAfterFailure(
       fields: [],
       note: 'is put back as it was, because Helm failed',
     });
+  for (const line of outcome.kept) cluster.context.inform?.(line);
   cluster.context.inform?.(sayRolledBack(outcome));
 }
 

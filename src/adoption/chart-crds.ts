@@ -23,7 +23,7 @@ export async function planChartCrds(given: Planning, adopts: boolean): Promise<A
   const { source } = planning;
   if (source.chartCrds) return source.chartCrds.map((step) => ({ ...step, actions: {} }));
   const objects =
-    options.route.goesBack || !(source.installs || upgrades || options.route.checksAll || options.dryRun)
+    options.route.goesBack || !(source.installs || upgrades || options.route.wholeRelease || options.dryRun)
       ? []
       : ((await source.crds?.()) ?? []);
   if (objects.length === 0) return [];

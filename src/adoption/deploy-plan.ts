@@ -1,4 +1,4 @@
-import { chartHooks, chartSource } from '../cluster/chart-source.js';
+import { chartHooks, chartSource, rerenderer } from '../cluster/chart-source.js';
 import { historyIfReadable, type TargetRelease, targetRelease } from '../cluster/cluster.js';
 import { wordingFor } from '../cluster/wording.js';
 import type { HelmArguments } from '../helm/arguments.js';
@@ -175,6 +175,7 @@ async function planInPostRenderer(
   const hidesHooks = (await cluster.helm.version()).major < 4;
   const hooksOfChart = async () => (await chartHooks(cluster, request, deployed)) ?? (await helmDryRun()).objects;
   const others = hidesHooks ? hooksOfChart() : Promise.resolve([]);
+  const rerender = rerenderer(cluster, async () => request);
   const buildable = servesAll(target, deployed);
   const crds = crdsUnlessSkipped(cluster.helm, request.args);
   const background = Promise.allSettled([others, buildable, crds]);
@@ -189,6 +190,7 @@ async function planInPostRenderer(
       objects: withHooks(objects, await others),
       installs: false,
       skipsHooks,
+      rerender,
       crds: () => crds,
       confirmCrds: () => installedCrdNames(cluster.helm, request),
       storedRelease: async () => (await helmDryRun()).release,

@@ -189,7 +189,7 @@ async function deployOnce(named: TargetRelease, asked: ChartRequest, settings: D
     };
     if (dryRun) await runHelm(planned.steps);
     const replaced = planned.steps.some(({ replacement }) => replacement);
-    const perform = rollingBack(target, () => ({ args, helm, known, replaced }));
+    const perform = rollingBack(target, () => ({ args, helm, known, replaced, steps: planned.steps }));
     return end(await planner.run(planned, planned.plan?.slice(planned.preceding), { runHelm, perform }));
   } catch (error) {
     if (!render) throw error;

@@ -23,6 +23,7 @@ import type { WriteStage } from '../plan/plan.js';
 import { writeStage } from '../plan/plan.js';
 import { currentRevision, withMarksOfCopy } from '../releases/history.js';
 import type { Planning } from './planning.js';
+import { seesRelease } from './planning.js';
 import type { DroppedStep } from './step.js';
 
 const ROLLBACK_STRIPS =
@@ -30,27 +31,17 @@ const ROLLBACK_STRIPS =
 
 /** Live objects that the stored manifest lists and the render does not. Helm deletes them unless they say `keep`. */
 export async function observeDropped(planning: Planning, render: Observed[]): Promise<DroppedStep[]> {
-  const { target, source, history, options } = planning;
+  const { target, source, history } = planning;
   const current = currentRevision(history);
   // An install deletes nothing, whatever the revision before it lists.
-  if (
-    !current ||
-    source.installs ||
-    source.origin === 'named' ||
-    !(options.route.wholeRelease || source.origin === 'chart')
-  )
-    return [];
+  if (!current || source.installs || source.origin === 'named' || !seesRelease(planning)) return [];
   const stays = new Set(render.filter((object) => !isSkipped(object)).flatMap((object) => current.copiesOf(object)));
   const gone = current.objects.filter((object) => !stays.has(object) && !object.generated);
   if (gone.length === 0) return [];
   const refs = gone.map((object) => refOf({ ...object, namespace: current.namespaceOf(object) }));
   const found = await readFormer(target.cluster, uniqueByKey(refs), 'metadata');
   const live = found.filter((object): object is Existing => Boolean(object.live && object.resource));
-  const steps = await Promise.all(live.map((object) => decideDropped(planning, withMarksOfCopy(object, history))));
-  // The bare command leaves the upgrade to the user, and so speaks only of what the guard concerns.
-  return options.route.wholeRelease
-    ? steps
-    : steps.filter((step) => step.keeping || (!step.deleted && step.warnings.length > 0));
+  return Promise.all(live.map((object) => decideDropped(planning, withMarksOfCopy(object, history))));
 }
 
 async function decideDropped(planning: Planning, object: Existing): Promise<DroppedStep> {
@@ -60,13 +51,7 @@ async function decideDropped(planning: Planning, object: Existing): Promise<Drop
     options: { route, mode },
   } = planning;
   const patch = await keepingPatch(planning, object);
-  const keeping: PatchAction | undefined = patch && {
-    type: 'patch',
-    target: locatedOf(object),
-    precondition: { uid: object.live.metadata.uid },
-    patch: { metadata: patch.metadata },
-    fieldManager: patch.fieldManager,
-  };
+  const keeping = patch && keepingAction(object, patch.metadata, patch.fieldManager);
   const { labels = {}, annotations = {} } = patch?.metadata ?? {};
   const old = object.live.metadata;
   const metadata = {
@@ -94,6 +79,11 @@ async function decideDropped(planning: Planning, object: Existing): Promise<Drop
     strips && ROLLBACK_STRIPS,
   );
   return { ...object, live: { ...object.live, metadata }, ...decision, deleted: !kept, keeping, findings: [] };
+}
+
+export function keepingAction(object: Existing, metadata: MetadataPatch, fieldManager: string): PatchAction {
+  const precondition = { uid: object.live.metadata.uid };
+  return { type: 'patch', target: locatedOf(object), precondition, patch: { metadata }, fieldManager };
 }
 
 function sayKept({ target }: Planning, { resource, name, namespace }: Existing): string {

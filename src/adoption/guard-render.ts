@@ -1,8 +1,6 @@
 import { historyIfReadable, type TargetRelease } from '../cluster/cluster.js';
 import { editStream } from '../manifests/edit.js';
 import type { Rendered } from '../manifests/objects.js';
-import { Failure } from '../model/errors.js';
-import { readRecord } from '../ownership/record.js';
 import { editsFor } from './guard-edits.js';
 import type { PlannerOptions } from './planning.js';
 import type { AdoptionStep } from './step.js';
@@ -14,11 +12,6 @@ export async function guardRender(
   steps: AdoptionStep[],
   { mode, guard = true }: PlannerOptions,
 ): Promise<string> {
-  for (const step of steps) {
-    const record = step.state === 'owned' && step.live && readRecord(step, step.live.metadata);
-    if (record instanceof Failure)
-      target.cluster.context.warn(`${record.message}, so the object stays guarded. ${record.remedy}`);
-  }
   const history = (await historyIfReadable(target)) ?? undefined;
   // Telling client-side from server-side may cost a run of Helm, and matters only for an object that is rendered twice.
   const method = mode.replaces || steps.some(({ copies }) => copies.length > 1) ? await mode.actual() : 'server';

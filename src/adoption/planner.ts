@@ -45,6 +45,7 @@ import { pruneWarnings } from './prune.js';
 import { requireSamePlan } from './race.js';
 import { replacementHooks } from './replace/hooks.js';
 import { earlierJournals, runUnfinished } from './replace/unfinished.js';
+import { withLossesSpared } from './spared.js';
 import {
   type AdoptionStep,
   blockIfRefused,
@@ -53,6 +54,7 @@ import {
   isRefused,
   type Planned,
   withNotes,
+  withRecordDamage,
 } from './step.js';
 import { withEveryWay } from './ways.js';
 
@@ -100,8 +102,8 @@ export class Planner {
     this.needsHistory ||= observed.some(({ live }) => live && lostRecord(live.metadata));
     const planning = await this.planning();
     const adopts = observed.some((object) => isPresent(object) && !isSkipped(object) && !ignores(object));
-    const [dropped, crds] = await Promise.all([observeDropped(planning, observed), planChartCrds(planning, adopts)]);
-    overrides.checkAgainst(observed, [...dropped, ...crds]);
+    const [leaving, crds] = await Promise.all([observeDropped(planning, observed), planChartCrds(planning, adopts)]);
+    overrides.checkAgainst(observed, [...leaving, ...crds]);
     const decisions = await mapLimited(observed, cluster.client.concurrency, (object) => decide(planning, object));
     const moves = await planMoves(planning, decisions);
 
@@ -116,16 +118,17 @@ export class Planner {
         ({ state, owners }) => state === 'adoptable' && owners?.release,
         LOCKED,
       );
-      const writesFirst = steps.some(({ firstWrite }) => firstWrite);
       steps = await mapLimited(await withWholeObjects(planning, steps), cluster.client.concurrency, (step) =>
-        predictObject(planning, step, writesFirst),
+        predictObject(planning, step),
       );
       steps = await blockLocked(cluster, steps, ({ replacement }) => replacement, LOCKED);
       const wayBack = decideWayBack(planning, steps);
-      steps = [...withRemovals(planning, steps, wayBack), ...crds];
+      steps = [...withRemovals(planning, steps, wayBack).map(withRecordDamage), ...crds];
+      const dropped = await withLossesSpared(planning, steps, leaving);
+      if (source.unseen) planning.warn(source.unseen);
 
       const [findingsOf, warnings] = await Promise.all([
-        runChecks(runFacts(planning, steps, options.route.wholeRelease ? dropped : [], wayBack)),
+        runChecks(runFacts(planning, steps, dropped, wayBack)),
         pruneWarnings(planning, steps),
       ]);
       const unchecked = options.strict
@@ -142,7 +145,7 @@ export class Planner {
       return await this.withPlan(planning, { ...planned, warnings }, moves, wayBack);
     } catch (error) {
       if (!options.route.stamps) throw error;
-      return { steps: [...decisions, ...crds], dropped, failure: asFailure(error) };
+      return { steps: [...decisions, ...crds], dropped: leaving, failure: asFailure(error) };
     }
   }
 
@@ -277,6 +280,7 @@ export class Planner {
       history,
       records: read ?? undefined,
       knowsHistory: read !== null,
+      canSkipHooks: route.editsRender && source.objects.some(({ hook }) => hook) && (await mode.major()) >= 4,
       formerReleases: new FormerReleases(target.cluster),
       list: listerFor(target.cluster),
       warn: (text) => {

@@ -1,4 +1,5 @@
 import type { CheckedObject, DroppedObject, RunFacts } from '../checks/facts.js';
+import type { FindingCode } from '../checks/index.js';
 import type { HelmApplyMode } from '../cluster/apply-mode.js';
 import type { Author } from '../cluster/attribution.js';
 import type { Cluster, TargetRelease } from '../cluster/cluster.js';
@@ -10,7 +11,7 @@ import { wordingFor } from '../cluster/wording.js';
 import { unlessForbidden } from '../kube/api-error.js';
 import { readObject } from '../kube/objects.js';
 import type { Rendered } from '../manifests/objects.js';
-import { refOf } from '../model/kubernetes.js';
+import { locatedOf, refOf } from '../model/kubernetes.js';
 import type { Policy } from '../ownership/classify.js';
 import type { History, Records } from '../releases/history.js';
 import { memoized } from '../system/async.js';
@@ -27,8 +28,6 @@ export interface Route {
   stamps: boolean;
   /** It has Helm's whole render, so it knows what the upgrade drops, and the guard reaches the manifest. */
   wholeRelease: boolean;
-  /** It checks every object, and not only what it adopts. */
-  checksAll: boolean;
   /** It runs Helm, and so can act after Helm. */
   runsHelm: boolean;
   /** Helm applies the manifests as we hand them back. */
@@ -44,7 +43,6 @@ export interface Route {
 const DEPLOY = {
   stamps: true,
   wholeRelease: true,
-  checksAll: true,
   runsHelm: true,
   editsRender: true,
   goesBack: false,
@@ -52,8 +50,8 @@ const DEPLOY = {
 } as const;
 
 export const ROUTES = {
-  stamp: { ...DEPLOY, wholeRelease: false, checksAll: false, runsHelm: false, editsRender: false, alwaysStores: true },
-  postRender: { ...DEPLOY, checksAll: false, runsHelm: false, stores: 'record' },
+  stamp: { ...DEPLOY, wholeRelease: false, runsHelm: false, editsRender: false, alwaysStores: true },
+  postRender: { ...DEPLOY, runsHelm: false, stores: 'record' },
   deploy: DEPLOY,
   rollback: { ...DEPLOY, editsRender: false, goesBack: true, stores: 'nothing' },
   preview: { ...DEPLOY, stamps: false, runsHelm: false },
@@ -81,6 +79,10 @@ export interface PlannerSource extends Omit<Source, 'cliArgs'> {
   cliArgs?: string[];
   /** Where reading `crds/` is too costly for every run: it is asked only when the render drops a CRD. */
   crdsOnDemand?: () => Promise<Rendered[]>;
+  /** See `RunFacts`. */
+  lacksLookup?: boolean;
+  /** What the route cannot see of the render, and so cannot check. */
+  unseen?: string | undefined;
 }
 
 /** What every part of the planning knows. */
@@ -96,12 +98,19 @@ export interface Planning {
   knowsHistory: boolean;
   history: History | undefined;
   records: Records | undefined;
+  /** See `RunFacts`. */
+  canSkipHooks: boolean;
   /** Asking who we are costs a request, so only a write calls this. */
   author(): Promise<Author>;
   /** Each list is read once. */
   list: RunFacts['list'];
   /** Tells the user what could not be checked, which `--strict` refuses too. */
   warn(text: string): void;
+}
+
+/** The run knows all that Helm will apply and delete. Manifests may be only a part of that. */
+export function seesRelease({ options, source }: Pick<Planning, 'options' | 'source'>): boolean {
+  return options.route.wholeRelease || source.origin === 'chart';
 }
 
 export function listerFor(cluster: Cluster): RunFacts['list'] {
@@ -134,13 +143,18 @@ export function runFacts(
       ? ['install', 'upgrade']
       : [installs ? 'install' : 'upgrade'];
   const contents = memoized((key) => readContents(cluster, JSON.parse(key)));
+  const read = memoized((key) => readObject(cluster.client, JSON.parse(key), 'whole').catch(unlessForbidden));
   return {
     policy,
     objects,
     dropped,
     history,
     knowsHistory,
+    goesBack: route.goesBack,
     hookEvents: source.skipsHooks ? [] : events,
+    canSkipHooks: planning.canSkipHooks,
+    rerender: source.rerender,
+    lacksLookup: source.lacksLookup ?? false,
     becomesUpgrade: way?.becomesUpgrade ? (route.alwaysStores ? 'bare' : 'exact') : undefined,
     renderAs: source.renderAs,
     renderedAsInstall: Boolean(source.installs),
@@ -150,16 +164,17 @@ export function runFacts(
     strict: options.strict ?? false,
     keepsSecrets: options.keepsSecrets ?? false,
     chartWords: source.origin === 'chart' && source.cliArgs?.length ? source.cliArgs : undefined,
-    read: (object) => readObject(cluster.client, object, 'whole').catch(unlessForbidden),
+    read: (object) => read(JSON.stringify(locatedOf(object))),
     releasesIn: formerReleases.installedIn,
     storedRelease: async () => (await source.storedRelease?.()) ?? {},
     renderedByHelm: source.origin === 'chart',
     predictsFailures: preflight,
-    checksCreated: route.checksAll || objects.some(({ firstWrite }) => firstWrite),
+    checksCreated: route.wholeRelease || objects.some(({ firstWrite }) => firstWrite),
     stopsAtConflict: route.stamps,
     guardsLiveOnly: guard && !route.wholeRelease,
     restores: !route.stamps ? [] : route.wholeRelease ? ['live', 'record', 'manifest'] : ['live', 'record'],
     mayLoseFields: (object) => overrides.names('exact', object),
+    allows: (code, object) => overrides.allows(code as FindingCode, object),
     helmFlagsContradict: options.mode.isContradictory,
     helmMajor: options.mode.major,
     wording: wordingFor(cluster),

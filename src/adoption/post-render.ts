@@ -1,11 +1,20 @@
+import type { Rerender } from '../checks/facts.js';
 import { helmApplyMode } from '../cluster/apply-mode.js';
+import { rerenderer } from '../cluster/chart-source.js';
 import type { TargetRelease } from '../cluster/cluster.js';
+import { historyIfReadable } from '../cluster/cluster.js';
 import { asHelmSees } from '../cluster/history.js';
 import type { HelmArguments } from '../helm/arguments.js';
+import { chartRequest } from '../helm/chart-request.js';
+import { HELM_CONNECTION_FLAGS } from '../helm/connection.js';
 import { chartCrds } from '../helm/crds.js';
+import { mayHaveHooks } from '../helm/hooks.js';
 import { decode } from '../manifests/decode.js';
+import type { Rendered } from '../manifests/objects.js';
 import { readObjects } from '../manifests/objects.js';
 import { asFailure, Failure, UsageError } from '../model/errors.js';
+import { HOOK } from '../model/marks.js';
+import { currentRevision } from '../releases/history.js';
 import { outcomeOf } from '../report/outcome.js';
 import { runPlan } from '../runner/run-plan.js';
 import { once } from '../system/async.js';
@@ -21,7 +30,12 @@ import { type AdoptionOutcome, goesAhead } from './step.js';
 export interface PostRenderOptions extends AdoptionOptions {
   dryRun: boolean;
   /** The calling Helm's command line and major version, as far as they are known. */
-  helm: { args: HelmArguments; major: number | undefined };
+  helm: {
+    args: HelmArguments;
+    major: number | undefined;
+    /** We can run it again with the same chart and values. */
+    canRunAgain?: boolean | undefined;
+  };
   /** Otherwise a script or an SDK stands between, whose output nobody has parsed, and whose empty output is a failure. */
   straightFromHelm: boolean;
 }
@@ -34,6 +48,16 @@ export async function postRender(
   const { cluster } = named;
   // Helm is still writing its render, so this costs no time. A failure shows again where the history is needed.
   named.history().catch(() => {});
+  const { args } = helm;
+  const request = once(() =>
+    chartRequest(
+      cluster.helm,
+      args.omit('post-renderer', 'post-renderer-args', 'dependency-update', ...HELM_CONNECTION_FLAGS),
+    ),
+  );
+  const rerender = helm.canRunAgain ? rerenderer(cluster, request) : undefined;
+  const hooks = hiddenHooks(named, helm, rerender);
+  hooks.catch(() => {});
   const input = await cluster.context.interrupt.race(cluster.context.stdin.read());
   const text = decode(input, 'stdin');
   const objects = readObjects({ file: 'stdin', text }, { trusted: straightFromHelm });
@@ -51,7 +75,15 @@ export async function postRender(
   };
   const planner = new Planner(
     target,
-    { origin: 'chart', objects, crdsOnDemand, skipsHooks: helm.args.isOn('no-hooks') },
+    {
+      origin: 'chart',
+      objects: [...objects, ...((await hooks) ?? [])],
+      unseen: (await hooks) ? undefined : HOOKS_UNSEEN,
+      crdsOnDemand,
+      rerender,
+      skipsHooks: args.isOn('no-hooks'),
+      lacksLookup: given.dryRun && args.positionals.length > 0 && !rendersWithLookup(args, helm.major),
+    },
     options,
   );
   const planned = await planner.plan();
@@ -67,6 +99,25 @@ export async function postRender(
   if (!goesAhead(outcome)) return outcome;
   const guarded = await guardRender(target, { text, objects }, outcome.steps, options);
   return { ...outcome, manifests: guarded === text ? input : guarded };
+}
+
+const HOOKS_UNSEEN =
+  'Helm 3 shows a post-renderer no hooks, and the chart cannot be rendered again here, so its hooks are not checked. `kubectl adopt upgrade` checks them';
+
+/** Helm 3 keeps hooks from a post-renderer, so a render of our own tells them. Undefined where that cannot be had. */
+async function hiddenHooks(
+  target: TargetRelease,
+  { args, major }: PostRenderOptions['helm'],
+  rerender: Rerender | undefined,
+): Promise<Rendered[] | undefined> {
+  if (major !== 3 || args.isOn('no-hooks')) return [];
+  const from = currentRevision((await historyIfReadable(target)) ?? undefined);
+  if (!mayHaveHooks(args) && !from?.json.includes(HOOK)) return [];
+  return (await rerender?.(from, 'again'))?.objects.filter(({ hook }) => hook);
+}
+
+function rendersWithLookup(args: HelmArguments, major: number | undefined): boolean {
+  return args.value('dry-run') === 'server' || (major === 4 && args.isOn('validate'));
 }
 
 /** The run's own failure is the one to report, and `undo` takes such objects out too. */

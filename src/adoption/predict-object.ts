@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from 'node:util';
+import { hasAddresses } from '../apps/addresses.js';
 import type { WayThrough } from '../checks/facts.js';
 import { dryRun } from '../cluster/dry-run.js';
 import { differences } from '../compare/compare.js';
@@ -7,9 +9,20 @@ import { contentOf } from '../compare/normalise.js';
 import { formatPath } from '../compare/path.js';
 import type { Prediction } from '../compare/prediction.js';
 import { isRejected } from '../compare/prediction.js';
-import { isRollingWorkload, isService, isWorkload, podLabelsOf, selectorOf, selectsAny } from '../compare/workloads.js';
+import {
+  isAutoscaler,
+  isRollingWorkload,
+  isService,
+  isWorkload,
+  podLabelsOf,
+  selectorOf,
+  selectsAny,
+  selectsPods,
+} from '../compare/workloads.js';
 import { ApiError, hasCode } from '../kube/api-error.js';
 import { readMany } from '../kube/read-many.js';
+import { readHead, topLevelSections } from '../manifests/head.js';
+import type { Rendered } from '../manifests/objects.js';
 import { isPresent } from '../manifests/observed.js';
 import type { FieldsEntry, StringMap } from '../model/kubernetes.js';
 import { holdsData, isConfiguration, isSecret } from '../model/kubernetes.js';
@@ -22,22 +35,19 @@ import { isAdopting } from './as-found/objects.js';
 import { revises } from './as-found/way-back.js';
 import { restoresWhole, tryExact, withExact } from './exact.js';
 import type { Planning } from './planning.js';
+import { seesRelease } from './planning.js';
 import { withRecreate } from './replace/recreate.js';
 import { withStatefulSetWork } from './replace/stateful-set.js';
+import { withRotationReleased } from './rotation.js';
 import type { AdoptionStep, LiveStep } from './step.js';
 
 /** Predicts what Helm does to one object, under --exact and --recreate where those apply. */
-export async function predictObject(planning: Planning, step: AdoptionStep, runAdopts = false): Promise<AdoptionStep> {
+export async function predictObject(planning: Planning, step: AdoptionStep): Promise<AdoptionStep> {
   const { options, overrides, predictor } = planning;
   if (step.state === 'skipped') return step;
-  if (!isPresent(step)) {
-    const { checksAll, wholeRelease } = options.route;
-    if (!checksAll && !(wholeRelease && runAdopts)) return step;
-    const prediction = await predictor.create(step);
-    // A post-renderer leaves what is wrong with the chart to Helm, and foresees only what the cluster denies.
-    const failures = prediction.failures.filter(({ cause }) => checksAll || cause === 'denied');
-    return withPrediction({ ...step, prediction: { ...prediction, failures } });
-  }
+  if (!isPresent(step))
+    return options.route.wholeRelease ? withPrediction({ ...step, prediction: await predictor.create(step) }) : step;
+
   const stored = currentRevision(planning.history)?.copiesOf(step).at(-1);
   const isListed = stored?.asFound !== undefined && !options.route.goesBack;
   const exact =
@@ -49,15 +59,15 @@ export async function predictObject(planning: Planning, step: AdoptionStep, runA
     isListed || (storesAdopted(planning) && isAdopting(step) && ['adoptable', 'owned'].includes(step.state));
   if (!exact && !mayBeStored && !needsPrediction(planning, step)) return step;
 
-  const isNew = isAdopting(step);
-  const merges = isWorkload(step) || isService(step) || (isSecret(step) && isNew);
-  const prediction = await predictor.update(step, {
+  const merges = isWorkload(step) || isService(step) || (isAdopting(step) && mayLoseByMerge(step));
+  const question = {
     effect: Boolean(options.detail || exact || merges || mayBeStored || mayRecreate(planning, step)),
     released: step.released,
     stamps: step.state === 'adoptable' && options.route.stamps,
     onlyIfChanged: !step.firstWrite && !options.detail && !options.mode.replaces,
-  });
-  const plain = await withStampTried(planning, { ...step, prediction });
+  };
+  const first = { ...step, prediction: await predictor.update(step, question) };
+  const plain = await withStampTried(planning, await withRotationReleased(planning, first, question));
   const isReplaced = (one: LiveStep) =>
     mayRecreate(planning, step) && one.prediction && needsRecreate(planning, one.prediction);
   let predicted = exact && !isReplaced(plain) ? await withExact(planning, plain) : plain;
@@ -66,6 +76,12 @@ export async function predictObject(planning: Planning, step: AdoptionStep, runA
     predicted = await withRecreate(planning, { ...plain, prediction: predicted.prediction }, exact);
   predicted = withFormerLabels(planning, await withStatefulSetWork(planning, predicted));
   return withPrediction({ ...predicted, way: await findWayThrough(planning, predicted, exact) });
+}
+
+/** Most ConfigMaps hold no password, and a run that stores nothing need not read those whole. */
+function mayLoseByMerge(step: LiveStep): boolean {
+  if (step.kind === 'ConfigMap') return /pass|pwd|secret|token|key\b.*key\b|@/is.test(step.rendered.document.text);
+  return isSecret(step) || holdsData(step) || hasAddresses(step) || selectsPods(step) || isAutoscaler(step);
 }
 
 export function storesAdopted({ options: { route, guard = true } }: Planning): boolean {
@@ -128,11 +144,12 @@ function mayRecreate({ options, overrides }: Planning, step: LiveStep): boolean 
   return goesBack || overrides.names('recreate', step);
 }
 
-function needsPrediction({ options, overrides, history }: Planning, step: LiveStep): boolean {
+function needsPrediction(planning: Planning, step: LiveStep): boolean {
+  const { options, overrides, history } = planning;
   if (!options.route.stamps || (options.detail && step.state === 'owned')) return true;
   if (step.state !== 'adoptable' && step.state !== 'owned') return false;
   if (step.firstWrite || overrides.names('recreate', step)) return true;
-  if (!options.route.checksAll) return false;
+  if (!seesRelease(planning)) return false;
 
   // A routine upgrade costs no request for an object that is rendered as before, and that nobody else has written to.
   const isForeign = ({ manager, subresource }: FieldsEntry) =>
@@ -142,7 +159,7 @@ function needsPrediction({ options, overrides, history }: Planning, step: LiveSt
   // After a failed revision, the object may be as either revision has it.
   if (!stored || options.mode.replaces || options.route.goesBack || history?.latest.status === 'failed') return true;
   if (isHeld(metadata) || metadata.managedFields?.some(isForeign)) return true;
-  if (stored.document.text.trim() === step.rendered.document.text.trim()) return false;
+  if (isWrittenAlike(stored, step.rendered)) return false;
   return differences(contentOf(step, stored.content()), contentOf(step, step.rendered.content())).length > 0;
 }
 
@@ -201,4 +218,15 @@ async function findWayThrough(
   const trial =
     !triedExact && !planning.options.route.goesBack && (rejected || doubles) && (await tryExact(planning, step));
   return trial && trial.failures.length === 0 && renamedContainers(trial.effect).length === 0 ? 'exact' : undefined;
+}
+
+/** The guard makes a stored document differ in its marks, which is no reason to parse megabytes of CRDs. */
+function isWrittenAlike(one: Rendered, other: Rendered): boolean {
+  if (one.document.text.trim() === other.document.text.trim()) return true;
+  const [first, second] = [one, other].map(({ document: { text }, inList }) => {
+    const [head, metadata] = [readHead(text), topLevelSections(text)?.get('metadata')];
+    const body = metadata && text.slice(metadata.end).trim() + text.slice(0, metadata.start).trim();
+    return head && !inList ? [body, contentOf({ ...one, namespace: '' }, head)] : undefined;
+  });
+  return first !== undefined && isDeepStrictEqual(first, second);
 }

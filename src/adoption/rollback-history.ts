@@ -5,7 +5,9 @@ import { differences } from '../compare/compare.js';
 import { project } from '../compare/found.js';
 import { contentOf } from '../compare/normalise.js';
 import { mergeRules } from '../compare/prediction.js';
+import type { Edit } from '../manifests/edit.js';
 import { editStream } from '../manifests/edit.js';
+import type { Rendered } from '../manifests/objects.js';
 import { isPresent } from '../manifests/observed.js';
 import type { JsonMap } from '../model/json.js';
 import { keyOf, locatedOf, refOf, someNames, uniqueByKey } from '../model/kubernetes.js';
@@ -25,6 +27,7 @@ import { asListed, sparingOthers } from './as-found/listing.js';
 import { renderedIn } from './as-found/objects.js';
 import type { Restored } from './as-found/restore.js';
 import { guardedObjects } from './failure-plan.js';
+import type { KeptValues } from './kept-values.js';
 import type { PlannerOptions } from './planning.js';
 import type { LiveStep, Planned } from './step.js';
 
@@ -54,7 +57,9 @@ interface Ends {
   revision: Revision;
   place: Place;
   latest: Revision;
-  restored: Restored[];
+  /** Each by the revision's own document. */
+  restored: Map<Rendered, Restored>;
+  kept: Map<Rendered, KeptValues>;
 }
 
 export async function withHistoryEdits(
@@ -71,7 +76,12 @@ export async function withHistoryEdits(
       .filter(({ state }) => state !== 'skipped')
       .map((step) => [keyOf(step), step]),
   );
-  const wanted = new Map(ends.restored.map(({ found }) => [keyOf(found), found]));
+  const wanted = new Map(
+    [...ends.restored].map(([copy, { found }]) => [
+      keyOf(found),
+      { ...found, listed: ends.kept.get(copy)?.apply(found.listed) ?? found.listed },
+    ]),
+  );
   // A client-side Helm needs each live object in the revision that it leaves, with the fields that it is to remove. Helm 3
   // fails without the object, and Helm 4 removes its live-only fields.
   const relisted =
@@ -91,7 +101,11 @@ export async function withHistoryEdits(
   });
 
   const isAdded = place.left !== latest.number;
-  const manifest = withFound(revision, changed);
+  const keeping = [...ends.kept]
+    .filter(([copy]) => !ends.restored.has(copy))
+    .map(([copy, { apply }]): [Rendered, Edit] => [copy, { content: apply(copy.content()) }]);
+  const withKept = editStream(revision.manifest, revision.objects, new Map(keeping));
+  const manifest = withFound(keeping.length > 0 ? editedRevision(revision, { manifest: withKept }) : revision, changed);
   const info = { status: place.stored?.status ?? 'superseded' };
   const there = editedRevision(place.stored ?? revision, { number: place.number, manifest, info });
   const left = { manifest: withFound(latest, relisted) };
@@ -107,7 +121,9 @@ export async function withHistoryEdits(
           relisted.length > 0 ? [rewrite(latest, left)] : [],
         ),
     stage(
-      `store the objects as found, in revision ${place.number}`,
+      keeping.length > 0
+        ? `give revision ${place.number} the secret values that stay, for as long as Helm runs`
+        : `store the objects as found, in revision ${place.number}`,
       manifest === place.stored?.manifest ? [] : [store(there, place.stored)],
     ),
     endingHolds([...stepsByKey.values()].filter(({ replacement }) => !replacement)),

@@ -9,6 +9,7 @@ import type { Rendered } from '../manifests/objects.js';
 import { readObjects } from '../manifests/objects.js';
 import { asFailure, Refusal, UsageError } from '../model/errors.js';
 import { asList, dig } from '../model/json.js';
+import type { Existing } from '../model/kubernetes.js';
 import { describeRelease } from '../model/marks.js';
 import type { Release } from '../model/refs.js';
 import { rewrite } from '../plan/history.js';
@@ -27,6 +28,8 @@ import { destinationOf } from './as-found/destination.js';
 import { restoredObjects, withoutUnserved } from './as-found/restore.js';
 import type { DeployOutcome, DeploySettings } from './deploy.js';
 import { planWithHelm } from './deploy-plan.js';
+import { keptValues, sayKeptValues } from './kept-values.js';
+import { Overrides } from './overrides.js';
 import type { PlannerOptions, PlannerSource } from './planning.js';
 import { ROUTES } from './planning.js';
 import { replacementHooks } from './replace/hooks.js';
@@ -35,6 +38,7 @@ import { announce, deployResult } from './report.js';
 import { placeOf, withHistoryEdits } from './rollback-history.js';
 import type { AdoptionReport } from './schema.js';
 import type { AdoptionStep, Planned } from './step.js';
+import { withNotes } from './step.js';
 
 /** A rollback is a deploy whose render is a stored revision, and which Helm shows to no post-renderer. */
 
@@ -43,6 +47,13 @@ export interface RollbackOutcome extends DeployOutcome {
   revision: number;
   /** That revision holds objects as they were found. */
   asFound: boolean;
+  /** A sentence for each object that keeps a secret value. */
+  kept: string[];
+}
+
+export interface RollbackSettings extends DeploySettings {
+  /** Set where it ends a failed run: the objects as they were before that. No allowed finding then gives a value up. */
+  earlier?: Existing[];
 }
 
 /** `args` is `helm rollback RELEASE`, with its flags. */
@@ -50,7 +61,7 @@ export async function rollBack(
   given: TargetRelease,
   wanted: Wanted,
   args: HelmArguments,
-  settings: DeploySettings,
+  settings: RollbackSettings,
 ): Promise<RollbackOutcome> {
   const { cluster, release } = given;
   const { dryRun } = args;
@@ -81,14 +92,29 @@ export async function rollBack(
     leases: typeof wanted === 'object',
   };
   const restored = await restoredObjects(target, history, revision, await mode.actual());
+  const wholeOf = (copy: Rendered) => restored.get(copy)?.whole ?? copy;
+  const overrides = new Overrides(settings);
+  const kept = await keptValues(target, history, revision, (copy) => wholeOf(copy).content(), {
+    earlier: settings.earlier,
+    spares: (object) => settings.earlier !== undefined || !overrides.allows('secret-overwrite', object),
+  });
+  const objects = revision.objects.map((copy) => {
+    const [whole, values] = [wholeOf(copy), kept.get(copy)];
+    return values ? { ...whole, content: () => values.apply(whole.content()) } : whole;
+  });
   const source: PlannerSource = {
     origin: 'chart',
-    objects: [...revision.objects.map((object) => restored.get(object)?.whole ?? object), ...revision.hooks],
+    objects: [...objects, ...revision.hooks],
     skipsHooks: command.isOn('no-hooks'),
     crds: async () => storedCrds(revision),
   };
 
-  const { planner, planned } = await planWithHelm(target, source, command, options);
+  const { planner, planned: plain } = await planWithHelm(target, source, command, options);
+  const steps = plain.steps.map((step) => {
+    const values = revision.copiesOf(step).flatMap((copy) => kept.get(copy) ?? []);
+    return withNotes(step, ...values.map(sayKeptValues));
+  });
+  const planned = { ...plain, steps };
   const ended = (result: Planned, helm?: Finished) =>
     outcomeOf(target, dryRun, {
       ...result,
@@ -97,17 +123,13 @@ export async function rollBack(
       helm,
       revision: place.number,
       asFound: revision.found.length > 0,
+      kept: [...kept].map(([{ kind, name }, values]) => `${kind}/${name} ${sayKeptValues(values)}.`),
     });
   if (planned.plan && typeof wanted !== 'number' && isThereAlready(history, revision, planned))
     return { ...ended({ ...planned, plan: [] }), revision: history.latest.number };
   const plan =
     planned.plan &&
-    (await withHistoryEdits(
-      target,
-      planned,
-      { revision, place, latest: history.latest, restored: [...restored.values()] },
-      options,
-    ));
+    (await withHistoryEdits(target, planned, { revision, place, latest: history.latest, restored, kept }, options));
   const failure =
     planned.failure ?? (await planner.authorise(plan?.filter(editsHistory) ?? [], []).then(() => undefined, asFailure));
   let helm: Finished | undefined;

@@ -3,6 +3,7 @@ import { type Finding, refuses } from '../checks/findings.js';
 import { withLabels } from '../compare/labels.js';
 import type { Observed, Present } from '../manifests/observed.js';
 import { unique } from '../model/collections.js';
+import { Failure } from '../model/errors.js';
 import type { JsonMap } from '../model/json.js';
 import { asMap, dig } from '../model/json.js';
 import type { LiveMetadata, MetadataPatch } from '../model/kubernetes.js';
@@ -10,6 +11,7 @@ import { FIELD_MANAGER, RECORD, RESOURCE_POLICY } from '../model/marks.js';
 import { type Classification, classify, type Policy } from '../ownership/classify.js';
 import { ownEntry } from '../ownership/field-claims.js';
 import { type Decision, decided, type State } from '../ownership/reason.js';
+import { readRecord } from '../ownership/record.js';
 import { releasedManagers, type StampOptions, stamp } from '../ownership/stamp.js';
 import type { Action } from '../plan/action.js';
 import { patchMetadata } from '../plan/action.js';
@@ -120,6 +122,13 @@ export function stampedMetadata({ live, actions, resource }: LiveStep): LiveMeta
     annotations: withLabels(metadata.annotations, annotations),
     managedFields: guard.length > 0 ? [...claims, ownEntry(resource.apiVersion, ...guard)] : claims,
   };
+}
+
+export function withRecordDamage(step: AdoptionStep): AdoptionStep {
+  const record = step.state === 'owned' && step.live && readRecord(step, step.live.metadata);
+  return record instanceof Failure
+    ? withWarnings(step, `${record.message}, so the object stays guarded. ${record.remedy}`)
+    : step;
 }
 
 export function blockIfRefused(step: AdoptionStep): AdoptionStep {

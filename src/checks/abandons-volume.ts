@@ -1,98 +1,124 @@
-import {
-  claimNamesOf,
-  claimTemplatesOf,
-  containersOf,
-  isJob,
-  isStatefulSet,
-  isWorkload,
-  podTemplateOf,
-  programOf,
-  replicasOf,
-} from '../compare/workloads.js';
+import { referencesOf } from '../apps/references.js';
+import { dataOf } from '../apps/secret-values.js';
+import { allContainers, podSpecOf } from '../authored/pod-spec.js';
+import type { DataUse, Mount } from '../compare/volumes.js';
+import { isBound, mountsOf, movedData, storageOf } from '../compare/volumes.js';
+import { replicasOf } from '../compare/workloads.js';
+import { groupBy } from '../model/collections.js';
 import type { JsonMap } from '../model/json.js';
-import { asList, asText, dig } from '../model/json.js';
-import { nameOf, refOf } from '../model/kubernetes.js';
+import { asMap } from '../model/json.js';
+import { isClaim, isConfiguration, isSecret, keyOf, nameOf, refOf } from '../model/kubernetes.js';
 import type { ObjectRef } from '../model/refs.js';
 import { some } from '../model/text.js';
-import { currentRevision } from '../releases/history.js';
 import type { Check, Found } from './check.js';
-import type { CheckedObject } from './facts.js';
+import type { CheckedObject, RunFacts } from './facts.js';
+import { boundClaims, contentAfter, isWritten } from './outlook.js';
 import { effectOn } from './pod-changes.js';
+import { runsForGood, successions } from './successions.js';
 
-/** `formerly` is the StatefulSet whose claims they are, where a new one takes its place. */
-type Abandoned = { claims: string[]; formerly?: ObjectRef };
+/** `formerly` is the object whose data it is, where a new one takes its place. `moved` is set where it is still mounted. */
+type Abandoned = { volumes: string[]; formerly?: ObjectRef | undefined; moved?: string | undefined };
+type Finds = [CheckedObject, Found<Abandoned>][];
 
 export const abandonsVolume: Check<'abandons-volume', Abandoned> = {
   code: 'abandons-volume',
   severity: 'refuse',
   rule: {
-    rendered(object) {
-      const effect = effectOn(object);
-      const claims =
-        effect && isWorkload(object) && !isJob(object) ? abandoned(object, effect.before, effect.after) : [];
-      if (!effect || claims.length === 0) return [];
-      const byOurFlag =
-        object.replacement || (object.merged && abandoned(object, effect.before, object.merged).length < claims.length);
-      // The app ran without such a claim when it was found.
-      return [{ claims, severity: byOurFlag && !object.rendered.asFound ? undefined : 'warn' }];
-    },
-    async release({ objects, dropped, history }) {
-      const created = objects.filter((object) => object.state === 'absent' && isStatefulSet(object));
-      return dropped.filter(isStatefulSet).flatMap((old): [CheckedObject, Found<Abandoned>][] => {
-        const stored = currentRevision(history)?.copiesOf(old).at(-1)?.content();
-        const claims = claimTemplatesOf(stored).map(({ name }) => `${name}-${old.name}-*`);
-        const [program] = containersOf(old, stored).map(programOf);
-        const successor = created.find(
-          (set) =>
-            set.namespace === old.namespace &&
-            containersOf(set, set.rendered.content())
-              .map(programOf)
-              .includes(program ?? ''),
-        );
-        return successor && claims.length > 0 ? [[successor, { claims, formerly: refOf(old), severity: 'warn' }]] : [];
-      });
+    async release(run) {
+      const replaced = await successions(run);
+      const changes = [
+        ...run.objects.flatMap((object): Change[] => {
+          const effect = runsForGood(object) ? effectOn(object) : undefined;
+          return effect?.changes.length ? [{ old: object, before: effect.before, object }] : [];
+        }),
+        ...replaced
+          .filter(({ old }) => runsForGood(old))
+          .map(({ old, successor }) => ({ old, before: old.live, object: successor })),
+      ];
+      const ofWorkloads = (await Promise.all(changes.map((change) => abandonedBy(change, run)))).flat();
+      const isKnown = ({ name }: ObjectRef) => ofWorkloads.some(([, { volumes }]) => volumes.includes(name));
+      const ofClaims = replaced.filter(({ old }) => isClaim(old) && isBound(old.live) && !isKnown(old));
+      return [
+        ...ofWorkloads,
+        ...ofClaims.map(({ old, successor }): Finds[number] => [
+          successor,
+          { volumes: [old.name], formerly: refOf(old) },
+        ]),
+      ];
     },
   },
-  message: ({ claims, formerly }) =>
-    `its new pods will not have the data in the claim ${some(claims)}${formerly ? `, which ${nameOf(formerly)} uses` : ''}`,
-  remedy: () => [
+  message({ volumes, formerly, moved }) {
+    if (formerly && isClaim(formerly)) return `it will be empty: the data is in ${nameOf(formerly)}`;
+    const whose = formerly ? `, which ${nameOf(formerly)} uses` : '';
+    return `its new pods will not find the data in ${some(volumes)}${whose}${moved ? `: ${moved}` : ''}`;
+  },
+  remedy: ({ moved }) => [
     {
-      text: 'Make the chart name the same claims, claim templates and StatefulSet as now. Many charts have a value such as existingClaim.',
+      text: moved
+        ? 'Make the chart mount the volume as it is mounted now, or move the data inside the volume first.'
+        : 'Make the chart name the same claims, claim templates and StatefulSet as now, in the same namespace. Many charts have a value such as existingClaim.',
     },
   ],
-  allowWhen: 'where that data is no longer needed',
+  allowWhen: 'where that data is no longer needed, or the new version finds it',
 };
 
-/** The claims that the pods have now, and that the new pods lack or no longer mount. */
-function abandoned(ref: ObjectRef, before: JsonMap, after: JsonMap): string[] {
-  const [old, next] = [claimUse(ref, before), claimUse(ref, after)];
-  // With one pod, a claim template stands for one claim, which a volume may name as well.
-  const spellings = (claim: string) => {
-    const ofTemplates = [before, after].flatMap((set) =>
-      replicasOf(before) > 1
-        ? []
-        : claimTemplatesOf(set).map(({ name }) => [`${name}-${ref.name}-*`, ...claimNamesOf(ref.name, set, name, 1)]),
-    );
-    return ofTemplates.find((same) => same.includes(claim)) ?? [claim];
-  };
-  return [...old]
-    .filter(([claim, mounted]) => !spellings(claim).some((same) => next.has(same) && (!mounted || next.get(same))))
-    .map(([claim]) => claim);
+interface Change {
+  old: ObjectRef;
+  before: JsonMap;
+  object: CheckedObject;
 }
 
-/** For each claim, whether a container mounts it. A claim template takes the place of a volume of its name. */
-function claimUse(ref: ObjectRef, workload: JsonMap): Map<string, boolean> {
-  const volumes = asList(dig(podTemplateOf(ref, workload), 'spec', 'volumes'));
-  const claims = new Map([
-    ...volumes.map(
-      (volume) => [dig(volume, 'name'), asText(dig(volume, 'persistentVolumeClaim', 'claimName'))] as const,
-    ),
-    ...claimTemplatesOf(workload).map(({ name }) => [name, `${name}-${ref.name}-*`] as const),
-  ]);
-  const mounted = ['containers', 'initContainers']
-    .flatMap((list) => containersOf(ref, workload, list))
-    .flatMap((container) =>
-      [...asList(container.volumeMounts), ...asList(container.volumeDevices)].map((mount) => dig(mount, 'name')),
-    );
-  return new Map([...claims].flatMap(([volume, claim]) => (claim ? [[claim, mounted.includes(volume)] as const] : [])));
+async function abandonedBy({ old, before, object }: Change, run: RunFacts): Promise<Finds> {
+  const after = contentAfter(object);
+  // To scale down is to abandon nothing.
+  const replicas = Math.max(1, replicasOf(before));
+  const now = storageOf(old, before, replicas);
+  if (now.size === 0) return [];
+  const next = storageOf(object, after, Math.max(replicas, replicasOf(after)));
+  const gaps = [...now].flatMap(
+    ([id, { isClaim: claimed, mounts }]): { id: string; claimed: boolean; moved?: string }[] => {
+      const kept = old.namespace === object.namespace || !claimed ? next.get(id) : undefined;
+      if (kept) {
+        const [was, will] = [
+          useOf(old, before, mounts, run, 'before'),
+          useOf(object, after, kept.mounts, run, 'after'),
+        ];
+        const moved = claimed ? movedData(was, will) : undefined;
+        return moved ? [{ id, claimed, moved }] : [];
+      }
+      const isCovered = mountsOf(object, after).some(({ path }) => mounts.some((mount) => mount.path === path));
+      const isLost = isCovered || (claimed && !isMountedByAnother(id, old, run));
+      return isLost ? [{ id, claimed }] : [];
+    },
+  );
+  if (gaps.length === 0) return [];
+
+  const holdsData = await boundClaims(run, old.namespace);
+  const lost = gaps.filter(({ id, claimed }) => !claimed || holdsData(id));
+  const isGivenUp = (name: string) =>
+    run.dropped.some((claim) => isClaim(claim) && claim.name === name && claim.deleted && run.allows('cascade', claim));
+  return groupBy(lost, ({ moved }) => moved ?? '').map((same) => {
+    const volumes = same.map(({ id }) => id);
+    // The claim outlasts a rollback, and that revision has run as it is.
+    const severity = run.goesBack || volumes.every(isGivenUp) ? 'warn' : undefined;
+    return [object, { volumes, moved: same[0].moved, formerly: old === object ? undefined : refOf(old), severity }];
+  });
+}
+
+function isMountedByAnother(claim: string, workload: ObjectRef, { objects }: RunFacts): boolean {
+  return objects
+    .filter((other) => isWritten(other) && runsForGood(other) && other.namespace === workload.namespace)
+    .some((other) => storageOf(other, contentAfter(other)).has(claim));
+}
+
+/** Configuration that the run leaves as it is cannot follow a mount that moves. */
+function useOf(ref: ObjectRef, workload: JsonMap, mounts: Mount[], run: RunFacts, when: 'before' | 'after'): DataUse {
+  const used = new Set(referencesOf(ref, workload).filter(isConfiguration).map(keyOf));
+  const files = run.objects
+    .filter((object) => isWritten(object) && used.has(keyOf(object)))
+    .flatMap((object) => {
+      const content = when === 'after' ? contentAfter(object) : effectOn(object)?.before;
+      return isSecret(object) ? [...dataOf(content).values()] : Object.values(asMap(content?.data)).map(String);
+    });
+  return { mounts, containers: allContainers(podSpecOf(ref, workload)), files };
 }

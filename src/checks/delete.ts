@@ -1,14 +1,14 @@
-import { holdsOthers, isClaim } from '../model/kubernetes.js';
 import { keepRunning } from './advice.js';
 import type { Check } from './check.js';
+import { lossByDeleting } from './deletion-loss.js';
 import { protectedOwner } from './loses-adopted.js';
 
 export const deletion: Check<'delete'> = {
   code: 'delete',
   severity: 'warn',
   rule: {
-    deleted: (object, run) =>
-      isClaim(object) || holdsOthers(object) || protectedOwner(object, object.live.metadata, run) ? [] : [{}],
+    deleted: async (object, run) =>
+      protectedOwner(object, object.live.metadata, run) || (await lossByDeleting(object, run)) ? [] : [{}],
   },
   message: () => 'the upgrade deletes it',
   remedy: (_, refused) => [keepRunning(refused)],

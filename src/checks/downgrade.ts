@@ -1,14 +1,15 @@
 import { quantity } from '../compare/equal.js';
 import { HIDDEN } from '../compare/fields.js';
 import type { Effect } from '../compare/prediction.js';
-import { containersOf, isWorkload, programOf, replicasOf } from '../compare/workloads.js';
+import { containersOf, isAutoscaler, isWorkload, programOf, replicasOf } from '../compare/workloads.js';
 import type { JsonMap } from '../model/json.js';
 import { asList, asMap, dig } from '../model/json.js';
 import type { ObjectRef } from '../model/refs.js';
 import { isCredentialName } from '../model/secrets.js';
 import { truncate } from '../model/text.js';
 import { sayValuesFirst, valuesCommand, valuesFirst } from './advice.js';
-import type { Check } from './check.js';
+import type { Check, Found } from './check.js';
+import { isAdoptedNow } from './outlook.js';
 import { effectOn } from './pod-changes.js';
 
 /** `lowered` names each thing with both values. */
@@ -16,31 +17,51 @@ type Downgrade = { lowered: string[]; values: string | undefined };
 
 export const downgrade: Check<'downgrade', Downgrade> = {
   code: 'downgrade',
-  severity: 'warn',
+  severity: 'refuse',
   rule: {
     rendered(object, run) {
-      const effect = object.firstWrite && isWorkload(object) ? effectOn(object) : undefined;
-      const lowered = effect ? loweredBy(object, effect) : [];
-      return lowered.length > 0 ? [{ lowered, values: valuesCommand(run) }] : [];
+      const effect = isAdoptedNow(object, run) && (isWorkload(object) || isAutoscaler(object)) && effectOn(object);
+      if (!effect) return [];
+      const values = valuesCommand(run);
+      const inContainers = (rule: (old: JsonMap, next: JsonMap) => string[]) =>
+        containerPairs(object, effect).flatMap(([old, next]) =>
+          rule(old, next).map((text) => `${text} in container "${old.name}"`),
+        );
+      const found: Found<Downgrade>[] = [
+        { lowered: [...fewerReplicas(effect), ...inContainers(olderImage)], values },
+        // A rollback brings these back before they have done harm.
+        { lowered: inContainers(loweredIn), values, severity: 'warn' },
+      ];
+      return found.filter(({ lowered }) => lowered.length > 0);
     },
   },
-  message: ({ lowered, values }) => `adopting it would ${lowered.join('; ')}${sayValuesFirst(values)}`,
+  message: ({ lowered, values, severity }: Found<Downgrade>) =>
+    `adopting it would ${lowered.join('; ')}${severity === 'warn' ? sayValuesFirst(values) : ''}`,
   remedy: ({ values }) => [...valuesFirst(values), { text: 'Give the chart the live values.' }],
 };
 
-function loweredBy(ref: ObjectRef, { before, after }: Effect): string[] {
-  const [from, to] = [replicasOf(before), replicasOf(after)];
-  const containers = ['initContainers', 'containers'].flatMap((list) => {
+function fewerReplicas({ write, before, after }: Effect): string[] {
+  const [from, to] = isAutoscaler(write.ref)
+    ? [Number(dig(write.live, 'status', 'currentReplicas')), Number(dig(after, 'spec', 'maxReplicas'))]
+    : [replicasOf(before), replicasOf(after)];
+  return to < from ? [`lower the replicas from ${from} to ${to}`] : [];
+}
+
+function containerPairs(ref: ObjectRef, { before, after }: Effect): [JsonMap, JsonMap][] {
+  return ['initContainers', 'containers'].flatMap((list) => {
     const [old = [], next = []] = [before, after].map((object) => containersOf(ref, object, list));
     const added = next.filter(({ name }) => !old.some((other) => other.name === name));
-    return old.flatMap((container) => {
+    return old.flatMap((container): [JsonMap, JsonMap][] => {
       const successor =
         next.find(({ name }) => name === container.name) ??
         added.find((other) => programOf(other) === programOf(container));
-      return successor ? loweredIn(container, successor).map((text) => `${text} in container "${container.name}"`) : [];
+      return successor ? [[container, successor]] : [];
     });
   });
-  return [...(to < from ? [`lower the replicas from ${from} to ${to}`] : []), ...containers];
+}
+
+function olderImage(old: JsonMap, next: JsonMap): string[] {
+  return isOlder(next, old) ? [`lower the image from ${old.image} to ${next.image}`] : [];
 }
 
 function loweredIn(old: JsonMap, next: JsonMap): string[] {
@@ -53,11 +74,7 @@ function loweredIn(old: JsonMap, next: JsonMap): string[] {
     }),
   );
   const dropped = droppedArguments(old, next);
-  return [
-    ...(isOlder(next, old) ? [`lower the image from ${old.image} to ${next.image}`] : []),
-    ...resources,
-    ...(dropped.length > 0 ? [`drop the argument ${dropped.join(' ')}`] : []),
-  ];
+  return [...resources, ...(dropped.length > 0 ? [`drop the argument ${dropped.join(' ')}`] : [])];
 }
 
 /** The versions of two programs cannot be compared, and neither can a tag that is no version. */
@@ -66,6 +83,10 @@ function isOlder(next: JsonMap, old: JsonMap): boolean {
     /:v?(\d+(?:\.\d+)*)(?:[-+_][^/@]*)?(?:@.*)?$/.exec(String(image))?.[1]?.split('.').map(Number) ?? [];
   const nameOf = (container: JsonMap) => programOf(container).split('/').at(-1);
   const [gets, had] = [versionOf(next), versionOf(old)];
+  // A commit's hash may be all digits, and a date or a build number is no rival of a version with dots.
+  const isCommit = (version: number[]) => version.length === 1 && /^\d{7}$/.test(String(version[0]));
+  const isCounter = (version: number[]) => version.length === 1 && (version[0] ?? 0) > 99;
+  if (isCommit(gets) || isCommit(had) || isCounter(gets) !== isCounter(had)) return false;
   const first = gets.findIndex((part, index) => index < had.length && part !== had[index]);
   return nameOf(next) === nameOf(old) && first !== -1 && (gets[first] ?? 0) < (had[first] ?? 0);
 }
@@ -73,12 +94,12 @@ function isOlder(next: JsonMap, old: JsonMap): boolean {
 /** A flag that stays, with another value, is a change and no drop. The value of a flag for a password is not shown. */
 function droppedArguments(old: JsonMap, next: JsonMap): string[] {
   const wordsOf = ({ command, args }: JsonMap) => [...asList(command), ...asList(args)].map(String);
-  const flagOf = (word: string) => (word.startsWith('-') ? word.replace(/=.*/s, '') : word);
+  const flagOf = (word: string) => (word.startsWith('-') ? word.replace(/=.*/s, '').replace(/^--/, '-') : word);
   const kept = new Set(wordsOf(next).map(flagOf));
   const words = wordsOf(old).slice(asList(old.command).length > 0 ? 1 : 0);
   return words.flatMap((word, index) => {
     const before = words[index - 1] ?? '';
-    const flag = !word.startsWith('-') && /^-[^=]*$/.test(before) ? before : flagOf(word);
+    const flag = !word.startsWith('-') && /^-[^=]*$/.test(before) ? flagOf(before) : flagOf(word);
     if (kept.has(flag) || kept.has(flagOf(word))) return [];
     return flag !== word && isCredentialName(flag) ? word.replace(/^(-[^=]*=)?.*/s, `$1${HIDDEN}`) : truncate(word, 80);
   });

@@ -1,6 +1,7 @@
 import type { RenderAs } from '../compare/first-deploy.js';
 import type { Prediction } from '../compare/prediction.js';
 import type { OwnResource } from '../managers/manager.js';
+import type { Rendered } from '../manifests/objects.js';
 import type { Observed } from '../manifests/observed.js';
 import type { JsonMap } from '../model/json.js';
 import type { Existing, LiveMetadata, LiveObject, Located, StringMap } from '../model/kubernetes.js';
@@ -10,6 +11,7 @@ import type { Classification, Policy } from '../ownership/classify.js';
 import type { GuardPart } from '../ownership/guard.js';
 import type { Sighting } from '../ownership/handover.js';
 import type { History } from '../releases/history.js';
+import type { Revision } from '../releases/revision.js';
 
 /** A flag that gets an object past a refusal. */
 export type WayThrough = 'exact' | 'recreate';
@@ -61,6 +63,12 @@ export interface Contents {
   complete: boolean;
 }
 
+/** Renders the run's chart once more, as an upgrade from this revision. Undefined when Helm fails. */
+export type Rerender = (
+  from: Revision | undefined,
+  how: 'again' | 'a third time' | 'with its values too',
+) => Promise<{ objects: Rendered[]; values: JsonMap } | undefined>;
+
 /** All that a check may know about a run. The functions only read, and cost requests only when they are called. */
 export interface RunFacts {
   policy: Policy;
@@ -69,8 +77,16 @@ export interface RunFacts {
   history: History | undefined;
   /** False when the history cannot be read, or the run has no need of it. */
   knowsHistory: boolean;
+  /** The run is a rollback. */
+  goesBack: boolean;
   /** The events for which Helm may run hooks next. Empty under --no-hooks. */
   hookEvents: string[];
+  /** Helm hands us its hooks, so `--skip` can keep one from running. */
+  canSkipHooks: boolean;
+  /** Undefined where the run has no chart, or cannot give Helm its values a second time. */
+  rerender: Rerender | undefined;
+  /** Helm rendered without the cluster, as in a client dry run, so `lookup` found nothing. */
+  lacksLookup: boolean;
   /** Helm would have installed, and our revision makes it upgrade: for the bare command, or so that it removes fields. */
   becomesUpgrade: 'bare' | 'exact' | undefined;
   /** Undefined where the run has no chart. */
@@ -103,10 +119,12 @@ export interface RunFacts {
   restores: GuardPart[];
   /** The user asked with `--exact=TYPE/NAME` for this very object to lose fields. */
   mayLoseFields(object: Located): boolean;
+  /** The user has accepted this finding, and with it the losses that only say the same in other words. */
+  allows(code: string, object: Located): boolean;
   helmFlagsContradict(): Promise<boolean>;
   helmMajor(): Promise<number>;
   wording: Wording;
-  /** The live objects of one kind. Undefined when listing them is forbidden. */
+  /** The live objects of one kind, with '' in all namespaces. Undefined when listing them is forbidden. */
   list(
     apiVersion: string,
     kind: string,

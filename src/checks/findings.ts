@@ -37,9 +37,12 @@ export function checkObject(object: CheckedObject, run: RunFacts): Finding[] {
 }
 
 /** Runs every check, and gives the findings of each object. */
-export async function runChecks(run: RunFacts): Promise<(object: CheckedObject | DroppedObject) => Finding[]> {
+export async function runChecks(
+  run: RunFacts,
+  chosen = checks,
+): Promise<(object: CheckedObject | DroppedObject) => Finding[]> {
   const deleted = run.dropped.filter((object) => object.deleted);
-  const answers = checks.map(async (check) => {
+  const answers = chosen.map(async (check) => {
     const { rule } = check;
     const found: [object, Found<object>][] = [...((await rule.release?.(run)) ?? [])];
     for (const object of run.objects) for (const one of rule.rendered?.(object, run) ?? []) found.push([object, one]);

@@ -1,43 +1,42 @@
 import { contentOf } from '../compare/normalise.js';
 import { asMap, dig } from '../model/json.js';
-import { isClaim, isSecret } from '../model/kubernetes.js';
-import { describeRelease, HOOK, isOwnedBy } from '../model/marks.js';
+import { isClaim, isCrd, isNamespace, isSecret, isVolume } from '../model/kubernetes.js';
+import { describeRelease, HOOK } from '../model/marks.js';
 import type { Release } from '../model/refs.js';
 import { some } from '../model/text.js';
 import { REPLACED_BY_HOOK } from '../ownership/classify.js';
 import type { Check, Found } from './check.js';
 import type { CheckedObject, RunFacts } from './facts.js';
-import { collidingHooks, isAdoptedBeside, runsNow } from './hooks.js';
+import { collidingHooks, isAdoptedBeside, runsNow, withoutHook } from './hooks.js';
 import { protectedOwner } from './loses-adopted.js';
 
 /** `of` is the release whose hook the live object is. `loses` is what would be gone for good. */
-type Replaced = { of?: Release | undefined; loses?: string | undefined };
+type Replaced = { of?: Release | undefined; loses?: string | undefined; canSkip: boolean };
 
 export const hookReplaces: Check<'hook-replaces', Replaced> = {
   code: 'hook-replaces',
-  severity: 'warn',
+  severity: 'refuse',
   rule: {
     async release(run) {
       // What is adopted, or marked for another release, has the finding loses-adopted.
       const hooks = collidingHooks(run).filter(
-        (hook) => !protectedOwner(hook, hook.live.metadata, run) && !isAdoptedBeside(hook, run),
+        (hook) => isCrd(hook) || !(protectedOwner(hook, hook.live.metadata, run) || isAdoptedBeside(hook, run)),
       );
       const found = hooks.map(async (hook): Promise<[CheckedObject, Found<Replaced>][]> => {
         const isHook = hook.live.metadata.annotations?.[HOOK] !== undefined;
         const of = isHook ? await otherReleaseOf(hook, run) : undefined;
         if (isHook && !of) return [];
         const loses = await lossBy(hook, run);
-        const refused = loses && runsNow(hook, run) && !isOwnedBy(hook.live.metadata, run.policy.release);
-        return [[hook, { of, loses, severity: refused ? 'refuse' : undefined }]];
+        return [
+          [hook, { of, loses, canSkip: run.canSkipHooks, severity: loses && runsNow(hook, run) ? undefined : 'warn' }],
+        ];
       });
       return (await Promise.all(found)).flat();
     },
   },
   message: ({ of, loses }) =>
     `${of ? `Helm will delete and replace the live object of this name, which is a hook of ${describeRelease(of)}` : REPLACED_BY_HOOK}${loses ? `, and with it ${loses}` : ''}`,
-  remedy: (_, { each }) => [
-    { text: 'Give the hook another name in the chart, or leave it out with:', paste: [each('skip')] },
-  ],
+  remedy: ({ canSkip }, refused) => [withoutHook(refused, canSkip)],
 };
 
 /** Helm puts no marks on a hook. One that no other release has is taken for this release's, which may have been uninstalled. */
@@ -51,7 +50,10 @@ async function otherReleaseOf(hook: CheckedObject, run: RunFacts): Promise<Relea
 }
 
 async function lossBy(hook: CheckedObject, run: RunFacts): Promise<string | undefined> {
-  if (isClaim(hook)) return 'its volume and data';
+  if (isClaim(hook) || isVolume(hook)) return 'its volume and data';
+  if (isNamespace(hook)) return 'all that is in it';
+  // Helm deletes no CRD for a hook. It fails on the live one, or applies the hook's schema over it.
+  if (isCrd(hook)) return 'the schema of its resources';
   const live = isSecret(hook) ? await run.read(hook) : undefined;
   if (!live) return undefined;
   const next = contentOf(hook, hook.rendered.content()).data;

@@ -1,16 +1,43 @@
 /** What the checks of hooks share. Helm deletes the live object of a hook's name, before or after it runs the hook. */
 
+import { referencesOf } from '../apps/references.js';
 import type { Present } from '../manifests/observed.js';
 import { isPresent } from '../manifests/observed.js';
-import { isCrd, keyOf } from '../model/kubernetes.js';
+import { keyOf } from '../model/kubernetes.js';
 import { HOOK } from '../model/marks.js';
+import type { ObjectRef } from '../model/refs.js';
+import type { Advice, Refused } from './check.js';
 import type { CheckedObject, RunFacts } from './facts.js';
+import { contentAfter, isWritten } from './outlook.js';
+import { runsForGood } from './successions.js';
 
-/** The hooks that have the name of a live object. Helm never deletes a CRD that is a hook. */
-export function collidingHooks({ objects, hookEvents }: RunFacts): (CheckedObject & Present)[] {
-  return hookEvents.length === 0
-    ? []
-    : objects.filter(isPresent).filter((hook) => hook.reason.code === 'hook' && !isCrd(hook));
+/** The hooks that have the name of a live object. One that `--skip` names still runs where Helm does not show it to us. */
+export function collidingHooks({ objects, hookEvents, canSkipHooks }: RunFacts): (CheckedObject & Present)[] {
+  const runs = ({ reason, rendered }: CheckedObject) =>
+    reason.code === 'hook' || (reason.code === 'left-out' && rendered.hook && !canSkipHooks);
+  return hookEvents.length === 0 ? [] : objects.filter(isPresent).filter(runs);
+}
+
+/** Those that run now, over what an earlier run of the same hook has left. */
+export function ownHooks(run: RunFacts): (CheckedObject & Present)[] {
+  return collidingHooks(run).filter(
+    (hook) => runsNow(hook, run) && hook.live.metadata.annotations?.[HOOK] !== undefined,
+  );
+}
+
+export function isUsedByWorkload(hook: ObjectRef, { objects }: RunFacts): boolean {
+  return objects
+    .filter((object) => isWritten(object) && runsForGood(object))
+    .some((workload) => referencesOf(workload, contentAfter(workload)).some((ref) => keyOf(ref) === keyOf(hook)));
+}
+
+export function withoutHook({ each }: Refused, canSkip: boolean): Advice {
+  return canSkip
+    ? { text: 'Give the hook another name in the chart, or leave it out with:', paste: [each('skip')] }
+    : {
+        text: "Give the hook another name in the chart, or run none of its hooks, with Helm's:",
+        paste: ['--no-hooks'],
+      };
 }
 
 export function runsNow({ rendered }: CheckedObject, { hookEvents }: RunFacts): boolean {

@@ -7,8 +7,10 @@ import { deletion } from './delete.js';
 import { downgrade } from './downgrade.js';
 import { helmFails } from './helm-fails.js';
 import { hookReplaces } from './hook-replaces.js';
+import { inUse } from './in-use.js';
 import { installDiffers } from './install-differs.js';
 import { leftBehind } from './left-behind.js';
+import { losesAddress } from './loses-address.js';
 import { losesAdopted } from './loses-adopted.js';
 import { losesVolume } from './loses-volume.js';
 import { managerActive } from './manager-active.js';
@@ -43,8 +45,10 @@ export const CHECKS = [
   abandonsVolume,
   stalledRollout,
   cascade,
+  inUse,
   deletion,
   noEndpoints,
+  losesAddress,
   unselected,
   downgrade,
   mixedPod,

@@ -62,7 +62,7 @@ export const installDiffers: Check<'install-differs', Mismatch> = {
   },
   remedy: ({ route, command }) => [
     route === 'bare'
-      ? { text: 'To adopt and install in one run, give your usual values to:', paste: [command], harmless: true }
+      ? { text: 'To adopt and install in one run, give your usual values to:', paste: [command] }
       : {
           text: 'Run `kubectl adopt install` without --exact, and then `kubectl adopt upgrade` with --exact=TYPE/NAME for each object.',
         },

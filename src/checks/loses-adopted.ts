@@ -1,4 +1,4 @@
-import { controllerOf, holdsOthers, keyOf, type LiveMetadata, someNames } from '../model/kubernetes.js';
+import { controllerOf, holdsOthers, isCrd, keyOf, type LiveMetadata, someNames } from '../model/kubernetes.js';
 import { describeRelease, markedRelease, matchesRelease } from '../model/marks.js';
 import type { ObjectRef, Release } from '../model/refs.js';
 import { isHelmRecord } from '../ownership/generated.js';
@@ -6,11 +6,13 @@ import { isGuarded } from '../ownership/guard.js';
 import { keepRunning } from './advice.js';
 import type { Check, Found } from './check.js';
 import type { CheckedObject, DroppedObject, RunFacts } from './facts.js';
-import { collidingHooks, isAdoptedBeside, runsNow } from './hooks.js';
+import { collidingHooks, isAdoptedBeside, runsNow, withoutHook } from './hooks.js';
 
 /** `owner` is set when the object is another release's. */
-type Loss =
-  { by: 'drop' | 'hook'; owner?: Partial<Release> } | { by: 'cascade' | 'hook-cascade'; victims: ObjectRef[] };
+type Loss = { canSkip?: boolean } & (
+  | { by: 'drop' | 'hook'; owner?: Partial<Release> }
+  | { by: 'cascade' | 'hook-cascade'; victims: ObjectRef[] }
+);
 
 export const losesAdopted: Check<'loses-adopted', Loss> = {
   code: 'loses-adopted',
@@ -24,10 +26,8 @@ export const losesAdopted: Check<'loses-adopted', Loss> = {
       ? `a hook of the same name would delete and recreate it, and ${whose}`
       : `the upgrade would delete it, since it is no longer rendered and has no keep, and ${whose}`;
   },
-  remedy: ({ by }, refused) => [
-    by === 'hook' || by === 'hook-cascade'
-      ? { text: 'Give the hook another name in the chart, or leave it out with:', paste: [refused.each('skip')] }
-      : keepRunning(refused),
+  remedy: ({ by, canSkip = false }, refused) => [
+    by === 'hook' || by === 'hook-cascade' ? withoutHook(refused, canSkip) : keepRunning(refused),
   ],
 };
 
@@ -46,13 +46,17 @@ export function protectedOwner(
 }
 
 async function lostToHooks(run: RunFacts): Promise<[CheckedObject, Found<Loss>][]> {
-  const found = collidingHooks(run).map(async (hook): Promise<[CheckedObject, Found<Loss>][]> => {
-    const severity = runsNow(hook, run) ? undefined : 'warn';
-    const whose = protectedOwner(hook, hook.live.metadata, run) ?? (isAdoptedBeside(hook, run) && {});
-    if (whose) return [[hook, { by: 'hook', ...whose, severity }]];
-    const victims = await victimsIn(hook, run);
-    return victims.length > 0 ? [[hook, { by: 'hook-cascade', victims, severity }]] : [];
-  });
+  const { canSkipHooks: canSkip } = run;
+  // Helm never deletes a CRD that is a hook.
+  const found = collidingHooks(run)
+    .filter((hook) => !isCrd(hook))
+    .map(async (hook): Promise<[CheckedObject, Found<Loss>][]> => {
+      const severity = runsNow(hook, run) ? undefined : 'warn';
+      const whose = protectedOwner(hook, hook.live.metadata, run) ?? (isAdoptedBeside(hook, run) && {});
+      if (whose) return [[hook, { by: 'hook', ...whose, canSkip, severity }]];
+      const victims = await victimsIn(hook, run);
+      return victims.length > 0 ? [[hook, { by: 'hook-cascade', victims, canSkip, severity }]] : [];
+    });
   return (await Promise.all(found)).flat();
 }
 

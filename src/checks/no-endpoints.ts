@@ -1,29 +1,30 @@
+import { isDeepStrictEqual } from 'node:util';
 import { relabelling, withLabels, withPodLabels } from '../compare/labels.js';
 import { shapeOf } from '../compare/path.js';
-import { belongsTo, isEndpointOf, isReady, isSelectedBy, portNamesOf, servesPort } from '../compare/pods.js';
+import { belongsTo, isEndpointOf, isReady } from '../compare/pods.js';
 import { readyPodsOf, rollsAllAtOnce } from '../compare/rollout.js';
-import { isRollingWorkload, isService, podTemplateOf, replicasOf, selectorOf } from '../compare/workloads.js';
+import { fitsNode, isInNodePool, placementOf } from '../compare/scheduling.js';
+import { isRollingWorkload, isService, podTemplateOf, replicasOf } from '../compare/workloads.js';
 import { unique } from '../model/collections.js';
 import type { JsonMap } from '../model/json.js';
-import { asList, dig, isEmpty } from '../model/json.js';
+import { asMap } from '../model/json.js';
 import type { LiveObject } from '../model/kubernetes.js';
-import { keyOf, nameOf, refOf } from '../model/kubernetes.js';
+import { nameOf, refOf } from '../model/kubernetes.js';
 import type { ObjectRef } from '../model/refs.js';
-import type { Check } from './check.js';
+import type { Check, Found } from './check.js';
+import type { GapCause, ReadyPod } from './endpoint-gaps.js';
+import { causeOfGap } from './endpoint-gaps.js';
 import type { CheckedObject, DroppedObject, RunFacts } from './facts.js';
+import { contentAfter, isAdoptedNow, isWritten, outlook, typesOf } from './outlook.js';
 import { effectOn, listOrWarn, losesPodLabels, replacesPods } from './pod-changes.js';
 
-type Cause =
-  | { by: 'selector' | 'replacement' }
-  | { by: 'port'; port: string }
-  | { by: 'strategy' | 'scale' | 'deletion' | 'template'; workload: ObjectRef };
-
 /** `service` is set where the finding stands on a workload, because the chart lacks the Service. */
-type Gap = Cause & { service: ObjectRef | undefined };
+type Gap = (GapCause | { by: 'node' }) & { service?: ObjectRef | undefined };
+type Finds = [CheckedObject | DroppedObject, Found<Gap>][];
 
 export const noEndpoints: Check<'no-endpoints', Gap> = {
   code: 'no-endpoints',
-  severity: 'warn',
+  severity: 'refuse',
   rule: {
     async release(run) {
       const suspects = [
@@ -31,26 +32,41 @@ export const noEndpoints: Check<'no-endpoints', Gap> = {
         ...run.dropped.filter((object) => object.deleted && isRollingWorkload(object)),
       ];
       const namespaces = unique(suspects.map(({ namespace }) => namespace));
-      return (await Promise.all(namespaces.map((namespace) => gapsIn(namespace, run)))).flat();
+      const found = [
+        ...namespaces.map((namespace) => gapsIn(namespace, run)),
+        ...run.objects.filter(isRollingWorkload).map((workload) => withoutNode(workload, run)),
+      ];
+      return (await Promise.all(found)).flat();
     },
   },
-  message: (gap) => `${gap.service ? nameOf(gap.service) : 'it'} will have no endpoints ${sayCause(gap)}`,
-  remedy: ({ by }) => [
-    {
-      text:
-        by === 'strategy'
-          ? 'To keep a pod ready, give the workload two replicas or more, and a rolling update that leaves one available.'
-          : 'To keep its endpoints, deploy in two steps: first give the pods both the old and the new labels and port names, and then change the Service.',
-    },
-  ],
+  message: (gap) =>
+    gap.by === 'node'
+      ? 'no node fits its new pods, by their node selector, affinity, tolerations or requests'
+      : `${gap.service ? nameOf(gap.service) : 'it'} will have no endpoints ${sayCause(gap)}`,
+  remedy: ({ by }) => [{ text: REMEDIES[by] ?? IN_TWO_STEPS }],
 };
 
-function sayCause(gap: Gap): string {
+const IN_TWO_STEPS =
+  'To keep its endpoints, deploy in two steps: first give the pods both the old and the new labels and ports, and then change the Service.';
+
+const REMEDIES: Partial<Record<Gap['by'], string>> = {
+  strategy:
+    'To keep a pod ready, give the workload two replicas or more, and a rolling update that leaves one available.',
+  scale: 'Give the chart the live replica count.',
+  deletion: 'Start the new workload in one deploy, and drop the old one in the next. Or drop the Service with it.',
+  'dead-port': "Make the Service's targetPort a port that the pods have.",
+  node: 'Give the chart the live node selector, affinity, tolerations and requests, or add such a node first.',
+};
+
+function sayCause(gap: GapCause): string {
   switch (gap.by) {
     case 'selector':
       return 'until a pod with its labels is ready: its selector matches none of the running pods';
     case 'port':
-      return `for the port ${gap.port} until a new pod is ready: no running pod has a port of that name`;
+    case 'number':
+      return `for ${gap.port}, until a new pod is ready: no running pod has that port`;
+    case 'dead-port':
+      return `for ${gap.port}: none of its pods will have that port`;
     case 'replacement':
       return 'for a moment, while it is replaced';
     case 'strategy':
@@ -68,16 +84,10 @@ function sayCause(gap: Gap): string {
 function mayEmptyService(object: CheckedObject): boolean {
   const effect = effectOn(object);
   if (!effect) return false;
-  if (isService(object))
-    return (
-      Boolean(object.replacement) ||
-      effect.changes.some(({ path }) => /^spec\.(?:selector|ports)\b/.test(shapeOf(path)))
-    );
+  const changes = (fields: RegExp) => effect.changes.some(({ path }) => fields.test(shapeOf(path)));
+  if (isService(object)) return Boolean(object.replacement) || changes(/^spec\.(?:selector|ports)\b/);
   if (!isRollingWorkload(object) || readyPodsOf(effect.write.live) === 0) return false;
-  const [before = [], after = []] = [effect.before, effect.after].map((content) =>
-    portNamesOf(podTemplateOf(object, content)),
-  );
-  return outageOf(object) !== undefined || losesPodLabels(object) || before.some((name) => !after.includes(name));
+  return outageOf(object) !== undefined || losesPodLabels(object) || changes(/ontainers(?:$|\.ports\b)/);
 }
 
 function outageOf(workload: CheckedObject): 'scale' | 'strategy' | undefined {
@@ -89,75 +99,72 @@ function outageOf(workload: CheckedObject): 'scale' | 'strategy' | undefined {
     : undefined;
 }
 
-async function gapsIn(namespace: string, run: RunFacts): Promise<[CheckedObject, Gap][]> {
-  const [pods = [], services] = await Promise.all(
-    ['Pod', 'Service'].map((kind) => listOrWarn(run, { apiVersion: 'v1', kind }, namespace, 'no-endpoints')),
-  );
-  const here = run.objects.filter((object) => object.namespace === namespace && object.state !== 'skipped');
-  const deleted = run.dropped.filter((object) => object.namespace === namespace && object.deleted);
+async function gapsIn(namespace: string, run: RunFacts): Promise<Finds> {
+  const [pods = [], services] = await Promise.all([
+    listOrWarn(run, { apiVersion: 'v1', kind: 'Pod' }, namespace, 'no-endpoints'),
+    outlook(run, typesOf('v1', 'Service'), namespace, 'no-endpoints'),
+  ]);
+  const isHere = (object: ObjectRef) => object.namespace === namespace && isRollingWorkload(object);
+  const rendered = run.objects.filter(isHere).filter(isWritten);
+  const workloads = [...rendered, ...run.dropped.filter((object) => isHere(object) && object.deleted)];
   const ready = pods
     .filter(({ live }) => isReady(live))
-    .map(({ live }): ReadyPod => {
-      const workload = here.find((object) => belongsTo(live, object));
-      const effect = workload && effectOn(workload);
-      const interim = workload?.replacement?.interim;
-      const labels = withLabels(
-        live.metadata.labels,
-        effect && interim ? relabelling(workload, effect.before, interim) : (workload?.podLabels ?? {}),
-      );
-      return {
-        now: live,
-        atHelm: withPodLabels(live, labels),
-        workload,
-        deletedWith: deleted.find((object) => belongsTo(live, object)),
-      };
+    .map(({ live }) => {
+      const workload = workloads.find((object) => belongsTo(live, object));
+      return { ...readyPod(live, workload), workload };
     });
+  const added = rendered
+    .filter((object) => !ready.some(({ workload }) => workload === object) && replicasOf(contentAfter(object)) > 0)
+    .map((object) => podTemplateOf(object, contentAfter(object)));
 
-  return (services ?? []).flatMap((service): [CheckedObject, Gap][] => {
-    const own = here.find((object) => keyOf(object) === keyOf(service));
-    const serving = ready.filter(({ now }) => isEndpointOf(service.live, now));
-    if (serving.length === 0 || deleted.some((object) => keyOf(object) === keyOf(service))) return [];
-    const cause = own?.replacement
-      ? ({ by: 'replacement' } as const)
-      : causeOfGap(service.live, (own && effectOn(own)?.after) ?? service.live, ready);
-    const anchor = own ?? serving.find(({ workload }) => workload)?.workload;
-    return cause && anchor ? [[anchor, { ...cause, service: own ? undefined : refOf(service) }]] : [];
+  return services.flatMap(({ before, after, own, ...service }): Finds => {
+    const serving = ready.filter(({ now }) => isEndpointOf(before, now));
+    if (!before || !after || serving.length === 0) return [];
+    const written = own && 'rendered' in own ? own : undefined;
+    const cause: GapCause | undefined =
+      causeOfGap(before, after, ready, added) ?? (written?.replacement && { by: 'replacement' });
+    const culprit = (serving.find(({ end }) => end) ?? serving.find(({ workload }) => workload))?.workload;
+    const anchor = written ?? culprit;
+    if (!cause || !anchor) return [];
+    const isAccepted = [anchor, culprit].some((object) => object && isAsked(cause, object, run));
+    return [[anchor, { ...cause, service: written ? undefined : service, severity: isAccepted ? 'warn' : undefined }]];
   });
 }
 
-interface ReadyPod {
-  now: LiveObject;
-  /** With the labels that a replacement of its workload gives it. */
-  atHelm: JsonMap;
-  workload: CheckedObject | undefined;
-  deletedWith: DroppedObject | undefined;
+function readyPod(now: LiveObject, workload: CheckedObject | DroppedObject | undefined): ReadyPod {
+  if (!workload) return { now, atHelm: now };
+  if ('deleted' in workload) return { now, atHelm: now, end: { workload: refOf(workload), by: 'deletion' } };
+  const [effect, interim, by] = [effectOn(workload), workload.replacement?.interim, outageOf(workload)];
+  const labels = effect && interim ? relabelling(workload, effect.before, interim) : (workload.podLabels ?? {});
+  const next = by === 'scale' ? undefined : podTemplateOf(workload, effect?.after);
+  return {
+    now,
+    atHelm: withPodLabels(now, withLabels(now.metadata.labels, labels)),
+    end: by || replacesPods(workload) ? { workload: refOf(workload), next, by } : undefined,
+  };
 }
 
-function causeOfGap(before: JsonMap, after: JsonMap, ready: ReadyPod[]): Cause | undefined {
-  if (isEmpty(selectorOf(after))) return undefined;
-  const selected = ready.filter(({ atHelm }) => isSelectedBy(after, atHelm));
-  if (selected.length === 0) return { by: 'selector' };
-
-  const wasServed = (port: unknown) =>
-    asList(dig(before, 'spec', 'ports')).some(
-      (old) =>
-        ['port', 'name'].some((key) => dig(old, key) && dig(old, key) === dig(port, key)) &&
-        selected.some(({ now }) => servesPort(now, old)),
+/** The user's own strategy, flag or replica count asks for the gap, or they have accepted it under another name. */
+function isAsked({ by }: GapCause, object: CheckedObject | DroppedObject, run: RunFacts): boolean {
+  if (by === 'strategy' || by === 'replacement' || by === 'number') return true;
+  // Nothing may bar the way back to the objects as they were found.
+  if (run.goesBack && run.objects.some(({ rendered }) => rendered.asFound)) return true;
+  if (by === 'scale')
+    return !run.objects.some(
+      (one) => isAdoptedNow(one, run) && outageOf(one) === 'scale' && !run.allows('downgrade', one),
     );
-  const all = asList(dig(after, 'spec', 'ports'));
-  const ports = all.some(wasServed) ? all.filter(wasServed) : all;
-  const unserved = ports.find((port) => !selected.some(({ atHelm }) => servesPort(atHelm, port)));
-  if (unserved) return { by: 'port', port: `"${dig(unserved, 'targetPort')}"` };
+  return run.allows('selector-merge', object);
+}
 
-  const fates = selected.map(({ workload, deletedWith }): Cause | undefined => {
-    if (deletedWith) return { by: 'deletion', workload: refOf(deletedWith) };
-    const effect = workload && effectOn(workload);
-    if (!effect) return undefined;
-    const template = podTemplateOf(workload, effect.after);
-    const stays =
-      !replacesPods(workload) || (isSelectedBy(after, template) && ports.every((port) => servesPort(template, port)));
-    const by = outageOf(workload) ?? (stays ? undefined : 'template');
-    return by && { by, workload: refOf(workload) };
-  });
-  return fates.every(Boolean) ? fates[0] : undefined;
+async function withoutNode(workload: CheckedObject, run: RunFacts): Promise<Finds> {
+  const effect = effectOn(workload);
+  if (!effect || replicasOf(effect.after) === 0) return [];
+  const [old = {}, next = {}] = [effect.before, effect.after].map((one) => asMap(podTemplateOf(workload, one).spec));
+  if (isDeepStrictEqual(placementOf(old), placementOf(next))) return [];
+  const nodes = (await listOrWarn(run, { apiVersion: 'v1', kind: 'Node' }, '', 'no-endpoints')) ?? [];
+  const fits = (pod: JsonMap) => nodes.some(({ live }) => fitsNode(pod, live));
+  if (!fits(old) || fits(next)) return [];
+  // A Deployment's old pods serve while an autoscaler brings a node.
+  const mayWait = workload.kind === 'Deployment' && !outageOf(workload) && nodes.some(({ live }) => isInNodePool(live));
+  return [[workload, { by: 'node', severity: mayWait ? 'warn' : undefined }]];
 }

@@ -4,14 +4,17 @@ import { isService, isWorkload } from '../compare/workloads.js';
 import { hasSucceeded } from '../releases/history.js';
 import type { Check } from './check.js';
 import { effectOn } from './pod-changes.js';
+import { isRotatedSinceDeploy } from './rotated-values.js';
 
-export const notAtomic: Check<'not-atomic', { what: 'pods' | 'Service' }> = {
+export const notAtomic: Check<'not-atomic', { what: 'pods' | 'Service' | 'password' }> = {
   code: 'not-atomic',
   severity: 'refuse',
   rule: {
     rendered(object, { helmAloneIsAtomic, history }) {
       const effect = effectOn(object);
-      if (!helmAloneIsAtomic || !effect || !(object.firstWrite || object.preexisting)) return [];
+      if (!helmAloneIsAtomic || !effect) return [];
+      if (!(object.firstWrite || object.preexisting))
+        return isRotatedSinceDeploy(object, history) ? [{ what: 'password' }] : [];
       // Helm goes back to its last successful revision, and restores only what that lists.
       if (history?.revisions.find(hasSucceeded)?.copiesOf(object).length) return [];
       const changesService = isService(object) && effect.changes.some(({ path }) => path[0] === 'spec');
@@ -23,11 +26,13 @@ export const notAtomic: Check<'not-atomic', { what: 'pods' | 'Service' }> = {
     },
   },
   message: ({ what }) =>
-    `this run changes ${what === 'pods' ? 'its pods' : 'it'}, and if the run fails, Helm has no revision from which to put it back`,
+    what === 'password'
+      ? 'a secret value in it was rotated outside Helm, and if this run fails, Helm puts the old one back'
+      : `this run changes ${what === 'pods' ? 'its pods' : 'it'}, and if the run fails, Helm has no revision from which to put it back`,
   remedy: () => [
     {
       text: 'For this one deploy, run `kubectl adopt upgrade --install` with the same arguments. It rolls back by itself.',
     },
   ],
-  allowWhen: 'and run `kubectl adopt rollback --as-found` if it fails',
+  allowWhen: 'and set it right by hand or with `kubectl adopt rollback` if the run fails',
 };

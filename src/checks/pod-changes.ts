@@ -52,6 +52,7 @@ export async function listOrWarn(
   code: string,
 ) {
   const found = await run.list(apiVersion, kind, namespace, 'whole');
-  if (!found) run.warn(`may not list the ${kind} objects of namespace "${namespace}", so ${code} is not checked there`);
+  const where = namespace ? `namespace "${namespace}"` : 'the cluster';
+  if (!found) run.warn(`may not list the ${kind} objects of ${where}, so ${code} is not checked there`);
   return found;
 }

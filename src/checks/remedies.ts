@@ -4,7 +4,7 @@ import type { Wording } from '../model/wording.js';
 import type { Advice, Refused } from './check.js';
 import { checkOf, type Finding, refuses } from './findings.js';
 
-/** Beyond this many objects, one flag for all of them is easier to paste and to review. */
+/** Beyond this many objects with a mere warning, one flag for all of them is easier to paste and to review. */
 const MOST_NAMED = 10;
 
 /** The ways past each refusing finding. Objects that share a remedy are named together. */
@@ -34,7 +34,8 @@ export function remediesFor(
     const refused = refusedOf(unique(same.map(({ step }) => step)));
     const isOffered = ({ paste = [] }: Advice) => !wording.lacks?.some((name) => paste[0]?.startsWith(`--${name}`));
     const advice = remedy(found.details, refused).filter(isOffered);
-    const allow = same.length > MOST_NAMED ? wording.flag('allow', code) : refused.each('allow', `${code}=`);
+    const allow =
+      found.refusedBy && same.length > MOST_NAMED ? wording.flag('allow', code) : refused.each('allow', `${code}=`);
     if (found.refusedBy) advice.unshift({ text: `This is refused because of ${found.refusedBy}.` });
     if (found.refusedBy || !advice.some(({ harmless }) => harmless))
       advice.push({ text: `To go on all the same${allowWhen ? `, ${allowWhen}` : ''}, add:`, paste: [allow] });

@@ -1,50 +1,126 @@
-import type { Effect } from '../compare/prediction.js';
-import { asMap, dig } from '../model/json.js';
+import type { ValueChange } from '../apps/secret-values.js';
+import { isRegenerated, ownValues, saysAllOf } from '../apps/secret-values.js';
+import { groupBy } from '../model/collections.js';
+import { toJson } from '../model/json.js';
 import { isSecret } from '../model/kubernetes.js';
-import { isCredentialName } from '../model/secrets.js';
 import { some } from '../model/text.js';
+import { currentRevision } from '../releases/history.js';
+import { keepRunning } from './advice.js';
 import type { Check } from './check.js';
+import type { CheckedObject, RunFacts } from './facts.js';
+import { protectedOwner } from './loses-adopted.js';
+import { isAdoptedNow, isWritten } from './outlook.js';
 import { effectOn } from './pod-changes.js';
+import { rotatedValues } from './rotated-values.js';
+import type { ChangedSecrets, SecretChange } from './secret-changes.js';
+import { changedKeys, secretChanges } from './secret-changes.js';
+import type { Unasked } from './secret-origin.js';
+import { lastWriters, unaskedBy } from './secret-origin.js';
 
-export interface LostKeys {
-  replaced: string[];
-  removed: string[];
-}
+/** `replaced` and `removed` are a Secret's keys, or the places of passwords in another object. */
+type Overwrite = { replaced: string[]; removed: string[]; unasked?: Unasked | undefined; canSkip?: boolean };
 
-export const secretOverwrite: Check<'secret-overwrite', LostKeys> = {
+export const secretOverwrite: Check<'secret-overwrite', Overwrite> = {
   code: 'secret-overwrite',
   severity: 'refuse',
   rule: {
+    // This part needs no request, so it is also checked again when the Secret changes under our stamp.
     rendered(object, run) {
-      const effect = effectOn(object);
-      const lost = effect ? lostKeys(effect, run.mayLoseFields(object)) : [];
-      // A Secret with the release's marks and in none of its revisions was restored without them, and is adopted too.
-      if (object.firstWrite || object.preexisting || run.keepsSecrets) return lost;
-      // A chart may keep its configuration in a Secret, and a change of that is no news.
-      const replaced = lost.flatMap((keys) => keys.replaced).filter(isCredentialName);
-      return replaced.length > 0 ? [{ replaced, removed: [], severity: 'warn' }] : [];
+      const effect = isJudgedAlone(object, run) ? effectOn(object) : undefined;
+      return effect ? overwriteOf(object, lostAtAdoption(changedKeys(object, effect.before)), run) : [];
+    },
+    async release(run) {
+      const subjects = (await secretChanges(run)).filter(({ object }) => !(object.live && isJudgedAlone(object, run)));
+      const found = subjects.map(async (subject) =>
+        (await overwritesIn(subject, run)).map((one): [CheckedObject, Overwrite] => [subject.object, one]),
+      );
+      return (await Promise.all(found)).flat();
+    },
+    async deleted(object, run) {
+      const live = isSecret(object) && !protectedOwner(object, object.live.metadata, run) && (await run.read(object));
+      const rotated = live ? rotatedValues(object, live, undefined, run.history) : [];
+      // After a deploy, a rollback brings back each value that a revision has.
+      const stored = lastWriters(run.history, object).flatMap((revision) =>
+        revision.copiesOf(object).flatMap((copy) => [...ownValues(object, copy.content()).values()]),
+      );
+      const removed = [...rotated].filter(([, value]) => run.goesBack || !stored.includes(value)).map(([key]) => key);
+      return removed.length > 0 ? [{ replaced: [], removed, unasked: { by: 'rotation' } }] : [];
     },
   },
-  message({ replaced, removed }) {
+  message({ replaced, removed, unasked }) {
     const losses = [
       replaced.length > 0 && `overwrite the live value of ${some(replaced)}`,
       removed.length > 0 && `remove the live value of ${some(removed)}`,
     ];
-    return `Helm would ${losses.filter(Boolean).join(' and ')}, which may be the only copy`;
+    return `Helm would ${losses.filter(Boolean).join(' and ')}, ${sayWhy(unasked)}`;
   },
-  remedy: (_, { each }) => [
-    {
-      text: 'To keep the live values, give them to the chart, or leave the Secret out of the release with:',
-      paste: [each('skip')],
-    },
-  ],
+  remedy({ unasked, canSkip }, refused) {
+    if (unasked?.by === 'default')
+      return [
+        {
+          text: "Give that value again, or keep the release's values with Helm's:",
+          paste: ['--reset-then-reuse-values'],
+        },
+      ];
+    if (refused.objects.every(({ reason }) => reason.code === 'dropped')) return [keepRunning(refused)];
+    const text = `To keep the live values, give them to the chart${unasked ? ', or have it read them with lookup' : ''}`;
+    return [
+      canSkip
+        ? { text: `${text}, or leave the Secret out of the release with:`, paste: [refused.each('skip')] }
+        : { text: `${text}.` },
+    ];
+  },
+  allowWhen: 'where the new value is meant to replace the live one',
 };
 
-export function lostKeys({ write, before, after }: Effect, mayRemove: boolean): LostKeys[] {
-  if (!isSecret(write.ref)) return [];
-  const next = asMap(after.data);
-  const lost = Object.entries(asMap(before.data)).filter(([key, value]) => value && dig(next, key) !== value);
-  const keys = (stays: boolean) => lost.map(([key]) => key).filter((key) => Object.hasOwn(next, key) === stays);
-  const [replaced, removed] = [keys(true), mayRemove ? [] : keys(false)];
-  return replaced.length + removed.length > 0 ? [{ replaced, removed }] : [];
+function sayWhy(unasked: Unasked | undefined): string {
+  if (unasked?.by === 'default') return `because this run no longer gives the value ${some(unasked.values)}`;
+  if (unasked?.by === 'random') return 'because the chart draws a new one at random each time';
+  return unasked ? 'which was set outside Helm, and may be the only copy' : 'which may be the only copy';
+}
+
+/** A Secret with the release's marks and in none of its revisions was restored without them, and is adopted too. */
+function isJudgedAlone(object: CheckedObject, run: RunFacts): boolean {
+  return isSecret(object) && isWritten(object) && !run.lacksLookup && (isAdoptedNow(object, run) || run.keepsSecrets);
+}
+
+export function lostAtAdoption<T extends ValueChange>(changes: T[]): T[] {
+  const isKept = (change: T) =>
+    change.next !== undefined && (saysAllOf(change.next, change.live) || isRegenerated(change, changes, false));
+  return changes.filter((change) => !isKept(change));
+}
+
+async function overwritesIn(subject: ChangedSecrets, run: RunFacts): Promise<Overwrite[]> {
+  const { object, adopts, changes } = subject;
+  if (run.goesBack) {
+    const effect = effectOn(object);
+    const rotated = effect && rotatedValues(object, effect.write.live, effect.after, run.history);
+    return overwriteOf(
+      object,
+      changes.filter(({ place }) => rotated?.has(place)),
+      run,
+      { by: 'rotation' },
+    );
+  }
+  if (adopts) {
+    // Only our own render shows what the real run will have.
+    const real = run.lacksLookup && ((await run.rerender?.(currentRevision(run.history), 'again'))?.objects ?? []);
+    const seen = real ? changes.map((change) => ({ ...change, next: change.valueIn(real) ?? change.live })) : changes;
+    return overwriteOf(object, lostAtAdoption(seen), run);
+  }
+  const judged = await Promise.all(
+    changes.map(async (change) => ({ ...change, unasked: await unaskedBy(change, subject, run) })),
+  );
+  return groupBy(
+    judged.filter(({ unasked }) => unasked),
+    ({ unasked }) => toJson(unasked),
+  ).flatMap((same) => overwriteOf(object, same, run, same[0].unasked));
+}
+
+function overwriteOf(object: CheckedObject, lost: SecretChange[], run: RunFacts, unasked?: Unasked): Overwrite[] {
+  const places = (stays: boolean) =>
+    lost.filter(({ next }) => (next !== undefined) === stays).map(({ place }) => place);
+  const [replaced, removed] = [places(true), run.mayLoseFields(object) ? [] : places(false)];
+  const canSkip = isSecret(object) && object.live !== undefined && (isWritten(object) || run.canSkipHooks);
+  return replaced.length + removed.length > 0 ? [{ replaced, removed, unasked, canSkip }] : [];
 }

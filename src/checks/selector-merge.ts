@@ -43,7 +43,7 @@ export const selectorMerge: Check<'selector-merge', Emptied> = {
 
 /** Whether adopting this object changes a selector, or takes a label from pods. */
 function movesEndpoints(object: CheckedObject): boolean {
-  const effect = object.firstWrite ? object.prediction?.effect : undefined;
+  const effect = object.firstWrite || object.preexisting ? object.prediction?.effect : undefined;
   if (!effect) return false;
   if (isService(object)) return !isDeepStrictEqual(selectorOf(effect.before), selectorOf(effect.after));
   return isWorkload(object) && !hasLabels(podLabelsOf(object, effect.after), podLabelsOf(object, effect.before));

@@ -1,6 +1,7 @@
 import { devNull } from 'node:os';
+import type { Rerender } from '../checks/facts.js';
 import { HelmArguments } from '../helm/arguments.js';
-import { type ChartRequest, chartRequest, withRevisions } from '../helm/chart-request.js';
+import { type ChartRequest, chartRequest, forRendering, withRevisions } from '../helm/chart-request.js';
 import { crdsUnlessSkipped } from '../helm/crds.js';
 import { installedCrdNames } from '../helm/installed-crds.js';
 import type { Flag } from '../helm/pflag.js';
@@ -8,9 +9,10 @@ import { flag } from '../helm/pflag.js';
 import { prepareRelay } from '../helm/relay.js';
 import { type Render, renderChart, renderHooks } from '../helm/render.js';
 import { HISTORY_TROUBLE, HistoryForbidden } from '../helm/render-error.js';
-import { asFirstUpgrade } from '../helm/verbs.js';
+import { asFirstUpgrade, asRepeat } from '../helm/verbs.js';
 import type { Rendered } from '../manifests/objects.js';
 import { Failure, UsageError } from '../model/errors.js';
+import { asMap } from '../model/json.js';
 import type { Revision } from '../releases/revision.js';
 import { AS_FOUND_CHART } from '../releases/revision.js';
 import { once } from '../system/async.js';
@@ -63,6 +65,7 @@ export async function chartSource(
     ...render,
     storedRelease: async () => render.release,
     renderAs: (revision) => renderAs(cluster, request, revision),
+    rerender: rerenderer(cluster, async () => request),
     crds: once(() => crdsUnlessSkipped(helm, args)),
     confirmCrds: () => installedCrdNames(helm, request),
     skipsHooks: args.isOn('no-hooks'),
@@ -81,6 +84,35 @@ export async function renderAs(cluster: Cluster, request: ChartRequest, revision
   };
   const first = withRevisions({ ...request, args }, revision === 1 ? [] : [earlier]);
   return (await renderChart(cluster.helm, first, await ourToken(cluster))).objects;
+}
+
+/**
+ * Helm gets the one revision in memory, so this works while the release is pending. Each render is made once, and only
+ * when it is asked for.
+ */
+export function rerenderer(cluster: Cluster, requestOf: () => Promise<ChartRequest>): Rerender {
+  const renders = new Map<string, ReturnType<Rerender>>();
+  const render: Rerender = async (from, how) => {
+    const request = await requestOf();
+    const args = asRepeat(request.args, how === 'with its values too', from !== undefined && !from.isOnlyAsFound);
+    const stored = from && { ...from.body, namespace: cluster.namespace, info: { status: 'deployed' } };
+    const repeat = withRevisions(
+      { ...request, args, postRender: async (text) => text },
+      stored ? [forRendering(stored)] : [],
+    );
+    const { objects, release } = await renderChart(cluster.helm, repeat, await ourToken(cluster));
+    return { objects, values: asMap(release.config) };
+  };
+  const unlessFailed = (error: unknown) => {
+    cluster.context.interrupt.stopping.throwIfAborted();
+    return error instanceof Failure ? undefined : Promise.reject(error);
+  };
+  return (from, how) => {
+    const key = `${from?.number} ${how}`;
+    const result = renders.get(key) ?? render(from, how).catch(unlessFailed);
+    renders.set(key, result);
+    return result;
+  };
 }
 
 async function withRepairAdvice(cluster: Cluster, name: string, error: unknown): Promise<unknown> {

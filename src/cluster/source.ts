@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import type { Rerender } from '../checks/facts.js';
 import type { RenderAs } from '../compare/first-deploy.js';
 import { type Flag, flag } from '../helm/pflag.js';
 import { decode } from '../manifests/decode.js';
@@ -39,6 +40,7 @@ export interface Source {
   /** Helm will install this chart, not upgrade to it. */
   installs?: boolean;
   renderAs?: RenderAs;
+  rerender?: Rerender | undefined;
   /** --no-hooks. */
   skipsHooks?: boolean;
   /** The names of the CRDs that an install really has, where Helm can tell without the cluster. */

@@ -1,5 +1,6 @@
 import { unique } from '../model/collections.js';
-import { asList, asMap, asText, dig } from '../model/json.js';
+import type { JsonMap } from '../model/json.js';
+import { asList, asMap, asText, dig, toJson } from '../model/json.js';
 import type { LiveObject } from '../model/kubernetes.js';
 import { controllerOf } from '../model/kubernetes.js';
 import type { ObjectRef } from '../model/refs.js';
@@ -37,15 +38,44 @@ export function imagesOf(pod: unknown): string[] {
   return asList(dig(pod, 'spec', 'containers')).map((container) => String(dig(container, 'image')));
 }
 
-export function portNamesOf(pod: unknown): unknown[] {
+export function portsOf(pod: unknown): JsonMap[] {
   const containers = ['containers', 'initContainers'].flatMap((list) => asList(dig(pod, 'spec', list)));
-  return containers.flatMap((container) => asList(dig(container, 'ports')).flatMap((port) => dig(port, 'name') ?? []));
+  return containers.flatMap((container) => asList(dig(container, 'ports')).map(asMap));
+}
+
+export function servicePortsOf(service: unknown): JsonMap[] {
+  return asList(dig(service, 'spec', 'ports')).map(asMap);
+}
+
+/** The name or the number of the pods' port. */
+export function targetOf({ targetPort, port }: JsonMap): unknown {
+  return targetPort || port;
+}
+
+export function declaresPort(pod: unknown, servicePort: JsonMap): boolean {
+  const target = targetOf(servicePort);
+  return portsOf(pod).some(
+    ({ name, containerPort, protocol }) =>
+      (name === target || containerPort === target) && (protocol ?? 'TCP') === (servicePort.protocol ?? 'TCP'),
+  );
 }
 
 /** A `targetPort` that is a name reaches only a pod that has a port of that name. */
-export function servesPort(pod: unknown, servicePort: unknown): boolean {
-  const target = asText(dig(servicePort, 'targetPort'));
-  return target === undefined || portNamesOf(pod).includes(target);
+export function servesPort(pod: unknown, servicePort: JsonMap): boolean {
+  return typeof targetOf(servicePort) !== 'string' || declaresPort(pod, servicePort);
+}
+
+/**
+ * A number always gets endpoints, and a pod may listen on a port that it does not declare. So it misses only where the
+ * pod names that number nowhere, and declares another port that the Service leaves unused.
+ */
+export function missesPort(pod: unknown, servicePort: JsonMap, service: unknown): boolean {
+  const target = targetOf(servicePort);
+  if (typeof target === 'string' || declaresPort(pod, servicePort)) return !servesPort(pod, servicePort);
+  const isMentioned = new RegExp(`(?<![\\d.])${Number(target)}(?![\\d.])`).test(toJson(dig(pod, 'spec', 'containers')));
+  const isUnused = (port: JsonMap) =>
+    !servicePortsOf(service).some((other) => [port.name, port.containerPort].includes(targetOf(other)));
+  return !isMentioned && portsOf(pod).some(isUnused);
 }
 
 export function isSelectedBy(service: unknown, pod: unknown): boolean {
@@ -54,7 +84,7 @@ export function isSelectedBy(service: unknown, pod: unknown): boolean {
 
 /** Whether the Service could send traffic to this pod, or to a pod of this template. */
 export function isEndpointOf(service: unknown, pod: unknown): boolean {
-  const ports = asList(dig(service, 'spec', 'ports'));
+  const ports = servicePortsOf(service);
   return isSelectedBy(service, pod) && (ports.length === 0 || ports.some((port) => servesPort(pod, port)));
 }
 
@@ -68,4 +98,16 @@ export function readyEndpoints(slices: unknown[], service: unknown): number {
     .flatMap((slice) => asList(dig(slice, 'endpoints')))
     .filter((endpoint) => dig(endpoint, 'conditions', 'ready') !== false);
   return unique(ready.map((endpoint) => dig(endpoint, 'targetRef', 'uid') ?? dig(endpoint, 'addresses', 0))).length;
+}
+
+/** The ports of a Service that reach none of the ready pods that it selects, where there are such pods. */
+export function deadPorts(service: unknown, pods: LiveObject[]): JsonMap[] {
+  const selected = pods.filter((pod) => isReady(pod) && isSelectedBy(service, pod));
+  return servicePortsOf(service).filter(
+    (port) => selected.length > 0 && selected.every((pod) => missesPort(pod, port, service)),
+  );
+}
+
+export function sayPort(servicePort: JsonMap): string {
+  return `the port ${servicePort.port}, whose target is ${toJson(targetOf(servicePort))}`;
 }

@@ -43,15 +43,16 @@ export function rolloutProblem(ref: ObjectRef, live: JsonMap): string | undefine
 
 /** Whether a rollout under this spec ends every ready pod before a new one is ready. */
 export function rollsAllAtOnce(ref: ObjectRef, workload: JsonMap, ready: number): boolean {
-  if (isStatefulSet(ref)) return replicasOf(workload) === 1 && partitionOf(workload) === 0;
   const daemons = ref.kind === 'DaemonSet';
-  const strategy = dig(workload, 'spec', daemons ? 'updateStrategy' : 'strategy');
-  if (dig(strategy, 'type') === 'Recreate') return true;
+  const strategy = dig(workload, 'spec', ref.kind === 'Deployment' ? 'strategy' : 'updateStrategy');
+  // A strategy that we do not know may do the worst.
+  if ((dig(strategy, 'type') ?? 'RollingUpdate') !== 'RollingUpdate') return !updatesOnDelete(workload);
   const pods = daemons ? ready : replicasOf(workload);
   const share = (field: string, usual: string | number) => {
     const value = dig(strategy, 'rollingUpdate', field) ?? usual;
     return typeof value === 'string' ? (Number.parseFloat(value) * pods) / 100 : Number(value);
   };
+  if (isStatefulSet(ref)) return partitionOf(workload) === 0 && Math.ceil(share('maxUnavailable', 1)) >= pods;
   if (daemons) return share('maxSurge', 0) === 0 && Math.ceil(share('maxUnavailable', 1)) >= pods;
   // Where both limits come to zero, the controller takes one pod away.
   return (Math.floor(share('maxUnavailable', '25%')) || (share('maxSurge', '25%') === 0 ? 1 : 0)) >= pods;

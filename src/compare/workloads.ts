@@ -71,6 +71,8 @@ export function selects(selector: unknown, labels: JsonMap): boolean {
       NotIn: !listed,
       Exists: value !== undefined,
       DoesNotExist: value === undefined,
+      Gt: Number(value) > Number(dig(expression, 'values', 0)),
+      Lt: Number(value) < Number(dig(expression, 'values', 0)),
     };
     return results[String(dig(expression, 'operator'))] === true;
   };
@@ -88,6 +90,10 @@ export function selectsAny(selector: JsonMap, labelSets: JsonMap[]): boolean {
 
 export function isStatefulSet(ref: Typed): boolean {
   return typeOf(ref) === 'apps/StatefulSet';
+}
+
+export function isAutoscaler(ref: Typed): boolean {
+  return typeOf(ref) === 'autoscaling/HorizontalPodAutoscaler';
 }
 
 export function isJob(ref: Typed): boolean {

@@ -3,9 +3,7 @@ import { isCrd } from '../model/kubernetes.js';
 import { HelmArguments } from './arguments.js';
 import type { ChartRequest } from './chart-request.js';
 import type { Helm } from './program.js';
-
-const OF_THE_CHART =
-  /^(?:values|set(?:-\w+)?|version|repo|devel|username|password|\w+-file|keyring|verify|insecure-skip-tls-verify|pass-credentials|plain-http|registry-config|repository-c\w+|skip-schema-validation)$/;
+import { OF_THE_CHART } from './verbs.js';
 
 /** Only `helm template` leaves out the `crds/` of disabled subcharts. Undefined when the chart needs a cluster to render. */
 export async function installedCrdNames(helm: Helm, { args, values }: ChartRequest): Promise<Set<string> | undefined> {

@@ -33,3 +33,16 @@ export function withoutRollback(args: HelmArguments): HelmArguments {
   const plain = args.omit('atomic', 'rollback-on-failure');
   return waits ? plain : plain.omit('wait').add(flag('wait'));
 }
+
+/** The flags that say which chart it is, and give it its values. */
+export const OF_THE_CHART =
+  /^(?:values|set(?:-\w+)?|version|repo|devel|username|password|\w+-file|keyring|verify|insecure-skip-tls-verify|pass-credentials|plain-http|registry-config|repository-c\w+|skip-schema-validation)$/;
+
+/** The same chart and values as an `upgrade --install`, whatever the verb was. `reusing` lays them over the release's. */
+export function asRepeat(args: HelmArguments, reusing: boolean, hasValues: boolean): HelmArguments {
+  const [verb, ...operands] = args.positionals;
+  const own = args.flags.filter(({ name }) => REUSING.includes(name) || name === 'reset-values');
+  const reuse = reusing ? [flag('reset-then-reuse-values')] : verb === 'upgrade' ? own : [flag('reset-values')];
+  const given = args.flags.filter(({ name }) => OF_THE_CHART.test(name) || name === 'enable-dns');
+  return new HelmArguments(['upgrade', ...operands], [flag('install'), ...given, ...(hasValues ? reuse : [])]);
+}

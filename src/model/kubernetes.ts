@@ -154,5 +154,9 @@ export const PODS = { apiVersion: 'v1', plural: 'pods', namespaced: true };
 
 /** Deleting it loses data, or other objects. */
 export function holdsData(ref: ObjectRef): boolean {
-  return holdsOthers(ref) || isClaim(ref) || (ref.apiVersion === 'v1' && ref.kind === 'PersistentVolume');
+  return holdsOthers(ref) || isClaim(ref) || isVolume(ref);
+}
+
+export function isVolume({ apiVersion, kind }: ObjectRef): boolean {
+  return apiVersion === 'v1' && kind === 'PersistentVolume';
 }

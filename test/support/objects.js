@@ -103,3 +103,37 @@ export async function installCrd(user, definition = crd('shared.test')) {
     return body.resources?.length;
   });
 }
+
+export const object = (apiVersion, kind, name, fields) => ({ apiVersion, kind, metadata: { name }, ...fields });
+
+export const claim = (name, spec) =>
+  object('v1', 'PersistentVolumeClaim', name, {
+    spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } }, ...spec },
+  });
+
+/** The options of a `deployment` that mounts this claim. */
+export const mounting = (claimName, mount, container) => ({
+  container: { volumeMounts: [{ name: 'data', mountPath: '/data', ...mount }], ...container },
+  pod: { volumes: [{ name: 'data', persistentVolumeClaim: { claimName } }] },
+});
+
+/** The options of a `deployment` whose variable PASSWORD comes from this Secret. */
+export const reading = (name, key = 'password', more) => ({
+  container: { env: [{ name: 'PASSWORD', valueFrom: { secretKeyRef: { name, key, ...more } } }] },
+});
+
+export const budget = (name, matchLabels = { app: 'web' }) =>
+  object('policy/v1', 'PodDisruptionBudget', name, { spec: { maxUnavailable: 1, selector: { matchLabels } } });
+
+export const networkPolicy = (name, matchLabels) =>
+  object('networking.k8s.io/v1', 'NetworkPolicy', name, { spec: { podSelector: { matchLabels } } });
+
+export const ingress = (name, host, spec) =>
+  object('networking.k8s.io/v1', 'Ingress', name, { spec: { rules: [{ host }], ...spec } });
+
+/** The workload with more labels on its pods than it selects by. */
+export const withPodLabels = (workload, labels) => {
+  const copy = structuredClone(workload);
+  copy.spec.template.metadata = { labels: { ...copy.spec.template.metadata.labels, ...labels } };
+  return copy;
+};

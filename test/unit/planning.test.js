@@ -3,14 +3,13 @@ import { Overrides } from '../../src/adoption/overrides.js';
 import { containerMerge } from '../../src/checks/container-merge.ts';
 import { finding } from '../../src/checks/findings.ts';
 import { restart } from '../../src/checks/restart.ts';
-import { lostKeys } from '../../src/checks/secret-overwrite.ts';
 import { renamedContainers } from '../../src/compare/containers.ts';
 import { exactContent } from '../../src/compare/exact.js';
 import { relabelling } from '../../src/compare/labels.ts';
 import { effectOf } from '../../src/compare/prediction.js';
 import { parseFlags } from '../../src/helm/pflag.js';
 import { deviations, isApplied } from '../../src/plan/action.ts';
-import { deployment, secret } from '../support/objects.js';
+import { deployment } from '../support/objects.js';
 import { SCHEMA } from '../support/schema.js';
 
 const refOf = ({ apiVersion, kind, metadata }) => ({ apiVersion, kind, namespace: 'shop', name: metadata.name });
@@ -55,19 +54,6 @@ describe('a renamed container', () => {
       ).to.eql(renamed);
     });
   }
-});
-
-describe('a Secret', () => {
-  const lost = (live, rendered, method = 'client') =>
-    lostKeys(effectOf({ ...writeOf(secret('s', {}, live), secret('s', {}, rendered)), method }), false);
-
-  it('loses nothing by a new key, or by a value in place of an empty one', () => {
-    expect(lost({ a: '1', b: '' }, { b: '2', c: '3' })).to.eql([]);
-  });
-
-  it('loses a value that is replaced, and under --force one that the chart lacks', () => {
-    expect(lost({ a: '1', b: '1' }, { a: '2' }, 'replace')).to.eql([{ replaced: ['a'], removed: ['b'] }]);
-  });
 });
 
 describe('--exact', () => {

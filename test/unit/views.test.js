@@ -67,7 +67,7 @@ describe('a remedy', () => {
   it("names each object, in the form that this run's command line takes", () => {
     expect(remedy(1)).to.match(/^ {2}--allow secret-overwrite=Secret\/shop\/s0$/m);
     expect(remedy(1, true)).to.match(/^ {2}--post-renderer-args=--allow=secret-overwrite=Secret\/shop\/s0$/m);
-    expect(remedy(11)).to.match(/^ {2}--allow secret-overwrite$/m);
+    expect(remedy(11).match(/--allow secret-overwrite=Secret/g)).to.have.length(11);
   });
 });
 

@@ -1,14 +1,17 @@
 /** Decides whether a run stores a revision "as found", and what that means for the Helm that follows. */
 
+import { isRotatedSinceDeploy } from '../../checks/rotated-values.js';
 import { differences } from '../../compare/compare.js';
 import { touchesPodTemplate } from '../../compare/fields.js';
 import { isWorkload } from '../../compare/workloads.js';
 import { asText, dig, isMap, overlay, tryParseJson } from '../../model/json.js';
+import { isSecret } from '../../model/kubernetes.js';
 import { RECORD } from '../../model/marks.js';
 import { unfinishedAdoption } from '../../releases/as-found.js';
-import type { Records } from '../../releases/history.js';
+import type { History, Records } from '../../releases/history.js';
 import { currentRevision, installed, isNoRelease, lastSuccessIn } from '../../releases/history.js';
 import type { Revision } from '../../releases/revision.js';
+import { looksUp } from '../../releases/stored-chart.js';
 import type { PlannerOptions, Planning } from '../planning.js';
 import type { AdoptionStep } from '../step.js';
 import { sparingOthers } from './listing.js';
@@ -75,7 +78,10 @@ export function decideWayBack(planning: Planning, steps: AdoptionStep[]): WayBac
   const isStored = stores !== undefined || (adopts && unfinishedAdoption(records?.history) !== undefined);
   const canGoBack = isStored || (!installs && lastSuccessIn(history) !== undefined);
   // Helm's own rollback knows only its history, and cannot cross a replacement. A failed atomic install has none at all.
-  const needsOurs = isStored || steps.some(({ replacement }) => replacement);
+  const needsOurs =
+    isStored ||
+    steps.some(({ replacement }) => replacement) ||
+    (mode.atomic && steps.some((step) => mustKeepValue(step, history)));
   return {
     records,
     base,
@@ -87,6 +93,14 @@ export function decideWayBack(planning: Planning, steps: AdoptionStep[]): WayBac
     rollsBack: started?.rollsBack ?? (mode.atomic && route.runsHelm && !route.goesBack && canGoBack && needsOurs),
     becomesUpgrade: stores === 'revision' && (route.runsHelm ? installs && verb === 'upgrade' : noRelease),
   };
+}
+
+/** Helm's rollback would also undo a rotation, or what this render has read by `lookup`. */
+function mustKeepValue(step: AdoptionStep, history: History | undefined): boolean {
+  const changes = isSecret(step) && step.prediction?.effect?.changes.length;
+  return (
+    isRotatedSinceDeploy(step, history) || Boolean(changes && history?.deployed && looksUp(history.deployed, step))
+  );
 }
 
 /** The steps, with how a client-side Helm comes to remove the fields that each loses. */

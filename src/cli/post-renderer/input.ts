@@ -34,7 +34,7 @@ export async function readRender(
 }
 
 /** The calling Helm has used up values that came through a pipe, and we pass on no flag that we may have misread. */
-function canRunAgain({ args }: Caller): boolean {
+export function canRunAgain({ args }: Caller): boolean {
   const sources = [...args.all('values'), ...args.all('set-file')].flatMap((value) => value.split(/[,=]/));
   const isPipe = (path: string) =>
     path === '-' || /^\/(?:dev|proc)\//.test(path) || statSync(path, { throwIfNoEntry: false })?.isFIFO();

@@ -20,7 +20,7 @@ import type { RunContext } from '../../system/context.js';
 import { describeFailure, processContext } from '../context.js';
 import { messagesOf, type OutputFlags, withReport } from '../present.js';
 import { printable, terminal } from '../terminal.js';
-import { readRender } from './input.js';
+import { canRunAgain, readRender } from './input.js';
 import { fittedToParent, writeToParentStderr } from './messages.js';
 
 interface Call {
@@ -77,7 +77,11 @@ async function adoptRender(
   const read = () => (caller ? readRender(caller, intent.connection, context, warn) : context.stdin.read());
   const cluster = connect(
     { ...intent.connection, concurrency, 'request-timeout': timeout },
-    { ...context, stdin: { piped: true, interactive: false, read } },
+    {
+      ...context,
+      env: { ...context.env, ...(caller && { HELM_BIN: caller.program }) },
+      stdin: { piped: true, interactive: false, read },
+    },
   );
   if (intent.clusterAssumed) {
     const { server, context: name } = cluster.ref;
@@ -89,7 +93,11 @@ async function adoptRender(
   const outcome = await postRender(targetRelease(cluster, intent.release), {
     ...options,
     dryRun: intent.mode === 'dry-run',
-    helm: { args: caller?.args ?? new HelmArguments([], []), major: callerMajor(caller, context.env) },
+    helm: {
+      args: caller?.args ?? new HelmArguments([], []),
+      major: callerMajor(caller, context.env),
+      canRunAgain: caller && canRunAgain(caller),
+    },
     straightFromHelm: caller?.pid === process.ppid,
   });
   const advice =

@@ -1,10 +1,20 @@
 import * as v from 'valibot';
 import type { Cluster } from '../../cluster/cluster.js';
 import { listIfAllowed } from '../../cluster/neighbours.js';
-import { belongsTo, claimsOf, isReady, isSelectedBy, readyEndpoints, SERVICE_NAME } from '../../compare/pods.js';
+import {
+  belongsTo,
+  claimsOf,
+  deadPorts,
+  isReady,
+  isSelectedBy,
+  readyEndpoints,
+  SERVICE_NAME,
+  sayPort,
+} from '../../compare/pods.js';
 import { isObserved, rolloutProblem } from '../../compare/rollout.js';
+import { placementOf } from '../../compare/scheduling.js';
 import { isRollingWorkload, isService, podTemplateOf, selectorOf } from '../../compare/workloads.js';
-import { asText, dig, isEmpty } from '../../model/json.js';
+import { asMap, asText, dig, isEmpty, toJson } from '../../model/json.js';
 import type { Existing, LiveObject } from '../../model/kubernetes.js';
 import type { ObjectRef } from '../../model/refs.js';
 import { memoized } from '../../system/async.js';
@@ -38,6 +48,15 @@ export class RunningReader {
 
   claimsIn(namespace: string): Promise<LiveObject[] | undefined> {
     return this.lists(`v1 PersistentVolumeClaim ${namespace}`);
+  }
+
+  /** Why an object is not healthy. Undefined when it is. */
+  async problemOf(ref: ObjectRef, live: LiveObject, { endpoints }: Running): Promise<string | undefined> {
+    if (!isService(ref)) return hasNoNode(live) ? 'no node fits its pods' : rolloutProblem(ref, live);
+    if (isEmpty(selectorOf(live)) || dig(live, 'spec', 'type') === 'ExternalName') return undefined;
+    if (endpoints === 0) return 'it has no ready endpoint';
+    const dead = deadPorts(live, (await this.lists(`v1 Pod ${ref.namespace}`)) ?? []);
+    return dead.length > 0 ? `none of its pods has ${dead.map(sayPort).join(', or ')}` : undefined;
   }
 
   async read(ref: ObjectRef, live: LiveObject): Promise<Running> {
@@ -101,7 +120,8 @@ export function runningSince(
 export function isSwitchedOff(ref: ObjectRef, live: LiveObject, workloads: Existing[]): boolean {
   const isIdle = (workload: LiveObject) =>
     (dig(workload, 'spec', 'replicas') ?? dig(workload, 'status', 'desiredNumberScheduled')) === 0 &&
-    isObserved(workload);
+    isObserved(workload) &&
+    !hasNoNode(workload);
   if (!isService(ref)) return isIdle(live);
   const behind = workloads.filter(
     (workload) => workload.namespace === ref.namespace && isSelectedBy(live, podTemplateOf(workload, workload.live)),
@@ -109,11 +129,10 @@ export function isSwitchedOff(ref: ObjectRef, live: LiveObject, workloads: Exist
   return behind.length > 0 && behind.every((workload) => isIdle(workload.live));
 }
 
-export function healthProblem(ref: ObjectRef, live: LiveObject, { endpoints }: Running): string | undefined {
-  if (!isService(ref)) {
-    const problem = rolloutProblem(ref, live);
-    return problem && `is not healthy: ${problem}`;
-  }
-  const selectsItsPods = !isEmpty(selectorOf(live)) && dig(live, 'spec', 'type') !== 'ExternalName';
-  return selectsItsPods && endpoints === 0 ? 'is not healthy: it has no ready endpoint' : undefined;
+/** A chart may bring a DaemonSet for each operating system or architecture, and means only some of them to run. */
+function hasNoNode(workload: LiveObject): boolean {
+  const isForOnePlatform = /"windows"|kubernetes\.io\/arch/.test(
+    toJson(placementOf(asMap(dig(workload, 'spec', 'template', 'spec')))),
+  );
+  return dig(workload, 'status', 'desiredNumberScheduled') === 0 && isObserved(workload) && !isForOnePlatform;
 }

@@ -24,7 +24,7 @@ import { type Capture, captureObject, parseCapture, sinceCapture } from './captu
 import { type VerifySettings, verifyOptions } from './options.js';
 import { verifyReport } from './report.js';
 import { verifyMarkdown, verifyPage } from './review.js';
-import { healthProblem, isSwitchedOff, RunningReader, runningSince } from './running.js';
+import { isSwitchedOff, RunningReader, runningSince } from './running.js';
 import type { VerifyObject, VerifyReport } from './schema.js';
 import { verifyView } from './text.js';
 import { verifyObject } from './verification.js';
@@ -101,7 +101,8 @@ async function verifyObjects(
           }
         : changes;
     const isOff = live !== undefined && isSwitchedOff(subject, live, workloads);
-    const unhealthy = judged && live && !isOff ? healthProblem(subject, live, running) : undefined;
+    const problem = judged && live && !isOff ? await reader.problemOf(subject, live, running) : undefined;
+    const unhealthy = problem && `is not healthy: ${problem}`;
     const listedBy = options.anyOwner || !live ? [] : await formerReleases.stillListing({ ...subject, live }, release);
     const handovers = options.anyOwner || !live ? [] : recordedHandovers(subject, live.metadata);
     const steps = await openSteps(handovers, readResource);

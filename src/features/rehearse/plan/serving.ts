@@ -1,8 +1,9 @@
 /** What a step did to the service itself: its endpoints, its pods and their volumes. */
 
-import { claimsOf, readyEndpoints, SERVICE_NAME } from '../../../compare/pods.js';
+import { claimsOf, deadPorts, readyEndpoints, SERVICE_NAME, servicePortsOf } from '../../../compare/pods.js';
 import { isService } from '../../../compare/workloads.js';
-import { dig } from '../../../model/json.js';
+import type { JsonMap } from '../../../model/json.js';
+import { asList, dig } from '../../../model/json.js';
 import type { Existing } from '../../../model/kubernetes.js';
 import { controllerOf, keyOf, nameOf, refOf } from '../../../model/kubernetes.js';
 import type { Serving } from '../schema.js';
@@ -36,12 +37,36 @@ export function servingIn({ before, after }: Evidence, changes: SliceChange[], t
           .filter(isOwn)
           .map(({ name, live }) => [name, live]),
       );
-      const counts = [readyEndpoints([...slices.values()], service.live)];
+      const now = after.get(keyOf(service))?.live;
+      const hasPort = (slice: unknown, port: JsonMap) =>
+        asList(dig(slice, 'ports')).some((one) => (dig(one, 'name') || '') === (port.name || ''));
+      const readyOn = (port: JsonMap) =>
+        readyEndpoints(
+          [...slices.values()].filter((slice) => hasPort(slice, port)),
+          service.live,
+        );
+      // Each port counts by itself, of those that had endpoints and are still there.
+      const ports = servicePortsOf(service.live).filter(
+        (port) => readyOn(port) > 0 && servicePortsOf(now).some(({ name }) => name === port.name),
+      );
+      const count = () => Math.min(readyEndpoints([...slices.values()], service.live), ...ports.map(readyOn));
+      const counts = [count()];
       for (const { slice, deleted } of changes.filter((change) => isOwn(change.slice))) {
         if (deleted) slices.delete(slice.name);
         else slices.set(slice.name, slice.live);
-        counts.push(readyEndpoints([...slices.values()], service.live));
+        counts.push(count());
       }
+      // A wrong number still gets endpoints, and only the pods show that it reaches nothing.
+      const deadIn = (snapshot: ClusterSnapshot, live: unknown) =>
+        deadPorts(
+          live,
+          ofKind(snapshot, 'Pod')
+            .filter(({ namespace }) => namespace === service.namespace)
+            .map((pod) => pod.live),
+        );
+      const wasDead = deadIn(before, service.live).map(({ port }) => port);
+      const wasThere = (port: JsonMap) => servicePortsOf(service.live).some((old) => old.port === port.port);
+      if (deadIn(after, now).some((port) => wasThere(port) && !wasDead.includes(port.port))) counts.push(0);
       const [first = 0, fewest] = [counts[0], Math.min(...counts)];
       return {
         ...refOf(service),

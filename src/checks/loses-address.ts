@@ -1,0 +1,52 @@
+import type { Address } from '../apps/addresses.js';
+import { addressesOf, hasAddresses, isAmong } from '../apps/addresses.js';
+import { servicePortsOf } from '../compare/pods.js';
+import type { Effect } from '../compare/prediction.js';
+import { isService } from '../compare/workloads.js';
+import { unique } from '../model/collections.js';
+import type { JsonMap } from '../model/json.js';
+import { overlay } from '../model/json.js';
+import { some } from '../model/text.js';
+import { valuesCommand, valuesFirst } from './advice.js';
+import type { Check } from './check.js';
+import { contentAfter, isAdoptedNow, isWritten } from './outlook.js';
+import { effectOn } from './pod-changes.js';
+
+type Lost = { addresses: string[]; values: string | undefined };
+
+export const losesAddress: Check<'loses-address', Lost> = {
+  code: 'loses-address',
+  severity: 'refuse',
+  rule: {
+    rendered(object, run) {
+      const effect = hasAddresses(object) && isAdoptedNow(object, run) ? effectOn(object) : undefined;
+      if (!effect?.changes.length) return [];
+      const kept = addressesOf(object, withAllocated(effect));
+      const gone = addressesOf(object, effect.before).filter((address) => !isAmong(address, kept));
+      const isTakenOver = (address: Address) =>
+        address.isMovable &&
+        run.objects
+          .filter((other) => other !== object && isWritten(other) && hasAddresses(other))
+          .filter((other) => (other.kind === 'Certificate') === (object.kind === 'Certificate'))
+          .some((other) => isAmong(address, addressesOf(other, contentAfter(other))));
+      const addresses = unique(gone.filter((address) => !isTakenOver(address)).map(({ name }) => name));
+      return addresses.length > 0 ? [{ addresses, values: valuesCommand(run) }] : [];
+    },
+  },
+  message: ({ addresses }) => `it would lose ${some(addresses)}`,
+  remedy: ({ values }) => [
+    ...valuesFirst(values),
+    { text: 'Give the chart the live type, ports, hosts and certificates.' },
+  ],
+  allowWhen: 'where no client uses that address',
+};
+
+/** The server keeps the node port of a port that names none, which a merge without its reply does not show. */
+function withAllocated({ write, before, after }: Effect): JsonMap {
+  if (!isService(write.ref)) return after;
+  const ports = servicePortsOf(after).map((port) => ({
+    ...port,
+    nodePort: port.nodePort || servicePortsOf(before).find(({ name }) => name === port.name)?.nodePort,
+  }));
+  return overlay(after, { spec: { ports } });
+}

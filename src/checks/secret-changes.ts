@@ -1,0 +1,138 @@
+/** The live secret values that a run replaces or removes, wherever they stand. */
+
+import { isDeepStrictEqual } from 'node:util';
+import { referencesOf } from '../apps/references.js';
+import type { SecretValue, ValueChange } from '../apps/secret-values.js';
+import { dataOf, ownValues, valuesFromSecrets } from '../apps/secret-values.js';
+import { contentOf } from '../compare/normalise.js';
+import type { Rendered } from '../manifests/objects.js';
+import type { JsonMap } from '../model/json.js';
+import { isSecret, keyOf, uniqueByKey } from '../model/kubernetes.js';
+import type { ObjectRef } from '../model/refs.js';
+import { DRIVERS } from '../releases/history.js';
+import type { CheckedObject, RunFacts } from './facts.js';
+import { isUsedByWorkload, ownHooks } from './hooks.js';
+import { contentAfter, isAdoptedNow, isWritten } from './outlook.js';
+import { effectOn } from './pod-changes.js';
+import { successions } from './successions.js';
+
+export interface SecretChange extends ValueChange {
+  /** A Secret's key, or a place in another object. */
+  place: string;
+  /** The value that a render or a stored revision has in that place, or in the place that succeeds it. */
+  valueIn(render: Rendered[]): string | undefined;
+}
+
+export interface ChangedSecrets {
+  object: CheckedObject;
+  /** The live object that has the values, which a renamed one succeeds. */
+  holder: ObjectRef;
+  adopts: boolean;
+  changes: SecretChange[];
+}
+
+export async function secretChanges(run: RunFacts): Promise<ChangedSecrets[]> {
+  const written = run.objects.flatMap((object) => {
+    const effect = effectOn(object);
+    const adopts = isAdoptedNow(object, run) || run.keepsSecrets;
+    return effect?.changes.length ? [{ object, holder: object, before: effect.before, adopts }] : [];
+  });
+  const succeeded = (await successions(run)).map(({ old, successor, isTaken }) => ({
+    object: successor,
+    holder: old,
+    before: contentOf(old, old.live),
+    adopts: isTaken,
+  }));
+  const hooks = ownHooks(run)
+    .filter((hook) => isSecret(hook) && isUsedByWorkload(hook, run))
+    .map(async (hook) => ({ object: hook, holder: hook, before: (await run.read(hook)) ?? {}, adopts: false }));
+  const subjects = [...written, ...succeeded, ...(await Promise.all(hooks))];
+  const all = subjects.map(async ({ before, ...subject }) => ({
+    ...subject,
+    changes: isSecret(subject.object)
+      ? changedKeys(subject.object, before)
+      : await changedPlaces(subject.holder, before, subject.object, run),
+  }));
+  return (await Promise.all(all)).filter(({ changes }) => changes.length > 0);
+}
+
+function copyIn(render: Rendered[], { kind, name, namespace }: ObjectRef): JsonMap | undefined {
+  const isIt = (one: Rendered) => one.kind === kind && one.name === name && (one.namespace ?? namespace) === namespace;
+  return render.findLast(isIt)?.content();
+}
+
+export function changedKeys(secret: CheckedObject, before: JsonMap): SecretChange[] {
+  const [old, next] = [ownValues(secret, before), dataOf(contentAfter(secret))];
+  const added = [...next.keys()].filter((key) => !old.has(key));
+  return [...old]
+    .filter(([key, live]) => live && next.get(key) !== live)
+    .map(([place, live]) => {
+      // A key that was renamed gets its value from the keys that are new.
+      const isRenamed = !next.has(place) && /^\S{8,}$/.test(live) && ![...next.values()].includes(live);
+      const valueIn = (render: Rendered[]) => {
+        const values = ownValues(secret, copyIn(render, secret));
+        return values.get(place) ?? (isRenamed ? added.map((key) => values.get(key)).join(' ') : undefined);
+      };
+      return { place, live, next: next.get(place), valueIn };
+    });
+}
+
+async function changedPlaces(
+  holder: ObjectRef,
+  before: JsonMap,
+  object: CheckedObject,
+  run: RunFacts,
+): Promise<SecretChange[]> {
+  const after = contentAfter(object);
+  const wiring = (ref: ObjectRef, content: JsonMap) => [...valuesFromSecrets(ref, content, () => ANY_SECRET)];
+  const isRewired = !isDeepStrictEqual(wiring(holder, before), wiring(object, after));
+  const [then, now] = await Promise.all([
+    liveSecrets(holder, isRewired ? before : {}, run),
+    liveSecrets(object, isRewired ? after : {}, run),
+  ]);
+  const valuesOf = (ref: ObjectRef, content: JsonMap, secretNamed: SecretsByName) =>
+    new Map<string, SecretValue>([
+      ...(isRewired ? valuesFromSecrets(ref, content, secretNamed) : []),
+      ...[...ownValues(ref, content)].map(([place, value]) => [place, { value }] as const),
+    ]);
+  const secretRef = (name: string) => ({ apiVersion: 'v1', kind: 'Secret', namespace: object.namespace, name });
+  const afterRun: SecretsByName = (name) => {
+    const written = run.objects.find((one) => isWritten(one) && keyOf(one) === keyOf(secretRef(name)));
+    return written && (effectOn(written) || !written.live) ? dataOf(contentAfter(written)) : now.get(name);
+  };
+
+  const next = valuesOf(object, after, afterRun);
+  const staying = [...next.values()].map(({ value }) => value);
+  return [...valuesOf(holder, before, (name) => then.get(name))].flatMap(([place, { value: live, source }]) => {
+    const successor = next.get(place);
+    // What stays in the same Secret is judged there, and a value that a pod only stops reading is not lost.
+    if (!live || successor?.value === live || (source && (!successor || successor.source === source))) return [];
+    if (successor ? successor.value === undefined : staying.some((value) => value?.includes(live))) return [];
+    const valueIn = (render: Rendered[]) => {
+      const [ref, copy] = copyIn(render, object) ? [object, copyIn(render, object)] : [holder, copyIn(render, holder)];
+      const secretNamed = (name: string) => {
+        const secret = copyIn(render, secretRef(name));
+        return secret ? ownValues(secretRef(name), secret) : (now.get(name) ?? then.get(name));
+      };
+      return copy && valuesOf(ref, copy, secretNamed).get(place)?.value;
+    };
+    return [{ place, live, next: successor?.value, valueIn }];
+  });
+}
+
+type SecretsByName = (name: string) => Map<string, string> | undefined;
+
+/** It stands for each Secret, to learn without a request whether a workload takes its values from other places. */
+const ANY_SECRET = new Map([['*', '']]);
+
+async function liveSecrets(
+  ref: ObjectRef,
+  workload: JsonMap,
+  run: RunFacts,
+): Promise<Map<string, Map<string, string>>> {
+  const secrets = uniqueByKey(referencesOf(ref, workload).filter(isSecret)).map(async (secret) => {
+    const live = await run.read({ ...secret, resource: DRIVERS.secret.resource });
+    return live ? [[secret.name, dataOf(live)] as const] : [];
+  });
+  return new Map((await Promise.all(secrets)).flat());
+}

@@ -1,0 +1,57 @@
+/** What the run creates in the place of a live object that has another name or namespace. */
+
+import { containersOf, isRollingWorkload, isWorkload, programOf } from '../compare/workloads.js';
+import type { Existing } from '../model/kubernetes.js';
+import { isClaim, isSecret, keyOf, locatedOf } from '../model/kubernetes.js';
+import type { ObjectRef, Release } from '../model/refs.js';
+import type { CheckedObject, RunFacts } from './facts.js';
+
+export interface Succession {
+  /** Whole. */
+  old: Existing;
+  successor: CheckedObject;
+  /** The old one is of a release that objects are taken from. Otherwise this release drops it. */
+  isTaken: boolean;
+}
+
+export async function successions(run: RunFacts): Promise<Succession[]> {
+  const created = run.objects.filter(({ state }) => state === 'absent');
+  if (created.length === 0) return [];
+  const ofDropped = run.dropped.filter(runsForGood).map(async (object): Promise<Succession[]> => {
+    const live = await run.read(object);
+    const alike = created.filter((other) => other.namespace === object.namespace && runsSame(object, live, other));
+    const successor = alike.find(({ name }) => name === object.name) ?? alike[0];
+    return live && successor ? [{ old: { ...locatedOf(object), live }, successor, isTaken: false }] : [];
+  });
+  const ofReleases = run.policy.fromReleases.map((release) => takenFrom(release, created, run));
+  return (await Promise.all([...ofDropped, ...ofReleases])).flat();
+}
+
+export function runsForGood(ref: ObjectRef): boolean {
+  return isRollingWorkload(ref) || (isWorkload(ref) && ref.kind === 'CronJob');
+}
+
+function runsSame(ref: ObjectRef, live: unknown, other: CheckedObject): boolean {
+  if (!runsForGood(other) || isRollingWorkload(ref) !== isRollingWorkload(other)) return false;
+  const [main] = containersOf(ref, live).map(programOf);
+  const programs = containersOf(other, other.rendered.content()).map(programOf);
+  return other.name === ref.name || programs.some((program) => program === main);
+}
+
+/** Charts build names from the release's, and nothing moves an object to another namespace. */
+async function takenFrom(release: Release, created: CheckedObject[], run: RunFacts): Promise<Succession[]> {
+  const latest = (await run.historyOf(release, run.objects))?.latest;
+  if (!latest || latest.isDamaged) return [];
+  const rendered = new Set(run.objects.map(keyOf));
+  const found = created
+    .filter((object) => isSecret(object) || isClaim(object) || runsForGood(object))
+    .map(async (successor): Promise<Succession[]> => {
+      const { name, kind } = successor;
+      const names = [name, name.replace(run.policy.release.name, release.name)];
+      const stored = latest.objects.find((object) => object.kind === kind && names.includes(object.name));
+      const old = stored && { ...locatedOf(successor), name: stored.name, namespace: latest.namespaceOf(stored) };
+      const live = old && !rendered.has(keyOf(old)) ? await run.read(old) : undefined;
+      return old && live ? [{ old: { ...old, live }, successor, isTaken: true }] : [];
+    });
+  return (await Promise.all(found)).flat();
+}
