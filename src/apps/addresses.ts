@@ -13,6 +13,8 @@ export interface Address {
   name: string;
 }
 
+export const LOAD_BALANCER = 'its load balancer';
+
 type Reader = (object: JsonMap) => Address[];
 
 const own = (name: string): Address => ({ isMovable: false, name });
@@ -42,7 +44,8 @@ const READERS: Record<string, Reader> = {
     const isBalanced = type === 'LoadBalancer';
     const nodePorts = isBalanced || type === 'NodePort' ? valuesAt(service, 'spec.ports.nodePort') : [];
     return [
-      ...(isBalanced ? [own(`its load balancer${loadBalancerClass ? ` of class ${loadBalancerClass}` : ''}`)] : []),
+      ...(isBalanced ? [own(LOAD_BALANCER)] : []),
+      ...(isBalanced && loadBalancerClass ? [own(`the load balancer of class ${loadBalancerClass}`)] : []),
       ...[...(isBalanced && loadBalancerIP ? [loadBalancerIP] : []), ...asList(externalIPs)].map((ip) =>
         own(`the address ${ip}`),
       ),

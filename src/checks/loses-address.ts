@@ -1,5 +1,5 @@
 import type { Address } from '../apps/addresses.js';
-import { addressesOf, hasAddresses, isAmong } from '../apps/addresses.js';
+import { addressesOf, hasAddresses, isAmong, LOAD_BALANCER } from '../apps/addresses.js';
 import { servicePortsOf } from '../compare/pods.js';
 import type { Effect } from '../compare/prediction.js';
 import { isService } from '../compare/workloads.js';
@@ -21,7 +21,10 @@ export const losesAddress: Check<'loses-address', Lost> = {
     rendered(object, run) {
       const effect = hasAddresses(object) && isAdoptedNow(object, run) ? effectOn(object) : undefined;
       if (!effect?.changes.length) return [];
-      const kept = addressesOf(object, withAllocated(effect));
+      // A cloud gives a Service that is created again another load balancer.
+      const kept = addressesOf(object, withAllocated(effect)).filter(
+        ({ name }) => !(object.replacement && name === LOAD_BALANCER),
+      );
       const gone = addressesOf(object, effect.before).filter((address) => !isAmong(address, kept));
       const isTakenOver = (address: Address) =>
         address.isMovable &&
