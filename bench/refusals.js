@@ -43,7 +43,9 @@ async function prepare(user, name) {
     const args = [name, quietCopy(join(folder, name, version), user.path(version)), ...values];
     const { stdout } = await ok(user.helm(['template', ...args, '--include-crds', ...capabilities]));
     if (callsOut(stdout)) throw new Error(`the ${version} chart still renders a webhook or an APIService`);
-    const isObject = (text) => /^kind:/m.test(text) && !/^ {4}["']?helm\.sh\/hook["']?:/m.test(text);
+    // Of the hooks only Secrets are applied, since pods mount those.
+    const isHook = (text) => /^ {4}["']?helm\.sh\/hook["']?:/m.test(text) && !/^kind: Secret/m.test(text);
+    const isObject = (text) => /^kind:/m.test(text) && !isHook(text);
     return { args, documents: stdout.split(/^---.*\n/m).filter(isObject) };
   });
   return Promise.all(versions);

@@ -3,6 +3,7 @@
 import { isUtf8 } from 'node:buffer';
 import { X509Certificate } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
+import { compareSync, getRounds } from 'bcryptjs';
 import { allContainers, podSpecOf, valuesAt } from '../authored/pod-spec.js';
 import { contentOf } from '../compare/normalise.js';
 import type { JsonMap } from '../model/json.js';
@@ -102,7 +103,7 @@ function linesOf(value: string): string[] {
 }
 
 /** The next value says all that the old one did. */
-export function saysAllOf(next: string, old: string): boolean {
+function saysAllOf(next: string, old: string): boolean {
   const kept = new Set(linesOf(next));
   return linesOf(old).every((line) => kept.has(line));
 }
@@ -112,6 +113,20 @@ export function isSameDraw(one: string, other: string): boolean {
   return isDeepStrictEqual(
     ...([one, other].map((value) => linesOf(value.replace(BCRYPT, ''))) as [string[], string[]]),
   );
+}
+
+export function hasHash(value: string): boolean {
+  return value.search(BCRYPT) !== -1;
+}
+
+/** Whether two values differ only by the salts of their hashes, each of which is of one of these passwords. */
+export function isRehashed({ live, next = '' }: ValueChange, passwords: string[]): boolean {
+  const [old, fresh] = [live, next].map((value): string[] => value.match(BCRYPT) ?? []);
+  const isOfSame = (hash: string, index: number) =>
+    // Each step of the cost doubles the time.
+    [hash, fresh?.[index] ?? ''].every((one) => getRounds(one) <= 12) &&
+    passwords.some((password) => compareSync(password, fresh?.[index] ?? '') && compareSync(password, hash));
+  return hasHash(live) && old?.length === fresh?.length && isSameDraw(live, next) && Boolean(old?.every(isOfSame));
 }
 
 function certificateIn(value: string): X509Certificate | undefined {
@@ -140,4 +155,11 @@ export function isRegenerated(one: ValueChange, siblings: ValueChange[], isHelms
   };
   const isKey = (value = '') => /^-----BEGIN [A-Z ]*PRIVATE KEY/.test(value);
   return isKey(one.live) && isKey(one.next) ? siblings.some(isRenewal) : isRenewal(one);
+}
+
+/** Those that lose something, where nothing is known of the live values' origin. */
+export function lostAtAdoption<T extends ValueChange>(changes: T[]): T[] {
+  const isKept = (change: T) =>
+    change.next !== undefined && (saysAllOf(change.next, change.live) || isRegenerated(change, changes, false));
+  return changes.filter((change) => !isKept(change));
 }

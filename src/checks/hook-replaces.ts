@@ -1,5 +1,4 @@
-import { contentOf } from '../compare/normalise.js';
-import { asMap, dig } from '../model/json.js';
+import { lostAtAdoption } from '../apps/secret-values.js';
 import { isClaim, isCrd, isNamespace, isSecret, isVolume } from '../model/kubernetes.js';
 import { describeRelease, HOOK } from '../model/marks.js';
 import type { Release } from '../model/refs.js';
@@ -9,6 +8,7 @@ import type { Check, Found } from './check.js';
 import type { CheckedObject, RunFacts } from './facts.js';
 import { collidingHooks, isAdoptedBeside, runsNow, withoutHook } from './hooks.js';
 import { protectedOwner } from './loses-adopted.js';
+import { changedKeys } from './secret-changes.js';
 
 /** `of` is the release whose hook the live object is. `loses` is what would be gone for good. */
 type Replaced = { of?: Release | undefined; loses?: string | undefined; canSkip: boolean };
@@ -56,9 +56,6 @@ async function lossBy(hook: CheckedObject, run: RunFacts): Promise<string | unde
   if (isCrd(hook)) return 'the schema of its resources';
   const live = isSecret(hook) ? await run.read(hook) : undefined;
   if (!live) return undefined;
-  const next = contentOf(hook, hook.rendered.content()).data;
-  const keys = Object.entries(asMap(live.data))
-    .filter(([key, value]) => value && dig(next, key) !== value)
-    .map(([key]) => key);
+  const keys = lostAtAdoption(changedKeys(hook, live)).map(({ place }) => place);
   return keys.length > 0 ? `the value of ${some(keys)}, which may be the only copy` : undefined;
 }

@@ -68,7 +68,7 @@ export function bringsBack(next: string, old: string, live: string): boolean {
   return isSameDraw(next, old) || rotated.some((password) => passwordsOf(next).includes(password));
 }
 
-function leavesOf(values: unknown, path: string[] = []): { path: string[]; text: string }[] {
+export function leavesOf(values: unknown, path: string[] = []): { path: string[]; text: string }[] {
   if (typeof values !== 'object' || values === null) return [{ path, text: String(values ?? '') }];
   return Object.entries(values).flatMap(([key, inner]) => leavesOf(inner, [...path, key]));
 }

@@ -1,21 +1,21 @@
-import type { ValueChange } from '../apps/secret-values.js';
-import { isRegenerated, ownValues, saysAllOf } from '../apps/secret-values.js';
-import { groupBy } from '../model/collections.js';
-import { toJson } from '../model/json.js';
+import { dataOf, hasHash, isRehashed, lostAtAdoption, ownValues } from '../apps/secret-values.js';
+import { groupBy, unique } from '../model/collections.js';
+import { dig, toJson } from '../model/json.js';
 import { isSecret } from '../model/kubernetes.js';
+import { isCredentialName } from '../model/password-text.js';
 import { some } from '../model/text.js';
 import { currentRevision } from '../releases/history.js';
 import { keepRunning } from './advice.js';
 import type { Check } from './check.js';
 import type { CheckedObject, RunFacts } from './facts.js';
 import { protectedOwner } from './loses-adopted.js';
-import { isAdoptedNow, isWritten } from './outlook.js';
+import { contentAfter, isAdoptedNow, isWritten } from './outlook.js';
 import { effectOn } from './pod-changes.js';
 import { rotatedValues } from './rotated-values.js';
 import type { ChangedSecrets, SecretChange } from './secret-changes.js';
 import { changedKeys, secretChanges } from './secret-changes.js';
 import type { Unasked } from './secret-origin.js';
-import { lastWriters, unaskedBy } from './secret-origin.js';
+import { lastWriters, leavesOf, unaskedBy } from './secret-origin.js';
 
 /** `replaced` and `removed` are a Secret's keys, or the places of passwords in another object. */
 type Overwrite = { replaced: string[]; removed: string[]; unasked?: Unasked | undefined; canSkip?: boolean };
@@ -81,13 +81,8 @@ function sayWhy(unasked: Unasked | undefined): string {
 
 /** A Secret with the release's marks and in none of its revisions was restored without them, and is adopted too. */
 function isJudgedAlone(object: CheckedObject, run: RunFacts): boolean {
-  return isSecret(object) && isWritten(object) && !run.lacksLookup && (isAdoptedNow(object, run) || run.keepsSecrets);
-}
-
-export function lostAtAdoption<T extends ValueChange>(changes: T[]): T[] {
-  const isKept = (change: T) =>
-    change.next !== undefined && (saysAllOf(change.next, change.live) || isRegenerated(change, changes, false));
-  return changes.filter((change) => !isKept(change));
+  const adopts = isSecret(object) && isWritten(object) && (isAdoptedNow(object, run) || run.keepsSecrets);
+  return adopts && !run.lacksLookup && ![...dataOf(effectOn(object)?.before).values()].some(hasHash);
 }
 
 async function overwritesIn(subject: ChangedSecrets, run: RunFacts): Promise<Overwrite[]> {
@@ -106,7 +101,13 @@ async function overwritesIn(subject: ChangedSecrets, run: RunFacts): Promise<Ove
     // Only our own render shows what the real run will have.
     const real = run.lacksLookup && ((await run.rerender?.(currentRevision(run.history), 'again'))?.objects ?? []);
     const seen = real ? changes.map((change) => ({ ...change, next: change.valueIn(real) ?? change.live })) : changes;
-    return overwriteOf(object, lostAtAdoption(seen), run);
+    const lost = lostAtAdoption(seen);
+    const passwords = lost.some(({ live }) => hasHash(live)) ? await passwordsOfChart(run) : [];
+    return overwriteOf(
+      object,
+      lost.filter((change) => !isRehashed(change, passwords)),
+      run,
+    );
   }
   const judged = await Promise.all(
     changes.map(async (change) => ({ ...change, unasked: await unaskedBy(change, subject, run) })),
@@ -115,6 +116,18 @@ async function overwritesIn(subject: ChangedSecrets, run: RunFacts): Promise<Ove
     judged.filter(({ unasked }) => unasked),
     ({ unasked }) => toJson(unasked),
   ).flatMap((same) => overwriteOf(object, same, run, same[0].unasked));
+}
+
+const MOST_GUESSES = 30;
+
+/** What the chart may have hashed. */
+async function passwordsOfChart(run: RunFacts): Promise<string[]> {
+  const rendered = run.objects.filter(isSecret).flatMap((secret) => [...dataOf(contentAfter(secret))]);
+  const { config, chart } = await run.storedRelease();
+  const given = config ?? (await run.rerender?.(currentRevision(run.history), 'again'))?.values;
+  const values = leavesOf([given, dig(chart, 'values')]).map(({ path, text }) => [path.at(-1) ?? '', text] as const);
+  const named = [...values, ...rendered].filter(([name, text]) => isCredentialName(name) && /^.{1,72}$/.test(text));
+  return unique(named.map(([, text]) => text)).slice(0, MOST_GUESSES);
 }
 
 function overwriteOf(object: CheckedObject, lost: SecretChange[], run: RunFacts, unasked?: Unasked): Overwrite[] {

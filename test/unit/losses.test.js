@@ -1,3 +1,4 @@
+import { hashSync } from 'bcryptjs';
 import { expect } from 'chai';
 import { CHECKS } from '../../src/checks/index.ts';
 import { findingsBy, revisionOf } from '../support/facts.js';
@@ -328,6 +329,8 @@ const given = (key, old, fallback) =>
   });
 const renamed = (value) => secret('s', {}, { other: value });
 const moved = (value) => [web(reading('t')), secret('t', {}, { password: value })];
+const hashed = (password) => holding(`me:${hashSync(password, 4)}`);
+const chartWith = (password) => ({ storedRelease: async () => ({ config: { password } }) });
 table('secret-overwrite', [
   ['an adopted value', adopting(holding('live'), holding('other')), 's refuse'],
   [
@@ -335,6 +338,8 @@ table('secret-overwrite', [
     adopting(holding(''), secret('s', {}, { password: 'a', more: 'b' })),
   ],
   ['adopted settings that only gain a line', adopting(holding('# at 1\na: 1'), holding('# at 2\na: 1\nb: 2'))],
+  ['a new hash of the same password', adopting(hashed('mine'), hashed('mine'), chartWith('mine'))],
+  ['a hash of another password', adopting(hashed('mine'), hashed('default'), chartWith('default')), 's refuse'],
   ['an adopted variable', adopting(variable('hunter2-live'), variable('changeme')), 'web refuse'],
   [
     'a variable that moves into a Secret',
