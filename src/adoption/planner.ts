@@ -118,8 +118,9 @@ export class Planner {
         ({ state, owners }) => state === 'adoptable' && owners?.release,
         LOCKED,
       );
+      const writesFirst = steps.some(({ firstWrite }) => firstWrite);
       steps = await mapLimited(await withWholeObjects(planning, steps), cluster.client.concurrency, (step) =>
-        predictObject(planning, step),
+        predictObject(planning, step, writesFirst),
       );
       steps = await blockLocked(cluster, steps, ({ replacement }) => replacement, LOCKED);
       const wayBack = decideWayBack(planning, steps);

@@ -42,11 +42,17 @@ import { withRotationReleased } from './rotation.js';
 import type { AdoptionStep, LiveStep } from './step.js';
 
 /** Predicts what Helm does to one object, under --exact and --recreate where those apply. */
-export async function predictObject(planning: Planning, step: AdoptionStep): Promise<AdoptionStep> {
+export async function predictObject(planning: Planning, step: AdoptionStep, runAdopts = false): Promise<AdoptionStep> {
   const { options, overrides, predictor } = planning;
   if (step.state === 'skipped') return step;
-  if (!isPresent(step))
-    return options.route.wholeRelease ? withPrediction({ ...step, prediction: await predictor.create(step) }) : step;
+  if (!isPresent(step)) {
+    // A post-renderer leaves what is wrong with a new object to Helm, and foresees only what the cluster denies an adoption.
+    const leavesToHelm = options.route.stores === 'record';
+    if (!options.route.wholeRelease || (leavesToHelm && !runAdopts)) return step;
+    const prediction = await predictor.create(step);
+    const failures = prediction.failures.filter(({ cause }) => !leavesToHelm || cause === 'denied');
+    return withPrediction({ ...step, prediction: { ...prediction, failures } });
+  }
 
   const stored = currentRevision(planning.history)?.copiesOf(step).at(-1);
   const isListed = stored?.asFound !== undefined && !options.route.goesBack;

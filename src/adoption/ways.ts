@@ -38,7 +38,9 @@ function withTrial(step: AdoptionStep, tried: AdoptionStep): AdoptionStep {
   const remaining = tried.findings.filter(refuses);
   const isSame = (a: Finding, b: Finding) => refuses(a) && a.code === b.code && wayOf(a) === wayOf(b);
   // We never advise a flag that only leads to another refusal of the same object.
-  const leadsNowhere = remaining.some((found) => !wayOf(found) && !step.findings.some((known) => isSame(known, found)));
+  const isNews = (found: Finding) => !step.findings.some((known) => isSame(known, found));
+  // Only a replacement can give a StatefulSet other claims, so the flag would be what abandons them.
+  const leadsNowhere = remaining.some((found) => !wayOf(found) && (isNews(found) || found.code === 'abandons-volume'));
   const known = step.findings.map((found): Finding => {
     if (wayOf(found)) return leadsNowhere ? { ...found, details: { ...found.details, way: undefined } } : found;
     return refuses(found) && !remaining.some(({ code }) => code === found.code) ? { ...found, cured: true } : found;

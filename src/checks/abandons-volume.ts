@@ -78,7 +78,7 @@ async function abandonedBy({ old, before, object }: Change, run: RunFacts): Prom
   const gaps = [...now].flatMap(
     ([id, { isClaim: claimed, mounts }]): { id: string; claimed: boolean; moved?: string }[] => {
       const kept = old.namespace === object.namespace || !claimed ? next.get(id) : undefined;
-      if (kept) {
+      if (kept && (kept.mounts.length > 0 || mounts.length === 0)) {
         const [was, will] = [
           useOf(old, before, mounts, run, 'before'),
           useOf(object, after, kept.mounts, run, 'after'),
@@ -108,7 +108,7 @@ async function abandonedBy({ old, before, object }: Change, run: RunFacts): Prom
 function isMountedByAnother(claim: string, workload: ObjectRef, { objects }: RunFacts): boolean {
   return objects
     .filter((other) => isWritten(other) && runsForGood(other) && other.namespace === workload.namespace)
-    .some((other) => storageOf(other, contentAfter(other)).has(claim));
+    .some((other) => storageOf(other, contentAfter(other)).get(claim)?.mounts.length);
 }
 
 /** Configuration that the run leaves as it is cannot follow a mount that moves. */

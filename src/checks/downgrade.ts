@@ -27,12 +27,10 @@ export const downgrade: Check<'downgrade', Downgrade> = {
         containerPairs(object, effect).flatMap(([old, next]) =>
           rule(old, next).map((text) => `${text} in container "${old.name}"`),
         );
-      const found: Found<Downgrade>[] = [
-        { lowered: [...fewerReplicas(effect), ...inContainers(olderImage)], values },
-        // A rollback brings these back before they have done harm.
-        { lowered: inContainers(loweredIn), values, severity: 'warn' },
-      ];
-      return found.filter(({ lowered }) => lowered.length > 0);
+      const severe = [...fewerReplicas(effect), ...inContainers(olderImage)];
+      const lowered = [...severe, ...inContainers(loweredIn)];
+      // A rollback brings resources and arguments back before their loss has done harm.
+      return lowered.length > 0 ? [{ lowered, values, severity: severe.length > 0 ? undefined : 'warn' }] : [];
     },
   },
   message: ({ lowered, values, severity }: Found<Downgrade>) =>

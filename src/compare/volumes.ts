@@ -54,7 +54,7 @@ export function storageOf(ref: ObjectRef, workload: unknown, replicas = 1): Map<
     same[0][0],
     { ...same[0][1], mounts: same.flatMap(([, { mounts }]) => mounts) },
   ]);
-  return new Map(merged.filter(([, { mounts }]) => mounts.length > 0));
+  return new Map(merged);
 }
 
 /** Without a volume's name, every mount. */

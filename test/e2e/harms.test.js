@@ -186,15 +186,15 @@ for (const helm of HELMS) {
       const inside = configMap('inside', { namespace: space });
       await user.apply([inside, widget('w', {}, group)]);
       const bare = user.chart(configMap('stays'));
-      const dryRun = await ok(deploy(user, bare, '--dry-run'));
+      const dryRun = await exits(3, deploy(user, bare, '--dry-run'));
       expect(findingsOf(dryRun)).to.have.members([
-        `${space} cascade warn`,
-        `gadgetry.${group} cascade warn`,
-        'data cascade warn',
+        `${space} cascade refuse`,
+        `gadgetry.${group} cascade refuse`,
+        'data delete warn',
         'plain delete warn',
       ]);
       expect(dryRun.stderr).to.include(`ConfigMap/${space}/inside`).and.include(`Widget/${user.namespace}/w`);
-      await exits(3, deploy(user, bare, '--fail-on', 'delete'));
+      await exits(3, deploy(user, bare, '--allow=cascade', '--fail-on', 'delete'));
 
       await ok(deploy(user, user.chart([...created, inside])));
       const audit = user.audit();
@@ -202,12 +202,13 @@ for (const helm of HELMS) {
       expect(findingsOf(refused)).to.include(`${space} loses-adopted refuse`);
       expect((await exits(1, user.helmWithRenderer(['upgrade', 'web', bare]))).stderr).to.include('[loses-adopted]');
       expect(audit.everyWrite()).to.eql([]);
-      await ok(user.run('sh', ['-c', /^ {2}(kubectl annotate .*)/m.exec(refused.stderr)[1]]));
+      for (const [, command] of refused.stderr.matchAll(/^ {2}(kubectl annotate .*)/gm))
+        await ok(user.run('sh', ['-c', command]));
       await ok(deploy(user, bare));
       expect((await user.get(`namespace/${space}`)).metadata).not.to.have.property('deletionTimestamp');
     });
 
-    it('warns of a second copy, and of what a former owner keeps', async () => {
+    it('refuses a second copy, and warns of what a former owner keeps', async () => {
       const user = await scenario({ helm });
       const flux = { labels: { 'kustomize.toolkit.fluxcd.io/name': 'apps' } };
       await ok(user.helm(['install', 'front', user.chart(ingress('front'))]));
@@ -222,7 +223,9 @@ for (const helm of HELMS) {
         ingress('web'),
         configMap('taken'),
       ]);
-      const result = await ok(deploy(user, chart, '--dry-run', '--from-release', 'front', '--from', 'flux'));
+      const result = await ok(
+        deploy(user, chart, '--dry-run', '--from-release', 'front', '--from', 'flux', '--allow=twin'),
+      );
       expect(findingsOf(result)).to.have.members([
         'new twin warn',
         'new left-behind warn',
@@ -231,7 +234,7 @@ for (const helm of HELMS) {
       ]);
       expect(result.objects.new.findings[0].message).to.include('/old').and.not.include('unlike');
       expect(result.objects.taken.findings[0].message).to.include('/left');
-      await exits(3, deploy(user, chart, '--from', 'flux', '--fail-on', 'twin'));
+      await exits(3, deploy(user, chart, '--from', 'flux'));
       expect(await user.get('deployment/new')).to.equal(undefined);
     });
 
@@ -240,6 +243,8 @@ for (const helm of HELMS) {
       const [theirs, applied] = ['theirs', 'applied'].map((name) => `${name}.${user.namespace}.test`);
       await ok(user.helm(['install', 'platform', user.chart(crd(theirs))]));
       await installCrd(user, crd(applied));
+      await installCrd(user, crd(`wait.${theirs}`));
+      await user.apply(widget('w', { colour: 'red' }, theirs));
       const fields = (definition) => definition.spec.versions[0].schema.openAPIV3Schema.properties.spec.properties;
       const [older, newer] = [crd(theirs), crd(applied)];
       delete fields(older).colour;

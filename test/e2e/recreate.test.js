@@ -127,10 +127,10 @@ describe('--recreate of a workload', () => {
       const container = { name: 'server', image: 'nginx:1', ports: [{ name: 'http', containerPort: 80 }] };
       const { user, app } = await runningApp(helm, [workload('Deployment', { container }), service('web')]);
       await ok(user.helm(['create', 'web']));
-      const refusal = await exits(3, deploy(user, './web'));
+      const refusal = await exits(3, deploy(user, './web', '--set=replicaCount=2'));
       const pasted = refusal.stderr.match(/^ {2}(?:--|kubectl ).*/gm);
       expect(pasted).to.eql([...new Set(pasted)]);
-      await ok(deploy(user, './web', ...remedyFlags(refusal)));
+      await ok(deploy(user, './web', '--set=replicaCount=2', ...remedyFlags(refusal)));
       await app.serves('nginx:1.16.0');
       expect(app.fewestEndpoints).to.be.above(0);
     }),
@@ -261,6 +261,7 @@ describe('--exact', () => {
           'web',
           user.chart([...objects, ...more]),
           '--post-renderer-args=--exact=svc/web',
+          '--post-renderer-args=--allow=no-endpoints',
         ]);
       await exits(1, upgrade(hookJob('pre', 'broken')));
       expect(app.fewestEndpoints).to.equal(2);

@@ -22,7 +22,7 @@ describe('findings about the running service', () => {
     onBothHelms(async (helm) => {
       const { user } = await runningApp(helm, [web(), service('web')]);
       const container = { image: 'app:2', ports: [{ name: 'http', containerPort: 80 }] };
-      const gap = ['web no-endpoints warn'];
+      const gap = ['web no-endpoints refuse'];
       expect(
         await diffOf(user, [web({ container }), service('web', { ports: [{ port: 80, targetPort: 'http' }] })]),
       ).to.eql(gap);
@@ -32,7 +32,9 @@ describe('findings about the running service', () => {
           service('web', { selector: { app: 'web', tier: 'front' } }),
         ]),
       ).to.eql(gap);
-      expect(await diffOf(user, [web({ container, strategy: { type: 'Recreate' } })], '--exact')).to.eql(gap);
+      expect(await diffOf(user, [web({ container, strategy: { type: 'Recreate' } })], '--exact')).to.eql([
+        'web no-endpoints warn',
+      ]);
       expect(
         await diffOf(user, [web({ container }), service('web', { ports: [{ port: 80, targetPort: 8080 }] })]),
       ).to.eql([]);
@@ -61,7 +63,7 @@ describe('findings about the running service', () => {
         'web unselected warn',
       ]);
       expect(await diffOf(user, web({ pod: { serviceAccountName: 'default' } }))).to.eql(['web mixed-pod warn']);
-      expect(await diffOf(user, web({ pod: { volumes: volumes('new') } }))).to.eql(['web abandons-volume warn']);
+      expect(await diffOf(user, web({ pod: { volumes: volumes('new') } }))).to.eql(['web abandons-volume refuse']);
       expect(await diffOf(user, web(), '--exact')).to.eql(['web abandons-volume refuse']);
       await ok(user.kubectl(['rollout', 'pause', 'deploy/web']));
       expect(await diffOf(user, web({ container: { image: 'app:2' } }))).to.eql(['web stalled-rollout warn']);
@@ -80,13 +82,13 @@ describe('findings about the running service', () => {
       relabelled({ tier: 'front' }),
       service('web', { selector: { app: 'web', tier: 'front' } }),
     ]);
-    const dryRun = () =>
-      ok(user.adopt(['web', '-f', file, '--dry-run', '--no-guard'], { env: { KUBECONFIG: kubeconfig } }));
-    expect((await dryRun()).stderr).to.include('so no-endpoints is not checked');
+    const dryRun = (code) =>
+      exits(code, user.adopt(['web', '-f', file, '--dry-run', '--no-guard'], { env: { KUBECONFIG: kubeconfig } }));
+    expect((await dryRun(0)).stderr).to.include('so no-endpoints is not checked');
     await user.apply(
       (await ok(user.adopt(['rbac', 'web', '-f', file, '--service-account', `${user.namespace}:reader`]))).stdout,
     );
-    expect((await dryRun()).stderr).to.include('[no-endpoints]');
+    expect((await dryRun(3)).stderr).to.include('[no-endpoints]');
   });
 
   it('cost a routine upgrade of an image no list of pods or Services', async () => {

@@ -94,7 +94,7 @@ describe('a StatefulSet and its volumes', () => {
       const renamed = { claims: [claimTemplate('store')] };
       expect(remedyFlags(await refusal(renamed))).to.eql([]);
       expect(findingsOf(await refusal(renamed, RECREATE))).to.include('web abandons-volume refuse');
-      expect(findingsOf(await refusal({ replicas: 1 }))).to.eql(['web loses-volume refuse', 'web downgrade warn']);
+      expect(findingsOf(await refusal({ replicas: 1 }))).to.eql(['web loses-volume refuse', 'web downgrade refuse']);
       expect(
         findingsOf(await refusal({ serviceName: 'peers', updateStrategy: { type: 'OnDelete' } }, RECREATE)),
       ).to.eql(['web stalled-rollout refuse']);

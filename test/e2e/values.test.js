@@ -219,7 +219,7 @@ describe('values', () => {
 
 describe("onto someone else's chart", () => {
   it(
-    'warns of each downgrade, and its remedy adopts with no pod replaced',
+    'names each downgrade, and its remedy adopts with no pod replaced',
     onBothHelms(async (helm) => {
       const container = { image: 'app:2.4', args: ['--serve', '--fast'], resources: { limits: { memory: '2Gi' } } };
       const { user, app } = await runningApp(helm, [
@@ -227,7 +227,7 @@ describe("onto someone else's chart", () => {
         service('web'),
       ]);
       const chart = withValues(user, [APP, service('web')], APP_VALUES);
-      const refused = await exits(3, deploy(user, chart, '--fail-on', 'downgrade'));
+      const refused = await exits(3, deploy(user, chart));
       expect(findingsOf(refused)).to.eql(['web downgrade refuse']);
       for (const words of [
         'replicas from 5 to 1',

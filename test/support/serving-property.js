@@ -199,7 +199,9 @@ class Story {
       if (!/Refused: /.test(result.stderr) || /Helm failed/.test(result.stderr))
         return this.route === 'bare' && result.code === 0 ? this.#plainHelm(chart) : result;
       const moves = this.route !== 'upgrade' && result.stderr.includes('kubectl adopt upgrade --install');
-      const flags = remedyFlags(result).filter((flag) => !this.flags.includes(flag));
+      // This user accepts a gap that they are told of.
+      const gap = /--allow[ =]no-endpoints/.test(result.stderr) ? ['--allow=no-endpoints'] : [];
+      const flags = [...remedyFlags(result), ...gap].filter((flag) => !this.flags.includes(flag));
       // Other objects may have a remedy, and still no flag gets this one through.
       if (!moves && (flags.length === 0 || /is no way/.test(result.stderr))) return undefined;
       if (moves) this.route = 'upgrade';
@@ -286,13 +288,7 @@ class Story {
 
   async #expectEnding(result, isDisturbed) {
     const { app, drawn, wanted, route } = this;
-    // The bare command and the post-renderer leave to Helm what it fails on in the objects that it has made itself.
-    if (drawn.release === 'made it' && route !== 'upgrade' && result.code === 1) {
-      this.warned = true;
-      return;
-    }
     assert.equal(result.code, drawn.failure === 'none' ? 0 : 1, 'the pasted remedy ended otherwise than it should');
-    this.warned ||= drawn.release === 'made it' && route !== 'upgrade';
 
     const old = uidsOf(app.before.pods);
     const firstNewPod = app.firstChange(
@@ -337,9 +333,9 @@ class Story {
     const rollBack = (...flags) =>
       this.#logged('rollback', user.adopt(['rollback', 'web', to, '--timeout=90s', ...flags]));
     let result = await rollBack();
-    // A claim that the chart added is no part of the first revision.
-    if (drawn.release === 'made it' && /abandons-volume|stalled-rollout/.test(result.stderr) && result.code === 3)
-      result = await rollBack('--allow=abandons-volume,stalled-rollout');
+    // The first revision may have another selector, or lack a claim that the chart added.
+    if (drawn.release === 'made it' && /no-endpoints|stalled-rollout/.test(result.stderr) && result.code === 3)
+      result = await rollBack('--allow=no-endpoints,stalled-rollout');
     // Where nothing was adopted, or all was undone, there is nothing to go back from.
     assert(
       result.code === 0 || (result.code === 2 && /does not exist|has no revision/.test(result.stderr)),
