@@ -144,7 +144,7 @@ async function secondBudgets(run: RunFacts): Promise<Finds> {
   const changed = run.objects.filter(
     (object) =>
       (object.kind === 'PodDisruptionBudget' || isRollingWorkload(object)) &&
-      ((object.state === 'absent' && run.checksCreated) ||
+      ((object.state === 'absent' && (run.checksCreated || run.renderedByHelm)) ||
         effectOn(object)?.changes.some(({ path }) =>
           /^spec\.(?:selector|template\.metadata\.labels)/.test(shapeOf(path)),
         )),
