@@ -6,6 +6,7 @@ import { historyIfReadable, recordsIfReadable, type TargetRelease } from '../clu
 import { FormerReleases } from '../cluster/former-releases.js';
 import { refuseIfRestored } from '../cluster/history.js';
 import { blockLocked } from '../cluster/locks.js';
+import { ManagerReader } from '../cluster/manager-resources.js';
 import { observe } from '../cluster/observe.js';
 import { missingPermissions, needsOf } from '../cluster/permissions.js';
 import type { Observed } from '../manifests/observed.js';
@@ -278,6 +279,7 @@ export class Planner {
       records: read ?? undefined,
       knowsHistory: read !== null,
       formerReleases: new FormerReleases(target.cluster),
+      managers: new ManagerReader(target.cluster),
       list: listerFor(target.cluster),
       warn: (text) => {
         this.unchecked.add(text);

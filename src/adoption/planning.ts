@@ -3,7 +3,7 @@ import type { HelmApplyMode } from '../cluster/apply-mode.js';
 import type { Author } from '../cluster/attribution.js';
 import type { Cluster, TargetRelease } from '../cluster/cluster.js';
 import type { FormerReleases } from '../cluster/former-releases.js';
-import { resourceReader } from '../cluster/manager-resources.js';
+import type { ManagerReader } from '../cluster/manager-resources.js';
 import { listIfAllowed, readContents } from '../cluster/neighbours.js';
 import type { Source } from '../cluster/source.js';
 import { wordingFor } from '../cluster/wording.js';
@@ -91,6 +91,7 @@ export interface Planning {
   policy: Policy;
   overrides: Overrides;
   formerReleases: FormerReleases;
+  managers: ManagerReader;
   predictor: Predictor;
   /** False where the release's history cannot be read, or this run has no need to. */
   knowsHistory: boolean;
@@ -166,7 +167,7 @@ export function runFacts(
     list: planning.list,
     contentsOf: (holder) => contents(JSON.stringify(refOf(holder))),
     historyOf: (release, marked) => formerReleases.historyOf(release, marked),
-    managerResource: resourceReader(cluster),
+    runnersOf: (stored, searches) => planning.managers.runnersOf(stored, searches),
     warn: planning.warn,
   };
 }

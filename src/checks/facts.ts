@@ -1,14 +1,14 @@
 import type { RenderAs } from '../compare/first-deploy.js';
 import type { Prediction } from '../compare/prediction.js';
-import type { OwnResource } from '../managers/manager.js';
 import type { Observed } from '../manifests/observed.js';
 import type { JsonMap } from '../model/json.js';
 import type { Existing, LiveMetadata, LiveObject, Located, StringMap } from '../model/kubernetes.js';
 import type { ObjectRef, Release } from '../model/refs.js';
 import type { Wording } from '../model/wording.js';
 import type { Classification, Policy } from '../ownership/classify.js';
+import type { Holding } from '../ownership/containers.js';
 import type { GuardPart } from '../ownership/guard.js';
-import type { Sighting } from '../ownership/handover.js';
+import type { Held } from '../ownership/handover.js';
 import type { History } from '../releases/history.js';
 
 /** A flag that gets an object past a refusal. */
@@ -22,6 +22,8 @@ export interface CheckedObject extends Observed, Classification {
   preexisting: boolean;
   /** Other releases whose stored revisions still have it, or have its Namespace or CRD as the `container`. */
   listedBy: { release: Release; asHook?: boolean; container?: ObjectRef }[];
+  /** The other managers that have or had it. */
+  holdings?: Holding[] | undefined;
   /** For a CRD in `crds/` that Helm will not apply: the fields in which the live one differs, or none if that is missing. */
   staleFields?: string[] | undefined;
   prediction?: Prediction | undefined;
@@ -122,8 +124,8 @@ export interface RunFacts {
   contentsOf(holder: ObjectRef): Promise<Contents>;
   /** Another release's history. The objects' labels tell where Flux has stored it. */
   historyOf(release: Release, objects: { live: LiveObject | undefined }[]): Promise<History | undefined>;
-  /** The resource that drives another manager. */
-  managerResource(resource: OwnResource): Promise<Sighting>;
+  /** The managers that run Helm for a release. With `searches`, also one that has left no mark. */
+  runnersOf(history: History, searches: boolean): Promise<Held[]>;
   /** Tells the user what could not be checked. */
   warn(text: string): void;
 }

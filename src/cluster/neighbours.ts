@@ -10,7 +10,7 @@ import { type InventoryScope, takeInventory } from './inventory.js';
 
 const PAGE = 500;
 
-/** The live objects of one kind in a namespace. */
+/** The live objects of one kind in a namespace, or with '' in the cluster. */
 export async function listKind(
   { discovery, client }: Cluster,
   apiVersion: string,
@@ -20,8 +20,11 @@ export async function listKind(
 ): Promise<Existing[]> {
   const resource = await discovery.find(apiVersion, kind);
   if (!resource) return [];
-  const found = await listObjects(client, resource, { namespace, depth, limit: PAGE });
-  return found.map((live) => ({ apiVersion, kind, namespace, name: live.metadata.name, resource, live }));
+  const found = await listObjects(client, resource, { namespace: namespace || undefined, depth, limit: PAGE });
+  return found.map((live) => {
+    const { namespace: home = namespace, name } = live.metadata;
+    return { apiVersion, kind, namespace: home, name, resource, live };
+  });
 }
 
 /** Undefined when these credentials may not list them. */

@@ -3,7 +3,7 @@ import { finishEarlierRun } from '../../adoption/replace/unfinished.js';
 import type { Cluster } from '../../cluster/cluster.js';
 import { targetRelease } from '../../cluster/cluster.js';
 import { repairCommand } from '../../cluster/history.js';
-import { refuseIfFluxRuns } from '../../cluster/manager-resources.js';
+import { refuseIfManagerRuns } from '../../cluster/manager-resources.js';
 import { readFormer } from '../../cluster/observe.js';
 import { missingPermissions, needsOf } from '../../cluster/permissions.js';
 import { wordingFor } from '../../cluster/wording.js';
@@ -60,7 +60,7 @@ export const repairTask: Task<typeof repairOptions, RepairReport> = {
       ? freePath(backup)
       : defaultBackupPath(`${release.namespace}.${name}-history.yaml`, cluster.context.env);
     const plan = mendings.some(({ action }) => action) ? planOf(history, mendings, file, wordingFor(cluster)) : [];
-    if (plan.length > 0) await refuseIfFluxRuns(cluster, history);
+    if (plan.length > 0) await refuseIfManagerRuns(cluster, history);
     const forbidden = await missingPermissions(cluster, needsOf(plan));
     const { written = [], failure = forbidden } = dryRun || forbidden ? {} : await runPlan(cluster, plan);
 

@@ -5,7 +5,7 @@ import { finishEarlierRun } from '../../../adoption/replace/unfinished.js';
 import { identify, unattributed } from '../../../cluster/attribution.js';
 import { type TargetRelease, targetRelease } from '../../../cluster/cluster.js';
 import { refuseIfBusy } from '../../../cluster/history.js';
-import { refuseIfFluxRuns } from '../../../cluster/manager-resources.js';
+import { refuseIfManagerRuns } from '../../../cluster/manager-resources.js';
 import { missingPermissions, needsOf } from '../../../cluster/permissions.js';
 import { type StoredObject, storedObjects } from '../../../cluster/stored-objects.js';
 import { wordingFor } from '../../../cluster/wording.js';
@@ -78,7 +78,7 @@ async function disownObjects(
   await finishEarlierRun(target, { dryRun, reverts: true });
   const [{ history }, author] = await Promise.all([target.records(), identify(cluster, options.reason)]);
   if (history && history.latest.status !== 'uninstalling') refuseIfBusy(cluster, history);
-  if (history) await refuseIfFluxRuns(cluster, history);
+  if (history) await refuseIfManagerRuns(cluster, history);
   const whole = names.length === 0 ? history : undefined;
   if (names.length === 0 && !whole && !isSaved()) {
     throw new UsageError(
