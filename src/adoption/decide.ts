@@ -14,6 +14,7 @@ import { REPLACED_BY_HOOK } from '../ownership/classify.js';
 import { decided } from '../ownership/reason.js';
 import { patchMetadata } from '../plan/action.js';
 import { currentRevision } from '../releases/history.js';
+import { formersOf, readHoldings, runnersAmong, withContainersMarked } from './managers.js';
 import { mendOf } from './mend.js';
 import { checkOtherRelease, isMoved } from './other-releases.js';
 import type { Planning } from './planning.js';
@@ -21,21 +22,25 @@ import { type AdoptionStep, classified, type LiveStep, stepOf, withStamp } from 
 
 /** Whose the object is, and what we write to its metadata before Helm runs. */
 export async function decide(planning: Planning, object: Observed): Promise<AdoptionStep> {
-  const { target, options, source, overrides, policy, author } = planning;
+  const { source, overrides, policy } = planning;
   if (overrides.names('skip', object)) return leftOut(planning, object);
   const step = await checkOtherRelease(planning, classified(object, policy));
   if (step.state === 'skipped')
     return source.skipsHooks ? { ...step, warnings: step.warnings.filter((text) => text !== REPLACED_BY_HOOK) } : step;
   if (!isPresent(step)) return ownNamespace(planning, step);
-  if (step.state === 'owned') return owned(planning, step);
-  if (step.state !== 'adoptable' || !options.route.stamps) return step;
+  const held = { ...step, holdings: await readHoldings(planning, step) };
+  return withContainersMarked(planning, await (held.state === 'owned' ? owned : taken)(planning, held));
+}
 
+async function taken({ target, options, author }: Planning, step: LiveStep): Promise<AdoptionStep> {
+  if (step.state !== 'adoptable' || !options.route.stamps) return step;
   const failure = step.owners && unattributed(await author(), 'taking an object from another owner');
   if (failure) throw failure;
   return withStamp(step, {
     release: target.release,
     attribution: (await author()).attribution,
     guard: options.guard ?? true,
+    runners: formersOf(runnersAmong(step.holdings)),
   });
 }
 
@@ -51,10 +56,13 @@ async function owned(planning: Planning, step: LiveStep): Promise<AdoptionStep> 
   const { route, guard = true } = planning.options;
   const knowsManifest =
     knowsHistory && (route.wholeRelease || (guard && ['chart', 'manifests'].includes(planning.source.origin)));
+  const runners = runnersAmong(step.holdings);
   const mend = mendOf(step, {
     release,
     history,
-    from: policy.from,
+    from: [...policy.from, ...runners.map(({ manager }) => manager.name)],
+    runners: formersOf(runners.filter(({ isRecorded }) => !isRecorded)),
+    guard,
     guardsPreexisting: guard && knowsManifest,
     deploysChart: !route.goesBack,
   });

@@ -9,7 +9,7 @@ import { namedManagers } from '../ownership/classify.js';
 import { isReleased, managersWhere, ownEntry } from '../ownership/field-claims.js';
 import { isGuarded, missingGuard, restoredGuard } from '../ownership/guard.js';
 import { formerManagers, isNothing, missingProtection, protectionBy } from '../ownership/protection.js';
-import type { Attribution } from '../ownership/record.js';
+import type { Attribution, Former } from '../ownership/record.js';
 import { releasedManagers, stamp } from '../ownership/stamp.js';
 import { foundDetails } from '../releases/as-found.js';
 import type { History } from '../releases/history.js';
@@ -19,6 +19,10 @@ export interface MendOptions {
   history: History | undefined;
   /** The managers that the user named. */
   from: string[];
+  /** The managers that have run Helm for this release, and that the record does not name yet. */
+  runners: Former[];
+  /** False is --no-guard. */
+  guard: boolean;
   /** Guard an object that has the release's marks, but that the release did not create. */
   guardsPreexisting: boolean;
   /** A chart comes next, and no stored revision. */
@@ -35,7 +39,7 @@ export interface Mend {
 }
 
 export function mendOf(object: Present, options: MendOptions): Mend | undefined {
-  const { release, history } = options;
+  const { release, history, runners, guard } = options;
   const { metadata } = object.live;
   const { apiVersion } = object.resource;
   const { rendered } = object;
@@ -43,19 +47,20 @@ export function mendOf(object: Present, options: MendOptions): Mend | undefined 
   const claims = named.length > 0 ? claimsOn(object, metadata).filter(({ manager }) => named.includes(manager)) : [];
   const guarded = isGuarded(object, metadata, history);
 
-  if (
+  const isPreexisting =
     options.guardsPreexisting &&
     !guarded &&
     metadata.annotations?.[RECORD] === undefined &&
-    wasThereFirst(object, metadata, history)
-  ) {
+    wasThereFirst(object, metadata, history);
+  // A release that is taken over from a manager is adopted like any other object of that manager.
+  if (isPreexisting || runners.length > 0) {
     const owners = claims.length > 0 ? { claims } : undefined;
     return {
       patch: (attribution) =>
-        stamp({ ...object, apiVersion }, metadata, { release, attribution, guard: true, owners, chart: rendered })
+        stamp({ ...object, apiVersion }, metadata, { release, attribution, guard, owners, runners, chart: rendered })
           ?.patch,
       releases: releasedManagers(metadata, owners),
-      preexisting: true,
+      preexisting: guard,
     };
   }
 
@@ -79,9 +84,9 @@ export function mendOf(object: Present, options: MendOptions): Mend | undefined 
   if (!damaged && isNothing(protection) && kept.length === entries.length) return undefined;
 
   const patch = (attribution: Attribution): MetadataPatch => {
-    const guard =
+    const restored =
       guarded && restoredGuard(object, metadata, { release, attribution, history, chartKeeps: rendered.keep });
-    const annotations = { ...protection.annotations, ...guard };
+    const annotations = { ...protection.annotations, ...restored };
     return {
       ...(!isEmpty(protection.labels) && { labels: protection.labels }),
       ...(!isEmpty(annotations) && { annotations }),

@@ -1,6 +1,8 @@
 /** Puts the steps' writes in order, with what must be confirmed about them. */
 
 import { isPresent } from '../manifests/observed.js';
+import { groupBy } from '../model/collections.js';
+import { toJson } from '../model/json.js';
 import { existingOf } from '../model/kubernetes.js';
 import { describeRelease } from '../model/marks.js';
 import { namedRelease } from '../ownership/classify.js';
@@ -23,8 +25,15 @@ export function writeStages(steps: AdoptionStep[], event?: WriteStage['event']):
   return [
     stageOf(writing, 'crds', "release the former applier's claims on the chart's crds/", { precedesHelm: true }),
     stageOf(writing, 'namespace', "create the release's Namespace", { skipsChanged: true }),
+    protectionStage(writing),
     stageOf(writing, 'stamp', "write Helm's marks and the guard", { event }),
   ];
+}
+
+/** Many objects share one Namespace or CRD, and it is written once. */
+function protectionStage(steps: AdoptionStep[]): WriteStage {
+  const stage = stageOf(steps, 'protect', 'keep the former manager from deleting the Namespace or CRD');
+  return { ...stage, actions: groupBy(stage.actions, toJson).map(([first]) => first) };
 }
 
 /** The old release must forget an object before this one gets it, so the `moves` come before the stamps. */

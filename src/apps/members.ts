@@ -2,9 +2,11 @@
 
 import { podLabelsOf } from '../compare/workloads.js';
 import { append } from '../model/collections.js';
+import type { JsonMap } from '../model/json.js';
 import { keyOf, RBAC_GROUP } from '../model/kubernetes.js';
 import type { Link, Linkable } from './links.js';
 import { linksAmong, runsPods } from './links.js';
+import { referencesOf } from './references.js';
 
 /** The kinds that an app is usually made of. Of those read as `metadata`, none refers to another of them. */
 export const APP_KINDS = (
@@ -59,16 +61,30 @@ export function membersAround<T extends Linkable>(seeds: T[], objects: T[]): T[]
   return [...members].filter((object) => !seedKeys.has(keyOf(object)));
 }
 
-/** The widest label that both have decides, so two instances of one program stay apart. */
-function hasLabelsOfApp(object: Linkable, workload: Linkable): boolean {
-  const [own = {}, wanted] = [
-    object.live.metadata.labels,
-    { ...podLabelsOf(workload, workload.live), ...workload.live.metadata.labels },
-  ];
-  const decides = APP_LABELS.find((key) => own[key] && wanted[key]);
-  return (
-    decides !== undefined &&
-    own[decides] === wanted[decides] &&
-    (object.namespace === workload.namespace || object.namespace === '')
+/**
+ * Leaves out the cluster-scoped members that something outside the app refers to, or that refer to another namespace. A second
+ * copy of the app has the same labels. `others` is undefined where some may not be listed.
+ */
+export function withoutShared<T extends Linkable>(members: T[], seeds: T[], others: Linkable[] | undefined): T[] {
+  const namespaces = new Set(['', ...seeds.map(({ namespace }) => namespace)]);
+  const reachesOut = (object: T) => referencesOf(object, object.live).some((ref) => !namespaces.has(ref.namespace));
+  const local = members.filter((object) => object.namespace || !reachesOut(object));
+  const inside = new Set([...seeds, ...local].map(keyOf));
+  const usedOutside = new Set(
+    others
+      ?.filter((object) => object.kind.endsWith('RoleBinding') && !inside.has(keyOf(object)))
+      .flatMap((binding) => referencesOf(binding, binding.live).map(keyOf)),
   );
+  return local.filter((object) => object.kind !== 'ClusterRole' || (others && !usedOutside.has(keyOf(object))));
+}
+
+/** The widest label that both have decides, so two instances of one program stay apart. */
+export function haveSameApp(a: JsonMap = {}, b: JsonMap = {}): boolean {
+  const decides = APP_LABELS.find((key) => a[key] && b[key]);
+  return decides !== undefined && a[decides] === b[decides];
+}
+
+function hasLabelsOfApp(object: Linkable, workload: Linkable): boolean {
+  const wanted = { ...podLabelsOf(workload, workload.live), ...workload.live.metadata.labels };
+  return haveSameApp(object.live.metadata.labels, wanted) && [workload.namespace, ''].includes(object.namespace);
 }

@@ -4,6 +4,7 @@ import { describeRelease, RECORD } from '../model/marks.js';
 import { contestants } from '../ownership/protection.js';
 import type { Check } from './check.js';
 import type { CheckedObject, RunFacts } from './facts.js';
+import { activeManagersOf } from './manager-active.js';
 
 type Rival = { claim: ManagerClaim; renewed: boolean } | CheckedObject['listedBy'][number];
 
@@ -38,12 +39,14 @@ export const contested: Check<'contested', Rival> = {
   },
 };
 
-function rivalManagers(object: CheckedObject, { policy }: RunFacts): Rival[] {
+function rivalManagers(object: CheckedObject, { policy, wording }: RunFacts): Rival[] {
   const { state, owners, live } = object;
   if (state === 'adoptable')
     return (owners?.claims ?? [])
       .filter(({ manager }) => !manager.protect || manager.deletesAnyway)
       .map((claim) => ({ claim, renewed: false }));
   if (state !== 'owned' || live?.metadata.annotations?.[RECORD] === undefined) return [];
+  // What manager-active says needs no second finding.
+  if (activeManagersOf(object, wording).length > 0) return [];
   return contestants(object, live.metadata).filter(({ claim }) => !policy.from.includes(claim.manager.name));
 }

@@ -1,7 +1,7 @@
-import { APP_KINDS, membersAround } from '../apps/members.js';
+import { APP_KINDS, haveSameApp, membersAround, withoutShared } from '../apps/members.js';
 import { referencesOf } from '../apps/references.js';
 import { isService, isStatefulSet, isWorkload } from '../compare/workloads.js';
-import { claimsOn } from '../managers/claims.js';
+import { claimsOn, isSameResource } from '../managers/claims.js';
 import { type Manager, writesAs } from '../managers/manager.js';
 import { unique } from '../model/collections.js';
 import {
@@ -11,6 +11,7 @@ import {
   keyOf,
   type LiveMetadata,
   namespaceRef,
+  RBAC_GROUP,
   refOf,
   someNames,
 } from '../model/kubernetes.js';
@@ -61,11 +62,11 @@ export const leftBehind: Check<'left-behind', LeftBehind> = {
       ? `${name} also ${rest}`
       : `${name} is named as the former owner, but has none of the rendered objects${rest ? `; it ${rest}` : ''}`;
   },
-  remedy: ({ matches, values }) => [
+  remedy: ({ owner, matches, values }) => [
     ...valuesFirst(values),
     {
       text: matches
-        ? 'Add those objects to the chart, or delete them if the app no longer needs them.'
+        ? `Add those objects to the chart, or ${owner ? 'leave them with that owner' : 'delete them if the app no longer needs them'}.`
         : "Check the former owner's name, and make the chart render the names of its objects.",
     },
   ],
@@ -95,28 +96,40 @@ async function ofRelease({ objects: all, policy, historyOf }: RunFacts, owner: R
 }
 
 async function ofManager({ objects: all, policy, contentsOf }: RunFacts, manager: Manager): Finds {
-  const evidenceOn = (ref: ObjectRef, metadata: LiveMetadata) =>
-    claimsOn(ref, metadata).find((claim) => claim.manager === manager)?.evidence;
   const taken = all.filter(({ owners }) => owners?.claims.some((claim) => claim.manager === manager));
   const wasManaged = (object: CheckedObject) =>
     object.live &&
-    (evidenceOn(object, object.live.metadata) ||
+    (evidenceOf(manager, object, object.live.metadata) ||
       recordOf(object)?.from ||
       object.live.metadata.managedFields?.some((entry) => writesAs(manager, entry.manager ?? '')));
   const anchor = taken[0] ?? anchorOf(all);
   if (!anchor || (taken.length === 0 && all.some(wasManaged))) return [];
   if (taken.length === 0) return [[anchor, { owner: manager.title, objects: [], matches: false }]];
 
-  // Objects with the same evidence belong to the same Kustomization, Application or app.
-  const evidence = taken.map((object) => object.live && evidenceOn(object, object.live.metadata));
   const rendered = new Set(all.filter(({ state }) => state !== 'skipped').map(keyOf));
+  const holders = taken.flatMap((object) => (object.live ? [sameHolderAs(manager, object, object.live.metadata)] : []));
   const namespaces = unique(taken.map(({ namespace }) => namespace || policy.release.namespace));
   const objects = (await Promise.all(namespaces.map((name) => contentsOf(namespaceRef(name)))))
     .flatMap((contents) => contents.objects)
     .filter((object) => !rendered.has(keyOf(object)))
     .filter(({ kind }) => !/^(?:Endpoints|EndpointSlice|ReplicaSet|ControllerRevision|Pod)$/.test(kind))
-    .filter((object) => evidence.includes(evidenceOn(object, object.metadata) ?? 'none'));
+    .filter((object) => holders.some((isSame) => isSame(object, object.metadata)));
   return objects.length > 0 ? [[anchor, { owner: manager.title, objects, matches: true }]] : [];
+}
+
+function evidenceOf(manager: Manager, ref: ObjectRef, metadata: LiveMetadata): string | undefined {
+  return claimsOn(ref, metadata).find((claim) => claim.manager === manager)?.evidence;
+}
+
+/** Tells whether another object belongs to the same Kustomization, instance or app as this one. */
+function sameHolderAs(manager: Manager, taken: ObjectRef, marks: LiveMetadata) {
+  const [resource, evidence] = [manager.ownResource?.of(marks), evidenceOf(manager, taken, marks)];
+  const tellsAppsApart = !manager.marksAllAlike && !/^field manager |\/owned=true$/.test(evidence ?? '');
+  return (ref: ObjectRef, metadata: LiveMetadata): boolean => {
+    const own = evidenceOf(manager, ref, metadata);
+    if (resource) return own !== undefined && isSameResource(resource, manager.ownResource?.of(metadata));
+    return own === evidence && (tellsAppsApart || haveSameApp(metadata.labels, marks.labels));
+  };
 }
 
 /** The rest of the adopted app. A kind that may not be listed is passed over. */
@@ -132,10 +145,13 @@ async function ofNobody(run: RunFacts): Finds {
     .flatMap((found) => found ?? [])
     .filter((object) => !isGenerated(object, object.live.metadata));
   const rendered = new Set(run.objects.map(keyOf));
-  const members = membersAround(
-    live.filter((object) => rendered.has(keyOf(object))),
-    live,
-  );
+  const seeds = live.filter((object) => rendered.has(keyOf(object)));
+  const near = membersAround(seeds, live);
+  // A RoleBinding of any namespace may use a ClusterRole.
+  const bindings = near.some(({ kind }) => kind === 'ClusterRole')
+    ? await run.list(`${RBAC_GROUP}/v1`, 'RoleBinding', '', 'whole')
+    : [];
+  const members = withoutShared(near, seeds, bindings && [...live, ...bindings]);
   // A chart is often meant to use a Secret or a claim that it does not hold.
   const used = new Set(
     run.objects

@@ -1,104 +1,139 @@
-import { claimsOn } from '../managers/claims.js';
-import { flux, threatToHistory } from '../managers/flux.js';
-import type { Hold, Manager, OwnResource } from '../managers/manager.js';
-import { groupBy } from '../model/collections.js';
-import { count } from '../model/text.js';
+import { whyUnreadable } from '../managers/manager.js';
+import { dig } from '../model/json.js';
+import { nameOf } from '../model/kubernetes.js';
 import type { Wording } from '../model/wording.js';
-import { formerOf, handoverOf, helmReleaseIn, holdOf, type Sighting, sayResource } from '../ownership/handover.js';
+import { type HeldContainer, type Holding, mayDelete } from '../ownership/containers.js';
+import { type Held, marksStop, sayManager } from '../ownership/handover.js';
+import { verdictOn } from '../ownership/hold.js';
+import { sayCommands, sayingDone, settingMarks } from '../ownership/open-steps.js';
 import { revisionsListing } from '../plan/history.js';
-import type { Check, Found } from './check.js';
+import type { Advice, Check, Found } from './check.js';
 import type { CheckedObject, RunFacts } from './facts.js';
 
 export interface ActiveManager {
   /** The manager and its own resource, in words. */
   who: string;
-  /** What it would do, or else why that is not known. */
-  threat?: string | undefined;
-  unreadable?: string | undefined;
-  suspend?: string | undefined;
-  resume?: string | undefined;
-  /** How many more objects of the run it holds. */
-  others: number;
+  /** What it would do. */
+  harm: string;
+  /** The right way, and the command for that. */
+  advice: string;
+  command?: string | undefined;
+  /** An earlier object's finding has said it all. */
+  isRepeated?: boolean;
 }
 
-type Finds = [CheckedObject, Found<ActiveManager>][];
+type Active = Found<ActiveManager>;
+type Finds = [CheckedObject, Active][];
 
 export const managerActive: Check<'manager-active', ActiveManager> = {
   code: 'manager-active',
   severity: 'refuse',
   rule: {
     async release(run) {
-      const [ofHistories, ofObjects] = await Promise.all([overHistories(run), overObjects(run)]);
-      return [
-        ...ofHistories,
-        ...ofObjects.filter(([, { who }]) => !ofHistories.some(([, known]) => known.who === who)),
-      ];
+      const ofObjects = run.objects.flatMap((object) =>
+        activeManagersOf(object, run.wording).map((one): Finds[number] => [object, one]),
+      );
+      const ofHistories = (await overHistories(run)).filter(
+        ([, one]) => !ofObjects.some(([, { who }]) => who === one.who),
+      );
+      const said = new Set<string>();
+      return [...ofObjects, ...ofHistories].map(([object, one]): Finds[number] => {
+        const text = JSON.stringify(one);
+        const isRepeated = said.has(text);
+        said.add(text);
+        return [object, { ...one, isRepeated }];
+      });
     },
   },
-  message({ who, threat, unreadable, suspend, resume, others }) {
-    if (!threat) return `${who} may be active, and would then take it back: ${unreadable}`;
-    const more = others > 0 ? `. It holds ${count(others, 'more object')} of this run` : '';
-    return `${who} is active, and ${threat}${more}. To suspend it, run: ${suspend}${resume ? ` ; to resume it once \`verify\` names no more steps: ${resume}` : ''}`;
-  },
-  remedy: ({ who, suspend }) => [
-    suspend
-      ? { text: `Suspend ${who}, and run this again:`, paste: [suspend], harmless: true }
-      : { text: `Make sure that ${who} is suspended.` },
+  message: ({ who, harm, advice, command, isRepeated }) =>
+    isRepeated ? `${who} holds it too` : `${who} ${harm}. ${advice}${command ? `: ${command}` : ''}`,
+  remedy: ({ who, advice, command }): Advice[] => [
+    command ? { text: `For ${who}: ${advice}:`, paste: [command] } : { text: `For ${who}: ${advice}.` },
   ],
+  allowWhen: 'if you have stopped that manager in another way',
 };
 
-export function activeManager(
-  manager: Manager,
-  resource: OwnResource,
-  sighting: Sighting,
-  threat: Hold['threat'],
-  { command }: Wording,
-): ActiveManager[] {
-  const who = `${manager.title}'s ${sayResource(resource)}`;
-  if (typeof sighting === 'object' && 'unreadable' in sighting)
-    return [{ who, unreadable: sighting.unreadable, others: 0 }];
-  if (!threat) return [];
-  const [suspend, resume] = [threat.suspend, threat.resume].map((words) => words && command('kubectl', ...words));
-  return [{ who, threat: threat.text, suspend, resume, others: 0 }];
+export function activeManagersOf(
+  { state, holdings = [] }: Pick<CheckedObject, 'state' | 'holdings'>,
+  wording: Wording,
+): Active[] {
+  if (state === 'skipped' || state === 'absent') return [];
+  return holdings.flatMap((holding) => {
+    const own = overObject(holding, state !== 'owned', wording);
+    const around = holding.containers.flatMap((held) => overContainer(held, holding, wording));
+    // One suspension ends both.
+    return [...own, ...around.filter(({ command }) => !command || command !== own[0]?.command)];
+  });
 }
 
-/** `--move-from` edits a history, and the HelmRelease of that would undo the move at once. */
-async function overHistories({ policy, objects, historyOf, managerResource, wording }: RunFacts): Promise<Finds> {
-  const moving = objects.filter(({ state }) => state !== 'skipped');
-  const found = policy.moveFrom.map(async (release): Promise<Finds> => {
-    const history = await historyOf(release, moving);
-    const resource = history && helmReleaseIn(history);
-    const anchor = resource && moving.find((object) => revisionsListing(history, [object]).length > 0);
-    if (!anchor) return [];
-    const sighting = await managerResource(resource);
-    const threat = typeof sighting === 'object' && 'live' in sighting ? threatToHistory(sighting.live) : undefined;
-    return activeManager(flux, resource, sighting, threat, wording).map((one) => [
-      anchor,
-      { ...one, severity: threat ? 'refuse' : 'warn' },
-    ]);
+function overObject(holding: Holding, isAdopted: boolean, wording: Wording): Active[] {
+  const { manager, isFormer, isRecorded, isBack, done } = holding;
+  if (isFormer && marksStop(holding) === 'everything') return [];
+  if (verdictOn(holding)) return threatBy(holding, wording);
+  if (done.includes(manager.name)) return [];
+  if (isBack)
+    return [
+      {
+        who: sayManager(holding),
+        harm: 'has written to it again since its adoption, and so is still active',
+        advice: `Make it let go (${manager.afterwards}). Then say so`,
+        command: sayCommands([sayingDone(holding)], wording),
+      },
+    ];
+  // A lack of rights lasts, and was judged at the adoption. After any other failure, the manager could be doing anything.
+  if (dig(holding.sighting, 'isFailure')) return unreadable(holding);
+  if (isRecorded || !isFormer) return [];
+  // Where our marks stop a deletion, the worst is a change that the next deploy undoes, and that one sees the manager's write.
+  if (marksStop(holding) === 'nothing') return unreadable(holding);
+  return isAdopted ? unreadable(holding).map((one) => ({ ...one, severity: 'warn' })) : [];
+}
+
+function overContainer(held: HeldContainer, { manager, done, isRecorded }: Holding, wording: Wording): Active[] {
+  const { container, isSparedByMarks, isDenied } = held;
+  const [who, name, deletes] = [sayManager(held), nameOf(container), mayDelete(held, container)];
+  const harm = `can delete its ${name}, and this object with it`;
+  if (deletes === false) return [];
+  if (!container.metadata) {
+    const advice = `Let these credentials get and patch ${name}, so that it gets the mark that stops that`;
+    const guess = { who, harm: `may also have its ${name}, which these credentials may not read`, advice };
+    return isRecorded ? [] : [deletes ? { who, harm, advice } : { ...guess, severity: 'warn' }];
+  }
+  const threats = isSparedByMarks
+    ? []
+    : threatBy(held, wording).map((one) => ({ ...one, harm: `is active, and ${harm}` }));
+  if (threats.length > 0 || !isDenied || done.includes(manager.name)) return threats;
+  const advice = `These credentials may not patch ${name}, so have someone who may set the mark that stops that`;
+  return [{ who, harm, advice, command: sayCommands([settingMarks(held)], wording) }];
+}
+
+function threatBy(held: Held, wording: Wording): Active[] {
+  const threat = verdictOn(held)?.threat;
+  if (!threat) return [];
+  const command = sayCommands(threat.suspend, wording);
+  const advice = [...(threat.notes ?? []), command ? 'To suspend it, run' : 'Wait until that has ended'].join('. ');
+  return [{ who: sayManager(held), harm: `is active, and ${threat.text}`, advice, command }];
+}
+
+function unreadable(held: Held): Active[] {
+  const why = whyUnreadable(held.sighting);
+  const advice = 'Suspend it, and run this with credentials that can get it. `kubectl adopt rbac` prints the role';
+  return why ? [{ who: sayManager(held), harm: `may be active, and would then take it back: ${why}`, advice }] : [];
+}
+
+/** A manager that runs this release, or one that `--move-from` edits, undoes that whichever objects it has. */
+async function overHistories({ policy, objects, history, historyOf, runnersOf, wording }: RunFacts): Promise<Finds> {
+  const listed = objects.filter(({ state }) => state !== 'skipped');
+  const moved = policy.moveFrom.map(async (release) => {
+    const other = await historyOf(release, listed);
+    return { history: other, anchor: other && listed.find((object) => revisionsListing(other, [object]).length > 0) };
+  });
+  // An object that the release owns has been judged with its record, which knows what the user has called done.
+  const own = { history, anchor: listed.some(({ state }) => state === 'owned') ? undefined : listed[0] };
+  const found = [own, ...(await Promise.all(moved))].map(async (one): Promise<Finds> => {
+    const { anchor } = one;
+    if (!one.history || !anchor) return [];
+    const runners = await runnersOf(one.history, one !== own);
+    return runners.flatMap((held) => [...threatBy(held, wording), ...unreadable(held)]).map((one) => [anchor, one]);
   });
   return (await Promise.all(found)).flat();
-}
-
-async function overObjects({ objects, managerResource, wording }: RunFacts): Promise<Finds> {
-  const found = objects.flatMap((object) => {
-    const metadata = object.state === 'skipped' ? undefined : object.live?.metadata;
-    const handovers = metadata
-      ? claimsOn(object, metadata).flatMap(({ manager }) => handoverOf(object, metadata, formerOf(manager, metadata)))
-      : [];
-    return handovers.map(async (handover): Promise<Finds> => {
-      const { manager, resource, done } = handover;
-      // Nothing that a Kustomization says could be a threat, and a routine deploy must not pay for asking.
-      if (!resource || resource.kind === 'Kustomization' || done.includes(manager.name)) return [];
-      const sighting = await managerResource(resource);
-      const active = activeManager(manager, resource, sighting, holdOf(handover, sighting)?.threat, wording);
-      const isNews = ({ threat }: ActiveManager) => threat !== undefined || object.state !== 'owned';
-      return active.filter(isNews).map((one) => [object, { ...one, severity: 'warn' }]);
-    });
-  });
-  const all = (await Promise.all(found)).flat();
-  return groupBy(all, ([, { who }]) => who).map(([[object, first], ...others]) => [
-    object,
-    { ...first, others: others.length },
-  ]);
 }

@@ -6,6 +6,7 @@ export const addonManager: Manager = {
   labels: ['addonmanager.kubernetes.io/mode=Reconcile'],
   bookkeeping: /^addonmanager\.kubernetes\.io\//,
   protect: () => ({ labels: { 'addonmanager.kubernetes.io/mode': 'EnsureExists' } }),
+  marksAllAlike: true,
   letGo:
     "Set the label addonmanager.kubernetes.io/mode=EnsureExists in the add-on's file and on the object (--from sets the latter).",
   afterwards: "set mode EnsureExists in the add-on's file too, or the add-on manager reverts it",

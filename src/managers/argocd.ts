@@ -1,10 +1,12 @@
 import { asList, dig } from '../model/json.js';
 import { groupOf, type LiveMetadata, type LiveObject } from '../model/kubernetes.js';
 import type { ObjectRef } from '../model/refs.js';
-import type { Manager } from './manager.js';
-import { type HeldObject, type Hold, kubectlName } from './manager.js';
+import { ARGO_GROUP, applicationSetOf, holdOfSet, syncsByItself, turnsSyncOn } from './argocd-set.js';
+import { patching, refOfResource } from './commands.js';
+import type { HeldObject, Hold, Manager, Marks } from './manager.js';
 
 const ARGO_SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
+const SPARING = ['Prune=false', 'Delete=false'];
 
 const ARGO_INSTANCE = 'argocd.argoproj.io/instance';
 const TRACKING_ID = 'argocd.argoproj.io/tracking-id';
@@ -17,12 +19,10 @@ export const argocd: Manager = {
   detect: argoTrackingId,
   fieldManagers: /^argocd-(?:application-)?controller$/,
   bookkeeping: /^argocd\.argoproj\.io\/(?:instance|tracking-id|installation-id|sync-options)$/,
-  protect: ({ annotations }) => {
-    const options = (annotations?.[ARGO_SYNC_OPTIONS] ?? '').split(',').map((option) => option.trim());
-    const others = options.filter((option) => option && !/^(?:Prune|Delete)=/.test(option));
-    return { annotations: { [ARGO_SYNC_OPTIONS]: [...others, 'Prune=false', 'Delete=false'].join(',') } };
-  },
-  letGo: `Turn the Application's automated sync off first. --from sets ${ARGO_SYNC_OPTIONS}=Prune=false,Delete=false, so that you can afterwards remove the object from the source, or delete the Application.`,
+  protect,
+  protectContainer: (metadata) =>
+    SPARING.every((option) => syncOptionsOf(metadata).includes(option)) ? {} : protect(metadata),
+  letGo: `Turn the Application's automated sync off first. --from sets ${ARGO_SYNC_OPTIONS}=Prune=false,Delete=false, so that you can afterwards remove the object from the source.`,
   afterwards: `remove it from the Application's source, or Argo CD goes on syncing it; then remove the annotation ${TRACKING_ID} or the label ${ARGO_INSTANCE}, or the Application stays OutOfSync`,
   ownResource: {
     of({ labels, annotations }) {
@@ -30,46 +30,62 @@ export const argocd: Manager = {
       const [name, namespace] = (annotations?.[TRACKING_ID]?.split(':')[0] ?? labels?.[ARGO_INSTANCE] ?? '')
         .split('_')
         .reverse();
-      return name ? { group: 'argoproj.io', kind: 'Application', namespace, name } : undefined;
+      return name ? { group: ARGO_GROUP, kind: 'Application', namespace, name } : undefined;
     },
-    holdOn,
+    holdOn: ({ live }, object) => (live.kind === 'ApplicationSet' ? holdOfSet : holdOfApplication)(live, object),
+    mayDelete: lists,
+    undoes: (parent, child) =>
+      parent.kind === 'ApplicationSet'
+        ? turnsSyncOn(parent)
+        : dig(entryOf(parent, refOfResource(child)), 'status') === 'OutOfSync',
+    generatorOf: applicationSetOf,
   },
 };
 
-function holdOn({ metadata, spec, status }: LiveObject, object: HeldObject): Hold {
-  const group = groupOf(object.apiVersion);
-  const isObject = (entry: unknown) =>
-    Object.entries({ group, kind: object.kind, namespace: object.namespace, name: object.name }).every(
-      ([key, value]) => (dig(entry, key) ?? '') === value,
-    );
-  const resources = dig(status, 'resources');
-  const listed = asList(resources).find(isObject);
-  // An Application that has not compared anything yet may have it in its source.
-  if (!listed && (resources || dig(status, 'reconciledAt'))) return {};
-  if (dig(listed, 'requiresPruning')) {
+function syncOptionsOf({ annotations }: LiveMetadata): string[] {
+  return (annotations?.[ARGO_SYNC_OPTIONS] ?? '').split(',').map((option) => option.trim());
+}
+
+function protect(metadata: LiveMetadata): Marks {
+  const others = syncOptionsOf(metadata).filter((option) => option && !/^(?:Prune|Delete)=/.test(option));
+  return { annotations: { [ARGO_SYNC_OPTIONS]: [...others, ...SPARING].join(',') } };
+}
+
+/** The object's entry among those that the Application has compared with its source. */
+function entryOf({ status }: LiveObject, { apiVersion, kind, namespace, name }: ObjectRef): unknown {
+  const wanted = Object.entries({ group: groupOf(apiVersion), kind, namespace, name });
+  return asList(dig(status, 'resources')).find((entry) =>
+    wanted.every(([key, value]) => (dig(entry, key) ?? '') === value),
+  );
+}
+
+/** Undefined for an Application that has not compared anything yet. */
+function lists(application: LiveObject, ref: ObjectRef): boolean | undefined {
+  const hasCompared = dig(application.status, 'resources') ?? dig(application.status, 'reconciledAt');
+  return hasCompared ? entryOf(application, ref) !== undefined : undefined;
+}
+
+function holdOfApplication(application: LiveObject, object: HeldObject): Hold {
+  if (lists(application, object) === false) return {};
+  const automated = dig(application.spec, 'syncPolicy', 'automated');
+  if (dig(entryOf(application, object), 'requiresPruning')) {
     const untrack = { metadata: { annotations: { [TRACKING_ID]: null }, labels: { [ARGO_INSTANCE]: null } } };
-    const kubectl = [
-      'patch',
-      ...kubectlName(object.kind, group, object),
-      '--type=merge',
-      '-p',
-      JSON.stringify(untrack),
-    ];
-    return object.isMarked
-      ? { next: { text: "remove Argo CD's tracking mark, or the Application stays OutOfSync", kubectl } }
-      : {};
+    const text = "remove Argo CD's tracking mark, or the Application stays OutOfSync";
+    return object.isMarked ? { next: { text, commands: [patching(object, untrack)] } } : {};
   }
-  const automated = dig(spec, 'syncPolicy', 'automated');
-  if (!automated || dig(automated, 'enabled') === false)
-    return { next: { text: 'remove it from the source, or delete the Application. Do not sync before that' } };
-  const set = (value: unknown) => [
-    'patch',
-    ...kubectlName('Application', 'argoproj.io', metadata),
-    '--type=merge',
-    '-p',
-    JSON.stringify({ spec: { syncPolicy: { automated: value } } }),
-  ];
-  return { threat: { text: 'syncs it back to its source', suspend: set(null), resume: set(automated) } };
+  const threat = {
+    text: 'syncs it back to its source',
+    suspend: [patching(refOfResource(application), { spec: { syncPolicy: { automated: null } } })],
+    editsSource: true,
+    notes: automated ? [`Its syncPolicy.automated is now ${JSON.stringify(automated)}`] : [],
+  };
+  if (syncsByItself(application.spec)) return { threat };
+  if (application.operation)
+    return { threat: { text: 'is in a sync, which writes it back to its source', suspend: [] } };
+  const set = applicationSetOf(application);
+  const alone = set ? ` for this Application alone: the others of ApplicationSet ${set.name} may share that` : '';
+  const next = { text: `remove it from the source${alone}. Do not sync before that` };
+  return { threat, next, suspendedBy: ['spec', 'syncPolicy', 'automated'] };
 }
 
 /** Controllers copy annotations to what they create, so the id counts only when it names this very object. */

@@ -1,7 +1,8 @@
-import type { LiveMetadata } from '../model/kubernetes.js';
+import type { LiveMetadata, LiveObject } from '../model/kubernetes.js';
 import type { ObjectRef } from '../model/refs.js';
+import { refOfResource } from './commands.js';
 import { MANAGERS } from './index.js';
-import type { Manager } from './manager.js';
+import type { Manager, OwnResource, Parent } from './manager.js';
 
 export interface ManagerClaim {
   manager: Manager;
@@ -15,6 +16,28 @@ export function claimsOn(ref: ObjectRef, metadata: LiveMetadata): ManagerClaim[]
     return evidence ? [{ manager, evidence }] : [];
   });
   return claims.filter(({ manager }) => !claims.some((other) => other.manager.implies?.includes(manager.name)));
+}
+
+/** The managers that apply a manager's own resource. */
+export function parentsOf(resource: LiveObject): Parent[] {
+  const generators = MANAGERS.flatMap((manager) => {
+    const generator = manager.ownResource?.generatorOf?.(resource);
+    return generator ? [{ manager, resource: generator }] : [];
+  });
+  if (generators.length > 0) return generators;
+  // A controller is a field manager of its own resource, for the finalizer, so a field manager alone shows nothing.
+  const { managedFields: _, ...marks } = resource.metadata;
+  return claimsOn(refOfResource(resource), marks).map(({ manager }) => ({
+    manager,
+    resource: manager.ownResource?.of(marks),
+  }));
+}
+
+/** Marks that name no namespace fit a resource in any. */
+export function isSameResource(a: OwnResource | undefined, b: OwnResource | undefined): boolean {
+  if (!a || !b) return false;
+  const inSameNamespace = (a.namespace ?? b.namespace) === (b.namespace ?? a.namespace);
+  return a.group === b.group && a.kind === b.kind && a.name === b.name && inSameNamespace;
 }
 
 function labelEvidence({ labels = [] }: Manager, metadata: LiveMetadata): string | undefined {

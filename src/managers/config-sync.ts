@@ -11,6 +11,7 @@ export const configSync: Manager = {
   implies: ['kpt'],
   bookkeeping: /^(?:configmanagement|configsync)\.gke\.io\//,
   protect: () => ({ annotations: { [DETACH]: 'detach' } }),
+  marksAllAlike: true,
   letGo:
     'Annotate the object configmanagement.gke.io/managed=disabled in the source, let it sync, then remove it from the source. While drift prevention is on, its webhook may reject our stamp until you have.',
   afterwards: `remove it from Config Sync's source, or it goes on syncing it; ${DETACH}=detach stops the prune`,

@@ -1,8 +1,12 @@
-import { asList, asText, dig } from '../model/json.js';
-import { groupOf, type LiveObject } from '../model/kubernetes.js';
-import { type HeldObject, type Hold, kubectlName, type Manager, type OwnResource } from './manager.js';
+import { asText, dig } from '../model/json.js';
+import { holdsOthers, type LiveObject } from '../model/kubernetes.js';
+import type { ObjectRef, Release } from '../model/refs.js';
+import { annotating, deleting, patching, refOfResource } from './commands.js';
+import { inventoryHas, labelledBy, removesField } from './flux-ssa.js';
+import type { HeldObject, Hold, Manager, OwnResource } from './manager.js';
 
 const [HELM, KUSTOMIZE] = ['helm.toolkit.fluxcd.io', 'kustomize.toolkit.fluxcd.io'];
+const [PRUNE, RECONCILE] = [`${KUSTOMIZE}/prune`, `${KUSTOMIZE}/reconcile`];
 
 /** Flux stores a release's history beside its HelmRelease. This label on the release's objects names that namespace. */
 export const FLUX_RELEASE_NAMESPACE = `${HELM}/namespace`;
@@ -13,67 +17,69 @@ export const flux: Manager = {
   labels: [`${KUSTOMIZE}/name`, `${KUSTOMIZE}/namespace`, `${HELM}/name`, FLUX_RELEASE_NAMESPACE],
   fieldManagers: /^(?:kustomize|helm)-controller$/,
   bookkeeping: /^(?:kustomize|helm)\.toolkit\.fluxcd\.io\//,
-  protect: () => ({ annotations: { [`${KUSTOMIZE}/prune`]: 'disabled', [`${KUSTOMIZE}/reconcile`]: 'disabled' } }),
-  letGo: `A Kustomization leaves the object alone once it has the annotations ${KUSTOMIZE}/prune=disabled and /reconcile=disabled, which --from sets. A HelmRelease must be suspended first.`,
+  protect: () => ({ annotations: { [PRUNE]: 'disabled', [RECONCILE]: 'disabled' } }),
+  protectContainer({ labels }) {
+    if (helmReleaseOf(labels)) return undefined;
+    return labels?.[PRUNE] === 'disabled' ? {} : { annotations: { [PRUNE]: 'disabled' } };
+  },
+  letGo: `A Kustomization leaves the object alone once it has the annotations ${PRUNE}=disabled and /reconcile=disabled, which --from sets. A HelmRelease must be suspended first.`,
   afterwards: "remove it from Flux's source, or delete its HelmRelease while that is suspended",
   ownResource: {
     of: ({ labels }) => helmReleaseOf(labels) ?? labelledBy(KUSTOMIZE, 'Kustomization', labels),
-    holdOn: (resource, object) =>
-      (resource.kind === 'HelmRelease' ? holdOfHelmRelease : holdOfKustomization)(resource, object),
+    holdOn: ({ live }, object) => (live.kind === 'HelmRelease' ? holdOfHelmRelease : holdOfKustomization)(live, object),
+    marksStop: (kind) => (kind === 'HelmRelease' ? 'nothing' : 'everything'),
+    mayDelete,
+    runs,
+    undoes: (resource, child, path) => resource.kind === 'Kustomization' && removesField(resource, child, path),
   },
 };
-
-function labelledBy(group: string, kind: string, labels: unknown): OwnResource | undefined {
-  const [name, namespace] = ['name', 'namespace'].map((key) => asText(dig(labels, `${group}/${key}`)));
-  return name ? { group, kind, namespace, name } : undefined;
-}
 
 /** helm-controller puts these labels into the manifest that it stores, too. */
 export function helmReleaseOf(labels: unknown): OwnResource | undefined {
   return labelledBy(HELM, 'HelmRelease', labels);
 }
 
-/** Undefined where this version of Flux keeps no inventory. */
-function inventoryHas({ status }: LiveObject, { apiVersion, kind, namespace, name }: HeldObject): boolean | undefined {
-  const id = [namespace, name.replaceAll(':', '__'), groupOf(apiVersion), kind].join('_');
-  const inventory = dig(status, 'inventory');
-  return inventory ? asList(dig(inventory, 'entries')).some((entry) => dig(entry, 'id') === id) : undefined;
+function suspension({ spec }: LiveObject): Pick<Hold, 'suspendedBy'> {
+  return dig(spec, 'suspend') === true ? { suspendedBy: ['spec', 'suspend'] } : {};
 }
 
-/** A Kustomization that applies this resource reverts what kubectl's own field managers write to it. */
-function setSuspend({ kind, apiVersion, metadata }: LiveObject, suspend: boolean): string[] {
-  const name = kubectlName(String(kind), groupOf(String(apiVersion)), metadata);
-  return [
-    'patch',
-    ...name,
-    '--field-manager=flux-client-side-apply',
-    '--type=merge',
-    '-p',
-    JSON.stringify({ spec: { suspend } }),
-  ];
+function mayDelete(resource: LiveObject, container: ObjectRef): boolean | undefined {
+  const { kind, spec } = resource;
+  const prunes = dig(spec, 'prune') !== false || /^(?:Delete|WaitFor)/.test(String(dig(spec, 'deletionPolicy')));
+  return (kind === 'HelmRelease' || prunes) && inventoryHas(resource, container);
 }
 
-/** The marks of `protect` make it pass over the object, so it need not be suspended. */
+/** One annotation makes it pass over the object, so its other objects need not wait. */
 function holdOfKustomization(resource: LiveObject, object: HeldObject): Hold {
-  return inventoryHas(resource, object) ? { next: { text: 'remove it from the source' } } : {};
+  if (!inventoryHas(resource, object)) return {};
+  const next = { text: 'remove it from the source' };
+  if (object.bookkeeping[RECONCILE] === 'disabled') return { next };
+  const threat = { text: 'writes it back to its source', suspend: [annotating(object, RECONCILE, 'disabled')] };
+  return { threat, next, ...suspension(resource) };
 }
 
-/** Why the history of a release must not be edited under its HelmRelease. Undefined while that is suspended. */
-export function threatToHistory(resource: LiveObject): Hold['threat'] {
-  if (dig(resource, 'spec', 'suspend') === true) return undefined;
-  return {
-    text: 'answers a change of its release with an upgrade, which takes back every object of its chart',
-    suspend: setSuspend(resource, true),
-  };
+function runs({ kind, metadata, spec, status }: LiveObject, { name, namespace }: Partial<Release>): boolean {
+  const target = asText(dig(spec, 'targetNamespace'));
+  const wanted = dig(spec, 'releaseName') ?? (target ? `${target}-${metadata.name}` : metadata.name);
+  // Flux shortens a long name, and only its history shows the result.
+  const names = [wanted, dig(status, 'history', 0, 'name')];
+  return kind === 'HelmRelease' && namespace === (target ?? metadata.namespace) && names.includes(name ?? '');
 }
 
 function holdOfHelmRelease(resource: LiveObject, object: HeldObject): Hold {
-  const threat = threatToHistory(resource);
-  if (!threat) {
-    const text =
-      'either take it out of the chart or the values and then resume the HelmRelease, or remove that from Git and delete it while it is suspended';
-    return { next: { text, kubectl: ['delete', ...kubectlName('HelmRelease', HELM, resource.metadata)] } };
-  }
-  const holds = inventoryHas(resource, object) ?? object.release === dig(resource.status, 'history', 0, 'name');
-  return holds ? { threat } : {};
+  const isItsRelease = runs(resource, object.release);
+  const suspended = suspension(resource);
+  if (!isItsRelease && !suspended.suspendedBy && !inventoryHas(resource, object)) return {};
+  const threat = {
+    text: isItsRelease
+      ? 'puts its own chart back with its next upgrade, and uninstalls its release when it is deleted'
+      : 'takes it back with its next upgrade, and deletes it when it is deleted',
+    suspend: [patching(refOfResource(resource), { spec: { suspend: true } })],
+    editsSource: dig(resource.spec, 'suspend') === false,
+  };
+  const text = isItsRelease
+    ? `delete the HelmRelease while it is suspended. Do not resume it${holdsOthers(object) ? ', unless its chart gives this object helm.sh/resource-policy=keep' : ''}`
+    : 'either take it out of the chart or the values and then resume the HelmRelease, or delete that while it is suspended';
+  const when = isItsRelease ? 'first' : undefined;
+  return { threat, ...suspended, next: { text, commands: [deleting(resource)], deletes: true, when } };
 }

@@ -1,22 +1,27 @@
-import { groupOf } from '../model/kubernetes.js';
+import { type LiveObject, nameOf } from '../model/kubernetes.js';
+import { markedRelease } from '../model/marks.js';
 import { APPLYSET } from './applyset.js';
-import { kubectlName, type Manager } from './manager.js';
+import { annotating, kubectl, refOfResource } from './commands.js';
+import { allBut, dependentsOf, excluding, isCollection, isReady, isUnconditional, nodesMaking } from './kro-graph.js';
+import { type Chore, type HeldObject, type Hold, type Manager, type Seen, seenIn } from './manager.js';
 
 const RECONCILE = 'kro.run/reconcile';
 const OWNS = ['kro.run/owned', 'kro.run/instance-id', 'kro.run/instance-name'];
+const KEEP_INSTANCE = 'Until then, do not resume or delete the instance';
 
 export const kro: Manager = {
   name: 'kro',
   title: 'kro',
-  labels: ['kro.run/owned=true', ...OWNS.slice(1)],
+  labels: [...OWNS.slice(1), 'kro.run/owned=true'],
   fieldManagers: /^kro\.run\//,
   implies: ['applyset'],
   bookkeeping: /^kro\.run\//,
   // kro prunes by this label. But it deletes an instance's objects by their names, even while that is suspended.
   protect: () => ({ labels: { [APPLYSET]: null } }),
   deletesAnyway: true,
-  letGo: `Suspend the instance first, with the annotation ${RECONCILE}=suspended. After the adoption, take the object out of the ResourceGraphDefinition before you resume or delete the instance.`,
-  afterwards: 'kro can still delete it: take it out of the graph before you resume or delete the instance',
+  letGo: `Suspend the instance first, with the annotation ${RECONCILE}=suspended. After the adoption, \`verify\` names each step that takes the object out of that instance.`,
+  afterwards:
+    'kro can still delete it: leave it out of this instance with includeWhen, before you resume or delete the instance',
   ownResource: {
     of({ labels = {} }) {
       const [group, kind, name, namespace = ''] = ['group', 'kind', 'name', 'namespace'].map(
@@ -24,24 +29,66 @@ export const kro: Manager = {
       );
       return group && kind && name ? { group, kind, namespace, name } : undefined;
     },
-    holdOn({ apiVersion, kind, metadata }, object) {
-      const instance = kubectlName(String(kind), groupOf(String(apiVersion)), metadata);
-      if (/^(?:suspended|disabled)$/i.test(metadata.annotations?.[RECONCILE] ?? '')) {
-        const text =
-          'take it out of the ResourceGraphDefinition, or exclude it there with includeWhen. Do not delete the instance before that. Then resume the instance';
-        return { next: { text, kubectl: ['annotate', ...instance, `${RECONCILE}-`] } };
-      }
-      // An active instance puts the label back at once on whatever is in its graph.
-      if (!object.isDisarmed) {
-        const suspend = ['annotate', ...instance, `${RECONCILE}=suspended`, '--overwrite'];
-        return { threat: { text: 'takes it back at once, and deletes it when it leaves the graph', suspend } };
-      }
-      const unlabel = [
-        'label',
-        ...kubectlName(object.kind, groupOf(object.apiVersion), object),
-        ...OWNS.map((key) => `${key}-`),
-      ];
-      return object.isMarked ? { next: { text: "remove kro's labels", kubectl: unlabel } } : {};
+    holdOn,
+    marksStop: () => 'nothing',
+    definitionOf({ metadata }) {
+      const name = metadata.labels?.['kro.run/resource-graph-definition-name'];
+      return name ? { group: 'kro.run', kind: 'ResourceGraphDefinition', namespace: '', name } : undefined;
     },
   },
 };
+
+function holdOn({ live: instance, definition }: Seen, object: HeldObject): Hold {
+  const graph = seenIn(definition);
+  const isInGraph = graph !== undefined && nodesMaking(graph.live, instance, object).some(isUnconditional);
+  if (!object.isMarked && !isInGraph) return {};
+  const value = instance.metadata.annotations?.[RECONCILE];
+  const threat = {
+    text: 'takes it back at once, and deletes it with the instance or when it leaves the graph',
+    suspend: [annotating(refOfResource(instance), RECONCILE, 'suspended')],
+    editsSource: value !== undefined,
+  };
+  if (/^(?:suspended|disabled)$/i.test(value ?? ''))
+    return { threat, suspendedBy: ['metadata', 'annotations', RECONCILE], next: wayOut(instance, graph, object) };
+  // An active instance puts the label back on whatever is in its graph, unless it is stuck on an error.
+  if (object.lacks || isInGraph) return { threat };
+  const unlabel = kubectl('label', object, ...OWNS.map((key) => `${key}-`));
+  return { next: { text: "remove kro's labels", commands: [unlabel] } };
+}
+
+/** A node that leaves the graph is pruned from every other instance, so the way out is a condition on the node. */
+function wayOut(instance: LiveObject, seen: Seen | undefined, object: HeldObject): Chore {
+  const condition = `the includeWhen ${allBut(instance)}`;
+  if (!seen)
+    return {
+      text: `give its resource in the ResourceGraphDefinition ${condition}, and wait until that is Ready. We cannot read it. ${KEEP_INSTANCE}`,
+    };
+  const { live: graph, parents } = seen;
+  const name = nameOf(refOfResource(graph));
+  const nodes = nodesMaking(graph, instance, object);
+  if (nodes.some(isCollection))
+    return { text: `leave its item out of the forEach in ${name}, for this instance alone. ${KEEP_INSTANCE}` };
+  if (nodes.length > 0) {
+    const hasSource = parents.length > 0 || markedRelease(graph.metadata).name !== undefined;
+    return {
+      text: `in ${hasSource ? `the source of ${name}` : name}, give ${nodes.map(({ id }) => id).join(' or ')} ${condition}. That leaves it out of this instance alone. ${KEEP_INSTANCE}`,
+      commands: hasSource || nodes.length > 1 ? [] : nodes.map((node) => excluding(graph, instance, node)),
+    };
+  }
+  const dependents = dependentsOf(graph, instance, object);
+  if (dependents.length > 0)
+    return {
+      text: `in ${name}, ${dependents.join(' and ')} still refers to it, so kro would delete that too. Take the reference out, or adopt that as well. ${KEEP_INSTANCE}`,
+      when: 'later',
+    };
+  if (!isReady(graph))
+    return {
+      text: `wait until ${name} is Ready, or mend it: kro still has its earlier graph. ${KEEP_INSTANCE}`,
+      when: 'later',
+    };
+  return {
+    text: 'resume the instance',
+    commands: [kubectl('annotate', refOfResource(instance), `${RECONCILE}-`)],
+    when: 'last',
+  };
+}

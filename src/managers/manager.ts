@@ -1,7 +1,8 @@
-import type { LiveMetadata, LiveObject } from '../model/kubernetes.js';
-import type { ObjectRef } from '../model/refs.js';
+import type { LiveMetadata, LiveObject, StringMap } from '../model/kubernetes.js';
+import type { ObjectRef, Release } from '../model/refs.js';
 
-type Marks = Record<string, string | null>;
+/** Labels and annotations to set. Null removes a key. */
+export type Marks = Partial<Record<'labels' | 'annotations', Record<string, string | null>>>;
 
 /** A tool that may own an object. A new one takes a file here, a line in `index.ts`, a test and a row of the manual. */
 export interface Manager {
@@ -16,12 +17,16 @@ export interface Manager {
   alsoWritesAs?: RegExp;
   /** Any other evidence, in words. */
   detect?: (metadata: LiveMetadata, ref: ObjectRef) => string | undefined;
+  /** Its evidence is the same on all its objects, and so does not tell one app from another. */
+  marksAllAlike?: true;
   /** Managers whose marks this tool also leaves. */
   implies?: string[];
   /** Its bookkeeping in labels and annotations, which `diff` does not show. */
   bookkeeping?: RegExp;
-  /** The marks that stop it from pruning the object. Null removes a key. */
-  protect?: (metadata: LiveMetadata) => { labels?: Marks; annotations?: Marks };
+  /** The marks that stop it from pruning the object. */
+  protect?: (metadata: LiveMetadata) => Marks;
+  /** Those for a Namespace or CRD that stays its own, if they differ. Undefined where no mark helps. */
+  protectContainer?: (metadata: LiveMetadata) => Marks | undefined;
   /** How the user makes it let go of an object without deleting anything. */
   letGo: string;
   /** What the user still has to do once `--from` has taken an object. */
@@ -33,7 +38,19 @@ export interface Manager {
   /** The resource in the cluster that makes it manage an object, such as a HelmRelease. We only ever read that. */
   ownResource?: {
     of(metadata: Pick<LiveMetadata, 'labels' | 'annotations'>): OwnResource | undefined;
-    holdOn(resource: LiveObject, object: HeldObject): Hold;
+    holdOn(seen: Seen, object: HeldObject): Hold;
+    /** What the marks of `protect` keep a resource of this kind from doing. By default, from deleting. */
+    marksStop?(kind: string): 'everything' | 'deleting' | 'nothing';
+    /** Whether it could delete this Namespace or CRD, for when we cannot mark that. Undefined if it does not say. */
+    mayDelete?(resource: LiveObject, container: ObjectRef): boolean | undefined;
+    /** Whether it runs Helm for this release. */
+    runs?(resource: LiveObject, release: Partial<Release>): boolean;
+    /** Whether it would undo the field at `path`, which suspends a resource that it applies. */
+    undoes?(resource: LiveObject, child: LiveObject, path: string[]): boolean;
+    /** A resource of the same manager that generates this one. */
+    generatorOf?(resource: LiveObject): OwnResource | undefined;
+    /** The resource that says which objects this one has. */
+    definitionOf?(resource: LiveObject): OwnResource | undefined;
   };
 }
 
@@ -45,35 +62,71 @@ export interface OwnResource {
   name: string;
 }
 
+/** A manager's own resource, as far as we can see it. It is `elsewhere` when this cluster does not serve its kind. */
+export type Sighting = Seen | { unreadable: string; isFailure?: boolean } | 'gone' | 'elsewhere';
+
+export interface Seen {
+  live: LiveObject;
+  /** The managers that apply this resource in turn, such as the Kustomization of a HelmRelease. */
+  parents: Parent[];
+  definition?: Sighting | undefined;
+}
+
+export interface Parent {
+  manager: Manager;
+  resource?: OwnResource | undefined;
+  sighting?: Sighting | undefined;
+}
+
+export function seenIn(sighting: Sighting | undefined): Seen | undefined {
+  return typeof sighting === 'object' && 'live' in sighting ? sighting : undefined;
+}
+
+export function whyUnreadable(sighting: Sighting | undefined): string | undefined {
+  return typeof sighting === 'object' && 'unreadable' in sighting ? sighting.unreadable : undefined;
+}
+
 export interface HeldObject extends ObjectRef {
   /** It still bears this manager's marks. */
   isMarked: boolean;
-  /** It bears the marks of `protect`. */
-  isDisarmed: boolean;
-  /** The name of the release that Helm's marks name. */
-  release: string | undefined;
+  /** Its labels and annotations that are this manager's bookkeeping. */
+  bookkeeping: StringMap;
+  /** The protecting marks that it lacks, if any. */
+  lacks: Marks | undefined;
+  /** The release that Helm's marks name. */
+  release: Partial<Release>;
 }
 
-/** One thing for the user to do, with the arguments of the kubectl command that does it, if there is one. */
+/** The arguments of one kubectl command. */
+export type Command = string[];
+
+/** One thing for the user to do, with the commands that do it, if there are any. */
 export interface Chore {
   text: string;
-  kubectl?: string[] | undefined;
+  commands?: Command[] | undefined;
+  /** The commands delete the manager's resource. */
+  deletes?: true | undefined;
+  /** Where it stands among the steps of all the objects that the resource holds. */
+  when?: 'first' | 'later' | 'last' | undefined;
 }
 
-/** What a manager's own resource says about one object. With neither field, it has let go. */
+/** What a manager would do to an object. */
+export interface Threat {
+  text: string;
+  /** These stop it, in this order. There are none where the user can only wait. */
+  suspend: Command[];
+  /** They change a field that the resource's own source sets, so whatever applies that source would undo them. */
+  editsSource?: boolean | undefined;
+  /** What else the user has to know about suspending it. */
+  notes?: string[] | undefined;
+}
+
+/** What a manager's own resource says about one object. With no field, it has let go. */
 export interface Hold {
-  /** It is active, and would do this. `suspend` stops it. */
-  threat?: { text: string; suspend: string[]; resume?: string[] } | undefined;
+  threat?: Threat | undefined;
+  /** The path of the field that keeps it from carrying out the threat. */
+  suspendedBy?: string[] | undefined;
   next?: Chore | undefined;
-}
-
-/** How kubectl names an object. */
-export function kubectlName(
-  kind: string,
-  group: string,
-  { name, namespace }: { name: string; namespace?: string | undefined },
-): string[] {
-  return [`${[kind.toLowerCase(), group].filter(Boolean).join('.')}/${name}`, ...(namespace ? ['-n', namespace] : [])];
 }
 
 export function ownerReference(
@@ -87,6 +140,9 @@ export function ownerReference(
 export function writesAs({ fieldManagers, alsoWritesAs }: Manager, name: string): boolean {
   return Boolean(fieldManagers?.test(name) || alsoWritesAs?.test(name));
 }
+
+/** Helm's SDK writes under the name of the program that it is part of. */
+export const HELM_SDK = /^(?:helm-controller|fleet-?agent|terraform-provider-helm.*|pulumi-resource-kubernetes)$/;
 
 /** Another manager's mark on an object. */
 export interface Claim {

@@ -5,6 +5,7 @@ export const pulumi: Manager = {
   title: 'Pulumi',
   labels: ['app.kubernetes.io/managed-by=pulumi'],
   fieldManagers: /^pulumi-(?:resource-)?kubernetes/,
+  marksAllAlike: true,
   letGo: 'Set `retainOnDelete: true`, run `pulumi up`, then remove the resource from the program.',
   afterwards: 'Pulumi can still delete it until it is out of the stack',
 };

@@ -4,6 +4,7 @@ export const terraform: Manager = {
   name: 'terraform',
   title: 'Terraform',
   fieldManagers: /^(?:Terraform|HashiCorp|terraform-provider-.*)$/,
+  marksAllAlike: true,
   letGo:
     'Apply a `removed` block with `lifecycle { destroy = false }`, or run `terraform state rm` and delete the resource block.',
   afterwards:

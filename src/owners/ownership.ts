@@ -2,7 +2,7 @@ import type { Claim } from '../managers/manager.js';
 import { isSameRelease } from '../model/marks.js';
 import type { ObjectRef, Release } from '../model/refs.js';
 import type { GuardPart } from '../ownership/guard.js';
-import type { OpenStep } from '../ownership/handover.js';
+import type { OpenStep } from '../ownership/open-steps.js';
 import type { ScanState } from './states.js';
 import type { ObjectSummary } from './summary.js';
 

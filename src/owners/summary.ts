@@ -1,14 +1,14 @@
 import { claimsOn, type ManagerClaim } from '../managers/claims.js';
 import { hintsOn } from '../managers/controller.js';
 import { FLUX_RELEASE_NAMESPACE } from '../managers/flux.js';
-import type { Claim } from '../managers/manager.js';
+import { type Claim, HELM_SDK } from '../managers/manager.js';
 import { asText, dig, type JsonMap } from '../model/json.js';
 import type { LiveMetadata, Located, StringMap } from '../model/kubernetes.js';
 import { GUARD_MARKER, HOOK, MANAGED_BY, markedRelease, RECORD, RESOURCE_POLICY } from '../model/marks.js';
 import type { Release } from '../model/refs.js';
 import { isKubectl } from '../ownership/field-claims.js';
 import { isGenerated, isHelmRecord } from '../ownership/generated.js';
-import { type Handover, recordedHandovers } from '../ownership/handover.js';
+import { type Handover, handoversOf } from '../ownership/handover.js';
 
 /** What a scan keeps of a live object. There may be 100,000, so most of the metadata is let go. */
 export interface ObjectSummary extends Located {
@@ -42,8 +42,6 @@ const APP_LABELS = [
   'app.kubernetes.io/part-of',
 ];
 
-/** Helm's SDK writes under the name of the program that it is part of. */
-const HELM_SDK = /^(?:helm-controller|fleet-?agent|terraform-provider-helm.*|pulumi-resource-kubernetes)$/;
 const GUARD_MARKS = [RECORD, GUARD_MARKER, RESOURCE_POLICY];
 const NO_CLAIMS: ClaimSummary[] = [];
 
@@ -70,7 +68,7 @@ export function summarise(object: Located & { isReadOnly?: boolean }, metadata: 
     app: appOf(labels),
     marked: marksOf(metadata),
     claims: claims.length > 0 ? claims.map((claim) => summariseClaim(claim, metadata)) : NO_CLAIMS,
-    handovers: annotations?.[RECORD]?.includes('"formers"') ? recordedHandovers(object, metadata) : undefined,
+    handovers: annotations?.[RECORD]?.includes('"formers"') ? handoversOf(object, metadata) : undefined,
     hint: hintsOn(metadata)[0],
     generated: isRecord || object.isReadOnly || isHook(metadata) || isGenerated(object, metadata),
     madeBy: controller && `${controller.kind}/${controller.name}`,

@@ -1,98 +1,111 @@
-/** Whether the managers that an object was taken from have let go of it. */
+/** The managers that have or had an object, as its marks and its record show them. */
 
-import { claimsOn } from '../managers/claims.js';
+import { claimsOn, isSameResource } from '../managers/claims.js';
 import { helmReleaseOf } from '../managers/flux.js';
 import { MANAGERS } from '../managers/index.js';
 import {
-  type Chore,
+  HELM_SDK,
   type HeldObject,
-  type Hold,
-  kubectlName,
   type Manager,
   type OwnResource,
+  type Sighting,
+  writesAs,
 } from '../managers/manager.js';
-import { groupOf, type LiveMetadata, type LiveObject, nameOf, refOf } from '../model/kubernetes.js';
+import { isEmpty } from '../model/json.js';
+import { type LiveMetadata, nameOf, refOf } from '../model/kubernetes.js';
 import { HANDED_OVER, markedRelease } from '../model/marks.js';
 import type { ObjectRef } from '../model/refs.js';
-import type { Wording } from '../model/wording.js';
-import { isNothing, missingProtection, protectionBy } from './protection.js';
+import { missingProtection, protectionBy } from './protection.js';
+import { ownerNames } from './reason.js';
 import { type Former, recordIfReadable } from './record.js';
 
-/** A manager's own resource, as far as we can see it. It is `elsewhere` when this cluster does not serve its kind. */
-export type Sighting = { live: LiveObject } | { unreadable: string } | 'gone' | 'elsewhere';
-
-/** All that is needed to judge one former manager of one object, without the object's metadata. */
+/** All that is needed to judge one manager of one object, without the object's metadata. */
 export interface Handover {
   manager: Manager;
   resource: OwnResource | undefined;
   object: HeldObject;
   /** The managers that the user has called done. */
   done: string[];
+  /** The object's owners, now and before its adoption, as the record words them. */
+  owners: string[];
+  /** The record names this manager, so an earlier run has taken the object from it. */
+  isRecorded: boolean;
+  /** It has written to the object since then. */
+  isBack: boolean;
+}
+
+/** A manager's hold on an object, with what the cluster shows of its resource. */
+export interface Held extends Pick<Handover, 'manager' | 'resource' | 'object'> {
+  sighting: Sighting | undefined;
 }
 
 export function formerOf(manager: Manager, metadata: LiveMetadata): Former {
   return { manager: manager.name, resource: manager.ownResource?.of(metadata) };
 }
 
-export function handoverOf(ref: ObjectRef, metadata: LiveMetadata, { manager: name, resource }: Former): Handover[] {
-  const manager = MANAGERS.find((one) => one.name === name);
-  const done = metadata.annotations?.[HANDED_OVER]?.split(',').map((word) => word.trim()) ?? [];
-  if (!manager) return [];
-  const object = {
+/** The same resource counts once, and a manager without one is covered by any entry of its own. */
+export function distinctFormers(formers: Former[]): Former[] {
+  const covers = (one: Former, other: Former) =>
+    one.manager === other.manager && (!other.resource || isSameResource(one.resource, other.resource));
+  return formers.filter((former, index) => !formers.slice(0, index).some((earlier) => covers(earlier, former)));
+}
+
+export function heldObject(
+  ref: ObjectRef,
+  metadata: LiveMetadata,
+  manager: Manager,
+  protection = protectionBy([manager], metadata),
+): HeldObject {
+  const lacks = Object.entries(missingProtection(protection, metadata)).filter(([, keys]) => !isEmpty(keys));
+  const marks = Object.entries({ ...metadata.labels, ...metadata.annotations });
+  return {
     ...refOf(ref),
     isMarked: claimsOn(ref, metadata).some((claim) => claim.manager === manager),
-    isDisarmed: isNothing(missingProtection(protectionBy([manager], metadata), metadata)),
-    release: markedRelease(metadata).name,
+    bookkeeping: Object.fromEntries(marks.filter(([key]) => manager.bookkeeping?.test(key))),
+    lacks: lacks.length > 0 ? Object.fromEntries(lacks) : undefined,
+    release: markedRelease(metadata),
   };
-  return [{ manager, resource, object, done }];
 }
 
-/** Those that the object's record names. */
-export function recordedHandovers(ref: ObjectRef, metadata: LiveMetadata): Handover[] {
-  return (recordIfReadable(ref, metadata)?.formers ?? []).flatMap((former) => handoverOf(ref, metadata, former));
+/** Those that the object's record names, and any `others`. */
+export function handoversOf(ref: ObjectRef, metadata: LiveMetadata, others: Former[] = []): Handover[] {
+  const record = recordIfReadable(ref, metadata);
+  const recorded = record?.formers ?? [];
+  return distinctFormers([...recorded, ...others]).flatMap((former) => {
+    const manager = MANAGERS.find(({ name }) => name === former.manager);
+    if (!manager) return [];
+    const object = heldObject(ref, metadata, manager);
+    const isRecorded = recorded.includes(former);
+    const writes = metadata.managedFields?.some(
+      ({ manager: name = '', subresource }) => !subresource && writesAs(manager, name) && !HELM_SDK.test(name),
+    );
+    // Helm may drop a mark of ours, but only the manager puts its own label back.
+    const relabels = Object.keys(object.lacks?.labels ?? {}).some(
+      (key) => record?.labels[key]?.was && record.labels[key].was === metadata.labels?.[key],
+    );
+    return {
+      manager,
+      resource: former.resource,
+      object,
+      done: metadata.annotations?.[HANDED_OVER]?.split(',').map((word) => word.trim()) ?? [],
+      owners: [...(record?.from ?? []), ...ownerNames({ claims: claimsOn(ref, metadata) })],
+      isRecorded,
+      isBack: isRecorded && object.isMarked && (Boolean(writes) || relabels),
+    };
+  });
 }
 
-export function holdOf({ manager, object }: Handover, sighting: Sighting | undefined): Hold | undefined {
-  if (sighting === 'gone') return {};
-  return typeof sighting === 'object' && 'live' in sighting
-    ? manager.ownResource?.holdOn(sighting.live, object)
-    : undefined;
+export function marksStop({ manager, resource }: Pick<Handover, 'manager' | 'resource'>) {
+  return (resource && manager.ownResource?.marksStop?.(resource.kind)) ?? 'deleting';
 }
 
 export function sayResource({ kind, namespace = '', name }: OwnResource): string {
   return nameOf({ apiVersion: '', kind, namespace, name });
 }
 
-export interface OpenStep extends Chore {
-  /** The manager, and its own resource where that is known. */
-  who: string;
-  /** The cluster cannot show that it is done, so the command is the user's word for that. */
-  needsWord: boolean;
-}
-
-/** Undefined once the manager has let go. */
-export function openStep(handover: Handover, sighting: Sighting | undefined): OpenStep | undefined {
-  const { manager, resource, object, done } = handover;
-  const who = resource ? `${manager.title} (${sayResource(resource)})` : manager.title;
-  const hold = holdOf(handover, sighting);
-  if (hold?.threat) {
-    const text = `it is active, and ${hold.threat.text}. Suspend it, and then adopt again with --from ${manager.name}`;
-    return { who, text, kubectl: hold.threat.suspend, needsWord: false };
-  }
-  if (done.includes(manager.name) || (manager.endsWithMarks && !object.isMarked)) return undefined;
-  if (hold) return hold.next && { who, ...hold.next, needsWord: false };
-  const unseen = typeof sighting === 'object' && 'unreadable' in sighting ? ` (${sighting.unreadable})` : '';
-  const name = kubectlName(object.kind, groupOf(object.apiVersion), object);
-  return {
-    who,
-    text: `${manager.afterwards}. The cluster cannot show when that is done${unseen}, so say it then`,
-    kubectl: ['annotate', ...name, `${HANDED_OVER}=${[...done, manager.name].join(',')}`, '--overwrite'],
-    needsWord: true,
-  };
-}
-
-export function sayOpenStep({ who, text, kubectl }: OpenStep, wording?: Wording): string {
-  return `still to do for ${who}: ${text}${kubectl && wording ? `: ${wording.command('kubectl', ...kubectl)}` : ''}`;
+/** The manager, and its own resource where that is known. */
+export function sayManager({ manager, resource }: { manager: Manager; resource?: OwnResource | undefined }): string {
+  return resource ? `${manager.title} (${sayResource(resource)})` : manager.title;
 }
 
 /** The HelmRelease that made the release's last revisions. */

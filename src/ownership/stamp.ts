@@ -16,12 +16,13 @@ import {
 } from '../model/marks.js';
 import type { ObjectRef, Release } from '../model/refs.js';
 import { claimsKey, isKubectl, isReleased, managersWhere, ownEntry } from './field-claims.js';
-import { formerOf } from './handover.js';
+import { distinctFormers, formerOf } from './handover.js';
 import { protectionBy } from './protection.js';
 import { type Owners, ownerNames } from './reason.js';
 import {
   type AdoptionRecord,
   type Attribution,
+  type Former,
   type Guard,
   packFields,
   RECORD_VERSION,
@@ -40,6 +41,8 @@ export interface StampOptions {
   /** The object's copy in the render. */
   chart?: Pick<Rendered, 'keep' | 'annotations'>;
   owners?: Owners | undefined;
+  /** The managers that run Helm for its release. The object may bear no mark of theirs. */
+  runners?: Former[];
 }
 
 export interface Stamp {
@@ -49,7 +52,9 @@ export interface Stamp {
 
 /** The one patch that adopts an object, or undefined when its annotations have no room left for it. */
 export function stamp(ref: ObjectRef, metadata: LiveMetadata, options: StampOptions): Stamp | undefined {
-  const { release, attribution, owners } = options;
+  const { release, attribution, owners, runners = [] } = options;
+  const claimed = (owners?.claims ?? []).map(({ manager }) => formerOf(manager, metadata));
+  const formers = distinctFormers([...runners, ...claimed]);
   const guard = guardFor(ref, metadata, options);
   const marks = helmMarks(release);
   const protection = protectionBy(
@@ -63,7 +68,7 @@ export function stamp(ref: ObjectRef, metadata: LiveMetadata, options: StampOpti
     marks.annotations,
     guard === 'off' ? {} : { [RESOURCE_POLICY]: 'keep' },
     // What the user said after an earlier adoption is not about this one.
-    owners?.claims.length ? { [HANDED_OVER]: null } : {},
+    formers.length > 0 ? { [HANDED_OVER]: null } : {},
   ]);
   const earlierRecord = withoutItsPredecessor(ref, metadata);
 
@@ -80,7 +85,7 @@ export function stamp(ref: ObjectRef, metadata: LiveMetadata, options: StampOpti
     ...attribution,
     release,
     from: owners && ownerNames(owners),
-    formers: owners?.claims.length ? owners.claims.map(({ manager }) => formerOf(manager, metadata)) : undefined,
+    formers: formers.length > 0 ? formers : undefined,
     guard,
     labels,
     annotations:

@@ -130,12 +130,13 @@ describe('Argo CD', () => {
   });
 
   const ENDS = {
-    'they leave its source': async (user, repository, resume) => {
+    'they leave its source': async (user, repository, automated) => {
       await repository.commit({ 'plain/all.yaml': configMap('second') });
       await refresh(user);
       for (const { command } of await stepsLike(user, /tracking mark/)) await paste(user, command);
       await stepsLike(user, undefined);
-      await paste(user, resume);
+      const patch = `{"spec":{"syncPolicy":{"automated":${automated}}}}`;
+      await ok(user.kubectl(['patch', '-n', 'argocd', `application/${user.namespace}`, '--type=merge', '-p', patch]));
       await until('the new source', () => user.get('configmap/second'));
       await synced(user);
     },
@@ -152,11 +153,12 @@ describe('Argo CD', () => {
 
       const deploy = ['upgrade', '--install', 'web', user.chart(app('helm'))];
       const refused = await exits(3, user.adopt(deploy));
+      await exits(3, user.adopt([...deploy, '--from', 'argocd']));
       await pasteSuspend(user, refused);
       expect((await ok(user.adopt([...deploy, '--from', 'argocd']))).stderr).not.to.include('manager-active');
       await expectAtRest(user, before, 'helm');
       await stepsLike(user, /remove it from the source/);
-      await end(user, repository, /no more steps: (kubectl .*) \[manager-active\]/.exec(refused.stderr)[1]);
+      await end(user, repository, /automated is now (\{.*?\})/.exec(refused.stderr)[1]);
       await until('the pruning', async () => !(await user.get('configmap/bystander')));
       await expectHandedOver(user, before);
     });

@@ -1,7 +1,8 @@
 import { expect } from 'chai';
 import { parse } from 'yaml';
 import { exits, ok, until } from '../support/exec.js';
-import { scenario } from '../support/scenario.js';
+import { looseCrd } from '../support/managers.js';
+import { KEEP, scenario } from '../support/scenario.js';
 import { pathFrom } from '../support/tools.js';
 import {
   adoptedRelease,
@@ -10,10 +11,12 @@ import {
   chartFiles,
   expectAtRest,
   expectHandedOver,
+  expectNamespaceStays,
   gitRepository,
   identities,
   levelOf,
   loopback,
+  namespaceOf,
   paste,
   pasteSuspend,
   recipe,
@@ -135,6 +138,96 @@ describe('Flux', () => {
       await ok(user.adopt([...deploy, '--from', 'flux', '--move-from', 'old']));
       await expectAtRest(user, before, 'helm');
       await end(user, repository, await stepsLike(user, /take it out of the chart/));
+      await expectHandedOver(user, before);
+    });
+  }
+
+  /** A Kustomization in a namespace of its own, so that it can hold the user's. */
+  async function underKustomization(helm, files) {
+    const [user, home] = [await scenario({ cluster: world.cluster, helm }), await scenario({ cluster: world.cluster })];
+    const repository = await withSource(home, files(user, home));
+    await home.apply(kustomization(user));
+    const before = await identities(user);
+    await ready(home, 'kustomization/apps');
+    return { user, home, repository, before, deploy: ['upgrade', '--install', 'web', user.chart(app('helm'))] };
+  }
+
+  it('deletes neither the Namespace nor the CRD around our objects with the Kustomization', async () => {
+    const widget = { apiVersion: 'example.test/v1', kind: 'Widget', metadata: { name: 'one' } };
+    const { user, home, before } = await underKustomization(3, (user) => ({
+      'plain/all.yaml': [namespaceOf(user), looseCrd('example.test', 'Widget'), widget, ...app('flux'), BYSTANDER],
+    }));
+    const uids = await user.uids(widget);
+    await ok(user.adopt(['upgrade', '--install', 'web', user.chart([...app('helm'), widget]), '--from', 'flux']));
+    // Flux goes on applying both meanwhile, and must leave our marks on them.
+    await expectAtRest(user, before, 'helm');
+    await ok(home.kubectl(['delete', 'kustomization/apps']));
+    await until('the pruning', async () => !(await user.get('configmap/bystander')));
+    await expectNamespaceStays(user);
+    await expectHandedOver(user, before);
+    expect(await user.uids(widget)).to.eql(uids);
+  });
+
+  for (const helm of [3, 4]) {
+    it(`gives up a release that has our name, Helm ${helm}`, async () => {
+      const user = await scenario({ cluster: world.cluster, helm });
+      await withSource(user, chartFiles(app('flux')));
+      await user.apply({ ...helmRelease, metadata: { name: 'web' } });
+      const before = await identities(user);
+      await ready(user, 'helmrelease/web');
+      const chart = user.chart(app('helm'));
+      const deploy = ['upgrade', '--install', 'web', chart];
+      await exits(1, user.helmWithRenderer(deploy));
+      await pasteSuspend(user, await exits(3, user.adopt(deploy)));
+      await ok(user.adopt(deploy));
+      await expectAtRest(user, before, 'helm');
+      await ok(user.adopt(['verify', 'web', '--deployed']));
+      expect((await user.get('configmap/settings')).metadata.annotations).to.include({ [KEEP]: 'keep' });
+
+      // Whoever resumes it gets Flux's chart back, and the next deploy says so.
+      await ok(user.kubectl(['patch', 'helmrelease/web', '--type=merge', '-p', '{"spec":{"suspend":false}}']));
+      await until('the relapse', async () => (await levelOf(user)) === 'flux');
+      await ready(user, 'helmrelease/web');
+      await pasteSuspend(user, await exits(3, user.adopt(deploy)));
+      await ok(user.adopt(deploy));
+      await paste(user, (await stepsLike(user, /^delete the HelmRelease/))[0].command);
+      await expectHandedOver(user, before);
+    });
+  }
+
+  for (const [helm, spelt] of [
+    [3, true],
+    [4, false],
+  ]) {
+    it(`keeps a HelmRelease suspended whose Kustomization would undo ${spelt ? 'any' : "kubectl's"} patch, Helm ${helm}`, async () => {
+      const { user, home, repository, before, deploy } = await underKustomization(helm, (user, home) => {
+        const { spec } = structuredClone(helmRelease);
+        spec.chart.spec.sourceRef.namespace = home.namespace;
+        const release = {
+          ...helmRelease,
+          metadata: { name: 'web' },
+          spec: { ...spec, ...(spelt && { suspend: false }) },
+        };
+        return { ...chartFiles(app('flux')), 'plain/all.yaml': [namespaceOf(user), release] };
+      });
+      await ready(user, 'helmrelease/web');
+      const isSuspended = async () => (await user.get('helmrelease/web')).spec.suspend;
+      await ok(user.kubectl(['patch', 'helmrelease/web', '--type=merge', '-p', '{"spec":{"suspend":true}}']));
+      await until('the undoing', async () => !(await isSuspended()));
+
+      await pasteSuspend(user, await exits(3, user.adopt(deploy)));
+      await ok(user.adopt(deploy));
+      await expectAtRest(user, before, 'helm');
+      expect(await isSuspended()).to.equal(true);
+      const [{ command }] = await stepsLike(user, /before it has left the source/);
+      expect(command).to.equal(undefined);
+
+      await repository.commit({ 'plain/all.yaml': configMapOf('second') });
+      await until('the new source', () => user.get('configmap/second'));
+      await ready(home, 'kustomization/apps');
+      // The Kustomization prunes the HelmRelease, unless it was told to pass over that.
+      if (spelt) await paste(user, (await stepsLike(user, /Do not resume it$/))[0].command);
+      await expectNamespaceStays(user);
       await expectHandedOver(user, before);
     });
   }

@@ -118,9 +118,15 @@ export async function expectAtRest(user, before, level) {
   expect(await levelOf(user)).to.equal(level);
 }
 
+export const namespaceOf = ({ namespace }) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } });
+
+export async function expectNamespaceStays(user) {
+  expect((await user.get(`namespace/${user.namespace}`)).status.phase).to.equal('Active');
+}
+
 export const paste = (user, command) => ok(user.run('sh', ['-c', command]));
 export const pasteSuspend = (user, { stderr }) =>
-  paste(user, /To suspend it, run: (kubectl .*?)(?: ; | \[manager-active\])/.exec(stderr)[1]);
+  paste(user, /To suspend it, run: (kubectl .*?) \[manager-active\]/.exec(stderr)[1]);
 
 /** What `verify` says is still to do, once that matches. */
 export async function stepsLike(user, pattern) {

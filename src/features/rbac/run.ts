@@ -1,18 +1,24 @@
 import { Overrides } from '../../adoption/overrides.js';
 import type { Cluster, TargetRelease } from '../../cluster/cluster.js';
 import { recordsIfReadable } from '../../cluster/cluster.js';
-import { locate } from '../../cluster/observe.js';
+import { ManagerReader } from '../../cluster/manager-resources.js';
+import { locate, observe } from '../../cluster/observe.js';
 import type { Source } from '../../cluster/source.js';
 import { storedObjects } from '../../cluster/stored-objects.js';
-import { isSkipped } from '../../manifests/observed.js';
+import { unlessForbidden } from '../../kube/api-error.js';
+import { claimsOn } from '../../managers/claims.js';
+import { isPresent, isSkipped } from '../../manifests/observed.js';
 import { UsageError } from '../../model/errors.js';
 import type { JsonMap } from '../../model/json.js';
 import { groupOf, RBAC_GROUP, type Resource, uniqueByKey } from '../../model/kubernetes.js';
-import { describeRelease, parseRelease } from '../../model/marks.js';
+import { describeRelease, markedRelease, parseRelease } from '../../model/marks.js';
 import type { Release } from '../../model/refs.js';
+import { containersOf } from '../../ownership/containers.js';
+import { formerOf, handoversOf } from '../../ownership/handover.js';
 import type { History } from '../../releases/history.js';
 import { DRIVERS } from '../../releases/history.js';
 import { resultOf } from '../../report/build.js';
+import { mapLimited } from '../../system/async.js';
 import { openSource } from '../../task/sources.js';
 import type { FailedCall, Task } from '../../task/task.js';
 import { parseServiceAccount, type RbacScope, rbacOptions, type ServiceAccount } from './options.js';
@@ -20,8 +26,10 @@ import {
   adoptionGrants,
   asFoundGrants,
   copyGrants,
+  type Grant,
   historyGrants,
   lockGrants,
+  managerGrants,
   markGrants,
   recreateGrants,
   rolesFor,
@@ -65,6 +73,7 @@ async function leastPrivilege(target: TargetRelease, source: Source, account: Se
       stamped.filter((object) => overrides.names('recreate', object)),
     ),
   ];
+  grants.push(await grantsForManagers(target, source));
   if (scope.guard !== false) {
     const history = (await recordsIfReadable(target))?.history;
     grants.push(asFoundGrants(release, history?.driver ?? cluster.storage.drivers[0], history));
@@ -88,6 +97,26 @@ async function leastPrivilege(target: TargetRelease, source: Source, account: Se
     objects: rolesFor(release, grants.flat(), account),
     escalating: uniqueByKey(roles),
   };
+}
+
+/** The live objects show which managers a run would ask. Whoever prints the roles may not be allowed to read those. */
+async function grantsForManagers(target: TargetRelease, source: Source): Promise<Grant[]> {
+  const reader = new ManagerReader(target.cluster);
+  const live = ((await observe(target, source, 'metadata').catch(unlessForbidden)) ?? []).filter(isPresent);
+  const found = await mapLimited(live, target.cluster.client.concurrency, async (object) => {
+    const { metadata } = object.live;
+    const claimed = claimsOn(object, metadata).map(({ manager }) => formerOf(manager, metadata));
+    const { name, namespace } = markedRelease(metadata);
+    if (name && namespace) await reader.runners({ name, namespace }, undefined, true);
+    const holdings = await reader.formers(handoversOf(object, metadata, claimed), object, () => false);
+    return holdings.map(({ containers }) => ({ containers, around: containersOf(object) }));
+  });
+  const marked = found.flat().flatMap(({ containers }) => containers.filter(({ object }) => object.lacks));
+  return managerGrants(
+    reader.asked,
+    found.flat().flatMap(({ around }) => around),
+    marked.map(({ container }) => container),
+  );
 }
 
 async function requireHistory(cluster: Cluster, release: Release): Promise<History> {

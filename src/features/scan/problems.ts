@@ -10,7 +10,7 @@ import { type Ownership, releaseProblem, type ScanFact } from '../../owners/owne
 import type { ReleaseStatus } from '../../owners/release-contents.js';
 import { nameOfUnreadable, sayOwner } from '../../owners/sentences.js';
 import { sayMissingGuard } from '../../ownership/guard.js';
-import { type OpenStep, sayOpenStep } from '../../ownership/handover.js';
+import { type OpenStep, sayCommands, sayOpenStep } from '../../ownership/open-steps.js';
 import type { ScanOutcome } from './run.js';
 import type { NextCommand, Problem } from './schema.js';
 
@@ -109,7 +109,7 @@ function releaseStep(release: ReleaseStatus, wording: Wording): NextCommand {
 }
 
 function nextOfSteps(steps: OpenStep[], { releases: [release], object }: Ownership, wording: Wording): NextCommand {
-  const commands = unique(steps.flatMap(({ kubectl }) => (kubectl ? wording.command('kubectl', ...kubectl) : [])));
+  const commands = unique(steps.flatMap((step) => sayCommands(step.commands, wording) ?? []));
   if (commands.length > 0)
     return { purpose: steps[0]?.needsWord ? 'Once it is done' : 'Command', command: commands.join(' && ') };
   return { purpose: 'Then look again', command: wording.ours('scan', '-n', release?.namespace ?? object.namespace) };

@@ -1,15 +1,16 @@
 import type * as v from 'valibot';
 import type { Cluster } from '../../cluster/cluster.js';
-import { openSteps, resourceReader } from '../../cluster/manager-resources.js';
+import { ManagerReader } from '../../cluster/manager-resources.js';
 import { requireNamespace } from '../../cluster/namespace.js';
 import { wordingFor } from '../../cluster/wording.js';
 import { UsageError } from '../../model/errors.js';
+import { keyOf, type Located } from '../../model/kubernetes.js';
 import { describeRelease, isSameRelease, parseRelease } from '../../model/marks.js';
 import type { ClusterRef, Release } from '../../model/refs.js';
 import { readEstate } from '../../owners/estate.js';
 import { inReadingOrder, type Ownership } from '../../owners/ownership.js';
 import { type OwnershipScan, scanOwnership } from '../../owners/scan-ownership.js';
-import type { OpenStep } from '../../ownership/handover.js';
+import { openSteps } from '../../ownership/open-steps.js';
 import { resultOf } from '../../report/build.js';
 import { mapLimited } from '../../system/async.js';
 import type { Task } from '../../task/task.js';
@@ -84,12 +85,15 @@ async function scanCluster(cluster: Cluster, request: v.InferOutput<typeof scanO
 
 /** Adds what is still to do for the managers that the objects were taken from. */
 async function withOpenSteps(cluster: Cluster, ownerships: Ownership[]): Promise<Ownership[]> {
-  const read = resourceReader(cluster);
+  const managers = new ManagerReader(cluster);
   const taken = ownerships.filter(({ object, state }) => object.handovers && state !== 'generated');
-  const steps = new Map<Ownership, OpenStep[]>();
-  await mapLimited(taken, cluster.client.concurrency, async (ownership) =>
-    steps.set(ownership, await openSteps(ownership.object.handovers ?? [], read)),
-  );
+  const keys = new Set(taken.map(({ object }) => keyOf(object)));
+  const adopted = (container: Located) => keys.has(keyOf(container));
+  const holdings = await mapLimited(taken, cluster.client.concurrency, async ({ object }) => {
+    const { resource, handovers = [] } = object;
+    return resource ? managers.formers(handovers, { ...object, resource }, adopted) : [];
+  });
+  const steps = new Map(openSteps(holdings).map((open, index) => [taken[index], open]));
   return ownerships.map((ownership) => {
     const facts = steps.get(ownership)?.map((step) => ({ code: 'unfinished', step }) as const);
     return facts ? { ...ownership, facts: [...ownership.facts, ...facts] } : ownership;

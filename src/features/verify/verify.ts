@@ -1,7 +1,7 @@
 import type { Cluster, TargetRelease } from '../../cluster/cluster.js';
 import { FormerReleases } from '../../cluster/former-releases.js';
 import { repairAdvice, troubleOf } from '../../cluster/history.js';
-import { openSteps, resourceReader } from '../../cluster/manager-resources.js';
+import { ManagerReader } from '../../cluster/manager-resources.js';
 import { observe, readFormer } from '../../cluster/observe.js';
 import type { Source } from '../../cluster/source.js';
 import { wordingFor } from '../../cluster/wording.js';
@@ -11,7 +11,8 @@ import { LIMITS } from '../../manifests/limits.js';
 import { isPresent, isSkipped } from '../../manifests/observed.js';
 import { keyOf, refOf } from '../../model/kubernetes.js';
 import { formerUids } from '../../model/marks.js';
-import { recordedHandovers, sayOpenStep } from '../../ownership/handover.js';
+import { handoversOf } from '../../ownership/handover.js';
+import { openSteps, sayCommands, sayOpenStep } from '../../ownership/open-steps.js';
 import { withMarksOfCopy } from '../../releases/history.js';
 import { resultOf } from '../../report/build.js';
 import { outcomeOf } from '../../report/outcome.js';
@@ -80,7 +81,15 @@ async function verifyObjects(
   ];
   const formerReleases = new FormerReleases(cluster);
   const reader = new RunningReader(cluster);
-  const [readResource, wording] = [resourceReader(cluster), wordingFor(cluster)];
+  const [managers, wording] = [new ManagerReader(cluster), wordingFor(cluster)];
+  const holdings = await mapLimited(subjects, cluster.client.concurrency, async ({ live, resource, ...subject }) =>
+    options.anyOwner || !live || !resource
+      ? []
+      : managers.formers(handoversOf(subject, live.metadata), { ...subject, resource }, (ref) =>
+          rendered.has(keyOf(ref)),
+        ),
+  );
+  const open = new Map(openSteps(holdings).map((steps, index) => [subjects[index], steps]));
   const workloads = observed.filter(isPresent).filter(isRollingWorkload);
   const captured = new Map(capture?.objects.map((object) => [keyOf(object), object]));
   return mapLimited(subjects, cluster.client.concurrency, async (subject) => {
@@ -103,14 +112,13 @@ async function verifyObjects(
     const isOff = live !== undefined && isSwitchedOff(subject, live, workloads);
     const unhealthy = judged && live && !isOff ? healthProblem(subject, live, running) : undefined;
     const listedBy = options.anyOwner || !live ? [] : await formerReleases.stillListing({ ...subject, live }, release);
-    const handovers = options.anyOwner || !live ? [] : recordedHandovers(subject, live.metadata);
-    const steps = await openSteps(handovers, readResource);
+    const steps = open.get(subject) ?? [];
     const verified = verifyObject({ ...subject, since, listedBy, isOff, unhealthy }, release, history, options);
     if (steps.length === 0) return verified;
-    const stillToDo = steps.map(({ who, text, kubectl }) => ({
+    const stillToDo = steps.map(({ who, text, commands }) => ({
       manager: who,
       step: text,
-      command: kubectl && wording.command('kubectl', ...kubectl),
+      command: sayCommands(commands, wording),
     }));
     return {
       ...verified,

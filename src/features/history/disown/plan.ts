@@ -1,10 +1,9 @@
 import * as v from 'valibot';
 import type { StoredObject } from '../../../cluster/stored-objects.js';
-import { kubectlName } from '../../../managers/manager.js';
+import { kubectl } from '../../../managers/commands.js';
 import { isEmpty, tryParseJson, without } from '../../../model/json.js';
 import {
   type FieldsEntry,
-  groupOf,
   keyOf,
   type LiveMetadata,
   nameOf,
@@ -123,14 +122,7 @@ function protectionLeft(ref: ObjectRef, record: AdoptionRecord, metadata: LiveMe
   const former = (entries: typeof labels) =>
     entries.length > 0 ? Object.fromEntries(entries.map(([key, { was }]) => [key, was])) : undefined;
   const patch = JSON.stringify({ metadata: { labels: former(labels), annotations: former(annotations) } });
-  const command = wording.command(
-    'kubectl',
-    'patch',
-    ...kubectlName(ref.kind, groupOf(ref.apiVersion), ref),
-    '--type=merge',
-    '-p',
-    patch,
-  );
+  const command = wording.command('kubectl', ...kubectl('patch', ref, '--type=merge', '-p', patch));
   return keys.length > 0
     ? [
         `still has ${keys.join(', ')}, set at adoption to keep its former manager off; remove that to hand it back: ${command}`,

@@ -5,7 +5,7 @@ import { type AdoptionOutcome, goesAhead } from '../../../adoption/step.js';
 import { identify, unattributed } from '../../../cluster/attribution.js';
 import { type Cluster, type TargetRelease, targetRelease } from '../../../cluster/cluster.js';
 import { refuseIfBusy, refuseIfRestored } from '../../../cluster/history.js';
-import { refuseIfFluxRuns } from '../../../cluster/manager-resources.js';
+import { refuseIfManagerRuns } from '../../../cluster/manager-resources.js';
 import { missingPermissions, needsOf } from '../../../cluster/permissions.js';
 import { dryRunAction } from '../../../cluster/send.js';
 import { type StoredObject, storedObjects } from '../../../cluster/stored-objects.js';
@@ -160,7 +160,7 @@ async function readBoth(
   }
   refuseIfBusy(cluster, history);
   refuseIfRestored(cluster, history);
-  await refuseIfFluxRuns(cluster, history);
+  await refuseIfManagerRuns(cluster, history);
   return { old, renamed, history };
 }
 

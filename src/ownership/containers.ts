@@ -1,0 +1,102 @@
+/** A manager that deletes an object's Namespace or CRD deletes the object too, whatever marks that has. */
+
+import { claimsOn, isSameResource } from '../managers/claims.js';
+import { type Manager, type Marks, type Parent, seenIn } from '../managers/manager.js';
+import {
+  CRDS,
+  isCustomResource,
+  type LiveMetadata,
+  type Located,
+  namespaceRef,
+  qualifiedName,
+  refOf,
+} from '../model/kubernetes.js';
+import { markedRelease, sparedByUpgrade } from '../model/marks.js';
+import { type Handover, type Held, heldObject } from './handover.js';
+import { ownerNames } from './reason.js';
+
+/** It has no `metadata` where we may not read it. */
+export interface Container extends Located {
+  metadata?: LiveMetadata | undefined;
+}
+
+export interface HeldContainer extends Held {
+  container: Container;
+  /** Once it has the marks that `object` lacks, the manager leaves it for good. */
+  isSparedByMarks: boolean;
+  /** It lacks marks that this run may not write. */
+  isDenied?: boolean | undefined;
+}
+
+/** All that is known of one manager of one object. */
+export interface Holding extends Handover, Held {
+  containers: HeldContainer[];
+  /** The object is taken from this manager, by this run or an earlier one, and so gets its protecting marks. */
+  isFormer: boolean;
+}
+
+export function containersOf(object: Located): Located[] {
+  const name = qualifiedName(object.resource);
+  const crd = { apiVersion: CRDS.apiVersion, kind: 'CustomResourceDefinition', namespace: '', name, resource: CRDS };
+  return [...(object.namespace ? [namespaceRef(object.namespace)] : []), ...(isCustomResource(object) ? [crd] : [])];
+}
+
+function marksFor({ protect, protectContainer = protect }: Manager, metadata: LiveMetadata): Marks | undefined {
+  return protectContainer?.(metadata);
+}
+
+function heldBy({ manager, resource, sighting }: Parent, container: Container, metadata: LiveMetadata): HeldContainer {
+  const marks = marksFor(manager, metadata);
+  const object = heldObject(container, metadata, manager, { labels: {}, annotations: {}, ...marks });
+  return { manager, resource, sighting, object, container, isSparedByMarks: Boolean(marks) && !manager.deletesAnyway };
+}
+
+const isSafe = ({ isSparedByMarks, object }: HeldContainer) => isSparedByMarks && !object.lacks;
+
+/** Some manager may be able to delete it. Otherwise nobody need ask whose it is. */
+export function isExposed(container: Container): boolean {
+  const { metadata } = container;
+  return !metadata || claimsOn(container, metadata).some((claim) => !isSafe(heldBy(claim, container, metadata)));
+}
+
+/** Whoever removes a manager's resource from its source is likely to remove the Namespace that stands beside it. */
+function withAncestors(holder: Parent): Parent[] {
+  return [holder, ...(seenIn(holder.sighting)?.parents.flatMap(withAncestors) ?? [])];
+}
+
+/** Undefined where its resource does not say. */
+export function mayDelete({ manager, sighting }: Parent, container: Container): boolean | undefined {
+  const seen = seenIn(sighting);
+  return sighting === 'gone' ? false : seen && manager.ownResource?.mayDelete?.(seen.live, container);
+}
+
+/** The holds on a container that come with this handover. Another Kustomization's, or another app's, do not. */
+export function holdsOnContainer(former: Handover & Held, container: Container): HeldContainer[] {
+  const holders = withAncestors(former).filter(({ sighting }) => sighting !== 'gone');
+  const { metadata } = container;
+  if (!metadata) {
+    const object = { ...refOf(container), isMarked: true, bookkeeping: {}, lacks: undefined, release: {} };
+    return holders
+      .filter((holder) => mayDelete(holder, container) ?? holder === former)
+      .map(({ manager, resource, sighting }) => ({
+        ...{ manager, resource, sighting, object, container },
+        isSparedByMarks: false,
+      }));
+  }
+  return claimsOn(container, metadata).flatMap((claim) => {
+    const resource = claim.manager.ownResource?.of(metadata);
+    const hasSameMark = ownerNames({ claims: [claim] }).some((name) => former.owners.includes(name));
+    const holder = holders.find(
+      (one) =>
+        one.manager === claim.manager &&
+        (resource || one.resource ? isSameResource(resource, one.resource) : one === former && hasSameMark),
+    );
+    const held = holder && heldBy(holder, container, metadata);
+    return held && !isSafe(held) && !isSparedByHelm(held, metadata) ? [held] : [];
+  });
+}
+
+/** Helm deletes neither what says `keep`, nor what came from `crds/` and so has none of its marks. */
+function isSparedByHelm({ resource }: HeldContainer, metadata: LiveMetadata): boolean {
+  return resource?.kind === 'HelmRelease' && (sparedByUpgrade(metadata) || !markedRelease(metadata).name);
+}
