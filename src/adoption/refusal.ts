@@ -52,7 +52,8 @@ function takingAdvice(step: RefusedStep, ours: Release, { flag }: Wording): stri
   const { reason } = step;
   const owners = 'owners' in step ? step.owners : undefined;
   const managers = (owners?.claims ?? []).map(
-    ({ manager: { title, name, letGo } }) => `To take it from ${title}: ${letGo} Then add ${flag('from', name)}`,
+    ({ manager: { title, name, letGo } }) =>
+      `To take it from ${title}: ${letGo} For the adoption, add ${flag('from', name)}`,
   );
   const other = reason.code === 'still-listed' ? reason.release : owners?.release;
   if (!other) return managers;

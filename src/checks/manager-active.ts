@@ -46,7 +46,7 @@ export const managerActive: Check<'manager-active', ActiveManager> = {
     },
   },
   message: ({ who, harm, advice, command, isRepeated }) =>
-    isRepeated ? `${who} holds it too` : `${who} ${harm}. ${advice}${command ? `: ${command}` : ''}`,
+    isRepeated ? `${who} holds it too` : `${who} ${harm}${command ? `. ${advice}: ${command}` : ''}`,
   remedy: ({ who, advice, command }): Advice[] => [
     command ? { text: `For ${who}: ${advice}:`, paste: [command] } : { text: `For ${who}: ${advice}.` },
   ],

@@ -8,6 +8,6 @@ export const applyset: Manager = {
   labels: [APPLYSET],
   bookkeeping: /^applyset\.kubernetes\.io\//,
   protect: () => ({ labels: { [APPLYSET]: null } }),
-  letGo: `Remove the label ${APPLYSET} (--from does) and take the object out of the applied files, both before the next \`kubectl apply --prune\`.`,
+  letGo: `--from removes the label ${APPLYSET}. Take the object out of the applied files only after that, and before the next \`kubectl apply --prune\`.`,
   afterwards: 'remove it from the files of the ApplySet, or the next apply takes it back',
 };

@@ -71,7 +71,7 @@ function holdOfApplication(application: LiveObject, object: HeldObject): Hold {
   if (dig(entryOf(application, object), 'requiresPruning')) {
     const untrack = { metadata: { annotations: { [TRACKING_ID]: null }, labels: { [ARGO_INSTANCE]: null } } };
     const text = "remove Argo CD's tracking mark, or the Application stays OutOfSync";
-    return object.isMarked ? { next: { text, commands: [patching(object, untrack)] } } : {};
+    return { next: object.isMarked ? { text, commands: [patching(object, untrack)] } : undefined, wouldPrune: true };
   }
   const threat = {
     text: 'syncs it back to its source',

@@ -23,7 +23,7 @@ export const flux: Manager = {
     return labels?.[PRUNE] === 'disabled' ? {} : { annotations: { [PRUNE]: 'disabled' } };
   },
   letGo: `A Kustomization leaves the object alone once it has the annotations ${PRUNE}=disabled and /reconcile=disabled, which --from sets. A HelmRelease must be suspended first.`,
-  afterwards: "remove it from Flux's source, or delete its HelmRelease while that is suspended",
+  afterwards: "remove it from Flux's source. Delete a HelmRelease only while it is suspended, and no source has it",
   ownResource: {
     of: ({ labels }) => helmReleaseOf(labels) ?? labelledBy(KUSTOMIZE, 'Kustomization', labels),
     holdOn: ({ live }, object) => (live.kind === 'HelmRelease' ? holdOfHelmRelease : holdOfKustomization)(live, object),

@@ -14,7 +14,7 @@ export const k3s: Manager = {
   labels: [`${PREFIX}/chart`],
   alsoWritesAs: /^helm_v3$/,
   letGo: `Give the HelmChart the annotation ${UNMANAGED} first. Deleting it then uninstalls nothing.`,
-  afterwards: `delete the HelmChart while it has the annotation ${UNMANAGED}`,
+  afterwards: `delete the HelmChart only while it has the annotation ${UNMANAGED}, and no manifest has it`,
   ownResource: {
     of: ({ labels }) => (labels?.[`${PREFIX}/chart`] ? helmChartNamed(labels[`${PREFIX}/chart`] ?? '') : undefined),
     holdOn: ({ live }) => ({

@@ -7,6 +7,6 @@ export const kapp: Manager = {
   fieldManagers: /^kapp$/,
   bookkeeping: /^kapp\.k14s\.io\//,
   protect: () => ({ annotations: { 'kapp.k14s.io/delete-strategy': 'orphan' } }),
-  letGo: 'Annotate the object kapp.k14s.io/delete-strategy=orphan (--from sets it), then deploy the app without it.',
+  letGo: '--from sets kapp.k14s.io/delete-strategy=orphan. Deploy the app without the object only after that.',
   afterwards: 'deploy the kapp app without it',
 };

@@ -15,6 +15,6 @@ export const kpt: Manager = {
       : undefined,
   bookkeeping: /^(?:config\.k8s\.io\/owning-inventory|client\.lifecycle\.config\.k8s\.io\/deletion)$/,
   protect: () => ({ annotations: { [DETACH]: 'detach' } }),
-  letGo: `Annotate the object ${DETACH}=detach (--from sets it), then run \`kpt live apply\` on the package without it.`,
+  letGo: `--from sets ${DETACH}=detach. Run \`kpt live apply\` on the package without the object only after that.`,
   afterwards: 'apply the kpt package without it',
 };

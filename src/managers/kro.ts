@@ -41,7 +41,9 @@ export const kro: Manager = {
 function holdOn({ live: instance, definition }: Seen, object: HeldObject): Hold {
   const graph = seenIn(definition);
   const isInGraph = graph !== undefined && nodesMaking(graph.live, instance, object).some(isUnconditional);
-  if (!object.isMarked && !isInGraph) return {};
+  if (!object.isMarked && !isInGraph) return { wouldPrune: true };
+  if (instance.metadata.deletionTimestamp)
+    return { threat: { text: 'is being deleted, and takes the objects of its graph with it', suspend: [] } };
   const value = instance.metadata.annotations?.[RECONCILE];
   const threat = {
     text: 'takes it back at once, and deletes it with the instance or when it leaves the graph',
@@ -49,11 +51,16 @@ function holdOn({ live: instance, definition }: Seen, object: HeldObject): Hold 
     editsSource: value !== undefined,
   };
   if (/^(?:suspended|disabled)$/i.test(value ?? ''))
-    return { threat, suspendedBy: ['metadata', 'annotations', RECONCILE], next: wayOut(instance, graph, object) };
+    return {
+      threat,
+      suspendedBy: ['metadata', 'annotations', RECONCILE],
+      next: wayOut(instance, graph, object),
+      wouldPrune: graph && nodesMaking(graph.live, instance, object).length === 0,
+    };
   // An active instance puts the label back on whatever is in its graph, unless it is stuck on an error.
   if (object.lacks || isInGraph) return { threat };
   const unlabel = kubectl('label', object, ...OWNS.map((key) => `${key}-`));
-  return { next: { text: "remove kro's labels", commands: [unlabel] } };
+  return { next: { text: "remove kro's labels", commands: [unlabel] }, wouldPrune: true };
 }
 
 /** A node that leaves the graph is pruned from every other instance, so the way out is a condition on the node. */

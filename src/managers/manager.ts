@@ -121,12 +121,14 @@ export interface Threat {
   notes?: string[] | undefined;
 }
 
-/** What a manager's own resource says about one object. With no field, it has let go. */
+/** What a manager's own resource says about one object. With no threat and no next step, it has let go. */
 export interface Hold {
   threat?: Threat | undefined;
   /** The path of the field that keeps it from carrying out the threat. */
   suspendedBy?: string[] | undefined;
   next?: Chore | undefined;
+  /** The object has left its source, and only our marks keep it from being pruned. */
+  wouldPrune?: boolean | undefined;
 }
 
 export function ownerReference(

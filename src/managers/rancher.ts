@@ -8,6 +8,6 @@ export const rancher: Manager = {
   bookkeeping: /^objectset\.rio\.cattle\.io\//,
   protect: () => ({ labels: { 'objectset.rio.cattle.io/prune': 'false' } }),
   letGo:
-    'Label the object objectset.rio.cattle.io/prune=false (--from sets it), then remove it from its source. For Fleet, deploy keepResources: true before you delete the GitRepo or Bundle.',
+    '--from sets objectset.rio.cattle.io/prune=false. Remove the object from its source only after that. For Fleet, deploy keepResources: true before you delete the GitRepo or Bundle.',
   afterwards: 'remove it from its Rancher source; Fleet needs keepResources: true first',
 };

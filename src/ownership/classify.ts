@@ -66,7 +66,8 @@ export function classify(object: Classifiable, policy: Policy): Classification {
     ({ evidence }) => `it has an ${evidence}: deleting its owners deletes it too, unless you pass --cascade=orphan`,
   );
   if (hasOwners(owners)) {
-    const stillToDo = owners.claims.map(({ manager }) => manager.afterwards);
+    // A dry run and a refused run show these too, and without our marks the step could delete the object.
+    const stillToDo = owners.claims.map(({ manager }) => `once it is adopted: ${manager.afterwards}`);
     return { ...decided('adoptable', { code: 'taken', owners }, ...stillToDo, ...hints), owners };
   }
   const value = metadata.labels?.[MANAGED_BY] ?? '';

@@ -3,7 +3,7 @@
 import { refOfResource } from '../managers/commands.js';
 import { type Chore, type Hold, type Parent, type Seen, seenIn, type Threat } from '../managers/manager.js';
 import type { LiveObject } from '../model/kubernetes.js';
-import { type Held, heldObject, sayManager } from './handover.js';
+import { type Handover, type Held, heldObject, sayManager } from './handover.js';
 
 /** With neither field, the manager has let go. */
 export type Verdict = Pick<Hold, 'threat' | 'next'>;
@@ -62,4 +62,10 @@ function deletion(chore: Chore, { kind }: LiveObject, parents: ParentHold[]): Ch
   if (parents.length === 0) return chore;
   const first = `Do not delete the ${kind} before it has left the source of ${parents.map(sayManager).join(' and ')}, which would create it again`;
   return { ...chore, text: `${chore.text}. ${first}`, commands: [] };
+}
+
+/** Without our marks it would delete the object, or the user has said that the object has left its source. */
+export function wouldPrune({ manager, sighting, object, done }: Handover & Held): boolean {
+  const seen = seenIn(sighting);
+  return Boolean(seen ? manager.ownResource?.holdOn(seen, object).wouldPrune : done.includes(manager.name));
 }

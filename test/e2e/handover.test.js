@@ -2,47 +2,16 @@ import { expect } from 'chai';
 import { exits, ok } from '../support/exec.js';
 import { deploy, findingsOf } from '../support/findings.js';
 import { paste } from '../support/history.js';
-import { configMap, grant, installCrd } from '../support/objects.js';
+import { imitate, sh, stillToDo, suspendIn } from '../support/managers.js';
+import { configMap, grant } from '../support/objects.js';
 import { scenario } from '../support/scenario.js';
-
-/** These tests imitate the marks and resources of managers that `test/managers` runs for real. */
-async function imitate(user, group, kind, plural) {
-  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
-  await installCrd(user, {
-    apiVersion: 'apiextensions.k8s.io/v1',
-    kind: 'CustomResourceDefinition',
-    metadata: { name: `${plural}.${group}` },
-    spec: {
-      group,
-      scope: 'Namespaced',
-      names: { kind, plural },
-      versions: [{ name: 'v1', served: true, storage: true, schema }],
-    },
-  });
-  return (name, fields) => user.apply({ apiVersion: `${group}/v1`, kind, metadata: { name }, ...fields });
-}
-
-const sh = (user, command) => ok(user.run('sh', ['-c', command]));
-const suspendIn = ({ stderr }) => /To suspend it, run: (kubectl .*?)(?: ; | \[manager-active\])/.exec(stderr)[1];
-
-/** The open step, on which `verify` and `scan` agree. */
-async function stillToDo(user) {
-  const [verified, scanned] = await Promise.all([
-    ok(user.report(['verify', 'web'])),
-    user.report(['scan', '--release', 'web', '--fail-on', 'unfinished']),
-  ]);
-  const [step] = verified.report.objects.flatMap((object) => object.stillToDo ?? []);
-  expect(scanned.code).to.equal(step ? 4 : 0);
-  if (step) expect(scanned.report.problems.find(({ code }) => code === 'unfinished').message).to.include(step.step);
-  return step;
-}
 
 describe('the handover from another manager', () => {
   it('refuses every edit of a history under an active HelmRelease, until its command has suspended that', async () => {
     const user = await scenario();
     const labels = { 'helm.toolkit.fluxcd.io/name': 'old', 'helm.toolkit.fluxcd.io/namespace': user.namespace };
     await ok(user.helm(['install', 'old', user.chart([configMap('a', { labels }), configMap('b', { labels })])]));
-    await (await imitate(user, 'helm.toolkit.fluxcd.io', 'HelmRelease', 'helmreleases'))('old', { spec: {} });
+    await (await imitate(user, 'helm.toolkit.fluxcd.io', 'HelmRelease'))('old', { spec: {} });
     const audit = user.audit();
     const flags = ['--from', 'flux', '--move-from', 'old'];
     const chart = user.chart(configMap('a'));
@@ -77,7 +46,7 @@ describe('the handover from another manager', () => {
 
   it('raises no alarm over a Kustomization, and names the step until its inventory lacks the object', async () => {
     const user = await scenario();
-    const apply = await imitate(user, 'kustomize.toolkit.fluxcd.io', 'Kustomization', 'kustomizations');
+    const apply = await imitate(user, 'kustomize.toolkit.fluxcd.io', 'Kustomization');
     await apply('apps', { status: { inventory: { entries: [{ id: `${user.namespace}_a__ConfigMap` }] } } });
     await user.apply(
       configMap('a', {
@@ -96,7 +65,10 @@ describe('the handover from another manager', () => {
 
   it("takes kro's pruning label off, and follows its instance from active to done", async () => {
     const user = await scenario();
-    await (await imitate(user, 'kro.run', 'Shop', 'shops'))('one', { spec: {} });
+    const graph = await imitate(user, 'kro.run', 'ResourceGraphDefinition', 'Cluster');
+    await graph(user.namespace, { spec: { resources: [{ id: 'a', template: configMap('a') }] } });
+    const metadata = { labels: { 'kro.run/resource-graph-definition-name': user.namespace } };
+    await (await imitate(user, 'kro.run', 'Shop'))('one', { metadata, spec: {} });
     const instance = { group: 'kro.run', kind: 'Shop', name: 'one', namespace: user.namespace };
     const labels = Object.fromEntries(
       Object.entries(instance).map(([key, value]) => [`kro.run/instance-${key}`, value]),
@@ -106,19 +78,34 @@ describe('the handover from another manager', () => {
     await sh(user, suspendIn(await exits(3, deploy(user, chart))));
     expect(findingsOf(await ok(deploy(user, chart, '--from', 'kro')))).to.eql(['a contested warn']);
     expect((await user.get('cm/a')).metadata.labels).not.to.have.property('applyset.kubernetes.io/part-of');
-    for (const words of ['Then resume the instance', "remove kro's labels"]) {
+    await sh(user, (await stillToDo(user)).command);
+    const status = { conditions: [{ type: 'Ready', status: 'True', observedGeneration: 3 }] };
+    await ok(
+      user.kubectl([
+        'patch',
+        `resourcegraphdefinition/${user.namespace}`,
+        '--type=merge',
+        '-p',
+        JSON.stringify({ status }),
+      ]),
+    );
+    for (const words of ['resume the instance', "remove kro's labels"]) {
       const { step, command } = await stillToDo(user);
       expect(step).to.include(words);
       await sh(user, command);
     }
     expect(await stillToDo(user)).to.equal(undefined);
     await ok(deploy(user, chart, '--strict'));
+
+    // With its label back, kro would prune it.
+    await ok(user.adopt(['undo', 'web', chart]));
+    expect((await user.get('cm/a')).metadata.labels ?? {}).not.to.have.property('applyset.kubernetes.io/part-of');
   });
 
   it('finds an Application in any namespace, and says when it may not read it @slow', async () => {
     const user = await scenario();
     const name = `app-${user.namespace}`;
-    const apply = await imitate(user, 'argoproj.io', 'Application', 'applications');
+    const apply = await imitate(user, 'argoproj.io', 'Application');
     const listed = { kind: 'ConfigMap', namespace: user.namespace, name: 'a' };
     await apply(name, { spec: { syncPolicy: { automated: { selfHeal: true } } }, status: { resources: [listed] } });
     await user.apply(
@@ -131,7 +118,7 @@ describe('the handover from another manager', () => {
     const blind = await ok(deploy(user, chart, '--from', 'argocd', '--dry-run', '--kubeconfig', reader.kubeconfig));
     expect(blind.stderr).to.match(/may be active.*may not read it \[manager-active\]/);
 
-    await sh(user, suspendIn(await exits(3, deploy(user, chart, '--from', 'argocd', '--fail-on', 'manager-active'))));
+    await sh(user, suspendIn(await exits(3, deploy(user, chart, '--from', 'argocd'))));
     expect(findingsOf(await ok(deploy(user, chart, '--from', 'argocd')))).to.eql([]);
     expect((await stillToDo(user)).step).to.include('remove it from the source');
     await apply(name, { spec: {}, status: { resources: [{ ...listed, requiresPruning: true }] } });

@@ -25,6 +25,12 @@ const cases = (namespace) => ({
     'kubectl',
     { 'argocd.argoproj.io/sync-options': 'Validate=false,Prune=false,Delete=false' },
   ],
+  resourceset: [
+    { labels: { 'resourceset.fluxcd.controlplane.io/name': 'absent' } },
+    'flux-operator',
+    { 'fluxcd.controlplane.io/prune': 'disabled' },
+  ],
+  k3s: [{ labels: { 'helmcharts.helm.cattle.io/chart': 'absent' } }, 'helm_v3', {}],
   kro: [
     { labels: { 'kro.run/owned': 'true', 'applyset.kubernetes.io/part-of': 'applyset-x-v1' } },
     'kro.run/applyset',

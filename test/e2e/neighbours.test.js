@@ -9,7 +9,7 @@ describe("kubectl's pruning", () => {
     configMap('other', { labels: { app: 'shop' } }),
   ];
 
-  it('by an ApplySet spares an adopted object, and is reported when it takes that back', async () => {
+  it('by an ApplySet spares an adopted object, and refuses a deploy once it has taken that back', async () => {
     const user = await scenario();
     const applySet = (objects) =>
       ok(
@@ -28,7 +28,12 @@ describe("kubectl's pruning", () => {
     await applySet([adopted, other]);
     const { objects } = await user.report(['verify', 'web']);
     expect(objects.adopted.findings.map(({ code }) => code)).to.include('contested');
-    expect((await ok(user.adopt(deploy))).output).to.include('ApplySet');
+    const { stderr } = await exits(3, user.adopt(deploy));
+    expect(stderr).to.include('ApplySet has written to it again');
+    await ok(user.run('sh', ['-c', /^ {2}(kubectl annotate .*)/m.exec(stderr)[1]]));
+    await ok(user.adopt(deploy));
+    await applySet([other]);
+    expect(await user.uids(adopted)).to.eql(uids);
   });
 
   it('by label is warned of, and spares the object after our remedy', async () => {

@@ -164,7 +164,8 @@ describe('Flux', () => {
     await ok(home.kubectl(['delete', 'kustomization/apps']));
     await until('the pruning', async () => !(await user.get('configmap/bystander')));
     await expectNamespaceStays(user);
-    await expectHandedOver(user, before);
+    await stepsLike(user, undefined);
+    await expectAtRest(user, before, 'helm');
     expect(await user.uids(widget)).to.eql(uids);
   });
 

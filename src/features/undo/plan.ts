@@ -1,8 +1,11 @@
+import type { Manager } from '../../managers/manager.js';
+import { without } from '../../model/json.js';
 import type { LiveMetadata, StringMap } from '../../model/kubernetes.js';
 import { GUARD_MARKER, isOwnedBy, isSameRelease, RECORD, RESOURCE_POLICY, sparedByUpgrade } from '../../model/marks.js';
 import type { ObjectRef, Release } from '../../model/refs.js';
 import { restoreClaims } from '../../ownership/field-claims.js';
 import { type GuardOptions, isGuarded, restoredRecord } from '../../ownership/guard.js';
+import { isNothing, protectionBy } from '../../ownership/protection.js';
 import { type Replaced, requireRecord, unpackFields } from '../../ownership/record.js';
 import type { MetadataChange } from '../../plan/step.js';
 import type { Listing } from '../../releases/history.js';
@@ -21,6 +24,8 @@ export function undoChange(
   metadata: LiveMetadata,
   release: Release,
   listing: Listing,
+  /** The former managers that would delete it without their protecting marks. */
+  pruning: Manager[] = [],
 ): MetadataChange<UndoState> {
   if (!isOwnedBy(metadata, release)) return NOT_OWNED;
   const record = requireRecord(ref, metadata);
@@ -33,7 +38,12 @@ export function undoChange(
     };
 
   const warnings: string[] = [];
-  const annotations = restore(metadata.annotations, record.annotations);
+  const stay = protectionBy(pruning, metadata);
+  if (!isNothing(stay))
+    warnings.push(
+      `has left the source of ${pruning.map(({ title }) => title).join(' and ')}, so the marks against pruning stay`,
+    );
+  const annotations = restore(metadata.annotations, without(record.annotations, Object.keys(stay.annotations)));
   annotations[RECORD] = record.annotations[RECORD]?.was ?? null;
   if (listing === 'unlisted' && annotations[RECORD] === null && metadata.annotations?.[GUARD_MARKER] !== undefined)
     annotations[GUARD_MARKER] = null;
@@ -45,7 +55,7 @@ export function undoChange(
   }
   if (record.managedFieldsOmitted)
     warnings.push('the record had no room for its field managers: they are not restored');
-  const labels = restore(metadata.labels, record.labels);
+  const labels = restore(metadata.labels, without(record.labels, Object.keys(stay.labels)));
   const managedFields = restoreClaims(metadata.managedFields ?? [], unpackFields(record) ?? []);
   return {
     state: 'restorable',

@@ -3,6 +3,7 @@ import { isLeftReplaced } from '../../adoption/as-found/replaced.js';
 import { finishEarlierRun } from '../../adoption/replace/unfinished.js';
 import { targetRelease } from '../../cluster/cluster.js';
 import { FormerReleases } from '../../cluster/former-releases.js';
+import { ManagerReader } from '../../cluster/manager-resources.js';
 import { wordingFor } from '../../cluster/wording.js';
 import { unlessForbidden } from '../../kube/api-error.js';
 import type { Present } from '../../manifests/observed.js';
@@ -10,6 +11,8 @@ import { Refusal } from '../../model/errors.js';
 import { nameOf } from '../../model/kubernetes.js';
 import { describeRelease, isOwnedBy } from '../../model/marks.js';
 import type { ObjectRef, Release } from '../../model/refs.js';
+import { handoversOf } from '../../ownership/handover.js';
+import { wouldPrune } from '../../ownership/hold.js';
 import { formerRelease, recordIfReadable } from '../../ownership/record.js';
 import { endingHolds } from '../../plan/hold.js';
 import type { History, Listing } from '../../releases/history.js';
@@ -32,13 +35,17 @@ export const undoTask: Task<typeof amendOptions, UndoReport> = {
     const opened = await openSource(cluster, options, named);
     const { release, history, records } = opened.target;
     const formerReleases = new FormerReleases(cluster);
+    const managers = new ManagerReader(cluster);
     const outcome = await amend<UndoState>(opened, options, {
       command: 'undo',
       summary: 'put back the labels and annotations from before the adoption',
       done: 'restored',
       event: ['AdoptionUndone', 'Released from'],
       async change(object) {
-        const change = undoChange(object, object.live.metadata, release, chartListing(await history(), object));
+        const { metadata } = object.live;
+        const holdings = await managers.formers(handoversOf(object, metadata), object, () => true);
+        const pruning = holdings.filter(wouldPrune).map(({ manager }) => manager);
+        const change = undoChange(object, metadata, release, chartListing(await history(), object), pruning);
         // A dry run has not reverted what the real run would have.
         if (change.patch && !(options.dryRun && first.length > 0) && (await isLeftReplaced(opened.target, object))) {
           const back = wordingFor(cluster).ours('rollback', release.name, '--as-found', '-n', release.namespace);

@@ -125,7 +125,7 @@ function protectionLeft(ref: ObjectRef, record: AdoptionRecord, metadata: LiveMe
   const command = wording.command('kubectl', ...kubectl('patch', ref, '--type=merge', '-p', patch));
   return keys.length > 0
     ? [
-        `still has ${keys.join(', ')}, set at adoption to keep its former manager off; remove that to hand it back: ${command}`,
+        `still has ${keys.join(', ')}, set at adoption to keep its former manager off; once that has the object in its source, remove that to hand it back: ${command}`,
       ]
     : [];
 }
