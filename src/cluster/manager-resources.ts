@@ -1,6 +1,6 @@
 /** Reads what shows whether another manager still holds an object. We never write to a manager's own resource. */
 
-import { hasCode } from '../kube/api-error.js';
+import { hasCode, unlessForbidden } from '../kube/api-error.js';
 import { listObjects } from '../kube/list.js';
 import { readObject } from '../kube/objects.js';
 import { deniedAmong } from '../kube/reviews.js';
@@ -120,9 +120,11 @@ export class ManagerReader {
     );
   });
 
-  private readonly isPatchable = memoized(
-    async (id) => (await deniedAmong(this.cluster.client, 'patch', [JSON.parse(id) as Located])).length === 0,
-  );
+  /** A rehearsal only reads, and so may not even ask. A run that writes asks again before it does. */
+  private readonly isPatchable = memoized(async (id) => {
+    const denied = await deniedAmong(this.cluster.client, 'patch', [JSON.parse(id) as Located]).catch(unlessForbidden);
+    return !denied?.length;
+  });
 }
 
 async function readResource(

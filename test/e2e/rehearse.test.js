@@ -88,6 +88,7 @@ describe('rehearse', () => {
     };
     const checksum = createHash('sha256').update(btoa(PASSWORD)).digest('hex');
     const rest = [service('web', { type: 'NodePort' }), widget('w'), job('once')];
+    await ok(user.kubectl(['patch', `ns/${user.namespace}`, '--type=merge', '-p', JSON.stringify({ metadata: FLUX })]));
     const live = [web('app:1', checksum), secret('db', FLUX), configMap('settings', FLUX), ...rest];
     await user.apply([...live, configMap('looked-up')], ['--server-side', '--field-manager=kustomize-controller']);
     const uids = await user.uids(live);
