@@ -10,7 +10,7 @@ import { type InventoryScope, takeInventory } from './inventory.js';
 
 const PAGE = 500;
 
-/** The live objects of one kind in a namespace, or with '' in the cluster. */
+/** The live objects of one kind in a namespace, or with '' in all. */
 export async function listKind(
   { discovery, client }: Cluster,
   apiVersion: string,
@@ -22,8 +22,8 @@ export async function listKind(
   if (!resource) return [];
   const found = await listObjects(client, resource, { namespace: namespace || undefined, depth, limit: PAGE });
   return found.map((live) => {
-    const { namespace: home = namespace, name } = live.metadata;
-    return { apiVersion, kind, namespace: home, name, resource, live };
+    const { name, namespace: own = '' } = live.metadata;
+    return { apiVersion, kind, namespace: own, name, resource, live };
   });
 }
 
