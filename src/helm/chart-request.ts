@@ -1,12 +1,10 @@
-import { existsSync } from 'node:fs';
-import { isAbsolute } from 'node:path';
 import { quote } from '../manifests/edit.js';
 import type { JsonMap } from '../model/json.js';
 import { asMap } from '../model/json.js';
 import { withoutPassword } from '../model/text.js';
 import { readFileBounded } from '../system/files.js';
 import { HelmArguments } from './arguments.js';
-import { pullChart } from './fetch-chart.js';
+import { fetchChart, isLocalChart } from './fetch-chart.js';
 import type { Flag } from './pflag.js';
 import { keepPlainValues, rewrittenText } from './plain-values.js';
 import { descriptorPath, type Helm, type HelmOptions } from './program.js';
@@ -46,17 +44,12 @@ export async function chartRequest(helm: Helm, given: HelmArguments, piped?: Buf
   return { ...request, cliArgs: cliArgsOf(given), postRender: transform ?? plain };
 }
 
-/**
- * A tag or an index may move, so a remote chart is fetched once: what we check is what Helm deploys. Under --verify its
- * provenance file comes along, and each Helm checks the copy against that.
- */
+/** A tag or an index may move, so a remote chart is fetched and verified once: what we check is what Helm deploys. */
 async function withLocalChart(helm: Helm, args: HelmArguments): Promise<HelmArguments> {
-  const chart = args.positionals[2];
-  // Helm takes these for paths, and has its own error for one that is missing.
-  if (!chart || existsSync(chart) || isAbsolute(chart) || chart.startsWith('.')) return args;
+  if (!args.positionals[2] || (await isLocalChart(helm, args))) return args;
   helm.context.progress('Fetching the chart');
-  const archive = await pullChart(helm, args);
-  return new HelmArguments(args.positionals.with(2, archive), args.omit('repo', 'version', 'devel').flags);
+  const archive = await fetchChart(helm, args);
+  return new HelmArguments(args.positionals.with(2, archive), args.omit('repo', 'version', 'devel', 'verify').flags);
 }
 
 export function cliArgsOf({ positionals, flags }: HelmArguments): string[] {

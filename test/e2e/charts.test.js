@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { cpSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { expect } from 'chai';
 import { generateKey } from 'openpgp';
@@ -143,6 +143,28 @@ for (const helm of HELMS) {
         await ok(user.adopt([...args, ...flags]));
         expect(sent.splice(0)).to.eql([...expected, ...expected]);
       }
+    });
+
+    it("takes the chart that Helm's install takes, also for values @slow", async () => {
+      const user = await scenario({ helm });
+      await user.apply([configMap('remote'), configMap('local')]);
+      const sent = [];
+      const onRequest = (url, _, headers) => url.endsWith('.tgz') && sent.push(headers.authorization);
+      const host = await chartServer(user, user.chart(configMap('remote')), { onRequest });
+      cpSync(user.chart(configMap('local')), user.path('app'), { recursive: true });
+      await ok(user.helm(['repo', 'add', 'added', `http://${host}`, '--username=u', '--password=p']));
+      for (const source of [['app', `--repo=http://${host}`], ['added/app'], [`http://${host}/app-1.0.0.tgz`]]) {
+        const env = { HELM_CONTENT_CACHE: user.path(`content-${source[0].length}`) };
+        const [, name] = /name: (\w+)/.exec((await ok(user.helm(['template', 'web', ...source], { env }))).stdout);
+        const byHelm = sent.splice(0);
+        for (const command of ['apply', 'values']) {
+          const dryRun = command === 'apply' ? ['--dry-run'] : [];
+          expect(names(await ok(user.report([command, 'web', ...source, ...dryRun])))).to.eql([name]);
+          expect(sent.splice(0)).to.eql(byHelm);
+        }
+      }
+      const unsigned = await exits(2, user.adopt(['values', 'web', 'packages/app-1.0.0.tgz', '--verify']));
+      expect(unsigned.stderr).to.include('provenance');
     });
 
     it('fetches a remote chart once, and deploys it only if its signature holds', async () => {

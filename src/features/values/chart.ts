@@ -1,6 +1,6 @@
 /** The chart, fetched once and unpacked, with real Helm as its renderer. */
 
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, join, sep } from 'node:path';
 import type { TargetRelease } from '../../cluster/cluster.js';
 import { historyIfReadable } from '../../cluster/cluster.js';
@@ -8,7 +8,7 @@ import { listableKinds } from '../../cluster/inventory.js';
 import { HelmArguments } from '../../helm/arguments.js';
 import { chartRequest } from '../../helm/chart-request.js';
 import { dryRunOptions } from '../../helm/dry-run.js';
-import { packChart, pullChart } from '../../helm/fetch-chart.js';
+import { chartArchive } from '../../helm/fetch-chart.js';
 import type { Helm } from '../../helm/program.js';
 import { renderError } from '../../helm/render-error.js';
 import type { Transform } from '../../helm/user-renderer.js';
@@ -57,7 +57,7 @@ export class LocalChart {
     const [flags, postRender] = await Promise.all([
       capabilitiesOf(target),
       userPostRenderer(cluster.helm, args),
-      fetchChart(cluster.helm, args, folder),
+      unpackChart(cluster.helm, args, folder),
     ]);
     const paths = readdirSync(join(folder, 'original'), { recursive: true, encoding: 'utf8' }).map((path) =>
       path.replaceAll(sep, '/'),
@@ -154,15 +154,9 @@ async function capabilitiesOf(target: TargetRelease): Promise<string[]> {
   return [`--kube-version=${version.gitVersion}`, `--api-versions=${apis}`, ...(history ? ['--is-upgrade'] : [])];
 }
 
-async function fetchChart(helm: Helm, args: HelmArguments, folder: string): Promise<void> {
+async function unpackChart(helm: Helm, args: HelmArguments, folder: string): Promise<void> {
   const chart = args.positionals[2] ?? '';
-  const isArchive = existsSync(chart) && !isFolder(chart) && !args.value('repo');
-  // Packing a folder applies its .helmignore, and checks its dependencies.
-  const archive = isArchive
-    ? chart
-    : isFolder(chart) && !args.value('repo')
-      ? await packChart(helm, args)
-      : await pullChart(helm, args);
+  const archive = await chartArchive(helm, args);
   await unpack(archive, join(folder, 'original')).catch((error: unknown) => {
     throw new UsageError(
       `${withoutPassword(chart)} is not a chart: ${causeOf(error)}`,
