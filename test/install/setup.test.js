@@ -3,6 +3,7 @@ import { expect } from 'chai';
 import { exits, ok } from '../support/exec.js';
 import { configMap } from '../support/objects.js';
 import { RENDERER, scenario } from '../support/scenario.js';
+import { tool } from '../support/tools.js';
 import { adopts, useTool } from './support.js';
 
 describe('setup', () => {
@@ -37,31 +38,32 @@ describe('setup', () => {
   });
 
   describe('with a Helm 3 that shares the folder', () => {
-    async function shared() {
+    async function shared(isOnPath) {
       const user = await scenario({ helm: 4 });
       user.env.HELM_DATA_HOME = user.path("ada's data");
       user.write("ada's data/plugins/hello/plugin.yaml", 'name: hello\nversion: 1.0.0\ncommand: echo hello\n');
-      useTool(user, 'helm3', 'helm3');
-      const { stderr } = await ok(user.adopt(['setup']));
+      if (isOnPath) useTool(user, 'helm3', 'helm3');
+      const { stderr } = await exits(isOnPath ? 3 : 0, user.adopt(['setup']));
       expect(stderr).to.include('a Helm 3 that shares');
-      await exits(1, user.run('helm3', ['hello']));
+      await exits(isOnPath ? 0 : 1, user.run(tool('helm3'), ['hello']));
       return { user, remedy: stderr.match(/^ {2}.*/gm).join('\n') };
     }
 
-    it('prints a remedy that leaves both Helms with their plugins', async () => {
-      const { user, remedy } = await shared();
-      const { stdout } = await ok(user.run('sh', ['-ec', `${remedy}\necho "$HELM_DATA_HOME"; echo "$HELM_PLUGINS"`]));
-      const [HELM_DATA_HOME, HELM_PLUGINS] = stdout.split('\n');
-      const env = { HELM_DATA_HOME, HELM_PLUGINS };
-      await adopts(user, install(user, env));
-      await ok(user.helm(['hello'], { env }));
-      expect((await ok(user.adopt(['setup'], { env }))).stderr).to.equal('');
-      await ok(user.helm(['plugin', 'uninstall', 'hello'], { env }));
-      await ok(user.run('helm3', ['hello']));
-    });
+    for (const isOnPath of [true, false])
+      it(`${isOnPath ? 'refuses' : 'warns if it is not on PATH'}, and the remedy leaves both Helms with their plugins`, async () => {
+        const { user, remedy } = await shared(isOnPath);
+        const { stdout } = await ok(user.run('sh', ['-ec', `${remedy}\necho "$HELM_DATA_HOME"; echo "$HELM_PLUGINS"`]));
+        const [HELM_DATA_HOME, HELM_PLUGINS] = stdout.trimEnd().split('\n').slice(-2);
+        const env = { HELM_DATA_HOME, HELM_PLUGINS };
+        await adopts(user, install(user, env));
+        await ok(user.helm(['hello'], { env }));
+        expect((await ok(user.adopt(['setup'], { env }))).stderr).to.equal('');
+        await ok(user.helm(['plugin', 'uninstall', 'hello'], { env }));
+        await ok(user.run(tool('helm3'), ['hello']));
+      });
 
     it('warns under Helm 3 too, and --remove mends it from there', async () => {
-      const { user } = await shared();
+      const { user } = await shared(false);
       useTool(user, 'helm', 'helm3');
       expect((await ok(user.adopt(['setup']))).stderr).to.include('a Helm 3 that shares');
       await ok(user.adopt(['setup', '--remove']));

@@ -1,18 +1,16 @@
 import { existsSync, mkdirSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { delimiter, dirname, join, resolve } from 'node:path';
+import { delimiter, join, resolve } from 'node:path';
 import { POST_RENDERER } from '../../helm/caller.js';
 import { helm4AbortDocument, installedPlugins, type Plugin, postRendererPlugin } from '../../helm/plugins.js';
 import type { Helm } from '../../helm/program.js';
 import { Failure } from '../../model/errors.js';
-import { shellQuoted } from '../../model/text.js';
 import { type Result, resultOf } from '../../report/build.js';
 import type { RunContext } from '../../system/context.js';
 import { causeOf, onPath } from '../../system/files.js';
 import type { SetupReport } from './schema.js';
+import { isOwnFolder, sharingHelm3, sharingRefusal, sharingWarning } from './sharing.js';
 
 const LAUNCHER = 'launch.sh';
-/** Ends the name of the data folder that we suggest for Helm 4 alone. */
-const OWN_HOME = '-helm4';
 
 /** `target` is a link, so no path is ever written into this script. `exec` keeps Helm as our parent. */
 const LAUNCHER_SCRIPT = `# Written by \`kubectl adopt setup\`.
@@ -50,6 +48,8 @@ export async function setup(helm: Helm): Promise<Result<SetupReport>> {
   const foreign = existing.find((plugin) => !isOurs(plugin))?.folder;
   if (foreign)
     throw new Failure(`${foreign} holds another plugin named ${POST_RENDERER}`, 'Uninstall it, then run setup again.');
+  const helm3 = existing.length === 0 ? await sharingHelm3(first, context) : undefined;
+  if (helm3) throw sharingRefusal(helm3, first, folders, context);
 
   try {
     for (const plugin of existing) if (resolve(plugin.folder) !== target) rmSync(plugin.folder, { recursive: true });
@@ -60,7 +60,7 @@ export async function setup(helm: Helm): Promise<Result<SetupReport>> {
       'Set HELM_PLUGINS to a folder that you can write to.',
     );
   }
-  const warning = first.endsWith(join(OWN_HOME, 'plugins')) ? undefined : sharingWarning(target, folders, context);
+  const warning = isOwnFolder(first) ? undefined : sharingWarning(target, folders, context);
   return setupResult(
     `Registered the post-renderer in ${target}. Use: --post-renderer ${POST_RENDERER}`,
     { registered: 1 },
@@ -73,24 +73,6 @@ export async function removeSetup(helm: Helm): Promise<Result<SetupReport>> {
   for (const { folder } of ours) rmSync(folder, { recursive: true });
   const message = ours.map(({ folder }) => `Removed ${folder}.`).join('\n') || 'The post-renderer is not registered.';
   return setupResult(message, { removed: ours.length });
-}
-
-/**
- * The remedy is a copy, not a second entry in HELM_PLUGINS: Helm 4 cannot update, uninstall or download through a
- * plugin when that is a list. It installs some plugins under HELM_DATA_HOME whatever HELM_PLUGINS says, so both move.
- */
-function sharingWarning(registered: string, folders: string, { program }: RunContext): string {
-  const shared = dirname(resolve(registered));
-  const home = shared + OWN_HOME;
-  const own = join(home, 'plugins');
-  const list = folders.split(delimiter).map((folder) => (resolve(folder) === shared ? own : folder));
-  return [
-    `a Helm 3 that shares ${shared} loads no plugins at all while the post-renderer is there.`,
-    'If you use both, give Helm 4 a copy of that folder, and keep the variables set for Helm 4 only:',
-    `  mkdir -p ${shellQuoted(own)} && cp -RPf ${shellQuoted(`${shared}/.`)} ${shellQuoted(own)} && rm -r ${shellQuoted(registered)}`,
-    `  export HELM_DATA_HOME=${shellQuoted(home)} HELM_PLUGINS=${shellQuoted(list.join(delimiter))}`,
-    `Or run \`${program} setup --remove\`: \`${program} upgrade\` needs no set-up on either.`,
-  ].join('\n');
 }
 
 function isOurs({ folder, manifest }: Plugin): boolean {
