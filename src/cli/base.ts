@@ -3,7 +3,6 @@ import type { Cluster, ConnectionOptions } from '../cluster/cluster.js';
 import type { ConnectionFlags } from '../kube/connection.js';
 import { Exit, type ExitCode, Failure, messageOf, UsageError } from '../model/errors.js';
 import { asText, type JsonMap } from '../model/json.js';
-import { isReleaseName } from '../model/marks.js';
 import { nearest } from '../model/nearest.js';
 import type { CommonReport } from '../report/schema.js';
 import { isPageFormat } from '../report/text.js';
@@ -27,25 +26,11 @@ export interface Invocation {
 export abstract class AdoptCommand extends Command {
   /** Its section in `--help`. */
   static group: string;
-  /** Set when the command line did not name this command. `usage` is that of the command whose name it has instead. */
-  static implied: { usage: string | undefined } | undefined;
+  /** The command line did not name this command. */
+  static implied = false;
 
   /** Its Markdown and HTML tell what has happened, and not what would, so they need no --dry-run. */
   static reportsOnRuns = false;
-
-  /** The flags that it passes on to Helm, and that `apply` has too. With them a call still fits this command. */
-  static helmFlags: typeof Command.flags = {};
-
-  /** Whether these operands are what the command takes. */
-  static fits(operands: string[]): boolean {
-    // biome-ignore lint/complexity/noThisInStatic: each command has its own arguments.
-    const { args, strict } = this;
-    const expected = Object.entries(args ?? {});
-    if (strict && operands.length > expected.length) return false;
-    return expected.every(([name, { required }], index) =>
-      name === 'release' ? isReleaseName(operands[index]) : !required || index < operands.length,
-    );
-  }
 
   abstract override run(): Promise<ExitCode>;
 

@@ -23,10 +23,6 @@ export abstract class HelmCommand extends AdoptCommand {
   /** The command of Helm's whose arguments it takes. */
   protected abstract verb: string;
 
-  static override fits(operands: string[]): boolean {
-    return operands.length > 1;
-  }
-
   protected override operandOptions([release, chart, extra]: string[]): JsonMap {
     if (chart !== undefined && extra === undefined) return { release, chart };
     throw new UsageError(

@@ -8,7 +8,7 @@ import type { AdoptCommand } from './base.js';
 import { withValueHint } from './normalize-argv.js';
 import { type Commands, readLoosely, route } from './route.js';
 import { invokedAs } from './self.js';
-import { withCommandHint } from './suggest.js';
+import { withApplyHint, withCommandHint } from './suggest.js';
 import { terminal } from './terminal.js';
 
 /** The commands come as classes, not from files for oclif to find: a compiled executable has none. */
@@ -94,12 +94,10 @@ export async function runWithOclif(argv: string[], commands: Commands, calledByH
     else help.showOverview(commands);
     return Exit.done;
   }
-  // `apply` by its name is a choice. Without it, the release's name may be a mistyped command.
-  const first = found.implied ? (readLoosely(found.argv, commands).positionals[0] ?? '') : undefined;
-  const implied =
-    first === undefined
-      ? undefined
-      : { usage: Object.hasOwn(commands, first) ? String(commands[first]?.usage) : undefined };
+  const { implied } = found;
+  const args = readLoosely(found.argv, commands);
+  if (implied && args.positionals[0] === 'version')
+    throw withApplyHint(new UsageError('version takes no arguments'), 'version', readLoosely(argv.slice(1), commands));
   try {
     const concrete = Object.assign(command, { id, implied }) as unknown as {
       run: typeof Command.run;
@@ -107,6 +105,10 @@ export async function runWithOclif(argv: string[], commands: Commands, calledByH
     return (await concrete.run(found.argv, loadOptions())) as ExitCode;
   } catch (error) {
     if (!(error instanceof UsageError)) throw error;
-    throw withValueHint(first ? withCommandHint(error, first, Object.keys(commands)) : error, argv);
+    // `apply` by its name is a choice. Without it, the release's name may be a mistyped command.
+    const hinted = implied
+      ? withCommandHint(error, args.positionals[0] ?? '', Object.keys(commands))
+      : withApplyHint(error, id, args);
+    throw withValueHint(hinted, argv);
   }
 }

@@ -1,7 +1,6 @@
 import { HELM_FLAGS, type HelmArguments, parseHelmArguments } from '../helm/arguments.js';
 import type { AdoptCommand } from './base.js';
 import { flagTable } from './normalize-argv.js';
-import { onlyFitsApply } from './short-form.js';
 
 /** By name, in the order of `--help`. */
 export type Commands = Record<string, typeof AdoptCommand>;
@@ -36,8 +35,6 @@ export function route(argv: string[], commands: Commands, calledByHelm: boolean)
     const rest = argv.toSpliced(at, 1);
     // Helm 4's plugin names the command, and --post-renderer-args written for Helm 3 may name it again.
     if (first === 'post-render' && second === first) return route(rest, commands, calledByHelm);
-    if (onlyFitsApply(first, rest, commands))
-      return { to: 'command', command: 'apply', argv: [first, ...rest], implied: true };
     return { to: 'command', command: first, argv: rest, implied: false };
   }
   const asRenderer = first === undefined && (calledByHelm || has('release') || has('write'));

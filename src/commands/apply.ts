@@ -1,12 +1,10 @@
 import type * as v from 'valibot';
 import { applyMethodFlags, outputFlags, sourceFlags } from '../cli/flags.js';
 import { flagsOf } from '../cli/option-flags.js';
-import { confirmShortForm } from '../cli/short-form.js';
 import { SourceCommand } from '../cli/source-command.js';
 import { rejectUsualVerb } from '../cli/usual-verbs.js';
 import { type Cluster, targetRelease } from '../cluster/cluster.js';
 import { applyOptions } from '../features/adopt/options.js';
-import { withoutPassword } from '../model/text.js';
 import { isPageFormat } from '../report/text.js';
 import type { OptionsSchema } from '../task/schema.js';
 
@@ -33,14 +31,8 @@ export default class Apply extends SourceCommand {
     return { flags, options: { ...options, changes: isPageFormat(flags.output) } };
   }
 
-  protected override async confirm(
-    cluster: Cluster,
-    { release, chart, files = [] }: v.InferOutput<typeof applyOptions>,
-  ) {
-    const target = targetRelease(cluster, release);
-    const source = chart === undefined ? files.flatMap((file) => ['-f', file]) : [withoutPassword(chart)];
-    if (Apply.implied?.usage) await confirmShortForm(target, Apply.implied.usage, source);
-    else if (Apply.implied) await rejectUsualVerb(target, chart);
+  protected override async confirm(cluster: Cluster, { release, chart }: v.InferOutput<typeof applyOptions>) {
+    if (Apply.implied) await rejectUsualVerb(targetRelease(cluster, release), chart);
   }
 
   async run() {

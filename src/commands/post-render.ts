@@ -4,6 +4,9 @@ import { AdoptCommand } from '../cli/base.js';
 import { connectionFlags, reportFlags } from '../cli/flags.js';
 import { flagSpelling, flagsOf } from '../cli/option-flags.js';
 import { callingHelm } from '../cli/self.js';
+import { withApplyHint } from '../cli/suggest.js';
+import { parseHelmArguments } from '../helm/arguments.js';
+import { UsageError } from '../model/errors.js';
 import { parseOptions } from '../task/schema.js';
 
 export default class PostRender extends AdoptCommand {
@@ -32,7 +35,11 @@ export default class PostRender extends AdoptCommand {
   async run() {
     const { runPostRenderer } = await import('../cli/post-renderer/run.js');
     return runPostRenderer(await callingHelm(), async () => {
-      const { flags, options } = await this.invocation(postRenderOptions);
+      const { flags, options } = await this.invocation(postRenderOptions).catch((error: unknown) => {
+        // The post-renderer prints its own errors.
+        const args = parseHelmArguments(this.argv);
+        throw error instanceof UsageError && args.positionals[0] ? withApplyHint(error, 'post-render', args) : error;
+      });
       return { flags, options: parseOptions(postRenderOptions, options, flagSpelling(postRenderOptions)) };
     });
   }

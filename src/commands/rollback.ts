@@ -1,5 +1,4 @@
-import { Flags } from '@oclif/core';
-import { applyMethodFlags, outputFlags } from '../cli/flags.js';
+import { outputFlags } from '../cli/flags.js';
 import { HelmCommand, helmConnectionFlags } from '../cli/helm-command.js';
 import { flagsOf } from '../cli/option-flags.js';
 import { invokedAs } from '../cli/self.js';
@@ -19,24 +18,11 @@ export default class Rollback extends HelmCommand {
     '<%= config.bin %> rollback web --as-found -n shop',
   ];
   static override flags = { ...flagsOf(rollbackOptions), ...outputFlags('markdown', 'html'), ...helmConnectionFlags };
-  static override helmFlags = {
-    ...applyMethodFlags,
-    'dry-run': Flags.boolean(),
-    'no-hooks': Flags.boolean(),
-    'kube-insecure-skip-tls-verify': Flags.boolean(),
-    'registry-config': Flags.string(),
-    'repository-cache': Flags.string(),
-    'repository-config': Flags.string(),
-  };
   protected verb = 'rollback';
 
-  static override fits([release, revision = '0', extra]: string[]): boolean {
-    return isReleaseName(release) && /^\d+$/.test(revision) && extra === undefined;
-  }
-
-  protected override operandOptions(operands: string[]) {
-    const [release, revision] = operands;
-    if (Rollback.fits(operands)) return { release, revision: revision === undefined ? undefined : Number(revision) };
+  protected override operandOptions([release, revision, extra]: string[]) {
+    if (isReleaseName(release) && /^\d+$/.test(revision ?? '0') && extra === undefined)
+      return { release, revision: revision === undefined ? undefined : Number(revision) };
     throw new UsageError(
       'rollback needs a release name, and takes the number of a revision',
       `Run \`${invokedAs()} ${Rollback.usage}\`.`,

@@ -53,17 +53,7 @@ export function listOption(spec: Spec, item: v.GenericSchema<string> = v.string(
     ({ received }) => `cannot be ${received}. It takes: ${choices?.join(', ')}`,
   );
   const summary = choices ? `${spec.summary}. One of: ${choices.join(', ')}` : spec.summary;
-  return withFlag(v.optional(listOf(v.pipe(item, isChoice))), { kind: 'list', ...spec, summary });
-}
-
-/** One text stands for a list of one, as it has in every release. */
-export function listOf(item: v.GenericSchema<string>) {
-  const list = v.pipe(
-    v.unknown(),
-    v.transform((given) => (typeof given === 'string' ? [given] : given)),
-    v.array(item),
-  );
-  return list as unknown as v.GenericSchema<string[]>;
+  return withFlag(v.optional(v.array(v.pipe(item, isChoice))), { kind: 'list', ...spec, summary });
 }
 
 /** An unknown or mistyped option is a usage error. `spell` gives an option's name as the caller writes it. */

@@ -142,15 +142,6 @@ describe('the wrong target', () => {
     expect((await user.get('configmap/a')).metadata.annotations).to.include({ 'meta.helm.sh/release-name': 'status' });
   });
 
-  it('still takes a call that fits only the old form for a release of that name', async () => {
-    const user = await scenario();
-    await user.apply([configMap('scan'), configMap('lock')]);
-    await ok(user.adopt(['scan', '-f', user.manifest(configMap('scan'))]));
-    await ok(user.adopt(['lock', user.chart(configMap('lock'))]));
-    const live = await user.live([configMap('scan'), configMap('lock')]);
-    expect(live.map(({ metadata }) => metadata.annotations['meta.helm.sh/release-name'])).to.eql(['scan', 'lock']);
-  });
-
   it("follows --context to its namespace under Helm, unless Helm's -n was given", async () => {
     const user = await scenario();
     const other = await user.addNamespace(`${user.namespace}-prod`);

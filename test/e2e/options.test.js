@@ -1,7 +1,6 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { expect } from 'chai';
-import { route } from '../../src/cli/route.ts';
 import { COMMANDS } from '../../src/commands/index.ts';
 import { exits, ok } from '../support/exec.js';
 import { deploy } from '../support/findings.js';
@@ -9,7 +8,6 @@ import { liveMap, NAME, paste } from '../support/history.js';
 import { configMap, deployment, helmMarks, secret } from '../support/objects.js';
 import { faultProxy } from '../support/proxy.js';
 import { KEEP, scenario } from '../support/scenario.js';
-import { inTerminal } from '../support/terminal.js';
 
 const ownerOf = async (user, name) => (await liveMap(user, name)).metadata.annotations?.[NAME];
 
@@ -21,67 +19,17 @@ async function beside(name) {
   return user;
 }
 
-describe('a call that fits only the short form', () => {
-  for (const args of [
-    ['scan', 'shop'],
-    ['scan', '-f', 'shop/templates'],
-    ['rehearse', './shop'],
-    ['rename', 'shop'],
-    ['export', 'shop'],
-    ['disown', './shop'],
-  ]) {
-    it(`warns first when unattended, and its undo works: ${args.join(' ')}`, async () => {
-      const user = await beside('shop');
-      const { output, stderr } = await ok(user.adopt(args));
-      expect(output)
-        .to.match(/^Warning: this call does not fit the command/)
-        .and.include(`kubectl adopt apply ${args[0]} `);
-      expect(await ownerOf(user, 'a')).to.equal(args[0]);
-      await ok(paste(user, stderr, / undo /));
-      expect(await ownerOf(user, 'a')).to.equal(undefined);
-    });
-  }
-
-  it('asks in a terminal, with no as the default', async () => {
+describe("a command's name", () => {
+  it('is never taken for a release, and the error names apply', async () => {
     const user = await beside('shop');
-    const { stdout } = await exits(2, inTerminal(user, 'kubectl-adopt scan shop', {}, '\n'));
-    expect(stdout).to.include('kubectl adopt scan [-n NS | -A]').and.include('[y/N]');
-    expect(await ownerOf(user, 'a')).to.equal(undefined);
-    await ok(inTerminal(user, 'kubectl-adopt scan shop', {}, 'y\n'));
+    const audit = user.audit();
+    const calls = [...Object.keys(COMMANDS), 'version'].map((name) => [name, './shop']);
+    for (const args of [...calls, ['scan', 'shop'], ['scan', '-f', 'shop/templates']])
+      expect((await exits(2, user.adopt(args))).stderr).to.include(`kubectl adopt apply ${args[0]}`);
+    expect(audit.everyWrite()).to.eql([]);
+    await ok(paste(user, (await user.adopt(['scan', './shop'])).stderr, / apply /));
     expect(await ownerOf(user, 'a')).to.equal('scan');
   });
-
-  it('says nothing where the release exists, or apply is spelt out', async () => {
-    const user = await beside('shop');
-    expect((await ok(user.adopt(['apply', 'scan', 'shop']))).stderr).not.to.include('does not fit');
-    await ok(user.helm(['upgrade', '--install', 'scan', './shop']));
-    expect((await ok(inTerminal(user, 'kubectl-adopt scan shop'))).stdout).not.to.include('does not fit');
-  });
-
-  it('is the command where it fits that, with any flag that all commands have', async () => {
-    const user = await beside('web');
-    await ok(user.adopt(['install', 'web', './web']));
-    expect((await ok(user.adopt(['lock', 'web', '-q']))).stdout).to.equal('locked=1 unchanged=0\n');
-    await exits(1, user.kubectl(['delete', 'cm', 'a']));
-    await ok(user.adopt(['lock', 'web', '--remove', '-q']));
-    expect((await ok(user.adopt(['scan', '-q']))).stdout).to.include('helm=1');
-  });
-});
-
-describe('a call of rollback', () => {
-  for (const helm of [3, 4]) {
-    it(`is that command with each flag of helm rollback, Helm ${helm}`, async () => {
-      const user = await scenario({ helm });
-      const { stdout } = await ok(user.helm(['rollback', '--help']));
-      const flags = [...stdout.matchAll(/^ +(?:-\w, )?(--(?!help)[\w-]+)( \w)?/gm)].map(([, name, takesValue]) =>
-        takesValue ? `${name}=1` : name,
-      );
-      expect(flags).to.include('--no-hooks');
-      expect(flags.filter((flag) => route(['rollback', 'web', flag], COMMANDS, false).command !== 'rollback')).to.eql(
-        [],
-      );
-    });
-  }
 });
 
 describe("the library's options", () => {

@@ -73,14 +73,12 @@ async function disownObjects(
   const { cluster, release } = target;
   const { objects: names = [], dryRun = false, backup: given } = options;
   const wanted = given ?? usualBackup(target);
-  // Earlier versions saved it in the current folder.
-  const isSaved = () => [wanted, given ?? `${release.name}-history.yaml`].some((path) => isBackupOf(path, release));
   await finishEarlierRun(target, { dryRun, reverts: true });
   const [{ history }, author] = await Promise.all([target.records(), identify(cluster, options.reason)]);
   if (history && history.latest.status !== 'uninstalling') refuseIfBusy(cluster, history);
   if (history) await refuseIfFluxRuns(cluster, history);
   const whole = names.length === 0 ? history : undefined;
-  if (names.length === 0 && !whole && !isSaved()) {
+  if (names.length === 0 && !whole && !isBackupOf(wanted, release)) {
     throw new UsageError(
       `${describeRelease(release)} does not exist on ${cluster.ref.server}`,
       'Check the name and the namespace. For objects that still have its marks, name them as TYPE/NAME.',
