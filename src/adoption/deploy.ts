@@ -17,6 +17,7 @@ import { asFailure, Failure } from '../model/errors.js';
 import { keyOf } from '../model/kubernetes.js';
 import { currentRevision, isNoRelease } from '../releases/history.js';
 import { outcomeOf } from '../report/outcome.js';
+import type { RunContext } from '../system/context.js';
 import type { Finished } from '../system/process.js';
 import { rollingBack } from './after-failure.js';
 import { type CheckedRender, planDeploy, precedingOf } from './deploy-plan.js';
@@ -89,10 +90,8 @@ async function prepare(
 
 async function deployOnce(named: TargetRelease, asked: ChartRequest, settings: DeploySettings): Promise<DeployOutcome> {
   const { target, request } = await prepare(named, asked);
-  const {
-    helm: program,
-    context: { interrupt, progress, writeStdout },
-  } = target.cluster;
+  const { helm: program, context } = target.cluster;
+  const { interrupt, progress } = context;
   const { dryRun } = request.args;
   const approved = settings.approve !== undefined;
   const mode = helmApplyMode(target, request.args);
@@ -122,14 +121,12 @@ async function deployOnce(named: TargetRelease, asked: ChartRequest, settings: D
     interrupt.stopping.throwIfAborted();
     interrupt.forward = (signal) => child?.kill(signal);
   };
-  // Helm says at once that it installs the release, which must not show if we refuse.
-  const showsHelm = program.context.childOutput === 'inherit' && !settings.hidesHelm;
-  const holdsOutput = planning.mayStartAtOnce && (!showsHelm || writeStdout !== undefined);
   const start = (args: HelmArguments) => {
     progress(undefined);
     return startHelm(program, args, {
       ...request.values,
-      inherit: showsHelm && !holdsOutput ? 'all' : 'stderr',
+      // Helm says at once that it installs the release, which must not show if we refuse. Later it may print Secrets.
+      inherit: 'stderr',
       // Until we commit, Helm has written nothing, and we put its error in our own words.
       holdsError: () => !interrupt.forward,
       signal: interrupt.stopping,
@@ -139,7 +136,7 @@ async function deployOnce(named: TargetRelease, asked: ChartRequest, settings: D
       },
     });
   };
-  let paused = holdsOutput || !planning.early ? start(planning.args) : undefined;
+  let paused = planning.mayStartAtOnce || !planning.early ? start(planning.args) : undefined;
   let render: CheckedRender | undefined;
 
   try {
@@ -183,7 +180,7 @@ async function deployOnce(named: TargetRelease, asked: ChartRequest, settings: D
       progress(undefined);
       commit();
       helm = await resume(guarded);
-      if (showsHelm && holdsOutput) writeStdout?.(helm.stdout);
+      if (!settings.hidesHelm) await showHelm(context, helm, args);
       interrupt.forward = undefined;
       return helm.code === 0;
     };
@@ -199,6 +196,21 @@ async function deployOnce(named: TargetRelease, asked: ChartRequest, settings: D
     await Promise.all([paused?.end(), planning.settled()]);
     await render?.planner.abandon();
   }
+}
+
+async function showHelm(
+  { writeStdout, secrecy }: RunContext,
+  { stdout }: Finished,
+  args: HelmArguments,
+): Promise<void> {
+  const [text, format] = [stdout.toString(), args.value('output')];
+  // Most runs print only a status, and need not load a YAML writer.
+  const hasParts = format !== undefined || /^[A-Z -]+:$/m.test(text);
+  writeStdout?.(
+    hasParts
+      ? (await import('../report/helm-output.js')).hideInHelmOutput(text, format, secrecy)
+      : secrecy.hideInMessage(text),
+  );
 }
 
 async function manifestsForHelm(

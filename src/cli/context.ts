@@ -1,5 +1,6 @@
 import { fstatSync } from 'node:fs';
 import { explain, type Failure } from '../model/errors.js';
+import { Secrecy } from '../model/secrecy.js';
 import type { RunContext } from '../system/context.js';
 import { readBounded } from '../system/files.js';
 import { Interrupt } from '../system/interrupt.js';
@@ -12,6 +13,9 @@ const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
 /** The warnings that this process has shown before its report. */
 export const ANNOUNCED = new Set<string>();
 
+/** A process is one run, and its last error is printed where no context is at hand. */
+export const SECRECY = new Secrecy();
+
 /** True for a pipe or a redirected file; false for a terminal and for /dev/null. */
 export function stdinIsPiped(): boolean {
   try {
@@ -22,8 +26,9 @@ export function stdinIsPiped(): boolean {
   }
 }
 
-/** The context of a run from the command line. `say` gets its warnings, and its debug lines. */
-export function processContext(say = (line: string) => terminal.err(line)): RunContext {
+/** The context of a run from the command line. `print` gets its warnings, and its debug lines. */
+export function processContext(print = (line: string) => terminal.err(line)): RunContext {
+  const say = (line: string) => print(SECRECY.hideInMessage(line));
   const interrupt = new Interrupt();
   for (const signal of SIGNALS) process.on(signal, () => interrupt.receive(signal));
   const cleanUps: (() => void)[] = [];
@@ -43,14 +48,20 @@ export function processContext(say = (line: string) => terminal.err(line)): RunC
       read: () => readBounded(process.stdin, 'stdin'),
     },
     childOutput: 'inherit',
-    writeStderr: (bytes) => terminal.raw(bytes, process.stderr),
-    writeStdout: process.stdout.isTTY ? undefined : (bytes) => terminal.raw(bytes),
+    writeStderr: (bytes) => {
+      const [text, hidden] = [bytes.toString(), SECRECY.hideInMessage(bytes.toString())];
+      // A chunk may end inside a character.
+      terminal.raw(hidden === text ? bytes : hidden, process.stderr);
+    },
+    writeStdout: (text) => terminal.raw(text),
+    secrecy: SECRECY,
     interrupt,
     progress: (text) => terminal.progress(text),
     inform: say,
     announce: (warnings) => {
-      for (const text of warnings.filter((line) => !ANNOUNCED.has(line))) say(`Warning: ${text}`);
-      for (const text of warnings) ANNOUNCED.add(text);
+      const hidden = warnings.map((text) => SECRECY.hideInMessage(text));
+      for (const text of hidden.filter((line) => !ANNOUNCED.has(line))) print(`Warning: ${text}`);
+      for (const text of hidden) ANNOUNCED.add(text);
     },
     warn: (text) => {
       if (!said.has(text)) say(`Warning: ${text}`);
@@ -64,9 +75,10 @@ export function processContext(say = (line: string) => terminal.err(line)): RunC
 
 /** The failure in words, under --debug with where it came from. */
 export function describeFailure(failure: Failure): string {
-  if (!terminal.debugging) return explain(failure);
+  const text = SECRECY.hideInMessage(explain(failure));
+  if (!terminal.debugging) return text;
   let origin: Error = failure;
   while (origin.cause instanceof Error) origin = origin.cause;
   const frames = origin.stack?.split('\n').filter((line) => /^ {4}at /.test(line)) ?? [];
-  return `debug: ${origin.name} thrown\n${frames.join('\n')}\n${explain(failure)}`;
+  return `debug: ${origin.name} thrown\n${frames.join('\n')}\n${text}`;
 }

@@ -51,7 +51,7 @@ export abstract class HelmCommand extends AdoptCommand {
     if (typo) throw unknownFlag(typo, known, this.id ?? verb);
     const args = all.omit(...Object.keys(definitions), ...HELM_CONNECTION_FLAGS);
 
-    // Helm's own --debug prints values and Secrets, as a dry run does anyway.
+    // With --debug a dry run of Helm prints the values too. A real run would log the objects that it sends.
     const debug = flags.debug && args.dryRun && !definitions.output ? [flag('debug')] : [];
     return {
       options: {

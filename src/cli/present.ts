@@ -2,10 +2,11 @@ import { asFailure, Exit } from '../model/errors.js';
 import { documentInBatches } from '../report/batches.js';
 import { type Result, resultOf } from '../report/build.js';
 import { asDocument, asJson } from '../report/documents.js';
+import { hideInReport } from '../report/hide.js';
 import type { CommonReport } from '../report/schema.js';
 import { type Brevity, isPageFormat, type Views } from '../report/text.js';
 import { checkWritable, writeAtomically } from '../system/files.js';
-import { ANNOUNCED, describeFailure } from './context.js';
+import { ANNOUNCED, describeFailure, SECRECY } from './context.js';
 import { terminal, WORD_COLORS } from './terminal.js';
 
 export interface OutputFlags {
@@ -25,14 +26,16 @@ export async function withReport<T extends Result<CommonReport>>(
 ): Promise<T> {
   const save = (report: object) => file !== undefined && writeAtomically(file, `${asJson(report)}\n`);
   if (file !== undefined) checkWritable(file);
-  const result = await work().catch(async (error: unknown) => {
+  const ran = await work().catch(async (error: unknown) => {
     const failure = asFailure(error);
     // After a usage error nothing was counted, and zeros would say otherwise.
     const { report } = resultOf({ ...empty(), ...(failure.exit === Exit.usage && { summary: {} }) }, { failure });
-    save(report);
-    if (output === 'json' || output === 'yaml') terminal.document(await asDocument(report, output));
+    const hidden = hideInReport(report, SECRECY);
+    save(hidden);
+    if (output === 'json' || output === 'yaml') terminal.document(await asDocument(hidden, output));
     throw error;
   });
+  const result = { ...ran, report: hideInReport(ran.report, SECRECY) };
   try {
     save(result.report);
     return result;

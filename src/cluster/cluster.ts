@@ -12,6 +12,7 @@ import type { History, Records } from '../releases/history.js';
 import { installed } from '../releases/history.js';
 import { once } from '../system/async.js';
 import type { RunContext } from '../system/context.js';
+import { learnSecrets } from './learn-secrets.js';
 
 export const DEFAULT_CONCURRENCY = 16;
 export const DEFAULT_TIMEOUT_MS = 30_000;
@@ -76,7 +77,11 @@ export function targetRelease(cluster: Cluster, name: string): TargetRelease {
   const release = { name: checkReleaseName(name), namespace: cluster.namespace };
   let stored: Promise<Records> | undefined;
   const records = () => {
-    stored ??= cluster.storage.records(release);
+    stored ??= cluster.storage.records(release).then((read) => {
+      // A Secret that the chart drops is never read, and its values may still stand elsewhere.
+      learnSecrets(cluster, () => read.history?.latest.objects.filter(({ kind }) => kind === 'Secret') ?? []);
+      return read;
+    });
     return stored;
   };
   return {

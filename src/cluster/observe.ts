@@ -10,6 +10,7 @@ import type { ObjectRef } from '../model/refs.js';
 import { count } from '../model/text.js';
 import { mapLimited } from '../system/async.js';
 import type { Cluster, TargetRelease } from './cluster.js';
+import { learnSecrets } from './learn-secrets.js';
 import type { Source } from './source.js';
 
 type Objects = Pick<Source, 'objects' | 'crds'> & {
@@ -24,12 +25,15 @@ export async function observe(target: TargetRelease, source: Objects, depth: Dep
   cluster.context.progress(`Reading ${count(located.length, 'object')}`);
   const readable = located.filter(({ served, rendered }) => served && !rendered.generated);
   const live = await readMany(cluster.client, readable, depth, ({ rendered }) => rendered.document.text.length);
+  if (depth === 'whole') for (const [ref, object] of live) cluster.context.secrecy.learn(ref, object);
   return located.map((object) => ({ ...object, live: live.get(object), whole: depth === 'whole' }));
 }
 
 /** One entry for each object, in render order, with its resource and its namespace. Nothing is read yet. */
-export async function locate({ cluster }: TargetRelease, source: Objects): Promise<Observed[]> {
+export async function locate({ cluster, release }: TargetRelease, source: Objects): Promise<Observed[]> {
   cluster.context.progress('Discovering kinds');
+  learnSecrets(cluster, () => source.objects);
+  cluster.context.secrecy.learnName(release);
   const typeOf = ({ apiVersion, kind }: Rendered) => `${apiVersion} ${kind}`;
   const kinds = await mapLimited(groupBy(source.objects, typeOf), cluster.client.concurrency, async (members) => {
     return [typeOf(members[0]), await resolveKind(cluster, source, members)] as const;

@@ -1,13 +1,14 @@
 import { dig, type JsonMap } from '../model/json.js';
 import { groupOf } from '../model/kubernetes.js';
 import type { ObjectRef } from '../model/refs.js';
+import { HIDDEN } from '../model/secrecy.js';
 import { type Difference, differences } from './compare.js';
 import { isServerDefault } from './defaults.js';
 import { isSecretField } from './normalise.js';
 import { formatPath, type Path, shapeOf } from './path.js';
 import type { Schema } from './schema.js';
 
-export const HIDDEN = '(hidden)';
+export { HIDDEN };
 
 /** Fields of `live` that `desired` does not set, that the upgrade leaves alone, and that are no known default. */
 export function liveOnlyFields(

@@ -17,16 +17,16 @@ export interface Status {
   causes: Cause[];
 }
 
-export function parseStatus(body: unknown): Status | undefined {
+export function parseStatus(body: unknown, hide = (message: string) => message): Status | undefined {
   if (dig(body, 'kind') !== 'Status') return undefined;
   const text = (value: unknown, ...path: string[]) => asText(dig(value, ...path)) ?? '';
   return {
     reason: text(body, 'reason'),
-    message: text(body, 'message'),
+    message: hide(text(body, 'message')),
     name: asText(dig(body, 'details', 'name')),
     causes: asList(dig(body, 'details', 'causes')).map((cause) => ({
       reason: text(cause, 'reason'),
-      message: text(cause, 'message'),
+      message: hide(text(cause, 'message')),
       field: text(cause, 'field'),
     })),
   };

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf, Failure, messageOf } from '../model/errors.js';
-import { isMap, type JsonMap, tryParseJson } from '../model/json.js';
+import { asList, asMap, isMap, type JsonMap, tryParseJson } from '../model/json.js';
+import { identityOf } from '../model/secrecy.js';
 import type { RunContext } from '../system/context.js';
 import { ApiError, parseStatus } from './api-error.js';
 import { addressOf, type Connection } from './connection.js';
@@ -101,8 +102,8 @@ export class Client {
         request.lines && response.status < 300
           ? { items: response.text.split('\n').filter(Boolean).map(tryParseJson) }
           : tryParseJson(response.text);
-      if (response.status < 300 && isMap(body)) return body;
-      const status = parseStatus(body);
+      if (response.status < 300 && isMap(body)) return this.noted(body);
+      const status = parseStatus(body, (message) => this.withoutSecrets(message, request));
       if (response.status === 401 && !renewed) {
         renewed = true;
         const fresh = await this.credentials.renew(credential);
@@ -116,6 +117,21 @@ export class Client {
       }
       await this.pause(attempt, response.retryAfter);
     }
+  }
+
+  /** Each Secret that a run reads comes by here. */
+  private noted(reply: JsonMap): JsonMap {
+    const secrets =
+      reply.kind === 'SecretList' ? asList(reply.items).map(asMap) : reply.kind === 'Secret' ? [reply] : [];
+    for (const secret of secrets) this.context.secrecy.learn(identityOf(secret, 'Secret', reply.apiVersion), secret);
+    return reply;
+  }
+
+  /** Servers and webhooks quote what was sent. It is hidden here, before a message cuts it short. */
+  private withoutSecrets(message: string, { body = '' }: ApiRequest): string {
+    const sent = asMap(tryParseJson(body));
+    this.context.secrecy.learn(identityOf(sent), sent);
+    return this.context.secrecy.hideInMessage(message);
   }
 
   private async pause(attempt: number, retryAfter = ''): Promise<void> {

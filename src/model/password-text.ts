@@ -24,16 +24,22 @@ const OTHER_MEANING = new RegExp(
     '(?:^|-)(?:no|ask|prompt|use|allow|enable|disable|skip|existing|checksum|inject|public|pub)-',
     '(?:proxy|fastcgi|uwsgi|scgi|grpc|memcached)-pass$',
     '(?:^|-)(?:tls|ssl|ca|certs?|certificate|pull)-(?:secret|key)$',
-    '-(?:name|namespace|file|path|dir|ref|id|url|uri|ttl|type|checksum|sha|version|header)$',
+    '-(?:name|namespace|file|path|dir|ref|id|url|uri|ttl|type|checksum|sha|version|header|overwrite)$',
   ].join('|'),
 );
+
+/** Most names and texts are ruled out by these, at a tenth of the cost. */
+const NAME_HINT = /pass|pw|token|key|secret|cookie|credential|salt|auth/i;
+const TEXT_HINT = new RegExp(`${NAME_HINT.source}|@|Bearer |Basic |curl |mysql|mariadb|redis-cli`, 'i');
+
+export const mayHoldPassword = (text: string) => TEXT_HINT.test(text);
 
 const SWITCH =
   /^(?:true|false|yes|no|on|off|null|nil|none|enabled|disabled|required|optional|auto|[01]|[-~]|\*+|""|'')$/i;
 const PATH = /^(?:\.{0,2}|~)\/[\w./@-]*$/;
 /** The password is filled in later, by Kubernetes, a shell, a template or a store of secrets. */
 const REFERENCE =
-  /\$[({]|\{\{|^\$[A-Z_]+$|^%(?:[sv]$|[({]|\w+%$)|^<.*>$|^__\w+__$|^(?:env|file|vault|secret|arn|ref\+\w+|https?):|^os\.environ/;
+  /\$[({]|\{\{|^\$[A-Z_]+$|^%(?:[sv]$|[({]|\w+%$)|^<.*>$|^__\w+__$|^(?:env|file|vault|secret|arn|ref\+\w+|https?):|^os\.environ|^VALUE$|^\((?:hidden|the live value|password:)/;
 const OBJECT_NAME = /^[a-z]+$|^[a-z][a-z\d]{0,19}(?:[-./][a-z\d]{1,20})+$/;
 const AMOUNT = /^\d+(?:\.\d+)?(?:ms|[smhd])?$/;
 
@@ -46,6 +52,7 @@ function wordsOf(name: string): string {
 
 /** Whether a key, a variable or a flag of this name may hold a password. */
 export function isCredentialName(name: string): boolean {
+  if (!NAME_HINT.test(name)) return false;
   const words = wordsOf(name);
   return !OTHER_MEANING.test(words) && [PASSWORD, TOKEN, SECRET, VAGUE].some((kind) => kind.test(words));
 }
@@ -73,7 +80,7 @@ const NAME = String.raw`(?<![\w.$/{-])(?<name>[\w.-]{2,80})`;
 const QUOTED = String.raw`(?<quote>\\?["'])(?<value>(?:(?!\k<quote>)(?:[^\\\n]|\\.)){1,4096})\k<quote>`;
 const BARE = String.raw`(?<value>[^\s"'\x60\\;&|<>(){}[\],=][^\s"'\x60\\;&<>(){}[\],]*)(?=$|[\s"'\\;&,)}\]])`;
 /** A value that has the rest of its line to itself may hold any sign, but is no call and starts no block. */
-const REST = String.raw`(?<value>(?![\w.]+[([].*[)\]];?$)[^\s"'\x60|>{[!&*#=]\S*?)[,;]?[ \t\r]*(?: #.*)?$`;
+const REST = String.raw`(?<value>(?![\w.]+[([].*[)\]];?$)[^\s"'\x60\\|>{[!&*#=]\S*?)[,;]?[ \t\r]*(?: #.*)?$`;
 const LINE = String.raw`^[ \t]*(?:- |export )?`;
 
 /** What leads up to a password, with the forms that the password may have there. */
@@ -102,6 +109,7 @@ const SHAPES: [label: string, pattern: RegExp][] = [
 
 /** The passwords inside a text, such as a URL, a command or a file of settings, in the order in which they stand. */
 export function passwordsInText(text: string): Span[] {
+  if (!mayHoldPassword(text)) return [];
   const matches = (pattern: RegExp) =>
     [...text.matchAll(pattern)].map(({ groups, indices }) => ({
       start: indices?.groups?.value?.[0] ?? 0,
@@ -109,21 +117,27 @@ export function passwordsInText(text: string): Span[] {
       label: groups?.name ?? '',
     }));
   const shaped = SHAPES.flatMap(([label, pattern]) => matches(pattern).map((span) => ({ ...span, label })));
-  const assigned = /pass|pw|token|key|secret|cookie|credential|salt|auth/i.test(text)
+  const assigned = NAME_HINT.test(text)
     ? ASSIGNMENTS.flatMap(matches).filter(({ label, value }) => isPassword(label, value))
     : [];
   const isComment = ({ start }: Span) => /^\s*(?:#|;|\/\/)/.test(text.slice(text.lastIndexOf('\n', start) + 1, start));
   const spans = [...shaped, ...assigned]
     .filter(({ value }) => !REFERENCE.test(value) && !/^\\?\$(?:[a-z_]|\d$)|^\*+$/i.test(value))
     // A comment mostly shows an example.
-    .filter((span) => !isComment(span) || looksRandom(span.value))
-    .sort((a, b) => a.start - b.start || b.value.length - a.value.length);
+    .filter((span) => !isComment(span) || looksRandom(span.value));
+  return apart(spans);
+}
+
+/** In order, and of those that overlap only the first or the longest. */
+export function apart(spans: Span[]): Span[] {
   let end = 0;
-  return spans.filter(({ start, value }) => {
-    if (start < end) return false;
-    end = start + value.length;
-    return true;
-  });
+  return spans
+    .toSorted((a, b) => a.start - b.start || b.value.length - a.value.length)
+    .filter(({ start, value }) => {
+      if (start < end) return false;
+      end = start + value.length;
+      return true;
+    });
 }
 
 /** The passwords of a value that stands under a name: all of it, or those inside it. */

@@ -2,7 +2,7 @@
 
 import { asText, isMap, type JsonMap } from './json.js';
 import { isCrd, isSecret } from './kubernetes.js';
-import { passwordsUnder } from './password-text.js';
+import { passwordsUnder, type Span } from './password-text.js';
 import type { ObjectRef } from './refs.js';
 
 export type FieldPath = (string | number)[];
@@ -11,12 +11,6 @@ export interface Password {
   /** The same in each version of the object, and fit for a message: `the variable DB_PASSWORD of container "app"`. */
   place: string;
   value: string;
-}
-
-export interface LocatedPassword extends Password {
-  /** The text that holds it, and where it starts there. */
-  path: FieldPath;
-  start: number;
 }
 
 /** These hold names, or a copy of the object. */
@@ -31,10 +25,6 @@ interface Position {
 }
 
 export function passwordsIn(ref: ObjectRef, object: JsonMap): Password[] {
-  return locatePasswords(ref, object).map(({ place, value }) => ({ place, value }));
-}
-
-export function locatePasswords(ref: ObjectRef, object: JsonMap): LocatedPassword[] {
   if (isSecret(ref) || isCrd(ref)) return [];
   const seen = new Map<string, number>();
   return search(object, { path: [], field: '' }, undefined).map((found) => {
@@ -44,7 +34,7 @@ export function locatePasswords(ref: ObjectRef, object: JsonMap): LocatedPasswor
   });
 }
 
-function search(value: unknown, at: Position, parent: unknown): LocatedPassword[] {
+function search(value: unknown, at: Position, parent: unknown): Password[] {
   if (typeof value === 'string') return inText(value, at, parent);
   if (Array.isArray(value))
     return value.flatMap((item, index) => {
@@ -59,30 +49,46 @@ function search(value: unknown, at: Position, parent: unknown): LocatedPassword[
     );
 }
 
-function inText(text: string, { path, field, container }: Position, parent: unknown): LocatedPassword[] {
-  const key = path.at(-1) ?? '';
-  const of = container === undefined ? `in ${field.replace(/(?:\.value|\[\])$/, '')}` : `of container "${container}"`;
-  const found = (name: string, where: string, isField = false, from = 0) =>
-    passwordsUnder(name, text.slice(from), isField).map(({ start, value, label }) => ({
-      place: label === '' ? where : `${label} in ${where}`,
-      value,
-      path,
-      start: from + start,
-    }));
+function inText(text: string, at: Position, parent: unknown): Password[] {
+  return passwordsAt(text, at.path, parent).map(({ value, label }) => {
+    const where = placeOf(nameAt(text, at.path, parent), at);
+    return { place: label === '' ? where : `${label} in ${where}`, value };
+  });
+}
 
+interface Name {
+  role: 'argument' | 'variable' | 'value' | 'key' | 'annotation' | 'field';
+  name: string;
+  /** Where the value starts, after a flag in the same argument. */
+  from: number;
+}
+
+/** The name under which a text stands in an object. */
+export function nameAt(text: string, path: FieldPath, parent: unknown): Name {
+  const key = path.at(-1) ?? '';
   if (typeof key === 'number') {
-    // A flag and its value may be two arguments, or one: both have the same place.
-    const before = Array.isArray(parent) ? asText(parent[key - 1]) : undefined;
-    const flag = text.startsWith('-') ? undefined : /^--?[\w.-]+$/.exec(before ?? '')?.[0];
+    // A flag and its value may be two arguments, or one: both have the same name.
+    const before = Array.isArray(parent) && !text.startsWith('-') ? asText(parent[key - 1]) : undefined;
     const [prefix = '', own] = /^(--?[\w.-]+)=/.exec(text) ?? [];
-    const name = own ?? flag ?? '';
-    const owner = /\.(?:args|command)\[\]$/.test(field) && !field.includes('.exec.') ? of : `in ${field.slice(0, -2)}`;
-    const where = /^-*\w$|^$/.test(name) ? `an argument ${owner}` : `the argument ${name} ${owner}`;
-    return found(name, where, false, prefix.length);
+    return { role: 'argument', name: own ?? /^--?[\w.-]+$/.exec(before ?? '')?.[0] ?? '', from: prefix.length };
   }
   const variable = key === 'value' && isMap(parent) ? asText(parent.name) : undefined;
-  if (variable) return found(variable, `the ${path.at(-3) === 'env' ? 'variable' : 'value'} ${variable} ${of}`);
-  if (path.length === 2 && path[0] === 'data') return found(key, `the key ${key}`);
-  if (path.at(-2) === 'annotations') return found(key, `the annotation ${key}`, true);
-  return found(key, `the field ${field}`, !/^[A-Z\d_]+$/.test(key));
+  if (variable) return { role: path.at(-3) === 'env' ? 'variable' : 'value', name: variable, from: 0 };
+  const role = path.at(-2) === 'data' ? 'key' : path.at(-2) === 'annotations' ? 'annotation' : 'field';
+  return { role, name: key, from: 0 };
+}
+
+/** The passwords in one text of an object. `parent` is the map or list that holds it. */
+export function passwordsAt(text: string, path: FieldPath, parent: unknown): Span[] {
+  const { role, name, from } = nameAt(text, path, parent);
+  const isField = role === 'annotation' || (role === 'field' && !/^[A-Z\d_]+$/.test(name));
+  return passwordsUnder(name, text.slice(from), isField).map((span) => ({ ...span, start: from + span.start }));
+}
+
+function placeOf({ role, name }: Name, { field, container }: Position): string {
+  if (role === 'key' || role === 'annotation') return `the ${role} ${name}`;
+  if (role === 'field') return `the field ${field}`;
+  const isContainers = container !== undefined && !/(?:Probe|lifecycle)\./.test(field);
+  const owner = isContainers ? `of container "${container}"` : `in ${field.replace(/(?:\.value|\[\])$/, '')}`;
+  return /^-*\w?$/.test(name) && role === 'argument' ? `an argument ${owner}` : `the ${role} ${name} ${owner}`;
 }

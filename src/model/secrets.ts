@@ -3,15 +3,19 @@ import { asMap, dig, type JsonMap, mapValues } from './json.js';
 export { isCredentialName } from './password-text.js';
 
 /** A shorter value, such as "true" or "admin", turns up in annotations by chance. */
-const SHORTEST_SECRET = 6;
+export const SHORTEST_SECRET = 6;
+
+/** A Secret's values, by their keys. */
+export function secretValues({ data, stringData }: JsonMap): [string, Buffer][] {
+  const decoded = (map: unknown, encoding: BufferEncoding) =>
+    Object.entries(mapValues(asMap(map), (value) => Buffer.from(String(value ?? ''), encoding)));
+  return [...decoded(data, 'base64'), ...decoded(stringData, 'utf8')];
+}
 
 /** The texts that give away a Secret when they stand in an annotation: its longer values, plain and in base64. */
-export function revealingTexts({ data, stringData }: JsonMap): string[] {
-  return [
-    ...Object.values(asMap(data)).map((value) => Buffer.from(String(value), 'base64')),
-    ...Object.values(asMap(stringData)).map((value) => Buffer.from(String(value))),
-  ]
-    .map((bytes) => [bytes.toString().trim(), bytes.toString('base64')])
+export function revealingTexts(secret: JsonMap): string[] {
+  return secretValues(secret)
+    .map(([, bytes]) => [bytes.toString().trim(), bytes.toString('base64')])
     .filter(([plain = '']) => Buffer.byteLength(plain) >= SHORTEST_SECRET)
     .flat();
 }

@@ -38,7 +38,7 @@ function reportWrite(action: Action): ReportedOperation['objects'][number] {
     ...refOf(target),
     verb,
     uid: verb === 'create' ? undefined : action.precondition?.uid,
-    content: shows ? (isSecret(target) ? hideValues(payload) : payload) : undefined,
+    content: shows ? (isSecret(target) ? withSecretHidden(payload) : payload) : undefined,
   };
 }
 
@@ -51,7 +51,7 @@ function withoutTime(payload: JsonMap): JsonMap {
   return { ...payload, metadata: { ...metadata, annotations } };
 }
 
-function hideValues(secret: JsonMap): JsonMap {
+export function withSecretHidden(secret: JsonMap): JsonMap {
   const hide = (map: unknown, shown: string[] = []) =>
     map && mapValues(asMap(map), (value, key) => (value === null || shown.includes(key) ? value : HIDDEN));
   const metadata = asMap(secret.metadata);

@@ -1,3 +1,4 @@
+import type { Secrecy } from '../model/secrecy.js';
 import type { Interrupt } from './interrupt.js';
 
 export interface Workload {
@@ -23,8 +24,10 @@ export interface RunContext {
   childOutput: 'inherit' | 'pipe';
   /** For a child's stderr that we read on its way. */
   writeStderr?: (bytes: Buffer) => void;
-  /** For a child's stdout that we held back. It is unset on a terminal, where Helm's output has colours. */
-  writeStdout?: ((bytes: Buffer) => void) | undefined;
+  /** For a child's stdout that we held back. */
+  writeStdout?: (text: string) => void;
+  /** Learns from all that the run reads and renders. */
+  secrecy: Secrecy;
   interrupt: Interrupt;
   /** What is going on; undefined when nothing is. */
   progress(text: string | undefined): void;

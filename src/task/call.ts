@@ -3,7 +3,9 @@ import * as v from 'valibot';
 import { connect } from '../cluster/cluster.js';
 import { asFailure } from '../model/errors.js';
 import { toJson } from '../model/json.js';
+import { Secrecy } from '../model/secrecy.js';
 import { asJson } from '../report/documents.js';
+import { hideInFailure, hideInReport } from '../report/hide.js';
 import type { CommonReport } from '../report/schema.js';
 import type { RunContext } from '../system/context.js';
 import { Interrupt } from '../system/interrupt.js';
@@ -18,6 +20,7 @@ export async function call<S extends OptionsSchema, R extends CommonReport>(
   given: CallOptions<S>,
 ): Promise<R> {
   const cleanUps: (() => void)[] = [];
+  const secrecy = new Secrecy();
   try {
     const schema = v.strictObject({ ...clusterEntries, ...task.options.entries });
     const options = optionsOf(schema, given) as ClusterOptions & ChartOptions;
@@ -25,15 +28,15 @@ export async function call<S extends OptionsSchema, R extends CommonReport>(
     const connection = { inlineKubeconfig: kubeConfig?.exportConfig(), context, namespace, as, 'as-group': asGroups };
     const cluster = connect(
       { ...connection, 'request-timeout': requestTimeout, concurrency },
-      callContext(options, cleanUps),
+      callContext(options, cleanUps, secrecy),
     );
     const result = await task.run(cluster, options);
-    const report: R = JSON.parse(asJson(result.report));
+    const report: R = JSON.parse(asJson(hideInReport(result.report, secrecy)));
     for (const warning of report.warnings ?? []) onWarning?.(warning);
     if (result.failure) throw Object.assign(result.failure, { report });
     return report;
   } catch (error) {
-    throw asFailure(error);
+    throw hideInFailure(asFailure(error), secrecy);
   } finally {
     for (const cleanUp of cleanUps) cleanUp();
   }
@@ -42,6 +45,7 @@ export async function call<S extends OptionsSchema, R extends CommonReport>(
 function callContext(
   { signal, env, values, onProgress, onWarning }: ClusterOptions & ChartOptions,
   cleanUps: (() => void)[],
+  secrecy: Secrecy,
 ): RunContext {
   const interrupt = new Interrupt();
   const stop = () => interrupt.receive('SIGINT');
@@ -56,8 +60,9 @@ function callContext(
     stdin: { piped: false, interactive: false, read: async () => Buffer.from(toJson(values ?? {})) },
     childOutput: 'pipe',
     interrupt,
+    secrecy,
     progress: (text) => text && onProgress?.(text),
-    warn: (text) => onWarning?.(text),
+    warn: (text) => onWarning?.(secrecy.hideInMessage(text)),
     defer: (cleanUp) => cleanUps.push(cleanUp),
   };
 }

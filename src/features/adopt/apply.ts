@@ -28,7 +28,10 @@ export const applyTask: Task<typeof applyOptions, AdoptionReport> = {
     const ran = await planner.run(await planner.plan());
     const outcome = outcomeOf(target, dryRun, { ...ran, plan: ran.plan && [...first, ...ran.plan] });
     const wording = wordingFor(cluster);
-    const advice = options.guard === false || dryRun ? undefined : nextSteps(outcome, source, args, wording);
+    const advice =
+      options.guard === false || dryRun
+        ? undefined
+        : nextSteps(outcome, source, args, wording, cluster.context.secrecy);
     return adoptionResult(outcome, { wording, cliArgs: source.cliArgs, detail, advice });
   },
   emptyReport: emptyAdoptionReport,

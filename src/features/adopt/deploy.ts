@@ -7,6 +7,7 @@ import { wordingFor } from '../../cluster/wording.js';
 import type { HelmArguments } from '../../helm/arguments.js';
 import { flag } from '../../helm/pflag.js';
 import type { Result } from '../../report/build.js';
+import { hideInReport } from '../../report/hide.js';
 import { isPageFormat } from '../../report/text.js';
 import { TABLE_VIEWS } from '../../report/views.js';
 import { helmArgumentsOf } from '../../task/sources.js';
@@ -45,7 +46,11 @@ async function runDeploy(
     approve:
       approved &&
       ((planned, started) =>
-        refuseIfChanged(approved, adoptionResult(planned, { wording, detail: true }).report, started)),
+        refuseIfChanged(
+          approved,
+          hideInReport(adoptionResult(planned, { wording, detail: true }).report, cluster.context.secrecy),
+          started,
+        )),
   });
   return {
     ...deployResult(outcome, wording),

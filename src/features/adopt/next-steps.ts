@@ -8,6 +8,7 @@ import type { HelmArguments } from '../../helm/arguments.js';
 import { POST_RENDERER } from '../../helm/caller.js';
 import type { Flag } from '../../helm/pflag.js';
 import { isSecret } from '../../model/kubernetes.js';
+import type { Secrecy } from '../../model/secrecy.js';
 import { isCredentialName, revealingTexts } from '../../model/secrets.js';
 import { commandLine, withoutPassword } from '../../model/text.js';
 import type { Wording } from '../../model/wording.js';
@@ -17,12 +18,13 @@ export function nextSteps(
   source: Source,
   args: HelmArguments,
   wording: Wording,
+  secrecy: Secrecy,
 ): string | undefined {
   if (!steps.some(({ state, firstWrite }) => state === 'adopted' || firstWrite)) return undefined;
   const chart = source.origin === 'chart' ? withoutPassword(args.positionals[2] ?? '') : 'CHART';
   const upgrade = ['upgrade', '--install', release.name, chart, '-n', release.namespace];
   const secrets = steps.filter(isSecret).flatMap((step) => revealingTexts(step.rendered.content()));
-  const flags = args.flags.map((given) => spelt(given, secrets));
+  const flags = args.flags.map((given) => spelt(given, secrets, secrecy));
   const isFirst = helmStart?.canGoBack && !helmStart.hasChart;
   return [
     `Now deploy${source.origin === 'chart' ? '' : ', with your chart and values'}${isFirst ? '. The release exists from here on, so `helm install` would find its name in use' : ''}:`,
@@ -40,7 +42,7 @@ export function nextSteps(
 }
 
 /** A value that may be secret is left to a variable, without which the shell refuses the command. */
-function spelt({ name, value }: Flag, secrets: string[]): string {
+function spelt({ name, value }: Flag, secrets: string[], secrecy: Secrecy): string {
   if (value === undefined) return `--${name}`;
   if (name !== 'password' && !/^set(?:-string|-json|-literal)?$/.test(name))
     return commandLine([`--${name}=${withoutPassword(value)}`]);
@@ -51,6 +53,7 @@ function spelt({ name, value }: Flag, secrets: string[]): string {
     isCredentialName(value.replace(/=[^=]*$/, '')) ||
     keys.some(isCredentialName) ||
     withoutPassword(value) !== value ||
+    secrecy.hide(value) !== value ||
     secrets.some((secret) => parts.some((part) => secret.includes(part) || part.includes(secret)));
   if (!mayBeSecret) return commandLine([`--${name}=${value}`]);
   const [key = 'value'] = keys;

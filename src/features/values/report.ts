@@ -3,18 +3,20 @@ import { adoptedObject } from '../../adoption/report.js';
 import type { Planned } from '../../adoption/step.js';
 import { detailsOf } from '../../checks/findings.js';
 import { leftBehind } from '../../checks/left-behind.js';
-import { HIDDEN, liveOnlyFields } from '../../compare/fields.js';
+import { liveOnlyFields } from '../../compare/fields.js';
 import { contentOf } from '../../compare/normalise.js';
 import { formatPath } from '../../compare/path.js';
 import { groupBy } from '../../model/collections.js';
 import type { JsonMap } from '../../model/json.js';
 import { isSecret, keyOf, nameOf, refOf } from '../../model/kubernetes.js';
+import type { Secrecy } from '../../model/secrecy.js';
 import { isCredentialName } from '../../model/secrets.js';
 import { buildReport } from '../../report/build.js';
 import type { FailedCall } from '../../task/task.js';
 import type { Comparison } from './plan/distance.js';
 import type { Site } from './plan/objects.js';
 import { idOf } from './plan/objects.js';
+import { holdsPassword } from './plan/secrecy.js';
 import type { Assignment, Setting } from './plan/settings.js';
 import { dotted, leavesOf, withAssignments } from './plan/settings.js';
 import type { Difference, Supply, ValuesReport } from './schema.js';
@@ -29,7 +31,7 @@ export interface ValuesOutcome {
   /** What a deploy with these values would do. */
   planned: Planned;
   fills: Map<string, Set<string>>;
-  reveals(value: unknown): boolean;
+  secrecy: Secrecy;
   renders: number;
   file: string | null;
 }
@@ -48,31 +50,29 @@ export function emptyValuesReport({ release, cluster }: ValuesOutcome['call']): 
 }
 
 export function valuesReport(outcome: ValuesOutcome): ValuesReport {
-  const { planned, renders, file, reveals, withheld } = outcome;
+  const { planned, renders, file, withheld } = outcome;
   const given = leavesOf(outcome.given).filter(
     ({ path }) => !withheld.some((one) => dotted(one.path) === dotted(path)),
   );
-  const found = outcome.settings.flatMap(({ assignments, sites: [site], isPlaceholder }) =>
-    isPlaceholder
-      ? []
-      : assignments.map((assignment) => ({ ...assignment, from: site ? saySite(site, outcome.state) : '' })),
+  const found = outcome.settings.flatMap(({ assignments, sites, isPlaceholder }) =>
+    (isPlaceholder ? [] : assignments).map((assignment) => ({
+      ...assignment,
+      from: sites[0] ? saySite(sites[0], outcome.state) : '',
+      // The sites of several values do not say which of them renders which.
+      isPassword: holdsPassword(assignment, assignments.length === 1 ? sites : [], outcome.secrecy),
+    })),
   );
-  const all = [...given.map((assignment) => ({ ...assignment, from: 'given' })), ...found];
+  const all = [
+    ...given.map((assignment) => ({ ...assignment, from: 'given' })),
+    ...found.filter(({ isPassword }) => !isPassword),
+  ];
   const origins = [...new Map(all.map(({ path, from }) => [dotted(path), { key: path, from }])).values()];
-  const hide = <T extends { live?: unknown; rendered?: unknown }>(one: T): T => ({
-    ...one,
-    ...(reveals(one.live) && { live: HIDDEN }),
-    ...(reveals(one.rendered) && { rendered: HIDDEN }),
-  });
-  const objects = planned.steps.map((step) => {
-    const [object, changes] = [adoptedObject(step), changesOf(step)];
-    const findings = object.findings.map((finding) =>
-      reveals(finding.message) ? { ...finding, message: HIDDEN } : finding,
-    );
-    return { ...object, ...changes, findings, changes: changes.changes.map(hide) };
-  });
-  const remainder = remainderOf(outcome).map(hide);
-  const supply = supplyOf(outcome);
+  const objects = planned.steps.map((step) => ({ ...adoptedObject(step), ...changesOf(step) }));
+  const remainder = remainderOf(outcome);
+  const supply = supplyOf(
+    outcome,
+    found.filter(({ isPassword }) => isPassword),
+  );
   const differing = new Set(remainder.map(keyOf));
   const summary = {
     values: origins.length,
@@ -132,7 +132,10 @@ function remainderOf({ planned: { steps, dropped }, state }: ValuesOutcome): Dif
   ];
 }
 
-function supplyOf({ planned, fills, settings, withheld }: ValuesOutcome): Supply[] {
+function supplyOf(
+  { planned, fills, settings, withheld }: ValuesOutcome,
+  passwords: (Assignment & { from: string })[],
+): Supply[] {
   const ofSecrets = planned.steps.filter(isSecret).flatMap((step) =>
     (step.prediction?.effect?.changes ?? []).flatMap(({ path: [field, name], before }) => {
       const keys = field === 'data' && before !== undefined ? [...(fills.get(`${keyOf(step)} ${name}`) ?? [])] : [];
@@ -145,6 +148,10 @@ function supplyOf({ planned, fills, settings, withheld }: ValuesOutcome): Supply
   );
   const all = [
     ...ofSecrets,
+    ...passwords.map(({ path, from }) => ({
+      key: dotted(path),
+      reason: `it holds a password, and must be the live value of ${from}`,
+    })),
     ...settings
       .filter(({ isPlaceholder }) => isPlaceholder)
       .map(({ group }) => ({ key: group, reason: 'the chart requires it' })),

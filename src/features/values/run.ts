@@ -25,9 +25,9 @@ import { LocalChart } from './chart.js';
 import { LiveObjects } from './live.js';
 import { valuesOptions } from './options.js';
 import type { Comparison } from './plan/distance.js';
-import { confidential, revealsAmong } from './plan/secrecy.js';
+import { confidential, holdsPassword, revealsAmong } from './plan/secrecy.js';
 import type { Assignment } from './plan/settings.js';
-import { scalarsIn, valuesOf } from './plan/settings.js';
+import { leavesOf, scalarsIn, valuesOf } from './plan/settings.js';
 import { Prober } from './prober.js';
 import { Renderer } from './renderer.js';
 import type { ValuesOutcome } from './report.js';
@@ -88,8 +88,11 @@ async function findValues(
   const { settings, state } = search;
   const reveals = revealsAmong([...live.byKey.values()]);
   const isReplaced = ({ path }: Assignment) => dig(valuesOf({}, settings), ...path) !== undefined;
-  const withheld = confidential(given, [...first.objects, ...state.objects], reveals).filter((one) => !isReplaced(one));
   const planned = await planWith(target, chart, args, search.values);
+  const withheld = [
+    ...confidential(given, [...first.objects, ...state.objects], reveals),
+    ...leavesOf(given).filter((one) => holdsPassword(one, [], context.secrecy)),
+  ].filter((one) => !isReplaced(one));
   return {
     call: { release, cluster: cluster.ref },
     given,
@@ -98,7 +101,7 @@ async function findValues(
     state,
     planned,
     fills: prober.fills,
-    reveals,
+    secrecy: context.secrecy,
     renders: chart.renders,
   };
 }

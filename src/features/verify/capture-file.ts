@@ -10,6 +10,7 @@ import { UsageError } from '../../model/errors.js';
 import { asMap, dig, isMap, type JsonMap, mapValues, toJson, tryParseJson } from '../../model/json.js';
 import { type LiveObject, refOf } from '../../model/kubernetes.js';
 import type { ObjectRef } from '../../model/refs.js';
+import type { Secrecy } from '../../model/secrecy.js';
 import { ownerOf } from '../../ownership/classify.js';
 import { RunningSchema } from './running.js';
 import type { SinceCapture } from './schema.js';
@@ -42,14 +43,43 @@ const CaptureSchema = v.looseObject({
 });
 export type Capture = v.InferOutput<typeof CaptureSchema>;
 
+const DIGEST = 'hmac-sha256:';
+
+/** The name and the key are mixed in, so that equal values do not show as equal digests. */
+function digestOf({ namespace, name }: ObjectRef, keys: string[], value: unknown, salt: string): string {
+  return (
+    DIGEST +
+    createHmac('sha256', salt)
+      .update(toJson([namespace, name, keys, value]))
+      .digest('hex')
+  );
+}
+
+/** For the file: a text that holds a password becomes a digest, as a Secret's value does. */
+export function withDigests(object: CapturedObject, secrecy: Secrecy, salt: string): CapturedObject {
+  const digest = (text: string) => (text.startsWith(DIGEST) ? text : digestOf(object, [], text, salt));
+  return { ...object, content: secrecy.rewrite(object.content, digest) };
+}
+
+/** Puts back each text that `now` still has. So the comparison does not depend on what is known to be secret today. */
+export function withoutDigests(before: CapturedObject, now: CapturedObject | undefined, salt: string): CapturedObject {
+  if (!now || !toJson(before.content).includes(DIGEST)) return before;
+  const texts = new Map<string, string>();
+  mapTexts(now.content, (text) => texts.set(digestOf(now, [], text, salt), text));
+  return { ...before, content: mapTexts(before.content, (text) => texts.get(text) ?? text) as JsonMap };
+}
+
+function mapTexts(value: unknown, change: (text: string) => unknown): unknown {
+  if (Array.isArray(value)) return value.map((item) => mapTexts(item, change));
+  if (isMap(value)) return mapValues(value, (inner) => mapTexts(inner, change));
+  return typeof value === 'string' ? change(value) : value;
+}
+
 export function captureObject(ref: ObjectRef, live: LiveObject, salt: string): CapturedObject {
   const digested = (value: unknown, keys: string[]): unknown => {
     if (isMap(value)) return mapValues(value, (inner, key) => digested(inner, [...keys, key]));
     if (!isSecretField(ref, keys.join('.'))) return value;
-    // The name and the key are mixed in, so that equal values do not show as equal digests.
-    return `hmac-sha256:${createHmac('sha256', salt)
-      .update(toJson([ref.namespace, ref.name, keys, value]))
-      .digest('hex')}`;
+    return digestOf(ref, keys, value, salt);
   };
   const content = contentOf(ref, live);
   // Written even when empty, to tell this from a capture that never looked at them.

@@ -13,7 +13,7 @@ import { TABLE_VIEWS } from '../../report/views.js';
 import { checkWritable, writeAtomically } from '../../system/files.js';
 import { openSource } from '../../task/sources.js';
 import type { Task } from '../../task/task.js';
-import { CAPTURE_KIND, CAPTURE_VERSION, type Capture, captureObject } from './capture-file.js';
+import { CAPTURE_KIND, CAPTURE_VERSION, type Capture, captureObject, withDigests } from './capture-file.js';
 import { captureOptions } from './options.js';
 import { RunningReader } from './running.js';
 
@@ -32,7 +32,7 @@ export const captureTask: Task<typeof captureOptions, AdoptionReport> = {
         .filter(isPresent)
         .filter((object) => !isSkipped(object))
         .map(async (object) => ({
-          ...captureObject(object, object.live, salt),
+          ...withDigests(captureObject(object, object.live, salt), cluster.context.secrecy, salt),
           ...(await running.read(object, object.live)),
         })),
     );

@@ -20,7 +20,7 @@ import { mapLimited } from '../../system/async.js';
 import { readFileBounded } from '../../system/files.js';
 import { openSource } from '../../task/sources.js';
 import type { Task } from '../../task/task.js';
-import { type Capture, captureObject, parseCapture, sinceCapture } from './capture-file.js';
+import { type Capture, captureObject, parseCapture, sinceCapture, withoutDigests } from './capture-file.js';
 import { type VerifySettings, verifyOptions } from './options.js';
 import { verifyReport } from './report.js';
 import { verifyMarkdown, verifyPage } from './review.js';
@@ -91,7 +91,8 @@ async function verifyObjects(
     const wasRunning = before?.pods !== undefined || before?.endpoints !== undefined;
     const judged = options.healthy && subject.inRender && !subject.rendered.hook;
     const running = live && (wasRunning || (judged && isService(subject))) ? await reader.read(subject, live) : {};
-    const changes = subject.rendered.hook ? undefined : sinceCapture(before, now, schema);
+    const then = capture && before && withoutDigests(before, now, capture.salt);
+    const changes = subject.rendered.hook ? undefined : sinceCapture(then, now, schema);
     const since =
       changes && before && live
         ? {

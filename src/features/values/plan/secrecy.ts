@@ -1,26 +1,31 @@
 /** Keeps the values of Secrets out of all that `values` writes. */
 
+import { formatPath } from '../../../compare/path.js';
 import type { JsonMap } from '../../../model/json.js';
-import { asMap, dig, toJson } from '../../../model/json.js';
+import { asMap, toJson } from '../../../model/json.js';
 import { isSecret } from '../../../model/kubernetes.js';
-import { isCredentialName, revealingTexts } from '../../../model/secrets.js';
-import type { ChartObject, LiveCopy } from './objects.js';
+import { Secrecy } from '../../../model/secrecy.js';
+import { isCredentialName } from '../../../model/secrets.js';
+import { inItsPlace } from '../../../report/hide.js';
+import type { ChartObject, LiveCopy, Site } from './objects.js';
 import { secretTexts } from './objects.js';
 import type { Assignment } from './settings.js';
-import { leavesOf, scalarsIn } from './settings.js';
-
-/** A shorter value under another key, such as a user's name, is as often the name of a program or an image. */
-const ALWAYS_SECRET = 16;
+import { dotted, leavesOf, scalarsIn } from './settings.js';
 
 /** Whether a value has, anywhere in it, a text that gives a live Secret away. */
 export function revealsAmong(live: LiveCopy[]): (value: unknown) => boolean {
-  const texts = live.filter(isSecret).flatMap(({ held }) =>
-    Object.entries(asMap(dig(held, 'data'))).flatMap(([key, value]) => {
-      const found = revealingTexts({ data: { [key]: value } });
-      return isCredentialName(key) || (found[0] ?? '').length >= ALWAYS_SECRET ? found : [];
-    }),
-  );
-  return (value) => scalarsIn(value).some((scalar) => texts.some((text) => String(scalar).includes(text)));
+  const secrecy = new Secrecy();
+  for (const secret of live.filter(isSecret)) secrecy.learn({ ...secret, name: '', namespace: '' }, asMap(secret.held));
+  return (value) => scalarsIn(value).some((scalar) => secrecy.reveals(String(scalar)));
+}
+
+/** Whether a value holds a password, by its own key or by one of the live fields that it renders. */
+export function holdsPassword({ path, value }: Assignment, sites: Site[], secrecy: Secrecy): boolean {
+  const places = [dotted(path), ...sites.map((site) => formatPath(site.path))];
+  return places.some((place) => {
+    const [holder] = inItsPlace(place, value);
+    return toJson(secrecy.hide(holder)) !== toJson(holder);
+  });
 }
 
 /** Of the values that the user gave, those that go into a Secret or may be a password. */
