@@ -17,6 +17,8 @@ export interface Password {
 const SKIPPED =
   /^(?:status|managedFields|labels|matchLabels|selector|nodeSelector|openAPIV3Schema|.*\/last-applied-configuration)$/;
 
+export const holdsNames = (path: FieldPath) => path[0] !== 'data' && path.some((key) => SKIPPED.test(String(key)));
+
 interface Position {
   path: FieldPath;
   /** The path with names in the place of numbers, since a list may be reordered. */

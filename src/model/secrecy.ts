@@ -63,13 +63,18 @@ export class Secrecy {
     return this.rewrite(value, (text, spans) => covered(text, spans, cover));
   }
 
-  /** The same structure, with each text that holds a secret changed. */
-  rewrite<T>(root: T, change: (text: string, spans: Span[], path: FieldPath) => string): T {
+  /** The same structure, with each text that holds a secret changed. With `wordsAlone`, a plain word counts only as a whole text. */
+  rewrite<T>(
+    root: T,
+    change: (text: string, spans: Span[], path: FieldPath) => string,
+    { wordsAlone = false } = {},
+  ): T {
     const visit = (value: unknown, path: FieldPath, parent: unknown): unknown => {
       if (Array.isArray(value)) return value.map((item, index) => visit(item, [...path, index], value));
       if (isMap(value)) return mapValues(value, (inner, key) => visit(inner, [...path, key], value));
       if (typeof value !== 'string' || isIdentity(value, path)) return value;
-      const spans = apart([...passwordsAt(value, path, parent), ...this.knownIn(value)]);
+      const known = this.knownIn(value).filter((span) => !wordsAlone || !WORD.test(span.value) || span.value === value);
+      const spans = apart([...passwordsAt(value, path, parent), ...known]);
       return spans.length > 0 ? change(value, spans, path) : value;
     };
     return visit(root, [], undefined) as T;

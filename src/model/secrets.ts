@@ -1,4 +1,5 @@
-import { asMap, dig, type JsonMap, mapValues } from './json.js';
+import { asList, asMap, dig, isMap, type JsonMap, mapValues, without } from './json.js';
+import { regExpOf } from './text.js';
 
 export { isCredentialName } from './password-text.js';
 
@@ -26,12 +27,30 @@ export function revealingTexts(secret: JsonMap): string[] {
  */
 export const LIVE_VALUE = '(the live value)';
 
-/** A rendered Secret as a real deploy would render it. */
+/** It renders this as the `generateName` of another object with such a value. The server refuses a slash there, in any kind. */
+export const LACKS_PASSWORDS = 'this render lacks passwords: it needs a cluster and/or values';
+
+/** A rendered object as a real deploy would render it. */
 export function withLiveValues(rendered: JsonMap, live: JsonMap | undefined): JsonMap {
+  if (dig(rendered, 'metadata', 'generateName') === LACKS_PASSWORDS)
+    return asMap(withLiveTexts({ ...rendered, metadata: without(asMap(rendered.metadata), ['generateName']) }, live));
   const data = asMap(rendered.data);
   if (rendered.kind !== 'Secret' || !Object.values(data).includes(LIVE_VALUE)) return rendered;
   return {
     ...rendered,
     data: mapValues(data, (value, key) => (value === LIVE_VALUE ? (dig(live, 'data', key) ?? '') : value)),
   };
+}
+
+/** A text that differs from the live one only where it lacks a password is the live one. */
+function withLiveTexts(value: unknown, live: unknown): unknown {
+  if (isMap(value)) return mapValues(value, (inner, key) => withLiveTexts(inner, dig(live, key)));
+  if (Array.isArray(value))
+    return value.map((item, index) => {
+      const name = dig(item, 'name');
+      return withLiveTexts(item, name ? asList(live).find((other) => dig(other, 'name') === name) : dig(live, index));
+    });
+  if (typeof value !== 'string' || typeof live !== 'string' || !value.includes(LIVE_VALUE)) return value;
+  const pattern = value.split(LIVE_VALUE).map(regExpOf).join('.*');
+  return new RegExp(`^${pattern}$`, 's').test(live) ? live : value;
 }

@@ -48,3 +48,8 @@ export function unicodeEscape(character: string): string {
 export function withoutPassword(url: string): string {
   return url.replace(/\/\/[^/]*@/, '//');
 }
+
+/** The pattern that matches this very text, in JavaScript and in Go. */
+export function regExpOf(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replaceAll('\n', '\\n');
+}

@@ -154,7 +154,11 @@ describe('export --split', () => {
       expect(report.leftOut.map(({ name }) => name)).to.have.members(['theirs', 'of-a-release']);
 
       const inFolder = (command) => ok(user.run('helmfile', [command], { cwd: user.path('all') }));
+      // Helm and the post-renderer both go to the cluster of the export, whichever is current.
+      await ok(user.kubectl(['config', 'set-context', 'elsewhere', '--cluster=none']));
+      await ok(user.kubectl(['config', 'use-context', 'elsewhere']));
       await pasteAll(user, stderr);
+      await ok(user.kubectl(['config', 'use-context', report.cluster.context]));
       const versions = async () =>
         (await user.live(objects)).map(({ metadata, status, ...body }) => [
           metadata.generation,

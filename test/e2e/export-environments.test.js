@@ -78,7 +78,7 @@ describe('export --env @slow', () => {
       const before = await state();
       const { stderr } = await ok(user.adopt(['export', ...flags, '--to', 'web']));
       const files = filesOf(user.path('web'));
-      expect(Object.keys(files).filter((name) => name.startsWith('templates/'))).to.have.length(7);
+      expect(Object.keys(files).filter((name) => name.startsWith('templates/'))).to.have.length(8);
       expect(Object.values(files).join()).not.to.include(PASSWORD);
       const prod = parse(files['values-prod.yaml']);
       expect(prod).to.have.all.keys('web', 'ingress', 'config', 'secret', 'labels', 'podDisruptionBudget');
@@ -93,7 +93,7 @@ describe('export --env @slow', () => {
         resources: { limits: { memory: '1Gi' } },
       });
       expect(parse(files['values-dev.yaml']).web.env).to.eql({ TRACE: 'on' });
-      await ok(user.helm(['lint', '--strict', 'web']));
+      await ok(user.helm(['lint', '--strict', 'web', '-f', 'web/values-dev.yaml']));
       expect(await pasteAll(user, stderr)).to.have.length(6);
       expect(await state()).to.eql(before);
     }),

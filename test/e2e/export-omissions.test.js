@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { expect } from 'chai';
 import { parse } from 'yaml';
-import { account, apiApp, filesOf, labelled, object, PASSWORD, pasteAll, webApp } from '../support/estate.js';
+import { account, apiApp, filesOf, labelled, object, pasteAll, webApp } from '../support/estate.js';
 import { exits, ok } from '../support/exec.js';
 import { configMap, crd, deployment, grant, installCrd, roleBinding, service, widget } from '../support/objects.js';
 import { faultProxy } from '../support/proxy.js';
@@ -42,15 +42,14 @@ describe('what export takes and leaves', () => {
     ]);
   });
 
-  it('keeps its value names, and still has a repeated image once', async () => {
+  it('has a repeated image once', async () => {
     const user = await scenario();
     await user.apply(['a', 'b'].map((name) => deployment(name, { container: { image: 'shop:1.4' } })));
     await exported(user);
     const values = filesOf(user.path('out'))['values.yaml'];
-    expect(values.match(/shop:1\.4/g)).to.have.length(1);
-    expect(parse(values).b.images).to.eql({ app: 'shop:1.4' });
-    const { stdout } = await ok(user.helm(['template', 'out', '--set', 'a.images.app=shop:2']));
-    expect(stdout.match(/(?<=image: ).*/g)).to.eql(['"shop:2"', '"shop:1.4"']);
+    expect(parse(values).image).to.eql({ repository: 'shop', tag: '1.4' });
+    const { stdout } = await ok(user.helm(['template', 'out', '--set', 'image.tag=2']));
+    expect(stdout.match(/(?<=image: ).*/g)).to.eql(['"shop:2"', '"shop:2"']);
   });
 
   it(
@@ -123,27 +122,6 @@ describe('what export takes and leaves', () => {
       expect(files['service-free.yaml']).not.to.match(/nodePort|clusterIP/);
     }),
   );
-
-  it('warns of a password outside a Secret, without showing it', async () => {
-    const user = await scenario();
-    const env = (variables) => ({
-      container: { env: Object.entries(variables).map(([name, value]) => ({ name, value })) },
-    });
-    await user.apply([
-      deployment('variable', env({ DB_PASSWORD: PASSWORD })),
-      deployment('argument', { container: { args: ['--api-key', PASSWORD] } }),
-      configMap('url', {}, { DATABASE: `postgres://me:${PASSWORD}@db/shop` }),
-      configMap('file', {}, { 'app.ini': `user = me\npassword = ${PASSWORD}\n` }),
-      deployment(
-        'harmless',
-        env({ PASSWORD_FILE: '/run/pw', TOKEN_TTL: '60', DB_PASSWORD: '$(OTHER)', USE_TOKEN: 'true' }),
-      ),
-    ]);
-    const { report, output } = await exported(user);
-    const warned = report.objects.filter(({ warnings }) => warnings.join().includes('password in'));
-    expect(warned.map(({ name }) => name)).to.have.members(['variable', 'argument', 'url', 'file']);
-    expect(output).to.include('DB_PASSWORD').and.not.include(PASSWORD);
-  });
 
   it('fails when a list keeps failing, and only names a kind that is forbidden', async () => {
     const user = await scenario();

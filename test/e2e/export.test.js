@@ -177,9 +177,9 @@ describe('scan and export, with controllers running', () => {
         'mode: auto',
       ];
       for (const text of [...unwanted, ...defaults]) expect(everything).to.not.include(text);
-      expect(parse(files['values.yaml']).web).to.deep.include({
+      expect(parse(files['values.yaml']).web).to.deep.nested.include({
         replicas: 2,
-        images: { logShipper: 'logs', app: 'app:1' },
+        'containers.logShipper.image': { repository: 'logs', tag: '' },
       });
       expect(files['templates/deployment-scaled.yaml']).to.not.include('replicas');
 

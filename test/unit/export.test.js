@@ -3,8 +3,13 @@ import fc from 'fast-check';
 import { manifestOf } from '../../src/authored/manifest.ts';
 import { checkIntegers } from '../../src/features/export/plan/caveats.ts';
 import { buildChart } from '../../src/features/export/plan/chart.ts';
+import { helmfileOf } from '../../src/features/export/plan/helmfile.ts';
+import { patternFor } from '../../src/features/export/plan/password-pattern.ts';
+import { holdsState } from '../../src/features/export/plan/state.ts';
 import { toTemplate } from '../../src/features/export/plan/template.ts';
 import { parseYaml } from '../../src/manifests/parse.ts';
+import { passwordsInText } from '../../src/model/password-text.ts';
+import { Secrecy } from '../../src/model/secrecy.ts';
 import { awkwardText } from '../fixtures/awkward-text.js';
 import { deployment } from '../support/objects.js';
 
@@ -31,10 +36,63 @@ describe('an exported chart', () => {
     const objects = [...names.map((name) => deployment(name)), { ...deployment('web-api'), kind: 'DaemonSet' }];
     const roles = ['a:b', 'a-b'].map((name) => ({ apiVersion: 'x/v1', kind: 'Role', metadata: { name } }));
     const exported = [...objects, ...roles].map((manifest) => ({ ...refOf(manifest), manifest }));
-    const { files } = buildChart(exported, { name: 'c', namespace: 'shop', includeSecrets: false });
-    expect(new Set(files.map(({ path }) => path)).size).to.equal(exported.length + 2);
-    const keys = Object.keys(parseYaml(files[1].text));
+    const { files } = buildChart(exported, {
+      name: 'c',
+      namespace: 'shop',
+      includeSecrets: false,
+      secrecy: new Secrecy(),
+    });
+    expect(new Set(files.map(({ path }) => path)).size).to.equal(exported.length + 3);
+    const keys = Object.keys(parseYaml(files[1].text)).filter((key) => key !== 'image');
     expect(keys).to.eql(['webApi', 'webApiDeployment', 'secretsDeployment', '_3scale', 'webApiDaemonSet']);
+  });
+
+  for (const [exported, later, password] of [
+    ['pg://app:old@db/shop', 'pg://app:n@w@other:5432/shop?a=b', 'n@w'],
+    ['a: 1\npassword: old', 'password: two words\nb: 2\n', 'two words'],
+    ['run --password=old', 'exec run -v --password=new --more', 'new'],
+    ['db?password=old', 'db?password=new&ssl=true', 'new'],
+    ['{"password": "old"}', '{"password": "a\\"b", "c": "d"}', 'a\\"b'],
+    ['a:\n  password: first\nb:\n  password: old', 'b:\n  password: new\na:\n  password: other', 'new'],
+  ])
+    it(`finds the password of ${JSON.stringify(exported)} after edits and a rotation`, () => {
+      const spans = passwordsInText(exported);
+      const pattern = patternFor(exported, spans, spans.at(-1));
+      expect(pattern).to.not.match(/old|first/);
+      expect([...later.matchAll(new RegExp(pattern, 'g'))].map(([, found]) => found)).to.eql([password]);
+    });
+
+  it('has no default environment, even where one only has more than another', () => {
+    const environments = ['dev', 'prod'].map((name) => ({ name, namespace: 'shop' }));
+    const objects = [{ a: '1' }, { a: '1', b: '2' }].map((data, environment) => {
+      const manifest = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'c' }, data };
+      return { ...refOf(manifest), manifest, environment };
+    });
+    const { files } = buildChart(objects, { name: 'c', namespace: 'shop', environments, secrecy: new Secrecy() });
+    const text = (end) => files.find(({ path }) => path.endsWith(end)).text;
+    expect(text('required-values.yaml')).to.include('"invalid" .Values.environment');
+    expect(parseYaml(text('values-prod.yaml'))).to.eql({ config: { b: '2' }, environment: 'prod' });
+  });
+
+  it('keeps what holds state', () => {
+    const deleting = { persistentVolumeClaimRetentionPolicy: { whenDeleted: 'Delete' } };
+    for (const [keeps, apiVersion, kind, spec] of [
+      [true, 'v1', 'Namespace'],
+      [true, 'v1', 'PersistentVolume'],
+      [true, 'apiextensions.k8s.io/v1', 'CustomResourceDefinition'],
+      [true, 'postgresql.cnpg.io/v1', 'Cluster'],
+      [true, 'apps/v1', 'StatefulSet', deleting],
+      [false, 'apps/v1', 'StatefulSet'],
+      [false, 'monitoring.coreos.com/v1', 'ServiceMonitor'],
+      [false, 'gateway.networking.k8s.io/v1', 'HTTPRoute'],
+    ])
+      expect(holdsState({ apiVersion, kind, manifest: { spec } }), kind).to.equal(keeps);
+  });
+
+  it('names a context in its helmfile, and one that does not exist if it knows none', () => {
+    const contextFor = (context) =>
+      parseYaml(helmfileOf([], { server: 'https://a', context })).helmDefaults.kubeContext;
+    expect([contextFor('prod'), contextFor(null)]).to.eql(['prod', 'set-kubeContext-in-helmfile.yaml']);
   });
 
   it('drops a pull policy only where the image implies it', () => {

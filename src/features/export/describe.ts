@@ -8,18 +8,9 @@ import { readFormer } from '../../cluster/observe.js';
 import { listObjects } from '../../kube/list.js';
 import { readMany } from '../../kube/read-many.js';
 import { unique } from '../../model/collections.js';
-import { asMap, dig, type JsonMap } from '../../model/json.js';
-import {
-  groupOf,
-  isCustomResource,
-  isSecret,
-  keyOf,
-  type Located,
-  locatedOf,
-  qualifiedName,
-} from '../../model/kubernetes.js';
+import { dig, type JsonMap } from '../../model/json.js';
+import { groupOf, isCustomResource, keyOf, type Located, locatedOf, qualifiedName } from '../../model/kubernetes.js';
 import type { ObjectRef } from '../../model/refs.js';
-import { isCredentialName, revealingTexts } from '../../model/secrets.js';
 import type { Member } from '../../owners/estate.js';
 import { inReadingOrder, type Ownership } from '../../owners/ownership.js';
 import { isGenerated } from '../../ownership/generated.js';
@@ -53,20 +44,17 @@ export async function describe(cluster: Cluster, charts: Member[][], failures: U
       const live = object.isWhole ? object.live : read.get(object);
       return live ? [{ ...object, live }] : [];
     });
-    const secrets = present.filter(isSecret).flatMap(({ live }) => {
-      const credentials = Object.entries(asMap(live.data)).filter(([key]) => isCredentialName(key));
-      return revealingTexts({ data: Object.fromEntries(credentials) });
-    });
     return mapLimited(present, cluster.client.concurrency, async (object) => {
       const schema = crdOf(object) ? await cluster.openApi.schemaOf(object) : undefined;
       const exported = { ...object, schema, autoscaled: autoscaled.has(keyOf(object)) };
       const manifest = manifestOf(exported);
       checkIntegers(object, manifest);
+      cluster.context.secrecy.learn(object, manifest);
       return {
         ...locatedOf(object),
         ownership: object.ownership,
         manifest,
-        caveats: caveatsOf(exported, manifest, secrets),
+        caveats: caveatsOf(exported, manifest),
       };
     });
   });

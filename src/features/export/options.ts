@@ -26,7 +26,7 @@ export const exportOptions = v.strictObject({
     parsedBy(parseEnvironment),
   ),
   skip: listOption({ helpValue: 'TYPE/NAME', summary: 'Leave this object out; repeatable' }, typeName()),
-  includeSecrets: switchOption({ summary: 'Write the values of Secrets into values.yaml' }),
+  includeSecrets: switchOption({ summary: 'Write passwords and the values of Secrets into values.yaml' }),
   dryRun: dryRunOption,
 });
 export type ExportRequest = v.InferOutput<typeof exportOptions>;

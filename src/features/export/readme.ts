@@ -24,7 +24,8 @@ interface ChartNotes extends Gaps {
   release: string;
   namespace: string;
   objects: (Described & { file: string })[];
-  environments?: Environment[] | undefined;
+  hasPasswords: boolean;
+  environments?: (Environment & { context: string | undefined })[] | undefined;
   inHelmfile?: boolean;
 }
 
@@ -46,13 +47,17 @@ export function chartReadme(notes: ChartNotes): ChartFile {
   const { name, release, namespace, objects, environments, inHelmfile } = notes;
   const deploy = (where: string, ...more: string[]) =>
     commandLine(['kubectl', 'adopt', 'upgrade', '--install', release, '-n', where, ...more, '.']);
-  const commands = environments?.map((one) => deploy(one.namespace, '-f', valuesFileOf(one))) ?? [deploy(namespace)];
+  const commands = environments?.map((one) =>
+    deploy(one.namespace, ...(one.context ? ['--kube-context', one.context] : []), '-f', valuesFileOf(one)),
+  ) ?? [deploy(namespace)];
   const crds = objects.filter(({ file }) => file.startsWith('crds/'));
   return readme([
     `# ${name}`,
     `kubectl-adopt exported this chart from live objects. ${inHelmfile ? 'Deploy it with `helmfile sync`.' : `To deploy it:\n\n${codeBlock(commands, 'sh')}`}`,
     objects.some(isSecret) &&
       'A Secret keeps its live values unless you set them under `secrets`. A fresh install needs all the keys that `values.yaml` lists there.',
+    notes.hasPasswords &&
+      'Each `(password:OBJECT.NAME)` is read from the live object unless you set it under `passwords`. A fresh install needs them all.',
     ...gapSections(notes, 'Needed, and not in this chart'),
     section('Take care', [
       ...objects.flatMap((object) => object.caveats.map((caveat) => `${nameOf(object)} ${sayCaveat(caveat)}.`)),

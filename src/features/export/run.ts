@@ -103,6 +103,7 @@ async function oneChart(
   environments: ExportOutcome['environments'],
   request: ExportRequest,
 ): Promise<Written> {
+  const [first] = sources as [ExportSource];
   const read = await Promise.all(sources.map(describeChosen));
   const empty = environments?.find((_, index) => read[index]?.described.flat().length === 0);
   if (empty && read.some(({ described }) => described.flat().length > 0))
@@ -110,15 +111,14 @@ async function oneChart(
       `nothing to export in the environment "${empty.name}", so no chart was written`,
       `Check its namespace and context. To see what is there: ${wordingFor(empty.cluster).ours('scan', '--apps', '-n', empty.namespace)}`,
     );
-  const isNewKind = request.app !== undefined || environments !== undefined;
-  const { files, objects } = buildChart(
+  const { files, objects, hasPasswords } = buildChart(
     read.flatMap(({ described }, environment) => described.flat().map((object) => ({ ...object, environment }))),
     {
       name,
-      namespace: sources[0]?.cluster.namespace ?? '',
+      namespace: first.cluster.namespace,
       environments,
       includeSecrets: request.includeSecrets ?? false,
-      splitsImages: isNewKind,
+      secrecy: first.cluster.context.secrecy,
     },
   );
   const taken = sources.flatMap(({ cluster, releases }) =>
@@ -128,15 +128,16 @@ async function oneChart(
     objects,
     leftOut: sources.flatMap(({ selections }) => selections.flatMap(({ leftOut }) => leftOut)),
     references: read.flatMap(({ references }) => references),
-    release: isNewKind ? releaseNameFor(name, new Set(taken.map((release) => release.name))) : name,
+    release: releaseNameFor(name, new Set(taken.map((release) => release.name))),
   };
   const unreadable = sources.flatMap((source) => source.unreadable);
   const readme = chartReadme({
     ...written,
     name,
     unreadable,
-    environments,
-    namespace: sources[0]?.cluster.namespace ?? '',
+    hasPasswords,
+    environments: environments?.map((one) => ({ ...one, context: one.cluster.options.context })),
+    namespace: first.cluster.namespace,
   });
   return { ...written, files: [...files, readme] };
 }
@@ -146,6 +147,7 @@ async function splitCharts(
   { includeSecrets = false, allNamespaces }: ExportRequest,
 ): Promise<Written> {
   const { cluster, selections, unreadable } = source;
+  const { secrecy } = cluster.context;
   const { described, references } = await describeChosen(source);
   const held = new Set([...described.flat(), ...references].map(keyOf));
   const taken = new Map<string, Set<string>>();
@@ -175,7 +177,7 @@ async function splitCharts(
       isClusterWide: !group.namespace,
       hasCustomResources: members.some(isCustomResource),
     };
-    const { files, objects } = buildChart(members, { name, namespace, includeSecrets, splitsImages: true });
+    const { files, objects, hasPasswords } = buildChart(members, { name, namespace, includeSecrets, secrecy });
     const lacking = lackedBy(members).filter((reference) => held.has(keyOf(reference)));
     const readme = chartReadme({
       name,
@@ -185,6 +187,7 @@ async function splitCharts(
       leftOut,
       references: lacking,
       unreadable: [],
+      hasPasswords,
       inHelmfile: true,
     });
     return {
@@ -201,7 +204,10 @@ async function splitCharts(
     references,
     releases,
     files: [
-      { path: 'helmfile.yaml', text: helmfileOf(releases, cluster.options.context) },
+      {
+        path: 'helmfile.yaml',
+        text: helmfileOf(releases, cluster.options.server ? { ...cluster.ref, context: null } : cluster.ref),
+      },
       helmfileReadme({ leftOut, references, unreadable }),
       ...charts.flatMap(({ files }) => files),
     ],

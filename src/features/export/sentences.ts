@@ -1,4 +1,3 @@
-import { some } from '../../model/text.js';
 import type { Ownership } from '../../owners/ownership.js';
 import { sayOwner } from '../../owners/sentences.js';
 import type { Caveat } from './plan/caveats.js';
@@ -25,8 +24,6 @@ export function sayCaveat(caveat: Caveat): string {
       return `keeps ${caveat.values.join(', ')}, set by hand; a second install in this cluster needs another`;
     case 'withheld':
       return `left out the annotation ${caveat.annotations.join(', ')}, which holds its values`;
-    case 'credentials':
-      return `seems to have a password in ${some(caveat.fields)}, which the chart holds as plain text: move it to a Secret before you commit the chart`;
     case 'one-off':
       return 'runs once: if it is deleted, the next upgrade runs it again';
     case 'default-account':

@@ -2,6 +2,7 @@
 
 import { toJson } from '../../../model/json.js';
 import type { Images } from './images.js';
+import type { Passwords } from './passwords.js';
 import { Expression, Lines, quoted } from './template.js';
 import { covers, type Each, isSame, present, type Values } from './values.js';
 import { type Affixes, type Environment, withoutAffixes } from './variants.js';
@@ -10,6 +11,7 @@ import { type Affixes, type Environment, withoutAffixes } from './variants.js';
 export interface ChartScope {
   values: Values;
   images: Images;
+  passwords: Passwords;
   environments: Environment[];
   affixes: Affixes;
   /** The names that differ between environments, each with the action that gives it. */

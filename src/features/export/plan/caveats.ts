@@ -6,13 +6,11 @@ import { Failure } from '../../../model/errors.js';
 import { dig, type JsonMap, toJson } from '../../../model/json.js';
 import { isCustomResource, isSecret, nameOf } from '../../../model/kubernetes.js';
 import type { ObjectRef } from '../../../model/refs.js';
-import { credentialsIn } from './credentials.js';
 
 /** What to know about one exported object. */
 export type Caveat =
   | { code: 'pinned'; values: string[] }
   | { code: 'withheld'; annotations: string[] }
-  | { code: 'credentials'; fields: string[] }
   | { code: 'client-side-only' | 'one-off' | 'default-account' };
 
 const ONE_PER_CLUSTER: Record<string, string[]> = {
@@ -23,9 +21,7 @@ const ONE_PER_CLUSTER: Record<string, string[]> = {
 /** Helm 4 sends these unescaped, and the server reads an apply as YAML, which rejects or folds them. */
 const BREAKS_APPLY = /[\u007f-\u009f\ufffe\uffff]/;
 
-/** `secrets` are the texts that give away a Secret of the same chart. */
-export function caveatsOf(object: Exported, manifest: JsonMap, secrets: string[] = []): Caveat[] {
-  const fields = isSecret(object) ? [] : credentialsIn(object, manifest, secrets);
+export function caveatsOf(object: Exported, manifest: JsonMap): Caveat[] {
   const paths = object.apiVersion === 'v1' ? (ONE_PER_CLUSTER[object.kind] ?? []) : [];
   const values = paths.flatMap((path) =>
     valuesAt(manifest, path).flatMap((value) => (value === 'None' ? [] : `${path.split('.').at(-1)} ${value}`)),
@@ -34,7 +30,6 @@ export function caveatsOf(object: Exported, manifest: JsonMap, secrets: string[]
   const annotations = copies.filter((key) => !key.startsWith('kubectl.kubernetes.io/'));
   return [
     ...(values.length > 0 ? [{ code: 'pinned' as const, values }] : []),
-    ...(fields.length > 0 ? [{ code: 'credentials' as const, fields }] : []),
     ...(object.kind === 'Job' && !isCustomResource(object) ? [{ code: 'one-off' as const }] : []),
     ...(object.kind === 'ServiceAccount' && object.name === 'default' ? [{ code: 'default-account' as const }] : []),
     ...(BREAKS_APPLY.test(toJson(manifest)) ? [{ code: 'client-side-only' as const }] : []),

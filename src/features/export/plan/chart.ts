@@ -2,12 +2,16 @@ import { podSpecOf } from '../../../authored/pod-spec.js';
 import { groupBy } from '../../../model/collections.js';
 import { asMap, isEmpty, isMap, type JsonMap, without } from '../../../model/json.js';
 import { groupOf, isCrd, isSecret } from '../../../model/kubernetes.js';
+import type { Secrecy } from '../../../model/secrecy.js';
 import { type ChartScope, nameAction } from './actions.js';
 import { Checksums } from './checksums.js';
-import { ImagesByContainer, SplitImages } from './images.js';
+import { Images } from './images.js';
 import { identifier, namer } from './names.js';
+import { Passwords } from './passwords.js';
+import { requiredValues } from './required.js';
 import { SecretValues } from './secrets.js';
-import { toTemplate, toYaml } from './template.js';
+import { holdsState, kept } from './state.js';
+import { linesKey, toTemplate, toYaml } from './template.js';
 import { Templater } from './templater.js';
 import { isSame, present, Values } from './values.js';
 import { type Aligned, alignVariants, type Environment, type Variant } from './variants.js';
@@ -19,8 +23,8 @@ export interface ChartSettings {
   /** Each gets a values file, and has a namespace of its own. */
   environments?: Environment[] | undefined;
   includeSecrets: boolean;
-  /** Images are `image.repository` and `image.tag`, and not `WORKLOAD.images.CONTAINER`. */
-  splitsImages?: boolean;
+  /** It has learnt the objects, and any other Secrets that the run has read. */
+  secrecy: Secrecy;
 }
 
 export interface ChartFile {
@@ -33,11 +37,15 @@ export interface ChartFile {
 export interface Chart<T> {
   files: ChartFile[];
   objects: (T & { file: string })[];
+  /** Some of them hold passwords, though they are no Secrets. */
+  hasPasswords: boolean;
 }
 
 const MAX_FILE_NAME = 200;
-const RESERVED = ['global', 'secrets', 'secretsBase64'];
-const RESERVED_WHEN_SPLIT = ['image', 'images', 'labels', 'namePrefix', 'nameSuffix'];
+const RESERVED =
+  'global secrets secretsBase64 passwords livePasswords environment image images labels namePrefix nameSuffix'.split(
+    ' ',
+  );
 /** The keys that charts usually have for these kinds. */
 const USUAL_KEYS: Record<string, string> = {
   ConfigMap: 'config',
@@ -51,16 +59,21 @@ const FIRST_KEYS = ['enabled', 'replicas', 'image', 'images', 'env', 'resources'
 export const valuesFileOf = ({ name }: Environment) => `values-${name}.yaml`;
 
 export function buildChart<T extends Variant>(objects: T[], settings: ChartSettings): Chart<T> {
-  const { name, splitsImages = false, environments = [{ name: '', namespace: settings.namespace }] } = settings;
+  const { name, environments = [{ name: '', namespace: settings.namespace }] } = settings;
   const { aligned, affixes } = alignVariants(objects, environments);
   const values = new Values(environments.length);
-  const images = splitsImages ? new SplitImages(name, values, objects) : new ImagesByContainer(values);
-  const scope: ChartScope = { values, images, environments, affixes, names: [] };
+  const images = new Images(name, values, objects);
+  const passwords = new Passwords(name, values, environments, settings.secrecy);
+  const scope: ChartScope = { values, images, passwords, environments, affixes, names: [] };
   const secrets = new SecretValues(name, values);
-  const keys = valueKeys(aligned, splitsImages);
+  const keys = valueKeys(aligned);
   const fileName = namer([], '-');
   const files = new Map<Aligned, string>();
+  const templateOf = new Map<unknown, Aligned>(
+    aligned.flatMap((object) => object.variants.map((one) => [one, object])),
+  );
   for (const object of aligned) {
+    passwords.takeFrom(object, keys.get(object) ?? []);
     const base = `${object.kind}-${object.name}`.toLowerCase().replace(/[^a-z\d.]+/g, '-');
     files.set(object, `${fileName(base.slice(0, MAX_FILE_NAME))}.yaml`);
     const each = object.variants.map((variant) => variant?.name);
@@ -83,8 +96,10 @@ export function buildChart<T extends Variant>(objects: T[], settings: ChartSetti
 
     const has = object.variants.map(Boolean);
     const enabled = has.includes(false) && values.put(has, [...key, 'enabled']);
+    // The live object has the only copy of its passwords.
+    const keeps = passwords.has(object) || present(object.variants).some(holdsState);
     const manifests = object.variants.map(
-      (one) => one && (isSecret(one) ? without(one.manifest, ['data']) : one.manifest),
+      (one) => one && without(keeps ? kept(one.manifest) : one.manifest, isSecret(one) ? ['data'] : []),
     );
     const annotate = (fromValues: string) => checksums.annotations(object, key, fromValues);
     const template = new Templater(object, key, scope, annotate).template(manifests);
@@ -95,6 +110,7 @@ export function buildChart<T extends Variant>(objects: T[], settings: ChartSetti
       const data = object.variants.map((one) => one && asMap(one.manifest.data));
       template.data = secrets.template(id, data, key, isSame(each) ? undefined : nameAction(each, scope));
     }
+    if (passwords.has(object)) asMap(template.metadata)[linesKey('passwords')] = passwords.guard(object, key);
     const text = toTemplate(template);
     return {
       object,
@@ -102,27 +118,34 @@ export function buildChart<T extends Variant>(objects: T[], settings: ChartSetti
       text: enabled ? `{{- if ${enabled} }}\n${text}{{- end }}\n` : text,
     };
   });
-  images.finish();
 
-  const helpers = [images.helper, checksums.helper, secrets.helper].filter(Boolean).join('\n');
-  const fileOf = new Map(templates.flatMap(({ object, path }) => object.variants.map((variant) => [variant, path])));
+  const helpers = [images.helper, checksums.helper, secrets.helper, passwords.helper()].filter(Boolean).join('\n');
+  // Where environments differ only in what some lack, no value would be missed without their file.
+  if (values.required.length === 0 && !values.overlays.every(isEmpty))
+    values.put(
+      environments.map((one) => one.name),
+      ['environment'],
+    );
+  const fileOf = new Map<unknown, string>(templates.map(({ object, path }) => [object, path]));
   return {
     files: [
       {
         path: 'Chart.yaml',
         text: toYaml({ apiVersion: 'v2', name, description: 'Exported from live objects', version: '0.1.0' }),
       },
-      ...valuesFiles(values, secrets, settings),
+      ...valuesFiles(values, secrets, passwords, settings),
+      ...requiredValues(values.required, environments.map(valuesFileOf)),
       ...(helpers ? [{ path: 'templates/_helpers.tpl', text: helpers }] : []),
       ...templates.map(({ path, text }) => ({ path, text })),
     ],
-    objects: objects.map((object) => ({ ...object, file: fileOf.get(object) ?? '' })),
+    objects: objects.map((object) => ({ ...object, file: fileOf.get(templateOf.get(object)) ?? '' })),
+    hasPasswords: passwords.used,
   };
 }
 
 /** A workload's values stand under its name. Those of another object stand under its kind, and its name if it needs one. */
-function valueKeys(objects: Aligned[], splitsImages: boolean): Map<Aligned, string[]> {
-  const topKey = namer([...RESERVED, ...(splitsImages ? RESERVED_WHEN_SPLIT : [])]);
+function valueKeys(objects: Aligned[]): Map<Aligned, string[]> {
+  const topKey = namer(RESERVED);
   const keys = new Map<Aligned, string[]>();
   for (const object of objects) {
     if (present(object.variants).some(({ manifest }) => podSpecOf(object, manifest)))
@@ -143,34 +166,39 @@ function valueKeys(objects: Aligned[], splitsImages: boolean): Map<Aligned, stri
 function valuesFiles(
   values: Values,
   secrets: SecretValues,
+  passwords: Passwords,
   { environments, includeSecrets }: ChartSettings,
 ): ChartFile[] {
-  const confidential = includeSecrets && secrets.used;
-  const comment = '# A key without a value here, as text or in base64, takes that of the live Secret.\n';
-  const secretKeys = secrets.used && comment + toYaml(secrets.entries(confidential && !environments ? 0 : undefined));
-  const fromFirst =
-    environments && `# Where the environments differ, the default is that of the first one that has the field.\n`;
+  const confidential = includeSecrets && (secrets.used || passwords.used);
+  const secretSections = (environment: number | undefined) => [
+    secrets.used &&
+      `# A key without a value here, as text or in base64, takes that of the live Secret.\n${toYaml(secrets.entries(environment))}`,
+    passwords.used &&
+      `# Each fills its (password:OBJECT.NAME). One without a value here is read from the live object.\n${toYaml(passwords.entries(environment))}`,
+  ];
+  const comment =
+    environments && '# What differs between the environments has no default: deploy with -f and the file of one.\n';
   return [
     {
       path: 'values.yaml',
-      text: inSections(values.defaults, secretKeys, fromFirst),
+      text: inSections(values.defaults, secretSections(confidential && !environments ? 0 : undefined), comment),
       confidential: confidential && !environments,
     },
     ...(environments ?? []).map((environment, index) => ({
       path: valuesFileOf(environment),
-      text: inSections(values.overlays[index] ?? {}, confidential && toYaml(secrets.entries(index))),
+      text: inSections(values.overlays[index] ?? {}, confidential ? secretSections(index) : []),
       confidential,
     })),
   ];
 }
 
-function inSections(values: JsonMap, last: string | false, comment = ''): string {
+function inSections(values: JsonMap, last: (string | false)[], comment = ''): string {
   const rank = (key: string) => (FIRST_KEYS.includes(key) ? FIRST_KEYS.indexOf(key) : FIRST_KEYS.length);
   const ordered = (value: unknown) =>
     isMap(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => rank(a) - rank(b))) : value;
   const sections = [
     ...Object.entries(values).map(([key, value]) => toYaml({ [key]: ordered(value) })),
-    ...(last ? [last] : []),
+    ...last.filter(Boolean),
   ];
   return comment + (isEmpty(sections) ? '{}\n' : sections.join('\n'));
 }

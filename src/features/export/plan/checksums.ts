@@ -76,8 +76,8 @@ A pod's annotations as JSON, with checksums that roll the pods when a ConfigMap 
 Takes a list of the root context, the workload and the annotations from the values.
 
 A checksum is left out until the first change, so that adopting replaces no pod. For ConfigMaps, "exported" is the
-checksum at the time of the export. Secrets are compared with the live ones, whose uids keep the checksum from giving
-a value away.
+checksum at the time of the export. Secrets, and ConfigMaps with a password, are compared with the live ones, whose
+uids keep the checksum from giving a value away.
 */}}
 {{- define "${this.chart}.podAnnotations" -}}
 {{- $root := index . 0 -}}
@@ -89,15 +89,19 @@ a value away.
 {{- $namespace := "" -}}
 {{- range $workload.uses -}}
   {{- $object := include (print $root.Template.BasePath "/" .) $root | fromYaml -}}
+  {{- $isSecret := not (empty $object) -}}
   {{- if eq ($object.kind | toString) "ConfigMap" -}}
-    {{- range list $object.data $object.binaryData -}}
+    {{- $plain := include (print $root.Template.BasePath "/" .) (set (omit $root "") "KeepsStandIns" true) | fromYaml -}}
+    {{- $isSecret = not (deepEqual $plain.data $object.data) -}}
+    {{- range list $plain.data $plain.binaryData -}}
       {{- range $key, $value := . -}}
         {{- $config = printf "%s%s=%s;" $config $key ($value | toString | sha256sum) -}}
       {{- end -}}
     {{- end -}}
-  {{- else if $object -}}
+  {{- end -}}
+  {{- if $isSecret -}}
     {{- $namespace = $object.metadata.namespace | default $root.Release.Namespace -}}
-    {{- with $live := lookup "v1" "Secret" $namespace $object.metadata.name -}}
+    {{- with $live := lookup "v1" $object.kind $namespace $object.metadata.name -}}
       {{- $secrets = print $secrets $live.metadata.uid (toJson $object.data) -}}
       {{- range $key, $value := $object.data -}}
         {{- $changed = or $changed (ne $value (get ($live.data | default dict) $key)) -}}

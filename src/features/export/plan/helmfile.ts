@@ -1,4 +1,5 @@
 import type { Group } from '../../../apps/groups.js';
+import type { ClusterRef } from '../../../model/refs.js';
 import { toYaml } from './template.js';
 
 export interface SplitRelease {
@@ -11,6 +12,8 @@ export interface SplitRelease {
   folder: string;
   hasCustomResources: boolean;
 }
+
+const NO_CONTEXT = 'set-kubeContext-in-helmfile.yaml';
 
 const idOf = ({ namespace, name }: SplitRelease) => `${namespace}/${name}`;
 
@@ -25,8 +28,8 @@ export function needsOf(release: SplitRelease, all: SplitRelease[]): string[] {
   return earlier.filter((other) => stage(other) === latest).map(idOf);
 }
 
-/** `context` is the one that the user named. Without it, helmfile follows the current one, as kubectl does. */
-export function helmfileOf(releases: SplitRelease[], context: string | undefined): string {
+/** It always names a context, or helmfile would deploy to whichever is current. Helm fails on one that does not exist. */
+export function helmfileOf(releases: SplitRelease[], { server, context }: ClusterRef): string {
   const entries = releases.map((release) => {
     const { name, namespace, folder, hasCustomResources } = release;
     const needs = needsOf(release, releases);
@@ -42,7 +45,8 @@ export function helmfileOf(releases: SplitRelease[], context: string | undefined
   return [
     '# The post-renderer adopts the live objects, and guards them on every later sync.',
     '# Helm 4 finds it only after `kubectl adopt setup`.',
-    toYaml({ helmDefaults: { postRenderer: 'kubectl-adopt', ...(context && { kubeContext: context }) } }),
+    `# These charts came from ${server}. ${context ? 'For another cluster, change kubeContext.' : 'Set kubeContext to its context.'}`,
+    toYaml({ helmDefaults: { postRenderer: 'kubectl-adopt', kubeContext: context ?? NO_CONTEXT } }),
     toYaml({ releases: entries }),
   ].join('\n');
 }

@@ -2,33 +2,17 @@
 
 import { allContainers, podSpecOf } from '../../../authored/pod-spec.js';
 import { groupBy } from '../../../model/collections.js';
-import { asMap, asText, type JsonMap } from '../../../model/json.js';
-import { identifier, namer } from './names.js';
-import { Expression, toYaml, Verbatim } from './template.js';
+import { identifier } from './names.js';
+import { Expression } from './template.js';
 import { type Each, present, type Values } from './values.js';
 import type { Variant } from './variants.js';
-
-export interface ImageUse {
-  /** The path of the workload's values, and of the container's. */
-  workload: string[];
-  home: string[];
-  container: string;
-}
-
-export interface Images {
-  template(each: Each, use: ImageUse): Expression;
-  /** Completes the values, once every template is made. */
-  finish(): void;
-  /** The named template that the others call, if they need one. */
-  helper: string | undefined;
-}
 
 const IMAGE = /^(?<repository>.*?)(?::(?<tag>[^:/@]+))?(?:@(?<digest>.*))?$/;
 const partsOf = (image: unknown) => IMAGE.exec(String(image))?.groups ?? {};
 const programOf = (image: unknown) => identifier(partsOf(image).repository?.split('/').at(-1) ?? '');
 
 /** As `helm create` has it: `image.repository` and `image.tag`. An image that several containers run stands at the top. */
-export class SplitImages implements Images {
+export class Images {
   private readonly repeated: Set<unknown>;
   private readonly isOnlyOne: boolean;
   helper: string | undefined;
@@ -48,7 +32,8 @@ export class SplitImages implements Images {
     this.isOnlyOne = new Set([...this.repeated].map(programOf)).size === 1;
   }
 
-  template(each: Each, { home }: ImageUse): Expression {
+  /** `home` is where the container's values stand. */
+  template(each: Each, home: string[]): Expression {
     const hasDigest = present(each).some((image) => partsOf(image).digest);
     const split = each.map((image) => {
       const { repository, tag = '', digest = '' } = partsOf(image);
@@ -66,35 +51,5 @@ An image's reference, from its repository, its tag and its digest.
     return new Expression(
       `include "${this.chart}.image" ${this.values.put(split, ...shared, [...home, 'image'])} | quote`,
     );
-  }
-
-  finish(): void {}
-}
-
-/** `WORKLOAD.images.CONTAINER`, the names that programs rely on. A YAML anchor makes a repeated image stand once. */
-export class ImagesByContainer implements Images {
-  readonly helper = undefined;
-  private readonly namers = new Map<string, (wish: string) => string>();
-  private readonly uses: { holder: JsonMap; key: string; image: string }[] = [];
-
-  constructor(private readonly values: Values) {}
-
-  template(each: Each, { workload: [workload = ''], container }: ImageUse): Expression {
-    const keyFor = this.namers.get(workload) ?? namer([]);
-    this.namers.set(workload, keyFor);
-    const key = keyFor(identifier(container));
-    const value = this.values.put(each, [workload, 'images', key]);
-    this.uses.push({ holder: asMap(asMap(this.values.defaults[workload]).images), key, image: asText(each[0]) ?? '' });
-    return new Expression(`${value} | quote`);
-  }
-
-  finish(): void {
-    const anchorFor = namer([]);
-    for (const [first, ...others] of groupBy(this.uses, ({ image }) => image)) {
-      if (others.length === 0) continue;
-      const anchor = anchorFor(programOf(first.image));
-      first.holder[first.key] = new Verbatim(`&${anchor} ${toYaml(first.image).trim()}`);
-      for (const { holder, key } of others) holder[key] = new Verbatim(`*${anchor}`);
-    }
   }
 }

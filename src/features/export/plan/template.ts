@@ -4,7 +4,7 @@ import { toJson } from '../../../model/json.js';
 import { unicodeEscape } from '../../../model/text.js';
 
 /** Text that goes into the YAML as it is. */
-export class Verbatim {
+class Verbatim {
   constructor(readonly text: string) {}
 }
 

@@ -70,7 +70,11 @@ export class Templater {
     if (found.every(isMap)) return this.isLiftedWhole(each, place) ? this.lift(each, place) : this.map(each, place);
     if (found.every(Array.isArray)) return this.list(each, place) ?? this.lift(each, place);
     if (HOST[kind]?.test(path)) return this.host(each);
-    return isSame(each) ? found[0] : this.lift(each, place);
+    if (!isSame(each)) return this.lift(each, place);
+    const filled = this.scope.passwords.filling(quoted(String(found[0])), each);
+    if (!filled) return found[0];
+    // A file with a password is easier to edit in the values than on one line of a template.
+    return String(found[0]).includes('\n') ? this.lift(each, place) : new Expression(filled);
   }
 
   private map(each: Each, place: Place, usual: Record<string, unknown> = {}): JsonMap {
@@ -113,9 +117,12 @@ export class Templater {
   private liftedEntry(key: string, each: Each, place: Place): [string, unknown][] {
     const value = this.put(each, place);
     const entry: [string, unknown] =
-      isPlainStructure(each) && /^[a-z]\w{3,}$/.test(key) && toYaml(key).trim() === key
+      isPlainStructure(each) &&
+      !this.scope.passwords.filling(value, each) &&
+      /^[a-z]\w{3,}$/.test(key) &&
+      toYaml(key).trim() === key
         ? [linesKey(key), new Lines(`${key}:`, `  {{- toYaml ${value} | nindent ${INDENT}2 }}`)]
-        : [key, inline(value, each)];
+        : [key, this.inline(value, each)];
     if (!isOptional(each)) return [entry];
     return [[linesKey(`if ${key}`), new Lines(ifSet(value))], entry, [linesKey(`end ${key}`), END]];
   }
@@ -138,10 +145,10 @@ export class Templater {
       if (isVariables && !/^\d+$/.test(name) && !isOptional(values)) {
         const variable = values.map((value, index) => (item[index] === null ? null : value));
         const value = this.scope.values.put(variable, [...place.home, 'env', name]);
-        const entry = this.map(own, inner, { value: inline(value, variable) });
+        const entry = this.map(own, inner, { value: this.inline(value, variable) });
         return isOptional(item) ? [new Lines(ifSet(value)), entry, END] : [entry];
       }
-      const template = isContainer ? this.container(own, inner, name) : this.node(own, inner);
+      const template = isContainer ? this.container(own, inner) : this.node(own, inner);
       if (!isOptional(item)) return [template];
       const enabled = item.map((value) => (value === undefined ? undefined : value !== null));
       return [
@@ -152,12 +159,11 @@ export class Templater {
     });
   }
 
-  private container(each: Each, place: Place, name: string): JsonMap {
+  private container(each: Each, place: Place): JsonMap {
     const { values, images } = this.scope;
     const usual: Record<string, unknown> = {};
     const image = fieldOf(each, 'image');
-    if (!isOptional(image))
-      usual.image = images.template(image, { workload: this.key, home: place.home, container: name });
+    if (!isOptional(image)) usual.image = images.template(image, place.home);
 
     const lists = fieldOf(each, 'env').map((list) => (list === null ? [] : list));
     const names = unique(
@@ -193,7 +199,14 @@ export class Templater {
   }
 
   private podAnnotations(each: Each): Lines {
-    return new Lines(...this.annotate(this.scope.values.put(orEmpty(each), [...this.key, 'podAnnotations'])));
+    const value = this.scope.values.put(orEmpty(each), [...this.key, 'podAnnotations']);
+    const filled = this.scope.passwords.filling(value, each);
+    return new Lines(...this.annotate(filled ? `(${filled} | fromJson)` : value));
+  }
+
+  private inline(value: string, each: Each): Expression {
+    const filled = this.scope.passwords.filling(value, each);
+    return filled ? new Expression(filled) : inline(value, each);
   }
 
   /** A host stands once, however many rules and certificates name it. */
@@ -203,7 +216,7 @@ export class Templater {
     const label = identifier(String(present(each)[0]).replace('*', 'any').split('.')[0] ?? '');
     const whole = identifier(String(present(each)[0]).replace('*', 'any'));
     const wishes = [...(hosts.length === 1 ? [['host']] : []), ['hosts', label], ['hosts', whole]];
-    return inline(this.scope.values.put(each, ...wishes.map((wish) => [...this.key, ...wish])), each);
+    return this.inline(this.scope.values.put(each, ...wishes.map((wish) => [...this.key, ...wish])), each);
   }
 
   private isReleaseNamespace(each: Each, path: string): boolean {
@@ -217,7 +230,7 @@ export class Templater {
 
   private lift(each: Each, place: Place): Expression {
     const named = isSame(each) ? undefined : nameAction(each, this.scope);
-    return inline(named ?? this.put(each, place), each);
+    return this.inline(named ?? this.put(each, place), each);
   }
 
   private put(each: Each, { path, home, trail }: Place): string {

@@ -31,6 +31,8 @@ const newMap = (): JsonMap => Object.create(null);
 export class Values {
   readonly defaults = newMap();
   readonly overlays: JsonMap[];
+  /** The values that every environment has, each its own. They have no default. */
+  readonly required: string[][] = [];
   private readonly held = new Map<string, Each>();
 
   constructor(environments: number) {
@@ -73,7 +75,8 @@ export class Values {
       setAt(this.defaults, path, newMap());
       for (const key of keysOf(each)) this.write([...path, key], fieldOf(each, key));
     } else {
-      if (isCommon && !present(each).some(isMap)) setAt(this.defaults, path, first);
+      if (isCommon) setAt(this.defaults, path, null);
+      if (isCommon && !each.includes(undefined)) this.required.push(path);
       for (const [index, overlay] of this.overlays.entries())
         if (each[index] !== undefined && each[index] !== null) setAt(overlay, path, each[index]);
     }
@@ -90,7 +93,7 @@ function setAt(root: JsonMap, [key = '', ...rest]: string[], value: unknown): vo
   }
 }
 
-function referenceTo(path: string[]): string {
+export function referenceTo(path: string[]): string {
   const odd = path.findIndex((key) => !/^[a-z_]\w*$/i.test(key));
   const dotted = ['.Values', ...(odd === -1 ? path : path.slice(0, odd))].join('.');
   return odd === -1 ? dotted : `(index ${dotted} ${path.slice(odd).map(quoted).join(' ')})`;
