@@ -39,7 +39,7 @@ const SWITCH =
 const PATH = /^(?:\.{0,2}|~)\/[\w./@-]*$/;
 /** The password is filled in later, by Kubernetes, a shell, a template or a store of secrets. */
 const REFERENCE =
-  /\$[({]|\{\{|^\$[A-Z_]+$|^%(?:[sv]$|[({]|\w+%$)|^<.*>$|^__\w+__$|^(?:env|file|vault|secret|arn|ref\+\w+|https?):|^os\.environ|^VALUE$|^\((?:hidden|the live value|password:)/;
+  /\$[({]|\{\{|^\$[A-Z_]+$|^%(?:[sv]$|[({]|\w+%$)|^<.*>$|^__\w+__$|^(?:env|file|vault|secret|arn|ref\+\w+|https?):|^os\.environ|^VALUE$|^[A-Z_]+(?:PASSWORD|TOKEN|SECRET)$|placeholder$|^\((?:hidden|the live value|password:)/;
 const OBJECT_NAME = /^[a-z]+$|^[a-z][a-z\d]{0,19}(?:[-./][a-z\d]{1,20})+$/;
 const AMOUNT = /^\d+(?:\.\d+)?(?:ms|[smhd])?$/;
 
@@ -59,9 +59,8 @@ export function isCredentialName(name: string): boolean {
 
 /** Long, with digits among its letters, and no name or sentence. */
 export function looksRandom(text: string): boolean {
-  return (
-    /^[\w+/=.:$-]{16,}$/.test(text) && /[a-z]\d+[a-z]|\d[a-z]+\d/i.test(text) && !/^[a-z\d]+[-./][a-z]+\b/.test(text)
-  );
+  const isName = text.split(/[-./_]/).filter((part) => /^[a-z]{3,}$/.test(part) && /[g-z]/.test(part)).length > 1;
+  return /^[\w+/=.:$-]{16,}$/.test(text) && /[a-z]\d+[a-z]|\d[a-z]+\d/i.test(text) && (!isName || /\w{20}/.test(text));
 }
 
 /** `isField` is for a field of an object's schema, where `secretKey` or `token` mostly says where to find one. */
@@ -70,6 +69,8 @@ export function isPassword(name: string, value: string, isField = false): boolea
   if (PATH.test(value) || /\s.*\n|\n./.test(value)) return false;
   const words = wordsOf(name);
   if (PASSWORD.test(words)) return true;
+  // In a selector or a reference, it names a label or an entry.
+  if (isField && name === 'key') return false;
   if (isField || AMOUNT.test(value)) return looksRandom(value);
   if (TOKEN.test(words)) return !(words.endsWith('key') && OBJECT_NAME.test(value) && isCredentialName(value));
   return SECRET.test(words) ? !OBJECT_NAME.test(value) || looksRandom(value) : looksRandom(value);
@@ -78,7 +79,8 @@ export function isPassword(name: string, value: string, isField = false): boolea
 const NAME = String.raw`(?<![\w.$/{-])(?<name>[\w.-]{2,80})`;
 /** A quote may be escaped, since text is also quoted inside JSON and in the server's messages. */
 const QUOTED = String.raw`(?<quote>\\?["'])(?<value>(?:(?!\k<quote>)(?:[^\\\n]|\\.)){1,4096})\k<quote>`;
-const BARE = String.raw`(?<value>[^\s"'\x60\\;&|<>(){}[\],=][^\s"'\x60\\;&<>(){}[\],]*)(?=$|[\s"'\\;&,)}\]])`;
+const SIGNS = String.raw`[^\s"'\x60\\;&<>(){}[\],=]{0,4096}`;
+const BARE = String.raw`(?<value>[^\s"'\x60\\;&|<>(){}[\],=]${SIGNS}(?:=${SIGNS}){0,4})(?=$|[\s"'\\;&,)}\]])`;
 /** A value that has the rest of its line to itself may hold any sign, but is no call and starts no block. */
 const REST = String.raw`(?<value>(?![\w.]+[([].*[)\]];?$)[^\s"'\x60\\|>{[!&*#=]\S*?)[,;]?[ \t\r]*(?: #.*)?$`;
 const LINE = String.raw`^[ \t]*(?:- |export )?`;
@@ -97,8 +99,8 @@ const ASSIGNMENTS = LEADS.flatMap(([lead, ...values]) => values.map((value) => n
 
 /** These are passwords under any name. */
 const SHAPES: [label: string, pattern: RegExp][] = [
-  ["the URL's password", /:\/\/[^\s/:@"']*:(?<value>[^\s/"]+)@(?=[\w$[{(/-])/dg],
-  ["the URL's password", /(?<![\w:/.-])[\w.-]+:(?<value>[^\s/"]+)@(?:tcp|unix)\(/dg],
+  ["the URL's password", /:\/\/[^\s/:@"']{0,256}:(?<value>[^\s/"]{1,512})@(?=[\w$[{(/-])/dg],
+  ["the URL's password", /(?<![\w:/.-])[\w.-]{1,80}:(?<value>[^\s/"]{1,512})@(?:tcp|unix)\(/dg],
   ["the URL's token", /:\/\/(?=[\w-]*\d)(?<value>[\w-]{20,})@/dg],
   ['the bearer token', /\b(?:Bearer|Basic) (?=[\w.+/-]*[\d=])(?<value>[\w.+/-]{8,}=*)/dg],
   ['the password for curl', /\bcurl [^\n|;]{0,200}?(?<= )(?:-u|--user)[ =]?["']?[\w.@-]+:(?<value>[^\s"']+)/dg],
@@ -120,7 +122,13 @@ export function passwordsInText(text: string): Span[] {
   const assigned = NAME_HINT.test(text)
     ? ASSIGNMENTS.flatMap(matches).filter(({ label, value }) => isPassword(label, value))
     : [];
-  const isComment = ({ start }: Span) => /^\s*(?:#|;|\/\/)/.test(text.slice(text.lastIndexOf('\n', start) + 1, start));
+  const isComment = ({ start }: Span) =>
+    /^\s*(?:#|;|\/\/)/.test(
+      text
+        .slice(Math.max(0, start - 200), start)
+        .split('\n')
+        .at(-1) ?? '',
+    );
   const spans = [...shaped, ...assigned]
     .filter(({ value }) => !REFERENCE.test(value) && !/^\\?\$(?:[a-z_]|\d$)|^\*+$/i.test(value))
     // A comment mostly shows an example.

@@ -77,6 +77,8 @@ describe('a password outside a Secret', () => {
     variable('SSH_PUBLIC_KEY', RANDOM),
     args('--tls-secret=ns/name', '--secret-name=admission', '--validating-webhook-key=/certs/key'),
     args('--password', '--verbose', '--no-password', 'shop'),
+    variable('CONFIG_KEY', 'server.k8sclient.retry.max'),
+    file('password="controller-password-placeholder"\npsql -v PASSWORD=USERDBPASSWORD'),
     key('existingSecret', 'db1'),
     file('bearer_token_file: /var/run/token\nproxy_pass http://a;\nclientSecret: $dex.secret\npassword:\n  file: a'),
     file('# password: example\npassword: |\n  \ntoken: {{ .Token }}\nsecret: tls-cert'),
@@ -88,6 +90,12 @@ describe('a password outside a Secret', () => {
     { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', spec: { password: 'x1' } },
     { apiVersion: 'v1', kind: 'Secret', stringData: { password: 'x1' } },
   ];
+  it('is searched for in a time that grows with the text', () => {
+    const started = Date.now();
+    for (const unit of ['token=', 'password: a', '://a:', "key='", ' ']) found(file(`token ${unit.repeat(40_000)}`));
+    expect(Date.now() - started).to.be.below(10_000);
+  });
+
   it('is no switch, path, reference, name or amount', () => {
     expect(HARMLESS.flatMap(found)).to.eql([]);
   });
