@@ -180,7 +180,7 @@ async function deployOnce(named: TargetRelease, asked: ChartRequest, settings: D
       progress(undefined);
       commit();
       helm = await resume(guarded);
-      if (!settings.hidesHelm) await showHelm(context, helm, args);
+      if (context.childOutput === 'inherit' && !settings.hidesHelm) await showHelm(context, helm, args);
       interrupt.forward = undefined;
       return helm.code === 0;
     };
