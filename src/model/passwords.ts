@@ -13,6 +13,12 @@ export interface Password {
   value: string;
 }
 
+export interface LocatedPassword extends Password {
+  /** The text that holds it, and where it starts there. */
+  path: FieldPath;
+  start: number;
+}
+
 /** These hold names, or a copy of the object. */
 const SKIPPED =
   /^(?:status|managedFields|labels|matchLabels|selector|nodeSelector|openAPIV3Schema|.*\/last-applied-configuration)$/;
@@ -27,6 +33,10 @@ interface Position {
 }
 
 export function passwordsIn(ref: ObjectRef, object: JsonMap): Password[] {
+  return locatePasswords(ref, object).map(({ place, value }) => ({ place, value }));
+}
+
+export function locatePasswords(ref: ObjectRef, object: JsonMap): LocatedPassword[] {
   if (isSecret(ref) || isCrd(ref)) return [];
   const seen = new Map<string, number>();
   return search(object, { path: [], field: '' }, undefined).map((found) => {
@@ -36,7 +46,7 @@ export function passwordsIn(ref: ObjectRef, object: JsonMap): Password[] {
   });
 }
 
-function search(value: unknown, at: Position, parent: unknown): Password[] {
+function search(value: unknown, at: Position, parent: unknown): LocatedPassword[] {
   if (typeof value === 'string') return inText(value, at, parent);
   if (Array.isArray(value))
     return value.flatMap((item, index) => {
@@ -51,10 +61,10 @@ function search(value: unknown, at: Position, parent: unknown): Password[] {
     );
 }
 
-function inText(text: string, at: Position, parent: unknown): Password[] {
-  return passwordsAt(text, at.path, parent).map(({ value, label }) => {
+function inText(text: string, at: Position, parent: unknown): LocatedPassword[] {
+  return passwordsAt(text, at.path, parent).map(({ start, value, label }) => {
     const where = placeOf(nameAt(text, at.path, parent), at);
-    return { place: label === '' ? where : `${label} in ${where}`, value };
+    return { place: label === '' ? where : `${label} in ${where}`, value, path: at.path, start };
   });
 }
 
