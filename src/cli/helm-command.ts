@@ -23,10 +23,6 @@ export abstract class HelmCommand extends AdoptCommand {
   /** The command of Helm's whose arguments it takes. */
   protected abstract verb: string;
 
-  static override fits(operands: string[]): boolean {
-    return operands.length > 1;
-  }
-
   protected override operandOptions([release, chart, extra]: string[]): JsonMap {
     if (chart !== undefined && extra === undefined) return { release, chart };
     throw new UsageError(
@@ -55,7 +51,7 @@ export abstract class HelmCommand extends AdoptCommand {
     if (typo) throw unknownFlag(typo, known, this.id ?? verb);
     const args = all.omit(...Object.keys(definitions), ...HELM_CONNECTION_FLAGS);
 
-    // Helm's own --debug prints values and Secrets, as a dry run does anyway.
+    // With --debug a dry run of Helm prints the values too. A real run would log the objects that it sends.
     const debug = flags.debug && args.dryRun && !definitions.output ? [flag('debug')] : [];
     return {
       options: {
