@@ -5,19 +5,20 @@ import { groupBy } from '../model/collections.js';
 import { asMap, isEmpty, isMap, toJson, without } from '../model/json.js';
 import { isSecret, keyOf, type StringMap } from '../model/kubernetes.js';
 import { HELM_FILENAME } from '../model/marks.js';
+import { passwordsIn } from '../model/passwords.js';
 import type { Release } from '../model/refs.js';
 
 /** Reports are posted for review. A slow digest keeps a reader from trying passwords against that of a Secret. */
 const SCRYPT = { bytes: 16, cost: 4096 };
 
-/** What Helm would apply for this object, as a digest for each of its fields two levels down. A Secret has one for all. */
+/** What Helm would apply for this object, as a digest for each of its fields two levels down. What holds a password has one slow digest for all. */
 export function digestsOf(object: Observed, release: Release): StringMap {
   const copies = object.copies.map((copy) => {
     const content = copy.content();
     const { annotations, ...metadata } = asMap(content.metadata);
     return { ...content, metadata: { ...metadata, annotations: without(asMap(annotations), [HELM_FILENAME]) } };
   });
-  if (isSecret(object)) {
+  if (isSecret(object) || copies.some((copy) => passwordsIn(object, copy).length > 0)) {
     const salt = `${release.namespace}/${release.name} ${keyOf(object)}`;
     return { content: scryptSync(canonical(copies), salt, SCRYPT.bytes, { N: SCRYPT.cost }).toString('hex') };
   }

@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { FINDING_CODES } from '../checks/index.js';
 import { MANAGERS } from '../managers/index.js';
 import { chartEntries, reasonOption, releaseEntries, releaseName, typeName } from '../task/options.js';
-import { listOf, listOption, nonEmpty, parsedBy, switchOption, withFlag } from '../task/schema.js';
+import { listOption, nonEmpty, parsedBy, switchOption, withFlag } from '../task/schema.js';
 import { ALL_ADOPTED, parseAllowed } from './overrides.js';
 
 const inGroup = { helpGroup: 'ADOPTION' };
@@ -36,7 +36,7 @@ export const checkEntries = {
     typeName('--skip'),
   ),
   /** True, or a `*` in the list, for all that is adopted. */
-  exact: withFlag(v.optional(v.union([v.boolean(), listOf(v.union([v.literal(ALL_ADOPTED), typeName('--exact')]))])), {
+  exact: withFlag(v.optional(v.union([v.boolean(), v.array(v.union([v.literal(ALL_ADOPTED), typeName('--exact')]))])), {
     ...inGroup,
     kind: 'list',
     helpValue: '[TYPE/NAME]',

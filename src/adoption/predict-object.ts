@@ -27,6 +27,7 @@ import { isPresent } from '../manifests/observed.js';
 import type { FieldsEntry, StringMap } from '../model/kubernetes.js';
 import { holdsData, isConfiguration, isSecret } from '../model/kubernetes.js';
 import { FIELD_MANAGER, formerUids, HELM_FIELD_MANAGER, helmMarks, RECORD } from '../model/marks.js';
+import { mayHoldPassword } from '../model/password-text.js';
 import { isHeld } from '../plan/hold.js';
 import { withWarnings } from '../plan/step.js';
 import { foundDetails } from '../releases/as-found.js';
@@ -86,7 +87,7 @@ export async function predictObject(planning: Planning, step: AdoptionStep, runA
 
 /** Most ConfigMaps hold no password, and a run that stores nothing need not read those whole. */
 function mayLoseByMerge(step: LiveStep): boolean {
-  if (step.kind === 'ConfigMap') return /pass|pwd|secret|token|key\b.*key\b|@/is.test(step.rendered.document.text);
+  if (step.kind === 'ConfigMap') return mayHoldPassword(step.rendered.document.text);
   return isSecret(step) || holdsData(step) || hasAddresses(step) || selectsPods(step) || isAutoscaler(step);
 }
 

@@ -6,7 +6,6 @@ import type { JsonMap } from '../model/json.js';
 import { asList, asMap, dig } from '../model/json.js';
 import type { ObjectRef } from '../model/refs.js';
 import { isCredentialName } from '../model/secrets.js';
-import { truncate } from '../model/text.js';
 import { sayValuesFirst, valuesCommand, valuesFirst } from './advice.js';
 import type { Check, Found } from './check.js';
 import { isAdoptedNow } from './outlook.js';
@@ -99,6 +98,8 @@ function droppedArguments(old: JsonMap, next: JsonMap): string[] {
     const before = words[index - 1] ?? '';
     const flag = !word.startsWith('-') && /^-[^=]*$/.test(before) ? flagOf(before) : flagOf(word);
     if (kept.has(flag) || kept.has(flagOf(word))) return [];
-    return flag !== word && isCredentialName(flag) ? word.replace(/^(-[^=]*=)?.*/s, `$1${HIDDEN}`) : truncate(word, 80);
+    if (flag !== word && isCredentialName(flag)) return word.replace(/^(-[^=]*=)?.*/s, `$1${HIDDEN}`);
+    // A password that is cut in two would not be recognised, and so not be hidden.
+    return word.length > 80 ? word.replace(/^(-[\w.-]*=)?.*/s, `$1(${word.length} characters)`) : word;
   });
 }

@@ -11,7 +11,6 @@ import {
   isClaim,
   isConfiguration,
   isCrd,
-  isCustomResource,
   keyOf,
   RBAC_GROUP,
   refOf,
@@ -26,7 +25,7 @@ import type { Check } from './check.js';
 import type { CheckedObject, DroppedObject, RunFacts } from './facts.js';
 import { protectedOwner } from './loses-adopted.js';
 import type { Type } from './outlook.js';
-import { contentAfter, isWritten, outlook, typesOf, WORKLOADS } from './outlook.js';
+import { contentAfter, isWritten, oncePerRun, outlook, typesOf, WORKLOADS } from './outlook.js';
 import { effectOn } from './pod-changes.js';
 
 const ROUTES = [
@@ -71,7 +70,7 @@ export const inUse: Check<'in-use', Use> = {
       const ofDeleted = deleted
         .filter((object) => !provided.has(keyOf(object)))
         .map(async (object): Promise<[DroppedObject, Use]> => {
-          const others = usersByKey(await outsiders(object, run));
+          const others = await outsideUsers(run, object.kind, object.namespace);
           return [object, { users: [ofRender, others].flatMap((users) => users.get(keyOf(object)) ?? []) }];
         });
       const ofKeys = run.objects.filter(isConfiguration).map((object) => usesOfRemovedKeys(object, run));
@@ -98,10 +97,14 @@ function mayRefer(object: CheckedObject): boolean {
   return isCrd(object) ? object.rendered.document.text.includes('clientConfig') : !(isJob(object) && object.live);
 }
 
-async function outsiders(target: ObjectRef, run: RunFacts): Promise<Staying[]> {
-  const types = isCustomResource(target) ? [] : (REFERRERS[target.kind] ?? []);
+const outsideUsers = oncePerRun(async (run, kind: string, namespace: string) =>
+  usersByKey(await outsiders(run, kind, namespace)),
+);
+
+async function outsiders(run: RunFacts, kind: string, namespace: string): Promise<Staying[]> {
+  const types = REFERRERS[kind] ?? [];
   const going = new Set(run.dropped.filter(({ deleted }) => deleted).map(({ live }) => live.metadata.uid));
-  return (await outlook(run, types, target.namespace, 'in-use')).flatMap(({ before, after, own, ...ref }) => {
+  return (await outlook(run, types, namespace, 'in-use')).flatMap(({ before, after, own, ...ref }) => {
     const controller = before && controllerOf(asMap(before.metadata) as unknown as LiveMetadata);
     const hasEnded = ['Complete', 'Failed'].some((type) => hasCondition(before, type));
     // The pods of a workload follow its template, which is judged in their place.
@@ -135,7 +138,8 @@ async function usesOfRemovedKeys(object: CheckedObject, run: RunFacts): Promise<
   const keysOf = (content: JsonMap | undefined) =>
     ['data', 'binaryData'].flatMap((field) => Object.keys(asMap(content?.[field])));
   const removed = keysOf(before).filter((key) => !keysOf(after).includes(key));
-  const candidates = removed.length > 0 ? [...renderedObjects(run), ...(await outsiders(object, run))] : [];
+  const candidates =
+    removed.length > 0 ? [...renderedObjects(run), ...(await outsiders(run, object.kind, object.namespace))] : [];
   const uses = candidates
     .filter(({ namespace }) => namespace === object.namespace)
     .flatMap((user) =>

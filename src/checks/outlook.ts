@@ -3,6 +3,7 @@
 import { contentOf } from '../compare/normalise.js';
 import { isBound } from '../compare/volumes.js';
 import type { JsonMap } from '../model/json.js';
+import { toJson } from '../model/json.js';
 import { groupOf, keyOf, refOf } from '../model/kubernetes.js';
 import type { ObjectRef } from '../model/refs.js';
 import type { CheckedObject, DroppedObject, RunFacts } from './facts.js';
@@ -34,8 +35,23 @@ export function isAdoptedNow({ firstWrite, preexisting }: CheckedObject, { goesB
   return (firstWrite || preexisting) && !goesBack;
 }
 
+const contents = new WeakMap<CheckedObject, JsonMap>();
+
 export function contentAfter(object: CheckedObject): JsonMap {
-  return effectOn(object)?.after ?? contentOf(object, object.rendered.content());
+  const content = effectOn(object)?.after ?? contents.get(object) ?? contentOf(object, object.rendered.content());
+  contents.set(object, content);
+  return content;
+}
+
+/** Many checks ask the same of a run, and each for many objects. */
+export function oncePerRun<A extends unknown[], T>(work: (run: RunFacts, ...args: A) => T) {
+  const byRun = new WeakMap<RunFacts, Map<string, T>>();
+  return (run: RunFacts, ...args: A): T => {
+    const results = byRun.get(run) ?? new Map<string, T>();
+    const result = results.get(toJson(args)) ?? work(run, ...args);
+    byRun.set(run, results.set(toJson(args), result));
+    return result;
+  };
 }
 
 /**
@@ -43,31 +59,33 @@ export function contentAfter(object: CheckedObject): JsonMap {
  * known, and the user is told if `code` names the finding that depends on the others.
  */
 export async function outlook(run: RunFacts, types: Type[], namespace: string, code?: string): Promise<Prospect[]> {
-  const ofType = async (type: Type): Promise<Prospect[]> => {
-    const isHere = (object: ObjectRef) =>
-      object.kind === type.kind &&
-      groupOf(object.apiVersion) === groupOf(type.apiVersion) &&
-      (!namespace || !object.namespace || object.namespace === namespace);
-    const listed = await (code
-      ? listOrWarn(run, type, namespace, code)
-      : run.list(type.apiVersion, type.kind, namespace, 'whole'));
-    const all = new Map<string, Prospect>();
-    for (const { live, ...ref } of listed ?? [])
-      if (!live.metadata.deletionTimestamp)
-        all.set(keyOf(ref), { ...refOf(ref), before: live, after: live, own: undefined });
-    for (const own of run.objects.filter(isHere).filter(isWritten)) {
-      const effect = effectOn(own);
-      const before = own.live && (effect?.write.live ?? all.get(keyOf(own))?.before ?? own.rendered.content());
-      all.set(keyOf(own), { ...refOf(own), before, after: effect?.after ?? before ?? own.rendered.content(), own });
-    }
-    for (const own of run.dropped.filter(isHere)) {
-      const before = all.get(keyOf(own))?.before ?? (await run.read(own));
-      all.set(keyOf(own), { ...refOf(own), before, after: own.deleted ? undefined : before, own });
-    }
-    return [...all.values()];
-  };
-  return (await Promise.all(types.map(ofType))).flat();
+  const lists = types.map(({ apiVersion, kind }) => prospectsOf(run, { apiVersion, kind }, namespace, code));
+  return (await Promise.all(lists)).flat();
 }
+
+const prospectsOf = oncePerRun(async (run, type: Type, namespace: string, code?: string): Promise<Prospect[]> => {
+  const isHere = (object: ObjectRef) =>
+    object.kind === type.kind &&
+    groupOf(object.apiVersion) === groupOf(type.apiVersion) &&
+    (!namespace || !object.namespace || object.namespace === namespace);
+  const listed = await (code
+    ? listOrWarn(run, type, namespace, code)
+    : run.list(type.apiVersion, type.kind, namespace, 'whole'));
+  const all = new Map<string, Prospect>();
+  for (const { live, ...ref } of listed ?? [])
+    if (!live.metadata.deletionTimestamp)
+      all.set(keyOf(ref), { ...refOf(ref), before: live, after: live, own: undefined });
+  for (const own of run.objects.filter(isHere).filter(isWritten)) {
+    const effect = effectOn(own);
+    const before = own.live && (effect?.write.live ?? all.get(keyOf(own))?.before ?? contentAfter(own));
+    all.set(keyOf(own), { ...refOf(own), before, after: effect?.after ?? before ?? contentAfter(own), own });
+  }
+  for (const own of run.dropped.filter(isHere)) {
+    const before = all.get(keyOf(own))?.before ?? (await run.read(own));
+    all.set(keyOf(own), { ...refOf(own), before, after: own.deleted ? undefined : before, own });
+  }
+  return [...all.values()];
+});
 
 /** Tells whether a claim of the namespace holds data. Where claims may not be listed, each is taken to. */
 export async function boundClaims(run: RunFacts, namespace: string): Promise<(name: string) => boolean> {

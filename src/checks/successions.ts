@@ -5,6 +5,7 @@ import type { Existing } from '../model/kubernetes.js';
 import { isClaim, isSecret, keyOf, locatedOf } from '../model/kubernetes.js';
 import type { ObjectRef, Release } from '../model/refs.js';
 import type { CheckedObject, RunFacts } from './facts.js';
+import { contentAfter, oncePerRun } from './outlook.js';
 
 export interface Succession {
   /** Whole. */
@@ -14,7 +15,7 @@ export interface Succession {
   isTaken: boolean;
 }
 
-export async function successions(run: RunFacts): Promise<Succession[]> {
+export const successions = oncePerRun(async (run): Promise<Succession[]> => {
   const created = run.objects.filter(({ state }) => state === 'absent');
   if (created.length === 0) return [];
   const ofDropped = run.dropped.filter(runsForGood).map(async (object): Promise<Succession[]> => {
@@ -25,7 +26,7 @@ export async function successions(run: RunFacts): Promise<Succession[]> {
   });
   const ofReleases = run.policy.fromReleases.map((release) => takenFrom(release, created, run));
   return (await Promise.all([...ofDropped, ...ofReleases])).flat();
-}
+});
 
 export function runsForGood(ref: ObjectRef): boolean {
   return isRollingWorkload(ref) || (isWorkload(ref) && ref.kind === 'CronJob');
@@ -34,7 +35,7 @@ export function runsForGood(ref: ObjectRef): boolean {
 function runsSame(ref: ObjectRef, live: unknown, other: CheckedObject): boolean {
   if (!runsForGood(other) || isRollingWorkload(ref) !== isRollingWorkload(other)) return false;
   const [main] = containersOf(ref, live).map(programOf);
-  const programs = containersOf(other, other.rendered.content()).map(programOf);
+  const programs = containersOf(other, contentAfter(other)).map(programOf);
   return other.name === ref.name || programs.some((program) => program === main);
 }
 

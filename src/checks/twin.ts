@@ -24,7 +24,7 @@ import { namedRelease } from '../ownership/classify.js';
 import { sayValuesFirst, valuesCommand, valuesFirst } from './advice.js';
 import type { Check, Found } from './check.js';
 import type { CheckedObject, RunFacts } from './facts.js';
-import { isAdoptedNow, isWritten, outlook, ROLLING_WORKLOADS, typesOf } from './outlook.js';
+import { contentAfter, isAdoptedNow, isWritten, outlook, ROLLING_WORKLOADS, typesOf } from './outlook.js';
 import { effectOn } from './pod-changes.js';
 import { successions } from './successions.js';
 
@@ -57,7 +57,7 @@ async function secondCopies(run: RunFacts): Promise<Finds> {
   const created = run.objects.filter((object) => object.state === 'absent' && object.served && mayHaveTwin(object));
   const moved = created.length > 0 ? (await successions(run)).filter(({ isTaken }) => isTaken) : [];
   const found = created.map(async (object): Promise<Finds> => {
-    const content = object.rendered.content();
+    const content = contentAfter(object);
     const others = await outlook(run, isRollingWorkload(object) ? ROLLING_WORKLOADS : [object], object.namespace);
     const alike = others
       .filter(({ own, after }) => after && !(own && 'rendered' in own))

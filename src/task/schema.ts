@@ -53,10 +53,8 @@ export function listOption(spec: Spec, item: v.GenericSchema<string> = v.string(
     ({ received }) => `cannot be ${received}. It takes: ${choices?.join(', ')}`,
   );
   const summary = choices ? `${spec.summary}. One of: ${choices.join(', ')}` : spec.summary;
-  return withFlag(v.optional(listOf(v.pipe(item, isChoice))), { kind: 'list', ...spec, summary });
+  return withFlag(v.optional(v.array(v.pipe(item, isChoice))), { kind: 'list', ...spec, summary });
 }
-
-export const listOf = (item: v.GenericSchema<string>) => v.array(item);
 
 /** An unknown or mistyped option is a usage error. `spell` gives an option's name as the caller writes it. */
 export function parseOptions<S extends OptionsSchema>(
