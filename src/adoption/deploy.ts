@@ -180,7 +180,8 @@ async function deployOnce(named: TargetRelease, asked: ChartRequest, settings: D
       progress(undefined);
       commit();
       helm = await resume(guarded);
-      if (context.childOutput === 'inherit' && !settings.hidesHelm) await showHelm(context, helm, args);
+      const isShown = [context, program.context].every(({ childOutput }) => childOutput === 'inherit');
+      if (isShown && !settings.hidesHelm) await showHelm(context, helm, args);
       interrupt.forward = undefined;
       return helm.code === 0;
     };

@@ -113,7 +113,8 @@ async function hiddenHooks(
   if (major !== 3 || args.isOn('no-hooks')) return [];
   const from = currentRevision((await historyIfReadable(target)) ?? undefined);
   if (!mayHaveHooks(args) && !from?.json.includes(HOOK)) return [];
-  return (await rerender?.(from, 'again'))?.objects.filter(({ hook }) => hook);
+  // The checks compare this with the render 'again', to see what is random.
+  return (await rerender?.(from, 'once more'))?.objects.filter(({ hook }) => hook);
 }
 
 function rendersWithLookup(args: HelmArguments, major: number | undefined): boolean {

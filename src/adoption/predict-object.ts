@@ -66,7 +66,8 @@ export async function predictObject(planning: Planning, step: AdoptionStep, runA
     isListed || (storesAdopted(planning) && isAdopting(step) && ['adoptable', 'owned'].includes(step.state));
   if (!exact && !mayBeStored && !needsPrediction(planning, step)) return step;
 
-  const merges = isWorkload(step) || isService(step) || (isAdopting(step) && mayLoseByMerge(step));
+  const merges =
+    options.mode.replaces || isWorkload(step) || isService(step) || (isAdopting(step) && mayLoseByMerge(step));
   const question = {
     effect: Boolean(options.detail || exact || merges || mayBeStored || mayRecreate(planning, step)),
     released: step.released,

@@ -96,6 +96,7 @@ export async function rollBack(
   const overrides = new Overrides(settings);
   const kept = await keptValues(target, history, revision, (copy) => wholeOf(copy).content(), {
     earlier: settings.earlier,
+    replaces: mode.replaces,
     spares: (object) => settings.earlier !== undefined || !overrides.allows('secret-overwrite', object),
   });
   const objects = revision.objects.map((copy) => {

@@ -108,12 +108,16 @@ function saysAllOf(next: string, old: string): boolean {
   return linesOf(old).every((line) => kept.has(line));
 }
 
-/** Two renders that differ only by the clock, or by the salt of a hash, have drawn no new password. */
+/** Two renders that differ only by the clock, the salt of a hash or a certificate among settings have drawn no new password. */
 export function isSameDraw(one: string, other: string): boolean {
-  return isDeepStrictEqual(
-    ...([one, other].map((value) => linesOf(value.replace(BCRYPT, ''))) as [string[], string[]]),
-  );
+  const lasting = (value: string) =>
+    linesOf((isSettings(value) && CERTIFICATE.test(value) ? value.replace(PEM, '') : value).replace(BCRYPT, ''));
+  return isDeepStrictEqual(lasting(one), lasting(other));
 }
+
+/** Plain, or in base64 as in a kubeconfig. */
+const CERTIFICATE = /-----BEGIN CERTIFICATE|LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS/;
+const PEM = /-----BEGIN[^-]*-----[^-]*-----END[^-]*-----|LS0tLS1CRUdJTi[\w+/=]+/g;
 
 export function hasHash(value: string): boolean {
   return value.search(BCRYPT) !== -1;

@@ -6,7 +6,7 @@ import { isBound, mountsOf, movedData, storageOf } from '../compare/volumes.js';
 import { replicasOf } from '../compare/workloads.js';
 import { groupBy } from '../model/collections.js';
 import type { JsonMap } from '../model/json.js';
-import { asMap } from '../model/json.js';
+import { asMap, mapValues } from '../model/json.js';
 import { isClaim, isConfiguration, isSecret, keyOf, nameOf, refOf } from '../model/kubernetes.js';
 import type { ObjectRef } from '../model/refs.js';
 import { some } from '../model/text.js';
@@ -26,10 +26,15 @@ export const abandonsVolume: Check<'abandons-volume', Abandoned> = {
   rule: {
     async release(run) {
       const replaced = await successions(run);
+      const reconfigures = run.objects.some((object) => isConfiguration(object) && effectOn(object)?.changes.length);
       const changes = [
         ...run.objects.flatMap((object): Change[] => {
-          const effect = runsForGood(object) ? effectOn(object) : undefined;
-          return effect?.changes.length ? [{ old: object, before: effect.before, object }] : [];
+          const mayChange = runsForGood(object) && isWritten(object) && object.live;
+          const effect = effectOn(object);
+          // Its variables may come from configuration that changes.
+          return mayChange && (effect?.changes.length || reconfigures)
+            ? [{ old: object, before: effect?.before ?? contentAfter(object), object }]
+            : [];
         }),
         ...replaced
           .filter(({ old }) => runsForGood(old))
@@ -83,7 +88,19 @@ async function abandonedBy({ old, before, object }: Change, run: RunFacts): Prom
           useOf(old, before, mounts, run, 'before'),
           useOf(object, after, kept.mounts, run, 'after'),
         ];
-        const moved = claimed ? movedData(was, will) : undefined;
+        const isHere = (mount: Mount) => (other: Mount) =>
+          other.container === mount.container && other.path === mount.path;
+        const covered = mounts.find(
+          (mount) =>
+            mount.container === mounts[0]?.container &&
+            mountsOf(object, after).some(isHere(mount)) &&
+            !kept.mounts.some(({ container }) => container === mount.container),
+        );
+        const moved = covered
+          ? `container "${covered.container}" gets another volume at ${covered.path}`
+          : claimed
+            ? movedData(was, will)
+            : undefined;
         return moved ? [{ id, claimed, moved }] : [];
       }
       const isCovered = mountsOf(object, after).some(({ path }) => mounts.some((mount) => mount.path === path));
@@ -111,14 +128,21 @@ function isMountedByAnother(claim: string, workload: ObjectRef, { objects }: Run
     .some((other) => storageOf(other, contentAfter(other)).get(claim)?.mounts.length);
 }
 
-/** Configuration that the run leaves as it is cannot follow a mount that moves. */
+/** Only the release's own configuration can change in this run. */
 function useOf(ref: ObjectRef, workload: JsonMap, mounts: Mount[], run: RunFacts, when: 'before' | 'after'): DataUse {
   const used = new Set(referencesOf(ref, workload).filter(isConfiguration).map(keyOf));
-  const files = run.objects
+  const configuration = run.objects
     .filter((object) => isWritten(object) && used.has(keyOf(object)))
-    .flatMap((object) => {
-      const content = when === 'after' ? contentAfter(object) : effectOn(object)?.before;
-      return isSecret(object) ? [...dataOf(content).values()] : Object.values(asMap(content?.data)).map(String);
+    .map((object) => {
+      const content = (when === 'before' && effectOn(object)?.before) || contentAfter(object);
+      const data = isSecret(object) ? dataOf(content) : new Map(Object.entries(mapValues(asMap(content.data), String)));
+      return { object, data };
     });
-  return { mounts, containers: allContainers(podSpecOf(ref, workload)), files };
+  return {
+    mounts,
+    containers: allContainers(podSpecOf(ref, workload)),
+    files: configuration.flatMap(({ data }) => [...data.values()]),
+    dataOf: (kind, name) =>
+      configuration.find(({ object }) => object.kind === kind && object.name === name)?.data ?? new Map(),
+  };
 }

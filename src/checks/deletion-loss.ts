@@ -5,7 +5,7 @@ import { claimNamesOf, claimTemplatesOf, isStatefulSet } from '../compare/worklo
 import { unique } from '../model/collections.js';
 import { dig } from '../model/json.js';
 import type { Existing } from '../model/kubernetes.js';
-import { holdsOthers, isClaim, isCustomResource, isVolume, keyOf, someNames } from '../model/kubernetes.js';
+import { holdsOthers, isClaim, isVolume, keyOf, someNames } from '../model/kubernetes.js';
 import { count, some } from '../model/text.js';
 import { isGenerated } from '../ownership/generated.js';
 import type { RunFacts } from './facts.js';
@@ -19,7 +19,7 @@ export async function lossByDeleting(object: Existing, run: RunFacts): Promise<s
     return isUsed ? `its ${isClaim(object) ? 'volume and ' : ''}data, unless the reclaim policy is Retain` : undefined;
   }
   if (holdsOthers(object)) return contentsLost(object, run);
-  const claims = isStatefulSet(object) || isCustomResource(object) ? await claimsLost(object, run) : [];
+  const claims = await claimsLost(object, run);
   return claims.length > 0 ? `the data in the claim ${some(claims)}` : undefined;
 }
 
@@ -36,7 +36,7 @@ async function contentsLost(holder: Existing, run: RunFacts): Promise<string | u
   return parts.filter(Boolean).join(', and ') || undefined;
 }
 
-/** The garbage collector deletes the claims that a StatefulSet or an operator's resource owns. */
+/** The garbage collector deletes the claims that an object owns, as a StatefulSet or an operator's resource may. */
 async function claimsLost(owner: Existing, run: RunFacts): Promise<string[]> {
   const claims = owner.namespace ? await run.list('v1', 'PersistentVolumeClaim', owner.namespace, 'whole') : [];
   const owned = (claims ?? []).filter(({ live }) =>

@@ -39,7 +39,10 @@ export const downgrade: Check<'downgrade', Downgrade> = {
 
 function fewerReplicas({ write, before, after }: Effect): string[] {
   const [from, to] = isAutoscaler(write.ref)
-    ? [Number(dig(write.live, 'status', 'currentReplicas')), Number(dig(after, 'spec', 'maxReplicas'))]
+    ? [
+        Number(dig(write.live, 'status', 'currentReplicas') || dig(before, 'spec', 'minReplicas')),
+        Number(dig(after, 'spec', 'maxReplicas')),
+      ]
     : [replicasOf(before), replicasOf(after)];
   return to < from ? [`lower the replicas from ${from} to ${to}`] : [];
 }
@@ -76,16 +79,20 @@ function loweredIn(old: JsonMap, next: JsonMap): string[] {
 
 /** The versions of two programs cannot be compared, and neither can a tag that is no version. */
 function isOlder(next: JsonMap, old: JsonMap): boolean {
-  const versionOf = ({ image }: JsonMap) =>
-    /:v?(\d+(?:\.\d+)*)(?:[-+_][^/@]*)?(?:@.*)?$/.exec(String(image))?.[1]?.split('.').map(Number) ?? [];
   const nameOf = (container: JsonMap) => programOf(container).split('/').at(-1);
-  const [gets, had] = [versionOf(next), versionOf(old)];
-  // A commit's hash may be all digits, and a date or a build number is no rival of a version with dots.
-  const isCommit = (version: number[]) => version.length === 1 && /^\d{7}$/.test(String(version[0]));
+  const [gets = '', had = ''] = [next, old].map(({ image }) => /:v?([^:/@]+)(?:@.*)?$/.exec(String(image))?.[1]);
+  // Tags of one form, such as pg15 and pg16, are compared whole. Of others, the version that they start with counts.
+  const isSameForm = gets.replace(/\d+/g, '0') === had.replace(/\d+/g, '0');
+  const [lower = [], higher = []] = [gets, had].map((tag) => {
+    // A commit's hash may be all digits.
+    const plain = tag.replace(/(?<![a-z\d])g?(?:\d{7}|(?=\d*[a-f])[a-f\d]{7,})(?![a-z\d]).*/, '');
+    return ((isSameForm ? plain : /^\d+(?:\.\d+)*(?=$|[-+_])/.exec(plain)?.[0])?.match(/\d+/g) ?? []).map(Number);
+  });
+  // A date or a build number is no rival of a version with dots.
   const isCounter = (version: number[]) => version.length === 1 && (version[0] ?? 0) > 99;
-  if (isCommit(gets) || isCommit(had) || isCounter(gets) !== isCounter(had)) return false;
-  const first = gets.findIndex((part, index) => index < had.length && part !== had[index]);
-  return nameOf(next) === nameOf(old) && first !== -1 && (gets[first] ?? 0) < (had[first] ?? 0);
+  if (nameOf(next) !== nameOf(old) || (!isSameForm && isCounter(lower) !== isCounter(higher))) return false;
+  const first = lower.findIndex((part, index) => index < higher.length && part !== higher[index]);
+  return first !== -1 && (lower[first] ?? 0) < (higher[first] ?? 0);
 }
 
 /** A flag that stays, with another value, is a change and no drop. The value of a flag for a password is not shown. */

@@ -68,8 +68,16 @@ export interface Contents {
 /** Renders the run's chart once more, as an upgrade from this revision. Undefined when Helm fails. */
 export type Rerender = (
   from: Revision | undefined,
-  how: 'again' | 'a third time' | 'with its values too',
-) => Promise<{ objects: Rendered[]; values: JsonMap } | undefined>;
+  how: 'again' | 'once more' | 'with its values too',
+) => Promise<Rerendered | undefined>;
+
+export interface Rerendered {
+  objects: Rendered[];
+  /** Those that the user gives, or that Helm reuses. */
+  values: JsonMap;
+  /** The chart as Helm would store it. */
+  chart: JsonMap;
+}
 
 /** All that a check may know about a run. The functions only read, and cost requests only when they are called. */
 export interface RunFacts {

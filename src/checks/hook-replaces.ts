@@ -8,6 +8,7 @@ import type { Check, Found } from './check.js';
 import type { CheckedObject, RunFacts } from './facts.js';
 import { collidingHooks, isAdoptedBeside, runsNow, withoutHook } from './hooks.js';
 import { protectedOwner } from './loses-adopted.js';
+import { contentAfter } from './outlook.js';
 import { changedKeys } from './secret-changes.js';
 
 /** `of` is the release whose hook the live object is. `loses` is what would be gone for good. */
@@ -56,6 +57,6 @@ async function lossBy(hook: CheckedObject, run: RunFacts): Promise<string | unde
   if (isCrd(hook)) return 'the schema of its resources';
   const live = isSecret(hook) ? await run.read(hook) : undefined;
   if (!live) return undefined;
-  const keys = lostAtAdoption(changedKeys(hook, live)).map(({ place }) => place);
+  const keys = lostAtAdoption(changedKeys(hook, live, contentAfter(hook))).map(({ place }) => place);
   return keys.length > 0 ? `the value of ${some(keys)}, which may be the only copy` : undefined;
 }

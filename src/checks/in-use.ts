@@ -1,7 +1,7 @@
+import { partsNeeded, partsOf } from '../apps/parts.js';
 import { providedBy, referencesOf } from '../apps/references.js';
-import { allContainers, podSpecOf, valuesAt } from '../authored/pod-spec.js';
 import { hasCondition } from '../compare/pods.js';
-import { isJob, runsOnce } from '../compare/workloads.js';
+import { isJob, isService, runsOnce } from '../compare/workloads.js';
 import { append, unique } from '../model/collections.js';
 import type { JsonMap } from '../model/json.js';
 import { asMap, dig, isMap, mapValues, without } from '../model/json.js';
@@ -11,6 +11,8 @@ import {
   isClaim,
   isConfiguration,
   isCrd,
+  isCustomResource,
+  isSecret,
   keyOf,
   RBAC_GROUP,
   refOf,
@@ -20,9 +22,11 @@ import {
 import { HOOK } from '../model/marks.js';
 import type { ObjectRef } from '../model/refs.js';
 import { some } from '../model/text.js';
+import { DRIVERS } from '../releases/history.js';
 import { keepRunning } from './advice.js';
 import type { Check } from './check.js';
 import type { CheckedObject, DroppedObject, RunFacts } from './facts.js';
+import { runsNow } from './hooks.js';
 import { protectedOwner } from './loses-adopted.js';
 import type { Type } from './outlook.js';
 import { contentAfter, isWritten, oncePerRun, outlook, typesOf, WORKLOADS } from './outlook.js';
@@ -35,6 +39,11 @@ const ROUTES = [
 const POD_MAKERS = [...WORKLOADS, ...typesOf('batch/v1', 'Job'), ...typesOf('v1', 'Pod')];
 const AUTOSCALERS = typesOf('autoscaling/v2', 'HorizontalPodAutoscaler');
 const BINDINGS = typesOf(`${RBAC_GROUP}/v1`, 'RoleBinding ClusterRoleBinding');
+/** The API server calls these. Few accounts that deploy may list them, so a run does not say that it cannot. */
+const CALLERS = [
+  ...typesOf('admissionregistration.k8s.io/v1', 'ValidatingWebhookConfiguration MutatingWebhookConfiguration'),
+  ...typesOf('apiregistration.k8s.io/v1', 'APIService'),
+];
 
 /** By the kind of an object, the live objects outside the release that may refer to it. */
 const REFERRERS: Record<string, Type[]> = {
@@ -44,7 +53,7 @@ const REFERRERS: Record<string, Type[]> = {
   PriorityClass: POD_MAKERS,
   RuntimeClass: POD_MAKERS,
   Secret: [...POD_MAKERS, ...ROUTES.slice(0, 1)],
-  Service: [...ROUTES, ...typesOf('apps/v1', 'StatefulSet')],
+  Service: [...ROUTES, ...typesOf('apps/v1', 'StatefulSet'), ...CALLERS],
   IngressClass: ROUTES.slice(0, 1),
   Role: BINDINGS.slice(0, 1),
   ClusterRole: BINDINGS,
@@ -52,8 +61,8 @@ const REFERRERS: Record<string, Type[]> = {
   StatefulSet: AUTOSCALERS,
 };
 
-/** `keys` is set where the object stays, and loses those. */
-type Use = { users: ObjectRef[]; keys?: string[] };
+/** `parts` is set where the object stays, and loses those keys or ports. */
+type Use = { users: ObjectRef[]; parts?: string[] };
 
 export const inUse: Check<'in-use', Use> = {
   code: 'in-use',
@@ -65,31 +74,61 @@ export const inUse: Check<'in-use', Use> = {
       );
       const rendered = deleted.length > 0 ? renderedObjects(run) : [];
       // A controller makes such a Secret again.
-      const provided = new Set(rendered.flatMap((object) => providedBy(object, object.after)).map(keyOf));
+      const provided = new Set(
+        rendered.flatMap((object) => [...providedBy(object, object.after), ...issuedFor(object)]).map(keyOf),
+      );
       const ofRender = usersByKey(rendered);
       const ofDeleted = deleted
         .filter((object) => !provided.has(keyOf(object)))
         .map(async (object): Promise<[DroppedObject, Use]> => {
-          const others = await outsideUsers(run, object.kind, object.namespace);
-          return [object, { users: [ofRender, others].flatMap((users) => users.get(keyOf(object)) ?? []) }];
+          const going = [object, ...(await madeBy(object, provided, run))];
+          const users = going.map(async (ref) =>
+            [ofRender, await outsideUsers(run, ref.kind, ref.namespace)].flatMap((all) => all.get(keyOf(ref)) ?? []),
+          );
+          return [object, { users: (await Promise.all(users)).flat() }];
         });
-      const ofKeys = run.objects.filter(isConfiguration).map((object) => usesOfRemovedKeys(object, run));
-      return (await Promise.all([...ofDeleted, ...ofKeys])).filter(([, { users }]) => users.length > 0);
+      const ofParts = run.objects
+        .filter((object) => isConfiguration(object) || isService(object))
+        .map((object) => usesOfRemovedParts(object, run));
+      return (await Promise.all([...ofDeleted, ...ofParts])).filter(([, { users }]) => users.length > 0);
     },
   },
-  message: ({ users, keys }) =>
-    `this run ${keys ? `removes its key ${some(keys)}` : 'deletes it'}, while ${someNames(users)} ${users.length > 1 ? 'refer' : 'refers'} to ${keys ? 'that' : 'it'}`,
-  remedy: ({ keys }, refused) => [
-    keys ? { text: 'Keep the key in the chart until nothing refers to it.' } : keepRunning(refused),
+  message: ({ users, parts }) =>
+    `this run ${parts ? `removes ${some(parts)}` : 'deletes it'}, while ${someNames(users)} ${users.length > 1 ? 'refer' : 'refers'} to ${parts ? 'that' : 'it'}`,
+  remedy: ({ parts }, refused) => [
+    parts ? { text: 'Keep that in the chart until nothing refers to it.' } : keepRunning(refused),
   ],
 };
 
 type Staying = ObjectRef & { after: JsonMap };
 
-function renderedObjects({ objects }: RunFacts): Staying[] {
-  return objects
-    .filter((object) => isWritten(object) && !isConfiguration(object) && mayRefer(object))
+/** A hook that runs after the deletions needs its objects too. */
+const renderedObjects = oncePerRun((run): Staying[] => {
+  const runsLast = (hook: CheckedObject) =>
+    hook.reason.code === 'hook' && runsNow(hook, run) && String(hook.rendered.annotations[HOOK]).includes('post-');
+  return run.objects
+    .filter((object) => runsLast(object) || (isWritten(object) && !isConfiguration(object) && mayRefer(object)))
     .map((object) => ({ ...refOf(object), after: contentAfter(object) }));
+});
+
+/** cert-manager makes the Secrets of an Ingress that asks for it. */
+function issuedFor(ingress: Staying): ObjectRef[] {
+  const asks = Object.keys(asMap(dig(ingress.after, 'metadata', 'annotations'))).some((key) =>
+    /^cert-manager\.io\/(?:cluster-)?issuer$|^kubernetes\.io\/tls-acme$/.test(key),
+  );
+  return asks ? referencesOf(ingress, ingress.after).filter(isSecret) : [];
+}
+
+/** The Secret that the garbage collector deletes with the resource that it was made from. */
+async function madeBy(object: DroppedObject, provided: Set<string>, run: RunFacts): Promise<ObjectRef[]> {
+  const made = isCustomResource(object) ? providedBy(object, (await run.read(object)) ?? {}) : [];
+  const owned = made
+    .filter((ref) => !provided.has(keyOf(ref)))
+    .map(async (ref) => {
+      const live = await run.read({ ...ref, resource: DRIVERS.secret.resource });
+      return live?.metadata.ownerReferences?.some(({ uid }) => uid === object.live.metadata.uid) ? [ref] : [];
+    });
+  return (await Promise.all(owned)).flat();
 }
 
 /** A CRD is costly to parse, and refers only to a webhook. A live Job may have ended, which the list of Jobs tells. */
@@ -104,7 +143,8 @@ const outsideUsers = oncePerRun(async (run, kind: string, namespace: string) =>
 async function outsiders(run: RunFacts, kind: string, namespace: string): Promise<Staying[]> {
   const types = REFERRERS[kind] ?? [];
   const going = new Set(run.dropped.filter(({ deleted }) => deleted).map(({ live }) => live.metadata.uid));
-  return (await outlook(run, types, namespace, 'in-use')).flatMap(({ before, after, own, ...ref }) => {
+  const lists = types.map((type) => outlook(run, [type], namespace, CALLERS.includes(type) ? undefined : 'in-use'));
+  return (await Promise.all(lists)).flat().flatMap(({ before, after, own, ...ref }) => {
     const controller = before && controllerOf(asMap(before.metadata) as unknown as LiveMetadata);
     const hasEnded = ['Complete', 'Failed'].some((type) => hasCondition(before, type));
     // The pods of a workload follow its template, which is judged in their place.
@@ -133,32 +173,17 @@ function withoutOptional(value: unknown): unknown {
   return value.optional === true ? undefined : mapValues(value, withoutOptional);
 }
 
-async function usesOfRemovedKeys(object: CheckedObject, run: RunFacts): Promise<[CheckedObject, Use]> {
+async function usesOfRemovedParts(object: CheckedObject, run: RunFacts): Promise<[CheckedObject, Use]> {
   const { before, after } = effectOn(object) ?? {};
-  const keysOf = (content: JsonMap | undefined) =>
-    ['data', 'binaryData'].flatMap((field) => Object.keys(asMap(content?.[field])));
-  const removed = keysOf(before).filter((key) => !keysOf(after).includes(key));
+  const removed = partsOf(before).filter((part) => !partsOf(after).includes(part));
   const candidates =
     removed.length > 0 ? [...renderedObjects(run), ...(await outsiders(run, object.kind, object.namespace))] : [];
   const uses = candidates
     .filter(({ namespace }) => namespace === object.namespace)
     .flatMap((user) =>
-      keysNeeded(user, object)
-        .filter((key) => removed.includes(key))
-        .map((key) => ({ user: refOf(user), key })),
+      partsNeeded(user, asMap(withoutOptional(user.after)), object)
+        .filter((part) => removed.includes(part))
+        .map((part) => ({ user: refOf(user), part })),
     );
-  return [object, { users: uniqueByKey(uses.map(({ user }) => user)), keys: unique(uses.map(({ key }) => key)) }];
-}
-
-function keysNeeded(user: Staying, { kind, name }: ObjectRef): string[] {
-  const pod = podSpecOf(user, asMap(withoutOptional(user.after)));
-  const field = kind === 'Secret' ? 'secret' : 'configMap';
-  const sources = [
-    ...allContainers(pod).flatMap((container) => valuesAt(container, `env.valueFrom.${field}KeyRef`)),
-    ...[`volumes.${field}`, `volumes.projected.sources.${field}`].flatMap((path) => valuesAt(pod, path)),
-  ];
-  return sources
-    .filter((source) => (dig(source, 'name') ?? dig(source, 'secretName')) === name)
-    .flatMap((source) => [...valuesAt(source, 'key'), ...valuesAt(source, 'items.key')])
-    .map(String);
+  return [object, { users: uniqueByKey(uses.map(({ user }) => user)), parts: unique(uses.map(({ part }) => part)) }];
 }

@@ -2,14 +2,23 @@ import { isDeepStrictEqual } from 'node:util';
 import { relabelling, withLabels, withPodLabels } from '../compare/labels.js';
 import { shapeOf } from '../compare/path.js';
 import { belongsTo, isEndpointOf, isReady } from '../compare/pods.js';
-import { readyPodsOf, rollsAllAtOnce } from '../compare/rollout.js';
+import { placeIn, readyPodsOf, rollsAllAtOnce } from '../compare/rollout.js';
 import { fitsNode, isInNodePool, placementOf } from '../compare/scheduling.js';
-import { isRollingWorkload, isService, podTemplateOf, replicasOf } from '../compare/workloads.js';
+import {
+  isRollingWorkload,
+  isService,
+  isStatefulSet,
+  podLabelsOf,
+  podTemplateOf,
+  replicasOf,
+  selectorOf,
+} from '../compare/workloads.js';
 import { unique } from '../model/collections.js';
 import type { JsonMap } from '../model/json.js';
-import { asMap } from '../model/json.js';
+import { asMap, overlay, without } from '../model/json.js';
 import type { LiveObject } from '../model/kubernetes.js';
 import { nameOf, refOf } from '../model/kubernetes.js';
+import { BRIDGE } from '../model/marks.js';
 import type { ObjectRef } from '../model/refs.js';
 import type { Check, Found } from './check.js';
 import type { GapCause, ReadyPod } from './endpoint-gaps.js';
@@ -72,7 +81,7 @@ function sayCause(gap: GapCause): string {
     case 'strategy':
       return `for a time: ${nameOf(gap.workload)} ends its last ready pod before a new one is ready`;
     case 'scale':
-      return `once ${nameOf(gap.workload)} is scaled to zero`;
+      return `once ${nameOf(gap.workload)} is scaled down`;
     case 'deletion':
       return `from the deletion of ${nameOf(gap.workload)} until another pod is ready`;
     case 'template':
@@ -87,7 +96,8 @@ function mayEmptyService(object: CheckedObject): boolean {
   const changes = (fields: RegExp) => effect.changes.some(({ path }) => fields.test(shapeOf(path)));
   if (isService(object)) return Boolean(object.replacement) || changes(/^spec\.(?:selector|ports)\b/);
   if (!isRollingWorkload(object) || readyPodsOf(effect.write.live) === 0) return false;
-  return outageOf(object) !== undefined || losesPodLabels(object) || changes(/ontainers(?:$|\.ports\b)/);
+  const losesPods = isStatefulSet(object) && replicasOf(effect.after) < replicasOf(effect.before);
+  return losesPods || outageOf(object) !== undefined || losesPodLabels(object) || changes(/ontainers(?:$|\.ports\b)/);
 }
 
 function outageOf(workload: CheckedObject): 'scale' | 'strategy' | undefined {
@@ -119,7 +129,9 @@ async function gapsIn(namespace: string, run: RunFacts): Promise<Finds> {
 
   return services.flatMap(({ before, after, own, ...service }): Finds => {
     const serving = ready.filter(({ now }) => isEndpointOf(before, now));
-    if (!before || !after || serving.length === 0) return [];
+    // Only a dry run sees a replacement half done. A real run finishes that first, which gives the pods their labels.
+    const isBridged = Object.keys(selectorOf(before)).some((key) => key.startsWith(BRIDGE));
+    if (!before || !after || serving.length === 0 || isBridged) return [];
     const written = own && 'rendered' in own ? own : undefined;
     const cause: GapCause | undefined =
       causeOfGap(before, after, ready, added) ?? (written?.replacement && { by: 'replacement' });
@@ -134,9 +146,14 @@ async function gapsIn(namespace: string, run: RunFacts): Promise<Finds> {
 function readyPod(now: LiveObject, workload: CheckedObject | DroppedObject | undefined): ReadyPod {
   if (!workload) return { now, atHelm: now };
   if ('deleted' in workload) return { now, atHelm: now, end: { workload: refOf(workload), by: 'deletion' } };
-  const [effect, interim, by] = [effectOn(workload), workload.replacement?.interim, outageOf(workload)];
+  const [effect, interim] = [effectOn(workload), workload.replacement?.interim];
+  const isScaledAway = effect && isStatefulSet(workload) && placeIn(effect.after, now) >= replicasOf(effect.after);
+  const by = isScaledAway ? 'scale' : outageOf(workload);
   const labels = effect && interim ? relabelling(workload, effect.before, interim) : (workload.podLabels ?? {});
-  const next = by === 'scale' ? undefined : podTemplateOf(workload, effect?.after);
+  // Its successor also gets the labels that a controller or the app itself has given it, such as its name or its role.
+  const given = without(now.metadata.labels, Object.keys(podLabelsOf(workload, effect?.before)));
+  const template = overlay({ metadata: { labels: given } }, podTemplateOf(workload, effect?.after));
+  const next = by === 'scale' ? undefined : template;
   return {
     now,
     atHelm: withPodLabels(now, withLabels(now.metadata.labels, labels)),

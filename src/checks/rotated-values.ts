@@ -1,6 +1,6 @@
 /** The live secret values that no revision can bring back, and that a rollback therefore keeps. */
 
-import { ownValues } from '../apps/secret-values.js';
+import { dataOf, ownValues } from '../apps/secret-values.js';
 import { FieldOwners } from '../authored/field-owners.js';
 import type { JsonMap } from '../model/json.js';
 import { dig, overlay } from '../model/json.js';
@@ -14,6 +14,7 @@ import type { Revision } from '../releases/revision.js';
 import { isFromInputs, looksUp } from '../releases/stored-chart.js';
 import type { CheckedObject } from './facts.js';
 import { effectOn } from './pod-changes.js';
+import { copyIn } from './secret-changes.js';
 import { lastWriters } from './secret-origin.js';
 
 /** By key or place, those of the live object that `wanted`, its document in another revision, would replace or remove. */
@@ -22,22 +23,23 @@ export function rotatedValues(
   live: LiveObject,
   wanted: JsonMap | undefined,
   history: History | undefined,
+  { replaces = false } = {},
 ): Map<string, string> {
   const old = ownValues(ref, wanted);
   const differing = [...ownValues(ref, live)].filter(([place, value]) => value && old.get(place) !== value);
   const writers = differing.length > 0 ? lastWriters(history, ref) : [];
   const valueIn = (revision: Revision, place: string) =>
-    ownValues(ref, revision.copiesOf(ref).at(-1)?.content()).get(place);
+    ownValues(ref, copyIn([...revision.objects, ...revision.hooks], ref)).get(place);
 
   const isRotated = ([place, value]: [string, string]) => {
-    // Helm leaves alone what none of its manifests has.
-    if (!old.has(place) && !writers.some((revision) => valueIn(revision, place))) return false;
+    // A merge leaves alone what none of Helm's manifests has.
+    if (!replaces && !old.has(place) && !writers.some((revision) => valueIn(revision, place))) return false;
     const writer = writers.find((revision) => valueIn(revision, place) === value);
     const { byOthers, isReliable } = managersOf(ref, live, place);
     // An install that failed may have left no revision.
     if (!writer) return byOthers || writers.some(({ isOnlyAsFound }) => !isOnlyAsFound);
     if (byOthers && isReliable) return true;
-    return (byOthers || looksUp(writer, ref)) && !isFromInputs(writer, value, old.get(place));
+    return (byOthers || looksUp(writer, ref, !old.has(place))) && !isFromInputs(writer, value, old.get(place));
   };
   return new Map(differing.filter(isRotated));
 }
@@ -67,7 +69,10 @@ export function withValues(ref: ObjectRef, document: JsonMap, values: Map<string
     const [plain, encoded] = [true, false].map((isPlain) =>
       [...values].filter(([key]) => (dig(document, 'stringData', key) !== undefined) === isPlain),
     );
-    const data = encoded?.map(([key]) => [key, dig(live, 'data', key)]) ?? [];
+    // A value that is no text keeps its own encoding.
+    const encode = (key: string, value: string) =>
+      dataOf(live).get(key) === value ? dig(live, 'data', key) : Buffer.from(value).toString('base64');
+    const data = encoded?.map(([key, value]) => [key, encode(key, value)]) ?? [];
     return overlay(document, {
       ...(data.length > 0 && { data: Object.fromEntries(data) }),
       ...(plain?.length && { stringData: Object.fromEntries(plain) }),

@@ -7,11 +7,13 @@ import { dataOf, ownValues, valuesFromSecrets } from '../apps/secret-values.js';
 import { contentOf } from '../compare/normalise.js';
 import type { Rendered } from '../manifests/objects.js';
 import type { JsonMap } from '../model/json.js';
-import { isSecret, keyOf, uniqueByKey } from '../model/kubernetes.js';
+import type { Existing, LiveObject, Located } from '../model/kubernetes.js';
+import { isSecret, keyOf, locatedOf, uniqueByKey } from '../model/kubernetes.js';
 import type { ObjectRef } from '../model/refs.js';
 import { DRIVERS } from '../releases/history.js';
-import type { CheckedObject, RunFacts } from './facts.js';
+import type { CheckedObject, DroppedObject, RunFacts } from './facts.js';
 import { isUsedByWorkload, ownHooks } from './hooks.js';
+import { protectedOwner } from './loses-adopted.js';
 import { contentAfter, isAdoptedNow, isWritten } from './outlook.js';
 import { effectOn } from './pod-changes.js';
 import { successions } from './successions.js';
@@ -19,56 +21,70 @@ import { successions } from './successions.js';
 export interface SecretChange extends ValueChange {
   /** A Secret's key, or a place in another object. */
   place: string;
+  /** The next value is from a Secret that the chart only names. */
+  isExternal?: boolean;
   /** The value that a render or a stored revision has in that place, or in the place that succeeds it. */
   valueIn(render: Rendered[]): string | undefined;
 }
 
 export interface ChangedSecrets {
-  object: CheckedObject;
+  object: CheckedObject | DroppedObject;
   /** The live object that has the values, which a renamed one succeeds. */
-  holder: ObjectRef;
+  holder: Existing;
+  /** What the run makes of it. Undefined where it is deleted. */
+  after: JsonMap | undefined;
   adopts: boolean;
   changes: SecretChange[];
 }
 
 export async function secretChanges(run: RunFacts): Promise<ChangedSecrets[]> {
+  const subject = (
+    object: CheckedObject | DroppedObject,
+    live: LiveObject | undefined,
+    adopts = false,
+    at: Located = object,
+  ) => {
+    const after = 'deleted' in object ? undefined : contentAfter(object);
+    return live ? [{ object, holder: { ...locatedOf(at), live }, after, adopts }] : [];
+  };
   const written = run.objects.flatMap((object) => {
     const effect = effectOn(object);
-    const adopts = isAdoptedNow(object, run) || run.keepsSecrets;
-    return effect?.changes.length ? [{ object, holder: object, before: effect.before, adopts }] : [];
+    return effect?.changes.length
+      ? subject(object, effect.write.live, isAdoptedNow(object, run) || run.keepsSecrets)
+      : [];
   });
-  const succeeded = (await successions(run)).map(({ old, successor, isTaken }) => ({
-    object: successor,
-    holder: old,
-    before: contentOf(old, old.live),
-    adopts: isTaken,
-  }));
-  const hooks = ownHooks(run)
-    .filter((hook) => isSecret(hook) && isUsedByWorkload(hook, run))
-    .map(async (hook) => ({ object: hook, holder: hook, before: (await run.read(hook)) ?? {}, adopts: false }));
-  const subjects = [...written, ...succeeded, ...(await Promise.all(hooks))];
-  const all = subjects.map(async ({ before, ...subject }) => ({
-    ...subject,
-    changes: isSecret(subject.object)
-      ? changedKeys(subject.object, before)
-      : await changedPlaces(subject.holder, before, subject.object, run),
-  }));
+  const succeeded = (await successions(run)).flatMap(({ old, successor, isTaken }) =>
+    subject(successor, old.live, isTaken, old),
+  );
+  const deleted = [
+    ...ownHooks(run).filter((hook) => isSecret(hook) && (run.goesBack || isUsedByWorkload(hook, run))),
+    ...run.dropped.filter((one) => one.deleted && isSecret(one) && !protectedOwner(one, one.live.metadata, run)),
+  ].map(async (object) => subject(object, await run.read(object)));
+  const all = [...written, ...succeeded, ...(await Promise.all(deleted)).flat()].map(async (one) => {
+    const { object, holder, after } = one;
+    const changes =
+      isSecret(object) || 'deleted' in object
+        ? changedKeys(object, holder.live, after)
+        : await changedPlaces(holder, contentOf(holder, holder.live), object, run);
+    return { ...one, changes };
+  });
   return (await Promise.all(all)).filter(({ changes }) => changes.length > 0);
 }
 
-function copyIn(render: Rendered[], { kind, name, namespace }: ObjectRef): JsonMap | undefined {
+export function copyIn(render: Rendered[], { kind, name, namespace }: ObjectRef): JsonMap | undefined {
   const isIt = (one: Rendered) => one.kind === kind && one.name === name && (one.namespace ?? namespace) === namespace;
   return render.findLast(isIt)?.content();
 }
 
-export function changedKeys(secret: CheckedObject, before: JsonMap): SecretChange[] {
-  const [old, next] = [ownValues(secret, before), dataOf(contentAfter(secret))];
+export function changedKeys(secret: ObjectRef, before: JsonMap, after: JsonMap | undefined): SecretChange[] {
+  const [old, next] = [ownValues(secret, before), dataOf(after)];
   const added = [...next.keys()].filter((key) => !old.has(key));
   return [...old]
     .filter(([key, live]) => live && next.get(key) !== live)
     .map(([place, live]) => {
       // A key that was renamed gets its value from the keys that are new.
-      const isRenamed = !next.has(place) && /^\S{8,}$/.test(live) && ![...next.values()].includes(live);
+      const isRenamed =
+        added.length > 0 && !next.has(place) && /^\S{8,}$/.test(live) && ![...next.values()].includes(live);
       const valueIn = (render: Rendered[]) => {
         const values = ownValues(secret, copyIn(render, secret));
         return values.get(place) ?? (isRenamed ? added.map((key) => values.get(key)).join(' ') : undefined);
@@ -116,7 +132,9 @@ async function changedPlaces(
       };
       return copy && valuesOf(ref, copy, secretNamed).get(place)?.value;
     };
-    return [{ place, live, next: successor?.value, valueIn }];
+    const named = successor?.source?.split('/')[0];
+    const isExternal = named !== undefined && !run.objects.some((one) => keyOf(one) === keyOf(secretRef(named)));
+    return [{ place, live, next: successor?.value, valueIn, isExternal }];
   });
 }
 

@@ -1,23 +1,22 @@
 /** Whether the user asked for a secret value to change, told by where the live value and the next one come from. */
 
-import { isRegenerated, isSameDraw, isSettings, passwordsOf } from '../apps/secret-values.js';
-import type { Rendered } from '../manifests/objects.js';
-import type { JsonMap } from '../model/json.js';
-import { dig } from '../model/json.js';
+import { isDeepStrictEqual } from 'node:util';
+import { hasHash, isRegenerated, isRehashed, isSameDraw, isSettings, passwordsOf } from '../apps/secret-values.js';
+import { asMap, dig } from '../model/json.js';
 import { nameOf } from '../model/kubernetes.js';
-import { isCredentialName } from '../model/password-text.js';
 import type { ObjectRef } from '../model/refs.js';
 import type { History } from '../releases/history.js';
 import { currentRevision, hasSucceeded } from '../releases/history.js';
 import type { Revision } from '../releases/revision.js';
-import { drawsAtRandom } from '../releases/stored-chart.js';
-import type { RunFacts } from './facts.js';
+import { drawsAtRandom, drawsOnlySalt, drawsPasswords } from '../releases/stored-chart.js';
+import type { Rerendered, RunFacts } from './facts.js';
+import { givesValue, isSpelling, leavesOf, lostInputs, passwordsOfChart } from './given-values.js';
 import type { ChangedSecrets, SecretChange } from './secret-changes.js';
 
 export type Unasked =
-  | { by: 'rotation' | 'random' }
-  /** `values` are the paths of those that the release had, and that this run lacks. */
-  | { by: 'default'; values: string[] };
+  | { by: 'rotation' | 'random' | 'install' }
+  /** `values` are the paths of those that the release had, and that this run lacks, or its chart ignores. */
+  | { by: 'default' | 'ignored'; values: string[] };
 
 /** The revisions whose write may be what is live: the last that succeeded with the object, and any that came after. */
 export function lastWriters(history: History | undefined, ref: ObjectRef): Revision[] {
@@ -51,60 +50,40 @@ export async function unaskedBy(
 
   const again = await renderAgain();
   if (!again) return writer && next !== undefined ? byStoredChart({ ...change, next }, writer, holder, run) : undefined;
-  const values = next === undefined ? [] : await forgottenValues({ ...change, next }, writer ?? from, again, run);
-  if (values.length > 0) return { by: 'default', values };
+  const source = writer ?? from;
+  const lost = source && (await lostInputs({ ...change, next }, source, again, run));
+  if (lost) return lost;
+  if (next === undefined && writer && isSameInput(writer, again) && drawsAtRandom(writer, holder))
+    return { by: 'install' };
 
   const drawn = valueIn(again.objects);
   if (drawn === undefined || (drawn === next && !run.lacksLookup) || isRegenerated(change, changes, Boolean(writer)))
     return undefined;
   // Two renders of our own differ by chance alone. Helm's may have another revision number, or pass a post-renderer.
-  const third = valueIn((await run.rerender?.(from, 'a third time'))?.objects ?? []);
-  return third !== undefined && !isSameDraw(drawn, third) ? { by: 'random' } : undefined;
+  const third = valueIn((await run.rerender?.(from, 'once more'))?.objects ?? []);
+  if (third === undefined || third === drawn || (writer && drawsOnlySalt(writer, holder, again.chart)))
+    return undefined;
+  // A hash hides whether its password is random too, unless that is one of the chart's.
+  const mayHideDraw = writer && hasHash(drawn) && drawsPasswords(writer, holder);
+  const isSame = mayHideDraw
+    ? isRehashed({ live: drawn, next: third }, await passwordsOfChart(run))
+    : isSameDraw(drawn, third);
+  return isSame ? undefined : { by: 'random' };
+}
+
+function isSameInput({ body }: Revision, { values, chart }: Rerendered): boolean {
+  return (
+    isDeepStrictEqual(asMap(body.config), values) && isDeepStrictEqual(dig(body, 'chart', 'templates'), chart.templates)
+  );
 }
 
 /** Whether the next value is the one from before a rotation, or has a password from then. */
-export function bringsBack(next: string, old: string, live: string): boolean {
+function bringsBack(next: string, old: string, live: string): boolean {
   const rotated = passwordsOf(old).filter((password) => !passwordsOf(live).includes(password));
   return isSameDraw(next, old) || rotated.some((password) => passwordsOf(next).includes(password));
 }
 
-export function leavesOf(values: unknown, path: string[] = []): { path: string[]; text: string }[] {
-  if (typeof values !== 'object' || values === null) return [{ path, text: String(values ?? '') }];
-  return Object.entries(values).flatMap(([key, inner]) => leavesOf(inner, [...path, key]));
-}
-
-const isSpelling = (text: string, value: string) =>
-  text !== '' && (text === value || text === Buffer.from(value).toString('base64'));
-
-export function givesValue(values: unknown, value: string): boolean {
-  return leavesOf(values).some(({ text }) => isSpelling(text, value));
-}
-
 type Replaced = SecretChange & { next: string };
-
-/** The values without which the live value changes. A render that has them back shows that, whatever the chart does to them. */
-async function forgottenValues(
-  { live, next, valueIn }: Replaced,
-  writer: Revision | undefined,
-  again: { objects: Rendered[]; values: JsonMap },
-  run: RunFacts,
-): Promise<string[]> {
-  const had = writer?.body.config;
-  const forgotten = leavesOf(had).filter(({ path, text }) => text && dig(again.values, ...path) === undefined);
-  if (forgotten.length === 0 || (givesValue(again.values, next) && !givesValue(had, next))) return [];
-  const restored = valueIn((await run.rerender?.(writer, 'with its values too'))?.objects ?? []);
-  if (restored === undefined || restored === valueIn(again.objects)) return [];
-  const inside = forgotten.filter(
-    ({ text }) => isSpelling(text, live) || (live.includes(text) && restored.includes(text) && !next.includes(text)),
-  );
-  const causes = inside.length === 0 && isSameDraw(restored, live) ? forgotten : inside;
-  // To leave a setting out is the usual way to ask for its default.
-  const isSecretValue = ({ path, text }: (typeof causes)[number]) =>
-    !isSettings(live) ||
-    isCredentialName(path.at(-1) ?? '') ||
-    passwordsOf(live).some((password) => text.includes(password) && !next.includes(password));
-  return causes.filter(isSecretValue).map(({ path }) => path.join('.'));
-}
 
 /** Where the chart cannot be rendered again, the one that Helm has stored tells what it can. */
 function byStoredChart({ live, next }: Replaced, writer: Revision, ref: ObjectRef, run: RunFacts): Unasked | undefined {

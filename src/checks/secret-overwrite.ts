@@ -1,21 +1,20 @@
-import { dataOf, hasHash, isRehashed, lostAtAdoption, ownValues } from '../apps/secret-values.js';
-import { groupBy, unique } from '../model/collections.js';
-import { dig, toJson } from '../model/json.js';
+import { dataOf, hasHash, isRehashed, lostAtAdoption } from '../apps/secret-values.js';
+import { groupBy } from '../model/collections.js';
+import { toJson } from '../model/json.js';
 import { isSecret } from '../model/kubernetes.js';
-import { isCredentialName } from '../model/password-text.js';
 import { some } from '../model/text.js';
 import { currentRevision } from '../releases/history.js';
 import { keepRunning } from './advice.js';
 import type { Check } from './check.js';
-import type { CheckedObject, RunFacts } from './facts.js';
-import { protectedOwner } from './loses-adopted.js';
-import { contentAfter, isAdoptedNow, isWritten } from './outlook.js';
+import type { CheckedObject, DroppedObject, RunFacts } from './facts.js';
+import { passwordsOfChart } from './given-values.js';
+import { isAdoptedNow, isWritten } from './outlook.js';
 import { effectOn } from './pod-changes.js';
 import { rotatedValues } from './rotated-values.js';
 import type { ChangedSecrets, SecretChange } from './secret-changes.js';
 import { changedKeys, secretChanges } from './secret-changes.js';
 import type { Unasked } from './secret-origin.js';
-import { lastWriters, leavesOf, unaskedBy } from './secret-origin.js';
+import { lastWriters, unaskedBy } from './secret-origin.js';
 
 /** `replaced` and `removed` are a Secret's keys, or the places of passwords in another object. */
 type Overwrite = { replaced: string[]; removed: string[]; unasked?: Unasked | undefined; canSkip?: boolean };
@@ -27,24 +26,19 @@ export const secretOverwrite: Check<'secret-overwrite', Overwrite> = {
     // This part needs no request, so it is also checked again when the Secret changes under our stamp.
     rendered(object, run) {
       const effect = isJudgedAlone(object, run) ? effectOn(object) : undefined;
-      return effect ? overwriteOf(object, lostAtAdoption(changedKeys(object, effect.before)), run) : [];
+      return effect ? overwriteOf(object, lostAtAdoption(changedKeys(object, effect.before, effect.after)), run) : [];
     },
     async release(run) {
-      const subjects = (await secretChanges(run)).filter(({ object }) => !(object.live && isJudgedAlone(object, run)));
+      const subjects = (await secretChanges(run)).filter(
+        ({ object }) => 'deleted' in object || !(object.live && isJudgedAlone(object, run)),
+      );
       const found = subjects.map(async (subject) =>
-        (await overwritesIn(subject, run)).map((one): [CheckedObject, Overwrite] => [subject.object, one]),
+        (await overwritesIn(subject, run)).map((one): [CheckedObject | DroppedObject, Overwrite] => [
+          subject.object,
+          one,
+        ]),
       );
       return (await Promise.all(found)).flat();
-    },
-    async deleted(object, run) {
-      const live = isSecret(object) && !protectedOwner(object, object.live.metadata, run) && (await run.read(object));
-      const rotated = live ? rotatedValues(object, live, undefined, run.history) : [];
-      // After a deploy, a rollback brings back each value that a revision has.
-      const stored = lastWriters(run.history, object).flatMap((revision) =>
-        revision.copiesOf(object).flatMap((copy) => [...ownValues(object, copy.content()).values()]),
-      );
-      const removed = [...rotated].filter(([, value]) => run.goesBack || !stored.includes(value)).map(([key]) => key);
-      return removed.length > 0 ? [{ replaced: [], removed, unasked: { by: 'rotation' } }] : [];
     },
   },
   message({ replaced, removed, unasked }) {
@@ -58,7 +52,7 @@ export const secretOverwrite: Check<'secret-overwrite', Overwrite> = {
     if (unasked?.by === 'default')
       return [
         {
-          text: "Give that value again, or keep the release's values with Helm's:",
+          text: "Give that value again. If you leave it out, and do not set it empty, the release's own is kept with Helm's:",
           paste: ['--reset-then-reuse-values'],
         },
       ];
@@ -75,6 +69,8 @@ export const secretOverwrite: Check<'secret-overwrite', Overwrite> = {
 
 function sayWhy(unasked: Unasked | undefined): string {
   if (unasked?.by === 'default') return `because this run no longer gives the value ${some(unasked.values)}`;
+  if (unasked?.by === 'ignored') return `because this chart does not use the value ${some(unasked.values)}`;
+  if (unasked?.by === 'install') return 'which the chart draws only at an install';
   if (unasked?.by === 'random') return 'because the chart draws a new one at random each time';
   return unasked ? 'which was set outside Helm, and may be the only copy' : 'which may be the only copy';
 }
@@ -86,13 +82,12 @@ function isJudgedAlone(object: CheckedObject, run: RunFacts): boolean {
 }
 
 async function overwritesIn(subject: ChangedSecrets, run: RunFacts): Promise<Overwrite[]> {
-  const { object, adopts, changes } = subject;
+  const { object, holder, after, adopts, changes } = subject;
   if (run.goesBack) {
-    const effect = effectOn(object);
-    const rotated = effect && rotatedValues(object, effect.write.live, effect.after, run.history);
+    const rotated = rotatedValues(holder, holder.live, after, run.history, { replaces: 'rendered' in object });
     return overwriteOf(
       object,
-      changes.filter(({ place }) => rotated?.has(place)),
+      changes.filter(({ place }) => rotated.has(place)),
       run,
       { by: 'rotation' },
     );
@@ -109,8 +104,13 @@ async function overwritesIn(subject: ChangedSecrets, run: RunFacts): Promise<Ove
       run,
     );
   }
+  // What only the live Secret has goes with it by the user's own act, as when an operator has filled it.
+  const isListed = ({ valueIn }: SecretChange) =>
+    lastWriters(run.history, holder).some(({ objects }) => valueIn(objects));
   const judged = await Promise.all(
-    changes.map(async (change) => ({ ...change, unasked: await unaskedBy(change, subject, run) })),
+    changes
+      .filter((change) => after || isListed(change))
+      .map(async (change) => ({ ...change, unasked: await unaskedBy(change, subject, run) })),
   );
   return groupBy(
     judged.filter(({ unasked }) => unasked),
@@ -118,22 +118,16 @@ async function overwritesIn(subject: ChangedSecrets, run: RunFacts): Promise<Ove
   ).flatMap((same) => overwriteOf(object, same, run, same[0].unasked));
 }
 
-const MOST_GUESSES = 30;
-
-/** What the chart may have hashed. */
-async function passwordsOfChart(run: RunFacts): Promise<string[]> {
-  const rendered = run.objects.filter(isSecret).flatMap((secret) => [...dataOf(contentAfter(secret))]);
-  const { config, chart } = await run.storedRelease();
-  const given = config ?? (await run.rerender?.(currentRevision(run.history), 'again'))?.values;
-  const values = leavesOf([given, dig(chart, 'values')]).map(({ path, text }) => [path.at(-1) ?? '', text] as const);
-  const named = [...values, ...rendered].filter(([name, text]) => isCredentialName(name) && /^.{1,72}$/.test(text));
-  return unique(named.map(([, text]) => text)).slice(0, MOST_GUESSES);
-}
-
-function overwriteOf(object: CheckedObject, lost: SecretChange[], run: RunFacts, unasked?: Unasked): Overwrite[] {
+function overwriteOf(
+  object: CheckedObject | DroppedObject,
+  lost: SecretChange[],
+  run: RunFacts,
+  unasked?: Unasked,
+): Overwrite[] {
   const places = (stays: boolean) =>
     lost.filter(({ next }) => (next !== undefined) === stays).map(({ place }) => place);
   const [replaced, removed] = [places(true), run.mayLoseFields(object) ? [] : places(false)];
-  const canSkip = isSecret(object) && object.live !== undefined && (isWritten(object) || run.canSkipHooks);
+  const canSkip =
+    'rendered' in object && isSecret(object) && object.live !== undefined && (isWritten(object) || run.canSkipHooks);
   return replaced.length + removed.length > 0 ? [{ replaced, removed, unasked, canSkip }] : [];
 }

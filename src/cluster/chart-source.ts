@@ -101,7 +101,7 @@ export function rerenderer(cluster: Cluster, requestOf: () => Promise<ChartReque
       stored ? [forRendering(stored)] : [],
     );
     const { objects, release } = await renderChart(cluster.helm, repeat, await ourToken(cluster));
-    return { objects, values: asMap(release.config) };
+    return { objects, values: asMap(release.config), chart: asMap(release.chart) };
   };
   const unlessFailed = (error: unknown) => {
     cluster.context.interrupt.stopping.throwIfAborted();

@@ -11,6 +11,7 @@ export interface Mount {
   path: string;
   /** The folder of the volume that shows at `path`. */
   subPath: string;
+  readOnly: boolean;
 }
 
 export interface Storage {
@@ -65,7 +66,8 @@ export function mountsOf(ref: ObjectRef, workload: unknown, volume?: unknown): M
       [...asList(container.volumeMounts), ...asList(container.volumeDevices)]
         .map(asMap)
         .filter(({ name }) => volume === undefined || name === volume)
-        .map(({ mountPath, devicePath, subPath, subPathExpr }) => ({
+        .map(({ mountPath, devicePath, subPath, subPathExpr, readOnly }) => ({
+          readOnly: readOnly === true,
           container: String(container.name),
           path: tidy(String(mountPath ?? devicePath)),
           subPath: tidy(String(subPath || subPathExpr || '')),
@@ -88,6 +90,8 @@ export interface DataUse {
   containers: JsonMap[];
   /** The text of the configuration that it reads. */
   files: string[];
+  /** The data of a ConfigMap or Secret, by its kind and name. */
+  dataOf(kind: string, name: unknown): Map<string, string>;
 }
 
 /** How the program would miss its data in a volume that it still mounts. Undefined when it finds it. */
@@ -95,6 +99,8 @@ export function movedData(before: DataUse, after: DataUse): string | undefined {
   const owner = before.mounts[0]?.container;
   const isOwners = ({ container }: Mount) => container === owner;
   const old = before.mounts.filter(isOwners);
+  // A program that only reads may be given another folder, such as that of a new version.
+  if (old.every(({ readOnly }) => readOnly)) return undefined;
   const stays = after.containers.some(({ name }) => name === owner);
   const next = stays && after.mounts.some(isOwners) ? after.mounts.filter(isOwners) : after.mounts;
   const [was, will] = [settingsOf(before, old), settingsOf(after, next)];
@@ -137,10 +143,21 @@ function inVolume(mounts: Mount[], path: string): string | undefined {
   return deepest && deepest.subPath + path.slice(deepest.path.length);
 }
 
-function settingsOf({ containers, files }: DataUse, mounts: Mount[]) {
+function settingsOf({ containers, files, dataOf }: DataUse, mounts: Mount[]) {
   const users = containers.filter(({ name }) => mounts.some(({ container }) => container === name));
-  const words = users.flatMap(({ env, command, args, workingDir }) => [
-    ...asList(env).map((variable) => `${dig(variable, 'name')}=${dig(variable, 'value') ?? ''}`),
+  const sources = Object.entries({ ConfigMap: 'configMap', Secret: 'secret' });
+  const referredBy = (variable: unknown) =>
+    sources.map(([kind, field]) => {
+      const { name, key } = asMap(dig(variable, 'valueFrom', `${field}KeyRef`));
+      return dataOf(kind, name).get(String(key)) ?? '';
+    });
+  const words = users.flatMap(({ env, envFrom, command, args, workingDir }) => [
+    ...asList(envFrom)
+      .flatMap((source) => sources.flatMap(([kind, field]) => [...dataOf(kind, dig(source, `${field}Ref`, 'name'))]))
+      .map((variable) => variable.join('=')),
+    ...asList(env).map(
+      (variable) => `${dig(variable, 'name')}=${dig(variable, 'value') ?? referredBy(variable).join('')}`,
+    ),
     ...[...asList(command), ...asList(args), workingDir ?? ''].map(String),
   ]);
   const named = words.flatMap((word, index) => {

@@ -27,6 +27,8 @@ export const HELM_FILENAME = 'postrenderer.helm.sh/postrender-filename';
 
 /** Our name in `managedFields`, and Helm's. */
 export const FIELD_MANAGER = 'kubectl-adopt';
+/** The start of the label by which a Service selects pods while their workload is replaced. */
+export const BRIDGE = 'kubectl-adopt/bridge-';
 /** For a write of content. Its claims are released at once, or by the next run. */
 export const EDIT_FIELD_MANAGER = 'kubectl-adopt-edit';
 export const HELM_FIELD_MANAGER = 'helm';

@@ -12,7 +12,7 @@ export interface Span {
 const ending = (words: string) => new RegExp(`(?:${words})(?:-?\\d+|-(?:b64|base|base-?64|hash|txt|value))?$`);
 const PASSWORD = ending('passw(?:or)?d|passphrase|(?:^|-|db|require|store|key)pass|(?:^|-)pwd|-pw|masterauth');
 const TOKEN = ending(
-  'token|(?:api|access|secret|private|licen[sc]e|encryption|signing|master|app|auth)-?key|erlang-cookie|' +
+  'token|(?:api|access|secret|private|licen[sc]e|encryption|signing|master|app|auth|account)-?key|erlang-cookie|' +
     '(?:client|jwt|cookie|session|app|api|shared|signing|hmac|consumer|encryption)-?secret',
 );
 /** As often the name of a Secret as a password. */
@@ -30,7 +30,10 @@ const OTHER_MEANING = new RegExp(
 
 /** Most names and texts are ruled out by these, at a tenth of the cost. */
 const NAME_HINT = /pass|pw|token|key|secret|cookie|credential|salt|auth/i;
-const TEXT_HINT = new RegExp(`${NAME_HINT.source}|@|Bearer |Basic |curl |mysql|mariadb|redis-cli`, 'i');
+const TEXT_HINT = new RegExp(
+  `${NAME_HINT.source}|@|Bearer |Basic |curl |mysql|mariadb|-cli|sqlcmd|mongo|identified`,
+  'i',
+);
 
 export const mayHoldPassword = (text: string) => TEXT_HINT.test(text);
 
@@ -92,20 +95,45 @@ const LEADS: [lead: string, ...values: string[]][] = [
   [String.raw`${LINE}${NAME}(?:[ \t]*=[ \t]*|:[ \t]+)(?!\S*[;&][\w ]+=)`, REST],
   [`${NAME}=`, `(?=${BARE})`],
   [String.raw`(?<![\w-])(?<name>--[\w.-]{2,80})(?: +|\\?", ?(?=\\?")|\r?\n[ \t]*- )(?!\\?"?-)`, QUOTED, BARE],
+  [String.raw`${LINE}${NAME}: [>|][-+]?[ \t]*\r?\n[ \t]+`, String.raw`(?<value>\S+)[ \t\r]*$`],
   [`${LINE}(?<name>requirepass|masterauth|password) +`, QUOTED, REST],
   [String.raw`<(?<name>[\w.-]{2,80})>`, String.raw`(?<value>[^<\s]+)</`],
 ];
 const ASSIGNMENTS = LEADS.flatMap(([lead, ...values]) => values.map((value) => new RegExp(lead + value, 'dgm')));
 
+/** The programs that take a password after a short flag. */
+const PASSWORD_FLAGS = [
+  ['redis-cli', '-a'],
+  ['valkey-cli', '-a'],
+  ['sqlcmd', '-P'],
+  ['mongosh', '-p'],
+  ['mongodump', '-p'],
+  ['sshpass', '-p'],
+];
+
+/** Whether this flag of a command's words takes a password. */
+export function isPasswordFlag(flag: string, words: unknown[]): boolean {
+  return PASSWORD_FLAGS.some(
+    ([program, own]) => own === flag && words.some((word) => String(word).split('/').at(-1) === program),
+  );
+}
+
 /** These are passwords under any name. */
 const SHAPES: [label: string, pattern: RegExp][] = [
   ["the URL's password", /:\/\/[^\s/:@"']{0,256}:(?<value>[^\s/"]{1,512})@(?=[\w$[{(/-])/dg],
   ["the URL's password", /(?<![\w:/.-])[\w.-]{1,80}:(?<value>[^\s/"]{1,512})@(?:tcp|unix)\(/dg],
+  // A password may hold a slash, but then does not start as a port does.
+  ["the URL's password", /:\/\/[\w.-]{1,80}:(?!\d{1,5}\/)(?<value>[^\s"@?]{1,512})@(?=[\w$[{(-])/dg],
+  ["the URL's password", /\bjdbc:oracle:\w+:\w+\/(?<value>[^\s"@]{1,512})@/dg],
+  ['the password in SQL', /\b(?:IDENTIFIED(?: WITH \w+)? BY|PASSWORD) +'(?<value>[^'\n]{1,512})'/dg],
   ["the URL's token", /:\/\/(?=[\w-]*\d)(?<value>[\w-]{20,})@/dg],
   ['the bearer token', /\b(?:Bearer|Basic) (?=[\w.+/-]*[\d=])(?<value>[\w.+/-]{8,}=*)/dg],
   ['the password for curl', /\bcurl [^\n|;]{0,200}?(?<= )(?:-u|--user)[ =]?["']?[\w.@-]+:(?<value>[^\s"']+)/dg],
   ['the password for mysql', /\b(?:mysql|mariadb)[a-z-]* [^\n|;]{0,200}?(?<= )-p["']?(?<value>[^\s"';]+)/dg],
-  ['the password for redis-cli', /\bredis-cli [^\n|;]{0,200}?(?<= )-a ["']?(?<value>[^\s"';]+)/dg],
+  ...PASSWORD_FLAGS.map(([program, flag]): [string, RegExp] => [
+    `the password for ${program}`,
+    new RegExp(String.raw`\b${program} [^\n|;]{0,200}?(?<= )${flag} ["']?(?<value>[^\s"';]+)`, 'dg'),
+  ]),
   ['the private key', /-----BEGIN [A-Z ]*PRIVATE KEY-----\s*(?<value>[^-]{40,}?)\s*-----END/dg],
 ];
 

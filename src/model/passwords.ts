@@ -2,7 +2,7 @@
 
 import { asText, isMap, type JsonMap } from './json.js';
 import { isCrd, isSecret } from './kubernetes.js';
-import { passwordsUnder, type Span } from './password-text.js';
+import { isPasswordFlag, passwordsUnder, type Span } from './password-text.js';
 import type { ObjectRef } from './refs.js';
 
 export type FieldPath = (string | number)[];
@@ -94,7 +94,8 @@ export function nameAt(text: string, path: FieldPath, parent: unknown): Name {
 export function passwordsAt(text: string, path: FieldPath, parent: unknown): Span[] {
   const { role, name, from } = nameAt(text, path, parent);
   const isField = role === 'annotation' || (role === 'field' && !/^[A-Z\d_]+$/.test(name));
-  return passwordsUnder(name, text.slice(from), isField).map((span) => ({ ...span, start: from + span.start }));
+  const meaning = Array.isArray(parent) && isPasswordFlag(name, parent) ? 'password' : name;
+  return passwordsUnder(meaning, text.slice(from), isField).map((span) => ({ ...span, start: from + span.start }));
 }
 
 function placeOf({ role, name }: Name, { field, container }: Position): string {

@@ -66,8 +66,9 @@ export function listingIn(history: History | undefined, ref: ObjectRef): Listing
 }
 
 /** The release as its objects' marks name it. Flux keeps a history in another namespace than the release's own. */
-export function markedName({ release, latest }: History): Release {
-  return { name: release.name, namespace: asText(latest.body.namespace) ?? release.namespace };
+export function markedName({ release, revisions }: History): Release {
+  const sound = revisions.find(({ isDamaged }) => !isDamaged);
+  return { name: release.name, namespace: asText(sound?.body.namespace) ?? release.namespace };
 }
 
 /** What these revisions have in their manifests and hooks. An object that two of them have is listed twice. */

@@ -1,10 +1,11 @@
 /** What the chart in a stored revision says about the origin of a value. Helm does not store subcharts. */
 
+import type { JsonMap } from '../model/json.js';
 import { asList, asMap, dig, toJson } from '../model/json.js';
 import type { ObjectRef } from '../model/refs.js';
 import type { Revision } from './revision.js';
 
-function templatesOf({ body }: Revision): { name: string; text: string }[] {
+function templatesOf({ body }: Pick<Revision, 'body'>): { name: string; text: string }[] {
   return asList(dig(body, 'chart', 'templates')).map((file) => ({
     name: String(dig(file, 'name')),
     text: Buffer.from(String(dig(file, 'data')), 'base64').toString(),
@@ -12,7 +13,7 @@ function templatesOf({ body }: Revision): { name: string; text: string }[] {
 }
 
 /** The object's own template, and the chart's helpers if it calls any. */
-function sourceOf(revision: Revision, ref: ObjectRef): { own: string; helpers: string } {
+function sourceOf(revision: Pick<Revision, 'body' | 'copiesOf'>, ref: ObjectRef): { own: string; helpers: string } {
   const name = /^# Source: [^/]+\/(.*)/m.exec(revision.copiesOf(ref).at(-1)?.document.text ?? '')?.[1];
   const templates = templatesOf(revision);
   const own = templates.find((file) => file.name === name)?.text ?? '';
@@ -20,16 +21,34 @@ function sourceOf(revision: Revision, ref: ObjectRef): { own: string; helpers: s
   return { own, helpers: helpers.map(({ text }) => text).join('\n') };
 }
 
-const RANDOM = /\b(?:rand[A-Z]\w+|uuidv4|gen(?:CA|SelfSigned|Signed|PrivateKey)\w*|htpasswd|bcrypt)\b/;
+const DRAWS = /\b(?:rand[A-Z]\w+|uuidv4|gen(?:CA|SelfSigned|Signed|PrivateKey)\w*)\b/;
+/** Their result differs each time, and means the same. */
+const SALTS = /\b(?:htpasswd|bcrypt|encryptAES)\b/;
 
 export function drawsAtRandom(revision: Revision, ref: ObjectRef): boolean {
-  return Object.values(sourceOf(revision, ref)).some((text) => RANDOM.test(text));
+  return Object.values(sourceOf(revision, ref)).some((text) => DRAWS.test(text));
 }
 
-/** The template reads the cluster and draws nothing, so a value that is not from its inputs was read there. */
-export function looksUp(revision: Revision, ref: ObjectRef): boolean {
+/** The template draws a password in the very action that hashes it. */
+export function drawsPasswords(revision: Revision, ref: ObjectRef): boolean {
+  const actions = sourceOf(revision, ref).own.match(/\{\{.*?\}\}/gs) ?? [];
+  const drawn = actions.flatMap((action) => (DRAWS.test(action) && /(\$\w+) :?=/.exec(action)?.[1]) || []);
+  return actions.some(
+    (action) => SALTS.test(action) && (DRAWS.test(action) || drawn.some((name) => action.includes(name))),
+  );
+}
+
+/** `chart` is the next one, whose template for the object is taken to have the same name. */
+export function drawsOnlySalt(revision: Revision, ref: ObjectRef, chart: JsonMap): boolean {
+  const next = { body: { chart }, copiesOf: (of: ObjectRef) => revision.copiesOf(of) };
+  const { own, helpers } = sourceOf(next, ref);
+  return SALTS.test(own + helpers) && !DRAWS.test(own + helpers);
+}
+
+/** The template reads the cluster. Unless it `mayDraw`, a value that is not from its inputs was read there. */
+export function looksUp(revision: Revision, ref: ObjectRef, mayDraw = false): boolean {
   const { own, helpers } = sourceOf(revision, ref);
-  return /\blookup [^}]*"/.test(own + helpers) && !RANDOM.test(own);
+  return /\blookup [^}]*"/.test(own + helpers) && (mayDraw || !(DRAWS.test(own) || SALTS.test(own)));
 }
 
 /** Whether each word that a value has gained since `old` stands in the revision's values or chart. */

@@ -26,13 +26,13 @@ for (const helm of HELMS) {
         persistentVolumeClaimRetentionPolicy: { whenDeleted: 'Delete' },
       });
       await ok(user.helm(['install', 'web', user.chart([claim('uploads'), set, RANDOM])]));
+      await ok(user.kubectl(['patch', 'pvc/uploads', '-p', '{"spec":{"volumeName":"uploads"}}']));
       const chart = user.chart(RANDOM);
       const audit = user.audit();
       const refused = await exits(3, deploy(user, chart, '--strict'));
       expect(findingsOf(refused)).to.have.members([
         'db secret-overwrite refuse',
         'uploads cascade refuse',
-        'web cascade refuse',
         'web delete refuse',
       ]);
       await exits(1, user.helmWithRenderer(['upgrade', 'web', chart, '--post-renderer-args=--strict']));
@@ -46,7 +46,6 @@ for (const helm of HELMS) {
       );
       expect(stdout.match(/uploads: .*\[cascade\]/g)).to.have.length(1);
       expect(stdout.indexOf('[cascade]')).to.be.below(stdout.indexOf('has been upgraded'));
-      await ok(deploy(user, chart));
     });
 
     it('refuses to overwrite the password of objects that were restored without their records, or by a rename', async () => {

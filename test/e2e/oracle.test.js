@@ -97,7 +97,10 @@ for (const helm of HELMS) {
             [
               release,
               '--no-preflight',
-              ...['secret-overwrite', 'container-merge'].flatMap((code) => ['--allow', code]),
+              ...['secret-overwrite', 'container-merge', 'downgrade', 'loses-address', 'twin'].flatMap((code) => [
+                '--allow',
+                code,
+              ]),
             ],
             { input: toYaml(objects) },
           ),

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { exits, ok } from '../support/exec.js';
 import { deploy, findingsOf, pasted } from '../support/findings.js';
-import { configMap, deployment, failing, secret } from '../support/objects.js';
+import { configMap, deployment, failing, reading, secret } from '../support/objects.js';
 import { scenario } from '../support/scenario.js';
 import { onBothHelms } from '../support/serving.js';
 
@@ -172,6 +172,49 @@ describe('a secret value is judged by where it comes from', () => {
       await ok(inHelm(user, chart, '--dry-run=client'));
       const careless = user.chart(withData('db', { password: 'randAlphaNum 9 | b64enc' }));
       expect((await exits(1, inHelm(user, careless, '--dry-run=client'))).stderr).to.include('[secret-overwrite]');
+    }),
+  );
+
+  it(
+    'sees a key that --force would wipe, and a hook that draws a password which the pods read @slow',
+    onBothHelms(async (helm) => {
+      const user = await scenario({ helm });
+      const force = helm === 3 ? ['--force'] : ['--force-replace', '--server-side=false'];
+      const chart = user.chart([level, secret('db', {}, { user: 'app' })]);
+      for (const name of ['a', 'b']) await ok(deploy(user, chart, `--set=level=${name}`));
+      await rotate(user, { password: 'added' });
+      expect(findingsOf(await exits(3, deploy(user, chart, ...force)))).to.eql(['db secret-overwrite refuse']);
+      await ok(user.adopt(['rollback', 'web', ...force]));
+      expect([await valuesOf(user), await levelOf(user)]).to.eql([{ user: 'app', password: 'added' }, 'a']);
+
+      const other = await scenario({ helm });
+      const drawn = secret(
+        'db',
+        { annotations: { 'helm.sh/hook': 'pre-install,pre-upgrade' } },
+        { password: '{{ randAlphaNum 12 }}' },
+      );
+      const hooked = other.chart([drawn, deployment('web', reading('db'))]);
+      await ok(deploy(other, hooked));
+      expect((await exits(1, inHelm(other, hooked))).stderr).to.include('[secret-overwrite]');
+    }),
+  );
+
+  it(
+    'keeps the copies of a rotated password too, and rolls back the other lines of its file @slow',
+    onBothHelms(async (helm) => {
+      const user = await scenario({ helm });
+      const start = `{{- $p := ${lookup('db', 'password')} | b64dec | default (randAlphaNum 12) }}\n`;
+      const chart = user.chart([
+        withData('db', { password: '$p | b64enc', url: 'printf "pg://app:%s@db" $p | b64enc' }, start),
+        withData('file', { 'a.yaml': 'printf "level: %s\\ntoken: first\\n" .Values.level | b64enc' }),
+      ]);
+      await ok(deploy(user, chart, '--set=level=good'));
+      await rotate(user, { password: 'rotated' });
+      await ok(deploy(user, chart, '--set=level=bad'));
+      await rotate(user, { 'a.yaml': 'level: bad\ntoken: second\n' }, 'file');
+      await ok(user.adopt(['rollback', 'web', '1']));
+      expect(await valuesOf(user)).to.eql({ password: 'rotated', url: 'pg://app:rotated@db' });
+      expect(await valuesOf(user, 'file')).to.eql({ 'a.yaml': 'level: good\ntoken: second\n' });
     }),
   );
 });

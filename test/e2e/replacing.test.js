@@ -197,7 +197,7 @@ describe('the way back across a replacement @slow', () => {
         service('b', { type: 'NodePort' }),
         service('c', { type: 'NodePort', ports }),
       ]);
-      await ok(deploy(user, chart, ...remedyFlags(await exits(3, deploy(user, chart)))));
+      await ok(deploy(user, chart, '--allow=loses-address', ...remedyFlags(await exits(3, deploy(user, chart)))));
       expect(await live()).to.eql([
         ['ClusterIP', true, 80],
         ['NodePort', false, 80],

@@ -62,6 +62,10 @@ table('cascade', [
   ["an operator's resource that owns a claim", changing(widget('db'), [], { beside: [owned] }), 'db refuse'],
 ]);
 
+const secured = (annotations) => ({
+  ...ingress('i', 'a.test', { tls: [{ secretName: 'tls' }] }),
+  metadata: { name: 'i', annotations },
+});
 table('in-use', [
   ['a Secret that the new pods read', changing([secret('db'), web()], web(reading('db'))), 'db refuse'],
   ['an optional reference', changing([secret('db'), web()], web(reading('db', 'password', { optional: true })))],
@@ -74,6 +78,38 @@ table('in-use', [
       [secret('db'), web(reading('db'))],
       [web(reading('db')), object('external-secrets.io/v1', 'ExternalSecret', 'db')],
     ),
+  ],
+  [
+    'a Secret that goes with the resource that made it',
+    changing(object('external-secrets.io/v1', 'ExternalSecret', 'db'), [], {
+      beside: [web(reading('db')), secret('db', { ownerReferences: [{ uid: 'uid-db' }] })],
+    }),
+    'db refuse',
+  ],
+  [
+    'a certificate that cert-manager takes over',
+    changing([secret('tls'), secured({})], secured({ 'cert-manager.io/issuer': 'a' })),
+  ],
+  [
+    'a port that a route names',
+    changing(service('web'), service('web', { ports: [{ port: 81 }] }), {
+      beside: [ingress('i', 'a.test', { defaultBackend: { service: { name: 'web', port: { number: 80 } } } })],
+    }),
+    'web refuse',
+  ],
+  [
+    'a key that is mounted by itself',
+    changing(
+      [configMap('a'), web()],
+      [
+        configMap('a', {}, {}),
+        web({
+          container: { volumeMounts: [{ name: 'v', mountPath: '/a', subPath: 'key' }] },
+          pod: { volumes: [{ name: 'v', configMap: { name: 'a' } }] },
+        }),
+      ],
+    ),
+    'a refuse',
   ],
   ['a bound role', changing(rbacObject('Role', 'r'), [], { beside: [roleBinding('b', 'r')] }), 'r refuse'],
   [
@@ -133,6 +169,21 @@ table('abandons-volume', [
     changing(at('/data', pgdata('/data/pg')), at('/data', pgdata('/data/18')), withData),
     'web refuse',
   ],
+  [
+    'such a variable in a ConfigMap',
+    changing(
+      ...['/data/pg', '/data/18'].map((PGDATA) => [
+        configMap('a', {}, { PGDATA }),
+        at('/data', { envFrom: [{ configMapRef: { name: 'a' } }] }),
+      ]),
+      withData,
+    ),
+    'web refuse',
+  ],
+  [
+    'another folder that is only read',
+    changing(...['1', '2'].map((subPath) => web(mounting('data', { subPath, readOnly: true }))), withData),
+  ],
   ['a renamed claim template', changing(set(), set({}, 'store'), withData), 'web refuse'],
   [
     'a template whose one claim is now named',
@@ -173,7 +224,7 @@ const podOf = ({ kind, spec: { template } }) => ({
   ...object('v1', 'Pod', 'web-0', { spec: template.spec, status: { conditions: [{ type: 'Ready', status: 'True' }] } }),
   metadata: {
     name: 'web-0',
-    labels: { ...template.metadata.labels, 'pod-template-hash': 'h' },
+    labels: { ...template.metadata.labels, 'pod-template-hash': 'h', 'pod-name': 'web-0' },
     ownerReferences: [
       { controller: true, ...(kind === 'Deployment' ? { kind: 'ReplicaSet', name: 'web-h' } : { kind, name: 'web' }) },
     ],
@@ -192,6 +243,7 @@ const stateful = (image, rollingUpdate) => ({
   ...listening([], { replicas: 2, container: { image }, updateStrategy: { rollingUpdate } }),
   kind: 'StatefulSet',
 });
+const ofOnePod = service('web', { selector: { 'pod-name': 'web-0' } });
 table('no-endpoints', [
   ['a number that the pods do not declare', serving([app, to(8080)], [app, to(80)]), 'web refuse'],
   ['pods that declare no port', serving([listening([]), to(8080)], [listening([]), to(80)])],
@@ -223,6 +275,13 @@ table('no-endpoints', [
     'a selector that fits no running pod',
     serving([app, to('http')], [app, { ...to('http'), spec: { ...to('http').spec, selector: { app: 'x' } } }]),
     'web refuse',
+  ],
+  [
+    'a Service of one pod, by a label that its controller gives it',
+    serving(
+      [stateful('a'), ofOnePod],
+      [{ ...stateful('b'), spec: { ...stateful('b').spec, template: listening([http]).spec.template } }, ofOnePod],
+    ),
   ],
   ['a workload that is dropped', serving([app, to('http')], [to('http')]), 'web refuse'],
   ['a scale to 0', serving([app, to('http')], [listening([http], { replicas: 0 }), to('http')]), 'web warn'],
@@ -270,6 +329,9 @@ table('downgrade', [
   ['an older image', adopting(running('app:2.4'), running('app:1.0')), 'web refuse'],
   ['fewer replicas', adopting(web({ replicas: 5 }), web({ replicas: 1 })), 'web refuse'],
   ['the same on a routine deploy', changing(running('app:2.4'), running('app:1.0'))],
+  ['an older date', adopting(running('app:RELEASE.2024-01-05T22'), running('app:RELEASE.2022-11-17T23')), 'web refuse'],
+  ['an older part after the version', adopting(running('app:2.14-pg16'), running('app:2.14-pg14')), 'web refuse'],
+  ['another commit', adopting(running('app:1.2-9f8a7b6'), running('app:1.2-1a2b3c4'))],
   ['a commit that is all digits', adopting(running('app:9876543'), running('app:1234567'))],
   [
     'a dropped argument',
@@ -317,9 +379,10 @@ const variable = (value) => web({ container: { env: [{ name: 'DB_PASSWORD', valu
 /** The chart renders these again, a third time, and with the release's values. */
 const renders = (values, ...objects) => ({
   rerender: async (_, how) => ({
-    objects: revisionOf([objects[['again', 'a third time', 'with its values too'].indexOf(how)] ?? objects[0]].flat())
+    objects: revisionOf([objects[['again', 'once more', 'with its values too'].indexOf(how)] ?? objects[0]].flat())
       .objects,
     values,
+    chart: {},
   }),
 });
 const given = (key, old, fallback) =>
@@ -330,7 +393,7 @@ const given = (key, old, fallback) =>
 const renamed = (value) => secret('s', {}, { other: value });
 const moved = (value) => [web(reading('t')), secret('t', {}, { password: value })];
 const hashed = (password) => holding(`me:${hashSync(password, 4)}`);
-const chartWith = (password) => ({ storedRelease: async () => ({ config: { password } }) });
+const chartWith = (password) => renders({ password }, []);
 table('secret-overwrite', [
   ['an adopted value', adopting(holding('live'), holding('other')), 's refuse'],
   [
@@ -375,6 +438,55 @@ table('secret-overwrite', [
     'a forgotten password among settings',
     given({ db: { password: 'mine' } }, 'a: 1\ndb: mine', 'a: 1\ndb: x'),
     's refuse',
+  ],
+  [
+    'an empty value',
+    changing(holding('mine'), holding('default'), { config: { p: 'mine' }, ...renders({ p: '' }, holding('default')) }),
+    's refuse',
+  ],
+  [
+    'a value that the new chart ignores',
+    changing(holding('hunter2-live'), holding('default'), {
+      config: { p: 'hunter2-live' },
+      ...renders({ p: 'hunter2-live' }, holding('default')),
+    }),
+    's refuse',
+  ],
+  [
+    'a value that moves to another name',
+    changing(holding('mine'), holding('next'), {
+      config: { p: 'mine' },
+      ...renders({ auth: { p: 'next' } }, holding('next')),
+    }),
+  ],
+  [
+    'a forgotten value in a list',
+    changing(holding('mine'), holding('default'), {
+      config: { users: [{ name: 'a', p: 'mine' }] },
+      ...renders({ users: [{ name: 'a' }] }, holding('default')),
+    }),
+    's refuse',
+  ],
+  [
+    'a forgotten token among settings',
+    given({ pepper: 'Xk3j9aQ1' }, 'A=1\nPEPPER=Xk3j9aQ1', 'A=1\nPEPPER=x'),
+    's refuse',
+  ],
+  ["a URL's port that goes back to its default", given({ port: 5433 }, 'pg://a:b@db:5433', 'pg://a:b@db:5432')],
+  [
+    'a forgotten value whose key goes',
+    changing(holding('mine'), secret('s', {}, {}), {
+      config: { p: 'mine' },
+      ...renders({}, secret('s', {}, {}), undefined, holding('mine')),
+    }),
+    's refuse',
+  ],
+  [
+    'a block of values that is left out',
+    changing(holding('mine'), [], {
+      config: { smtp: { host: 'a', p: 'mine' } },
+      ...renders({}, [], undefined, holding('mine')),
+    }),
   ],
   ['a rotation outside Helm', changing(holding('old'), holding('old'), { live: [holding('rotated')] }), 's refuse'],
   [

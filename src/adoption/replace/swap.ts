@@ -7,7 +7,7 @@ import type { JsonMap } from '../../model/json.js';
 import { asMap, dig, isEmpty, overlay, without } from '../../model/json.js';
 import type { FieldsEntry, LiveMetadata, Located, StringMap } from '../../model/kubernetes.js';
 import { isCustomResource, keyOf } from '../../model/kubernetes.js';
-import { EDIT_FIELD_MANAGER, formerUids, HELD, LAST_APPLIED, RECREATED } from '../../model/marks.js';
+import { BRIDGE, EDIT_FIELD_MANAGER, formerUids, HELD, LAST_APPLIED, RECREATED } from '../../model/marks.js';
 import type { Action } from '../../plan/action.js';
 import type { LabelPods, Plan, PodGroup } from '../../plan/plan.js';
 import { withoutIdle, writeStage } from '../../plan/plan.js';
@@ -62,8 +62,6 @@ export function successorOf(target: Located, content: JsonMap, old: LiveMetadata
 export function uidsAfter(old: LiveMetadata): string {
   return [old.uid, ...formerUids(old)].slice(0, MOST_FORMER_UIDS).join(',');
 }
-
-export const BRIDGE = 'kubectl-adopt/bridge-';
 
 /** No write changes a label and a selector at once, so the Service selects by a label of ours meanwhile. */
 function bridgeFor({ target, from, to }: ServiceSwitch, { target: workload, body, pods }: Replacement): string[] {

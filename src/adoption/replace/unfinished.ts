@@ -13,7 +13,7 @@ import type { JsonMap } from '../../model/json.js';
 import { isEmpty } from '../../model/json.js';
 import type { Existing } from '../../model/kubernetes.js';
 import { locatedOf } from '../../model/kubernetes.js';
-import { EDIT_FIELD_MANAGER, OUR_RECORDS } from '../../model/marks.js';
+import { BRIDGE, EDIT_FIELD_MANAGER, OUR_RECORDS } from '../../model/marks.js';
 import type { Action } from '../../plan/action.js';
 import { takeLease, underLease } from '../../plan/lease.js';
 import type { Plan } from '../../plan/plan.js';
@@ -29,7 +29,7 @@ import type { Planning } from '../planning.js';
 import { replacementHooks } from './hooks.js';
 import { deleteJournal, journalOf, readJournal, resumingFirstVersion } from './journal.js';
 import { isRevertible, REVERT } from './revert.js';
-import { BRIDGE, swapPlan } from './swap.js';
+import { swapPlan } from './swap.js';
 
 export interface Meeting {
   dryRun?: boolean | undefined;
