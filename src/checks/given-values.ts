@@ -84,7 +84,7 @@ export async function lostInputs(
   const isOpaque = /^[\w+/=$.:-]+$/.test(live) && !live.includes('://');
   const suspects =
     next === undefined
-      ? forgotten.filter(isAlone)
+      ? forgotten.filter((leaf) => isAlone(leaf) && isSecretPart(leaf, live))
       : missing.filter(
           (leaf) =>
             isSecretPart(leaf, live) || (isOpaque && !live.includes(leaf.text) && !SWITCH_OR_COUNT.test(leaf.text)),

@@ -1,8 +1,9 @@
-import { dataOf, hasHash, isRehashed, lostAtAdoption } from '../apps/secret-values.js';
+import { dataOf, hasHash, isRehashed, isSettings, lostAtAdoption, passwordsOf } from '../apps/secret-values.js';
 import { groupBy } from '../model/collections.js';
 import { toJson } from '../model/json.js';
 import { isSecret } from '../model/kubernetes.js';
 import { some } from '../model/text.js';
+import type { History } from '../releases/history.js';
 import { currentRevision } from '../releases/history.js';
 import { keepRunning } from './advice.js';
 import type { Check } from './check.js';
@@ -87,7 +88,7 @@ async function overwritesIn(subject: ChangedSecrets, run: RunFacts): Promise<Ove
     const rotated = rotatedValues(holder, holder.live, after, run.history, { replaces: 'rendered' in object });
     return overwriteOf(
       object,
-      changes.filter(({ place }) => rotated.has(place)),
+      changes.filter((change) => rotated.has(change.place) && !keepsRotation(change, run.history)),
       run,
       { by: 'rotation' },
     );
@@ -116,6 +117,13 @@ async function overwritesIn(subject: ChangedSecrets, run: RunFacts): Promise<Ove
     judged.filter(({ unasked }) => unasked),
     ({ unasked }) => toJson(unasked),
   ).flatMap((same) => overwriteOf(object, same, run, same[0].unasked));
+}
+
+/** Of a file of settings, a rollback need keep only the lines that were changed by hand, and the passwords. */
+function keepsRotation({ live, next = '', valueIn }: SecretChange, history: History | undefined): boolean {
+  const written = valueIn(history?.latest.objects ?? [])?.split('\n') ?? [];
+  const needed = [...live.split('\n').filter((line) => !written.includes(line)), ...passwordsOf(live)];
+  return isSettings(live) && needed.length > 0 && needed.every((text) => next.includes(text));
 }
 
 function overwriteOf(

@@ -476,7 +476,7 @@ table('secret-overwrite', [
   [
     'a forgotten value whose key goes',
     changing(holding('mine'), secret('s', {}, {}), {
-      config: { p: 'mine' },
+      config: { password: 'mine' },
       ...renders({}, secret('s', {}, {}), undefined, holding('mine')),
     }),
     's refuse',
