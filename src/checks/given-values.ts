@@ -59,7 +59,13 @@ export async function lostInputs(
   const { config } = writer.body;
   const textAt = (values: unknown, { path }: Leaf) => String(dig(values, ...path) ?? '');
   const fresh = leavesOf(again.values).filter((leaf) => leaf.text !== textAt(config, leaf));
-  if (isExternal || (next && fresh.some((leaf) => isPartOf(leaf, next) && !live.includes(leaf.text)))) return undefined;
+  const passwords = passwordsOf(next ?? '').filter((password) => !live.includes(password));
+  // A new name beside a default password is no rotation.
+  const isGiven =
+    passwords.length > 0
+      ? passwords.every((password) => fresh.some(({ text }) => text.includes(password) || isSpelling(text, next ?? '')))
+      : fresh.some((leaf) => next && isPartOf(leaf, next) && !live.includes(leaf.text));
+  if (isExternal || isGiven) return undefined;
 
   const had = leavesOf(config).filter(({ text }) => text);
   const gone = had.filter(

@@ -488,6 +488,14 @@ table('secret-overwrite', [
       ...renders({}, [], undefined, holding('mine')),
     }),
   ],
+  [
+    'a forgotten password beside a new database',
+    changing(holding('pg://a:mine@db/shop_one1'), holding('pg://a:default@db/shop_two2'), {
+      config: { p: 'mine', db: 'shop_one1' },
+      ...renders({ db: 'shop_two2' }, holding('pg://a:default@db/shop_two2')),
+    }),
+    's refuse',
+  ],
   ['a rotation outside Helm', changing(holding('old'), holding('old'), { live: [holding('rotated')] }), 's refuse'],
   [
     'a rotation by a value after that',
