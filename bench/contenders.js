@@ -130,6 +130,8 @@ export function contenders(cluster, scale) {
   /** Node runs the script `upgrade` under the name `helm`, so that its command line is exactly Helm's. */
   async function postRender({ user, file }, { NODE_OPTIONS, ...env }, renderer) {
     user.write('upgrade', `import(${JSON.stringify(new URL('helm-parent.js', import.meta.url))});\n`);
+    // A chart that is not a folder would be fetched and rendered again for its hooks, by a Helm that is not real here.
+    user.write('chart/Chart.yaml', 'name: bench\n');
     const args = ['upgrade', RELEASE, 'chart', '--post-renderer', 'kubectl-adopt'];
     const settings = {
       ...env,
