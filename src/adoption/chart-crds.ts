@@ -6,7 +6,7 @@ import { writesAs } from '../managers/manager.js';
 import { isPresent, type Observed } from '../manifests/observed.js';
 import { unique } from '../model/collections.js';
 import { namedManagers } from '../ownership/classify.js';
-import { isKubectl, isReleased, managersWhere, ownEntry } from '../ownership/field-claims.js';
+import { isKubectl, isReleased, managersWhere, orOwnEntry } from '../ownership/field-claims.js';
 import { decided } from '../ownership/reason.js';
 import { patchMetadata } from '../plan/action.js';
 import { isNoRelease } from '../releases/history.js';
@@ -72,7 +72,7 @@ async function checkCrd({ predictor, policy }: Planning, step: AdoptionStep): Pr
   const entries = step.live.metadata.managedFields ?? [];
   const kept = entries.filter((entry) => !isReleased(entry, released));
   const conflicts = Boolean(effect?.changes.length) && (kept.length < entries.length || entries.length === 0);
-  const managedFields = kept.length > 0 ? kept : [ownEntry(step.resource.apiVersion)];
+  const managedFields = orOwnEntry(kept, step.resource.apiVersion);
   const actions = { crds: conflicts ? [patchMetadata(step, { managedFields })] : [] };
   return { ...step, prediction, warnings, actions };
 }

@@ -45,15 +45,15 @@ export async function keptValues(
     const copy = copies[index];
     if (!copy || !live || !resource || !spares({ ...ref, resource })) return [];
     const before = earlier.find((object) => keyOf(object) === keyOf(ref))?.live;
-    const [wanted, written] = [documentOf(copy), history.latest.copiesOf(ref).at(-1)?.content()].map((one) =>
-      ownValues(ref, one),
-    );
+    const document = documentOf(copy);
+    const wanted = ownValues(ref, document);
+    const written = ownValues(ref, history.latest.copiesOf(ref).at(-1)?.content());
     return [before ?? [], live].flat().map((state) => {
-      const rotated = [...rotatedValues(ref, state, documentOf(copy), history, { replaces })];
+      const rotated = [...rotatedValues(ref, state, document, history, { replaces })];
       const values = new Map(
-        rotated.map(([place, value]) => [place, withRestRolledBack(value, wanted?.get(place), written?.get(place))]),
+        rotated.map(([place, value]) => [place, withRestRolledBack(value, wanted.get(place), written.get(place))]),
       );
-      return { copy, ref, state, wanted: wanted ?? new Map<string, string>(), values };
+      return { copy, ref, state, wanted, values };
     });
   });
   // A chart builds other values from one that it has read, such as a URL, and those must not go back to the old one.

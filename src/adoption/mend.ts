@@ -6,7 +6,7 @@ import type { LiveMetadata, MetadataPatch } from '../model/kubernetes.js';
 import { EDIT_FIELD_MANAGER, HELM_FIELD_MANAGER, RECORD } from '../model/marks.js';
 import type { ObjectRef, Release } from '../model/refs.js';
 import { namedManagers } from '../ownership/classify.js';
-import { isReleased, managersWhere, ownEntry } from '../ownership/field-claims.js';
+import { isReleased, managersWhere, orOwnEntry } from '../ownership/field-claims.js';
 import { isGuarded, missingGuard, restoredGuard } from '../ownership/guard.js';
 import { formerManagers, isNothing, missingProtection, protectionBy } from '../ownership/protection.js';
 import type { Attribution, Former } from '../ownership/record.js';
@@ -90,7 +90,7 @@ export function mendOf(object: Present, options: MendOptions): Mend | undefined 
     return {
       ...(!isEmpty(protection.labels) && { labels: protection.labels }),
       ...(!isEmpty(annotations) && { annotations }),
-      ...(kept.length < entries.length && { managedFields: kept.length > 0 ? kept : [ownEntry(apiVersion)] }),
+      ...(kept.length < entries.length && { managedFields: orOwnEntry(kept, apiVersion) }),
     };
   };
   return { patch, releases, preexisting: false };

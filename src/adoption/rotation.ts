@@ -1,6 +1,6 @@
 import { asMap, dig } from '../model/json.js';
 import { isSecret } from '../model/kubernetes.js';
-import { isKubectl, isReleased, ownEntry } from '../ownership/field-claims.js';
+import { isKubectl, isReleased, orOwnEntry } from '../ownership/field-claims.js';
 import { patchMetadata } from '../plan/action.js';
 import type { Planning } from './planning.js';
 import type { Question } from './predict.js';
@@ -25,7 +25,7 @@ export async function withRotationReleased(planning: Planning, step: LiveStep, q
   const { managedFields = [] } = stampedMetadata(step);
   const kept = managedFields.filter((entry) => !isReleased(entry, released));
   const mend = asMap(dig(step.actions.stamp?.[0], 'patch', 'metadata'));
-  const patch = { ...mend, managedFields: kept.length > 0 ? kept : [ownEntry(step.resource.apiVersion)] };
+  const patch = { ...mend, managedFields: orOwnEntry(kept, step.resource.apiVersion) };
   return {
     ...step,
     released,

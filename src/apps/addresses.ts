@@ -108,7 +108,10 @@ export function addressesOf(ref: ObjectRef, object: JsonMap): Address[] {
   return read ? [...read(object), ...annotated(object)] : [];
 }
 
-/** Whether an address is among those, also under a wildcard. A rule for every host is what a chart has that knows none. */
+/**
+ * Whether an address is among those, also under a wildcard. A rule for every host does not count, since a chart
+ * renders one when it was given no host.
+ */
 export function isAmong({ name }: Address, others: Address[]): boolean {
   const wildcard = name.replace(/[^ .]+(?=\.\S*$)/, '*');
   return others.some((other) => other.name === name || other.name === wildcard);

@@ -73,6 +73,8 @@ interface Change {
   object: CheckedObject;
 }
 
+type Gap = { id: string; claimed: boolean; moved?: string };
+
 async function abandonedBy({ old, before, object }: Change, run: RunFacts): Promise<Finds> {
   const after = contentAfter(object);
   // To scale down is to abandon nothing.
@@ -80,34 +82,28 @@ async function abandonedBy({ old, before, object }: Change, run: RunFacts): Prom
   const now = storageOf(old, before, replicas);
   if (now.size === 0) return [];
   const next = storageOf(object, after, Math.max(replicas, replicasOf(after)));
-  const gaps = [...now].flatMap(
-    ([id, { isClaim: claimed, mounts }]): { id: string; claimed: boolean; moved?: string }[] => {
-      const kept = old.namespace === object.namespace || !claimed ? next.get(id) : undefined;
-      if (kept && (kept.mounts.length > 0 || mounts.length === 0)) {
-        const [was, will] = [
-          useOf(old, before, mounts, run, 'before'),
-          useOf(object, after, kept.mounts, run, 'after'),
-        ];
-        const isHere = (mount: Mount) => (other: Mount) =>
-          other.container === mount.container && other.path === mount.path;
-        const covered = mounts.find(
-          (mount) =>
-            mount.container === mounts[0]?.container &&
-            mountsOf(object, after).some(isHere(mount)) &&
-            !kept.mounts.some(({ container }) => container === mount.container),
-        );
-        const moved = covered
-          ? `container "${covered.container}" gets another volume at ${covered.path}`
-          : claimed
-            ? movedData(was, will)
-            : undefined;
-        return moved ? [{ id, claimed, moved }] : [];
-      }
-      const isCovered = mountsOf(object, after).some(({ path }) => mounts.some((mount) => mount.path === path));
-      const isLost = isCovered || (claimed && !isMountedByAnother(id, old, run));
-      return isLost ? [{ id, claimed }] : [];
-    },
-  );
+  const nextMounts = mountsOf(object, after);
+  const howMoved = (mounts: Mount[], kept: Mount[], claimed: boolean): string | undefined => {
+    const covered = mounts.find(
+      ({ container, path }) =>
+        container === mounts[0]?.container &&
+        nextMounts.some((other) => other.container === container && other.path === path) &&
+        !kept.some((other) => other.container === container),
+    );
+    if (covered) return `container "${covered.container}" gets another volume at ${covered.path}`;
+    if (!claimed) return undefined;
+    return movedData(useOf(old, before, mounts, run, 'before'), useOf(object, after, kept, run, 'after'));
+  };
+  const gaps = [...now].flatMap(([id, { isClaim: claimed, mounts }]): Gap[] => {
+    const kept = old.namespace === object.namespace || !claimed ? next.get(id) : undefined;
+    if (kept && (kept.mounts.length > 0 || mounts.length === 0)) {
+      const moved = howMoved(mounts, kept.mounts, claimed);
+      return moved ? [{ id, claimed, moved }] : [];
+    }
+    const isCovered = nextMounts.some(({ path }) => mounts.some((mount) => mount.path === path));
+    const isLost = isCovered || (claimed && !isMountedByAnother(id, old, run));
+    return isLost ? [{ id, claimed }] : [];
+  });
   if (gaps.length === 0) return [];
 
   const holdsData = await boundClaims(run, old.namespace);

@@ -1,11 +1,11 @@
 import { quantity } from '../compare/equal.js';
-import { HIDDEN } from '../compare/fields.js';
 import type { Effect } from '../compare/prediction.js';
 import { containersOf, isAutoscaler, isWorkload, programOf, replicasOf } from '../compare/workloads.js';
 import type { JsonMap } from '../model/json.js';
 import { asList, asMap, dig } from '../model/json.js';
+import { isCredentialName } from '../model/password-text.js';
 import type { ObjectRef } from '../model/refs.js';
-import { isCredentialName } from '../model/secrets.js';
+import { HIDDEN } from '../model/secrecy.js';
 import { sayValuesFirst, valuesCommand, valuesFirst } from './advice.js';
 import type { Check, Found } from './check.js';
 import { isAdoptedNow } from './outlook.js';

@@ -6,6 +6,7 @@ import { SKIP_CRDS, valuesCommand, valuesFirst, wayThrough } from './advice.js';
 import type { Advice, Check, Refused } from './check.js';
 import type { CheckedObject, RunFacts, WayThrough } from './facts.js';
 import { exceededQuotas, oversizedRecord } from './helm-limits.js';
+import { isWritten } from './outlook.js';
 
 export const helmFails: Check<
   'helm-fails',
@@ -21,7 +22,7 @@ export const helmFails: Check<
         : [];
     },
     async release(run) {
-      const applied = run.objects.filter(({ state }) => state !== 'skipped');
+      const applied = run.objects.filter(isWritten);
       const object = applied.find(({ state }) => state === 'adoptable') ?? applied[0];
       if (!object || !run.checksCreated || !run.predictsFailures) return [];
       // Where nothing is adopted, Helm's own error on its record comes before any change, and needs no run of Helm from us.

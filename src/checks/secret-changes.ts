@@ -125,7 +125,8 @@ async function changedPlaces(
     if (!live || successor?.value === live || (source && (!successor || successor.source === source))) return [];
     if (successor ? successor.value === undefined : staying.some((value) => value?.includes(live))) return [];
     const valueIn = (render: Rendered[]) => {
-      const [ref, copy] = copyIn(render, object) ? [object, copyIn(render, object)] : [holder, copyIn(render, holder)];
+      const own = copyIn(render, object);
+      const [ref, copy] = own ? [object, own] : [holder, copyIn(render, holder)];
       const secretNamed = (name: string) => {
         const secret = copyIn(render, secretRef(name));
         return secret ? ownValues(secretRef(name), secret) : (now.get(name) ?? then.get(name));

@@ -15,6 +15,7 @@ import type { ObjectRef } from '../model/refs.js';
 import { valuesCommand, valuesFirst, wayThrough } from './advice.js';
 import type { Check } from './check.js';
 import type { CheckedObject, RunFacts, WayThrough } from './facts.js';
+import { isWritten } from './outlook.js';
 
 export interface Emptied {
   service: ObjectRef;
@@ -28,7 +29,7 @@ export const selectorMerge: Check<'selector-merge', Emptied> = {
   severity: 'refuse',
   rule: {
     async release(run) {
-      const applied = run.objects.filter(({ state }) => state !== 'skipped');
+      const applied = run.objects.filter(isWritten);
       const affected = groupBy(applied, ({ namespace }) => namespace).filter((objects) => objects.some(movesEndpoints));
       return (await Promise.all(affected.map((objects) => emptiedServices(objects, run)))).flat();
     },

@@ -12,7 +12,7 @@ import { contentAfter, isAdoptedNow, outlook, WORKLOADS } from './outlook.js';
 import { effectOn, losesPodLabels } from './pod-changes.js';
 import { runsForGood, successions } from './successions.js';
 
-/** `workload` is set where the finding stands on the object that selects. */
+/** `workloads` is set where the finding stands on the object that selects. */
 type Unselected = { by: ObjectRef[]; workloads?: ObjectRef[] };
 type Finds = [CheckedObject, Found<Unselected>][];
 

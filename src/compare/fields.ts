@@ -8,8 +8,6 @@ import { isSecretField } from './normalise.js';
 import { formatPath, type Path, shapeOf } from './path.js';
 import type { Schema } from './schema.js';
 
-export { HIDDEN };
-
 /** Fields of `live` that `desired` does not set, that the upgrade leaves alone, and that are no known default. */
 export function liveOnlyFields(
   ref: ObjectRef,

@@ -1,8 +1,6 @@
 import { asList, asMap, dig, isMap, type JsonMap, mapValues, without } from './json.js';
 import { regExpOf } from './text.js';
 
-export { isCredentialName } from './password-text.js';
-
 /** A shorter value, such as "true" or "admin", turns up in annotations by chance. */
 export const SHORTEST_SECRET = 6;
 

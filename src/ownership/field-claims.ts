@@ -36,6 +36,10 @@ export function ownEntry(apiVersion: string, ...annotations: string[]): FieldsEn
   };
 }
 
+export function orOwnEntry(entries: FieldsEntry[], apiVersion: string): FieldsEntry[] {
+  return entries.length > 0 ? entries : [ownEntry(apiVersion)];
+}
+
 /** The current entries with the saved ones back. A manager that wrote again since keeps both sets of fields. */
 export function restoreClaims(current: FieldsEntry[], saved: FieldsEntry[]): FieldsEntry[] {
   const identity = (entry: FieldsEntry) =>

@@ -1,7 +1,7 @@
-import { HIDDEN } from '../compare/fields.js';
 import { asMap, asText, dig, isMap, type JsonMap, mapValues, toJson, tryParseJson } from '../model/json.js';
 import { isSecret, refOf, someNames, uniqueByKey } from '../model/kubernetes.js';
 import { GUARD_MARKER, RECORD, RELEASE_NAME, RELEASE_NAMESPACE, RESOURCE_POLICY } from '../model/marks.js';
+import { HIDDEN } from '../model/secrecy.js';
 import { isHelmRecord } from '../ownership/generated.js';
 import { type Action, payloadOf } from '../plan/action.js';
 import type { Plan } from '../plan/plan.js';

@@ -14,7 +14,7 @@ import {
   RELEASE_NAMESPACE,
   RESOURCE_POLICY,
 } from '../model/marks.js';
-import { ownEntry, union } from '../ownership/field-claims.js';
+import { orOwnEntry, union } from '../ownership/field-claims.js';
 import type { Action } from '../plan/action.js';
 import type { CopyMarks, SetClaims } from '../plan/plan.js';
 import { writeStage } from '../plan/plan.js';
@@ -39,7 +39,7 @@ export async function setClaims(writer: Writer, { objects, releasesHelm }: SetCl
       fieldsV1: union(helms?.fieldsV1 ?? {}, forHelm),
     };
     const managedFields = given ? [...entries.filter((entry) => entry !== helms), given] : entries;
-    const patch = { metadata: { managedFields: managedFields.length > 0 ? managedFields : [ownEntry(apiVersion)] } };
+    const patch = { metadata: { managedFields: orOwnEntry(managedFields, apiVersion) } };
     // A controller that writes the status all the time must not hold this up.
     return [{ type: 'patch', target, precondition: { uid: live.metadata.uid }, patch }];
   });

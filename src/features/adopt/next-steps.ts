@@ -8,8 +8,9 @@ import type { HelmArguments } from '../../helm/arguments.js';
 import { POST_RENDERER } from '../../helm/caller.js';
 import type { Flag } from '../../helm/pflag.js';
 import { isSecret } from '../../model/kubernetes.js';
+import { isCredentialName } from '../../model/password-text.js';
 import type { Secrecy } from '../../model/secrecy.js';
-import { isCredentialName, revealingTexts } from '../../model/secrets.js';
+import { revealingTexts } from '../../model/secrets.js';
 import { commandLine, withoutPassword } from '../../model/text.js';
 import type { Wording } from '../../model/wording.js';
 
