@@ -93,10 +93,13 @@ class App {
   async watch() {
     const { cluster } = this.user;
     const { signal } = this.#stop;
-    await this.rolledOut();
+    const pods = await this.rolledOut();
     await cluster.watch(this.#path('slices'), (type, slice) => this.#count(type, slice), signal);
     const { body } = await cluster.request('GET', `/api/v1/namespaces/${this.user.namespace}/services/web`);
-    if (body.spec) await until('the endpoints', () => this.endpoints > 0);
+    const selector = Object.entries(body.spec?.selector ?? {});
+    const selected = pods.filter(({ metadata }) => selector.every(([key, value]) => metadata.labels[key] === value));
+    // The controller may list the last pod a second after the first, and that is no loss of an endpoint.
+    if (body.spec) await until('the endpoints', () => this.endpoints >= Math.max(1, selected.length));
     this.#counts = [this.endpoints];
     for (const what of ['pods', 'configMaps'])
       await cluster.watch(this.#path(what), (type, object) => this.#events.push({ what, type, object }), signal);
