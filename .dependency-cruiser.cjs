@@ -1,29 +1,17 @@
 /** Top to bottom: each may import only those after it, so there is no cycle between folders. */
-const LAYERS = `commands cli features adoption owners task report runner cluster sandbox helm kube system`.split(' ');
-const PURE = [
-  'checks',
-  'plan',
-  'apps',
-  'authored',
-  'compare',
-  'ownership',
-  'releases',
-  'manifests',
-  'managers',
-  'model',
-];
-const ALL = [...LAYERS, ...PURE];
+const LAYERS = 'commands cli features adopt task report plan ownership helm kube system objects util'.split(' ');
 const inFolders = (names) => `^src/(${names.join('|')})/`;
 /** A feature's `plan.ts`, or the files in its `plan/` folder. */
 const FEATURE_PLANS = '^src/features/.+/plan(\\.ts$|/)';
+const PURE = [inFolders(['objects', 'util', 'ownership/managers']), FEATURE_PLANS];
 
 const rules = [
-  ...ALL.map((name, index) => ({
+  ...LAYERS.map((name, index) => ({
     name: `${name}-imports-upward`,
     from: { path: inFolders([name]) },
-    to: { path: ['^src/[^/]+$', inFolders(ALL.slice(0, index))] },
+    to: { path: ['^src/[^/]+$', inFolders(LAYERS.slice(0, index))] },
   })),
-  { name: 'folder-without-layer', from: {}, to: { path: '^src/[^/]+/', pathNot: inFolders(ALL) } },
+  { name: 'folder-without-layer', from: {}, to: { path: '^src/[^/]+/', pathNot: inFolders(LAYERS) } },
   { name: 'cycle', from: {}, to: { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } } },
   // These three rules let a feature be deleted with its commands and its line in the library.
   {
@@ -43,14 +31,14 @@ const rules = [
   },
   {
     name: 'io-in-pure-code',
-    from: { path: [inFolders(PURE), FEATURE_PLANS] },
+    from: { path: PURE },
     to: { dependencyTypes: ['core'], pathNot: '^(node:)?(buffer|crypto|util|zlib)$' },
   },
   {
     name: 'io-in-feature-plan',
     from: { path: FEATURE_PLANS },
     to: {
-      path: inFolders(['runner', 'cluster', 'sandbox', 'helm', 'kube', 'system']),
+      path: [inFolders(['plan/runner', 'kube', 'system']), '^src/helm/(?!releases/)'],
       dependencyTypesNot: ['type-only'],
     },
   },

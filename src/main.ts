@@ -4,8 +4,8 @@ import { callingHelm, isHelmPlugin } from './cli/self.js';
 import { terminal } from './cli/terminal.js';
 import { isTrue } from './helm/pflag.js';
 import { RELAY_COMMAND } from './helm/plugins.js';
-import { asFailure, Exit, type ExitCode } from './model/errors.js';
-import { VERSION } from './model/version.js';
+import { asFailure, Exit, type ExitCode } from './util/errors.js';
+import { VERSION } from './util/version.js';
 
 const commands = async () => (await import('./commands/index.js')).COMMANDS;
 

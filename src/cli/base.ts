@@ -1,13 +1,13 @@
 import { Command } from '@oclif/core';
-import type { Cluster, ConnectionOptions } from '../cluster/cluster.js';
+import type { Cluster, ConnectionOptions } from '../helm/cluster.js';
 import type { ConnectionFlags } from '../kube/connection.js';
-import { Exit, type ExitCode, Failure, messageOf, UsageError } from '../model/errors.js';
-import { asText, type JsonMap } from '../model/json.js';
-import { nearest } from '../model/nearest.js';
 import type { CommonReport } from '../report/schema.js';
 import { isPageFormat } from '../report/text.js';
 import type { OptionsSchema } from '../task/schema.js';
 import { isDryRun, optionsOf, type Task } from '../task/task.js';
+import { Exit, type ExitCode, Failure, messageOf, UsageError } from '../util/errors.js';
+import { asText, type JsonMap } from '../util/json.js';
+import { nearest } from '../util/nearest.js';
 import { openCluster } from './connection.js';
 import { normalizeArgv } from './normalize-argv.js';
 import { flagSpelling, helmWords, optionsFromFlags } from './option-flags.js';

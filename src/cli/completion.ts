@@ -1,7 +1,7 @@
 import type { Interfaces } from '@oclif/core';
 import { HELM_FLAGS } from '../helm/arguments.js';
 import { loadKubeconfig } from '../kube/kubeconfig.js';
-import { Exit, type ExitCode } from '../model/errors.js';
+import { Exit, type ExitCode } from '../util/errors.js';
 import { HelmCommand } from './helm-command.js';
 import { type Commands, readLoosely } from './route.js';
 import { terminal } from './terminal.js';

@@ -1,9 +1,9 @@
-import { type Cluster, type ConnectionOptions, connect } from '../cluster/cluster.js';
 import { parseHelmArguments } from '../helm/arguments.js';
 import { processInspector } from '../helm/caller.js';
+import { type Cluster, type ConnectionOptions, connect } from '../helm/cluster.js';
 import { HELM_CONNECTION_VARIABLES, helmConnection, mergeConnections } from '../helm/connection.js';
 import { type ConnectionFlags, resolveConnection } from '../kube/connection.js';
-import { UsageError } from '../model/errors.js';
+import { UsageError } from '../util/errors.js';
 import { processContext } from './context.js';
 
 function isUnderHelm(): boolean {

@@ -1,9 +1,9 @@
 import { fstatSync } from 'node:fs';
-import { explain, type Failure } from '../model/errors.js';
-import { Secrecy } from '../model/secrecy.js';
+import { Secrecy } from '../objects/secrets/secrecy.js';
 import type { RunContext } from '../system/context.js';
 import { readBounded } from '../system/files.js';
 import { Interrupt } from '../system/interrupt.js';
+import { explain, type Failure } from '../util/errors.js';
 import { invokedAs, selfCommand } from './self.js';
 import { terminal } from './terminal.js';
 import { tuneV8 } from './v8-tuning.js';

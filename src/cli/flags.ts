@@ -1,6 +1,6 @@
 import { Args, Flags } from '@oclif/core';
-import { DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT_MS } from '../cluster/cluster.js';
-import { parseDuration } from '../model/duration.js';
+import { DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT_MS } from '../helm/cluster.js';
+import { parseDuration } from '../util/duration.js';
 
 /** The flags that are no option of a command's schema: kubectl's, Helm's, and those that say how to print. */
 

@@ -1,10 +1,10 @@
 import { HELM_FLAGS, parseHelmArguments } from '../helm/arguments.js';
 import { HELM_CONNECTION_FLAGS, helmConnection } from '../helm/connection.js';
 import { flag, flagWords } from '../helm/pflag.js';
-import { UsageError } from '../model/errors.js';
-import type { JsonMap } from '../model/json.js';
-import { nearest } from '../model/nearest.js';
 import type { OptionsSchema } from '../task/schema.js';
+import { UsageError } from '../util/errors.js';
+import type { JsonMap } from '../util/json.js';
+import { nearest } from '../util/nearest.js';
 import { AdoptCommand, type Invocation } from './base.js';
 import { connectionFlags } from './flags.js';
 import { flagTable, rejectEmpty } from './normalize-argv.js';

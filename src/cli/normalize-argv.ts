@@ -1,8 +1,8 @@
 import type { Interfaces } from '@oclif/core';
 import { type Flag, type FlagTable, isTrue, parseFlags } from '../helm/pflag.js';
-import { UsageError } from '../model/errors.js';
-import { commandLine } from '../model/text.js';
-import { parseTypeName } from '../model/type-name.js';
+import { parseTypeName } from '../objects/type-name.js';
+import { UsageError } from '../util/errors.js';
+import { commandLine } from '../util/text.js';
 import { unknownFlag, withHint } from './suggest.js';
 
 /** An unset variable in a script must not quietly aim the run at the default cluster, or at every object. */

@@ -1,9 +1,9 @@
 import { dirname } from 'node:path';
 import { type Command, Config, Help, type Interfaces, settings } from '@oclif/core';
 import pjson from '../../package.json' with { type: 'json' };
-import { groupBy } from '../model/collections.js';
-import { Exit, type ExitCode, UsageError } from '../model/errors.js';
-import { mapValues } from '../model/json.js';
+import { groupBy } from '../util/collections.js';
+import { Exit, type ExitCode, UsageError } from '../util/errors.js';
+import { mapValues } from '../util/json.js';
 import type { AdoptCommand } from './base.js';
 import { withValueHint } from './normalize-argv.js';
 import { type Commands, readLoosely, route } from './route.js';

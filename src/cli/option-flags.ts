@@ -2,8 +2,8 @@
 
 import { Flags, type Interfaces } from '@oclif/core';
 import { flag, flagWords } from '../helm/pflag.js';
-import type { JsonMap } from '../model/json.js';
 import { flagOf, type OptionsSchema } from '../task/schema.js';
+import type { JsonMap } from '../util/json.js';
 import { list, RENAMED } from './flags.js';
 
 function flaggedOptions({ entries }: OptionsSchema) {

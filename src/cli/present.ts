@@ -1,4 +1,3 @@
-import { asFailure, Exit } from '../model/errors.js';
 import { documentInBatches } from '../report/batches.js';
 import { type Result, resultOf } from '../report/build.js';
 import { asDocument, asJson } from '../report/documents.js';
@@ -6,6 +5,7 @@ import { hideInReport } from '../report/hide.js';
 import type { CommonReport } from '../report/schema.js';
 import { type Brevity, isPageFormat, type Views } from '../report/text.js';
 import { checkWritable, writeAtomically } from '../system/files.js';
+import { asFailure, Exit } from '../util/errors.js';
 import { ANNOUNCED, describeFailure, SECRECY } from './context.js';
 import { terminal, WORD_COLORS } from './terminal.js';
 

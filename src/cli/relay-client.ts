@@ -1,6 +1,6 @@
 import { request } from 'node:http';
-import { Exit, type ExitCode } from '../model/errors.js';
 import { readBounded } from '../system/files.js';
+import { Exit, type ExitCode } from '../util/errors.js';
 
 /** The post-renderer of a Helm that we started: it hands the manifests to that parent, and prints the answer. */
 export async function relay(socketPath: string, print: (manifests: Buffer) => void): Promise<ExitCode> {

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
-import { UsageError } from '../model/errors.js';
-import { asList, type JsonMap } from '../model/json.js';
-import { parseTypeName } from '../model/type-name.js';
+import { parseTypeName } from '../objects/type-name.js';
 import type { OptionsSchema } from '../task/schema.js';
+import { UsageError } from '../util/errors.js';
+import { asList, type JsonMap } from '../util/json.js';
 import { AdoptCommand, type Invocation } from './base.js';
 import { operand, releaseArg } from './flags.js';
 import { invokedAs } from './self.js';

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import type { HelmArguments } from '../helm/arguments.js';
-import { UsageError } from '../model/errors.js';
-import { isReleaseName } from '../model/marks.js';
-import { nearest } from '../model/nearest.js';
-import { commandLine, withoutPassword } from '../model/text.js';
+import { isReleaseName } from '../objects/marks.js';
+import { UsageError } from '../util/errors.js';
+import { nearest } from '../util/nearest.js';
+import { commandLine, withoutPassword } from '../util/text.js';
 import { stdinIsPiped } from './context.js';
 import { invokedAs } from './self.js';
 

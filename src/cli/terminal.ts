@@ -1,6 +1,6 @@
 import type { Ora } from 'ora';
-import { codeOf } from '../model/errors.js';
-import { unicodeEscape } from '../model/text.js';
+import { codeOf } from '../util/errors.js';
+import { unicodeEscape } from '../util/text.js';
 
 /** Controls other than newline and tab, and the marks that reorder text. */
 const UNPRINTABLE = /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu;

@@ -1,6 +1,6 @@
-import { historyIfReadable, type TargetRelease } from '../cluster/cluster.js';
-import { UsageError } from '../model/errors.js';
-import { isReleaseName } from '../model/marks.js';
+import { historyIfReadable, type TargetRelease } from '../helm/cluster.js';
+import { isReleaseName } from '../objects/marks.js';
+import { UsageError } from '../util/errors.js';
 
 /** Verbs that other tools have taught people, and what they most likely mean here. RELEASE stands for the next word. */
 const MEANT: [verbs: RegExp, command: string][] = [

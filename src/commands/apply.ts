@@ -3,8 +3,8 @@ import { applyMethodFlags, outputFlags, sourceFlags } from '../cli/flags.js';
 import { flagsOf } from '../cli/option-flags.js';
 import { SourceCommand } from '../cli/source-command.js';
 import { rejectUsualVerb } from '../cli/usual-verbs.js';
-import { type Cluster, targetRelease } from '../cluster/cluster.js';
 import { applyOptions } from '../features/adopt/options.js';
+import { type Cluster, targetRelease } from '../helm/cluster.js';
 import { isPageFormat } from '../report/text.js';
 import type { OptionsSchema } from '../task/schema.js';
 

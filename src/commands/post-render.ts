@@ -1,13 +1,13 @@
 import { Flags } from '@oclif/core';
-import { postRenderOptions } from '../adoption/options.js';
+import { postRenderOptions } from '../adopt/options.js';
 import { AdoptCommand } from '../cli/base.js';
 import { connectionFlags, reportFlags } from '../cli/flags.js';
 import { flagSpelling, flagsOf } from '../cli/option-flags.js';
 import { callingHelm } from '../cli/self.js';
 import { withApplyHint } from '../cli/suggest.js';
 import { parseHelmArguments } from '../helm/arguments.js';
-import { UsageError } from '../model/errors.js';
 import { parseOptions } from '../task/schema.js';
+import { UsageError } from '../util/errors.js';
 
 export default class PostRender extends AdoptCommand {
   static override group = 'ADOPT';

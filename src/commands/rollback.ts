@@ -3,8 +3,8 @@ import { HelmCommand, helmConnectionFlags } from '../cli/helm-command.js';
 import { flagsOf } from '../cli/option-flags.js';
 import { invokedAs } from '../cli/self.js';
 import { rollbackOptions } from '../features/rollback/options.js';
-import { UsageError } from '../model/errors.js';
-import { isReleaseName } from '../model/marks.js';
+import { isReleaseName } from '../objects/marks.js';
+import { UsageError } from '../util/errors.js';
 
 export default class Rollback extends HelmCommand {
   static override group = 'KEEP IT';

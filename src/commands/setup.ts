@@ -5,7 +5,7 @@ import { flagsOf } from '../cli/option-flags.js';
 import { present, withReport } from '../cli/present.js';
 import { setupOptions } from '../features/setup/options.js';
 import { Helm } from '../helm/program.js';
-import { Exit } from '../model/errors.js';
+import { Exit } from '../util/errors.js';
 
 export default class Setup extends AdoptCommand {
   static override group = 'SET UP';

@@ -1,5 +1,5 @@
 import type { ConnectionFlags } from '../kube/connection.js';
-import { withoutPassword } from '../model/text.js';
+import { withoutPassword } from '../util/text.js';
 import type { HelmArguments } from './arguments.js';
 import { isTrue } from './pflag.js';
 

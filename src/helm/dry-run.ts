@@ -1,5 +1,5 @@
-import { tryParseJson } from '../model/json.js';
 import type { Finished } from '../system/process.js';
+import { tryParseJson } from '../util/json.js';
 import type { HelmArguments } from './arguments.js';
 import type { Helm, HelmOptions } from './program.js';
 

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { ConnectionFlags } from '../kube/connection.js';
-import { UsageError } from '../model/errors.js';
+import { UsageError } from '../util/errors.js';
 import type { Caller, Terraform } from './caller.js';
 import { CONNECTION_SETTINGS, helmConnection, mergeConnections } from './connection.js';
 

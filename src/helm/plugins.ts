@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { tryParseYaml } from '../manifests/head.js';
-import { asMap, type JsonMap } from '../model/json.js';
-import { VERSION } from '../model/version.js';
+import { tryParseYaml } from '../objects/manifests/head.js';
 import { isFolder } from '../system/files.js';
+import { asMap, type JsonMap } from '../util/json.js';
+import { VERSION } from '../util/version.js';
 
 /** Our hidden command, which is the post-renderer of a Helm that we started. */
 export const RELAY_COMMAND = '__relay';

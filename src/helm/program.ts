@@ -1,13 +1,13 @@
 import { closeSync, openSync, unlinkSync, writeFileSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ConnectionFlags } from '../kube/connection.js';
-import { Failure } from '../model/errors.js';
-import { commandLine, withoutPassword } from '../model/text.js';
 import { once } from '../system/async.js';
 import type { RunContext } from '../system/context.js';
 import { causeOf } from '../system/files.js';
 import type { Finished, RunOptions } from '../system/process.js';
 import { scratchFolder } from '../system/scratch.js';
+import { Failure } from '../util/errors.js';
+import { commandLine, withoutPassword } from '../util/text.js';
 import { childConnection } from './connection.js';
 import { flagWords } from './pflag.js';
 

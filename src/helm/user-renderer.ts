@@ -1,8 +1,8 @@
 import { basename } from 'node:path';
-import { Failure, UsageError } from '../model/errors.js';
-import { asList, dig } from '../model/json.js';
 import { causeOf } from '../system/files.js';
 import { runProgram } from '../system/process.js';
+import { Failure, UsageError } from '../util/errors.js';
+import { asList, dig } from '../util/json.js';
 import type { HelmArguments } from './arguments.js';
 import { POST_RENDERER } from './caller.js';
 import { installedPlugins, type PlatformCommand } from './plugins.js';

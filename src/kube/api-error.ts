@@ -1,6 +1,6 @@
-import { Failure } from '../model/errors.js';
-import { asList, asText, dig } from '../model/json.js';
-import { truncate } from '../model/text.js';
+import { Failure } from '../util/errors.js';
+import { asList, asText, dig } from '../util/json.js';
+import { truncate } from '../util/text.js';
 
 export interface Cause {
   reason: string;

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { codeOf, Failure, messageOf } from '../model/errors.js';
-import { asList, asMap, isMap, type JsonMap, tryParseJson } from '../model/json.js';
-import { identityOf } from '../model/secrecy.js';
+import { identityOf } from '../objects/secrets/secrecy.js';
 import type { RunContext } from '../system/context.js';
+import { codeOf, Failure, messageOf } from '../util/errors.js';
+import { asList, asMap, isMap, type JsonMap, tryParseJson } from '../util/json.js';
 import { ApiError, parseStatus } from './api-error.js';
 import { addressOf, type Connection } from './connection.js';
 import { Credentials } from './credentials.js';

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { UsageError } from '../model/errors.js';
-import { asList, asMap, asText, type JsonMap } from '../model/json.js';
 import { causeOf } from '../system/files.js';
+import { UsageError } from '../util/errors.js';
+import { asList, asMap, asText, type JsonMap } from '../util/json.js';
 import { type Kubeconfig, loadKubeconfig, parseKubeconfig, scalarText } from './kubeconfig.js';
 import { proxyFromEnvironment } from './proxy.js';
 

@@ -1,7 +1,7 @@
-import { Failure, messageOf } from '../model/errors.js';
-import { asList, asMap, asText, dig, isMap, type JsonMap, tryParseJson } from '../model/json.js';
 import type { RunContext } from '../system/context.js';
 import { causeOf } from '../system/files.js';
+import { Failure, messageOf } from '../util/errors.js';
+import { asList, asMap, asText, dig, isMap, type JsonMap, tryParseJson } from '../util/json.js';
 import { addressOf, type Connection, dataOrFile, readCredentialFile } from './connection.js';
 import { scalarText } from './kubeconfig.js';
 

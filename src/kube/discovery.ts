@@ -1,7 +1,7 @@
 import type { V1APIGroup, V1APIResource } from '@kubernetes/client-node';
-import { Failure } from '../model/errors.js';
-import { groupOf, type Resource } from '../model/kubernetes.js';
+import { groupOf, type Resource } from '../objects/kubernetes.js';
 import { memoized, once } from '../system/async.js';
+import { Failure } from '../util/errors.js';
 import { hasCode } from './api-error.js';
 import type { Client } from './client.js';
 

@@ -1,8 +1,8 @@
-import { eventNamespace } from '../model/kubernetes.js';
-import { FIELD_MANAGER } from '../model/marks.js';
-import type { ObjectRef } from '../model/refs.js';
-import { truncate } from '../model/text.js';
+import { eventNamespace } from '../objects/kubernetes.js';
+import { FIELD_MANAGER } from '../objects/marks.js';
+import type { ObjectRef } from '../objects/refs.js';
 import { mapLimited } from '../system/async.js';
+import { truncate } from '../util/text.js';
 import { ApiError } from './api-error.js';
 import type { Client } from './client.js';
 

@@ -1,12 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
-import { decode } from '../manifests/decode.js';
-import { parseYaml } from '../manifests/parse.js';
-import { unique } from '../model/collections.js';
-import { codeOf, UsageError } from '../model/errors.js';
-import { asList, asMap, asText, dig, isMap, type JsonMap, tryParseJson } from '../model/json.js';
+import { decode } from '../objects/manifests/decode.js';
+import { parseYaml } from '../objects/manifests/parse.js';
 import { causeOf } from '../system/files.js';
+import { unique } from '../util/collections.js';
+import { codeOf, UsageError } from '../util/errors.js';
+import { asList, asMap, asText, dig, isMap, type JsonMap, tryParseJson } from '../util/json.js';
 
 /**
  * Kubeconfig files merged by kubectl's rules: the first file to set a name or `current-context` wins, and files of

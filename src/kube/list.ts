@@ -1,13 +1,13 @@
-import { Failure } from '../model/errors.js';
-import { asList, asText, dig } from '../model/json.js';
-import type { LiveObject, Resource } from '../model/kubernetes.js';
+import type { Depth, ReadAs, Resource } from '../objects/kubernetes.js';
+import { Failure } from '../util/errors.js';
+import { asList, asText, dig } from '../util/json.js';
 import type { Client } from './client.js';
-import { acceptFor, asLive, collectionPath, type Depth } from './objects.js';
+import { acceptFor, asLive, collectionPath } from './objects.js';
 
-export interface ListOptions {
+export interface ListOptions<D extends Depth> {
   /** Undefined for all namespaces. */
   namespace: string | undefined;
-  depth: Depth;
+  depth: D;
   labelSelector?: string | undefined;
   /** Items in one page; undefined asks for all at once. */
   limit?: number | undefined;
@@ -18,7 +18,7 @@ export interface ListOptions {
 export class NotAList extends Failure {}
 
 /** A collection, page by page. `remaining` is 0 after the last page, and NaN where the server does not say. */
-export async function* listPages(client: Client, resource: Resource, options: ListOptions) {
+export async function* listPages<D extends Depth>(client: Client, resource: Resource, options: ListOptions<D>) {
   const { namespace, depth, labelSelector, limit, doing = `list ${resource.plural}` } = options;
   const query = new URLSearchParams({ ...(labelSelector && { labelSelector }), ...(limit && { limit: `${limit}` }) });
   for (;;) {
@@ -30,15 +30,19 @@ export async function* listPages(client: Client, resource: Resource, options: Li
     const next = limit && asText(dig(page, 'metadata', 'continue'));
     if (next && next === query.get('continue'))
       throw new NotAList(`cannot ${doing}: the same page comes again and again`, 'Check any proxy before the server.');
-    const items = asList(page.items).map((item) => asLive(item, doing));
+    const items: ReadAs<D>[] = asList(page.items).map((item) => asLive(item, doing));
     yield { items, remaining: next ? Number(dig(page, 'metadata', 'remainingItemCount')) : 0 };
     if (!next) return;
     query.set('continue', next);
   }
 }
 
-export async function listObjects(client: Client, resource: Resource, options: ListOptions): Promise<LiveObject[]> {
-  const pages: LiveObject[][] = [];
+export async function listObjects<D extends Depth>(
+  client: Client,
+  resource: Resource,
+  options: ListOptions<D>,
+): Promise<ReadAs<D>[]> {
+  const pages: ReadAs<D>[][] = [];
   for await (const { items } of listPages(client, resource, options)) pages.push(items);
   return pages.flat();
 }

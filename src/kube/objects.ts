@@ -1,12 +1,10 @@
-import { Failure } from '../model/errors.js';
-import { asText, dig, type JsonMap, toJson } from '../model/json.js';
-import { isSecret, type LiveObject, type Located, nameOf, type Resource } from '../model/kubernetes.js';
+import type { Depth, ReadAs } from '../objects/kubernetes.js';
+import { isSecret, type LiveObject, type Located, nameOf, type Resource } from '../objects/kubernetes.js';
+import { Failure } from '../util/errors.js';
+import { asText, dig, type JsonMap, toJson } from '../util/json.js';
 import { isNotFound } from './api-error.js';
 import type { Client } from './client.js';
 import { apiPath } from './discovery.js';
-
-/** How much of each object to read. */
-export type Depth = 'metadata' | 'whole';
 
 export const CONTENT_TYPES = {
   apply: 'application/apply-patch+yaml',
@@ -40,7 +38,11 @@ export function asLive(body: unknown, doing: string): LiveObject {
 }
 
 /** Undefined only when the server says that the object does not exist. */
-export async function readObject(client: Client, object: Located, depth: Depth): Promise<LiveObject | undefined> {
+export async function readObject<D extends Depth>(
+  client: Client,
+  object: Located,
+  depth: D,
+): Promise<ReadAs<D> | undefined> {
   const doing = `read ${nameOf(object)}`;
   try {
     return asLive(
@@ -53,17 +55,21 @@ export async function readObject(client: Client, object: Located, depth: Depth):
   }
 }
 
-export interface Write {
+export interface Write<D extends Depth = Depth> {
   type: keyof typeof CONTENT_TYPES;
   body: unknown;
   query: Record<string, string>;
-  depth: Depth;
+  depth: D;
   subresource?: string | undefined;
   onUncertain?: (() => void) | undefined;
 }
 
 /** The object as written; undefined after a delete. */
-export async function writeObject(client: Client, object: Located, write: Write): Promise<LiveObject | undefined> {
+export async function writeObject<D extends Depth>(
+  client: Client,
+  object: Located,
+  write: Write<D>,
+): Promise<ReadAs<D> | undefined> {
   const method = METHODS[write.type] ?? 'PATCH';
   const doing = `${write.query.dryRun ? 'dry-run' : method === 'PATCH' ? 'patch' : write.type} ${nameOf(object)}`;
   const path = write.type === 'create' ? collectionPath(object.resource, object.namespace) : objectPath(object);

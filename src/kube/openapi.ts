@@ -1,7 +1,7 @@
-import { METADATA_ONLY, Schema } from '../compare/schema.js';
-import { Failure } from '../model/errors.js';
-import { isCustomResource, type Located } from '../model/kubernetes.js';
+import { METADATA_ONLY, Schema } from '../objects/compare/schema.js';
+import { isCustomResource, type Located } from '../objects/kubernetes.js';
 import { memoized } from '../system/async.js';
+import { Failure } from '../util/errors.js';
 import { hasCode } from './api-error.js';
 import type { Client } from './client.js';
 import { apiPath } from './discovery.js';

@@ -1,10 +1,13 @@
-import { groupBy } from '../model/collections.js';
-import { isCrd, type LiveObject, type Located } from '../model/kubernetes.js';
+import type { Depth, ReadAs, Resource } from '../objects/kubernetes.js';
+import { isCrd, type Located } from '../objects/kubernetes.js';
+import type { ObjectRef } from '../objects/refs.js';
 import { mapLimited } from '../system/async.js';
+import { groupBy } from '../util/collections.js';
 import { hasCode } from './api-error.js';
+import type { ApiServer } from './api-server.js';
 import type { Client } from './client.js';
 import { listPages, NotAList } from './list.js';
-import { collectionPath, type Depth, readObject } from './objects.js';
+import { collectionPath, readObject } from './objects.js';
 import { listsFromMemory } from './server-version.js';
 
 /** Fewer objects than this in one collection are read singly. */
@@ -29,16 +32,16 @@ interface Paging {
  * The live objects, by the object that was asked for. One that is missing from the map does not exist. `sizeOf` gives
  * the bytes of an object's manifest, where they are known.
  */
-export async function readMany<T extends Located>(
+export async function readMany<T extends Located, D extends Depth>(
   client: Client,
   objects: T[],
-  depth: Depth,
+  depth: D,
   sizeOf: (object: T) => number = () => 0,
-): Promise<Map<T, LiveObject>> {
-  const found = new Map<T, LiveObject>();
+): Promise<Map<T, ReadAs<D>>> {
+  const found = new Map<T, ReadAs<D>>();
   const collections = groupBy(objects, (object) => collectionPath(object.resource, object.namespace));
   await mapLimited(collections, client.concurrency, async (members) => {
-    const listed = new Map<string, LiveObject>();
+    const listed = new Map<string, ReadAs<D>>();
     const paging = isCrd(members[0])
       ? await crdPaging(client, members.map(sizeOf), depth)
       : usualPaging(members, depth);
@@ -72,12 +75,12 @@ async function crdPaging(client: Client, sizes: number[], depth: Depth): Promise
 }
 
 /** Fills `listed`, and says whether what it did not find is known to be absent. */
-async function tryList(
+async function tryList<D extends Depth>(
   client: Client,
   members: [Located, ...Located[]],
-  depth: Depth,
+  depth: D,
   { limit, budget }: Paging,
-  listed: Map<string, LiveObject>,
+  listed: Map<string, ReadAs<D>>,
 ): Promise<boolean> {
   const [{ resource, namespace }] = members;
   const missing = new Set(members.map(({ name }) => name));
@@ -94,4 +97,21 @@ async function tryList(
     if (!(error instanceof NotAList) && !hasCode(error, 403, 404, 405, 410)) throw error;
   }
   return false;
+}
+
+/** For objects named by an older manifest or a capture: one whose kind is gone from the cluster is gone too. */
+export async function readFormer<D extends Depth>(
+  cluster: ApiServer,
+  refs: ObjectRef[],
+  depth: D,
+): Promise<(ObjectRef & { resource: Resource | undefined; live: ReadAs<D> | undefined })[]> {
+  const { discovery, client } = cluster;
+  const located = await mapLimited(refs, client.concurrency, async (ref) => {
+    const resource =
+      (await discovery.find(ref.apiVersion, ref.kind)) ?? (await discovery.findInAnyVersion(ref.apiVersion, ref.kind));
+    return { ...ref, namespace: resource?.namespaced === false ? '' : ref.namespace, resource };
+  });
+  const served = located.filter((object): object is Located => object.resource !== undefined);
+  const live: Map<ObjectRef, ReadAs<D>> = await readMany(client, served, depth);
+  return located.map((object) => ({ ...object, live: live.get(object) }));
 }

@@ -1,8 +1,8 @@
 import type { V1ResourceAttributes } from '@kubernetes/client-node';
-import { groupBy } from '../model/collections.js';
-import { asText, dig } from '../model/json.js';
-import { groupOf, type Located } from '../model/kubernetes.js';
+import { groupOf, type Located } from '../objects/kubernetes.js';
 import { mapLimited } from '../system/async.js';
+import { groupBy } from '../util/collections.js';
+import { asText, dig } from '../util/json.js';
 import { hasCode } from './api-error.js';
 import type { Client } from './client.js';
 import { collectionPath } from './objects.js';

@@ -1,4 +1,4 @@
-import { asText } from '../model/json.js';
+import { asText } from '../util/json.js';
 import type { Client } from './client.js';
 
 /**

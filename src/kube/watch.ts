@@ -1,10 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Failure } from '../model/errors.js';
-import { asList, asText, dig } from '../model/json.js';
-import type { LiveObject, Resource } from '../model/kubernetes.js';
+import type { Depth, LiveObject, Resource } from '../objects/kubernetes.js';
+import { Failure } from '../util/errors.js';
+import { asList, asText, dig } from '../util/json.js';
 import { hasCode } from './api-error.js';
 import type { Client } from './client.js';
-import type { Depth } from './objects.js';
 import { acceptFor, asLive, collectionPath } from './objects.js';
 
 const UNSERVED_POLL_MS = 250;

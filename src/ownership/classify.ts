@@ -1,10 +1,6 @@
-import { claimsOn } from '../managers/claims.js';
-import { hintsOn } from '../managers/controller.js';
-import { MANAGERS } from '../managers/index.js';
-import type { Manager } from '../managers/manager.js';
-import type { Rendered } from '../manifests/objects.js';
-import { UsageError } from '../model/errors.js';
-import type { LiveMetadata } from '../model/kubernetes.js';
+import { isGenerated, isHelmRecord } from '../objects/generated.js';
+import type { LiveMetadata } from '../objects/kubernetes.js';
+import type { Rendered } from '../objects/manifests/objects.js';
 import {
   describeRelease,
   distinctReleases,
@@ -15,9 +11,13 @@ import {
   markedRelease,
   matchesRelease,
   parseRelease,
-} from '../model/marks.js';
-import type { ObjectRef, Release } from '../model/refs.js';
-import { isGenerated, isHelmRecord } from './generated.js';
+} from '../objects/marks.js';
+import type { ObjectRef, Release } from '../objects/refs.js';
+import { UsageError } from '../util/errors.js';
+import { hintsOn } from './managers/controller.js';
+import { MANAGERS } from './managers/index.js';
+import type { Manager } from './managers/manager.js';
+import { managerMarksOn } from './managers/marks.js';
 import { type Decision, decided, type Owners } from './reason.js';
 
 /** Whom the user lets us take objects from. */
@@ -58,7 +58,7 @@ export function classify(object: Classifiable, policy: Policy): Classification {
   const owners = otherOwners(object, metadata, policy.release);
   const refused: Owners = {
     release: namedRelease(owners.release, policy) ? undefined : owners.release,
-    claims: owners.claims.filter(({ manager }) => !policy.from.includes(manager.name)),
+    marks: owners.marks.filter(({ manager }) => !policy.from.includes(manager.name)),
   };
   if (hasOwners(refused)) return { ...decided('conflict', { code: 'other-owner', owners: refused }), owners: refused };
   if (metadata.deletionTimestamp) return decided('blocked', { code: 'terminating' });
@@ -67,7 +67,7 @@ export function classify(object: Classifiable, policy: Policy): Classification {
   );
   if (hasOwners(owners)) {
     // A dry run and a refused run show these too, and without our marks the step could delete the object.
-    const stillToDo = owners.claims.map(({ manager }) => `once it is adopted: ${manager.afterwards}`);
+    const stillToDo = owners.marks.map(({ manager }) => `once it is adopted: ${manager.afterwards}`);
     return { ...decided('adoptable', { code: 'taken', owners }, ...stillToDo, ...hints), owners };
   }
   const value = metadata.labels?.[MANAGED_BY] ?? '';
@@ -87,11 +87,11 @@ export function namedRelease(marked: Partial<Release> | undefined, { fromRelease
 
 function otherOwners(ref: ObjectRef, metadata: LiveMetadata, release: Release): Owners {
   const marked = markedRelease(metadata);
-  return { release: matchesRelease(marked, release) ? undefined : marked, claims: claimsOn(ref, metadata) };
+  return { release: matchesRelease(marked, release) ? undefined : marked, marks: managerMarksOn(ref, metadata) };
 }
 
-function hasOwners({ release, claims }: Owners): boolean {
-  return release !== undefined || claims.length > 0;
+function hasOwners({ release, marks }: Owners): boolean {
+  return release !== undefined || marks.length > 0;
 }
 
 /** Who owns an object, in words; null when nobody does. A release's marks outrank what an earlier manager left. */
@@ -99,7 +99,7 @@ export function ownerOf(ref: ObjectRef, metadata: LiveMetadata): string | null {
   const marked = markedRelease(metadata);
   if (marked.name || marked.namespace) return describeRelease(marked);
   return (
-    claimsOn(ref, metadata)
+    managerMarksOn(ref, metadata)
       .map(({ manager }) => manager.title)
       .join(' and ') || null
   );

@@ -1,7 +1,5 @@
 /** A manager that deletes an object's Namespace or CRD deletes the object too, whatever marks that has. */
 
-import { claimsOn, isSameResource } from '../managers/claims.js';
-import { type Manager, type Marks, type Parent, seenIn } from '../managers/manager.js';
 import {
   CRDS,
   isCustomResource,
@@ -10,9 +8,11 @@ import {
   namespaceRef,
   qualifiedName,
   refOf,
-} from '../model/kubernetes.js';
-import { markedRelease, sparedByUpgrade } from '../model/marks.js';
+} from '../objects/kubernetes.js';
+import { markedRelease, sparedByUpgrade } from '../objects/marks.js';
 import { type Handover, type Held, heldObject } from './handover.js';
+import { liveResourceIn, type Manager, type Marks, type Parent } from './managers/manager.js';
+import { isSameResource, managerMarksOn } from './managers/marks.js';
 import { ownerNames } from './reason.js';
 
 /** It has no `metadata` where we may not read it. */
@@ -45,10 +45,21 @@ function marksFor({ protect, protectContainer = protect }: Manager, metadata: Li
   return protectContainer?.(metadata);
 }
 
-function heldBy({ manager, resource, sighting }: Parent, container: Container, metadata: LiveMetadata): HeldContainer {
+function heldBy(
+  { manager, resource, resourceState }: Parent,
+  container: Container,
+  metadata: LiveMetadata,
+): HeldContainer {
   const marks = marksFor(manager, metadata);
   const object = heldObject(container, metadata, manager, { labels: {}, annotations: {}, ...marks });
-  return { manager, resource, sighting, object, container, isSparedByMarks: Boolean(marks) && !manager.deletesAnyway };
+  return {
+    manager,
+    resource,
+    resourceState,
+    object,
+    container,
+    isSparedByMarks: Boolean(marks) && !manager.deletesAnyway,
+  };
 }
 
 const isSafe = ({ isSparedByMarks, object }: HeldContainer) => isSparedByMarks && !object.lacks;
@@ -56,39 +67,39 @@ const isSafe = ({ isSparedByMarks, object }: HeldContainer) => isSparedByMarks &
 /** Some manager may be able to delete it. Otherwise nobody need ask whose it is. */
 export function isExposed(container: Container): boolean {
   const { metadata } = container;
-  return !metadata || claimsOn(container, metadata).some((claim) => !isSafe(heldBy(claim, container, metadata)));
+  return !metadata || managerMarksOn(container, metadata).some((mark) => !isSafe(heldBy(mark, container, metadata)));
 }
 
 /** Whoever removes a manager's resource from its source is likely to remove the Namespace that stands beside it. */
 function withAncestors(holder: Parent): Parent[] {
-  return [holder, ...(seenIn(holder.sighting)?.parents.flatMap(withAncestors) ?? [])];
+  return [holder, ...(liveResourceIn(holder.resourceState)?.parents.flatMap(withAncestors) ?? [])];
 }
 
 /** Undefined where its resource does not say. */
-export function mayDelete({ manager, sighting }: Parent, container: Container): boolean | undefined {
-  const seen = seenIn(sighting);
-  return sighting === 'gone' ? false : seen && manager.ownResource?.mayDelete?.(seen.live, container);
+export function mayDelete({ manager, resourceState }: Parent, container: Container): boolean | undefined {
+  const seen = liveResourceIn(resourceState);
+  return resourceState === 'gone' ? false : seen && manager.ownResource?.mayDelete?.(seen.live, container);
 }
 
 /** The holds on a container that come with this handover. Another Kustomization's, or another app's, do not. */
 export function holdsOnContainer(former: Handover & Held, container: Container): HeldContainer[] {
-  const holders = withAncestors(former).filter(({ sighting }) => sighting !== 'gone');
+  const holders = withAncestors(former).filter(({ resourceState }) => resourceState !== 'gone');
   const { metadata } = container;
   if (!metadata) {
     const object = { ...refOf(container), isMarked: true, bookkeeping: {}, lacks: undefined, release: {} };
     return holders
       .filter((holder) => mayDelete(holder, container) ?? holder === former)
-      .map(({ manager, resource, sighting }) => ({
-        ...{ manager, resource, sighting, object, container },
+      .map(({ manager, resource, resourceState }) => ({
+        ...{ manager, resource, resourceState, object, container },
         isSparedByMarks: false,
       }));
   }
-  return claimsOn(container, metadata).flatMap((claim) => {
-    const resource = claim.manager.ownResource?.of(metadata);
-    const hasSameMark = ownerNames({ claims: [claim] }).some((name) => former.owners.includes(name));
+  return managerMarksOn(container, metadata).flatMap((mark) => {
+    const resource = mark.manager.ownResource?.of(metadata);
+    const hasSameMark = ownerNames({ marks: [mark] }).some((name) => former.owners.includes(name));
     const holder = holders.find(
       (one) =>
-        one.manager === claim.manager &&
+        one.manager === mark.manager &&
         (resource || one.resource ? isSameResource(resource, one.resource) : one === former && hasSameMark),
     );
     const held = holder && heldBy(holder, container, metadata);

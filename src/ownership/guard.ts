@@ -1,12 +1,12 @@
-import type { Rendered } from '../manifests/objects.js';
-import { Failure } from '../model/errors.js';
-import { asText, mapValues } from '../model/json.js';
-import type { FieldsEntry, LiveMetadata, StringMap } from '../model/kubernetes.js';
-import { FIELD_MANAGER, GUARD_MARKER, helmMarks, RECORD, RESOURCE_POLICY, sparedByUpgrade } from '../model/marks.js';
-import type { ObjectRef, Release } from '../model/refs.js';
-import { guardMemory } from '../releases/guard-memory.js';
-import type { History } from '../releases/history.js';
-import { claimsKey } from './field-claims.js';
+import { guardMemory } from '../helm/releases/guard-memory.js';
+import type { History } from '../helm/releases/history.js';
+import type { FieldsEntry, LiveMetadata, StringMap } from '../objects/kubernetes.js';
+import { managesKey } from '../objects/managed-fields.js';
+import type { Rendered } from '../objects/manifests/objects.js';
+import { FIELD_MANAGER, GUARD_MARKER, helmMarks, RECORD, RESOURCE_POLICY, sparedByUpgrade } from '../objects/marks.js';
+import type { ObjectRef, Release } from '../objects/refs.js';
+import { Failure } from '../util/errors.js';
+import { asText, mapValues } from '../util/json.js';
 import { type AdoptionRecord, type Attribution, RECORD_VERSION, readRecord } from './record.js';
 
 /** We note the guard in three places. If Helm erases one, the next deploy restores it from another. */
@@ -27,7 +27,7 @@ export function isGuarded(ref: ObjectRef, metadata: LiveMetadata, history?: Hist
 /** What is left of a guard on an object that has lost its record: the marker, or a `keep` that the server credits to us. */
 function showsGuard(metadata: LiveMetadata): boolean {
   const isOurKeep = (entry: FieldsEntry) =>
-    entry.manager === FIELD_MANAGER && claimsKey(entry, 'annotations', RESOURCE_POLICY);
+    entry.manager === FIELD_MANAGER && managesKey(entry, 'annotations', RESOURCE_POLICY);
   const ourKeep = sparedByUpgrade(metadata) && metadata.managedFields?.some(isOurKeep);
   return Boolean(ourKeep) || metadata.annotations?.[GUARD_MARKER] !== undefined;
 }

@@ -1,20 +1,20 @@
 /** The managers that have or had an object, as its marks and its record show them. */
 
-import { claimsOn, isSameResource } from '../managers/claims.js';
-import { helmReleaseOf } from '../managers/flux.js';
-import { MANAGERS } from '../managers/index.js';
+import { type LiveMetadata, nameOf, refOf } from '../objects/kubernetes.js';
+import { HANDED_OVER, markedRelease } from '../objects/marks.js';
+import type { ObjectRef } from '../objects/refs.js';
+import { isEmpty } from '../util/json.js';
+import { helmReleaseOf } from './managers/flux.js';
+import { MANAGERS } from './managers/index.js';
 import {
   HELM_SDK,
   type HeldObject,
   type Manager,
   type OwnResource,
-  type Sighting,
+  type ResourceState,
   writesAs,
-} from '../managers/manager.js';
-import { isEmpty } from '../model/json.js';
-import { type LiveMetadata, nameOf, refOf } from '../model/kubernetes.js';
-import { HANDED_OVER, markedRelease } from '../model/marks.js';
-import type { ObjectRef } from '../model/refs.js';
+} from './managers/manager.js';
+import { isSameResource, managerMarksOn } from './managers/marks.js';
 import { missingProtection, protectionBy } from './protection.js';
 import { ownerNames } from './reason.js';
 import { type Former, recordIfReadable } from './record.js';
@@ -36,7 +36,7 @@ export interface Handover {
 
 /** A manager's hold on an object, with what the cluster shows of its resource. */
 export interface Held extends Pick<Handover, 'manager' | 'resource' | 'object'> {
-  sighting: Sighting | undefined;
+  resourceState: ResourceState | undefined;
 }
 
 export function formerOf(manager: Manager, metadata: LiveMetadata): Former {
@@ -60,7 +60,7 @@ export function heldObject(
   const marks = Object.entries({ ...metadata.labels, ...metadata.annotations });
   return {
     ...refOf(ref),
-    isMarked: claimsOn(ref, metadata).some((claim) => claim.manager === manager),
+    isMarked: managerMarksOn(ref, metadata).some((mark) => mark.manager === manager),
     bookkeeping: Object.fromEntries(marks.filter(([key]) => manager.bookkeeping?.test(key))),
     lacks: lacks.length > 0 ? Object.fromEntries(lacks) : undefined,
     release: markedRelease(metadata),
@@ -88,7 +88,7 @@ export function handoversOf(ref: ObjectRef, metadata: LiveMetadata, others: Form
       resource: former.resource,
       object,
       done: metadata.annotations?.[HANDED_OVER]?.split(',').map((word) => word.trim()) ?? [],
-      owners: [...(record?.from ?? []), ...ownerNames({ claims: claimsOn(ref, metadata) })],
+      owners: [...(record?.from ?? []), ...ownerNames({ marks: managerMarksOn(ref, metadata) })],
       isRecorded,
       isBack: isRecorded && object.isMarked && (Boolean(writes) || relabels),
     };

@@ -1,8 +1,8 @@
-import { groupBy, unique } from '../model/collections.js';
-import { asList, asMap, asText, dig, type JsonMap, tryParseJson } from '../model/json.js';
-import { type Existing, groupOf, type LiveObject, type Located, qualifiedName } from '../model/kubernetes.js';
-import { describeRelease, helmMarks, MANAGED_BY, RELEASE_NAME, RELEASE_NAMESPACE } from '../model/marks.js';
-import type { ObjectRef, Release } from '../model/refs.js';
+import { type Existing, groupOf, type LiveObject, type Located, qualifiedName } from '../objects/kubernetes.js';
+import { describeRelease, helmMarks, MANAGED_BY, RELEASE_NAME, RELEASE_NAMESPACE } from '../objects/marks.js';
+import type { ObjectRef, Release } from '../objects/refs.js';
+import { groupBy, unique } from '../util/collections.js';
+import { asList, asMap, asText, dig, type JsonMap, tryParseJson } from '../util/json.js';
 
 /**
  * A lock is a ValidatingAdmissionPolicy and its binding. The policy lists the objects by uid, so it relies on nothing
@@ -114,11 +114,11 @@ function annotation(object: string, key: string): string {
 }
 
 function validations(release: Release): JsonMap[] {
-  const wayOut = `To unlock it, run: kubectl adopt lock ${release.name} --remove -n ${release.namespace}`;
+  const remedy = `To unlock it, run: kubectl adopt lock ${release.name} --remove -n ${release.namespace}`;
   const rule = (operation: string, unless: string[], refused: string) => ({
     expression: [`request.operation != '${operation}'`, '!variables.locked', ...unless].join(' ||\n'),
     reason: 'Forbidden',
-    message: `this object is locked to ${describeRelease(release)}, and cannot ${refused}. ${wayOut}`,
+    message: `this object is locked to ${describeRelease(release)}, and cannot ${refused}. ${remedy}`,
   });
   const unchanged = `${annotation('object', 'key')} == ${annotation('oldObject', 'key')}`;
   return [

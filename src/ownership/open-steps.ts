@@ -1,14 +1,14 @@
 /** What the user still has to do until a former manager has let go. Only the steps that are safe now are named. */
 
-import { annotating, patching } from '../managers/commands.js';
-import { type Chore, type Command, type Threat, whyUnreadable } from '../managers/manager.js';
-import { groupBy } from '../model/collections.js';
-import { nameOf, someNames } from '../model/kubernetes.js';
-import { HANDED_OVER } from '../model/marks.js';
-import type { Wording } from '../model/wording.js';
+import { nameOf, someNames } from '../objects/kubernetes.js';
+import { HANDED_OVER } from '../objects/marks.js';
+import { groupBy } from '../util/collections.js';
+import type { Wording } from '../util/wording.js';
 import { type HeldContainer, type Holding, mayDelete } from './containers.js';
 import { type Handover, type Held, sayManager } from './handover.js';
-import { verdictOn } from './hold.js';
+import { annotating, patching } from './managers/commands.js';
+import { type Chore, type Command, type Threat, whyUnreadable } from './managers/manager.js';
+import { verdictOn } from './threat.js';
 
 export interface OpenStep extends Pick<Chore, 'text' | 'commands'> {
   /** The manager, and its own resource where that is known. */
@@ -46,7 +46,7 @@ export function openSteps(objects: Holding[][]): OpenStep[][] {
 }
 
 function stepsOf(holding: Holding): Ordered[] {
-  const { manager, object, done, sighting, containers } = holding;
+  const { manager, object, done, resourceState, containers } = holding;
   const verdict = verdictOn(holding);
   if (verdict?.threat) return [suspension(holding, verdict.threat)];
   if (done.includes(manager.name) || (manager.endsWithMarks && !object.isMarked)) return [];
@@ -54,7 +54,7 @@ function stepsOf(holding: Holding): Ordered[] {
   // Without its marks, the object would be pruned as soon as it left the source.
   if (object.isMarked && object.lacks) return marking(holding);
   if (verdict?.next) return [verdict.next];
-  const why = whyUnreadable(sighting);
+  const why = whyUnreadable(resourceState);
   const unmarked = containers.filter(({ container, object }) => container.metadata && !object.lacks);
   const around = unmarked.length > 0 ? `. ${sayHoldsAround(unmarked)}` : '';
   const text = `${manager.afterwards}${around}. The cluster cannot show when that is done${why ? ` (${why})` : ''}, so say it then`;

@@ -1,10 +1,10 @@
-import { claimsOn, type ManagerClaim } from '../managers/claims.js';
-import { MANAGERS } from '../managers/index.js';
-import { type Manager, writesAs } from '../managers/manager.js';
-import { Failure } from '../model/errors.js';
-import { asText, isEmpty, type JsonMap } from '../model/json.js';
-import type { LiveMetadata } from '../model/kubernetes.js';
-import type { ObjectRef } from '../model/refs.js';
+import type { LiveMetadata } from '../objects/kubernetes.js';
+import type { ObjectRef } from '../objects/refs.js';
+import { Failure } from '../util/errors.js';
+import { asText, isEmpty, type JsonMap } from '../util/json.js';
+import { MANAGERS } from './managers/index.js';
+import { type Manager, writesAs } from './managers/manager.js';
+import { type ManagerMark, managerMarksOn } from './managers/marks.js';
 import { readRecord } from './record.js';
 
 /** The marks that stop other managers from pruning an object. Null removes a key. */
@@ -45,7 +45,7 @@ export function isNothing({ labels, annotations }: Protection): boolean {
 export function formerManagers(ref: ObjectRef, metadata: LiveMetadata): Manager[] {
   const record = readRecord(ref, metadata);
   if (!record || record instanceof Failure || !record.from) return [];
-  const present = claimsOn(ref, metadata).map(({ manager }) => manager);
+  const present = managerMarksOn(ref, metadata).map(({ manager }) => manager);
   return MANAGERS.filter((manager) => {
     const { labels, annotations } = protectionBy([manager], metadata);
     const recorded =
@@ -59,13 +59,13 @@ export function formerManagers(ref: ObjectRef, metadata: LiveMetadata): Manager[
  * The other managers that can still delete an adopted object. The stamp released their field claims and set the marks
  * that stop them, so one that has a claim again, or lacks that mark, has been at work since.
  */
-export function contestants(ref: ObjectRef, metadata: LiveMetadata): { claim: ManagerClaim; renewed: boolean }[] {
-  return claimsOn(ref, metadata).flatMap((claim) => {
-    const { manager } = claim;
+export function contestants(ref: ObjectRef, metadata: LiveMetadata): { mark: ManagerMark; renewed: boolean }[] {
+  return managerMarksOn(ref, metadata).flatMap((mark) => {
+    const { manager } = mark;
     const writes = metadata.managedFields?.some(
       (entry) => !entry.subresource && writesAs(manager, entry.manager ?? ''),
     );
     const renewed = Boolean(writes) || !isNothing(missingProtection(protectionBy([manager], metadata), metadata));
-    return renewed || !manager.protect || manager.deletesAnyway ? [{ claim, renewed }] : [];
+    return renewed || !manager.protect || manager.deletesAnyway ? [{ mark, renewed }] : [];
   });
 }

@@ -1,7 +1,7 @@
-import type { ManagerClaim } from '../managers/claims.js';
-import type { Claim } from '../managers/manager.js';
-import { describeRelease } from '../model/marks.js';
-import type { Release } from '../model/refs.js';
+import { describeRelease } from '../objects/marks.js';
+import type { Release } from '../objects/refs.js';
+import type { OwnerMark } from './managers/manager.js';
+import type { ManagerMark } from './managers/marks.js';
 
 /** A summary lists them in this order: the written state, the state that awaits that write, then the others. */
 export const STATES = ['adopted', 'adoptable', 'owned', 'absent', 'conflict', 'blocked', 'skipped'] as const;
@@ -10,7 +10,7 @@ export type State = (typeof STATES)[number];
 /** Everyone else who owns an object. */
 export interface Owners {
   release?: Partial<Release> | undefined;
-  claims: ManagerClaim[];
+  marks: ManagerMark[];
 }
 
 const PLAIN_REASONS = {
@@ -67,7 +67,7 @@ export function sayReason(reason: Reason): string {
 }
 
 /** The owners in words, as the record stores them. */
-export function ownerNames({ release, claims }: { release?: Owners['release']; claims: Claim[] }): string[] {
-  const managers = claims.map(({ manager, evidence }) => `${manager.title} (${evidence})`);
+export function ownerNames({ release, marks }: { release?: Owners['release']; marks: OwnerMark[] }): string[] {
+  const managers = marks.map(({ manager, evidence }) => `${manager.title} (${evidence})`);
   return release ? [describeRelease(release), ...managers] : managers;
 }

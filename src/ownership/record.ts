@@ -1,10 +1,10 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
 import * as v from 'valibot';
-import { Failure } from '../model/errors.js';
-import { dig, isMap, tryParseJson } from '../model/json.js';
-import { type FieldsEntry, type LiveMetadata, nameOf } from '../model/kubernetes.js';
-import { RECORD, RELEASE_NAME, RELEASE_NAMESPACE } from '../model/marks.js';
-import type { ObjectRef, Release } from '../model/refs.js';
+import { type FieldsEntry, type LiveMetadata, nameOf } from '../objects/kubernetes.js';
+import { RECORD, RELEASE_NAME, RELEASE_NAMESPACE } from '../objects/marks.js';
+import type { ObjectRef, Release } from '../objects/refs.js';
+import { Failure } from '../util/errors.js';
+import { dig, isMap, tryParseJson } from '../util/json.js';
 
 export const RECORD_VERSION = 1;
 export const UNKNOWN_IDENTITY = 'unknown';

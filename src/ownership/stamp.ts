@@ -1,8 +1,6 @@
-import { writesAs } from '../managers/manager.js';
-import type { Rendered } from '../manifests/objects.js';
-import { Failure } from '../model/errors.js';
-import { mapValues, without } from '../model/json.js';
-import type { FieldsEntry, LiveMetadata, MetadataPatch, StringMap } from '../model/kubernetes.js';
+import type { FieldsEntry, LiveMetadata, MetadataPatch, StringMap } from '../objects/kubernetes.js';
+import { isKubectl, isReleased, managersWhere, managesKey, ownEntry } from '../objects/managed-fields.js';
+import type { Rendered } from '../objects/manifests/objects.js';
 import {
   EDIT_FIELD_MANAGER,
   GUARD_MARKER,
@@ -13,10 +11,12 @@ import {
   RECORD,
   RESOURCE_POLICY,
   sparedByUpgrade,
-} from '../model/marks.js';
-import type { ObjectRef, Release } from '../model/refs.js';
-import { claimsKey, isKubectl, isReleased, managersWhere, ownEntry } from './field-claims.js';
+} from '../objects/marks.js';
+import type { ObjectRef, Release } from '../objects/refs.js';
+import { Failure } from '../util/errors.js';
+import { mapValues, without } from '../util/json.js';
 import { distinctFormers, formerOf } from './handover.js';
+import { writesAs } from './managers/manager.js';
 import { protectionBy } from './protection.js';
 import { type Owners, ownerNames } from './reason.js';
 import {
@@ -53,12 +53,12 @@ export interface Stamp {
 /** The one patch that adopts an object, or undefined when its annotations have no room left for it. */
 export function stamp(ref: ObjectRef, metadata: LiveMetadata, options: StampOptions): Stamp | undefined {
   const { release, attribution, owners, runners = [] } = options;
-  const claimed = (owners?.claims ?? []).map(({ manager }) => formerOf(manager, metadata));
+  const claimed = (owners?.marks ?? []).map(({ manager }) => formerOf(manager, metadata));
   const formers = distinctFormers([...runners, ...claimed]);
   const guard = guardFor(ref, metadata, options);
   const marks = helmMarks(release);
   const protection = protectionBy(
-    (owners?.claims ?? []).map(({ manager }) => manager),
+    (owners?.marks ?? []).map(({ manager }) => manager),
     metadata,
     options.chart,
   );
@@ -76,8 +76,8 @@ export function stamp(ref: ObjectRef, metadata: LiveMetadata, options: StampOpti
   const releases = releasedManagers(metadata, owners);
   const kept = entries.filter((entry) => !isReleased(entry, releases));
   const losesKey = (entry: FieldsEntry) =>
-    Object.keys(labels).some((key) => claimsKey(entry, 'labels', key)) ||
-    Object.keys(annotations).some((key) => claimsKey(entry, 'annotations', key));
+    Object.keys(labels).some((key) => managesKey(entry, 'labels', key)) ||
+    Object.keys(annotations).some((key) => managesKey(entry, 'annotations', key));
   const saved = entries.filter((entry) => !kept.includes(entry) || losesKey(entry));
 
   const record: AdoptionRecord = {
@@ -116,7 +116,7 @@ export function releasedManagers(metadata: LiveMetadata, owners: Owners | undefi
       isKubectl(name) ||
       name === EDIT_FIELD_MANAGER ||
       (name === HELM_FIELD_MANAGER && foreignHelm) ||
-      (owners?.claims ?? []).some(({ manager }) => writesAs(manager, name)),
+      (owners?.marks ?? []).some(({ manager }) => writesAs(manager, name)),
   );
 }
 

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
-import { asMap, dig, isMap, type JsonMap, without } from '../model/json.js';
 import {
   type LiveMetadata,
-  type LiveObject,
   type Located,
   locatedOf,
   type MetadataPatch,
-} from '../model/kubernetes.js';
+  type PartialObject,
+} from '../objects/kubernetes.js';
+import { asMap, dig, isMap, type JsonMap, without } from '../util/json.js';
 
 /** The server writes only to this very object, and with a `resourceVersion` only while it is as we read it. */
 export interface Precondition {
@@ -64,7 +64,7 @@ export function asRead({ uid, resourceVersion }: LiveMetadata): Required<Precond
 }
 
 /** A patch of metadata that the server applies only to the object as we read it. */
-export function patchMetadata(object: Located & { live: LiveObject }, metadata: MetadataPatch): PatchAction {
+export function patchMetadata(object: Located & { live: PartialObject }, metadata: MetadataPatch): PatchAction {
   return { type: 'patch', target: locatedOf(object), precondition: asRead(object.live.metadata), patch: { metadata } };
 }
 
@@ -78,7 +78,7 @@ export function touchesContent(action: Action): boolean {
 }
 
 /** Whether the object shows the action's effect. That tells whether a write whose reply was lost went in. */
-export function isApplied(action: Action, live: LiveObject | undefined): boolean {
+export function isApplied(action: Action, live: PartialObject | undefined): boolean {
   const replaced = action.type !== 'create' && live?.metadata.uid !== (action.precondition ?? live?.metadata)?.uid;
   if (action.type === 'delete') return !live || replaced || live.metadata.deletionTimestamp !== undefined;
   if (!live || replaced) return false;
@@ -87,18 +87,18 @@ export function isApplied(action: Action, live: LiveObject | undefined): boolean
   return (
     missingMarks(action, live).length === 0 &&
     contains(live, without(payload, ['apiVersion', 'kind', 'metadata', 'status', 'stringData'])) &&
-    (!Array.isArray(wanted) || !onlySetsClaims(payload) || sameManagers(live.metadata, wanted))
+    (!Array.isArray(wanted) || !onlySetsManagedFields(payload) || sameManagers(live.metadata, wanted))
   );
 }
 
 /** The fields in which the server's reply is not what the action asked for. */
-export function deviations(action: Action, reply: LiveObject): string[] {
+export function deviations(action: Action, reply: PartialObject): string[] {
   const preserved = Object.entries((action.type === 'patch' && action.preserves) || {});
-  const changed = preserved.filter(([key, value]) => !isDeepStrictEqual(reply[key], value));
+  const changed = preserved.filter(([key, value]) => !isDeepStrictEqual(asMap(reply)[key], value));
   return [...missingMarks(action, reply), ...changed.map(([key]) => key)];
 }
 
-function missingMarks(action: Action, { metadata }: LiveObject): string[] {
+function missingMarks(action: Action, { metadata }: PartialObject): string[] {
   return (['labels', 'annotations'] as const).flatMap((section) =>
     Object.entries(asMap(dig(payloadOf(action), 'metadata', section)))
       .filter(([key, value]) => (dig(metadata[section], key) ?? '') !== (value ?? ''))
@@ -114,7 +114,7 @@ function contains(actual: unknown, sent: unknown): boolean {
   return actual === sent;
 }
 
-function onlySetsClaims(payload: JsonMap): boolean {
+function onlySetsManagedFields(payload: JsonMap): boolean {
   return Object.keys(asMap(payload.metadata)).length === 1;
 }
 

@@ -1,35 +1,23 @@
-import { omitObjects } from '../manifests/edit.js';
-import { type Rendered, readObjects } from '../manifests/objects.js';
-import { keyOf, locatedOf, refOf, type StringMap, someNames } from '../model/kubernetes.js';
-import { describeRelease } from '../model/marks.js';
-import type { ObjectRef } from '../model/refs.js';
-import { count } from '../model/text.js';
-import type { Wording } from '../model/wording.js';
-import { editedRevision, portableRecord, type RevisionEdit } from '../releases/codec.js';
-import type { History } from '../releases/history.js';
-import type { Revision } from '../releases/revision.js';
+import { editedRevision, portableRecord, type RevisionEdit } from '../helm/releases/codec.js';
+import type { History } from '../helm/releases/history.js';
+import { listingMatcher, revisionsListing } from '../helm/releases/history.js';
+import type { Revision } from '../helm/releases/revision.js';
+import { locatedOf, refOf, type StringMap, someNames } from '../objects/kubernetes.js';
+import { omitObjects } from '../objects/manifests/edit.js';
+import { type Rendered, readObjects } from '../objects/manifests/objects.js';
+import { describeRelease } from '../objects/marks.js';
+import type { ObjectRef } from '../objects/refs.js';
+import { count } from '../util/text.js';
+import type { Wording } from '../util/wording.js';
 import { type Action, asRead } from './action.js';
 import { type Backup, type ConfirmHistory, type WriteStage, writeStage } from './plan.js';
-
-/** Helm is at work on the release, or was killed at it. It writes with no precondition, and would undo our edit. */
-export function isBusy({ latest }: Pick<History, 'latest'>): boolean {
-  return latest.status.startsWith('pending') || latest.status === 'uninstalling';
-}
-
-/** The revisions that have any of these objects, in their manifest or as a hook. */
-export function revisionsListing(history: History, refs: ObjectRef[]): Revision[] {
-  const isNamed = matcher(refs);
-  return history.revisions.filter((revision) =>
-    [...revision.objects, ...revision.hooks].some((object) => isNamed(revision, object)),
-  );
-}
 
 /**
  * Takes the objects out of every revision. Helm deletes what the revision that it starts from has and the one that it
  * goes to lacks, so those it can start from come first: a run that is killed leaves no new way to lose an object.
  */
 export function removeFromHistory(history: History, refs: ObjectRef[], annotations?: StringMap): WriteStage[] {
-  const isNamed = matcher(refs);
+  const isNamed = listingMatcher(refs);
   const revisions = revisionsListing(history, refs);
   const listed = refs.filter((ref) =>
     revisions.some((revision) => revision.copiesOf(ref).length > 0 || revision.hasHook(ref)),
@@ -143,12 +131,4 @@ export function latestFirst(
   return [0, 1, 2]
     .map((turn) => writeStage('history', among.filter((revision) => rank(revision) === turn).flatMap(act), { summary }))
     .filter(({ actions }) => actions.length > 0);
-}
-
-/** A chart may give a namespace to an object that has none, so such a ref matches in any. */
-function matcher(refs: ObjectRef[]): (revision: Revision, object: Rendered) => boolean {
-  const keys = new Set(refs.map(keyOf));
-  return (revision, object) =>
-    !object.generated &&
-    ['', revision.namespaceOf(object)].some((namespace) => keys.has(keyOf({ ...object, namespace })));
 }

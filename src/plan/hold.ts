@@ -1,10 +1,10 @@
 /** Release 0.1 paused a workload between its own write and Helm's. No run sets such a hold now, but each still ends one. */
 
-import type { JsonMap } from '../model/json.js';
-import { asMap, overlay, tryParseJson } from '../model/json.js';
-import type { LiveMetadata, LiveObject, Located } from '../model/kubernetes.js';
-import { locatedOf } from '../model/kubernetes.js';
-import { EDIT_FIELD_MANAGER, HELD } from '../model/marks.js';
+import type { LiveMetadata, Located, PartialObject } from '../objects/kubernetes.js';
+import { locatedOf } from '../objects/kubernetes.js';
+import { EDIT_FIELD_MANAGER, HELD } from '../objects/marks.js';
+import type { JsonMap } from '../util/json.js';
+import { asMap, overlay, tryParseJson } from '../util/json.js';
 import type { Action } from './action.js';
 import type { WriteStage } from './plan.js';
 import { writeStage } from './plan.js';
@@ -26,7 +26,7 @@ export function releasingHold(rendered: JsonMap, live: LiveMetadata | undefined)
 }
 
 /** For a command that shows Helm no render in which to end the holds. */
-export function endingHolds(objects: (Located & { live: LiveObject | undefined })[]): WriteStage {
+export function endingHolds(objects: (Located & { live: PartialObject | undefined })[]): WriteStage {
   const actions = objects.flatMap(({ live, ...object }): Action[] => {
     if (!live || !isHeld(live.metadata)) return [];
     const patch = { metadata: { annotations: { [HELD]: null } }, spec: endOfHold(live.metadata) };

@@ -1,9 +1,9 @@
 /** A pending revision keeps plain Helm and other runs of ours from starting, for as long as a run's writes are half done. */
 
 import { randomUUID } from 'node:crypto';
-import { editedRevision } from '../releases/codec.js';
-import { leaseAnnotation, leaseOn } from '../releases/lease.js';
-import type { Revision } from '../releases/revision.js';
+import { editedRevision } from '../helm/releases/codec.js';
+import { leaseAnnotation, leaseOn } from '../helm/releases/lease.js';
+import type { Revision } from '../helm/releases/revision.js';
 import { deleteRecord, rewrite, store } from './history.js';
 import type { WriteStage } from './plan.js';
 import { writeStage } from './plan.js';

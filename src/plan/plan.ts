@@ -1,10 +1,10 @@
-import type { LabelPatch } from '../compare/labels.js';
-import type { JsonMap } from '../model/json.js';
-import type { Existing, FieldsEntry, Located, StringMap } from '../model/kubernetes.js';
-import { describeRelease } from '../model/marks.js';
-import type { ObjectRef, Release } from '../model/refs.js';
+import type { Driver } from '../helm/releases/history.js';
+import type { Existing, FieldsEntry, LiveObject, Located, StringMap } from '../objects/kubernetes.js';
+import { describeRelease } from '../objects/marks.js';
+import type { ObjectRef, Release } from '../objects/refs.js';
+import type { LabelPatch } from '../objects/workloads/labels.js';
 import type { Attribution } from '../ownership/record.js';
-import type { Driver } from '../releases/history.js';
+import type { JsonMap } from '../util/json.js';
 import type { Action } from './action.js';
 
 /**
@@ -31,7 +31,7 @@ export type Operation =
   | Pause
   | LabelPods
   | CarryRevisions
-  | SetClaims
+  | SetManagedFields
   | ReadVersions
   | RollBack
   | AmendHistory
@@ -100,7 +100,7 @@ export interface ApplyCustomResources extends Described<'apply-custom-resources'
 }
 
 /** Puts back the guard that Helm's rollback took from the objects, and the fields of each that is saved `whole`. */
-export interface RestoreGuards extends Described<'restore-guards', Existing & { whole: boolean }> {}
+export interface RestoreGuards extends Described<'restore-guards', Existing & { whole: LiveObject | undefined }> {}
 
 /** Between the end of our lease and its own first write, Helm renders the chart, and another run may start. */
 export interface ConfirmAlone extends Described<'confirm-alone'> {
@@ -150,7 +150,8 @@ export interface CarryRevisions
   extends Described<'carry-revisions', Located & { templates: CarriedTemplate[]; updateStrategy: JsonMap }> {}
 
 /** Releases the claims of our edits. `claims` take the place of all others, and Helm gets those in `forHelm`. */
-export interface SetClaims extends Described<'set-claims', Located & { claims?: FieldsEntry[]; forHelm?: JsonMap }> {
+export interface SetManagedFields
+  extends Described<'set-claims', Located & { claims?: FieldsEntry[]; forHelm?: JsonMap }> {
   /** Helm's own claims are released too. */
   releasesHelm?: boolean;
 }

@@ -1,13 +1,13 @@
-import { unique } from '../model/collections.js';
-import type { LiveObject, Located, MetadataPatch } from '../model/kubernetes.js';
-import { locatedOf } from '../model/kubernetes.js';
+import type { Located, MetadataPatch, PartialObject } from '../objects/kubernetes.js';
+import { locatedOf } from '../objects/kubernetes.js';
+import { unique } from '../util/collections.js';
 import { type Action, patchMetadata } from './action.js';
 import type { CopyMarks } from './plan.js';
 import { type WriteStage, writeStage } from './plan.js';
 
 /** What a run decided about one object. */
 export interface Step<S extends string = string> extends Located {
-  live: LiveObject | undefined;
+  live: PartialObject | undefined;
   state: S;
   warnings: string[];
   /** Its writes, by the name of their stage. */

@@ -1,4 +1,4 @@
-import { asList, type JsonMap } from '../model/json.js';
+import { asList, type JsonMap } from '../util/json.js';
 import { asDocument, type Format } from './documents.js';
 
 const BATCH = 1000;

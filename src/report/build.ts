@@ -1,7 +1,7 @@
-import type { Finding } from '../checks/findings.js';
-import type { Failure } from '../model/errors.js';
-import { refOf } from '../model/kubernetes.js';
-import type { ObjectRef } from '../model/refs.js';
+import type { Finding } from '../adopt/checks/findings.js';
+import { refOf } from '../objects/kubernetes.js';
+import type { ObjectRef } from '../objects/refs.js';
+import type { Failure } from '../util/errors.js';
 import type { Outcome } from './outcome.js';
 import { reportPlan } from './plan.js';
 import type { CommonReport, Report, ReportedObject } from './schema.js';

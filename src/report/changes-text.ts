@@ -1,6 +1,6 @@
-import { toJson } from '../model/json.js';
-import { nameOf } from '../model/kubernetes.js';
-import { truncate } from '../model/text.js';
+import { nameOf } from '../objects/kubernetes.js';
+import { toJson } from '../util/json.js';
+import { truncate } from '../util/text.js';
 import type { Changes, FieldChange } from './changes.js';
 import { byField } from './item-fields.js';
 import type { ReportedObject } from './schema.js';

@@ -1,11 +1,11 @@
 /** Helm prints a release with its Secrets, its hooks and its values. This hides what is secret in each of its formats. */
 
-import { tryParseYaml } from '../manifests/head.js';
-import { asList, asMap, isMap, type JsonMap, mapValues, toJson, tryParseJson } from '../model/json.js';
-import { isSecret } from '../model/kubernetes.js';
-import { isPassword } from '../model/password-text.js';
-import { HIDDEN, identityOf, type Secrecy } from '../model/secrecy.js';
-import { secretValues } from '../model/secrets.js';
+import { isSecret } from '../objects/kubernetes.js';
+import { tryParseYaml } from '../objects/manifests/head.js';
+import { isPassword } from '../objects/secrets/password-text.js';
+import { HIDDEN, identityOf, type Secrecy } from '../objects/secrets/secrecy.js';
+import { secretValues } from '../objects/secrets/values.js';
+import { asList, asMap, isMap, type JsonMap, mapValues, toJson, tryParseJson } from '../util/json.js';
 import { withSecretHidden } from './plan.js';
 import { asYaml } from './yaml.js';
 

@@ -1,9 +1,9 @@
 /** Every report passes here before it is printed, saved or returned, so that no view can leak. */
 
-import type { Failure } from '../model/errors.js';
-import { asText, dig, isMap, type JsonMap, mapValues } from '../model/json.js';
-import type { FieldPath } from '../model/passwords.js';
-import { type Cover, HIDDEN, type Secrecy } from '../model/secrecy.js';
+import type { FieldPath } from '../objects/secrets/passwords.js';
+import { type Cover, HIDDEN, type Secrecy } from '../objects/secrets/secrecy.js';
+import type { Failure } from '../util/errors.js';
+import { asText, dig, isMap, type JsonMap, mapValues } from '../util/json.js';
 
 /** Stands for a password that the live field lacks, so that a change still shows. */
 const HIDDEN_NEW = '(hidden, new)';

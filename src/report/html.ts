@@ -2,8 +2,8 @@
 
 import { createHash } from 'node:crypto';
 import { htmlEscape } from 'escape-goat';
-import { chunks } from '../model/collections.js';
-import { VERSION } from '../model/version.js';
+import { chunks } from '../util/collections.js';
+import { VERSION } from '../util/version.js';
 import { FILTER_SCRIPT, STYLE } from './html-assets.js';
 import type { Verdict } from './review.js';
 

@@ -1,9 +1,9 @@
 /** A report holds an added or removed list item whole. People read it better field by field. */
 
 import { isDeepStrictEqual } from 'node:util';
-import { differences } from '../compare/compare.js';
-import { formatPath, type Path } from '../compare/path.js';
-import { asText, dig, isEmpty, isMap, toJson } from '../model/json.js';
+import { differences } from '../objects/compare/compare.js';
+import { formatPath, type Path } from '../objects/compare/path.js';
+import { asText, dig, isEmpty, isMap, toJson } from '../util/json.js';
 import type { FieldChange } from './changes.js';
 
 /** A value that is no longer than this reads well on one line. */

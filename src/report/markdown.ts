@@ -1,4 +1,4 @@
-import { oneLine } from '../model/text.js';
+import { oneLine } from '../util/text.js';
 
 /** Names, values and server messages are other people's text. Whatever these return stays text on the page. */
 

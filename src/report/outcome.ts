@@ -1,8 +1,8 @@
-import type { TargetRelease } from '../cluster/cluster.js';
-import type { Failure } from '../model/errors.js';
-import type { ClusterRef, Release } from '../model/refs.js';
+import type { TargetRelease } from '../helm/cluster.js';
+import type { ClusterRef, Release } from '../objects/refs.js';
 import type { Plan } from '../plan/plan.js';
 import type { Step } from '../plan/step.js';
+import type { Failure } from '../util/errors.js';
 
 /** What a command decided and did. It is worth reporting even when the run failed. */
 export interface Outcome<T = Step> {

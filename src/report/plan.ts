@@ -1,10 +1,10 @@
-import { asMap, asText, dig, isMap, type JsonMap, mapValues, toJson, tryParseJson } from '../model/json.js';
-import { isSecret, refOf, someNames, uniqueByKey } from '../model/kubernetes.js';
-import { GUARD_MARKER, RECORD, RELEASE_NAME, RELEASE_NAMESPACE, RESOURCE_POLICY } from '../model/marks.js';
-import { HIDDEN } from '../model/secrecy.js';
-import { isHelmRecord } from '../ownership/generated.js';
+import { isHelmRecord } from '../objects/generated.js';
+import { isSecret, refOf, someNames, uniqueByKey } from '../objects/kubernetes.js';
+import { GUARD_MARKER, RECORD, RELEASE_NAME, RELEASE_NAMESPACE, RESOURCE_POLICY } from '../objects/marks.js';
+import { HIDDEN } from '../objects/secrets/secrecy.js';
 import { type Action, payloadOf } from '../plan/action.js';
 import type { Plan } from '../plan/plan.js';
+import { asMap, asText, dig, isMap, type JsonMap, mapValues, toJson, tryParseJson } from '../util/json.js';
 import type { Report, ReportedOperation } from './schema.js';
 
 /** Other annotations of a Secret may hold a copy of its values. */

@@ -1,6 +1,6 @@
-import { toJson } from '../model/json.js';
-import { nameOf, someNames } from '../model/kubernetes.js';
-import { truncate } from '../model/text.js';
+import { nameOf, someNames } from '../objects/kubernetes.js';
+import { toJson } from '../util/json.js';
+import { truncate } from '../util/text.js';
 import type { FieldChange } from './changes.js';
 import type { ChangedObject } from './changes-text.js';
 import { badge, type Content, FILTER, html, htmlPage, inParts, section, table } from './html.js';

@@ -1,5 +1,5 @@
-import { nameOf, someNames } from '../model/kubernetes.js';
-import { count } from '../model/text.js';
+import { nameOf, someNames } from '../objects/kubernetes.js';
+import { count } from '../util/text.js';
 import { type ChangedObject, diffBody } from './changes-text.js';
 import { codeBlock, folded, longTable, table, text } from './markdown.js';
 import { planLines } from './plan.js';

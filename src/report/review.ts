@@ -1,8 +1,8 @@
 /** What a reviewer asks of a plan first. The Markdown and the HTML both say this. */
 
-import { SEVERITIES, type Severity } from '../checks/check.js';
-import { groupBy } from '../model/collections.js';
-import { count } from '../model/text.js';
+import { SEVERITIES, type Severity } from '../adopt/checks/check.js';
+import { groupBy } from '../util/collections.js';
+import { count } from '../util/text.js';
 import type { Changes } from './changes.js';
 import type { ChangedObject } from './changes-text.js';
 import type { Report } from './schema.js';

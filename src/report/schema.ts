@@ -1,11 +1,11 @@
 /** What the reports of all commands share. The types and report.schema.json are public: add to them, never change them. */
 
 import * as v from 'valibot';
-import { SEVERITIES } from '../checks/check.js';
-import { FINDING_CODES } from '../checks/index.js';
-import { ClusterRefSchema, described, ObjectRefSchema, ReleaseSchema } from '../model/refs.js';
+import { SEVERITIES } from '../adopt/checks/check.js';
+import { FINDING_CODES } from '../adopt/checks/index.js';
+import { ClusterRefSchema, described, ObjectRefSchema, ReleaseSchema } from '../objects/refs.js';
 
-declare module '../model/errors.js' {
+declare module '../util/errors.js' {
   interface Failure {
     /** From the library: what was decided and done, where the run got that far. */
     report?: Report;

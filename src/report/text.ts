@@ -1,9 +1,9 @@
-import { groupBy } from '../model/collections.js';
-import type { JsonMap } from '../model/json.js';
-import { nameOf, someNames } from '../model/kubernetes.js';
-import { describeRelease } from '../model/marks.js';
-import type { ClusterRef } from '../model/refs.js';
-import { columns, count, indent, oneLine } from '../model/text.js';
+import { nameOf, someNames } from '../objects/kubernetes.js';
+import { describeRelease } from '../objects/marks.js';
+import type { ClusterRef } from '../objects/refs.js';
+import { groupBy } from '../util/collections.js';
+import type { JsonMap } from '../util/json.js';
+import { columns, count, indent, oneLine } from '../util/text.js';
 import { planLines } from './plan.js';
 import type { Report, ReportedFinding, ReportedObject } from './schema.js';
 

@@ -1,6 +1,6 @@
 import { stringify } from 'yaml';
-import { type JsonMap, toJson } from '../model/json.js';
-import { oneLine } from '../model/text.js';
+import { type JsonMap, toJson } from '../util/json.js';
+import { oneLine } from '../util/text.js';
 
 export function asYaml(value: unknown, blockQuote: 'literal' | false = false): string {
   // Quoted so that YAML 1.1 readers, Go's among them, see a name such as "no" as text.

@@ -1,4 +1,4 @@
-import type { Secrecy } from '../model/secrecy.js';
+import type { Secrecy } from '../objects/secrets/secrecy.js';
 import type { Interrupt } from './interrupt.js';
 
 export interface Workload {

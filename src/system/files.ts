@@ -10,8 +10,8 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
-import { inMib, LIMITS } from '../manifests/limits.js';
-import { codeOf, Failure, messageOf, UsageError } from '../model/errors.js';
+import { inMib, LIMITS } from '../objects/manifests/limits.js';
+import { codeOf, Failure, messageOf, UsageError } from '../util/errors.js';
 
 const CAUSES: Record<string, string> = {
   ENOENT: 'no such file or folder',

@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { Failure } from '../model/errors.js';
+import { Failure } from '../util/errors.js';
 
 /** How long requests under way get to finish, so that the report can say what they did. */
 const GRACE_MS = 3000;

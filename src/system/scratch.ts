@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Failure } from '../model/errors.js';
+import { Failure } from '../util/errors.js';
 import type { RunContext } from './context.js';
 import { causeOf } from './files.js';
 import { removeAfterOurEnd } from './watchdog.js';

@@ -1,14 +1,14 @@
 import { join } from 'node:path';
 import * as v from 'valibot';
-import { connect } from '../cluster/cluster.js';
-import { asFailure } from '../model/errors.js';
-import { toJson } from '../model/json.js';
-import { Secrecy } from '../model/secrecy.js';
+import { connect } from '../helm/cluster.js';
+import { Secrecy } from '../objects/secrets/secrecy.js';
 import { asJson } from '../report/documents.js';
 import { hideInFailure, hideInReport } from '../report/hide.js';
 import type { CommonReport } from '../report/schema.js';
 import type { RunContext } from '../system/context.js';
 import { Interrupt } from '../system/interrupt.js';
+import { asFailure } from '../util/errors.js';
+import { toJson } from '../util/json.js';
 import type { CallOptions } from './options.js';
 import { type ChartOptions, type ClusterOptions, clusterEntries } from './options.js';
 import type { OptionsSchema } from './schema.js';

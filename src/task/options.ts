@@ -1,9 +1,9 @@
 /** The options that several commands share. */
 
 import * as v from 'valibot';
-import { isMap } from '../model/json.js';
-import { checkReleaseName, parseRelease } from '../model/marks.js';
-import { requireTypeNames } from '../model/type-name.js';
+import { checkReleaseName, parseRelease } from '../objects/marks.js';
+import { requireTypeNames } from '../objects/type-name.js';
+import { isMap } from '../util/json.js';
 import type { OptionsSchema } from './schema.js';
 import { nonEmpty, parsedBy, switchOption, textOption } from './schema.js';
 

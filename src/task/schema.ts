@@ -1,8 +1,8 @@
 /** Builds the one schema of a command's options, from which the command line takes its flags. */
 
 import * as v from 'valibot';
-import { UsageError } from '../model/errors.js';
-import { nearest } from '../model/nearest.js';
+import { UsageError } from '../util/errors.js';
+import { nearest } from '../util/nearest.js';
 
 /** How an option is given on the command line. */
 export interface FlagSpec {

@@ -1,12 +1,12 @@
 /** Turns the shared options into Helm's command line and into the objects of a run. */
 
-import { type Cluster, type TargetRelease, targetRelease } from '../cluster/cluster.js';
-import { asHelmSees } from '../cluster/history.js';
-import { loadSource, type Source } from '../cluster/source.js';
 import { HelmArguments, parseHelmArguments } from '../helm/arguments.js';
+import { loadSource, type Source } from '../helm/charts/source.js';
+import { type Cluster, type TargetRelease, targetRelease } from '../helm/cluster.js';
 import { HELM_CONNECTION_FLAGS } from '../helm/connection.js';
+import { asHelmSees } from '../helm/history-trouble.js';
 import { flag } from '../helm/pflag.js';
-import { UsageError } from '../model/errors.js';
+import { UsageError } from '../util/errors.js';
 import type { ChartOptions, SourceOptions } from './options.js';
 
 /** The command line of `helm VERB` for these options. */

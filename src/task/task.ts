@@ -1,11 +1,11 @@
 import type * as v from 'valibot';
-import type { Cluster } from '../cluster/cluster.js';
 import { parseHelmArguments } from '../helm/arguments.js';
-import type { JsonMap } from '../model/json.js';
-import type { ClusterRef, Release } from '../model/refs.js';
+import type { Cluster } from '../helm/cluster.js';
+import type { ClusterRef, Release } from '../objects/refs.js';
 import type { Result } from '../report/build.js';
 import type { CommonReport } from '../report/schema.js';
 import type { Views } from '../report/text.js';
+import type { JsonMap } from '../util/json.js';
 import { type OptionsSchema, parseOptions } from './schema.js';
 
 /** What is known of a run that failed before it had a report. */

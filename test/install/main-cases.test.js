@@ -7,13 +7,13 @@ import { release, releasedExecutable } from './support.js';
 
 /** The start of a title in each file. To run every case, set ADOPT_BIN to the executable and run test/e2e. */
 const CASES = {
-  adopt: 'ends the incident',
-  deploy: "makes the chart's values live",
-  diff: 'shows changes, restarts',
-  guard: 'holds through a failed atomic upgrade',
-  input: 'reads every form',
-  'post-renderer': 'stops Helm at a conflict',
-  undo: 'restores labels',
+  'adopt/adopt': 'ends the incident',
+  'adopt/deploy': "makes the chart's values live",
+  'features/diff': 'shows changes, restarts',
+  'adopt/guard': 'holds through a failed atomic upgrade',
+  'cli/input': 'reads every form',
+  'adopt/post-renderer': 'stops Helm at a conflict',
+  'features/undo': 'restores labels',
 };
 
 describe('the main e2e cases', () => {

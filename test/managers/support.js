@@ -5,7 +5,7 @@ import { delimiter, dirname, resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { createGunzip } from 'node:zlib';
 import { expect } from 'chai';
-import { freePorts } from '../../src/sandbox/control-plane.ts';
+import { freePorts } from '../../src/features/rehearse/sandbox/control-plane.ts';
 import { Cluster } from '../support/cluster.js';
 import { ok, until } from '../support/exec.js';
 import { configMap, deployment, service } from '../support/objects.js';

@@ -7,9 +7,12 @@ import { tsImport } from 'tsx/esm/api';
 import { KUBERNETES, tool } from './tools.js';
 
 // The demo and the benchmark run under plain Node, which cannot import the source.
-const { ControlPlane, freePorts } = await tsImport('../../src/sandbox/control-plane.ts', import.meta.url);
+const { ControlPlane, freePorts } = await tsImport(
+  '../../src/features/rehearse/sandbox/control-plane.ts',
+  import.meta.url,
+);
 
-const { startControllers } = await tsImport('../../src/sandbox/controllers.ts', import.meta.url);
+const { startControllers } = await tsImport('../../src/features/rehearse/sandbox/controllers.ts', import.meta.url);
 
 export { freePorts };
 

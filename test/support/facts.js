@@ -1,6 +1,6 @@
-import { runChecks } from '../../src/checks/findings.ts';
-import { effectOf } from '../../src/compare/prediction.ts';
-import { Revision } from '../../src/releases/revision.ts';
+import { runChecks } from '../../src/adopt/checks/findings.ts';
+import { Revision } from '../../src/helm/releases/revision.ts';
+import { effectOf } from '../../src/objects/compare/prediction.ts';
 import { toYaml } from './scenario.js';
 import { SCHEMA } from './schema.js';
 

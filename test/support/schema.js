@@ -1,4 +1,4 @@
-import { Schema } from '../../src/compare/schema.js';
+import { Schema } from '../../src/objects/compare/schema.js';
 
 const merged = (key, items, more) => ({
   'x-kubernetes-patch-strategy': 'merge',

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import type { Caller } from '../../helm/caller.js';
+import { keepPlainValues, rewrittenText } from '../../helm/charts/plain-values.js';
 import { HELM_CONNECTION_FLAGS } from '../../helm/connection.js';
-import { keepPlainValues, rewrittenText } from '../../helm/plain-values.js';
 import { Helm } from '../../helm/program.js';
 import type { ConnectionFlags } from '../../kube/connection.js';
 import type { RunContext } from '../../system/context.js';

@@ -1,17 +1,17 @@
 /** `--plan FILE`: compares today's plan with the one in the report of an earlier dry run. */
 
 import * as v from 'valibot';
-import { type AdoptionReport, PlanSchema } from '../../adoption/schema.js';
-import { decode } from '../../manifests/decode.js';
-import { LIMITS } from '../../manifests/limits.js';
-import { unique } from '../../model/collections.js';
-import { Refusal, UsageError } from '../../model/errors.js';
-import { asList, dig, isMap, mapValues, toJson, tryParseJson, without } from '../../model/json.js';
-import { nameOf } from '../../model/kubernetes.js';
-import { describeRelease, FIELD_MANAGER } from '../../model/marks.js';
-import { indent } from '../../model/text.js';
+import { type AdoptionReport, PlanSchema } from '../../adopt/schema.js';
+import { nameOf } from '../../objects/kubernetes.js';
+import { decode } from '../../objects/manifests/decode.js';
+import { LIMITS } from '../../objects/manifests/limits.js';
+import { describeRelease, FIELD_MANAGER } from '../../objects/marks.js';
 import { asJson } from '../../report/documents.js';
 import { readFileBounded } from '../../system/files.js';
+import { unique } from '../../util/collections.js';
+import { Refusal, UsageError } from '../../util/errors.js';
+import { asList, dig, isMap, mapValues, toJson, tryParseJson, without } from '../../util/json.js';
+import { indent } from '../../util/text.js';
 
 export interface ApprovedPlan {
   file: string;

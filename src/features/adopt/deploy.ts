@@ -1,11 +1,11 @@
 import type * as v from 'valibot';
-import { deploy } from '../../adoption/deploy.js';
-import { adoptionResult, deployResult, emptyAdoptionReport } from '../../adoption/report.js';
-import type { AdoptionReport } from '../../adoption/schema.js';
-import { type Cluster, targetRelease } from '../../cluster/cluster.js';
-import { wordingFor } from '../../cluster/wording.js';
+import { deploy } from '../../adopt/deploy/deploy.js';
+import { adoptionResult, deployResult, emptyAdoptionReport } from '../../adopt/report.js';
+import type { AdoptionReport } from '../../adopt/schema.js';
 import type { HelmArguments } from '../../helm/arguments.js';
+import { type Cluster, targetRelease } from '../../helm/cluster.js';
 import { flag } from '../../helm/pflag.js';
+import { wordingFor } from '../../helm/wording.js';
 import type { Result } from '../../report/build.js';
 import { hideInReport } from '../../report/hide.js';
 import { isPageFormat } from '../../report/text.js';

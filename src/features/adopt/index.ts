@@ -1,4 +1,4 @@
-import type { AdoptionReport } from '../../adoption/schema.js';
+import type { AdoptionReport } from '../../adopt/schema.js';
 import type { WithFindings } from '../../report/schema.js';
 import { call } from '../../task/call.js';
 import type { CallOptions } from '../../task/options.js';

@@ -1,18 +1,18 @@
 /** What the bare command leaves to the user. */
 
-import type { AdoptionOutcome } from '../../adoption/step.js';
-import { replacesPods } from '../../checks/pod-changes.js';
-import type { Source } from '../../cluster/source.js';
-import { isStatefulSet } from '../../compare/workloads.js';
+import { replacesPods } from '../../adopt/checks/pod-changes.js';
+import type { AdoptionOutcome } from '../../adopt/plan/step.js';
 import type { HelmArguments } from '../../helm/arguments.js';
 import { POST_RENDERER } from '../../helm/caller.js';
+import type { Source } from '../../helm/charts/source.js';
 import type { Flag } from '../../helm/pflag.js';
-import { isSecret } from '../../model/kubernetes.js';
-import { isCredentialName } from '../../model/password-text.js';
-import type { Secrecy } from '../../model/secrecy.js';
-import { revealingTexts } from '../../model/secrets.js';
-import { commandLine, withoutPassword } from '../../model/text.js';
-import type { Wording } from '../../model/wording.js';
+import { isSecret } from '../../objects/kubernetes.js';
+import { isCredentialName } from '../../objects/secrets/password-text.js';
+import type { Secrecy } from '../../objects/secrets/secrecy.js';
+import { revealingTexts } from '../../objects/secrets/values.js';
+import { isStatefulSet } from '../../objects/workloads/workloads.js';
+import { commandLine, withoutPassword } from '../../util/text.js';
+import type { Wording } from '../../util/wording.js';
 
 export function nextSteps(
   { steps, release, helmStart }: AdoptionOutcome,

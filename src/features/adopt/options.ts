@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { adoptionEntries, deployEntries } from '../../adoption/options.js';
+import { adoptionEntries, deployEntries } from '../../adopt/options.js';
 import { dryRunOption, sourceEntries } from '../../task/options.js';
 import { nonEmpty, textOption } from '../../task/schema.js';
 

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { checkEntries, recreateOption } from '../../adoption/options.js';
+import { checkEntries, recreateOption } from '../../adopt/options.js';
 import { sourceEntries } from '../../task/options.js';
 
 export const diffOptions = v.strictObject({ ...sourceEntries, ...checkEntries, recreate: recreateOption });

@@ -1,4 +1,4 @@
-import { refuses } from '../../checks/findings.js';
+import { refuses } from '../../adopt/checks/findings.js';
 import { STATES } from '../../ownership/reason.js';
 import { buildReport, countStates } from '../../report/build.js';
 import type { Outcome } from '../../report/outcome.js';

@@ -1,20 +1,19 @@
 /** Reads the chosen objects whole, and what they refer to. */
 
-import { missingReferences, type Reference } from '../../apps/references.js';
-import { manifestOf } from '../../authored/manifest.js';
-import type { Cluster } from '../../cluster/cluster.js';
-import { type Unreadable, unreadable } from '../../cluster/inventory.js';
-import { readFormer } from '../../cluster/observe.js';
+import type { Cluster } from '../../helm/cluster.js';
+import { type Unreadable, unreadable } from '../../kube/inventory.js';
 import { listObjects } from '../../kube/list.js';
-import { readMany } from '../../kube/read-many.js';
-import { unique } from '../../model/collections.js';
-import { dig, type JsonMap } from '../../model/json.js';
-import { groupOf, isCustomResource, keyOf, type Located, locatedOf, qualifiedName } from '../../model/kubernetes.js';
-import type { ObjectRef } from '../../model/refs.js';
-import type { Member } from '../../owners/estate.js';
-import { inReadingOrder, type Ownership } from '../../owners/ownership.js';
-import { isGenerated } from '../../ownership/generated.js';
+import { readFormer, readMany } from '../../kube/read-many.js';
+import { missingReferences, type Reference } from '../../objects/apps/references.js';
+import { manifestOf } from '../../objects/authored/manifest.js';
+import { isGenerated } from '../../objects/generated.js';
+import { groupOf, isCustomResource, keyOf, type Located, locatedOf, qualifiedName } from '../../objects/kubernetes.js';
+import type { ObjectRef } from '../../objects/refs.js';
+import type { Member } from '../../ownership/survey/live-apps.js';
+import { inReadingOrder, type Ownership } from '../../ownership/survey/ownership.js';
 import { mapLimited } from '../../system/async.js';
+import { unique } from '../../util/collections.js';
+import { dig, type JsonMap } from '../../util/json.js';
 import { type Caveat, caveatsOf, checkIntegers } from './plan/caveats.js';
 import { checkComplete } from './source.js';
 

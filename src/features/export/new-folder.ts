@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { codeOf, Failure, UsageError } from '../../model/errors.js';
 import { causeOf } from '../../system/files.js';
+import { codeOf, Failure, UsageError } from '../../util/errors.js';
 
 export function checkEmptyFolder(folder: string): void {
   let entries: string[] = [];

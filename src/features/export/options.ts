@@ -1,9 +1,9 @@
 import * as v from 'valibot';
-import { UsageError } from '../../model/errors.js';
-import { parseLabelSelector } from '../../model/label-selector.js';
-import { checkNamespace } from '../../model/marks.js';
+import { parseLabelSelector } from '../../objects/label-selector.js';
+import { checkNamespace } from '../../objects/marks.js';
 import { dryRunOption, typeName } from '../../task/options.js';
 import { listOption, nonEmpty, parsedBy, requiredOption, switchOption, textOption } from '../../task/schema.js';
+import { UsageError } from '../../util/errors.js';
 
 export const exportOptions = v.strictObject({
   /** As `TYPE/NAME`. With none of these, `selector` and `app`, all that is unmanaged in the namespace. */

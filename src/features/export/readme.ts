@@ -1,12 +1,12 @@
 /** The READMEs that an export writes, for whoever maintains the charts later. */
 
-import type { Reference } from '../../apps/references.js';
-import type { Unreadable } from '../../cluster/inventory.js';
-import { groupBy, unique } from '../../model/collections.js';
-import { isSecret, nameOf } from '../../model/kubernetes.js';
-import { commandLine, oneLine, some } from '../../model/text.js';
-import { nameOfUnreadable } from '../../owners/sentences.js';
+import type { Unreadable } from '../../kube/inventory.js';
+import type { Reference } from '../../objects/apps/references.js';
+import { isSecret, nameOf } from '../../objects/kubernetes.js';
+import { nameOfUnreadable } from '../../ownership/survey/sentences.js';
 import { codeBlock, text } from '../../report/markdown.js';
+import { groupBy, unique } from '../../util/collections.js';
+import { commandLine, oneLine, some } from '../../util/text.js';
 import type { Described } from './describe.js';
 import { type ChartFile, valuesFileOf } from './plan/chart.js';
 import type { LeftOut } from './plan/selection.js';

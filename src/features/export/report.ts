@@ -1,16 +1,16 @@
-import type { Cluster } from '../../cluster/cluster.js';
-import type { Unreadable } from '../../cluster/inventory.js';
-import { wordingFor } from '../../cluster/wording.js';
-import { unique } from '../../model/collections.js';
-import { UsageError } from '../../model/errors.js';
-import { refOf } from '../../model/kubernetes.js';
-import { isSameRelease } from '../../model/marks.js';
-import type { ClusterRef, Release } from '../../model/refs.js';
-import { commandLine, some } from '../../model/text.js';
-import type { Wording } from '../../model/wording.js';
-import type { Ownership } from '../../owners/ownership.js';
-import { nameOfUnreadable, reportUnreadable, sayOwner } from '../../owners/sentences.js';
+import type { Cluster } from '../../helm/cluster.js';
+import { wordingFor } from '../../helm/wording.js';
+import type { Unreadable } from '../../kube/inventory.js';
+import { refOf } from '../../objects/kubernetes.js';
+import { isSameRelease } from '../../objects/marks.js';
+import type { ClusterRef, Release } from '../../objects/refs.js';
+import type { Ownership } from '../../ownership/survey/ownership.js';
+import { nameOfUnreadable, reportUnreadable, sayOwner } from '../../ownership/survey/sentences.js';
 import { type Result, resultOf } from '../../report/build.js';
+import { unique } from '../../util/collections.js';
+import { UsageError } from '../../util/errors.js';
+import { commandLine, some } from '../../util/text.js';
+import type { Wording } from '../../util/wording.js';
 import type { CheckedReference, Described } from './describe.js';
 import { valuesFileOf } from './plan/chart.js';
 import { needsOf, type SplitRelease } from './plan/helmfile.js';
@@ -134,7 +134,7 @@ function ownerFlags(objects: ExportOutcome['objects'], target: Release): string[
     const takes = state === 'orphaned' ? '--from-release' : '--move-from';
     return [
       ...others.map((release) => `${takes}=${release.namespace}/${release.name}`),
-      ...(object.claims ?? []).map(({ manager }) => `--from=${manager.name}`),
+      ...(object.marks ?? []).map(({ manager }) => `--from=${manager.name}`),
     ];
   });
   return unique(owners);

@@ -1,8 +1,8 @@
 import * as v from 'valibot';
-import { GROUP_TYPES } from '../../apps/groups.js';
-import { ClusterRefSchema, described, ObjectRefSchema, ReleaseSchema } from '../../model/refs.js';
-import { UnreadableSchema } from '../../owners/schema.js';
-import { SCAN_STATES } from '../../owners/states.js';
+import { GROUP_TYPES } from '../../objects/apps/groups.js';
+import { ClusterRefSchema, described, ObjectRefSchema, ReleaseSchema } from '../../objects/refs.js';
+import { UnreadableSchema } from '../../ownership/survey/schema.js';
+import { SCAN_STATES } from '../../ownership/survey/states.js';
 import { commonEntries } from '../../report/schema.js';
 
 const Found = {

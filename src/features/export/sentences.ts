@@ -1,5 +1,5 @@
-import type { Ownership } from '../../owners/ownership.js';
-import { sayOwner } from '../../owners/sentences.js';
+import type { Ownership } from '../../ownership/survey/ownership.js';
+import { sayOwner } from '../../ownership/survey/sentences.js';
 import type { Caveat } from './plan/caveats.js';
 import type { LeftOut } from './plan/selection.js';
 
@@ -11,8 +11,8 @@ export function sayOwned(ownership: Ownership): string {
 
 export function sayLeftOut({ ownership, why }: LeftOut): string {
   if (typeof why === 'object')
-    return 'litter' in why
-      ? why.litter
+    return 'unused' in why
+      ? why.unused
       : `is not selected, but belongs to the app that --app ${why.unlabelled} exports whole`;
   const reasons = { terminating: 'is being deleted', skipped: '--skip', 'cluster-scoped': 'is cluster-scoped' };
   return why === 'owned' ? sayOwned(ownership) : reasons[why];

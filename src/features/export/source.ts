@@ -1,21 +1,21 @@
 /** Reads what one cluster offers to an export. */
 
-import type { Group } from '../../apps/groups.js';
-import type { Cluster } from '../../cluster/cluster.js';
-import type { ServedKind, Unreadable } from '../../cluster/inventory.js';
-import { readNamed } from '../../cluster/named-objects.js';
-import { requireNamespace } from '../../cluster/namespace.js';
+import type { Cluster } from '../../helm/cluster.js';
 import { hasCode } from '../../kube/api-error.js';
-import { Failure, UsageError } from '../../model/errors.js';
-import { groupOf, keyOf, locatedOf, nameOf } from '../../model/kubernetes.js';
-import { parseLabelSelector } from '../../model/label-selector.js';
-import type { Release } from '../../model/refs.js';
-import { requireTypeName } from '../../model/type-name.js';
-import { type Member, readEstate } from '../../owners/estate.js';
-import { decideOwnership, type Ownership } from '../../owners/ownership.js';
-import { scanOwnership, summariseAll } from '../../owners/scan-ownership.js';
-import { summarise } from '../../owners/summary.js';
-import { isGeneratedKind, isHelmRecord } from '../../ownership/generated.js';
+import type { ServedKind, Unreadable } from '../../kube/inventory.js';
+import { readNamed } from '../../kube/named-objects.js';
+import { requireNamespace } from '../../kube/namespace.js';
+import type { Group } from '../../objects/apps/groups.js';
+import { isGeneratedKind, isHelmRecord } from '../../objects/generated.js';
+import { groupOf, keyOf, locatedOf, nameOf } from '../../objects/kubernetes.js';
+import { parseLabelSelector } from '../../objects/label-selector.js';
+import type { Release } from '../../objects/refs.js';
+import { requireTypeName } from '../../objects/type-name.js';
+import { type Member, readLiveApps } from '../../ownership/survey/live-apps.js';
+import { decideOwnership, type Ownership } from '../../ownership/survey/ownership.js';
+import { scanOwnership, summariseAll } from '../../ownership/survey/scan-ownership.js';
+import { summarise } from '../../ownership/survey/summary.js';
+import { Failure, UsageError } from '../../util/errors.js';
 import type { ExportRequest } from './options.js';
 import { type Selection, selectApp, selectGroup, selectNamespace, withNamed } from './plan/selection.js';
 
@@ -51,14 +51,14 @@ export async function readSource(cluster: Cluster, request: ExportRequest): Prom
     { namespace, only },
     found.map((object) => summarise(object, object.metadata)),
   );
-  const estate = lists
-    ? await readEstate(cluster, scan, namespace)
-    : { groups: [], litter: new Map(), unreadable: [], unreadableBeyond: [] };
+  const live = lists
+    ? await readLiveApps(cluster, scan, namespace)
+    : { groups: [], unused: new Map(), unreadable: [], unreadableBeyond: [] };
   // Without --app or --split, nothing beyond the namespace is taken, so what cannot be listed there is not missed.
-  const unreadable = [...estate.unreadable, ...(byApps ? estate.unreadableBeyond : [])];
+  const unreadable = [...live.unreadable, ...(byApps ? live.unreadableBeyond : [])];
   checkComplete(unreadable);
 
-  const selector = { namespace, estate, skip: (request.skip ?? []).map((text) => requireTypeName(text)) };
+  const selector = { namespace, apps: live, skip: (request.skip ?? []).map((text) => requireTypeName(text)) };
   const ownerships = new Map(scan.ownerships.map((ownership) => [keyOf(ownership.object), ownership]));
   const named = found.flatMap((object): Member[] => {
     const ownership = ownerships.get(keyOf(object));
@@ -77,12 +77,12 @@ export async function readSource(cluster: Cluster, request: ExportRequest): Prom
     : { objects: [] };
   const hints = shared.objects.map((object) => decideOwnership(object, [], () => 'unknown'));
   const selections = split
-    ? estate.groups.map((group) => ({ ...selectGroup(selector, group), group }))
+    ? live.groups.map((group) => ({ ...selectGroup(selector, group), group }))
     : [withNamed(selector, listed ?? { chosen: [], leftOut: [] }, named, hints)];
   return {
     cluster,
     selections,
-    groups: estate.groups,
+    groups: live.groups,
     lacksApp: app !== undefined && !ofApp,
     considered: [
       ...selections.flatMap(({ chosen, leftOut }) => [...chosen, ...leftOut].map(({ ownership }) => ownership)),

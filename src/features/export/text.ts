@@ -1,7 +1,7 @@
-import { groupBy } from '../../model/collections.js';
-import { nameOf } from '../../model/kubernetes.js';
-import { columns, count, indent, oneLine, some } from '../../model/text.js';
+import { nameOf } from '../../objects/kubernetes.js';
 import { type Brevity, onCluster } from '../../report/text.js';
+import { groupBy } from '../../util/collections.js';
+import { columns, count, indent, oneLine, some } from '../../util/text.js';
 import type { ExportReport } from './schema.js';
 
 export function exportView(report: ExportReport, brevity: Brevity): string {

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
-import { adoptionEntries, recreateOption } from '../../adoption/options.js';
-import { checkNamespace, checkReleaseName } from '../../model/marks.js';
+import { adoptionEntries, recreateOption } from '../../adopt/options.js';
+import { checkNamespace, checkReleaseName } from '../../objects/marks.js';
 import { chartEntries, dryRunOption, objectsOption, reasonOption, releaseEntries } from '../../task/options.js';
 import { parsedBy, textOption } from '../../task/schema.js';
 

@@ -1,10 +1,10 @@
 /** A handover gives a release's objects to another name (`rename`) or to nobody (`disown`). */
 
-import type { StoredObject } from '../../cluster/stored-objects.js';
-import { claimsOn } from '../../managers/claims.js';
-import type { LiveMetadata } from '../../model/kubernetes.js';
-import { describeRelease, markedRelease, RECORD } from '../../model/marks.js';
-import type { ObjectRef } from '../../model/refs.js';
+import type { StoredObject } from '../../helm/stored-objects.js';
+import type { LiveMetadata } from '../../objects/kubernetes.js';
+import { describeRelease, markedRelease, RECORD } from '../../objects/marks.js';
+import type { ObjectRef } from '../../objects/refs.js';
+import { managerMarksOn } from '../../ownership/managers/marks.js';
 import type { MetadataChange, MetadataStep } from '../../plan/step.js';
 
 export const RENAME_STATES = ['renamed', 'renamable', 'unchanged', 'absent', 'blocked'] as const;
@@ -12,7 +12,7 @@ export const DISOWN_STATES = ['disowned', 'disownable', 'unchanged', 'absent', '
 export type RenameState = (typeof RENAME_STATES)[number];
 export type DisownState = (typeof DISOWN_STATES)[number];
 
-export type HandoverStep<S extends string = string> = StoredObject & MetadataStep<S>;
+export type EditStep<S extends string = string> = StoredObject & MetadataStep<S>;
 
 export const BELONGS = 'belongs to this release';
 export const LOCKED_TO_RELEASE = 'is locked to this release';
@@ -29,7 +29,7 @@ export function leftAsItIs(metadata: LiveMetadata, marked: 'this' | 'other' | 'n
 
 /** Warns of others who manage the object, and so perhaps the release. One that an adoption took it from no longer does. */
 export function otherManagers(object: ObjectRef, metadata: LiveMetadata): string[] {
-  return (metadata.annotations?.[RECORD] ? [] : claimsOn(object, metadata)).map(
+  return (metadata.annotations?.[RECORD] ? [] : managerMarksOn(object, metadata)).map(
     ({ manager }) =>
       `is also managed by ${manager.title}; if that deploys this release, change it there too, or it will install it again`,
   );

@@ -1,23 +1,23 @@
-import { Failure, Refusal } from '../../model/errors.js';
-import { nameOf } from '../../model/kubernetes.js';
-import { columns, indent } from '../../model/text.js';
-import type { Wording } from '../../model/wording.js';
+import { nameOf } from '../../objects/kubernetes.js';
 import type { Outcome } from '../../report/outcome.js';
-import { type HandoverStep, LOCKED_TO_RELEASE } from './plan.js';
+import { Failure, Refusal } from '../../util/errors.js';
+import { columns, indent } from '../../util/text.js';
+import type { Wording } from '../../util/wording.js';
+import { type EditStep, LOCKED_TO_RELEASE } from './plan.js';
 
 /** Hooks that ran and went, and what an old revision had and Helm deleted, would only be noise. */
-export function isWorthReporting({ live, current }: HandoverStep): boolean {
+export function isWorthReporting({ live, current }: EditStep): boolean {
   return live !== undefined || current !== undefined;
 }
 
-export function listBlocked(steps: HandoverStep[]): string {
+export function listBlocked(steps: EditStep[]): string {
   const blocked = steps.filter(({ state }) => state === 'blocked');
   return indent(columns(blocked.map((step) => [nameOf(step), step.reason])));
 }
 
 /** A lock, or what stopped the run. */
-export function handoverFailure(
-  { steps, release, failure, wrote }: Outcome<HandoverStep>,
+export function editFailure(
+  { steps, release, failure, wrote }: Outcome<EditStep>,
   { ours }: Wording,
 ): Failure | undefined {
   const locked = steps.filter(({ reason }) => reason === LOCKED_TO_RELEASE);

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
-import { PlanSchema } from '../../adoption/schema.js';
-import { described, ReleaseSchema } from '../../model/refs.js';
+import { PlanSchema } from '../../adopt/schema.js';
+import { described, ReleaseSchema } from '../../objects/refs.js';
 import { objectSchema, reportSchema } from '../../report/schema.js';
 import { DISOWN_STATES, RENAME_STATES } from './plan.js';
 

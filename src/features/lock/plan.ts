@@ -1,13 +1,13 @@
-import type { JsonMap } from '../../model/json.js';
-import type { Existing, LiveObject, Located } from '../../model/kubernetes.js';
-import { isOwnedBy } from '../../model/marks.js';
-import type { Release } from '../../model/refs.js';
+import type { History } from '../../helm/releases/history.js';
+import type { Existing, LiveObject, Located } from '../../objects/kubernetes.js';
+import { isOwnedBy } from '../../objects/marks.js';
+import type { Release } from '../../objects/refs.js';
 import { isGuarded } from '../../ownership/guard.js';
 import { isExempt, lockedUids, lockManifests, lockParts } from '../../ownership/lock-policy.js';
 import { type Action, asRead, isApplied } from '../../plan/action.js';
 import { type AwaitLock, type Plan, withoutIdle, writeStage } from '../../plan/plan.js';
 import { copyingMarks, type MetadataChange, type MetadataStep, metadataStep } from '../../plan/step.js';
-import type { History } from '../../releases/history.js';
+import type { JsonMap } from '../../util/json.js';
 
 /** A summary lists them in this order: the written state, the state that awaits that write, then the others. */
 export const LOCK_STATES = ['locked', 'lockable', 'unchanged'] as const;

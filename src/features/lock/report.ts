@@ -1,9 +1,9 @@
-import { Failure } from '../../model/errors.js';
-import { nameOf } from '../../model/kubernetes.js';
-import { count, indent } from '../../model/text.js';
-import type { Wording } from '../../model/wording.js';
+import { nameOf } from '../../objects/kubernetes.js';
 import { lockParts } from '../../ownership/lock-policy.js';
 import { buildReport, countStates, type Result, reportedObject, resultOf } from '../../report/build.js';
+import { Failure } from '../../util/errors.js';
+import { count, indent } from '../../util/text.js';
+import type { Wording } from '../../util/wording.js';
 import { LOCK_STATES, type LockState, UNLOCK_STATES } from './plan.js';
 import type { LockOutcome } from './run.js';
 import type { LockReport } from './schema.js';

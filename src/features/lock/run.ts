@@ -1,25 +1,25 @@
 import type * as v from 'valibot';
-import { type Cluster, type TargetRelease, targetRelease } from '../../cluster/cluster.js';
-import { readFormer } from '../../cluster/observe.js';
-import { missingPermissions, type Need, needsOf } from '../../cluster/permissions.js';
-import { wordingFor } from '../../cluster/wording.js';
+import { type Cluster, type TargetRelease, targetRelease } from '../../helm/cluster.js';
+import { listedObjects } from '../../helm/releases/history.js';
+import { wordingFor } from '../../helm/wording.js';
 import { hasCode, unlessForbidden } from '../../kube/api-error.js';
 import { readObject } from '../../kube/objects.js';
-import { Failure, Refusal, UsageError } from '../../model/errors.js';
-import type { JsonMap } from '../../model/json.js';
-import type { LiveObject } from '../../model/kubernetes.js';
-import { type Existing, qualifiedName, refOf, someNames, uniqueByKey } from '../../model/kubernetes.js';
-import { describeRelease } from '../../model/marks.js';
-import type { ObjectRef } from '../../model/refs.js';
-import { indent } from '../../model/text.js';
+import { readFormer } from '../../kube/read-many.js';
+import type { PartialObject } from '../../objects/kubernetes.js';
+import { type Existing, qualifiedName, refOf, someNames, uniqueByKey } from '../../objects/kubernetes.js';
+import { describeRelease } from '../../objects/marks.js';
+import type { ObjectRef } from '../../objects/refs.js';
 import { lockedUids, lockParts } from '../../ownership/lock-policy.js';
-import { listedObjects } from '../../releases/history.js';
+import { missingPermissions, type Need, needsOf } from '../../plan/permissions.js';
+import { runPlan } from '../../plan/runner/run-plan.js';
 import { buildReport, countStates } from '../../report/build.js';
 import { type Outcome, outcomeOf } from '../../report/outcome.js';
 import { TABLE_VIEWS } from '../../report/views.js';
-import { runPlan } from '../../runner/run-plan.js';
 import { mapLimited } from '../../system/async.js';
 import type { Task } from '../../task/task.js';
+import { Failure, Refusal, UsageError } from '../../util/errors.js';
+import type { JsonMap } from '../../util/json.js';
+import { indent } from '../../util/text.js';
 import { lockOptions } from './options.js';
 import {
   isLockMember,
@@ -118,7 +118,7 @@ async function refuseIfCollectable(cluster: Cluster, locked: Existing[]): Promis
       owners.map((owner) => refOf({ ...owner, namespace })),
       'metadata',
     ).catch(unlessForbidden);
-    const stays = (owner: LiveObject | undefined, index: number) =>
+    const stays = (owner: PartialObject | undefined, index: number) =>
       owner?.metadata.uid === owners[index]?.uid && !owner?.metadata.deletionTimestamp;
     return owners.length > 0 && found !== undefined && !found.some((owner, index) => stays(owner.live, index));
   };

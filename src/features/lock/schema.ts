@@ -1,7 +1,7 @@
 import * as v from 'valibot';
-import { unique } from '../../model/collections.js';
-import { described } from '../../model/refs.js';
+import { described } from '../../objects/refs.js';
 import { ListEntries, objectSchema, reportSchema } from '../../report/schema.js';
+import { unique } from '../../util/collections.js';
 import { LOCK_STATES, UNLOCK_STATES } from './plan.js';
 
 const ALL_STATES = unique([...LOCK_STATES, ...UNLOCK_STATES]);

@@ -1,8 +1,8 @@
 import * as v from 'valibot';
-import { UsageError } from '../../model/errors.js';
-import { checkNamespace } from '../../model/marks.js';
+import { checkNamespace } from '../../objects/marks.js';
 import { releaseName, sourceEntries, typeName } from '../../task/options.js';
 import { listOption, parsedBy, requiredOption, switchOption, textOption } from '../../task/schema.js';
+import { UsageError } from '../../util/errors.js';
 
 export interface ServiceAccount {
   namespace: string;

@@ -1,15 +1,15 @@
-import { journalOf } from '../../adoption/replace/journal.js';
-import { isRollingWorkload, isService } from '../../compare/workloads.js';
-import { isSkipped, type Observed } from '../../manifests/observed.js';
-import { groupBy, unique } from '../../model/collections.js';
-import type { JsonMap } from '../../model/json.js';
-import { eventNamespace, groupOf, type Located, PODS, RBAC_GROUP, type Resource } from '../../model/kubernetes.js';
-import type { Release } from '../../model/refs.js';
+import { journalOf } from '../../adopt/replace/journal.js';
+import { recordName } from '../../helm/releases/codec.js';
+import type { Driver, History } from '../../helm/releases/history.js';
+import { asFoundName, DRIVERS } from '../../helm/releases/history.js';
+import { eventNamespace, groupOf, type Located, PODS, RBAC_GROUP, type Resource } from '../../objects/kubernetes.js';
+import { isSkipped, type Observed } from '../../objects/manifests/observed.js';
+import type { Release } from '../../objects/refs.js';
+import { isRollingWorkload, isService } from '../../objects/workloads/workloads.js';
 import { lockParts } from '../../ownership/lock-policy.js';
 import { withOwnCopy } from '../../plan/history.js';
-import { recordName } from '../../releases/codec.js';
-import type { Driver, History } from '../../releases/history.js';
-import { asFoundName, DRIVERS } from '../../releases/history.js';
+import { groupBy, unique } from '../../util/collections.js';
+import type { JsonMap } from '../../util/json.js';
 import type { ServiceAccount } from './options.js';
 
 /** Verbs on one object, or with no `name` on every object of its resource. */

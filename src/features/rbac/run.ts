@@ -1,26 +1,26 @@
-import { Overrides } from '../../adoption/overrides.js';
-import type { Cluster, TargetRelease } from '../../cluster/cluster.js';
-import { recordsIfReadable } from '../../cluster/cluster.js';
-import { ManagerReader } from '../../cluster/manager-resources.js';
-import { locate, observe } from '../../cluster/observe.js';
-import type { Source } from '../../cluster/source.js';
-import { storedObjects } from '../../cluster/stored-objects.js';
+import { Overrides } from '../../adopt/plan/overrides.js';
+import type { Source } from '../../helm/charts/source.js';
+import type { Cluster, TargetRelease } from '../../helm/cluster.js';
+import { recordsIfReadable } from '../../helm/cluster.js';
+import { locate, observe } from '../../helm/observe.js';
+import type { History } from '../../helm/releases/history.js';
+import { DRIVERS } from '../../helm/releases/history.js';
+import { storedObjects } from '../../helm/stored-objects.js';
 import { unlessForbidden } from '../../kube/api-error.js';
-import { claimsOn } from '../../managers/claims.js';
-import { isPresent, isSkipped } from '../../manifests/observed.js';
-import { UsageError } from '../../model/errors.js';
-import type { JsonMap } from '../../model/json.js';
-import { groupOf, RBAC_GROUP, type Resource, uniqueByKey } from '../../model/kubernetes.js';
-import { describeRelease, markedRelease, parseRelease } from '../../model/marks.js';
-import type { Release } from '../../model/refs.js';
+import { groupOf, RBAC_GROUP, type Resource, uniqueByKey } from '../../objects/kubernetes.js';
+import { isPresent, isSkipped } from '../../objects/manifests/observed.js';
+import { describeRelease, markedRelease, parseRelease } from '../../objects/marks.js';
+import type { Release } from '../../objects/refs.js';
 import { containersOf } from '../../ownership/containers.js';
 import { formerOf, handoversOf } from '../../ownership/handover.js';
-import type { History } from '../../releases/history.js';
-import { DRIVERS } from '../../releases/history.js';
+import { ManagerReader } from '../../ownership/manager-resources.js';
+import { managerMarksOn } from '../../ownership/managers/marks.js';
 import { resultOf } from '../../report/build.js';
 import { mapLimited } from '../../system/async.js';
 import { openSource } from '../../task/sources.js';
 import type { FailedCall, Task } from '../../task/task.js';
+import { UsageError } from '../../util/errors.js';
+import type { JsonMap } from '../../util/json.js';
 import { parseServiceAccount, type RbacScope, rbacOptions, type ServiceAccount } from './options.js';
 import {
   adoptionGrants,
@@ -105,7 +105,7 @@ async function grantsForManagers(target: TargetRelease, source: Source): Promise
   const live = ((await observe(target, source, 'metadata').catch(unlessForbidden)) ?? []).filter(isPresent);
   const found = await mapLimited(live, target.cluster.client.concurrency, async (object) => {
     const { metadata } = object.live;
-    const claimed = claimsOn(object, metadata).map(({ manager }) => formerOf(manager, metadata));
+    const claimed = managerMarksOn(object, metadata).map(({ manager }) => formerOf(manager, metadata));
     const { name, namespace } = markedRelease(metadata);
     if (name && namespace) await reader.runners({ name, namespace }, undefined, true);
     const holdings = await reader.formers(handoversOf(object, metadata, claimed), object, () => false);

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { described, ReleaseSchema } from '../../model/refs.js';
+import { described, ReleaseSchema } from '../../objects/refs.js';
 import { commonEntries, ListEntries } from '../../report/schema.js';
 
 export const RbacReportSchema = described(

@@ -1,5 +1,5 @@
-import { nameOf } from '../../model/kubernetes.js';
-import type { ObjectRef, Release } from '../../model/refs.js';
+import { nameOf } from '../../objects/kubernetes.js';
+import type { ObjectRef, Release } from '../../objects/refs.js';
 import type { RbacScope } from './options.js';
 
 /** What the printed roles cover, and what they do not. */

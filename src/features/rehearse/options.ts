@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { deployEntries } from '../../adoption/options.js';
+import { deployEntries } from '../../adopt/options.js';
 import { nonEmpty, switchOption, textOption } from '../../task/schema.js';
 
 export const rehearseOptions = v.strictObject({

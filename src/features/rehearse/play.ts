@@ -1,26 +1,26 @@
 import { join } from 'node:path';
-import { type DeployOutcome, deploy } from '../../adoption/deploy.js';
-import type { AdoptionOptions } from '../../adoption/options.js';
-import { Overrides } from '../../adoption/overrides.js';
-import { Planner } from '../../adoption/planner.js';
-import { ROUTES } from '../../adoption/planning.js';
-import { rollBack } from '../../adoption/rollback.js';
-import { refusedAmong } from '../../adoption/step.js';
-import type { FindingCode } from '../../checks/index.js';
-import { helmApplyMode } from '../../cluster/apply-mode.js';
-import { type TargetRelease, targetRelease } from '../../cluster/cluster.js';
-import { formatPath } from '../../compare/path.js';
-import { belongsTo } from '../../compare/pods.js';
+import type { FindingCode } from '../../adopt/checks/index.js';
+import { type DeployOutcome, deploy } from '../../adopt/deploy/deploy.js';
+import type { AdoptionOptions } from '../../adopt/options.js';
+import { Overrides } from '../../adopt/plan/overrides.js';
+import { refusedAmong } from '../../adopt/plan/step.js';
+import { Planner } from '../../adopt/planner.js';
+import { ROUTES } from '../../adopt/planning.js';
+import { rollBack } from '../../adopt/rollback/rollback.js';
+import { helmApplyMode } from '../../helm/apply-mode.js';
 import { HelmArguments } from '../../helm/arguments.js';
+import { type TargetRelease, targetRelease } from '../../helm/cluster.js';
 import { type Flag, flag } from '../../helm/pflag.js';
-import { type Rendered, readObjects } from '../../manifests/objects.js';
-import { asFailure, Failure } from '../../model/errors.js';
-import { asText, dig } from '../../model/json.js';
-import type { Existing, Located } from '../../model/kubernetes.js';
-import { keyOf, namespaceRef, refOf } from '../../model/kubernetes.js';
-import { currentRevision, markedName } from '../../releases/history.js';
+import { currentRevision, markedName } from '../../helm/releases/history.js';
+import { formatPath } from '../../objects/compare/path.js';
+import type { Located, Whole } from '../../objects/kubernetes.js';
+import { keyOf, namespaceRef, refOf } from '../../objects/kubernetes.js';
+import { type Rendered, readObjects } from '../../objects/manifests/objects.js';
+import { belongsTo } from '../../objects/workloads/pods.js';
 import type { Finished } from '../../system/process.js';
 import { scratchFolder } from '../../system/scratch.js';
+import { asFailure, Failure } from '../../util/errors.js';
+import { asText, dig } from '../../util/json.js';
 import type { ClusterSnapshot } from './plan/effects.js';
 import { changesIn, type DeletionRights, effectsOf, type PlannedChange, surprisesIn } from './plan/effects.js';
 import { playableDocuments, startsPods } from './plan/playable.js';
@@ -139,11 +139,11 @@ export class Play {
     const overrides = new Overrides(this.script.adoption);
     const allows = (codes: FindingCode[], objects: Located[]) =>
       codes.some((code) => objects.some((object) => overrides.allows(code, object)));
-    const ownersOfPods = (pods: Existing[]) =>
+    const ownersOfPods = (pods: Whole[]) =>
       [...before.values()].filter((object) => pods.some(({ live }) => belongsTo(live, object)));
     return {
-      endpoints: (service: Existing) => name === 'uninstall' || allows(['no-endpoints', 'selector-merge'], [service]),
-      volume: (claim: Existing, pods: Existing[]) =>
+      endpoints: (service: Whole) => name === 'uninstall' || allows(['no-endpoints', 'selector-merge'], [service]),
+      volume: (claim: Whole, pods: Whole[]) =>
         name === 'uninstall' || allows(['abandons-volume', 'loses-volume', 'cascade'], [claim, ...ownersOfPods(pods)]),
     };
   }

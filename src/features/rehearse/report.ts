@@ -1,16 +1,16 @@
-import { adoptionResult } from '../../adoption/report.js';
-import type { AdoptionReport } from '../../adoption/schema.js';
-import { type Failure, Refusal } from '../../model/errors.js';
-import { keyOf, nameOf, refOf, uniqueByKey } from '../../model/kubernetes.js';
-import type { ObjectRef } from '../../model/refs.js';
-import { commandLine, count, indent } from '../../model/text.js';
-import type { Wording } from '../../model/wording.js';
+import { adoptionResult } from '../../adopt/report.js';
+import type { AdoptionReport } from '../../adopt/schema.js';
+import { keyOf, nameOf, refOf, uniqueByKey } from '../../objects/kubernetes.js';
+import type { ObjectRef } from '../../objects/refs.js';
 import { buildReport, type Result, resultOf } from '../../report/build.js';
-import { installCommand, minorVersion } from '../../sandbox/programs.js';
+import { type Failure, Refusal } from '../../util/errors.js';
+import { commandLine, count, indent } from '../../util/text.js';
+import type { Wording } from '../../util/wording.js';
 import { startsPods } from './plan/playable.js';
 import { GAPS, type Gap, type RehearsalState } from './plan/steps.js';
 import type { PlayedStep } from './play.js';
 import type { RehearsalOutcome } from './run.js';
+import { installCommand, minorVersion } from './sandbox/programs.js';
 import type { RehearsedObject, RehearsedStep, RehearseReport } from './schema.js';
 import { GAP_TEXTS, STEP_NOUNS, sayStep, sayStepFailure, saySurprise } from './sentences.js';
 

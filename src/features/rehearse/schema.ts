@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { ClusterRefSchema, described, ObjectRefSchema, ReleaseSchema } from '../../model/refs.js';
+import { ClusterRefSchema, described, ObjectRefSchema, ReleaseSchema } from '../../objects/refs.js';
 import { STATES } from '../../ownership/reason.js';
 import { objectSchema, reportSchema } from '../../report/schema.js';
 import { FATES, GAPS, REHEARSAL_STATES, REHEARSAL_STEPS, STEP_RESULTS } from './plan/steps.js';

@@ -1,6 +1,6 @@
-import { nameOf } from '../../model/kubernetes.js';
-import { describeRelease } from '../../model/marks.js';
-import { count, some } from '../../model/text.js';
+import { nameOf } from '../../objects/kubernetes.js';
+import { describeRelease } from '../../objects/marks.js';
+import { count, some } from '../../util/text.js';
 import { servingLosses } from './plan/serving.js';
 import type { Fate, Gap, StepEffect, StepName, Surprise } from './plan/steps.js';
 import type { PlayedStep } from './play.js';

@@ -1,8 +1,8 @@
-import { nameOf } from '../../model/kubernetes.js';
-import { describeRelease } from '../../model/marks.js';
-import { columns, count, oneLine, some } from '../../model/text.js';
+import { nameOf } from '../../objects/kubernetes.js';
+import { describeRelease } from '../../objects/marks.js';
 import { codeBlock, folded, table, text } from '../../report/markdown.js';
 import type { Brevity } from '../../report/text.js';
+import { columns, count, oneLine, some } from '../../util/text.js';
 import type { StepEffect } from './plan/steps.js';
 import type { RehearsedStep, RehearseReport } from './schema.js';
 import { sayEffect } from './sentences.js';

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
-import { parseDuration } from '../../model/duration.js';
 import { dryRunOption, releaseEntries } from '../../task/options.js';
 import { nonEmpty, parsedBy, textOption } from '../../task/schema.js';
+import { parseDuration } from '../../util/duration.js';
 
 export const repairOptions = v.strictObject({
   ...releaseEntries,

@@ -1,19 +1,19 @@
 /** What is wrong with each record of a history, and the write that mends it. */
 
-import type { Edit } from '../../manifests/edit.js';
-import { editStream } from '../../manifests/edit.js';
-import type { Rendered } from '../../manifests/objects.js';
-import { readObjects } from '../../manifests/objects.js';
-import { unique } from '../../model/collections.js';
-import { asList, asMap, asText, dig } from '../../model/json.js';
-import { locatedOf } from '../../model/kubernetes.js';
+import type { RevisionEdit } from '../../helm/releases/codec.js';
+import type { History } from '../../helm/releases/history.js';
+import { RESTORED_FROM } from '../../helm/releases/history.js';
+import type { Revision } from '../../helm/releases/revision.js';
+import { locatedOf } from '../../objects/kubernetes.js';
+import type { Edit } from '../../objects/manifests/edit.js';
+import { editStream } from '../../objects/manifests/edit.js';
+import type { Rendered } from '../../objects/manifests/objects.js';
+import { readObjects } from '../../objects/manifests/objects.js';
 import type { Action } from '../../plan/action.js';
 import { asRead } from '../../plan/action.js';
 import { rewrite } from '../../plan/history.js';
-import type { RevisionEdit } from '../../releases/codec.js';
-import type { History } from '../../releases/history.js';
-import { RESTORED_FROM } from '../../releases/history.js';
-import type { Revision } from '../../releases/revision.js';
+import { unique } from '../../util/collections.js';
+import { asList, asMap, asText, dig } from '../../util/json.js';
 
 export interface ClusterFacts {
   /** For a kind that the cluster no longer serves: the API version that has it now, or null if none does. */
@@ -22,7 +22,7 @@ export interface ClusterFacts {
   isOriginals(object: Rendered, revision: Revision): boolean;
 }
 
-export interface Mending {
+export interface Repair {
   revision: Revision;
   reasons: string[];
   action: Action | undefined;
@@ -44,7 +44,7 @@ export function lastActivity({ revisions }: History): { status: string; at: numb
   return { status: statusOf(newest), at: Math.max(0, ...times.map((time) => Date.parse(String(time)) || 0)) };
 }
 
-export function planRepair({ revisions }: History, facts: ClusterFacts): Mending[] {
+export function planRepair({ revisions }: History, facts: ClusterFacts): Repair[] {
   const readable = revisions.filter(({ isDamaged }) => !isDamaged);
   const [newest] = readable;
   // Helm passes over a damaged record, but cannot create its next revision under that record's name.
@@ -52,7 +52,7 @@ export function planRepair({ revisions }: History, facts: ClusterFacts): Mending
     revision.isDamaged && (revision.number > (newest?.number ?? 0) || revision.status === 'deployed');
   const hasNoneDeployed = !readable.some((revision) => statusOf(revision) === 'deployed');
 
-  return revisions.map((revision): Mending => {
+  return revisions.map((revision): Repair => {
     const { record } = revision;
     if (isInTheWay(revision))
       return {
@@ -62,13 +62,13 @@ export function planRepair({ revisions }: History, facts: ClusterFacts): Mending
       };
     if (revision.isDamaged) return { revision, reasons: [], action: undefined };
 
-    const status = mendedStatus(revision, revision === newest && hasNoneDeployed);
+    const status = repairedStatus(revision, revision === newest && hasNoneDeployed);
     const reasons = status ? [status.reason] : [];
     const { restoredFrom } = revision;
     if (restoredFrom) reasons.push(`names the namespace "${restoredFrom}" of its original, and gets its own`);
     const mend = (text: string, objects: Rendered[]) => {
       const edits = objects.flatMap((object) =>
-        mendedObject(object, revision, facts).map(({ edit, reason }) => {
+        repairedObject(object, revision, facts).map(({ edit, reason }) => {
           reasons.push(reason);
           return [object, edit] as const;
         }),
@@ -88,7 +88,7 @@ export function planRepair({ revisions }: History, facts: ClusterFacts): Mending
 }
 
 /** Helm upgrades from a failed revision as from any other. `standsAlone` says that no record is left that is deployed. */
-function mendedStatus(
+function repairedStatus(
   revision: Revision,
   standsAlone: boolean,
 ): { info: RevisionEdit['info']; reason: string } | undefined {
@@ -105,7 +105,7 @@ function mendedStatus(
     : { info: { status }, reason: `is labelled ${revision.status}, and gets its true status ${status}` };
 }
 
-function mendedObject(object: Rendered, revision: Revision, facts: ClusterFacts): { edit: Edit; reason: string }[] {
+function repairedObject(object: Rendered, revision: Revision, facts: ClusterFacts): { edit: Edit; reason: string }[] {
   const { apiVersion, kind, name } = object;
   const successor = facts.successorOf(object);
   if (successor === null)

@@ -1,36 +1,36 @@
 import { existsSync } from 'node:fs';
-import { finishEarlierRun } from '../../adoption/replace/unfinished.js';
-import type { Cluster } from '../../cluster/cluster.js';
-import { targetRelease } from '../../cluster/cluster.js';
-import { repairCommand } from '../../cluster/history.js';
-import { refuseIfManagerRuns } from '../../cluster/manager-resources.js';
-import { readFormer } from '../../cluster/observe.js';
-import { missingPermissions, needsOf } from '../../cluster/permissions.js';
-import { wordingFor } from '../../cluster/wording.js';
+import { finishEarlierRun } from '../../adopt/replace/unfinished.js';
+import type { Cluster } from '../../helm/cluster.js';
+import { targetRelease } from '../../helm/cluster.js';
+import { repairCommand } from '../../helm/history-trouble.js';
+import type { History } from '../../helm/releases/history.js';
+import { listedObjects } from '../../helm/releases/history.js';
+import { wordingFor } from '../../helm/wording.js';
 import { unlessForbidden } from '../../kube/api-error.js';
-import type { Rendered } from '../../manifests/objects.js';
-import { groupBy } from '../../model/collections.js';
-import { parseDuration } from '../../model/duration.js';
-import { Refusal, UsageError } from '../../model/errors.js';
-import { refOf, uniqueByKey } from '../../model/kubernetes.js';
-import { describeRelease } from '../../model/marks.js';
-import { count } from '../../model/text.js';
-import type { Wording } from '../../model/wording.js';
+import { readFormer } from '../../kube/read-many.js';
+import { refOf, uniqueByKey } from '../../objects/kubernetes.js';
+import type { Rendered } from '../../objects/manifests/objects.js';
+import { describeRelease } from '../../objects/marks.js';
+import { refuseIfManagerRuns } from '../../ownership/manager-resources.js';
 import { backUpHistory } from '../../plan/history.js';
+import { missingPermissions, needsOf } from '../../plan/permissions.js';
 import type { Plan } from '../../plan/plan.js';
 import { withoutIdle, writeStage } from '../../plan/plan.js';
-import type { History } from '../../releases/history.js';
-import { listedObjects } from '../../releases/history.js';
+import { runPlan } from '../../plan/runner/run-plan.js';
 import { buildReport, countStates, reportedObject, resultOf } from '../../report/build.js';
 import { outcomeOf } from '../../report/outcome.js';
 import { TABLE_VIEWS } from '../../report/views.js';
-import { runPlan } from '../../runner/run-plan.js';
 import { mapLimited } from '../../system/async.js';
 import { defaultBackupPath, freePath } from '../../system/backup-path.js';
 import { checkWritable } from '../../system/files.js';
 import type { Task } from '../../task/task.js';
+import { groupBy } from '../../util/collections.js';
+import { parseDuration } from '../../util/duration.js';
+import { Refusal, UsageError } from '../../util/errors.js';
+import { count } from '../../util/text.js';
+import type { Wording } from '../../util/wording.js';
 import { repairOptions } from './options.js';
-import type { ClusterFacts, Mending } from './plan.js';
+import type { ClusterFacts, Repair } from './plan.js';
 import { lastActivity, planRepair } from './plan.js';
 import type { RepairReport } from './schema.js';
 import { REPAIR_STATES } from './schema.js';
@@ -55,16 +55,16 @@ export const repairTask: Task<typeof repairOptions, RepairReport> = {
       );
     refuseIfRunning(cluster, history, parseDuration(olderThan));
 
-    const mendings = planRepair(history, await factsFor(cluster, history));
+    const repairs = planRepair(history, await factsFor(cluster, history));
     const file = backup
       ? freePath(backup)
       : defaultBackupPath(`${release.namespace}.${name}-history.yaml`, cluster.context.env);
-    const plan = mendings.some(({ action }) => action) ? planOf(history, mendings, file, wordingFor(cluster)) : [];
+    const plan = repairs.some(({ action }) => action) ? planOf(history, repairs, file, wordingFor(cluster)) : [];
     if (plan.length > 0) await refuseIfManagerRuns(cluster, history);
     const forbidden = await missingPermissions(cluster, needsOf(plan));
     const { written = [], failure = forbidden } = dryRun || forbidden ? {} : await runPlan(cluster, plan);
 
-    const objects = mendings.map(({ revision, reasons, action }) => {
+    const objects = repairs.map(({ revision, reasons, action }) => {
       const state = !action
         ? 'unchanged'
         : written.some((write) => write.action === action)
@@ -102,8 +102,8 @@ function refuseIfRunning(cluster: Cluster, history: History, limitMs: number): v
 }
 
 /** The newest record goes last, so that Helm stays stopped, and a rerun is advised, until every other one is mended. */
-function planOf(history: History, mendings: Mending[], file: string, wording: Wording): Plan {
-  const actions = mendings.flatMap(({ action }) => action ?? []);
+function planOf(history: History, repairs: Repair[], file: string, wording: Wording): Plan {
+  const actions = repairs.flatMap(({ action }) => action ?? []);
   const stages = [actions.slice(1), actions.slice(0, 1)].map((some) =>
     writeStage('history', some, { summary: 'mend the records' }),
   );

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { described } from '../../model/refs.js';
+import { described } from '../../objects/refs.js';
 import { objectSchema, reportSchema } from '../../report/schema.js';
 
 export const REPAIR_STATES = ['repaired', 'repairable', 'unchanged'] as const;

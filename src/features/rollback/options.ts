@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { adoptionEntries, recreateOption } from '../../adoption/options.js';
+import { adoptionEntries, recreateOption } from '../../adopt/options.js';
 import { chartEntries, releaseEntries } from '../../task/options.js';
 import { switchOption } from '../../task/schema.js';
 

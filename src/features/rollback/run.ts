@@ -1,7 +1,6 @@
-import { emptyAdoptionReport } from '../../adoption/report.js';
-import { rollBack, rollbackResult, sayRolledBack } from '../../adoption/rollback.js';
-import { targetRelease } from '../../cluster/cluster.js';
-import { UsageError } from '../../model/errors.js';
+import { emptyAdoptionReport } from '../../adopt/report.js';
+import { rollBack, rollbackResult, sayRolledBack } from '../../adopt/rollback/rollback.js';
+import { targetRelease } from '../../helm/cluster.js';
 import { diffBody } from '../../report/changes-text.js';
 import { planLines } from '../../report/plan.js';
 import type { Brevity } from '../../report/text.js';
@@ -9,6 +8,7 @@ import { page, summaryLine, tableView } from '../../report/text.js';
 import { TABLE_VIEWS } from '../../report/views.js';
 import { helmArgumentsOf } from '../../task/sources.js';
 import type { Task } from '../../task/task.js';
+import { UsageError } from '../../util/errors.js';
 import { rollbackOptions } from './options.js';
 import type { RollbackReport } from './schema.js';
 

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
-import { PlanSchema } from '../../adoption/schema.js';
-import { described } from '../../model/refs.js';
+import { PlanSchema } from '../../adopt/schema.js';
+import { described } from '../../objects/refs.js';
 
 export const RollbackReportSchema = described(
   v.object({

@@ -1,12 +1,12 @@
-import type { Group } from '../../apps/groups.js';
-import { unique } from '../../model/collections.js';
-import { nameOf, refOf } from '../../model/kubernetes.js';
-import type { Wording } from '../../model/wording.js';
-import type { Estate, Member } from '../../owners/estate.js';
-import { sayOwner } from '../../owners/sentences.js';
+import type { Group } from '../../objects/apps/groups.js';
+import { nameOf, refOf } from '../../objects/kubernetes.js';
+import type { LiveApps, Member } from '../../ownership/survey/live-apps.js';
+import { sayOwner } from '../../ownership/survey/sentences.js';
+import { unique } from '../../util/collections.js';
+import type { Wording } from '../../util/wording.js';
 import type { NextCommand, ScanApp } from './schema.js';
 
-export function reportApps({ groups, litter }: Estate, wording: Wording): ScanApp[] {
+export function reportApps({ groups, unused }: LiveApps, wording: Wording): ScanApp[] {
   return groups.map((group) => {
     const { name, namespace, type, members } = group;
     const objects = members.map(({ object, reason }) => ({
@@ -16,17 +16,17 @@ export function reportApps({ groups, litter }: Estate, wording: Wording): ScanAp
       reason,
     }));
     const owners = unique(objects.map(({ owner }) => owner ?? 'nobody'));
-    const next = nextFor(group, litter, wording);
+    const next = nextFor(group, unused, wording);
     return { name, namespace: namespace || null, type, owners, size: objects.length, next, objects };
   });
 }
 
 function nextFor(
   { name, namespace, members }: Group<Member>,
-  litter: Estate['litter'],
+  unused: LiveApps['unused'],
   { ours }: Wording,
 ): NextCommand | null {
-  const objects = members.map(({ object }) => object).filter((object) => !litter.has(object));
+  const objects = members.map(({ object }) => object).filter((object) => !unused.has(object));
   const [first] = objects;
   if (!first) return null;
   const to = ['--to', `./${name.toLowerCase()}`];

@@ -1,8 +1,8 @@
-import { groupBy } from '../../model/collections.js';
-import { keyOf } from '../../model/kubernetes.js';
-import { count } from '../../model/text.js';
+import { keyOf } from '../../objects/kubernetes.js';
 import { badge, type Content, FILTER, group, html, htmlPage, section, table } from '../../report/html.js';
 import type { Verdict } from '../../report/review.js';
+import { groupBy } from '../../util/collections.js';
+import { count } from '../../util/text.js';
 import type { NextCommand, ScanObject, ScanReport } from './schema.js';
 import { byState, releaseLines, shortOwner, title } from './text.js';
 

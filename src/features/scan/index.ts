@@ -4,7 +4,7 @@ import type { scanOptions } from './options.js';
 import { scanTask } from './run.js';
 import type { ScanReport } from './schema.js';
 
-export type { ScanState } from '../../owners/states.js';
+export type { ScanState } from '../../ownership/survey/states.js';
 export type { ScanObject, ScanRelease, ScanReport } from './schema.js';
 export type ScanOptions = CallOptions<typeof scanOptions>;
 

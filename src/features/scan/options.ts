@@ -1,9 +1,9 @@
 import * as v from 'valibot';
-import { unique } from '../../model/collections.js';
-import { parseLabelSelector } from '../../model/label-selector.js';
-import { SCAN_CODES, SCAN_STATES } from '../../owners/states.js';
+import { parseLabelSelector } from '../../objects/label-selector.js';
+import { SCAN_CODES, SCAN_STATES } from '../../ownership/survey/states.js';
 import { releaseName } from '../../task/options.js';
 import { listOption, parsedBy, switchOption, textOption } from '../../task/schema.js';
+import { unique } from '../../util/collections.js';
 
 export const scanOptions = v.strictObject({
   allNamespaces: switchOption({ char: 'A', summary: 'Scan the whole cluster, with its cluster-scoped objects' }),

@@ -1,16 +1,16 @@
 import { hasCode } from '../../kube/api-error.js';
-import { MANAGERS } from '../../managers/index.js';
-import { groupBy, unique } from '../../model/collections.js';
-import { groupOf, nameOf } from '../../model/kubernetes.js';
-import { describeRelease, isReleaseName, isSameRelease } from '../../model/marks.js';
-import type { Release } from '../../model/refs.js';
-import { count, some } from '../../model/text.js';
-import type { Wording } from '../../model/wording.js';
-import { type Ownership, releaseProblem, type ScanFact } from '../../owners/ownership.js';
-import type { ReleaseStatus } from '../../owners/release-contents.js';
-import { nameOfUnreadable, sayOwner } from '../../owners/sentences.js';
+import { groupOf, nameOf } from '../../objects/kubernetes.js';
+import { describeRelease, isReleaseName, isSameRelease } from '../../objects/marks.js';
+import type { Release } from '../../objects/refs.js';
 import { sayMissingGuard } from '../../ownership/guard.js';
+import { MANAGERS } from '../../ownership/managers/index.js';
 import { type OpenStep, sayCommands, sayOpenStep } from '../../ownership/open-steps.js';
+import { type Ownership, releaseProblem, type ScanFact } from '../../ownership/survey/ownership.js';
+import type { ReleaseStatus } from '../../ownership/survey/release-contents.js';
+import { nameOfUnreadable, sayOwner } from '../../ownership/survey/sentences.js';
+import { groupBy, unique } from '../../util/collections.js';
+import { count, some } from '../../util/text.js';
+import type { Wording } from '../../util/wording.js';
 import type { ScanOutcome } from './run.js';
 import type { NextCommand, Problem } from './schema.js';
 
@@ -122,7 +122,7 @@ function objectStep(
   outcome: ScanOutcome,
   wording: Wording,
 ): NextCommand {
-  const { object, releases, claims } = ownership;
+  const { object, releases, marks } = ownership;
   const [release] = releases;
   const statusOf = (one: Release) => outcome.releases.find((stored) => isSameRelease(stored, one));
   const on = (one: Release) => [one.name, '-n', statusOf(one)?.record.namespace ?? one.namespace];
@@ -152,7 +152,7 @@ function objectStep(
   }
   switch (code) {
     case 'contested': {
-      const advice = claims
+      const advice = marks
         .map(({ manager }) => MANAGERS.find(({ name }) => name === manager.name)?.afterwards)
         .join('; ');
       return disown(`To keep it in Helm: ${advice}. To leave it to the other`, release);

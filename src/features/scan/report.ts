@@ -1,8 +1,8 @@
-import { dig } from '../../model/json.js';
-import { type Ownership, releaseProblem } from '../../owners/ownership.js';
-import { reportUnreadable, sayOwner } from '../../owners/sentences.js';
-import { SCAN_STATES } from '../../owners/states.js';
+import { type Ownership, releaseProblem } from '../../ownership/survey/ownership.js';
+import { reportUnreadable, sayOwner } from '../../ownership/survey/sentences.js';
+import { SCAN_STATES } from '../../ownership/survey/states.js';
 import { countStates } from '../../report/build.js';
+import { dig } from '../../util/json.js';
 import { sayReleaseProblem, sayScanFact } from './problems.js';
 import type { ScanOutcome } from './run.js';
 import type { ScanObject, ScanRelease, ScanReport } from './schema.js';

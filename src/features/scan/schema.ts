@@ -1,9 +1,9 @@
 import * as v from 'valibot';
-import { GROUP_TYPES } from '../../apps/groups.js';
-import { SEVERITIES } from '../../checks/check.js';
-import { described, ObjectRefSchema, ReleaseSchema } from '../../model/refs.js';
-import { UnreadableSchema } from '../../owners/schema.js';
-import { SCAN_CODES, SCAN_STATES } from '../../owners/states.js';
+import { SEVERITIES } from '../../adopt/checks/check.js';
+import { GROUP_TYPES } from '../../objects/apps/groups.js';
+import { described, ObjectRefSchema, ReleaseSchema } from '../../objects/refs.js';
+import { UnreadableSchema } from '../../ownership/survey/schema.js';
+import { SCAN_CODES, SCAN_STATES } from '../../ownership/survey/states.js';
 import { commonEntries } from '../../report/schema.js';
 
 const FindingsSchema = v.array(

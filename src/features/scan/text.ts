@@ -1,11 +1,11 @@
-import { groupBy, unique } from '../../model/collections.js';
-import { nameOf } from '../../model/kubernetes.js';
-import { describeRelease } from '../../model/marks.js';
-import type { ObjectRef } from '../../model/refs.js';
-import { columns, oneLine, some, truncate } from '../../model/text.js';
-import type { ScanState } from '../../owners/states.js';
+import { nameOf } from '../../objects/kubernetes.js';
+import { describeRelease } from '../../objects/marks.js';
+import type { ObjectRef } from '../../objects/refs.js';
+import type { ScanState } from '../../ownership/survey/states.js';
 import * as markdown from '../../report/markdown.js';
 import { type Brevity, onCluster } from '../../report/text.js';
+import { groupBy, unique } from '../../util/collections.js';
+import { columns, oneLine, some, truncate } from '../../util/text.js';
 import type { NextCommand, ScanApp, ScanObject, ScanReport } from './schema.js';
 
 /** What fits one screen. */

@@ -3,10 +3,10 @@ import { delimiter, join, resolve } from 'node:path';
 import { POST_RENDERER } from '../../helm/caller.js';
 import { helm4AbortDocument, installedPlugins, type Plugin, postRendererPlugin } from '../../helm/plugins.js';
 import type { Helm } from '../../helm/program.js';
-import { Failure } from '../../model/errors.js';
 import { type Result, resultOf } from '../../report/build.js';
 import type { RunContext } from '../../system/context.js';
 import { causeOf, onPath } from '../../system/files.js';
+import { Failure } from '../../util/errors.js';
 import type { SetupReport } from './schema.js';
 import { isOwnFolder, sharingHelm3, sharingRefusal, sharingWarning } from './sharing.js';
 

@@ -4,11 +4,11 @@ import { readdirSync } from 'node:fs';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { installedPlugins } from '../../helm/plugins.js';
 import { Helm } from '../../helm/program.js';
-import { unique } from '../../model/collections.js';
-import { Refusal } from '../../model/errors.js';
-import { shellQuoted } from '../../model/text.js';
 import type { RunContext } from '../../system/context.js';
 import { isFolder } from '../../system/files.js';
+import { unique } from '../../util/collections.js';
+import { Refusal } from '../../util/errors.js';
+import { shellQuoted } from '../../util/text.js';
 
 /** Ends the name of the data folder that we suggest for Helm 4 alone. */
 const OWN_HOME = '-helm4';

@@ -1,17 +1,18 @@
 import type * as v from 'valibot';
-import { identify, unattributed } from '../../cluster/attribution.js';
-import type { TargetRelease } from '../../cluster/cluster.js';
-import { refuseIfRestored } from '../../cluster/history.js';
-import { blockLocked } from '../../cluster/locks.js';
-import { observe } from '../../cluster/observe.js';
-import { missingPermissions, needsOf } from '../../cluster/permissions.js';
-import type { Source } from '../../cluster/source.js';
-import { isPresent, isSkipped, type Observed, type Present } from '../../manifests/observed.js';
-import { keyOf, type Located, locatedOf } from '../../model/kubernetes.js';
-import { FIELD_MANAGER } from '../../model/marks.js';
+import type { Source } from '../../helm/charts/source.js';
+import type { TargetRelease } from '../../helm/cluster.js';
+import { refuseIfRestored } from '../../helm/history-trouble.js';
+import { observe } from '../../helm/observe.js';
+import { keyOf, type Located, locatedOf } from '../../objects/kubernetes.js';
+import { isPresent, isSkipped, type Observed, type Present } from '../../objects/manifests/observed.js';
+import { FIELD_MANAGER } from '../../objects/marks.js';
+import { identify, unattributed } from '../../ownership/attribution.js';
 import type { Attribution } from '../../ownership/record.js';
 import { patchMetadata } from '../../plan/action.js';
+import { blockLocked } from '../../plan/locks.js';
+import { missingPermissions, needsOf } from '../../plan/permissions.js';
 import { eventFor, type Plan, withoutIdle } from '../../plan/plan.js';
+import { runSteps } from '../../plan/runner/steps.js';
 import {
   copyingMarks,
   hasActions,
@@ -22,7 +23,6 @@ import {
   withWarnings,
 } from '../../plan/step.js';
 import { type Outcome, outcomeOf } from '../../report/outcome.js';
-import { runSteps } from '../../runner/steps.js';
 import { mapLimited } from '../../system/async.js';
 import type { amendOptions } from './options.js';
 import { KEEP_STAYS } from './plan.js';

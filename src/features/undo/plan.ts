@@ -1,14 +1,21 @@
-import type { Manager } from '../../managers/manager.js';
-import { without } from '../../model/json.js';
-import type { LiveMetadata, StringMap } from '../../model/kubernetes.js';
-import { GUARD_MARKER, isOwnedBy, isSameRelease, RECORD, RESOURCE_POLICY, sparedByUpgrade } from '../../model/marks.js';
-import type { ObjectRef, Release } from '../../model/refs.js';
-import { restoreClaims } from '../../ownership/field-claims.js';
+import type { Listing } from '../../helm/releases/history.js';
+import type { LiveMetadata, StringMap } from '../../objects/kubernetes.js';
+import { restoreManagedFields } from '../../objects/managed-fields.js';
+import {
+  GUARD_MARKER,
+  isOwnedBy,
+  isSameRelease,
+  RECORD,
+  RESOURCE_POLICY,
+  sparedByUpgrade,
+} from '../../objects/marks.js';
+import type { ObjectRef, Release } from '../../objects/refs.js';
 import { type GuardOptions, isGuarded, restoredRecord } from '../../ownership/guard.js';
+import type { Manager } from '../../ownership/managers/manager.js';
 import { isNothing, protectionBy } from '../../ownership/protection.js';
 import { type Replaced, requireRecord, unpackFields } from '../../ownership/record.js';
 import type { MetadataChange } from '../../plan/step.js';
-import type { Listing } from '../../releases/history.js';
+import { without } from '../../util/json.js';
 
 export const UNDO_STATES = ['restored', 'restorable', 'unchanged', 'absent', 'blocked', 'skipped'] as const;
 export const UNGUARD_STATES = ['unguarded', 'guarded', 'unchanged', 'absent', 'blocked', 'skipped'] as const;
@@ -56,7 +63,7 @@ export function undoChange(
   if (record.managedFieldsOmitted)
     warnings.push('the record had no room for its field managers: they are not restored');
   const labels = restore(metadata.labels, without(record.labels, Object.keys(stay.labels)));
-  const managedFields = restoreClaims(metadata.managedFields ?? [], unpackFields(record) ?? []);
+  const managedFields = restoreManagedFields(metadata.managedFields ?? [], unpackFields(record) ?? []);
   return {
     state: 'restorable',
     reason: `adopted by ${record.by} at ${record.at}`,

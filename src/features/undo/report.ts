@@ -1,12 +1,12 @@
-import { Failure, Refusal } from '../../model/errors.js';
-import { nameOf } from '../../model/kubernetes.js';
-import type { ObjectRef } from '../../model/refs.js';
-import { count } from '../../model/text.js';
-import type { Wording } from '../../model/wording.js';
+import { nameOf } from '../../objects/kubernetes.js';
+import type { ObjectRef } from '../../objects/refs.js';
 import type { MetadataStep } from '../../plan/step.js';
 import { buildReport, countStates, reportedObject, resultOf } from '../../report/build.js';
 import type { Outcome } from '../../report/outcome.js';
 import { listReasons } from '../../report/text.js';
+import { Failure, Refusal } from '../../util/errors.js';
+import { count } from '../../util/text.js';
+import type { Wording } from '../../util/wording.js';
 import { IS_LOCKED } from './amend.js';
 import { KEEP_STAYS } from './plan.js';
 

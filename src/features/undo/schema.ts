@@ -1,8 +1,8 @@
 import type * as v from 'valibot';
-import { unique } from '../../model/collections.js';
-import { described } from '../../model/refs.js';
+import { described } from '../../objects/refs.js';
 import { STATES } from '../../ownership/reason.js';
 import { objectSchema, reportSchema } from '../../report/schema.js';
+import { unique } from '../../util/collections.js';
 import { UNDO_STATES, UNGUARD_STATES } from './plan.js';
 
 export const PlanObjectSchema = objectSchema(unique([...STATES, ...UNDO_STATES, ...UNGUARD_STATES]));

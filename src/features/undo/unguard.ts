@@ -1,7 +1,7 @@
-import { finishEarlierRun } from '../../adoption/replace/unfinished.js';
-import { historyIfReadable, targetRelease } from '../../cluster/cluster.js';
-import { wordingFor } from '../../cluster/wording.js';
+import { finishEarlierRun } from '../../adopt/replace/unfinished.js';
 import { POST_RENDERER } from '../../helm/caller.js';
+import { historyIfReadable, targetRelease } from '../../helm/cluster.js';
+import { wordingFor } from '../../helm/wording.js';
 import { buildReport, countStates } from '../../report/build.js';
 import { TABLE_VIEWS } from '../../report/views.js';
 import { openSource } from '../../task/sources.js';

@@ -1,19 +1,19 @@
 /** The live objects that a chart's objects could stand for. A kind is listed when a render first has it. */
 
-import { APP_KINDS } from '../../apps/members.js';
-import { referencesOf } from '../../apps/references.js';
-import type { TargetRelease } from '../../cluster/cluster.js';
-import { isRollingWorkload } from '../../compare/workloads.js';
+import type { TargetRelease } from '../../helm/cluster.js';
 import { unlessForbidden } from '../../kube/api-error.js';
 import { listObjects } from '../../kube/list.js';
 import { readObject } from '../../kube/objects.js';
-import type { Rendered } from '../../manifests/objects.js';
-import { toJson } from '../../model/json.js';
-import type { Existing, Located } from '../../model/kubernetes.js';
-import { isCrd, isCustomResource, keyOf } from '../../model/kubernetes.js';
-import type { ObjectRef } from '../../model/refs.js';
-import { some } from '../../model/text.js';
+import { APP_KINDS } from '../../objects/apps/members.js';
+import { referencesOf } from '../../objects/apps/references.js';
+import type { Located, Whole } from '../../objects/kubernetes.js';
+import { isCrd, isCustomResource, keyOf } from '../../objects/kubernetes.js';
+import type { Rendered } from '../../objects/manifests/objects.js';
+import type { ObjectRef } from '../../objects/refs.js';
+import { isRollingWorkload } from '../../objects/workloads/workloads.js';
 import { memoized } from '../../system/async.js';
+import { toJson } from '../../util/json.js';
+import { some } from '../../util/text.js';
 import type { LiveCopy } from './plan/objects.js';
 import { liveCopy } from './plan/objects.js';
 
@@ -75,7 +75,7 @@ export class LiveObjects {
     if (live) await this.add({ ...object, live });
   });
 
-  private async add(object: Existing): Promise<void> {
+  private async add(object: Whole): Promise<void> {
     const { cluster, release } = this.target;
     if (object.live.metadata.deletionTimestamp || this.byKey.has(keyOf(object))) return;
     const mayScale =

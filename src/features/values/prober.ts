@@ -1,11 +1,11 @@
 /** Runs the probes, and remembers which values a chart cannot take in which shape. */
 
-import { isRollingWorkload } from '../../compare/workloads.js';
-import { groupBy } from '../../model/collections.js';
-import type { JsonMap } from '../../model/json.js';
-import { toJson } from '../../model/json.js';
-import { isCrd, keyOf } from '../../model/kubernetes.js';
-import { count, some } from '../../model/text.js';
+import { isCrd, keyOf } from '../../objects/kubernetes.js';
+import { isRollingWorkload } from '../../objects/workloads/workloads.js';
+import { groupBy } from '../../util/collections.js';
+import type { JsonMap } from '../../util/json.js';
+import { toJson } from '../../util/json.js';
+import { count, some } from '../../util/text.js';
 import type { Batch } from './plan/batches.js';
 import { suspectsOf } from './plan/blame.js';
 import { candidatesFrom } from './plan/candidates.js';

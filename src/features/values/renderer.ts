@@ -1,17 +1,17 @@
 /** Renders the chart under some values, and compares the result with what is live. */
 
 import { availableParallelism } from 'node:os';
-import { tryParseYaml } from '../../manifests/head.js';
-import type { Rendered } from '../../manifests/objects.js';
-import { readObjects } from '../../manifests/objects.js';
-import { hasRepeatedKey } from '../../manifests/parse.js';
-import { messageOf } from '../../model/errors.js';
-import type { JsonMap } from '../../model/json.js';
-import { asMap } from '../../model/json.js';
-import { isCrd, keyOf } from '../../model/kubernetes.js';
-import { count } from '../../model/text.js';
+import { isCrd, keyOf } from '../../objects/kubernetes.js';
+import { tryParseYaml } from '../../objects/manifests/head.js';
+import type { Rendered } from '../../objects/manifests/objects.js';
+import { readObjects } from '../../objects/manifests/objects.js';
+import { hasRepeatedKey } from '../../objects/manifests/parse.js';
 import { limiter } from '../../system/async.js';
 import type { RunContext } from '../../system/context.js';
+import { messageOf } from '../../util/errors.js';
+import type { JsonMap } from '../../util/json.js';
+import { asMap } from '../../util/json.js';
+import { count } from '../../util/text.js';
 import type { Copy, LocalChart, Printed } from './chart.js';
 import type { LiveObjects } from './live.js';
 import type { RenderFailure } from './plan/blame.js';

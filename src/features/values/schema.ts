@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { described, ObjectRefSchema } from '../../model/refs.js';
+import { described, ObjectRefSchema } from '../../objects/refs.js';
 import { STATES } from '../../ownership/reason.js';
 import { ChangesSchema } from '../../report/changes.js';
 import { objectSchema, reportSchema } from '../../report/schema.js';

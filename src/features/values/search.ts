@@ -1,9 +1,9 @@
 /** The search: probe, try what the probes suggest, try the switches, and again, until nothing comes closer. */
 
-import { chunks, groupBy, unique } from '../../model/collections.js';
-import type { JsonMap } from '../../model/json.js';
-import { dig, toJson } from '../../model/json.js';
-import { count, some } from '../../model/text.js';
+import { chunks, groupBy, unique } from '../../util/collections.js';
+import type { JsonMap } from '../../util/json.js';
+import { dig, toJson } from '../../util/json.js';
+import { count, some } from '../../util/text.js';
 import { batchesOf, namingBatches } from './plan/batches.js';
 import type { RenderFailure } from './plan/blame.js';
 import { guessesFor, nextBatch, sitesOf } from './plan/candidates.js';

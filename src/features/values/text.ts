@@ -1,11 +1,11 @@
 import { Document, isScalar, isMap as isYamlMap } from 'yaml';
-import { groupBy } from '../../model/collections.js';
-import { toJson } from '../../model/json.js';
-import { keyOf, nameOf, someNames } from '../../model/kubernetes.js';
-import { describeRelease } from '../../model/marks.js';
-import { count, truncate, unicodeEscape } from '../../model/text.js';
+import { keyOf, nameOf, someNames } from '../../objects/kubernetes.js';
+import { describeRelease } from '../../objects/marks.js';
 import type { Views } from '../../report/text.js';
 import { counts, page, warningLines } from '../../report/text.js';
+import { groupBy } from '../../util/collections.js';
+import { toJson } from '../../util/json.js';
+import { count, truncate, unicodeEscape } from '../../util/text.js';
 import type { Difference, ValuesReport } from './schema.js';
 
 export const HEADER = '# Found by kubectl-adopt values';

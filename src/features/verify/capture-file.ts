@@ -1,17 +1,17 @@
 import { createHmac } from 'node:crypto';
 import * as v from 'valibot';
-import { differences } from '../../compare/compare.js';
-import { touchesPodTemplate } from '../../compare/fields.js';
-import { contentOf, isSecretField, LIFECYCLE_LISTS } from '../../compare/normalise.js';
-import { formatPath } from '../../compare/path.js';
-import type { Schema } from '../../compare/schema.js';
-import { unique } from '../../model/collections.js';
-import { UsageError } from '../../model/errors.js';
-import { asMap, dig, isMap, type JsonMap, mapValues, toJson, tryParseJson } from '../../model/json.js';
-import { type LiveObject, refOf } from '../../model/kubernetes.js';
-import type { ObjectRef } from '../../model/refs.js';
-import type { Secrecy } from '../../model/secrecy.js';
+import { differences } from '../../objects/compare/compare.js';
+import { touchesPodTemplate } from '../../objects/compare/fields.js';
+import { contentOf, isSecretField, LIFECYCLE_LISTS } from '../../objects/compare/normalise.js';
+import { formatPath } from '../../objects/compare/path.js';
+import type { Schema } from '../../objects/compare/schema.js';
+import { type LiveObject, refOf } from '../../objects/kubernetes.js';
+import type { ObjectRef } from '../../objects/refs.js';
+import type { Secrecy } from '../../objects/secrets/secrecy.js';
 import { ownerOf } from '../../ownership/classify.js';
+import { unique } from '../../util/collections.js';
+import { UsageError } from '../../util/errors.js';
+import { asMap, dig, isMap, type JsonMap, mapValues, toJson, tryParseJson } from '../../util/json.js';
 import { RunningSchema } from './running.js';
 import type { SinceCapture } from './schema.js';
 

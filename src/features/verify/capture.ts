@@ -1,10 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { adoptedObject, emptyAdoptionReport } from '../../adoption/report.js';
-import type { AdoptionReport } from '../../adoption/schema.js';
-import { classified } from '../../adoption/step.js';
-import { observe } from '../../cluster/observe.js';
-import { isPresent, isSkipped } from '../../manifests/observed.js';
-import { count } from '../../model/text.js';
+import { classified } from '../../adopt/plan/step.js';
+import { adoptedObject, emptyAdoptionReport } from '../../adopt/report.js';
+import type { AdoptionReport } from '../../adopt/schema.js';
+import { observe } from '../../helm/observe.js';
+import { isSkipped, wholeOf } from '../../objects/manifests/observed.js';
 import { policyFor } from '../../ownership/classify.js';
 import { STATES } from '../../ownership/reason.js';
 import { buildReport, countStates, resultOf } from '../../report/build.js';
@@ -13,6 +12,7 @@ import { TABLE_VIEWS } from '../../report/views.js';
 import { checkWritable, writeAtomically } from '../../system/files.js';
 import { openSource } from '../../task/sources.js';
 import type { Task } from '../../task/task.js';
+import { count } from '../../util/text.js';
 import { CAPTURE_KIND, CAPTURE_VERSION, type Capture, captureObject, withDigests } from './capture-file.js';
 import { captureOptions } from './options.js';
 import { RunningReader } from './running.js';
@@ -29,7 +29,7 @@ export const captureTask: Task<typeof captureOptions, AdoptionReport> = {
     const running = new RunningReader(cluster);
     const objects = await Promise.all(
       observed
-        .filter(isPresent)
+        .flatMap(wholeOf)
         .filter((object) => !isSkipped(object))
         .map(async (object) => ({
           ...withDigests(captureObject(object, object.live, salt), cluster.context.secrecy, salt),

@@ -1,13 +1,13 @@
 /** The verdict of `verify` for a reviewer, as Markdown and as a page. */
 
-import { nameOf } from '../../model/kubernetes.js';
-import { count } from '../../model/text.js';
+import { nameOf } from '../../objects/kubernetes.js';
 import { badge, FILTER, htmlPage, section, table } from '../../report/html.js';
 import { longTable, text } from '../../report/markdown.js';
 import { type SharedFinding, sharedFindings, type Verdict } from '../../report/review.js';
 import { findingsSection } from '../../report/review-html.js';
 import { findingsTable } from '../../report/review-markdown.js';
 import { heading } from '../../report/text.js';
+import { count } from '../../util/text.js';
 import type { VerifyReport } from './schema.js';
 import { resultOfObject, verifyNotes } from './text.js';
 

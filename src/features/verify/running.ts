@@ -1,6 +1,8 @@
 import * as v from 'valibot';
-import type { Cluster } from '../../cluster/cluster.js';
-import { listIfAllowed } from '../../cluster/neighbours.js';
+import type { Cluster } from '../../helm/cluster.js';
+import { listIfAllowed } from '../../kube/neighbours.js';
+import type { LiveObject, Whole } from '../../objects/kubernetes.js';
+import type { ObjectRef } from '../../objects/refs.js';
 import {
   belongsTo,
   claimsOf,
@@ -10,14 +12,12 @@ import {
   readyEndpoints,
   SERVICE_NAME,
   sayPort,
-} from '../../compare/pods.js';
-import { isObserved, rolloutProblem } from '../../compare/rollout.js';
-import { placementOf } from '../../compare/scheduling.js';
-import { isRollingWorkload, isService, podTemplateOf, selectorOf } from '../../compare/workloads.js';
-import { asMap, asText, dig, isEmpty, toJson } from '../../model/json.js';
-import type { Existing, LiveObject } from '../../model/kubernetes.js';
-import type { ObjectRef } from '../../model/refs.js';
+} from '../../objects/workloads/pods.js';
+import { isObserved, rolloutProblem } from '../../objects/workloads/rollout.js';
+import { placementOf } from '../../objects/workloads/scheduling.js';
+import { isRollingWorkload, isService, podTemplateOf, selectorOf } from '../../objects/workloads/workloads.js';
 import { memoized } from '../../system/async.js';
+import { asMap, asText, dig, isEmpty, toJson } from '../../util/json.js';
 import type { SinceCapture } from './schema.js';
 
 /** What runs behind an object: the part of a capture that tells whether the service stayed up. */
@@ -117,7 +117,7 @@ export function runningSince(
   };
 }
 
-export function isSwitchedOff(ref: ObjectRef, live: LiveObject, workloads: Existing[]): boolean {
+export function isSwitchedOff(ref: ObjectRef, live: LiveObject, workloads: Whole[]): boolean {
   const isIdle = (workload: LiveObject) =>
     (dig(workload, 'spec', 'replicas') ?? dig(workload, 'status', 'desiredNumberScheduled')) === 0 &&
     isObserved(workload) &&

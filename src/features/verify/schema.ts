@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { described } from '../../model/refs.js';
+import { described } from '../../objects/refs.js';
 import { STATES } from '../../ownership/reason.js';
 import { objectSchema, reportSchema } from '../../report/schema.js';
 

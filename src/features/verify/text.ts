@@ -1,6 +1,6 @@
-import { nameOf } from '../../model/kubernetes.js';
-import { columns, count, truncate } from '../../model/text.js';
+import { nameOf } from '../../objects/kubernetes.js';
 import { type Brevity, counts, needsAttention, page } from '../../report/text.js';
+import { columns, count, truncate } from '../../util/text.js';
 import type { VerifyObject, VerifyReport } from './schema.js';
 
 export const resultOfObject = ({ failures }: VerifyObject) => (failures.length > 0 ? 'failed' : 'ok');

@@ -1,27 +1,27 @@
-import { contested } from '../../checks/contested.js';
-import type { CheckedObject } from '../../checks/facts.js';
-import { finding } from '../../checks/findings.js';
-import { unguarded } from '../../checks/unguarded.js';
-import { isRollingWorkload, isService } from '../../compare/workloads.js';
-import type { ManagerClaim } from '../../managers/claims.js';
-import { flux } from '../../managers/flux.js';
-import type { LiveObject } from '../../model/kubernetes.js';
-import { sparedByUpgrade } from '../../model/marks.js';
-import type { Release } from '../../model/refs.js';
-import { count, some } from '../../model/text.js';
+import { contested } from '../../adopt/checks/contested.js';
+import type { CheckedObject } from '../../adopt/checks/facts.js';
+import { finding } from '../../adopt/checks/findings.js';
+import { unguarded } from '../../adopt/checks/unguarded.js';
+import type { History } from '../../helm/releases/history.js';
+import type { PartialObject } from '../../objects/kubernetes.js';
+import { sparedByUpgrade } from '../../objects/marks.js';
+import type { Release } from '../../objects/refs.js';
+import { isRollingWorkload, isService } from '../../objects/workloads/workloads.js';
 import { type Classifiable, classify, policyFor } from '../../ownership/classify.js';
 import { missingGuard } from '../../ownership/guard.js';
 import { helmReleaseIn } from '../../ownership/handover.js';
+import { flux } from '../../ownership/managers/flux.js';
+import type { ManagerMark } from '../../ownership/managers/marks.js';
 import { contestants } from '../../ownership/protection.js';
 import { sayReason } from '../../ownership/reason.js';
 import { requireRecord } from '../../ownership/record.js';
-import type { History } from '../../releases/history.js';
 import { reportedObject } from '../../report/build.js';
+import { count, some } from '../../util/text.js';
 import type { VerifySettings } from './options.js';
 import type { SinceCapture, VerifyObject } from './schema.js';
 
 type Subject = Classifiable & {
-  live: LiveObject | undefined;
+  live: PartialObject | undefined;
   inRender: boolean;
   since: SinceCapture | undefined;
   /** The former release, if its history still has the object. */
@@ -51,8 +51,7 @@ export function verifyObject(
   const ours = metadata && state === 'owned' && inRender && !options.anyOwner;
   const missing = ours ? missingGuard(subject, metadata, copies, history) : [];
   // A HelmRelease that has made this release's last revision is the release, and no rival of it.
-  const isRival = ({ claim }: { claim: ManagerClaim }) =>
-    !(claim.manager === flux && history && helmReleaseIn(history));
+  const isRival = ({ mark }: { mark: ManagerMark }) => !(mark.manager === flux && history && helmReleaseIn(history));
   const rivals = ours && (record || missing.length > 0) ? contestants(subject, metadata).filter(isRival) : [];
 
   const failures: string[] = [];
@@ -85,8 +84,8 @@ export function verifyObject(
       strict.push('has lost its guard: an upgrade ran without the post-renderer');
     if (missing.includes('record'))
       strict.push('has lost its record, as in a forced replace: the next adoption or guarded deploy writes it again');
-    for (const { claim, renewed } of rivals)
-      if (renewed) strict.push(`has ${claim.manager.title}'s mark again (${claim.evidence})`);
+    for (const { mark, renewed } of rivals)
+      if (renewed) strict.push(`has ${mark.manager.title}'s mark again (${mark.evidence})`);
     if (state === 'owned' && !deployed && guard === 'live')
       warnings.push('is guarded on the live side only: a failed atomic install would delete it');
   }

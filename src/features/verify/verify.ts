@@ -1,19 +1,20 @@
-import type { Cluster, TargetRelease } from '../../cluster/cluster.js';
-import { FormerReleases } from '../../cluster/former-releases.js';
-import { repairAdvice, troubleOf } from '../../cluster/history.js';
-import { ManagerReader } from '../../cluster/manager-resources.js';
-import { observe, readFormer } from '../../cluster/observe.js';
-import type { Source } from '../../cluster/source.js';
-import { wordingFor } from '../../cluster/wording.js';
-import { isRollingWorkload, isService } from '../../compare/workloads.js';
-import { decode } from '../../manifests/decode.js';
-import { LIMITS } from '../../manifests/limits.js';
-import { isPresent, isSkipped } from '../../manifests/observed.js';
-import { keyOf, refOf } from '../../model/kubernetes.js';
-import { formerUids } from '../../model/marks.js';
+import type { Source } from '../../helm/charts/source.js';
+import type { Cluster, TargetRelease } from '../../helm/cluster.js';
+import { repairAdvice, troubleOf } from '../../helm/history-trouble.js';
+import { observe } from '../../helm/observe.js';
+import { withMarksOfCopy } from '../../helm/releases/history.js';
+import { wordingFor } from '../../helm/wording.js';
+import { readFormer } from '../../kube/read-many.js';
+import { keyOf, refOf } from '../../objects/kubernetes.js';
+import { decode } from '../../objects/manifests/decode.js';
+import { LIMITS } from '../../objects/manifests/limits.js';
+import { isSkipped, wholeOf } from '../../objects/manifests/observed.js';
+import { formerUids } from '../../objects/marks.js';
+import { isRollingWorkload, isService } from '../../objects/workloads/workloads.js';
+import { FormerReleases } from '../../ownership/former-releases.js';
 import { handoversOf } from '../../ownership/handover.js';
+import { ManagerReader } from '../../ownership/manager-resources.js';
 import { openSteps, sayCommands, sayOpenStep } from '../../ownership/open-steps.js';
-import { withMarksOfCopy } from '../../releases/history.js';
 import { resultOf } from '../../report/build.js';
 import { outcomeOf } from '../../report/outcome.js';
 import { warningLines } from '../../report/text.js';
@@ -77,7 +78,12 @@ async function verifyObjects(
   const former = await readFormer(cluster, unrendered.map(refOf), 'whole');
   const subjects = [
     ...observed.map((object) => ({ ...withMarksOfCopy(object, history), inRender: true })),
-    ...former.map((object) => ({ ...object, rendered: { hook: false, generated: false }, inRender: false })),
+    ...former.map((object) => ({
+      ...object,
+      whole: object.live,
+      rendered: { hook: false, generated: false },
+      inRender: false,
+    })),
   ];
   const formerReleases = new FormerReleases(cluster);
   const reader = new RunningReader(cluster);
@@ -90,16 +96,16 @@ async function verifyObjects(
         ),
   );
   const open = new Map(openSteps(holdings).map((steps, index) => [subjects[index], steps]));
-  const workloads = observed.filter(isPresent).filter(isRollingWorkload);
+  const workloads = observed.flatMap(wholeOf).filter(isRollingWorkload);
   const captured = new Map(capture?.objects.map((object) => [keyOf(object), object]));
   return mapLimited(subjects, cluster.client.concurrency, async (subject) => {
-    const { live, resource } = subject;
-    const now = capture && live && captureObject(subject, live, capture.salt);
+    const { live, whole, resource } = subject;
+    const now = capture && live && whole && captureObject(subject, { ...whole, metadata: live.metadata }, capture.salt);
     const schema = now && resource && (await cluster.openApi.schemaOf({ ...subject, resource }));
     const before = subject.rendered.hook ? undefined : captured.get(keyOf(subject));
     const wasRunning = before?.pods !== undefined || before?.endpoints !== undefined;
     const judged = options.healthy && subject.inRender && !subject.rendered.hook;
-    const running = live && (wasRunning || (judged && isService(subject))) ? await reader.read(subject, live) : {};
+    const running = whole && (wasRunning || (judged && isService(subject))) ? await reader.read(subject, whole) : {};
     const then = capture && before && withoutDigests(before, now, capture.salt);
     const changes = subject.rendered.hook ? undefined : sinceCapture(then, now, schema);
     const since =
@@ -110,8 +116,8 @@ async function verifyObjects(
             ...runningSince(before, running, before.volumes?.length ? await reader.claimsIn(subject.namespace) : []),
           }
         : changes;
-    const isOff = live !== undefined && isSwitchedOff(subject, live, workloads);
-    const problem = judged && live && !isOff ? await reader.problemOf(subject, live, running) : undefined;
+    const isOff = whole !== undefined && isSwitchedOff(subject, whole, workloads);
+    const problem = judged && whole && !isOff ? await reader.problemOf(subject, whole, running) : undefined;
     const unhealthy = problem && `is not healthy: ${problem}`;
     const listedBy = options.anyOwner || !live ? [] : await formerReleases.stillListing({ ...subject, live }, release);
     const steps = open.get(subject) ?? [];

@@ -1,6 +1,6 @@
 /** The template actions that read a value. */
 
-import { toJson } from '../../../model/json.js';
+import { toJson } from '../../../util/json.js';
 import type { Images } from './images.js';
 import type { Passwords } from './passwords.js';
 import { Expression, Lines, quoted } from './template.js';

@@ -1,11 +1,11 @@
-import type { Exported } from '../../../authored/manifest.js';
-import { annotationsWithSecrets } from '../../../authored/manifest.js';
-import { valuesAt } from '../../../authored/pod-spec.js';
-import { formatPath, type Path } from '../../../compare/path.js';
-import { Failure } from '../../../model/errors.js';
-import { dig, type JsonMap, toJson } from '../../../model/json.js';
-import { isCustomResource, isSecret, nameOf } from '../../../model/kubernetes.js';
-import type { ObjectRef } from '../../../model/refs.js';
+import type { Exported } from '../../../objects/authored/manifest.js';
+import { annotationsWithSecrets } from '../../../objects/authored/manifest.js';
+import { valuesAt } from '../../../objects/authored/pod-spec.js';
+import { formatPath, type Path } from '../../../objects/compare/path.js';
+import { isCustomResource, isSecret, nameOf } from '../../../objects/kubernetes.js';
+import type { ObjectRef } from '../../../objects/refs.js';
+import { Failure } from '../../../util/errors.js';
+import { dig, type JsonMap, toJson } from '../../../util/json.js';
 
 /** What to know about one exported object. */
 export type Caveat =

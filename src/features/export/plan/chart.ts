@@ -1,8 +1,8 @@
-import { podSpecOf } from '../../../authored/pod-spec.js';
-import { groupBy } from '../../../model/collections.js';
-import { asMap, isEmpty, isMap, type JsonMap, without } from '../../../model/json.js';
-import { groupOf, isCrd, isSecret } from '../../../model/kubernetes.js';
-import type { Secrecy } from '../../../model/secrecy.js';
+import { podSpecOf } from '../../../objects/authored/pod-spec.js';
+import { groupOf, isCrd, isSecret } from '../../../objects/kubernetes.js';
+import type { Secrecy } from '../../../objects/secrets/secrecy.js';
+import { groupBy } from '../../../util/collections.js';
+import { asMap, isEmpty, isMap, type JsonMap, without } from '../../../util/json.js';
 import { type ChartScope, nameAction } from './actions.js';
 import { Checksums } from './checksums.js';
 import { Images } from './images.js';

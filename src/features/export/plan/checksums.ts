@@ -4,10 +4,10 @@
  */
 
 import { createHash } from 'node:crypto';
-import { referencesOf } from '../../../apps/references.js';
-import { unique } from '../../../model/collections.js';
-import { asMap, dig } from '../../../model/json.js';
-import { keyOf } from '../../../model/kubernetes.js';
+import { referencesOf } from '../../../objects/apps/references.js';
+import { keyOf } from '../../../objects/kubernetes.js';
+import { unique } from '../../../util/collections.js';
+import { asMap, dig } from '../../../util/json.js';
 import { type ChartScope, nameAction } from './actions.js';
 import { quoted, withBlock } from './template.js';
 import { isSame, present } from './values.js';

@@ -1,5 +1,5 @@
-import type { Group } from '../../../apps/groups.js';
-import type { ClusterRef } from '../../../model/refs.js';
+import type { Group } from '../../../objects/apps/groups.js';
+import type { ClusterRef } from '../../../objects/refs.js';
 import { toYaml } from './template.js';
 
 export interface SplitRelease {

@@ -1,7 +1,7 @@
 /** Gives each image one place in the values, however many containers run it. */
 
-import { allContainers, podSpecOf } from '../../../authored/pod-spec.js';
-import { groupBy } from '../../../model/collections.js';
+import { allContainers, podSpecOf } from '../../../objects/authored/pod-spec.js';
+import { groupBy } from '../../../util/collections.js';
 import { identifier } from './names.js';
 import { Expression } from './template.js';
 import { type Each, present, type Values } from './values.js';

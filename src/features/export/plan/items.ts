@@ -1,7 +1,7 @@
 /** Pairs the items of a list across environments. */
 
-import { unique } from '../../../model/collections.js';
-import { asList, asText, dig, isMap } from '../../../model/json.js';
+import { unique } from '../../../util/collections.js';
+import { asList, asText, dig, isMap } from '../../../util/json.js';
 import { type Each, fieldOf, isOptional, isSame, present } from './values.js';
 
 export function hasUniqueNames(lists: Each): boolean {

@@ -1,4 +1,4 @@
-import { LACKS_PASSWORDS, LIVE_VALUE } from '../../../model/secrets.js';
+import { LACKS_PASSWORDS, LIVE_VALUE } from '../../../objects/secrets/values.js';
 import { quoted } from './template.js';
 
 /** The named templates that fill passwords in. `sources` has, for each `OBJECT.NAME`, the action that says where it is live. */

@@ -3,9 +3,9 @@
  * the user can edit the rest. Go and JavaScript read it alike.
  */
 
-import type { Span } from '../../../model/password-text.js';
-import { covered } from '../../../model/secrecy.js';
-import { regExpOf } from '../../../model/text.js';
+import type { Span } from '../../../objects/secrets/password-text.js';
+import { covered } from '../../../objects/secrets/secrecy.js';
+import { regExpOf } from '../../../util/text.js';
 
 const ANY = String.raw`[\s\S]*?`;
 /** Stands for another password of the text, which the pattern must not hold. */

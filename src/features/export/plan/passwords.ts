@@ -3,11 +3,11 @@
  * fills it from the values or else from the live object. So the render is the live text, and adopting replaces no pod.
  */
 
-import { asMap, asText, dig, type JsonMap, mapValues, toJson } from '../../../model/json.js';
-import { isCrd, isSecret } from '../../../model/kubernetes.js';
-import type { Span } from '../../../model/password-text.js';
-import { type FieldPath, holdsNames, nameAt } from '../../../model/passwords.js';
-import { covered, type Secrecy } from '../../../model/secrecy.js';
+import { isCrd, isSecret } from '../../../objects/kubernetes.js';
+import type { Span } from '../../../objects/secrets/password-text.js';
+import { type FieldPath, holdsNames, nameAt } from '../../../objects/secrets/passwords.js';
+import { covered, type Secrecy } from '../../../objects/secrets/secrecy.js';
+import { asMap, asText, dig, type JsonMap, mapValues, toJson } from '../../../util/json.js';
 import { identifier, namer } from './names.js';
 import { passwordHelpers } from './password-helpers.js';
 import { patternFor } from './password-pattern.js';

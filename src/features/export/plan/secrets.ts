@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
-import { dig, type JsonMap } from '../../../model/json.js';
-import { LIVE_VALUE } from '../../../model/secrets.js';
+import { LIVE_VALUE } from '../../../objects/secrets/values.js';
+import { dig, type JsonMap } from '../../../util/json.js';
 import { END } from './actions.js';
 import { Expression, Lines, linesKey, quoted } from './template.js';
 import { type Each, keysOf, type Values } from './values.js';

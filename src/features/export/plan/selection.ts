@@ -1,17 +1,17 @@
-import type { Group } from '../../../apps/groups.js';
-import { groupBy, unique } from '../../../model/collections.js';
-import { UsageError } from '../../../model/errors.js';
-import { isCrd, keyOf, qualifiedName } from '../../../model/kubernetes.js';
-import type { LabelTest } from '../../../model/label-selector.js';
-import { nearest } from '../../../model/nearest.js';
-import { some } from '../../../model/text.js';
-import { isNamedBy, type TypeName } from '../../../model/type-name.js';
-import type { Estate, Member } from '../../../owners/estate.js';
-import type { Ownership } from '../../../owners/ownership.js';
+import type { Group } from '../../../objects/apps/groups.js';
+import { isCrd, keyOf, qualifiedName } from '../../../objects/kubernetes.js';
+import type { LabelTest } from '../../../objects/label-selector.js';
+import { isNamedBy, type TypeName } from '../../../objects/type-name.js';
+import type { LiveApps, Member } from '../../../ownership/survey/live-apps.js';
+import type { Ownership } from '../../../ownership/survey/ownership.js';
+import { groupBy, unique } from '../../../util/collections.js';
+import { UsageError } from '../../../util/errors.js';
+import { nearest } from '../../../util/nearest.js';
+import { some } from '../../../util/text.js';
 
 export interface LeftOut {
   ownership: Ownership;
-  why: 'owned' | 'terminating' | 'skipped' | 'cluster-scoped' | { litter: string } | { unlabelled: string };
+  why: 'owned' | 'terminating' | 'skipped' | 'cluster-scoped' | { unused: string } | { unlabelled: string };
 }
 
 /** What goes into one chart, and what belongs with it and does not. */
@@ -23,7 +23,7 @@ export interface Selection {
 export interface Selector {
   /** Undefined for the whole cluster. */
   namespace: string | undefined;
-  estate: Pick<Estate, 'groups' | 'litter'>;
+  apps: Pick<LiveApps, 'groups' | 'unused'>;
   skip: TypeName[];
 }
 
@@ -33,19 +33,19 @@ const objectsOf = ({ members }: Group<Member>) => members.map(({ object }) => ob
 
 /** Only what nobody owns is taken. `takes` may name another reason to leave an object out. */
 function select(
-  { estate, skip }: Selector,
+  { apps, skip }: Selector,
   objects: Member[],
   takes: (object: Member) => LeftOut['why'] | true,
 ): Selection {
   const selection: Selection = { chosen: [], leftOut: [] };
   for (const object of objects) {
     const { ownership } = object;
-    const litter = estate.litter.get(object);
+    const unused = apps.unused.get(object);
     const why =
       (skip.some((one) => isNamedBy(one, object)) && 'skipped') ||
       (ownership.state !== 'unmanaged' && 'owned') ||
       (object.live.metadata.deletionTimestamp && 'terminating') ||
-      (litter && { litter }) ||
+      (unused && { unused }) ||
       takes(object);
     if (why === true) selection.chosen.push(object);
     else selection.leftOut.push({ ownership, why });
@@ -65,13 +65,13 @@ export function selectGroup(selector: Selector, group: Group<Member>): Selection
 
 /** One app whole, with the CRDs of its custom resources. Undefined where the namespace has no such app. */
 export function selectApp(selector: Selector, name: string): Selection | undefined {
-  const { groups, litter } = selector.estate;
+  const { groups, unused } = selector.apps;
   const group = groups.find((one) => one.name === name && one.namespace === selector.namespace);
   if (!group) return undefined;
   const objects = objectsOf(group);
   const kinds = new Set(objects.map(({ resource }) => qualifiedName(resource)));
   const crds = groups.flatMap(objectsOf).filter((object) => isCrd(object) && kinds.has(object.name));
-  const leftovers = [...litter.keys()].filter(
+  const leftovers = [...unused.keys()].filter(
     (one) => one.ownership.object.app === name || `${one.name}-`.startsWith(`${name}-`),
   );
   return select(selector, [...new Set([...objects, ...crds, ...leftovers])], () => true);
@@ -89,7 +89,7 @@ export function selectNamespace(selector: Selector, test: LabelTest | undefined)
   const matches = ({ live }: Member) => test?.(live.metadata.labels ?? {}) ?? true;
   const isWithin = ({ namespace }: Member) => namespace === selector.namespace;
   const appOf = new Map<Member, string>();
-  const objects = selector.estate.groups.flatMap((group) => {
+  const objects = selector.apps.groups.flatMap((group) => {
     const all = objectsOf(group);
     const isTouched = group.type === 'app' && all.some((object) => isWithin(object) && matches(object));
     for (const object of all) appOf.set(object, group.name);

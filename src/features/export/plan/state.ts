@@ -1,8 +1,8 @@
 /** What holds state has `keep` in its template, so that it outlasts the release under plain Helm too. */
 
-import { dig, type JsonMap, overlay } from '../../../model/json.js';
-import { groupOf, holdsData, isCustomResource, isSecret } from '../../../model/kubernetes.js';
-import { RESOURCE_POLICY } from '../../../model/marks.js';
+import { groupOf, holdsData, isCustomResource, isSecret } from '../../../objects/kubernetes.js';
+import { RESOURCE_POLICY } from '../../../objects/marks.js';
+import { dig, type JsonMap, overlay } from '../../../util/json.js';
 import type { Variant } from './variants.js';
 
 /** An operator may delete a database with its resource, so only these are known to be mere settings. */

@@ -1,7 +1,7 @@
 import { Document, isScalar, type ScalarTag, visit } from 'yaml';
-import { tryParseYaml } from '../../../manifests/head.js';
-import { toJson } from '../../../model/json.js';
-import { unicodeEscape } from '../../../model/text.js';
+import { tryParseYaml } from '../../../objects/manifests/head.js';
+import { toJson } from '../../../util/json.js';
+import { unicodeEscape } from '../../../util/text.js';
 
 /** Text that goes into the YAML as it is. */
 class Verbatim {

@@ -1,10 +1,10 @@
 /** Makes one template from the variants of an object. What differs, and what people usually change, becomes a value. */
 
-import { podSpecOf, valuesAt } from '../../../authored/pod-spec.js';
-import { isRollingWorkload } from '../../../compare/workloads.js';
-import { unique } from '../../../model/collections.js';
-import { asList, dig, isMap, type JsonMap } from '../../../model/json.js';
-import { isCustomResource, isNamespace } from '../../../model/kubernetes.js';
+import { podSpecOf, valuesAt } from '../../../objects/authored/pod-spec.js';
+import { isCustomResource, isNamespace } from '../../../objects/kubernetes.js';
+import { isRollingWorkload } from '../../../objects/workloads/workloads.js';
+import { unique } from '../../../util/collections.js';
+import { asList, dig, isMap, type JsonMap } from '../../../util/json.js';
 import { type ChartScope, END, ifSet, inline, isPlainStructure, nameAction } from './actions.js';
 import { hasUniqueNames, itemsOf } from './items.js';
 import { identifier } from './names.js';

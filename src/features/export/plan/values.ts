@@ -1,8 +1,8 @@
 /** A chart's values: what all environments share goes into values.yaml, and the rest into the file of each. */
 
 import { isDeepStrictEqual } from 'node:util';
-import { unique } from '../../../model/collections.js';
-import { dig, isMap, type JsonMap } from '../../../model/json.js';
+import { unique } from '../../../util/collections.js';
+import { dig, isMap, type JsonMap } from '../../../util/json.js';
 import { identifier } from './names.js';
 import { quoted } from './template.js';
 

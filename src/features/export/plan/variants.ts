@@ -1,10 +1,10 @@
 /** Finds the objects of several environments that stand for one another, even where their names differ. */
 
-import { withoutHash } from '../../../apps/litter.js';
-import { groupBy, unique } from '../../../model/collections.js';
-import type { JsonMap } from '../../../model/json.js';
-import { groupOf, refOf } from '../../../model/kubernetes.js';
-import type { ObjectRef } from '../../../model/refs.js';
+import { withoutHash } from '../../../objects/apps/unused.js';
+import { groupOf, refOf } from '../../../objects/kubernetes.js';
+import type { ObjectRef } from '../../../objects/refs.js';
+import { groupBy, unique } from '../../../util/collections.js';
+import type { JsonMap } from '../../../util/json.js';
 
 export interface Environment {
   name: string;

@@ -1,16 +1,16 @@
 import { existsSync, readFileSync } from 'node:fs';
-import type { Cluster } from '../../../cluster/cluster.js';
-import { listableKinds } from '../../../cluster/inventory.js';
-import { readStored, type StoredObject, theOne } from '../../../cluster/stored-objects.js';
-import { tryParseYaml } from '../../../manifests/head.js';
-import { UsageError } from '../../../model/errors.js';
-import { asList, dig } from '../../../model/json.js';
-import { refOf, uniqueByKey } from '../../../model/kubernetes.js';
-import { describeRelease, markedFor, markedRelease } from '../../../model/marks.js';
-import type { Release } from '../../../model/refs.js';
-import { isNamedBy, isOfType, requireTypeName, type TypeName } from '../../../model/type-name.js';
-import { type History, listedObjects } from '../../../releases/history.js';
+import type { Cluster } from '../../../helm/cluster.js';
+import { type History, listedObjects } from '../../../helm/releases/history.js';
+import { readStored, type StoredObject, theOne } from '../../../helm/stored-objects.js';
+import { listableKinds } from '../../../kube/inventory.js';
+import { refOf, uniqueByKey } from '../../../objects/kubernetes.js';
+import { tryParseYaml } from '../../../objects/manifests/head.js';
+import { describeRelease, markedFor, markedRelease } from '../../../objects/marks.js';
+import type { Release } from '../../../objects/refs.js';
+import { isNamedBy, isOfType, requireTypeName, type TypeName } from '../../../objects/type-name.js';
 import { isFolder } from '../../../system/files.js';
+import { UsageError } from '../../../util/errors.js';
+import { asList, dig } from '../../../util/json.js';
 import { earlierDisowns } from './plan.js';
 
 /** The objects that `TYPE/NAME` operands mean. The history may have lost them already, and the release may be gone. */

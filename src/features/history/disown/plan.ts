@@ -1,7 +1,6 @@
 import * as v from 'valibot';
-import type { StoredObject } from '../../../cluster/stored-objects.js';
-import { kubectl } from '../../../managers/commands.js';
-import { isEmpty, tryParseJson, without } from '../../../model/json.js';
+import { containersIn, type History } from '../../../helm/releases/history.js';
+import type { StoredObject } from '../../../helm/stored-objects.js';
 import {
   type FieldsEntry,
   keyOf,
@@ -9,7 +8,8 @@ import {
   nameOf,
   refOf,
   type StringMap,
-} from '../../../model/kubernetes.js';
+} from '../../../objects/kubernetes.js';
+import { managesKey, ownEntry } from '../../../objects/managed-fields.js';
 import {
   EDIT_FIELD_MANAGER,
   FIELD_MANAGER,
@@ -22,14 +22,14 @@ import {
   RELEASE_NAME,
   RELEASE_NAMESPACE,
   RESOURCE_POLICY,
-} from '../../../model/marks.js';
-import { type ObjectRef, ObjectRefSchema, type Release } from '../../../model/refs.js';
-import type { Wording } from '../../../model/wording.js';
-import { claimsKey, ownEntry } from '../../../ownership/field-claims.js';
+} from '../../../objects/marks.js';
+import { type ObjectRef, ObjectRefSchema, type Release } from '../../../objects/refs.js';
 import { isGuarded } from '../../../ownership/guard.js';
+import { kubectl } from '../../../ownership/managers/commands.js';
 import { type AdoptionRecord, type Attribution, recordIfReadable } from '../../../ownership/record.js';
 import type { MetadataChange } from '../../../plan/step.js';
-import { containersIn, type History } from '../../../releases/history.js';
+import { isEmpty, tryParseJson, without } from '../../../util/json.js';
+import type { Wording } from '../../../util/wording.js';
 import { BELONGS, type DisownState, leftAsItIs, MISSING, otherManagers } from '../plan.js';
 
 /** On the records that `disown` rewrites: who did it, and what a rerun needs to finish. */
@@ -102,14 +102,14 @@ export function containersLeft(object: StoredObject, history: History | undefine
 /** Undefined when Helm and we claim nothing. Under Flux or Terraform, Helm's claims go by the name of that program. */
 function remainingClaims(apiVersion: string, { managedFields = [] }: LiveMetadata): FieldsEntry[] | undefined {
   const isOurs = (entry: FieldsEntry) =>
-    [FIELD_MANAGER, EDIT_FIELD_MANAGER].includes(entry.manager ?? '') && !claimsKey(entry, 'annotations', DISOWNED);
+    [FIELD_MANAGER, EDIT_FIELD_MANAGER].includes(entry.manager ?? '') && !managesKey(entry, 'annotations', DISOWNED);
   const isHelms = (entry: FieldsEntry) =>
-    entry.manager === HELM_FIELD_MANAGER || claimsKey(entry, 'annotations', RELEASE_NAME);
+    entry.manager === HELM_FIELD_MANAGER || managesKey(entry, 'annotations', RELEASE_NAME);
   const kept = managedFields.filter((entry) => entry.subresource === 'status' || !(isOurs(entry) || isHelms(entry)));
   if (kept.length === managedFields.length) return undefined;
   // The server drops an entry whose keys our patch removes. One for a key that no object has, stays.
   const lasts = (entry: FieldsEntry) =>
-    claimsKey(entry, 'annotations', DISOWNED) || !isEmpty(without(entry.fieldsV1, ['f:metadata']));
+    managesKey(entry, 'annotations', DISOWNED) || !isEmpty(without(entry.fieldsV1, ['f:metadata']));
   return kept.some(lasts) ? kept : [...kept, ownEntry(apiVersion, DISOWNED)];
 }
 

@@ -1,15 +1,15 @@
-import { count } from '../../../model/text.js';
-import type { Wording } from '../../../model/wording.js';
 import { buildReport, countStates, type Result, reportedObject, resultOf } from '../../../report/build.js';
+import { count } from '../../../util/text.js';
+import type { Wording } from '../../../util/wording.js';
 import { DISOWN_STATES } from '../plan.js';
-import { handoverFailure, isWorthReporting } from '../report.js';
+import { editFailure, isWorthReporting } from '../report.js';
 import type { DisownReport } from '../schema.js';
 import type { DisownOutcome } from './run.js';
 
 export function disownResult(outcome: DisownOutcome, wording: Wording): Result<DisownReport> {
   const { steps, whole, revisions, backup } = outcome;
   const objects = (whole ? steps.filter(isWorthReporting) : steps).map((step) => reportedObject(step, step.reason));
-  const failure = handoverFailure(outcome, wording);
+  const failure = editFailure(outcome, wording);
   const report = { ...buildReport(outcome, countStates(DISOWN_STATES, objects), objects), revisions, backup };
   return resultOf(report, { failure, advice: failure ? undefined : adviceAfter(outcome) });
 }

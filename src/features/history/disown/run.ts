@@ -1,44 +1,37 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import type * as v from 'valibot';
-import { finishEarlierRun } from '../../../adoption/replace/unfinished.js';
-import { identify, unattributed } from '../../../cluster/attribution.js';
-import { type TargetRelease, targetRelease } from '../../../cluster/cluster.js';
-import { refuseIfBusy } from '../../../cluster/history.js';
-import { refuseIfManagerRuns } from '../../../cluster/manager-resources.js';
-import { missingPermissions, needsOf } from '../../../cluster/permissions.js';
-import { type StoredObject, storedObjects } from '../../../cluster/stored-objects.js';
-import { wordingFor } from '../../../cluster/wording.js';
-import { UsageError } from '../../../model/errors.js';
-import { keyOf } from '../../../model/kubernetes.js';
-import { describeRelease } from '../../../model/marks.js';
-import {
-  backUpHistory,
-  confirmHistory,
-  deleteHistory,
-  removeFromHistory,
-  retire,
-  revisionsListing,
-} from '../../../plan/history.js';
+import { finishEarlierRun } from '../../../adopt/replace/unfinished.js';
+import { type TargetRelease, targetRelease } from '../../../helm/cluster.js';
+import { refuseIfBusy } from '../../../helm/history-trouble.js';
+import type { History } from '../../../helm/releases/history.js';
+import { markedName, revisionsListing, withMarksOfCopy } from '../../../helm/releases/history.js';
+import { type StoredObject, storedObjects } from '../../../helm/stored-objects.js';
+import { wordingFor } from '../../../helm/wording.js';
+import { keyOf } from '../../../objects/kubernetes.js';
+import { describeRelease } from '../../../objects/marks.js';
+import { identify, unattributed } from '../../../ownership/attribution.js';
+import { refuseIfManagerRuns } from '../../../ownership/manager-resources.js';
+import { backUpHistory, confirmHistory, deleteHistory, removeFromHistory, retire } from '../../../plan/history.js';
+import { missingPermissions, needsOf } from '../../../plan/permissions.js';
 import { eventFor, type Plan, withoutIdle } from '../../../plan/plan.js';
 import { copyingMarks, hasActions, metadataStep, stageOf, withWarnings } from '../../../plan/step.js';
-import type { History } from '../../../releases/history.js';
-import { markedName, withMarksOfCopy } from '../../../releases/history.js';
 import { buildReport, countStates } from '../../../report/build.js';
 import { type Outcome, outcomeOf } from '../../../report/outcome.js';
 import { TABLE_VIEWS } from '../../../report/views.js';
 import { freePath, inStateFolder } from '../../../system/backup-path.js';
 import { checkWritable } from '../../../system/files.js';
 import type { Task } from '../../../task/task.js';
-import { blockLockedObjects, isBlocked, runHandover } from '../handover.js';
+import { UsageError } from '../../../util/errors.js';
 import { disownOptions } from '../options.js';
-import { DISOWN_STATES, type DisownState, type HandoverStep } from '../plan.js';
+import { DISOWN_STATES, type DisownState, type EditStep } from '../plan.js';
+import { blockLockedObjects, isBlocked, runEdit } from '../run-edit.js';
 import type { DisownReport } from '../schema.js';
 import { findNamed, isBackupOf } from './named.js';
 import { containersLeft, disownNote, disownObject, earlierDisowns } from './plan.js';
 import { disownResult } from './report.js';
 
-export interface DisownOutcome extends Outcome<HandoverStep<DisownState>> {
+export interface DisownOutcome extends Outcome<EditStep<DisownState>> {
   whole: boolean;
   revisions: number[];
   backup?: string | undefined;
@@ -139,7 +132,7 @@ async function disownObjects(
   const failure = unattributed(author, 'disown') ?? (await missingPermissions(cluster, needsOf(plan)));
   if (failure || dryRun) return { ...outcome, plan, failure };
 
-  const result = await runHandover<DisownState>(cluster, plan, steps, { done: 'disowned', decide });
+  const result = await runEdit<DisownState>(cluster, plan, steps, { done: 'disowned', decide });
   return { ...outcome, ...result, plan, backup: existsSync(file) ? file : undefined };
 }
 

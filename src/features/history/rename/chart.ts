@@ -1,22 +1,22 @@
-import type { AdoptionOptions } from '../../../adoption/options.js';
-import { Overrides } from '../../../adoption/overrides.js';
-import { Planner } from '../../../adoption/planner.js';
-import { ROUTES } from '../../../adoption/planning.js';
-import type { AdoptionOutcome } from '../../../adoption/step.js';
-import { helmApplyMode } from '../../../cluster/apply-mode.js';
-import { chartSource } from '../../../cluster/chart-source.js';
-import { type Cluster, type TargetRelease, targetRelease, withHistory } from '../../../cluster/cluster.js';
-import { locate } from '../../../cluster/observe.js';
-import type { Source } from '../../../cluster/source.js';
-import type { StoredObject } from '../../../cluster/stored-objects.js';
+import type { AdoptionOptions } from '../../../adopt/options.js';
+import { Overrides } from '../../../adopt/plan/overrides.js';
+import type { AdoptionOutcome } from '../../../adopt/plan/step.js';
+import { Planner } from '../../../adopt/planner.js';
+import { ROUTES } from '../../../adopt/planning.js';
+import { helmApplyMode } from '../../../helm/apply-mode.js';
 import type { HelmArguments } from '../../../helm/arguments.js';
-import { type ChartRequest, chartRequest, withRevisions } from '../../../helm/chart-request.js';
+import { type ChartRequest, chartRequest, withRevisions } from '../../../helm/charts/chart-request.js';
+import { chartSource } from '../../../helm/charts/chart-source.js';
+import type { Source } from '../../../helm/charts/source.js';
+import { type Cluster, type TargetRelease, targetRelease, withHistory } from '../../../helm/cluster.js';
+import { locate } from '../../../helm/observe.js';
 import { Helm } from '../../../helm/program.js';
-import { ReleaseStorage } from '../../../helm/storage.js';
-import { dig } from '../../../model/json.js';
-import type { Release } from '../../../model/refs.js';
-import { type Driver, type History, markedName } from '../../../releases/history.js';
+import { type Driver, type History, markedName } from '../../../helm/releases/history.js';
+import { ReleaseStorage } from '../../../helm/releases/storage.js';
+import type { StoredObject } from '../../../helm/stored-objects.js';
+import type { Release } from '../../../objects/refs.js';
 import { outcomeOf } from '../../../report/outcome.js';
+import { dig } from '../../../util/json.js';
 import { checkRender, fullnameOverrides, type RenameCheck } from './obstacles.js';
 
 /** The flags with which a refused rename goes through. */

@@ -1,15 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Overrides } from '../../../adoption/overrides.js';
-import type { StoredObject } from '../../../cluster/stored-objects.js';
-import { isRollingWorkload } from '../../../compare/workloads.js';
-import type { Rendered } from '../../../manifests/objects.js';
-import { isSkipped, type Observed } from '../../../manifests/observed.js';
-import { asList, asText, dig, toJson } from '../../../model/json.js';
-import { keyOf, nameOf, refOf } from '../../../model/kubernetes.js';
-import type { ObjectRef } from '../../../model/refs.js';
+import type { Overrides } from '../../../adopt/plan/overrides.js';
+import type { Revision } from '../../../helm/releases/revision.js';
+import type { StoredObject } from '../../../helm/stored-objects.js';
+import { keyOf, nameOf, refOf } from '../../../objects/kubernetes.js';
+import type { Rendered } from '../../../objects/manifests/objects.js';
+import { isSkipped, type Observed } from '../../../objects/manifests/observed.js';
+import type { ObjectRef } from '../../../objects/refs.js';
+import { isRollingWorkload } from '../../../objects/workloads/workloads.js';
 import { withWarnings } from '../../../plan/step.js';
-import type { Revision } from '../../../releases/revision.js';
-import type { HandoverStep, RenameState } from '../plan.js';
+import { asList, asText, dig, toJson } from '../../../util/json.js';
+import type { EditStep, RenameState } from '../plan.js';
 import type { Renaming } from './plan.js';
 
 const MAX_NAME = 63;
@@ -32,10 +32,7 @@ export type Obstacle =
 /** Tells what the next upgrade under the new name would do to an object, that a rename promises not to do. */
 export type RenameCheck = (object: StoredObject) => { obstacle?: Obstacle | undefined; warnings?: string[] };
 
-export function blockIfObstructed(
-  step: HandoverStep<RenameState>,
-  check: RenameCheck | undefined,
-): HandoverStep<RenameState> {
+export function blockIfObstructed(step: EditStep<RenameState>, check: RenameCheck | undefined): EditStep<RenameState> {
   const { obstacle, warnings = [] } = check?.(step) ?? {};
   // The patch stays, so that a lock is found in the same run.
   return obstacle

@@ -1,20 +1,20 @@
 import * as v from 'valibot';
-import type { StoredObject } from '../../../cluster/stored-objects.js';
-import { type Edit, editStream } from '../../../manifests/edit.js';
-import type { Rendered } from '../../../manifests/objects.js';
-import { asText, dig, isEmpty, tryParseJson } from '../../../model/json.js';
-import { locatedOf, type StringMap } from '../../../model/kubernetes.js';
-import { describeRelease, helmMarks, isSameRelease, markedFor, markedRelease, RECORD } from '../../../model/marks.js';
-import { type Release, ReleaseSchema } from '../../../model/refs.js';
+import { ownCopyOf } from '../../../helm/releases/as-found.js';
+import { editedRevision, portableRecord } from '../../../helm/releases/codec.js';
+import type { History } from '../../../helm/releases/history.js';
+import type { Revision } from '../../../helm/releases/revision.js';
+import type { StoredObject } from '../../../helm/stored-objects.js';
+import { locatedOf, type StringMap } from '../../../objects/kubernetes.js';
+import { type Edit, editStream } from '../../../objects/manifests/edit.js';
+import type { Rendered } from '../../../objects/manifests/objects.js';
+import { describeRelease, helmMarks, isSameRelease, markedFor, markedRelease, RECORD } from '../../../objects/marks.js';
+import { type Release, ReleaseSchema } from '../../../objects/refs.js';
 import { type AdoptionRecord, type Attribution, recordIfReadable, requireRecord } from '../../../ownership/record.js';
 import { asRead } from '../../../plan/action.js';
 import { latestFirst, retire, withOwnCopy } from '../../../plan/history.js';
 import type { WriteStage } from '../../../plan/plan.js';
 import type { MetadataChange } from '../../../plan/step.js';
-import { ownCopyOf } from '../../../releases/as-found.js';
-import { editedRevision, portableRecord } from '../../../releases/codec.js';
-import type { History } from '../../../releases/history.js';
-import type { Revision } from '../../../releases/revision.js';
+import { asText, dig, isEmpty, tryParseJson } from '../../../util/json.js';
 import { BELONGS, leftAsItIs, MISSING, otherManagers, type RenameState } from '../plan.js';
 
 export interface Renaming {

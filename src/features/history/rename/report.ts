@@ -1,14 +1,14 @@
-import { adoptionResult, deployResult } from '../../../adoption/report.js';
+import { adoptionResult, deployResult } from '../../../adopt/report.js';
 import type { Flag } from '../../../helm/pflag.js';
-import { Failure, Refusal } from '../../../model/errors.js';
-import { keyOf, nameOf } from '../../../model/kubernetes.js';
-import { describeRelease } from '../../../model/marks.js';
-import { count } from '../../../model/text.js';
-import type { Wording } from '../../../model/wording.js';
+import { keyOf, nameOf } from '../../../objects/kubernetes.js';
+import { describeRelease } from '../../../objects/marks.js';
 import { buildReport, countStates, type Result, reportedObject, resultOf } from '../../../report/build.js';
+import { Failure, Refusal } from '../../../util/errors.js';
+import { count } from '../../../util/text.js';
+import type { Wording } from '../../../util/wording.js';
 import type { RenameRequest } from '../options.js';
 import { RENAME_STATES } from '../plan.js';
-import { handoverFailure, isWorthReporting, listBlocked } from '../report.js';
+import { editFailure, isWorthReporting, listBlocked } from '../report.js';
 import type { RenameReport } from '../schema.js';
 import type { RenameFlags } from './chart.js';
 import type { RenameOutcome } from './run.js';
@@ -26,7 +26,7 @@ export function renameResult(outcome: RenameOutcome, call: Call, wording: Wordin
   const own = steps.filter(isWorthReporting).map((step) => reportedObject(step, step.reason));
   const objects = own.map((object) => ({ ...object, findings: findings.get(keyOf(object)) ?? [] }));
   const failure =
-    handoverFailure(outcome, wording) ??
+    editFailure(outcome, wording) ??
     refusalOf(outcome, call, wording) ??
     (deployed ? unfinished(outcome, deploy?.failure) : deploy?.failure);
   const report = {

@@ -1,42 +1,42 @@
-import { type DeployOutcome, deploy } from '../../../adoption/deploy.js';
-import { helmRun } from '../../../adoption/helm-plan.js';
-import { finishEarlierRun } from '../../../adoption/replace/unfinished.js';
-import { type AdoptionOutcome, goesAhead } from '../../../adoption/step.js';
-import { identify, unattributed } from '../../../cluster/attribution.js';
-import { type Cluster, type TargetRelease, targetRelease } from '../../../cluster/cluster.js';
-import { refuseIfBusy, refuseIfRestored } from '../../../cluster/history.js';
-import { refuseIfManagerRuns } from '../../../cluster/manager-resources.js';
-import { missingPermissions, needsOf } from '../../../cluster/permissions.js';
-import { dryRunAction } from '../../../cluster/send.js';
-import { type StoredObject, storedObjects } from '../../../cluster/stored-objects.js';
-import { wordingFor } from '../../../cluster/wording.js';
+import { type DeployOutcome, deploy } from '../../../adopt/deploy/deploy.js';
+import { helmRun } from '../../../adopt/plan/helm-plan.js';
+import { type AdoptionOutcome, goesAhead } from '../../../adopt/plan/step.js';
+import { finishEarlierRun } from '../../../adopt/replace/unfinished.js';
 import { HelmArguments } from '../../../helm/arguments.js';
+import { type Cluster, type TargetRelease, targetRelease } from '../../../helm/cluster.js';
+import { refuseIfBusy, refuseIfRestored } from '../../../helm/history-trouble.js';
 import type { Flag } from '../../../helm/pflag.js';
+import { type History, markedName, withMarksOfCopy } from '../../../helm/releases/history.js';
+import { type StoredObject, storedObjects } from '../../../helm/stored-objects.js';
+import { wordingFor } from '../../../helm/wording.js';
 import { isNotFound } from '../../../kube/api-error.js';
-import { Refusal, UsageError } from '../../../model/errors.js';
-import { dig } from '../../../model/json.js';
-import { describeRelease, isSameRelease } from '../../../model/marks.js';
-import type { Release } from '../../../model/refs.js';
+import { describeRelease, isSameRelease } from '../../../objects/marks.js';
+import type { Release } from '../../../objects/refs.js';
+import { identify, unattributed } from '../../../ownership/attribution.js';
+import { refuseIfManagerRuns } from '../../../ownership/manager-resources.js';
 import { confirmHistory, deleteHistory } from '../../../plan/history.js';
+import { missingPermissions, needsOf } from '../../../plan/permissions.js';
 import { eventFor, type WriteStage, withoutIdle } from '../../../plan/plan.js';
+import { dryRunAction } from '../../../plan/send.js';
 import { copyingMarks, hasActions, metadataStep, stageOf } from '../../../plan/step.js';
-import { type History, markedName, withMarksOfCopy } from '../../../releases/history.js';
 import { buildReport, countStates } from '../../../report/build.js';
 import { type Outcome, outcomeOf } from '../../../report/outcome.js';
 import { warningLines } from '../../../report/text.js';
 import { TABLE_VIEWS } from '../../../report/views.js';
 import { helmArgumentsOf } from '../../../task/sources.js';
 import type { Task } from '../../../task/task.js';
-import { blockLockedObjects, isBlocked, runHandover } from '../handover.js';
+import { Refusal, UsageError } from '../../../util/errors.js';
+import { dig } from '../../../util/json.js';
 import { type RenameRequest, renameOptions } from '../options.js';
-import { type HandoverStep, RENAME_STATES, type RenameState } from '../plan.js';
+import { type EditStep, RENAME_STATES, type RenameState } from '../plan.js';
+import { blockLockedObjects, isBlocked, runEdit } from '../run-edit.js';
 import type { RenameReport } from '../schema.js';
 import { RenamedChart, type RenameFlags } from './chart.js';
 import { blockIfObstructed, checkStored } from './obstacles.js';
 import { copyHistory, progressOf, type Renaming, renameDescription, renameObject, retireRenamed } from './plan.js';
 import { renameResult } from './report.js';
 
-export interface RenameOutcome extends Outcome<HandoverStep<RenameState>> {
+export interface RenameOutcome extends Outcome<EditStep<RenameState>> {
   to: Release;
   revisions: number[];
   /** With a chart: how to name it again, its checks, and what gets past them. */
@@ -127,7 +127,7 @@ async function renameRelease(target: TargetRelease, options: RenameRequest, helm
     outcome.deployed = chart && (await deploy(chart.target, chart.request, options));
     return outcome.deployed?.helm?.code === 0 && goesAhead(outcome.deployed);
   };
-  const result = await runHandover<RenameState>(cluster, plan, steps, { done: 'renamed', decide, runHelm });
+  const result = await runEdit<RenameState>(cluster, plan, steps, { done: 'renamed', decide, runHelm });
   return { ...outcome, ...result, plan };
 }
 

@@ -1,18 +1,18 @@
-import { creatable } from '../../../compare/immutable.js';
-import { asList, asMap, asText, dig, type JsonMap, toJson, without } from '../../../model/json.js';
-import { type Existing, groupOf, type Located, locatedOf } from '../../../model/kubernetes.js';
+import { creatable } from '../../../objects/compare/immutable.js';
+import { groupOf, type Located, locatedOf, type Whole } from '../../../objects/kubernetes.js';
 import type { Action } from '../../../plan/action.js';
 import { type WriteStage, writeStage } from '../../../plan/plan.js';
+import { asList, asMap, asText, dig, type JsonMap, toJson, without } from '../../../util/json.js';
 
 /** It would tell the token controller that the copy is stale. */
 const ACCOUNT_UID = 'kubernetes.io/service-account.uid';
 
 /** The order of creation: an owner has its new uid only once it is created. Owners in a circle come last. */
-export function inWaves(originals: Existing[]): Existing[][] {
-  const waves: Existing[][] = [];
+export function inWaves(originals: Whole[]): Whole[][] {
+  const waves: Whole[][] = [];
   for (let left = originals; left.length > 0; ) {
     const uids = new Set(left.map(({ live }) => live.metadata.uid));
-    const waits = ({ live }: Existing) => live.metadata.ownerReferences?.some(({ uid }) => uids.has(uid));
+    const waits = ({ live }: Whole) => live.metadata.ownerReferences?.some(({ uid }) => uids.has(uid));
     const ready = left.filter((object) => !waits(object));
     waves.push(ready.length > 0 ? ready : left);
     left = ready.length > 0 ? left.filter(waits) : [];
@@ -21,7 +21,7 @@ export function inWaves(originals: Existing[]): Existing[][] {
 }
 
 /** The body of the copy. `uids` gives the scratch uid of each owner that has been copied. */
-export function copyOf(original: Existing, uids: Map<string, string>, pinnedAddresses: Set<string>): JsonMap {
+export function copyOf(original: Whole, uids: Map<string, string>, pinnedAddresses: Set<string>): JsonMap {
   const { live } = original;
   const { name, namespace, labels, annotations } = live.metadata;
   const body = {
@@ -43,7 +43,7 @@ export function copyOf(original: Existing, uids: Map<string, string>, pinnedAddr
 }
 
 /** A reference to an owner that is not there would have the garbage collector delete the copy. */
-function copiedOwners({ live }: Existing, uids: Map<string, string>) {
+function copiedOwners({ live }: Whole, uids: Map<string, string>) {
   return live.metadata.ownerReferences?.flatMap((owner) => {
     const uid = uids.get(owner.uid);
     return uid ? { ...owner, uid } : [];
@@ -59,13 +59,13 @@ function serviceSpec(spec: JsonMap, pinnedAddresses: Set<string>): JsonMap {
 }
 
 /** What no create can set: who manages each field, that a claim is bound, and that a deletion is under way. */
-export function finishingStages(originals: Existing[], uids: Map<string, string>): WriteStage[] {
-  const each = (make: (original: Existing, write: { target: Located; precondition: { uid: string } }) => Action | []) =>
+export function finishingStages(originals: Whole[], uids: Map<string, string>): WriteStage[] {
+  const each = (make: (original: Whole, write: { target: Located; precondition: { uid: string } }) => Action | []) =>
     originals.flatMap((original) => {
       const uid = uids.get(original.live.metadata.uid);
       return uid ? make(original, { target: locatedOf(original), precondition: { uid } }) : [];
     });
-  const claims = ({ live }: Existing) => {
+  const claims = ({ live }: Whole) => {
     const entries = toJson(live.metadata.managedFields ?? [{}]);
     // The entries name ownerReferences by uid.
     return JSON.parse(entries.replace(/[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/g, (uid) => uids.get(uid) ?? uid));
@@ -96,7 +96,7 @@ export function finishingStages(originals: Existing[], uids: Map<string, string>
 }
 
 /** kube-apiserver's flags for ranges that hold the addresses and ports which the copies keep. */
-export function serviceRanges(originals: Existing[], pinnedAddresses: Set<string>): Record<string, string> {
+export function serviceRanges(originals: Whole[], pinnedAddresses: Set<string>): Record<string, string> {
   const [first, second] = ([...pinnedAddresses].find((address) => /^[\d.]+$/.test(address)) ?? '10.96').split('.');
   const ports = originals
     .filter(({ apiVersion, kind }) => apiVersion === 'v1' && kind === 'Service')

@@ -1,22 +1,22 @@
-import { differences } from '../../../compare/compare.js';
-import { touchesPodTemplate } from '../../../compare/fields.js';
-import { contentOf } from '../../../compare/normalise.js';
-import { formatPath } from '../../../compare/path.js';
-import { unique } from '../../../model/collections.js';
-import { type Existing, keyOf, refOf } from '../../../model/kubernetes.js';
-import { HOOK, isOwnedBy, isSameRelease } from '../../../model/marks.js';
-import type { ObjectRef, Release } from '../../../model/refs.js';
+import { differences } from '../../../objects/compare/compare.js';
+import { touchesPodTemplate } from '../../../objects/compare/fields.js';
+import { contentOf } from '../../../objects/compare/normalise.js';
+import { formatPath } from '../../../objects/compare/path.js';
+import { keyOf, refOf, type Whole } from '../../../objects/kubernetes.js';
+import { HOOK, isOwnedBy, isSameRelease } from '../../../objects/marks.js';
+import type { ObjectRef, Release } from '../../../objects/refs.js';
+import { unique } from '../../../util/collections.js';
 import type { Fate, StepEffect, StepToPlay, Surprise } from './steps.js';
 
 /** The scratch cluster's objects at one moment, by key. */
-export type ClusterSnapshot = Map<string, Existing>;
+export type ClusterSnapshot = Map<string, Whole>;
 
 /** What the scratch cluster showed of one step. */
 export interface Evidence {
   before: ClusterSnapshot;
   after: ClusterSnapshot;
   /** What the watch saw go. That includes what came and went within the step. */
-  deleted: Existing[];
+  deleted: Whole[];
 }
 
 /** Whose each object is to delete. */
@@ -68,19 +68,19 @@ export function effectsOf(step: StepToPlay, evidence: Evidence, rights: Deletion
   });
 }
 
-function sameObject(a: Existing, b: Existing): boolean {
+function sameObject(a: Whole, b: Whole): boolean {
   return a.live.metadata.uid === b.live.metadata.uid;
 }
 
 /** A finalizer or a missing controller may hold an object for good, but nothing can take its deletion back. */
 function living(snapshot: ClusterSnapshot): ClusterSnapshot {
-  const isEnding = (seen: Existing | undefined) => seen?.live.metadata.deletionTimestamp !== undefined;
-  const home = ({ namespace }: Existing) =>
+  const isEnding = (seen: Whole | undefined) => seen?.live.metadata.deletionTimestamp !== undefined;
+  const home = ({ namespace }: Whole) =>
     snapshot.get(keyOf({ apiVersion: 'v1', kind: 'Namespace', namespace: '', name: namespace }));
   return new Map([...snapshot].filter(([, seen]) => !isEnding(seen) && !isEnding(home(seen))));
 }
 
-function mayDelete(step: StepToPlay, was: Existing, fate: Fate, rights: DeletionRights): boolean {
+function mayDelete(step: StepToPlay, was: Whole, fate: Fate, rights: DeletionRights): boolean {
   const key = keyOf(was);
   const { metadata } = was.live;
   if (metadata.annotations?.[HOOK] !== undefined) return true;

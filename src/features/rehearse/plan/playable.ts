@@ -1,10 +1,10 @@
-import { quote } from '../../../manifests/edit.js';
-import type { Rendered } from '../../../manifests/objects.js';
-import { parseDocument } from '../../../manifests/parse.js';
-import { groupBy } from '../../../model/collections.js';
-import { asMap, dig, type JsonMap, without } from '../../../model/json.js';
-import { groupOf, isCrd, type LiveObject } from '../../../model/kubernetes.js';
-import { HOOK } from '../../../model/marks.js';
+import { groupOf, isCrd, type LiveObject } from '../../../objects/kubernetes.js';
+import { quote } from '../../../objects/manifests/edit.js';
+import type { Rendered } from '../../../objects/manifests/objects.js';
+import { parseDocument } from '../../../objects/manifests/parse.js';
+import { HOOK } from '../../../objects/marks.js';
+import { groupBy } from '../../../util/collections.js';
+import { asMap, dig, type JsonMap, without } from '../../../util/json.js';
 import type { StandIns } from './stand-ins.js';
 import type { Gap } from './steps.js';
 

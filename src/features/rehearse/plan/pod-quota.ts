@@ -1,6 +1,6 @@
-import type { JsonMap } from '../../../model/json.js';
-import type { Located } from '../../../model/kubernetes.js';
+import type { Located } from '../../../objects/kubernetes.js';
 import type { Action } from '../../../plan/action.js';
+import type { JsonMap } from '../../../util/json.js';
 
 const NAME = 'kubectl-adopt-rehearsal';
 const NO_PODS = { pods: '0' };

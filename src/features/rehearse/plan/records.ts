@@ -1,9 +1,9 @@
-import { type Rendered, readObjects } from '../../../manifests/objects.js';
-import { asMap, dig, mapValues, toJson, without } from '../../../model/json.js';
-import type { LiveObject, StringMap } from '../../../model/kubernetes.js';
-import { encodeRecord } from '../../../releases/codec.js';
-import { fieldOf, withFields } from '../../../releases/json-text.js';
-import { Revision } from '../../../releases/revision.js';
+import { encodeRecord } from '../../../helm/releases/codec.js';
+import { fieldOf, withFields } from '../../../helm/releases/json-text.js';
+import { Revision } from '../../../helm/releases/revision.js';
+import type { LiveObject, StringMap } from '../../../objects/kubernetes.js';
+import { type Rendered, readObjects } from '../../../objects/manifests/objects.js';
+import { asMap, dig, mapValues, toJson, without } from '../../../util/json.js';
 import { type Limits, playableDocuments } from './playable.js';
 
 /** A revision's record, for the scratch cluster. Helm rolls back and uninstalls by the manifest and the hooks alone. */

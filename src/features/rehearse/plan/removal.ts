@@ -1,13 +1,13 @@
-import { asList, dig } from '../../../model/json.js';
-import { type Existing, holdsOthers, keyOf, locatedOf } from '../../../model/kubernetes.js';
+import { holdsOthers, keyOf, locatedOf, type Whole } from '../../../objects/kubernetes.js';
 import type { Action } from '../../../plan/action.js';
 import { type WriteStage, writeStage } from '../../../plan/plan.js';
+import { asList, dig } from '../../../util/json.js';
 import { podQuota } from './pod-quota.js';
 
 /** Deletes exactly these objects, each by its uid. One that fails does not hold up the others. */
-export function removalStages(objects: Existing[], controllers: boolean): WriteStage[] {
-  const goesLast = (object: Existing) => holdsOthers(object) || keyOf(object) === keyOf(podQuota(object.namespace));
-  const isOwned = ({ live }: Existing) => Boolean(live.metadata.ownerReferences?.length);
+export function removalStages(objects: Whole[], controllers: boolean): WriteStage[] {
+  const goesLast = (object: Whole) => holdsOthers(object) || keyOf(object) === keyOf(podQuota(object.namespace));
+  const isOwned = ({ live }: Whole) => Boolean(live.metadata.ownerReferences?.length);
   const contents = objects.filter((object) => !goesLast(object));
   return [
     { name: 'finalizers', actions: contents.flatMap((object) => unheld(object, controllers)) },
@@ -18,12 +18,12 @@ export function removalStages(objects: Existing[], controllers: boolean): WriteS
   ].map(({ name, actions }) => writeStage(name, actions, { optional: true }));
 }
 
-function deletion(object: Existing): Action {
+function deletion(object: Whole): Action {
   return { type: 'delete', target: locatedOf(object), precondition: { uid: object.live.metadata.uid } };
 }
 
 /** The operators that would remove a copy's finalizers are not here. Kubernetes removes its own, if it runs. */
-function unheld(object: Existing, controllers: boolean): Action[] {
+function unheld(object: Whole, controllers: boolean): Action[] {
   const all = asList(dig(object.live, 'metadata', 'finalizers'));
   const finalizers = all.filter((name) => controllers && String(name).startsWith('kubernetes.io/'));
   if (finalizers.length === all.length) return [];

@@ -1,28 +1,28 @@
 /** What a step did to the service itself: its endpoints, its pods and their volumes. */
 
-import { claimsOf, deadPorts, readyEndpoints, SERVICE_NAME, servicePortsOf } from '../../../compare/pods.js';
-import { isService } from '../../../compare/workloads.js';
-import type { JsonMap } from '../../../model/json.js';
-import { asList, dig } from '../../../model/json.js';
-import type { Existing } from '../../../model/kubernetes.js';
-import { controllerOf, keyOf, nameOf, refOf } from '../../../model/kubernetes.js';
+import type { Whole } from '../../../objects/kubernetes.js';
+import { controllerOf, keyOf, nameOf, refOf } from '../../../objects/kubernetes.js';
+import { claimsOf, deadPorts, readyEndpoints, SERVICE_NAME, servicePortsOf } from '../../../objects/workloads/pods.js';
+import { isService } from '../../../objects/workloads/workloads.js';
+import type { JsonMap } from '../../../util/json.js';
+import { asList, dig } from '../../../util/json.js';
 import type { Serving } from '../schema.js';
 import type { ClusterSnapshot, Evidence } from './effects.js';
 
 export interface SliceChange {
-  slice: Existing;
+  slice: Whole;
   deleted: boolean;
 }
 
 interface Tolerance {
-  endpoints(service: Existing): boolean;
-  volume(claim: Existing, pods: Existing[]): boolean;
+  endpoints(service: Whole): boolean;
+  volume(claim: Whole, pods: Whole[]): boolean;
 }
 
 export function servingIn({ before, after }: Evidence, changes: SliceChange[], tolerates: Tolerance): Serving {
   const ofKind = (snapshot: ClusterSnapshot, kind: string) =>
     [...snapshot.values()].filter((object) => object.kind === kind && !object.live.metadata.deletionTimestamp);
-  const survives = (object: Existing) => {
+  const survives = (object: Whole) => {
     const metadata = after.get(keyOf(object))?.live.metadata;
     return metadata?.uid === object.live.metadata.uid && !metadata.deletionTimestamp;
   };
@@ -30,7 +30,7 @@ export function servingIn({ before, after }: Evidence, changes: SliceChange[], t
   const services = [...before.values()]
     .filter((object) => isService(object) && after.has(keyOf(object)))
     .map((service) => {
-      const isOwn = ({ namespace, live }: Existing) =>
+      const isOwn = ({ namespace, live }: Whole) =>
         namespace === service.namespace && live.metadata.labels?.[SERVICE_NAME] === service.name;
       const slices = new Map(
         ofKind(before, 'EndpointSlice')
@@ -81,11 +81,11 @@ export function servingIn({ before, after }: Evidence, changes: SliceChange[], t
     ofKind(snapshot, 'Pod').filter(({ live }) => dig(live, 'status', 'phase') === 'Running');
   const [pods, podsNow] = [running(before), running(after)];
   const volumes = ofKind(before, 'PersistentVolumeClaim').flatMap((claim) => {
-    const usersAmong = (all: Existing[]) =>
+    const usersAmong = (all: Whole[]) =>
       all.filter(({ namespace, live }) => namespace === claim.namespace && claimsOf(live).includes(claim.name));
     const users = usersAmong(pods);
     // A workload that is scaled down or deleted has no pod that could lack the claim.
-    const hasSuccessor = (pod: Existing) => podsNow.some((other) => placeOf(other) === placeOf(pod));
+    const hasSuccessor = (pod: Whole) => podsNow.some((other) => placeOf(other) === placeOf(pod));
     const kept = survives(claim) && (usersAmong(podsNow).length > 0 || !users.some(hasSuccessor));
     return users.length > 0 ? [{ ...refOf(claim), kept, lost: !kept && !tolerates.volume(claim, users) }] : [];
   });
@@ -94,7 +94,7 @@ export function servingIn({ before, after }: Evidence, changes: SliceChange[], t
 }
 
 /** The same for a pod and for the one that replaces it. */
-function placeOf({ namespace, name, live: { metadata } }: Existing): string {
+function placeOf({ namespace, name, live: { metadata } }: Whole): string {
   const controller = controllerOf(metadata);
   return `${namespace}/${controller?.kind === 'ReplicaSet' ? controller.name.replace(/-[^-]+$/, '') : controller?.kind === 'DaemonSet' ? controller.name : name}`;
 }

@@ -1,14 +1,14 @@
-import { isEndpointOf, isReady, readyEndpoints, SERVICE_NAME } from '../../../compare/pods.js';
-import { rolloutProblem } from '../../../compare/rollout.js';
-import { isRollingWorkload, isService } from '../../../compare/workloads.js';
-import { asList, dig } from '../../../model/json.js';
-import { type Existing, groupOf } from '../../../model/kubernetes.js';
+import { groupOf, type Whole } from '../../../objects/kubernetes.js';
+import { isEndpointOf, isReady, readyEndpoints, SERVICE_NAME } from '../../../objects/workloads/pods.js';
+import { rolloutProblem } from '../../../objects/workloads/rollout.js';
+import { isRollingWorkload, isService } from '../../../objects/workloads/workloads.js';
+import { asList, dig } from '../../../util/json.js';
 import type { ClusterSnapshot } from './effects.js';
 
 /** Whether every workload has rolled out, and each Service shows its ready pods. */
 export function isServing(snapshot: ClusterSnapshot): boolean {
   const objects = [...snapshot.values()];
-  const showsItsPods = (service: Existing) => {
+  const showsItsPods = (service: Whole) => {
     const near = objects.filter(({ namespace }) => namespace === service.namespace);
     const pods = near.filter(({ kind, live }) => kind === 'Pod' && isReady(live) && isEndpointOf(service.live, live));
     const slices = near.filter(
@@ -44,7 +44,7 @@ export function isSettled(snapshot: ClusterSnapshot, family: Set<string>): boole
   });
 }
 
-function isReconciled({ apiVersion, kind, live }: Existing): boolean {
+function isReconciled({ apiVersion, kind, live }: Whole): boolean {
   if (groupOf(apiVersion) !== 'apps' || kind === 'ControllerRevision') return true;
   if (dig(live, 'status', 'observedGeneration') !== dig(live, 'metadata', 'generation')) return false;
   const refused = asList(dig(live, 'status', 'conditions')).some((entry) => dig(entry, 'type') === 'ReplicaFailure');

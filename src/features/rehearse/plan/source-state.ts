@@ -1,13 +1,13 @@
-import type { AdoptionOptions } from '../../../adoption/options.js';
-import type { Rendered } from '../../../manifests/objects.js';
-import { unique } from '../../../model/collections.js';
-import { asList, asText, dig } from '../../../model/json.js';
-import { type Existing, groupOf, isCustomResource, type Located, refOf } from '../../../model/kubernetes.js';
-import { isOwnedBy, sparedByUpgrade } from '../../../model/marks.js';
-import type { ObjectRef, Release } from '../../../model/refs.js';
-import { isNamedBy, parseTypeName } from '../../../model/type-name.js';
+import type { AdoptionOptions } from '../../../adopt/options.js';
+import { type History, listedObjects, listingIn, markedName } from '../../../helm/releases/history.js';
+import { groupOf, isCustomResource, type Located, refOf, type Whole } from '../../../objects/kubernetes.js';
+import type { Rendered } from '../../../objects/manifests/objects.js';
+import { isOwnedBy, sparedByUpgrade } from '../../../objects/marks.js';
+import type { ObjectRef, Release } from '../../../objects/refs.js';
+import { isNamedBy, parseTypeName } from '../../../objects/type-name.js';
 import { isGuarded } from '../../../ownership/guard.js';
-import { type History, listedObjects, listingIn, markedName } from '../../../releases/history.js';
+import { unique } from '../../../util/collections.js';
+import { asList, asText, dig } from '../../../util/json.js';
 import type { Limits } from './playable.js';
 import type { Gap } from './steps.js';
 
@@ -21,9 +21,9 @@ export interface SourceState {
   /** What the stored revisions list that will be rolled back to or uninstalled. */
   stored: Located[];
   /** Those of the last two that are live, and their owners. */
-  originals: Existing[];
+  originals: Whole[];
   /** Namespaces, CRDs, StorageClasses and what the chart looks up. The scratch cluster's own will do instead. */
-  supporting: Existing[];
+  supporting: Whole[];
   /** The release's own. */
   history: History | undefined;
   /** Of the releases that it is told to take from. */
@@ -51,12 +51,12 @@ export function listedInCurrent({ latest, deployed = latest }: History): (Object
   return listedObjects(unique([latest, deployed]));
 }
 
-export function ownersOf({ live, namespace }: Existing): ObjectRef[] {
+export function ownersOf({ live, namespace }: Whole): ObjectRef[] {
   return (live.metadata.ownerReferences ?? []).map((owner) => refOf({ ...owner, namespace }));
 }
 
 /** Admission looks at the class before it lets a claim grow. */
-export function storageClassOf({ apiVersion, kind, live }: Existing): ObjectRef[] {
+export function storageClassOf({ apiVersion, kind, live }: Whole): ObjectRef[] {
   const name = apiVersion === 'v1' && kind === 'PersistentVolumeClaim' && asText(dig(live, 'spec', 'storageClassName'));
   return name ? [{ apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass', namespace: '', name }] : [];
 }
@@ -76,7 +76,7 @@ export function pinnedAddresses({ objects, histories }: SourceState): Set<string
 }
 
 /** The release that made the object and may delete it: it lists the object, and nothing guards that. */
-export function makerOf(original: Existing, histories: History[]): Release | undefined {
+export function makerOf(original: Whole, histories: History[]): Release | undefined {
   const { metadata } = original.live;
   const lists = (history: History) =>
     isOwnedBy(metadata, markedName(history)) && listingIn(history, original) === 'deletable';

@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
-import { asMap, dig, isMap, type JsonMap, mapValues, toJson, tryParseJson } from '../../../model/json.js';
-import { RECORD, RELEASE_NAME, RELEASE_NAMESPACE } from '../../../model/marks.js';
-import { revealingTexts } from '../../../model/secrets.js';
+import { RECORD, RELEASE_NAME, RELEASE_NAMESPACE } from '../../../objects/marks.js';
+import { revealingTexts } from '../../../objects/secrets/values.js';
+import { asMap, dig, isMap, type JsonMap, mapValues, toJson, tryParseJson } from '../../../util/json.js';
 
 const BASE64 = /^(?:[A-Za-z\d+/]{4})*(?:[A-Za-z\d+/]{2}==|[A-Za-z\d+/]{3}=)?$/;
 

@@ -1,4 +1,4 @@
-import type { ObjectRef, Release } from '../../../model/refs.js';
+import type { ObjectRef, Release } from '../../../objects/refs.js';
 
 /** In the order in which they are played. */
 export const REHEARSAL_STEPS = [

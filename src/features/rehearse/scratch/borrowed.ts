@@ -1,14 +1,11 @@
-import { type Cluster, type ConnectionOptions, connect, type TargetRelease } from '../../../cluster/cluster.js';
-import { readFormer } from '../../../cluster/observe.js';
-import { dryRunAction } from '../../../cluster/send.js';
+import { type Cluster, type ConnectionOptions, connect, type TargetRelease } from '../../../helm/cluster.js';
+import { listingIn } from '../../../helm/releases/history.js';
+import type { Revision } from '../../../helm/releases/revision.js';
 import { hasCode } from '../../../kube/api-error.js';
 import { listObjects } from '../../../kube/list.js';
 import { readObject } from '../../../kube/objects.js';
-import { readMany } from '../../../kube/read-many.js';
-import { unique } from '../../../model/collections.js';
-import { Refusal } from '../../../model/errors.js';
+import { readFormer, readMany } from '../../../kube/read-many.js';
 import {
-  type Existing,
   holdsOthers,
   keyOf,
   type Located,
@@ -16,15 +13,17 @@ import {
   namespaceRef,
   PODS,
   uniqueByKey,
-} from '../../../model/kubernetes.js';
-import { describeRelease, distinctReleases, helmMarks } from '../../../model/marks.js';
-import type { ObjectRef } from '../../../model/refs.js';
-import { indent } from '../../../model/text.js';
+  type Whole,
+} from '../../../objects/kubernetes.js';
+import { describeRelease, distinctReleases, helmMarks } from '../../../objects/marks.js';
+import type { ObjectRef } from '../../../objects/refs.js';
 import type { Action } from '../../../plan/action.js';
 import { writeStage } from '../../../plan/plan.js';
-import { listingIn } from '../../../releases/history.js';
-import type { Revision } from '../../../releases/revision.js';
-import { runPlan } from '../../../runner/run-plan.js';
+import { runPlan } from '../../../plan/runner/run-plan.js';
+import { dryRunAction } from '../../../plan/send.js';
+import { unique } from '../../../util/collections.js';
+import { Refusal } from '../../../util/errors.js';
+import { indent } from '../../../util/text.js';
 import { gapFor } from '../plan/playable.js';
 import { createQuota, creationOf, enforceQuota, podQuota, probePod } from '../plan/pod-quota.js';
 import { removalStages } from '../plan/removal.js';
@@ -127,7 +126,7 @@ export class BorrowedScratch extends Scratch {
       'metadata',
     );
     const stages = removalStages(
-      [...seen, ...quotas.filter((quota): quota is Existing => Boolean(quota.live))],
+      [...seen, ...quotas.filter((quota): quota is Whole => Boolean(quota.live))],
       this.controllers,
     );
     const { abandoned } = await runPlan(cluster, stages);

@@ -1,9 +1,9 @@
 import { writeFileSync } from 'node:fs';
-import { toJson } from '../../../model/json.js';
-import { ControlPlane, type ProgramFlags } from '../../../sandbox/control-plane.js';
-import { startControllers } from '../../../sandbox/controllers.js';
-import type { NodeOptions, SimulatedNodes } from '../../../sandbox/node.js';
-import type { Programs } from '../../../sandbox/programs.js';
+import { toJson } from '../../../util/json.js';
+import { ControlPlane, type ProgramFlags } from '../sandbox/control-plane.js';
+import { startControllers } from '../sandbox/controllers.js';
+import type { NodeOptions, SimulatedNodes } from '../sandbox/node.js';
+import type { Programs } from '../sandbox/programs.js';
 
 const CONTEXT = 'rehearsal';
 

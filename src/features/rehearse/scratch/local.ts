@@ -1,9 +1,9 @@
-import type { TargetRelease } from '../../../cluster/cluster.js';
-import type { Located } from '../../../model/kubernetes.js';
-import type { Programs } from '../../../sandbox/programs.js';
+import type { TargetRelease } from '../../../helm/cluster.js';
+import type { Located } from '../../../objects/kubernetes.js';
 import { scratchFolder } from '../../../system/scratch.js';
 import { serviceRanges } from '../plan/copy.js';
 import type { SourceState } from '../plan/source-state.js';
+import type { Programs } from '../sandbox/programs.js';
 import { LocalCluster } from './local-cluster.js';
 import { type Leftovers, Scratch } from './scratch.js';
 

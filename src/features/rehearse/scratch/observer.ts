@@ -1,20 +1,20 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Cluster } from '../../../cluster/cluster.js';
+import type { Cluster } from '../../../helm/cluster.js';
 import { hasCode } from '../../../kube/api-error.js';
 import { listObjects } from '../../../kube/list.js';
 import { collectionPath } from '../../../kube/objects.js';
 import { readMany } from '../../../kube/read-many.js';
 import { currentVersion, watchChanges } from '../../../kube/watch.js';
-import { groupBy, unique } from '../../../model/collections.js';
 import {
-  type Existing,
   keyOf,
   type LiveObject,
   type Located,
   locatedOf,
   NAMESPACES,
-} from '../../../model/kubernetes.js';
-import type { ObjectRef } from '../../../model/refs.js';
+  type Whole,
+} from '../../../objects/kubernetes.js';
+import type { ObjectRef } from '../../../objects/refs.js';
+import { groupBy, unique } from '../../../util/collections.js';
 import type { ClusterSnapshot } from '../plan/effects.js';
 import type { SliceChange } from '../plan/serving.js';
 import { isServing, isSettled } from '../plan/settled.js';
@@ -45,7 +45,7 @@ export class Observer {
   /** The uids of the tracked objects and of all that they have owned. */
   private readonly family = new Set<string>();
   private readonly watches = new Map<string, Promise<unknown>>();
-  private readonly deletions: Existing[] = [];
+  private readonly deletions: Whole[] = [];
   /** In the order in which they happened, for each namespace. */
   readonly sliceChanges: SliceChange[] = [];
   private readonly stopWatching = new AbortController();
@@ -105,7 +105,7 @@ export class Observer {
   }
 
   /** Ends the watches, and gives the deletions that they saw. */
-  async finish(): Promise<Existing[]> {
+  async finish(): Promise<Whole[]> {
     this.stopWatching.abort();
     await Promise.all(this.watches.values());
     return this.deletions.filter((seen) => this.isTracked(seen) || this.isFamily(seen));
@@ -142,7 +142,7 @@ export class Observer {
     );
     const lives = new Map(found.flatMap((entries) => [...entries]));
     const snapshot: ClusterSnapshot = new Map();
-    const add = (seen: Existing) => {
+    const add = (seen: Whole) => {
       snapshot.set(keyOf(seen), seen);
       this.family.add(seen.live.metadata.uid);
     };
@@ -154,7 +154,7 @@ export class Observer {
     return snapshot;
   }
 
-  private async list(kinds: (typeof SLICES)[]): Promise<Existing[]> {
+  private async list(kinds: (typeof SLICES)[]): Promise<Whole[]> {
     const lists = this.collectionsOf(kinds).map(async (collection) => {
       const listed = await listObjects(this.cluster.client, collection.resource, {
         namespace: collection.namespace,
@@ -165,7 +165,7 @@ export class Observer {
     return (await Promise.all(lists)).flat();
   }
 
-  private isFamily({ live: { metadata } }: Existing): boolean {
+  private isFamily({ live: { metadata } }: Whole): boolean {
     return [metadata, ...(metadata.ownerReferences ?? [])].some(({ uid }) => this.family.has(uid));
   }
 

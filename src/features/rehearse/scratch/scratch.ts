@@ -1,12 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Cluster, type ConnectionOptions, connect, type TargetRelease } from '../../../cluster/cluster.js';
+import { type Cluster, type ConnectionOptions, connect, type TargetRelease } from '../../../helm/cluster.js';
 import { hasCode } from '../../../kube/api-error.js';
 import { Discovery } from '../../../kube/discovery.js';
 import { readObject } from '../../../kube/objects.js';
-import { Failure } from '../../../model/errors.js';
-import { asList, dig } from '../../../model/json.js';
 import {
-  type Existing,
   holdsOthers,
   isCrd,
   keyOf,
@@ -15,15 +12,18 @@ import {
   locatedOf,
   nameOf,
   namespaceRef,
-} from '../../../model/kubernetes.js';
-import type { ObjectRef } from '../../../model/refs.js';
+  type Whole,
+} from '../../../objects/kubernetes.js';
+import type { ObjectRef } from '../../../objects/refs.js';
 import type { Action } from '../../../plan/action.js';
 import { type WriteStage, writeStage } from '../../../plan/plan.js';
-import { runPlan } from '../../../runner/run-plan.js';
-import type { Replan } from '../../../runner/writer.js';
+import { runPlan } from '../../../plan/runner/run-plan.js';
+import type { Replan } from '../../../plan/runner/writer.js';
 import type { RunContext } from '../../../system/context.js';
 import { Interrupt } from '../../../system/interrupt.js';
 import { scratchFolder } from '../../../system/scratch.js';
+import { Failure } from '../../../util/errors.js';
+import { asList, dig } from '../../../util/json.js';
 import { copyOf, finishingStages, inWaves } from '../plan/copy.js';
 import { playableObject, startsPods } from '../plan/playable.js';
 import { playableRecord } from '../plan/records.js';
@@ -47,7 +47,7 @@ export abstract class Scratch {
   /** Whether a kube-controller-manager runs. Known once the copy is made. */
   controllers = false;
   /** The source's objects that have a copy here. */
-  readonly copied: Existing[] = [];
+  readonly copied: Whole[] = [];
   protected readonly addresses: Set<string>;
   private watcher: Observer | undefined;
   private readonly uids = new Map<string, string>();
@@ -168,7 +168,7 @@ export abstract class Scratch {
     }
   }
 
-  private creation(original: Existing, live: LiveObject): Action {
+  private creation(original: Whole, live: LiveObject): Action {
     return {
       type: 'create',
       target: locatedOf(original),
@@ -176,7 +176,7 @@ export abstract class Scratch {
     };
   }
 
-  private async create(originals: Existing[], optional = false): Promise<void> {
+  private async create(originals: Whole[], optional = false): Promise<void> {
     const actions = originals.map((original) =>
       this.creation(original, playableObject(original, this.sourceState.limits)),
     );
@@ -198,7 +198,7 @@ export abstract class Scratch {
     }
   }
 
-  private async untilServed({ name, live: { spec } }: Existing): Promise<void> {
+  private async untilServed({ name, live: { spec } }: Whole): Promise<void> {
     const version = asList(dig(spec, 'versions')).find((entry) => dig(entry, 'served'));
     if (!version) return;
     const type = [`${dig(spec, 'group')}/${dig(version, 'name')}`, String(dig(spec, 'names', 'kind'))] as const;

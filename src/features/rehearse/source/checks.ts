@@ -1,12 +1,12 @@
-import type { AdoptionOptions } from '../../../adoption/options.js';
-import { Overrides } from '../../../adoption/overrides.js';
-import { Planner } from '../../../adoption/planner.js';
-import { ROUTES } from '../../../adoption/planning.js';
-import type { Planned } from '../../../adoption/step.js';
-import { helmApplyMode } from '../../../cluster/apply-mode.js';
-import { connect, type TargetRelease, targetRelease } from '../../../cluster/cluster.js';
-import type { Source } from '../../../cluster/source.js';
+import type { AdoptionOptions } from '../../../adopt/options.js';
+import { Overrides } from '../../../adopt/plan/overrides.js';
+import type { Planned } from '../../../adopt/plan/step.js';
+import { Planner } from '../../../adopt/planner.js';
+import { ROUTES } from '../../../adopt/planning.js';
+import { helmApplyMode } from '../../../helm/apply-mode.js';
 import type { HelmArguments } from '../../../helm/arguments.js';
+import type { Source } from '../../../helm/charts/source.js';
+import { connect, type TargetRelease, targetRelease } from '../../../helm/cluster.js';
 import { withLookupProxy } from './lookup-proxy.js';
 
 /**

@@ -4,7 +4,7 @@ import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { ApiError, hasCode } from '../../../kube/api-error.js';
 import type { Client } from '../../../kube/client.js';
-import { type JsonMap, toJson } from '../../../model/json.js';
+import { type JsonMap, toJson } from '../../../util/json.js';
 
 /** Answers a read in the cluster's place: with an object, with null for "not found", or undefined to pass it on. */
 export type Overlay = (url: URL) => JsonMap | null | undefined;

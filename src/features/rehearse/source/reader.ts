@@ -1,17 +1,14 @@
-import type { AdoptionOptions } from '../../../adoption/options.js';
-import { Overrides } from '../../../adoption/overrides.js';
-import type { TargetRelease } from '../../../cluster/cluster.js';
-import { FormerReleases } from '../../../cluster/former-releases.js';
-import { locate } from '../../../cluster/observe.js';
-import type { Source } from '../../../cluster/source.js';
+import type { AdoptionOptions } from '../../../adopt/options.js';
+import { Overrides } from '../../../adopt/plan/overrides.js';
+import type { Source } from '../../../helm/charts/source.js';
+import type { TargetRelease } from '../../../helm/cluster.js';
+import { locate } from '../../../helm/observe.js';
+import type { History } from '../../../helm/releases/history.js';
 import { unlessForbidden } from '../../../kube/api-error.js';
 import { readObject } from '../../../kube/objects.js';
 import { readMany } from '../../../kube/read-many.js';
-import type { Rendered } from '../../../manifests/objects.js';
-import { unique } from '../../../model/collections.js';
 import {
   CRDS,
-  type Existing,
   groupOf,
   isCustomResource,
   keyOf,
@@ -22,12 +19,15 @@ import {
   qualifiedName,
   refOf,
   uniqueByKey,
-} from '../../../model/kubernetes.js';
-import { distinctReleases, isSameRelease, markedRelease } from '../../../model/marks.js';
-import type { ObjectRef, Release } from '../../../model/refs.js';
+  type Whole,
+} from '../../../objects/kubernetes.js';
+import type { Rendered } from '../../../objects/manifests/objects.js';
+import { distinctReleases, isSameRelease, markedRelease } from '../../../objects/marks.js';
+import type { ObjectRef, Release } from '../../../objects/refs.js';
 import { policyFor } from '../../../ownership/classify.js';
-import type { History } from '../../../releases/history.js';
+import { FormerReleases } from '../../../ownership/former-releases.js';
 import { mapLimited, memoized } from '../../../system/async.js';
+import { unique } from '../../../util/collections.js';
 import { convertsByWebhook, gapFor, type Limits } from '../plan/playable.js';
 import { listedInCurrent, ownersOf, type SourceState, storageClassOf } from '../plan/source-state.js';
 import { appliedOf, enabledCrds } from './chart.js';
@@ -38,7 +38,7 @@ type Candidate = ObjectRef & { hook?: boolean };
 export class SourceReader {
   private readonly limits: Limits;
   private readonly leftOut: SourceState['leftOut'] = [];
-  private readonly definitions: Existing[] = [];
+  private readonly definitions: Whole[] = [];
 
   constructor(
     private readonly target: TargetRelease,
@@ -155,7 +155,7 @@ export class SourceReader {
     return live;
   });
 
-  private async read(objects: Located[]): Promise<Existing[]> {
+  private async read(objects: Located[]): Promise<Whole[]> {
     const { client, discovery } = this.target.cluster;
     const served = await Promise.all(objects.map(({ kind, resource }) => discovery.find(resource.apiVersion, kind)));
     const found = await readMany(
@@ -169,13 +169,13 @@ export class SourceReader {
     });
   }
 
-  private async readPermitted(objects: Located[]): Promise<Existing[]> {
+  private async readPermitted(objects: Located[]): Promise<Whole[]> {
     const { concurrency } = this.target.cluster.client;
     const found = await mapLimited(objects, concurrency, (object) => this.read([object]).catch(unlessForbidden));
     return found.flatMap((some) => some ?? []);
   }
 
-  private async withOwners(objects: Existing[]): Promise<Existing[]> {
+  private async withOwners(objects: Whole[]): Promise<Whole[]> {
     const all = [...objects];
     for (let latest = objects; latest.length > 0; all.push(...latest)) {
       const known = new Set(all.map(keyOf));
@@ -187,7 +187,7 @@ export class SourceReader {
   }
 
   /** An account with rights in one namespace may not read the Namespace itself. A bare one stands in. */
-  private async namespaces(names: string[]): Promise<Existing[]> {
+  private async namespaces(names: string[]): Promise<Whole[]> {
     const read = unique(names.filter(Boolean)).map(async (name) => {
       const bare = { ...namespaceRef(name), live: { metadata: { name, uid: name } } as LiveObject };
       return (await this.read([namespaceRef(name)]).catch(unlessForbidden)) ?? [bare];
@@ -195,7 +195,7 @@ export class SourceReader {
     return (await Promise.all(read)).flat();
   }
 
-  private async historiesOf(releases: Release[], objects: Existing[]): Promise<History[]> {
+  private async historiesOf(releases: Release[], objects: Whole[]): Promise<History[]> {
     const stored = new FormerReleases(this.target.cluster);
     const histories = await Promise.all(distinctReleases(releases).map((former) => stored.historyOf(former, objects)));
     return histories.filter((history) => history !== undefined);

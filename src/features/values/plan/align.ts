@@ -1,8 +1,8 @@
 /** Pairs the items of a rendered list with those of a live one. */
 
-import { programOf } from '../../../compare/workloads.js';
-import { append } from '../../../model/collections.js';
-import { asMap, asText, dig, isMap, toJson } from '../../../model/json.js';
+import { programOf } from '../../../objects/workloads/workloads.js';
+import { append } from '../../../util/collections.js';
+import { asMap, asText, dig, isMap, toJson } from '../../../util/json.js';
 import { isBlank, leavesOf } from './settings.js';
 
 /** Says whether a rendered text with markers fits a live one. Undefined when it has no marker. */

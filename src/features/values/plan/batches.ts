@@ -1,8 +1,8 @@
 /** Which values are worth a probe, and which of them can share one. */
 
-import { groupBy } from '../../../model/collections.js';
-import { asMap, asText } from '../../../model/json.js';
-import { isCrd, isSecret } from '../../../model/kubernetes.js';
+import { isCrd, isSecret } from '../../../objects/kubernetes.js';
+import { groupBy } from '../../../util/collections.js';
+import { asMap, asText } from '../../../util/json.js';
 import type { Comparison } from './distance.js';
 import type { ValueKey } from './keys.js';
 import { isNaming } from './keys.js';

@@ -1,9 +1,9 @@
 /** Which values of a probe made the chart fail. Without an answer the probe is halved, which takes more renders. */
 
-import { splitDocuments } from '../../../manifests/documents.js';
-import { parseYaml } from '../../../manifests/parse.js';
-import { unique } from '../../../model/collections.js';
-import { dig } from '../../../model/json.js';
+import { splitDocuments } from '../../../objects/manifests/documents.js';
+import { parseYaml } from '../../../objects/manifests/parse.js';
+import { unique } from '../../../util/collections.js';
+import { dig } from '../../../util/json.js';
 import type { ValueKey } from './keys.js';
 import type { Marker, Probe } from './markers.js';
 import { dotted } from './settings.js';

@@ -1,9 +1,9 @@
 /** Turns what a probe has shown into settings to try. A render decides on each. */
 
 import { isDeepStrictEqual } from 'node:util';
-import { groupBy } from '../../../model/collections.js';
-import { asText, dig, toJson } from '../../../model/json.js';
-import { isSecret } from '../../../model/kubernetes.js';
+import { isSecret } from '../../../objects/kubernetes.js';
+import { groupBy } from '../../../util/collections.js';
+import { asText, dig, toJson } from '../../../util/json.js';
 import type { Comparison } from './distance.js';
 import { gapsAt, weightOf } from './distance.js';
 import type { ValueKey } from './keys.js';

@@ -1,8 +1,8 @@
 /** Whether one render is closer to the live objects than another, and breaks nothing that the other had right. */
 
-import { isWorkload } from '../../../compare/workloads.js';
-import { isSecret, keyOf } from '../../../model/kubernetes.js';
-import type { ObjectRef } from '../../../model/refs.js';
+import { isSecret, keyOf } from '../../../objects/kubernetes.js';
+import type { ObjectRef } from '../../../objects/refs.js';
+import { isWorkload } from '../../../objects/workloads/workloads.js';
 import type { Gap } from './gaps.js';
 import type { Pairs } from './match.js';
 import type { ChartObject, LiveCopy, Site } from './objects.js';
@@ -112,7 +112,7 @@ export function firstGain(before: Comparison, after: Comparison): Site | undefin
   const extras = ({ gaps }: Comparison, live: ObjectRef) =>
     gaps.filter(({ type, object }) => type === 'extra' && object === live).length;
   // The id of an extra item moves when the list grows, so those are counted.
-  const isMended = ({ id, type, object: live }: Gap) =>
+  const isRepaired = ({ id, type, object: live }: Gap) =>
     type === 'extra'
       ? !types.has(id) && extras(after, live) < extras(before, live)
       : type === 'missing'
@@ -126,6 +126,7 @@ export function firstGain(before: Comparison, after: Comparison): Site | undefin
   );
   const gone: ObjectRef[] = droppedBy(before, after);
   return (
-    before.gaps.find((gap) => !gone.includes(gap.object) && isMended(gap)) ?? (dropped && { object: dropped, path: [] })
+    before.gaps.find((gap) => !gone.includes(gap.object) && isRepaired(gap)) ??
+    (dropped && { object: dropped, path: [] })
   );
 }

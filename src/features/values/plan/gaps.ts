@@ -1,13 +1,13 @@
 /** Each difference between a rendered object and a live one, down to single scalars and single lines of a text. */
 
 import { isDeepStrictEqual } from 'node:util';
-import { quantity } from '../../../compare/equal.js';
-import { shapeOf } from '../../../compare/path.js';
-import { isWorkload } from '../../../compare/workloads.js';
-import { unique } from '../../../model/collections.js';
-import type { JsonMap } from '../../../model/json.js';
-import { asList, asMap, dig, isMap } from '../../../model/json.js';
-import { isClaim, isSecret } from '../../../model/kubernetes.js';
+import { quantity } from '../../../objects/compare/equal.js';
+import { shapeOf } from '../../../objects/compare/path.js';
+import { isClaim, isSecret } from '../../../objects/kubernetes.js';
+import { isWorkload } from '../../../objects/workloads/workloads.js';
+import { unique } from '../../../util/collections.js';
+import type { JsonMap } from '../../../util/json.js';
+import { asList, asMap, dig, isMap } from '../../../util/json.js';
 import { align } from './align.js';
 import type { LiveCopy, LiveValue, Site } from './objects.js';
 import { below, idOf, inside, itemOf, linesOf } from './objects.js';

@@ -1,10 +1,10 @@
 /** Walks a probe's render beside a live object, and notes what each marker would have to be. */
 
 import { isDeepStrictEqual } from 'node:util';
-import { tryParseYaml } from '../../../manifests/head.js';
-import { unique } from '../../../model/collections.js';
-import type { JsonMap } from '../../../model/json.js';
-import { asList, asMap, asText, dig, isEmpty, isMap, without } from '../../../model/json.js';
+import { tryParseYaml } from '../../../objects/manifests/head.js';
+import { unique } from '../../../util/collections.js';
+import type { JsonMap } from '../../../util/json.js';
+import { asList, asMap, asText, dig, isEmpty, isMap, without } from '../../../util/json.js';
 import type { Fits } from './align.js';
 import { align } from './align.js';
 import { isSame } from './gaps.js';

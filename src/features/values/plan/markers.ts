@@ -1,7 +1,7 @@
 /** A probe gives many values a marker each, so that one render shows where each of them lands. */
 
-import { unique } from '../../../model/collections.js';
-import { asList, dig, isMap, mapValues, toJson } from '../../../model/json.js';
+import { unique } from '../../../util/collections.js';
+import { asList, dig, isMap, mapValues, toJson } from '../../../util/json.js';
 import type { Shape, ValueKey } from './keys.js';
 import type { Assignment } from './settings.js';
 

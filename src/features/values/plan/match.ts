@@ -1,13 +1,13 @@
 /** Which live object each rendered one stands for, also where their names differ. */
 
-import { APP_LABELS, membersAround } from '../../../apps/members.js';
-import { containersOf, isWorkload, podLabelsOf, programOf } from '../../../compare/workloads.js';
-import { unique } from '../../../model/collections.js';
-import type { JsonMap } from '../../../model/json.js';
-import { asMap, asText, dig, isMap, without } from '../../../model/json.js';
-import { isCrd, isNamespace, keyOf } from '../../../model/kubernetes.js';
-import type { ObjectRef } from '../../../model/refs.js';
-import { isGenerated } from '../../../ownership/generated.js';
+import { APP_LABELS, membersAround } from '../../../objects/apps/members.js';
+import { isGenerated } from '../../../objects/generated.js';
+import { isCrd, isNamespace, keyOf } from '../../../objects/kubernetes.js';
+import type { ObjectRef } from '../../../objects/refs.js';
+import { containersOf, isWorkload, podLabelsOf, programOf } from '../../../objects/workloads/workloads.js';
+import { unique } from '../../../util/collections.js';
+import type { JsonMap } from '../../../util/json.js';
+import { asMap, asText, dig, isMap, without } from '../../../util/json.js';
 import type { ChartObject, LiveCopy } from './objects.js';
 import { isBlank } from './settings.js';
 

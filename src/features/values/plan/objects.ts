@@ -1,17 +1,17 @@
 /** The two sides of the search: what the chart renders, and what is live. */
 
-import { FieldOwners } from '../../../authored/field-owners.js';
-import { manifestOf } from '../../../authored/manifest.js';
-import { contentOf } from '../../../compare/normalise.js';
-import type { Path, Segment } from '../../../compare/path.js';
-import type { Schema } from '../../../compare/schema.js';
-import type { JsonMap } from '../../../model/json.js';
-import { asMap, asText, dig, isMap, mapValues, toJson, without } from '../../../model/json.js';
-import type { Existing, FieldsEntry, LiveMetadata } from '../../../model/kubernetes.js';
-import { isCrd, isSecret, keyOf } from '../../../model/kubernetes.js';
-import { HELM_FIELD_MANAGER, markedFor } from '../../../model/marks.js';
-import type { ObjectRef, Release } from '../../../model/refs.js';
-import { isKubectl } from '../../../ownership/field-claims.js';
+import { FieldOwners } from '../../../objects/authored/field-owners.js';
+import { manifestOf } from '../../../objects/authored/manifest.js';
+import { contentOf } from '../../../objects/compare/normalise.js';
+import type { Path, Segment } from '../../../objects/compare/path.js';
+import type { Schema } from '../../../objects/compare/schema.js';
+import type { FieldsEntry, LiveMetadata, Whole } from '../../../objects/kubernetes.js';
+import { isCrd, isSecret, keyOf } from '../../../objects/kubernetes.js';
+import { isKubectl } from '../../../objects/managed-fields.js';
+import { HELM_FIELD_MANAGER, markedFor } from '../../../objects/marks.js';
+import type { ObjectRef, Release } from '../../../objects/refs.js';
+import type { JsonMap } from '../../../util/json.js';
+import { asMap, asText, dig, isMap, mapValues, toJson, without } from '../../../util/json.js';
 
 export interface ChartObject extends ObjectRef {
   /** Its template and its place there, which stay the same when its name changes. */
@@ -26,7 +26,7 @@ export interface LiveValue {
   written: unknown;
 }
 
-export interface LiveCopy extends Existing, LiveValue {
+export interface LiveCopy extends Whole, LiveValue {
   /** Another release has it, so the chart should not come to render it. */
   isTaken: boolean;
 }
@@ -67,12 +67,7 @@ export function comparable(ref: ObjectRef, object: JsonMap): JsonMap {
   return { ...content, metadata, ...(isCrd(ref) && { spec: without(asMap(content.spec), ['versions']) }) };
 }
 
-export function liveCopy(
-  object: Existing,
-  release: Release,
-  autoscaled: boolean,
-  schema: Schema | undefined,
-): LiveCopy {
+export function liveCopy(object: Whole, release: Release, autoscaled: boolean, schema: Schema | undefined): LiveCopy {
   const { live } = object;
   const written = comparable(object, manifestOf({ ...object, autoscaled, schema }));
   const isWritten = writtenByAuthor(live.metadata);

@@ -1,12 +1,12 @@
 /** Keeps the values of Secrets out of all that `values` writes. */
 
-import { formatPath } from '../../../compare/path.js';
-import type { JsonMap } from '../../../model/json.js';
-import { asMap, toJson } from '../../../model/json.js';
-import { isSecret } from '../../../model/kubernetes.js';
-import { isCredentialName } from '../../../model/password-text.js';
-import { Secrecy } from '../../../model/secrecy.js';
+import { formatPath } from '../../../objects/compare/path.js';
+import { isSecret } from '../../../objects/kubernetes.js';
+import { isCredentialName } from '../../../objects/secrets/password-text.js';
+import { Secrecy } from '../../../objects/secrets/secrecy.js';
 import { inItsPlace } from '../../../report/hide.js';
+import type { JsonMap } from '../../../util/json.js';
+import { asMap, toJson } from '../../../util/json.js';
 import type { ChartObject, LiveCopy, Site } from './objects.js';
 import { secretTexts } from './objects.js';
 import type { Assignment } from './settings.js';

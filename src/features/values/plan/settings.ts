@@ -1,8 +1,8 @@
 /** The values that a search has chosen, each with where it came from. */
 
-import { formatPath } from '../../../compare/path.js';
-import type { JsonMap } from '../../../model/json.js';
-import { asMap, isEmpty, isMap, overlay } from '../../../model/json.js';
+import { formatPath } from '../../../objects/compare/path.js';
+import type { JsonMap } from '../../../util/json.js';
+import { asMap, isEmpty, isMap, overlay } from '../../../util/json.js';
 import type { Site } from './objects.js';
 
 export type KeyPath = string[];

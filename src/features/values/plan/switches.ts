@@ -1,9 +1,9 @@
 /** The values that cannot carry a marker, because they choose between blocks. Each must be tried. */
 
-import { groupBy, unique } from '../../../model/collections.js';
-import { dig } from '../../../model/json.js';
-import { isSecret } from '../../../model/kubernetes.js';
-import { truncate } from '../../../model/text.js';
+import { isSecret } from '../../../objects/kubernetes.js';
+import { groupBy, unique } from '../../../util/collections.js';
+import { dig } from '../../../util/json.js';
+import { truncate } from '../../../util/text.js';
 import type { Comparison } from './distance.js';
 import type { Gap } from './gaps.js';
 import type { ValueKey } from './keys.js';

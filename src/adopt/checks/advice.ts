@@ -1,0 +1,49 @@
+/** The remedies that several checks share. */
+
+import { type Located, nameOf, qualifiedName } from '../../objects/kubernetes.js';
+import { RESOURCE_POLICY } from '../../objects/marks.js';
+import { isRollingWorkload } from '../../objects/workloads/workloads.js';
+import type { Advice, Refused } from './check.js';
+import type { RunFacts, WayThrough } from './facts.js';
+
+export const SKIP_CRDS: Advice = { text: "To leave the live CRDs as they are, add Helm's:", paste: ['--skip-crds'] };
+
+export function wayThrough(way: WayThrough, { objects, each, flag, deploys }: Refused): Advice {
+  if (way === 'exact') {
+    const text = 'To drop what the former applier set and the chart does not, in place, add:';
+    return { text, paste: [each('exact')], harmless: true };
+  }
+  const how = deploys ? 'add:' : 'deploy with `kubectl adopt upgrade --install`, and add:';
+  const paste = [objects.map((object) => flag('recreate', nameOf(object), false)).join(' ')];
+  return objects.every(isRollingWorkload)
+    ? { text: `To replace the workload while its pods and volumes stay, ${how}`, paste, harmless: true }
+    : { text: `To save it, delete it and create it again (--dry-run says what that costs), ${how}`, paste };
+}
+
+export function keepRunning({ objects, command }: Refused): Advice {
+  const annotate = ({ resource, name, namespace }: Located) => {
+    const words = ['annotate', '--overwrite', `${qualifiedName(resource)}/${name}`, `${RESOURCE_POLICY}=keep`];
+    return command('kubectl', ...words, ...(namespace ? ['-n', namespace] : []));
+  };
+  return { text: 'To leave it running, run this first:', paste: objects.map(annotate) };
+}
+
+/** The command that finds the values under which this run's chart renders what is live. Undefined without a chart. */
+export function valuesCommand({ chartWords, wording, policy: { release } }: RunFacts): string | undefined {
+  return (
+    chartWords &&
+    wording.ours('values', release.name, ...chartWords, '-n', release.namespace, '--to', 'live-values.yaml')
+  );
+}
+
+/** A value is better than a recreate, so this comes before every other remedy. */
+export function valuesFirst(command: string | undefined): Advice[] {
+  return command
+    ? [{ text: 'First see whether a value mends this. Run this, and then add -f live-values.yaml:', paste: [command] }]
+    : [];
+}
+
+/** The same for a warning, which prints no remedy. */
+export function sayValuesFirst(command: string | undefined): string {
+  return command ? `. To find the values that keep what is live, run: ${command}` : '';
+}

@@ -1,0 +1,98 @@
+import { narrows, prunedFields, schemaOf, versionsOf } from '../../objects/compare/crd-schema.js';
+import type { Effect } from '../../objects/compare/prediction.js';
+import { isCrd, refOf, someNames, uniqueByKey } from '../../objects/kubernetes.js';
+import { markedRelease } from '../../objects/marks.js';
+import type { ObjectRef } from '../../objects/refs.js';
+import type { Policy } from '../../ownership/classify.js';
+import { managerMarksOn } from '../../ownership/managers/marks.js';
+import { ownerNames } from '../../ownership/reason.js';
+import { unique } from '../../util/collections.js';
+import type { JsonMap } from '../../util/json.js';
+import { asList, dig } from '../../util/json.js';
+import { some } from '../../util/text.js';
+import { SKIP_CRDS } from './advice.js';
+import type { Check } from './check.js';
+import type { CheckedObject, RunFacts } from './facts.js';
+import { outlook } from './outlook.js';
+
+export interface Overwrite {
+  /** It is in the chart's `crds/`, and not among its templates. */
+  inCrds: boolean;
+  owner: string | undefined;
+  lost: string[];
+  /** The resources that use what is lost. Undefined when they may not be listed. */
+  users: ObjectRef[] | undefined;
+}
+
+/** Helm 4 applies `crds/` server-side over whatever is there, and under its usual name, which takes a release's marks off. */
+export const crdOverwrite: Check<'crd-overwrite', Overwrite> = {
+  code: 'crd-overwrite',
+  severity: 'refuse',
+  rule: {
+    async release(run) {
+      const found = run.objects.filter(isCrd).map(async (crd): Promise<[CheckedObject, Overwrite][]> => {
+        const effect = crd.prediction?.effect;
+        if (!effect) return [];
+        const inCrds = crd.reason.code === 'chart-crd';
+        const owner = inCrds ? otherOwner(effect, run.policy) : undefined;
+        const { lost, users } = await storedLosses(effect, run);
+        return owner || lost.length > 0 ? [[crd, { inCrds, owner, lost, users }]] : [];
+      });
+      return (await Promise.all(found)).flat();
+    },
+  },
+  message({ inCrds, owner, lost, users }) {
+    const where = users ? `in use in ${someNames(users)}` : 'and these credentials may not list its resources';
+    const harms = [owner && `belongs to ${owner}`, lost.length > 0 && `would lose ${some(lost)}, ${where}`];
+    const what = inCrds ? "Helm 4 would apply the chart's crds/ over this CRD, which" : 'it';
+    return `${what} ${harms.filter(Boolean).join(' and ')}`;
+  },
+  remedy: ({ inCrds }, { each }) => [
+    inCrds
+      ? SKIP_CRDS
+      : { text: 'Take that out of those resources first, or leave the live CRD as it is with:', paste: [each('skip')] },
+  ],
+};
+
+function otherOwner({ write }: Effect, policy: Policy): string | undefined {
+  const { metadata } = write.live;
+  const marked = markedRelease(metadata);
+  const marks = managerMarksOn(write.ref, metadata).filter(({ manager }) => !policy.from.includes(manager.name));
+  return ownerNames({ release: marked.name ? marked : undefined, marks }).join(' and ') || undefined;
+}
+
+async function storedLosses(
+  { write, before, after }: Effect,
+  run: RunFacts,
+): Promise<Pick<Overwrite, 'lost' | 'users'>> {
+  // Helm replaces this list whole.
+  const [old, next] = [versionsOf(before), versionsOf(write.desired)];
+  const successorOf = (version: JsonMap | undefined) => next.find(({ name }) => name === version?.name);
+  const stored = old.find(({ storage }) => storage);
+  const versions = old
+    .filter(
+      (version) => version === stored || asList(dig(write.live, 'status', 'storedVersions')).includes(version.name),
+    )
+    .filter((version) => !successorOf(version) || (version.served && !next.some(({ served }) => served)))
+    .map(({ name }) => `version ${name}`);
+  // Without a webhook to convert them, the same fields are stored under the new version's schema.
+  const converts = dig(after, 'spec', 'conversion', 'strategy') === 'Webhook';
+  const schemas = unique([successorOf(stored), !converts && next.find(({ storage }) => storage)])
+    .flatMap((version) => (version ? [schemaOf(version)] : []))
+    .filter((schema) => narrows(schemaOf(stored), schema));
+  const readable = stored?.served ? stored : old.find(({ served }) => served);
+  if (versions.length + schemas.length === 0 || !readable) return { lost: [], users: [] };
+
+  const type = {
+    apiVersion: `${dig(before, 'spec', 'group')}/${readable.name}`,
+    kind: String(dig(before, 'spec', 'names', 'kind')),
+  };
+  if (!(await run.list(type.apiVersion, type.kind, '', 'whole')))
+    return { lost: [...versions, ...(schemas.length > 0 ? ['fields of its schema'] : [])], users: undefined };
+  const uses = (await outlook(run, [type], '')).flatMap(({ before: now, after: then, ...ref }) => {
+    if (!now || !then) return [];
+    const fields = schemas.flatMap((schema) => prunedFields(then, schemaOf(stored), schema));
+    return [...versions, ...fields].map((lost) => ({ lost, user: refOf(ref) }));
+  });
+  return { lost: unique(uses.map(({ lost }) => lost)), users: uniqueByKey(uses.map(({ user }) => user)) };
+}

@@ -1,0 +1,112 @@
+import { quantity } from '../../objects/compare/equal.js';
+import type { Effect } from '../../objects/compare/prediction.js';
+import type { ObjectRef } from '../../objects/refs.js';
+import { isCredentialName } from '../../objects/secrets/password-text.js';
+import { HIDDEN } from '../../objects/secrets/secrecy.js';
+import { containersOf, isAutoscaler, isWorkload, programOf, replicasOf } from '../../objects/workloads/workloads.js';
+import type { JsonMap } from '../../util/json.js';
+import { asList, asMap, dig } from '../../util/json.js';
+import { sayValuesFirst, valuesCommand, valuesFirst } from './advice.js';
+import type { Check, Found } from './check.js';
+import { isAdoptedNow } from './outlook.js';
+import { effectOn } from './pod-changes.js';
+
+/** `lowered` names each thing with both values. */
+type Downgrade = { lowered: string[]; values: string | undefined };
+
+export const downgrade: Check<'downgrade', Downgrade> = {
+  code: 'downgrade',
+  severity: 'refuse',
+  rule: {
+    rendered(object, run) {
+      const effect = isAdoptedNow(object, run) && (isWorkload(object) || isAutoscaler(object)) && effectOn(object);
+      if (!effect) return [];
+      const values = valuesCommand(run);
+      const inContainers = (rule: (old: JsonMap, next: JsonMap) => string[]) =>
+        containerPairs(object, effect).flatMap(([old, next]) =>
+          rule(old, next).map((text) => `${text} in container "${old.name}"`),
+        );
+      const severe = [...fewerReplicas(effect), ...inContainers(olderImage)];
+      const lowered = [...severe, ...inContainers(loweredIn)];
+      // A rollback brings resources and arguments back before their loss has done harm.
+      return lowered.length > 0 ? [{ lowered, values, severity: severe.length > 0 ? undefined : 'warn' }] : [];
+    },
+  },
+  message: ({ lowered, values, severity }: Found<Downgrade>) =>
+    `adopting it would ${lowered.join('; ')}${severity === 'warn' ? sayValuesFirst(values) : ''}`,
+  remedy: ({ values }) => [...valuesFirst(values), { text: 'Give the chart the live values.' }],
+};
+
+function fewerReplicas({ write, before, after }: Effect): string[] {
+  const [from, to] = isAutoscaler(write.ref)
+    ? [
+        Number(dig(write.live, 'status', 'currentReplicas') || dig(before, 'spec', 'minReplicas')),
+        Number(dig(after, 'spec', 'maxReplicas')),
+      ]
+    : [replicasOf(before), replicasOf(after)];
+  return to < from ? [`lower the replicas from ${from} to ${to}`] : [];
+}
+
+function containerPairs(ref: ObjectRef, { before, after }: Effect): [JsonMap, JsonMap][] {
+  return ['initContainers', 'containers'].flatMap((list) => {
+    const [old = [], next = []] = [before, after].map((object) => containersOf(ref, object, list));
+    const added = next.filter(({ name }) => !old.some((other) => other.name === name));
+    return old.flatMap((container): [JsonMap, JsonMap][] => {
+      const successor =
+        next.find(({ name }) => name === container.name) ??
+        added.find((other) => programOf(other) === programOf(container));
+      return successor ? [[container, successor]] : [];
+    });
+  });
+}
+
+function olderImage(old: JsonMap, next: JsonMap): string[] {
+  return isOlder(next, old) ? [`lower the image from ${old.image} to ${next.image}`] : [];
+}
+
+function loweredIn(old: JsonMap, next: JsonMap): string[] {
+  const resources = ['requests', 'limits'].flatMap((side) =>
+    Object.entries(asMap(dig(old, 'resources', side))).flatMap(([name, had]) => {
+      const gets = dig(next, 'resources', side, name);
+      // Without a limit a container may take more, and without a request it is promised nothing.
+      const isLower = gets === undefined ? side === 'requests' : quantity(gets) < quantity(had);
+      return isLower ? [`lower ${side}.${name} from ${had} to ${gets ?? 'none'}`] : [];
+    }),
+  );
+  const dropped = droppedArguments(old, next);
+  return [...resources, ...(dropped.length > 0 ? [`drop the argument ${dropped.join(' ')}`] : [])];
+}
+
+/** The versions of two programs cannot be compared, and neither can a tag that is no version. */
+function isOlder(next: JsonMap, old: JsonMap): boolean {
+  const nameOf = (container: JsonMap) => programOf(container).split('/').at(-1);
+  const [gets = '', had = ''] = [next, old].map(({ image }) => /:v?([^:/@]+)(?:@.*)?$/.exec(String(image))?.[1]);
+  // Tags of one form, such as pg15 and pg16, are compared whole. Of others, the version that they start with counts.
+  const isSameForm = gets.replace(/\d+/g, '0') === had.replace(/\d+/g, '0');
+  const [lower = [], higher = []] = [gets, had].map((tag) => {
+    // A commit's hash may be all digits.
+    const plain = tag.replace(/(?<![a-z\d])g?(?:\d{7}|(?=\d*[a-f])[a-f\d]{7,})(?![a-z\d]).*/, '');
+    return ((isSameForm ? plain : /^\d+(?:\.\d+)*(?=$|[-+_])/.exec(plain)?.[0])?.match(/\d+/g) ?? []).map(Number);
+  });
+  // A date or a build number is no rival of a version with dots.
+  const isCounter = (version: number[]) => version.length === 1 && (version[0] ?? 0) > 99;
+  if (nameOf(next) !== nameOf(old) || (!isSameForm && isCounter(lower) !== isCounter(higher))) return false;
+  const first = lower.findIndex((part, index) => index < higher.length && part !== higher[index]);
+  return first !== -1 && (lower[first] ?? 0) < (higher[first] ?? 0);
+}
+
+/** A flag that stays, with another value, is a change and no drop. The value of a flag for a password is not shown. */
+function droppedArguments(old: JsonMap, next: JsonMap): string[] {
+  const wordsOf = ({ command, args }: JsonMap) => [...asList(command), ...asList(args)].map(String);
+  const flagOf = (word: string) => (word.startsWith('-') ? word.replace(/=.*/s, '').replace(/^--/, '-') : word);
+  const kept = new Set(wordsOf(next).map(flagOf));
+  const words = wordsOf(old).slice(asList(old.command).length > 0 ? 1 : 0);
+  return words.flatMap((word, index) => {
+    const before = words[index - 1] ?? '';
+    const flag = !word.startsWith('-') && /^-[^=]*$/.test(before) ? flagOf(before) : flagOf(word);
+    if (kept.has(flag) || kept.has(flagOf(word))) return [];
+    if (flag !== word && isCredentialName(flag)) return word.replace(/^(-[^=]*=)?.*/s, `$1${HIDDEN}`);
+    // A password that is cut in two would not be recognised, and so not be hidden.
+    return word.length > 80 ? word.replace(/^(-[\w.-]*=)?.*/s, `$1(${word.length} characters)`) : word;
+  });
+}

@@ -1,0 +1,92 @@
+import { type HelmFailure, sayFailure } from '../../objects/compare/prediction.js';
+import { isCustomResource } from '../../objects/kubernetes.js';
+import { unique } from '../../util/collections.js';
+import { asMap } from '../../util/json.js';
+import { SKIP_CRDS, valuesCommand, valuesFirst, wayThrough } from './advice.js';
+import type { Advice, Check, Refused } from './check.js';
+import type { CheckedObject, RunFacts, WayThrough } from './facts.js';
+import { exceededQuotas, oversizedRecord } from './helm-limits.js';
+import { isWritten } from './outlook.js';
+
+export const helmFails: Check<
+  'helm-fails',
+  { failures: HelmFailure[]; way?: WayThrough | undefined; values?: string | undefined }
+> = {
+  code: 'helm-fails',
+  severity: 'refuse',
+  rule: {
+    rendered(object, run) {
+      const failures = object.prediction ? [...serverFields(object, run), ...object.prediction.failures] : [];
+      return failures.length > 0
+        ? [{ failures, way: object.way, values: object.firstWrite && object.way ? valuesCommand(run) : undefined }]
+        : [];
+    },
+    async release(run) {
+      const applied = run.objects.filter(isWritten);
+      const object = applied.find(({ state }) => state === 'adoptable') ?? applied[0];
+      if (!object || !run.checksCreated || !run.predictsFailures) return [];
+      // Where nothing is adopted, Helm's own error on its record comes before any change, and needs no run of Helm from us.
+      const adopts = applied.some(({ firstWrite }) => firstWrite);
+      const [contradict, tooLarge, quotas] = await Promise.all([
+        run.helmFlagsContradict(),
+        run.renderedByHelm && (adopts || !run.history || !run.stopsAtConflict) ? oversizedRecord(run) : [],
+        run.renderedByHelm ? exceededQuotas(run) : [],
+      ]);
+      const failures: HelmFailure[] = [...(contradict ? [{ cause: 'replace-flags' } as const] : []), ...tooLarge];
+      return [
+        ...(failures.length > 0 ? [[object, { failures }] as [CheckedObject, { failures: HelmFailure[] }]] : []),
+        ...quotas.map(([exceeding, failure]): [CheckedObject, { failures: HelmFailure[] }] => [
+          exceeding,
+          { failures: [failure] },
+        ]),
+      ];
+    },
+  },
+  message: ({ failures }) => `Helm would fail: ${failures.map(sayFailure).join('; ')}`,
+  remedy({ failures, way, values }, refused) {
+    const through = way ? [...valuesFirst(values), wayThrough(way, refused)] : [];
+    if (through.some(({ harmless }) => harmless)) return through;
+    return [...through, ...unique(failures.map(({ cause }) => cause)).map((cause) => adviceOn(cause, refused))];
+  },
+  allowWhen: 'where a hook or the chart itself clears the way',
+};
+
+/** A template that was pasted from `kubectl get` has these fields. Manifests that are only piped in may have them. */
+function serverFields(object: CheckedObject, run: RunFacts): HelmFailure[] {
+  const { state, rendered, live, prediction } = object;
+  if (!run.renderedByHelm || !run.predictsFailures || state === 'skipped') return [];
+  if (!/resourceVersion|uid/.test(rendered.document.text)) return [];
+  // Client-side, Helm sends nothing of a custom resource but what changed in the chart.
+  if (isCustomResource(object) && prediction?.effect?.write.method === 'client') return [];
+  const { resourceVersion, uid } = asMap(rendered.content().metadata);
+  const isStale = resourceVersion && (state !== 'owned' || resourceVersion !== live?.metadata.resourceVersion);
+  const fields = [isStale && 'resourceVersion', uid && live && uid !== live.metadata.uid && 'uid'];
+  return fields.filter(Boolean).map((field) => ({ cause: 'server-field', field: `metadata.${field}` }));
+}
+
+function adviceOn(cause: HelmFailure['cause'], { objects, each }: Refused): Advice {
+  switch (cause) {
+    case 'field-conflict':
+      return {
+        text: "Leave those fields out of the chart; or, to take them from their manager, add Helm's:",
+        paste: ['--force-conflicts'],
+      };
+    case 'server-field':
+      return {
+        text: 'Take that field out of the template. `kubectl adopt export` writes templates without such fields.',
+      };
+    case 'denied':
+      return { text: 'Have the quota raised or the policy changed, or make the chart fit it.' };
+    case 'too-large':
+      return { text: "List in the chart's .helmignore the files that it does not need, or split the chart." };
+    case 'replace-flags':
+      return { text: "Drop --force-replace, or add Helm's:", paste: ['--server-side=false'] };
+    case 'rejected': {
+      if (objects[0]?.reason.code === 'chart-crd') return SKIP_CRDS;
+      const correct = objects.every(({ state }) => state === 'absent')
+        ? 'Correct those fields in the chart'
+        : 'Make the chart agree with the live object in those fields (`kubectl adopt diff` shows both sides)';
+      return { text: `${correct}, or leave the object out with:`, paste: [each('skip')] };
+    }
+  }
+}

@@ -1,0 +1,114 @@
+import { gzipSync } from 'node:zlib';
+import { quantity } from '../../objects/compare/equal.js';
+import type { HelmFailure } from '../../objects/compare/prediction.js';
+import { isClaim, nameOf, qualifiedName } from '../../objects/kubernetes.js';
+import { groupBy, unique } from '../../util/collections.js';
+import { asList, asMap, dig, toJson } from '../../util/json.js';
+import { count, some } from '../../util/text.js';
+import type { CheckedObject, RunFacts } from './facts.js';
+
+/** What Helm would fail on that no dry run of one object shows. */
+
+const RECORD_LIMIT = 1024 * 1024;
+const MOST_PARTS = 5;
+
+/** A record holds the release gzipped, in base64. */
+const packedSize = (text: string) => Math.ceil((gzipSync(text, { level: 9 }).length * 4) / 3);
+
+export async function oversizedRecord(run: RunFacts): Promise<HelmFailure[]> {
+  const release = await run.storedRelease();
+  const documents = unique(
+    run.objects
+      .filter(({ reason }) => !['chart-crd', 'left-out'].includes(reason.code))
+      .flatMap(({ copies }) => copies.map(({ document }) => document)),
+  );
+  const manifest = documents.map(({ text }) => text).join('---');
+  const json = toJson({ ...release, hooks: undefined, manifest });
+  const bytes = json.length > (RECORD_LIMIT * 3) / 4 ? packedSize(json) : 0;
+  if (bytes <= RECORD_LIMIT) return [];
+  const files = ['files', 'templates'].flatMap((folder) => asList(dig(release, 'chart', folder)));
+  const parts = [
+    ...files.map((file) => [String(dig(file, 'name')), String(dig(file, 'data'))] as const),
+    ['the rendered manifest', manifest] as const,
+    ['the values', toJson([release.config, dig(release, 'chart', 'values')])] as const,
+  ].map(([name, text]) => ({ name, size: packedSize(text) }));
+  const largest = parts
+    .sort((a, b) => b.size - a.size)
+    .slice(0, MOST_PARTS)
+    .filter(({ size }) => size > RECORD_LIMIT / 100);
+  return [
+    { cause: 'too-large', bytes, largest: largest.map(({ name, size }) => `${name} (${Math.round(size / 1024)} KiB)`) },
+  ];
+}
+
+/** Objects that each fit a quota may not fit together, and Helm's record counts too. */
+export async function exceededQuotas(run: RunFacts): Promise<[CheckedObject, HelmFailure][]> {
+  const created = run.objects.filter(({ state, namespace, served }) => state === 'absent' && namespace && served);
+  const [adopted] = run.objects.filter(({ firstWrite }) => firstWrite);
+  if (run.objects.some(({ kind }) => kind === 'ResourceQuota')) return [];
+  const home = run.history?.release.namespace ?? run.policy.release.namespace;
+  const record = {
+    apiVersion: 'v1',
+    plural: run.history?.driver === 'configmap' ? 'configmaps' : 'secrets',
+    namespaced: true,
+  };
+  const demands = [
+    ...(adopted
+      ? Array.from({ length: 1 + run.newRecords }, () => ({
+          object: adopted,
+          namespace: home,
+          resource: record,
+          storage: 0,
+        }))
+      : []),
+    ...created.map((object) => ({
+      object,
+      namespace: object.namespace,
+      resource: object.resource,
+      storage: isClaim(object)
+        ? quantity(dig(object.rendered.content(), 'spec', 'resources', 'requests', 'storage'))
+        : 0,
+    })),
+  ];
+  const crowded = groupBy(demands, ({ namespace }) => namespace).filter(
+    (same) => same.length > 1 || same[0].object === adopted,
+  );
+  const found = crowded.map(async (same) => {
+    const quotas = (await run.list('v1', 'ResourceQuota', same[0].namespace, 'whole')) ?? [];
+    return quotas
+      .filter(({ live }) => !dig(live, 'spec', 'scopes') && !dig(live, 'spec', 'scopeSelector'))
+      .flatMap(({ name, live }) =>
+        Object.entries(asMap(dig(live, 'status', 'hard'))).flatMap(([key, hard]): [CheckedObject, HelmFailure][] => {
+          const share = ({ resource, storage }: (typeof same)[number]) =>
+            key === 'requests.storage' ? storage : Number(key.replace(/^count\//, '') === qualifiedName(resource));
+          const using = same.filter((demand) => share(demand) > 0);
+          const used = dig(live, 'status', 'used', key);
+          const last = using.at(-1)?.object;
+          const isKnown = using.some(({ object }) =>
+            object.prediction?.failures.some(({ cause }) => cause === 'denied'),
+          );
+          if (
+            !last ||
+            isKnown ||
+            !(using.reduce((sum, demand) => sum + share(demand), quantity(used)) > quantity(hard))
+          )
+            return [];
+          const records =
+            run.newRecords > 0
+              ? `Helm's record and our ${count(run.newRecords, 'record')} of the objects as found`
+              : "Helm's record";
+          const what = unique(using.map(({ object, resource }) => (resource === record ? records : nameOf(object))));
+          return [
+            [
+              last,
+              {
+                cause: 'denied',
+                detail: `the quota ${name} has no room for ${some(what)}: ${key} is at ${used} of ${hard}`,
+              },
+            ],
+          ];
+        }),
+      );
+  });
+  return (await Promise.all(found)).flat();
+}

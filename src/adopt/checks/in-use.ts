@@ -1,0 +1,189 @@
+import { DRIVERS } from '../../helm/releases/history.js';
+import { partsNeeded, partsOf } from '../../objects/apps/parts.js';
+import { providedBy, referencesOf } from '../../objects/apps/references.js';
+import type { LiveMetadata } from '../../objects/kubernetes.js';
+import {
+  controllerOf,
+  isClaim,
+  isConfiguration,
+  isCrd,
+  isCustomResource,
+  isSecret,
+  keyOf,
+  RBAC_GROUP,
+  refOf,
+  someNames,
+  uniqueByKey,
+} from '../../objects/kubernetes.js';
+import { HOOK } from '../../objects/marks.js';
+import type { ObjectRef } from '../../objects/refs.js';
+import { hasCondition } from '../../objects/workloads/pods.js';
+import { isJob, isService, runsOnce } from '../../objects/workloads/workloads.js';
+import { append, unique } from '../../util/collections.js';
+import type { JsonMap } from '../../util/json.js';
+import { asMap, dig, isMap, mapValues, without } from '../../util/json.js';
+import { some } from '../../util/text.js';
+import { keepRunning } from './advice.js';
+import type { Check } from './check.js';
+import type { CheckedObject, DroppedObject, RunFacts } from './facts.js';
+import { runsNow } from './hooks.js';
+import { protectedOwner } from './loses-adopted.js';
+import type { Type } from './outlook.js';
+import { contentAfter, isWritten, oncePerRun, outlook, typesOf, WORKLOADS } from './outlook.js';
+import { effectOn } from './pod-changes.js';
+
+const ROUTES = [
+  ...typesOf('networking.k8s.io/v1', 'Ingress'),
+  ...typesOf('gateway.networking.k8s.io/v1', 'HTTPRoute GRPCRoute'),
+];
+const POD_MAKERS = [...WORKLOADS, ...typesOf('batch/v1', 'Job'), ...typesOf('v1', 'Pod')];
+const AUTOSCALERS = typesOf('autoscaling/v2', 'HorizontalPodAutoscaler');
+const BINDINGS = typesOf(`${RBAC_GROUP}/v1`, 'RoleBinding ClusterRoleBinding');
+/** The API server calls these. Few accounts that deploy may list them, so a run does not say that it cannot. */
+const CALLERS = [
+  ...typesOf('admissionregistration.k8s.io/v1', 'ValidatingWebhookConfiguration MutatingWebhookConfiguration'),
+  ...typesOf('apiregistration.k8s.io/v1', 'APIService'),
+];
+
+/** By the kind of an object, the live objects outside the release that may refer to it. */
+const REFERRERS: Record<string, Type[]> = {
+  ConfigMap: POD_MAKERS,
+  PersistentVolumeClaim: POD_MAKERS,
+  ServiceAccount: POD_MAKERS,
+  PriorityClass: POD_MAKERS,
+  RuntimeClass: POD_MAKERS,
+  Secret: [...POD_MAKERS, ...ROUTES.slice(0, 1)],
+  Service: [...ROUTES, ...typesOf('apps/v1', 'StatefulSet'), ...CALLERS],
+  IngressClass: ROUTES.slice(0, 1),
+  Role: BINDINGS.slice(0, 1),
+  ClusterRole: BINDINGS,
+  Deployment: AUTOSCALERS,
+  StatefulSet: AUTOSCALERS,
+};
+
+/** `parts` is set where the object stays, and loses those keys or ports. */
+type Use = { users: ObjectRef[]; parts?: string[] };
+
+export const inUse: Check<'in-use', Use> = {
+  code: 'in-use',
+  severity: 'refuse',
+  rule: {
+    async release(run) {
+      const deleted = run.dropped.filter(
+        (object) => object.deleted && !protectedOwner(object, object.live.metadata, run),
+      );
+      const rendered = deleted.length > 0 ? renderedObjects(run) : [];
+      // A controller makes such a Secret again.
+      const provided = new Set(
+        rendered.flatMap((object) => [...providedBy(object, object.after), ...issuedFor(object)]).map(keyOf),
+      );
+      const ofRender = usersByKey(rendered);
+      const ofDeleted = deleted
+        .filter((object) => !provided.has(keyOf(object)))
+        .map(async (object): Promise<[DroppedObject, Use]> => {
+          const going = [object, ...(await madeBy(object, provided, run))];
+          const users = going.map(async (ref) =>
+            [ofRender, await outsideUsers(run, ref.kind, ref.namespace)].flatMap((all) => all.get(keyOf(ref)) ?? []),
+          );
+          return [object, { users: (await Promise.all(users)).flat() }];
+        });
+      const ofParts = run.objects
+        .filter((object) => isConfiguration(object) || isService(object))
+        .map((object) => usesOfRemovedParts(object, run));
+      return (await Promise.all([...ofDeleted, ...ofParts])).filter(([, { users }]) => users.length > 0);
+    },
+  },
+  message: ({ users, parts }) =>
+    `this run ${parts ? `removes ${some(parts)}` : 'deletes it'}, while ${someNames(users)} ${users.length > 1 ? 'refer' : 'refers'} to ${parts ? 'that' : 'it'}`,
+  remedy: ({ parts }, refused) => [
+    parts ? { text: 'Keep that in the chart until nothing refers to it.' } : keepRunning(refused),
+  ],
+};
+
+type Staying = ObjectRef & { after: JsonMap };
+
+/** A hook that runs after the deletions needs its objects too. */
+const renderedObjects = oncePerRun((run): Staying[] => {
+  const runsLast = (hook: CheckedObject) =>
+    hook.reason.code === 'hook' && runsNow(hook, run) && String(hook.rendered.annotations[HOOK]).includes('post-');
+  return run.objects
+    .filter((object) => runsLast(object) || (isWritten(object) && !isConfiguration(object) && mayRefer(object)))
+    .map((object) => ({ ...refOf(object), after: contentAfter(object) }));
+});
+
+/** cert-manager makes the Secrets of an Ingress that asks for it. */
+function issuedFor(ingress: Staying): ObjectRef[] {
+  const asks = Object.keys(asMap(dig(ingress.after, 'metadata', 'annotations'))).some((key) =>
+    /^cert-manager\.io\/(?:cluster-)?issuer$|^kubernetes\.io\/tls-acme$/.test(key),
+  );
+  return asks ? referencesOf(ingress, ingress.after).filter(isSecret) : [];
+}
+
+/** The Secret that the garbage collector deletes with the resource that it was made from. */
+async function madeBy(object: DroppedObject, provided: Set<string>, run: RunFacts): Promise<ObjectRef[]> {
+  const made = isCustomResource(object) ? providedBy(object, (await run.read(object)) ?? {}) : [];
+  const owned = made
+    .filter((ref) => !provided.has(keyOf(ref)))
+    .map(async (ref) => {
+      const live = await run.read({ ...ref, resource: DRIVERS.secret.resource });
+      return live?.metadata.ownerReferences?.some(({ uid }) => uid === object.live.metadata.uid) ? [ref] : [];
+    });
+  return (await Promise.all(owned)).flat();
+}
+
+/** A CRD is costly to parse, and refers only to a webhook. A live Job may have ended, which the list of Jobs tells. */
+function mayRefer(object: CheckedObject): boolean {
+  return isCrd(object) ? object.rendered.document.text.includes('clientConfig') : !(isJob(object) && object.live);
+}
+
+const outsideUsers = oncePerRun(async (run, kind: string, namespace: string) =>
+  usersByKey(await outsiders(run, kind, namespace)),
+);
+
+async function outsiders(run: RunFacts, kind: string, namespace: string): Promise<Staying[]> {
+  const types = REFERRERS[kind] ?? [];
+  const going = new Set(run.dropped.filter(({ deleted }) => deleted).map(({ live }) => live.metadata.uid));
+  const lists = types.map((type) => outlook(run, [type], namespace, CALLERS.includes(type) ? undefined : 'in-use'));
+  return (await Promise.all(lists)).flat().flatMap(({ before, after, own, ...ref }) => {
+    const controller = before && controllerOf(asMap(before.metadata) as unknown as LiveMetadata);
+    const hasEnded = ['Complete', 'Failed'].some((type) => hasCondition(before, type));
+    // The pods of a workload follow its template, which is judged in their place.
+    const follows = controller && (runsOnce(ref) || going.has(controller.uid));
+    const isRendered = own && 'rendered' in own && !(isJob(ref) && before);
+    const isHook = dig(before, 'metadata', 'annotations', HOOK) !== undefined;
+    const isOver = hasEnded || /^(?:Succeeded|Failed)$/.test(String(dig(before, 'status', 'phase')));
+    return after && !follows && !isRendered && !isHook && !isOver ? [{ ...ref, after }] : [];
+  });
+}
+
+function usersByKey(objects: Staying[]): Map<string, ObjectRef[]> {
+  const users = new Map<string, ObjectRef[]>();
+  for (const object of objects) {
+    // A binding may name an account that is gone, an account a Secret, and a claim the class that it was made from.
+    const content = without(asMap(withoutOptional(object.after)), ['subjects', 'secrets']);
+    const needed = referencesOf(object, content).filter(({ kind }) => !(kind === 'StorageClass' && isClaim(object)));
+    for (const key of unique(needed.map(keyOf))) append(users, key, refOf(object));
+  }
+  return users;
+}
+
+function withoutOptional(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withoutOptional);
+  if (!isMap(value)) return value;
+  return value.optional === true ? undefined : mapValues(value, withoutOptional);
+}
+
+async function usesOfRemovedParts(object: CheckedObject, run: RunFacts): Promise<[CheckedObject, Use]> {
+  const { before, after } = effectOn(object) ?? {};
+  const removed = partsOf(before).filter((part) => !partsOf(after).includes(part));
+  const candidates =
+    removed.length > 0 ? [...renderedObjects(run), ...(await outsiders(run, object.kind, object.namespace))] : [];
+  const uses = candidates
+    .filter(({ namespace }) => namespace === object.namespace)
+    .flatMap((user) =>
+      partsNeeded(user, asMap(withoutOptional(user.after)), object)
+        .filter((part) => removed.includes(part))
+        .map((part) => ({ user: refOf(user), part })),
+    );
+  return [object, { users: uniqueByKey(uses.map(({ user }) => user)), parts: unique(uses.map(({ part }) => part)) }];
+}

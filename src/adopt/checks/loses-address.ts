@@ -1,0 +1,55 @@
+import type { Address } from '../../objects/apps/addresses.js';
+import { addressesOf, hasAddresses, isAmong, LOAD_BALANCER } from '../../objects/apps/addresses.js';
+import type { Effect } from '../../objects/compare/prediction.js';
+import { servicePortsOf } from '../../objects/workloads/pods.js';
+import { isService } from '../../objects/workloads/workloads.js';
+import { unique } from '../../util/collections.js';
+import type { JsonMap } from '../../util/json.js';
+import { overlay } from '../../util/json.js';
+import { some } from '../../util/text.js';
+import { valuesCommand, valuesFirst } from './advice.js';
+import type { Check } from './check.js';
+import { contentAfter, isAdoptedNow, isWritten } from './outlook.js';
+import { effectOn } from './pod-changes.js';
+
+type Lost = { addresses: string[]; values: string | undefined };
+
+export const losesAddress: Check<'loses-address', Lost> = {
+  code: 'loses-address',
+  severity: 'refuse',
+  rule: {
+    rendered(object, run) {
+      const effect = hasAddresses(object) && isAdoptedNow(object, run) ? effectOn(object) : undefined;
+      if (!effect?.changes.length) return [];
+      // A cloud gives a Service that is created again another load balancer.
+      const kept = addressesOf(object, withAllocated(effect)).filter(
+        ({ name }) => !(object.replacement && name === LOAD_BALANCER),
+      );
+      const gone = addressesOf(object, effect.before).filter((address) => !isAmong(address, kept));
+      const isTakenOver = (address: Address) =>
+        address.isMovable &&
+        run.objects
+          .filter((other) => other !== object && isWritten(other) && hasAddresses(other))
+          .filter((other) => (other.kind === 'Certificate') === (object.kind === 'Certificate'))
+          .some((other) => isAmong(address, addressesOf(other, contentAfter(other))));
+      const addresses = unique(gone.filter((address) => !isTakenOver(address)).map(({ name }) => name));
+      return addresses.length > 0 ? [{ addresses, values: valuesCommand(run) }] : [];
+    },
+  },
+  message: ({ addresses }) => `it would lose ${some(addresses)}`,
+  remedy: ({ values }) => [
+    ...valuesFirst(values),
+    { text: 'Give the chart the live type, ports, hosts and certificates.' },
+  ],
+  allowWhen: 'where no client uses that address',
+};
+
+/** The server keeps the node port of a port that names none, which a merge without its reply does not show. */
+function withAllocated({ write, before, after }: Effect): JsonMap {
+  if (!isService(write.ref)) return after;
+  const ports = servicePortsOf(after).map((port) => ({
+    ...port,
+    nodePort: port.nodePort || servicePortsOf(before).find(({ name }) => name === port.name)?.nodePort,
+  }));
+  return overlay(after, { spec: { ports } });
+}

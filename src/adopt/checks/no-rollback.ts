@@ -1,0 +1,63 @@
+import { currentRevision } from '../../helm/releases/history.js';
+import { isConfiguration } from '../../objects/kubernetes.js';
+import type { Check } from './check.js';
+import type { CheckedObject, DroppedObject } from './facts.js';
+import { effectOn } from './pod-changes.js';
+
+/** `by` is what stops plain Helm: a replaced object, or a live one that the revision before lists and this one does not. */
+type Obstacle = { by: 'replacement' | 'kept'; command: string } | { by: 'server'; detail: string };
+
+export const noRollback: Check<'no-rollback', Obstacle> = {
+  code: 'no-rollback',
+  severity: 'info',
+  rule: {
+    rendered: ({ replacement }) =>
+      replacement?.irreversible ? [{ by: 'server', detail: replacement.irreversible, severity: 'refuse' }] : [],
+    async release(run) {
+      const current = currentRevision(run.history);
+      if (!current && !run.storesAsFound) return [];
+      const { name, namespace } = run.history?.release ?? run.policy.release;
+      const adopts = run.storesAsFound && run.objects.some(({ firstWrite }) => firstWrite);
+      const command = run.wording.ours(
+        'rollback',
+        name,
+        adopts ? '--as-found' : String(current?.number),
+        '-n',
+        namespace,
+      );
+      const replaced = run.objects.filter(
+        (object) =>
+          (object.replacement && (adopts || current?.copiesOf(object).length)) ||
+          (adopts && object.firstWrite && isFrozen(object)),
+      );
+      const kept = run.dropped.filter(({ deleted }) => !deleted);
+      const failsOnKept = kept.length > 0 && (await run.helmMajor()) < 4;
+      return [
+        ...replaced.map((object): [CheckedObject, Obstacle] => [object, { by: 'replacement', command }]),
+        ...(failsOnKept ? kept : []).map((object): [DroppedObject, Obstacle] => [object, { by: 'kept', command }]),
+      ];
+    },
+  },
+  message(obstacle) {
+    if (obstacle.by === 'server')
+      return `nothing could bring it back once it is replaced, because the server would not take the old object again: ${obstacle.detail}`;
+    const why =
+      obstacle.by === 'replacement'
+        ? 'it would fail on the immutable fields, after it has changed the other objects'
+        : 'Helm 3 fails on a live object that the revision before lists and this one does not';
+    return `plain \`helm rollback\` cannot go back across this revision, because ${why}. To go back, run: ${obstacle.command}`;
+  },
+  remedy: ({ by }) => [
+    {
+      text:
+        by === 'server'
+          ? 'Have the policy changed, or the object exempted from it.'
+          : 'Make sure that whoever rolls this release back uses `kubectl adopt rollback`.',
+    },
+  ],
+};
+
+function isFrozen(object: CheckedObject): boolean {
+  const effect = effectOn(object);
+  return isConfiguration(object) && effect?.after.immutable === true && effect.before.immutable !== true;
+}

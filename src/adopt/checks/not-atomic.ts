@@ -1,0 +1,38 @@
+import { hasSucceeded } from '../../helm/releases/history.js';
+import { touchesPodTemplate } from '../../objects/compare/fields.js';
+import { shapeOf } from '../../objects/compare/path.js';
+import { isService, isWorkload } from '../../objects/workloads/workloads.js';
+import type { Check } from './check.js';
+import { effectOn } from './pod-changes.js';
+import { isRotatedSinceDeploy } from './rotated-values.js';
+
+export const notAtomic: Check<'not-atomic', { what: 'pods' | 'Service' | 'password' }> = {
+  code: 'not-atomic',
+  severity: 'refuse',
+  rule: {
+    rendered(object, { helmAloneIsAtomic, history }) {
+      const effect = effectOn(object);
+      if (!helmAloneIsAtomic || !effect) return [];
+      if (!(object.firstWrite || object.preexisting))
+        return isRotatedSinceDeploy(object, history) ? [{ what: 'password' }] : [];
+      // Helm goes back to its last successful revision, and restores only what that lists.
+      if (history?.revisions.find(hasSucceeded)?.copiesOf(object).length) return [];
+      const changesService = isService(object) && effect.changes.some(({ path }) => path[0] === 'spec');
+      const changesPods =
+        touchesPodTemplate(effect.changes) || effect.changes.some(({ path }) => shapeOf(path) === 'spec.replicas');
+      return changesService || (isWorkload(object) && changesPods)
+        ? [{ what: changesService ? 'Service' : 'pods' }]
+        : [];
+    },
+  },
+  message: ({ what }) =>
+    what === 'password'
+      ? 'a secret value in it was rotated outside Helm, and if this run fails, Helm puts the old one back'
+      : `this run changes ${what === 'pods' ? 'its pods' : 'it'}, and if the run fails, Helm has no revision from which to put it back`,
+  remedy: () => [
+    {
+      text: 'For this one deploy, run `kubectl adopt upgrade --install` with the same arguments. It rolls back by itself.',
+    },
+  ],
+  allowWhen: 'and set it right by hand or with `kubectl adopt rollback` if the run fails',
+};

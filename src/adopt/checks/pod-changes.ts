@@ -1,0 +1,64 @@
+/** What a run does to the pods of a workload, for the checks that look at live pods. */
+
+import { differences } from '../../objects/compare/compare.js';
+import { willRestart } from '../../objects/compare/fields.js';
+import type { Effect } from '../../objects/compare/prediction.js';
+import type { ObjectRef } from '../../objects/refs.js';
+import {
+  claimTemplatesOf,
+  hasLabels,
+  isRollingWorkload,
+  isStatefulSet,
+  podLabelsOf,
+} from '../../objects/workloads/workloads.js';
+import { asText, dig } from '../../util/json.js';
+import type { CheckedObject, RunFacts } from './facts.js';
+
+export function effectOn(object: CheckedObject): Effect | undefined {
+  return object.state === 'skipped' ? undefined : object.prediction?.effect;
+}
+
+export function losesPodLabels(object: CheckedObject): boolean {
+  const effect = effectOn(object);
+  return Boolean(
+    effect &&
+      isRollingWorkload(object) &&
+      !hasLabels(podLabelsOf(object, effect.after), podLabelsOf(object, effect.before)),
+  );
+}
+
+/** The changes of a StatefulSet that no controller brings to the running pods. */
+export function changesNeedingNewPods(object: CheckedObject): { claims: string[]; serviceName: boolean } | undefined {
+  const effect = object.replacement && isStatefulSet(object) ? effectOn(object) : undefined;
+  if (!effect) return undefined;
+  const [old = [], wanted = []] = [effect.before, effect.after].map((set) =>
+    claimTemplatesOf(set).map(({ name }) => name),
+  );
+  const claims = wanted.filter((name) => !old.includes(name));
+  const serviceName =
+    asText(dig(effect.before, 'spec', 'serviceName')) !== asText(dig(effect.after, 'spec', 'serviceName'));
+  return claims.length > 0 || serviceName ? { claims, serviceName } : undefined;
+}
+
+export function replacesPods(object: CheckedObject): boolean {
+  const effect = effectOn(object);
+  if (!effect || !isRollingWorkload(object)) return false;
+  const { replacement } = object;
+  const changes = replacement?.interim
+    ? differences(replacement.interim, effect.after, effect.write.schema)
+    : effect.changes;
+  return willRestart(object, effect.after, changes) || changesNeedingNewPods(object) !== undefined;
+}
+
+/** Undefined, after a warning, when these credentials may not list them. */
+export async function listOrWarn(
+  run: RunFacts,
+  { apiVersion, kind }: Pick<ObjectRef, 'apiVersion' | 'kind'>,
+  namespace: string,
+  code: string,
+) {
+  const found = await run.list(apiVersion, kind, namespace, 'whole');
+  const where = namespace ? `namespace "${namespace}"` : 'the cluster';
+  if (!found) run.warn(`may not list the ${kind} objects of ${where}, so ${code} is not checked there`);
+  return found;
+}

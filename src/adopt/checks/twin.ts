@@ -1,0 +1,171 @@
+import type { Linkable } from '../../objects/apps/links.js';
+import { APP_LABELS } from '../../objects/apps/members.js';
+import { referencesOf } from '../../objects/apps/references.js';
+import { shapeOf } from '../../objects/compare/path.js';
+import type { LiveObject } from '../../objects/kubernetes.js';
+import { controllerOf, groupOf, keyOf, nameOf, refOf, someNames, uniqueByKey } from '../../objects/kubernetes.js';
+import { markedRelease } from '../../objects/marks.js';
+import type { ObjectRef } from '../../objects/refs.js';
+import {
+  containersOf,
+  isRollingWorkload,
+  isWorkload,
+  podLabelsOf,
+  podSelectorsOf,
+  programOf,
+  replicasOf,
+  selects,
+} from '../../objects/workloads/workloads.js';
+import type { Policy } from '../../ownership/classify.js';
+import { namedRelease } from '../../ownership/classify.js';
+import { groupBy } from '../../util/collections.js';
+import type { JsonMap } from '../../util/json.js';
+import { asList, asText, dig } from '../../util/json.js';
+import { sayValuesFirst, valuesCommand, valuesFirst } from './advice.js';
+import type { Check, Found } from './check.js';
+import type { CheckedObject, RunFacts } from './facts.js';
+import { contentAfter, isAdoptedNow, isWritten, outlook, ROLLING_WORKLOADS, typesOf } from './outlook.js';
+import { effectOn } from './pod-changes.js';
+import { successions } from './successions.js';
+
+/** `budget` is set for disruption budgets, and names a workload whose pods they share. */
+type Twins = { twins: ObjectRef[]; values?: string | undefined; budget?: ObjectRef };
+type Finds = [CheckedObject, Found<Twins>][];
+
+export const twin: Check<'twin', Twins> = {
+  code: 'twin',
+  severity: 'refuse',
+  rule: { release: async (run) => (await Promise.all([secondCopies(run), secondBudgets(run)])).flat() },
+  message: ({ twins, values, budget, severity }: Found<Twins>) =>
+    budget
+      ? `the pods of ${nameOf(budget)} would be under more than one disruption budget (${someNames(twins)}), so no node with one of them could be drained`
+      : `will be created beside ${someNames(twins)}, which looks like the same thing and goes on running${severity === 'warn' ? sayValuesFirst(values) : ''}`,
+  remedy: ({ values, budget }) =>
+    budget
+      ? [{ text: "Turn the chart's budget off, give it the live one's name, or delete the live one first." }]
+      : [
+          ...valuesFirst(values),
+          {
+            text: "If it is the same thing, make the chart render the live object's name, as many do with fullnameOverride.",
+          },
+        ],
+};
+
+async function secondCopies(run: RunFacts): Promise<Finds> {
+  if (!run.checksCreated) return [];
+  const adopts = run.objects.some((object) => isWritten(object) && isAdoptedNow(object, run));
+  const created = run.objects.filter((object) => object.state === 'absent' && object.served && mayHaveTwin(object));
+  const moved = created.length > 0 ? (await successions(run)).filter(({ isTaken }) => isTaken) : [];
+  const found = created.map(async (object): Promise<Finds> => {
+    const content = contentAfter(object);
+    const others = await outlook(run, isRollingWorkload(object) ? ROLLING_WORKLOADS : [object], object.namespace);
+    const alike = others
+      .filter(({ own, after }) => after && !(own && 'rendered' in own))
+      .map((other) => ({ ...refOf(other), live: other.after as LiveObject }))
+      .filter((other) => looksAlike(object, content, other, run.policy));
+    const former = moved.filter(({ successor }) => successor === object).map(({ old }) => old);
+    const copies = [...former, ...alike.filter((other) => isCopy(object, content, other))].filter(
+      ({ live }) => replicasOf(live) > 0,
+    );
+    const isRefused = (adopts || former.length > 0) && copies.length > 0 && replicasOf(content) > 0;
+    const twins = uniqueByKey(isRefused ? copies : alike).map(refOf);
+    return twins.length > 0
+      ? [[object, { twins, values: valuesCommand(run), severity: isRefused ? undefined : 'warn' }]]
+      : [];
+  });
+  return (await Promise.all(found)).flat();
+}
+
+function isIngress({ apiVersion, kind }: ObjectRef): boolean {
+  return kind === 'Ingress' && groupOf(apiVersion) === 'networking.k8s.io';
+}
+
+/** A second copy of these does harm. A Job or a bare Pod beside another is usual. */
+function mayHaveTwin(ref: ObjectRef): boolean {
+  return isIngress(ref) || (isWorkload(ref) && !['Job', 'Pod', 'PodTemplate'].includes(ref.kind));
+}
+
+function looksAlike(ref: ObjectRef, rendered: JsonMap, other: Linkable, policy: Policy): boolean {
+  const { live } = other;
+  if (isIngress(ref)) return routesOf(rendered).some((route) => routesOf(live).includes(route));
+  // Two releases of one chart are two things on purpose, and so are an operator's children.
+  const marked = markedRelease(live.metadata);
+  const isOthers = marked.name !== undefined && marked.name !== policy.release.name && !namedRelease(marked, policy);
+  if (isOthers || controllerOf(live.metadata)) return false;
+  const [wanted, running] = [containersOf(ref, rendered).map(programOf), containersOf(other, live).map(programOf)];
+  // Only a main container counts on at least one side: unrelated workloads share sidecars.
+  return running.includes(wanted[0] ?? '') || wanted.includes(running[0] ?? '');
+}
+
+/** Many unrelated apps run these. */
+const COMMON_PROGRAM =
+  /(?:^|\/)(?:nginx.*|httpd|caddy|haproxy|envoy|busybox|alpine|ubuntu|debian|python|node|ruby|php|golang|openjdk|curl|kubectl|redis|valkey|memcached|postgres.*|mysql|mariadb|mongo.*)$/;
+
+/** A lookalike is the same thing unless it has another task. A common program needs a name or an object in common too. */
+function isCopy(ref: ObjectRef, rendered: JsonMap, other: Linkable): boolean {
+  const sides = [
+    { ref, content: rendered },
+    { ref: other, content: other.live },
+  ].map(({ ref: of, content }) => {
+    const [main = {}] = containersOf(of, content);
+    const labels = podLabelsOf(of, content);
+    const words = [...asList(main.command).slice(1), ...asList(main.args)].map(String);
+    return {
+      program: programOf(main),
+      task: words[0] === '-c' ? words[1] : words.find((word, index) => index === 0 && !word.startsWith('-')),
+      command: asText(asList(main.command)[0])?.split('/').at(-1),
+      component: labels['app.kubernetes.io/component'] ?? labels.component,
+      names: [of.name, ...APP_LABELS.slice(1).flatMap((key) => asText(labels[key]) ?? [])],
+      uses: referencesOf(of, content).map(keyOf),
+    };
+  });
+  const [one, two] = sides;
+  if (!one || !two || isIngress(ref) || one.program !== two.program || one.task !== two.task) return false;
+  if ((['command', 'component'] as const).some((key) => one[key] && two[key] && one[key] !== two[key])) return false;
+  const isInside = (a: string, b: string) => `-${a}-`.includes(`-${b}-`);
+  return (
+    !COMMON_PROGRAM.test(one.program) ||
+    one.names.some((a) => two.names.some((b) => isInside(a, b) || isInside(b, a))) ||
+    one.uses.some((key) => two.uses.includes(key))
+  );
+}
+
+function routesOf(ingress: unknown): string[] {
+  return asList(dig(ingress, 'spec', 'rules')).flatMap((rule) => {
+    const paths = asList(dig(rule, 'http', 'paths')).map((path) => dig(path, 'path') ?? '/');
+    return (paths.length > 0 ? paths : ['/']).map((path) => `${dig(rule, 'host') ?? ''} ${path}`);
+  });
+}
+
+const BUDGETS = typesOf('policy/v1', 'PodDisruptionBudget');
+
+/** The server evicts no pod that more than one budget selects. */
+async function secondBudgets(run: RunFacts): Promise<Finds> {
+  const changed = run.objects.filter(
+    (object) =>
+      (object.kind === 'PodDisruptionBudget' || isRollingWorkload(object)) &&
+      ((object.state === 'absent' && (run.checksCreated || run.renderedByHelm)) ||
+        effectOn(object)?.changes.some(({ path }) =>
+          /^spec\.(?:selector|template\.metadata\.labels)/.test(shapeOf(path)),
+        )),
+  );
+  const found = groupBy(changed, ({ namespace }) => namespace).map(async (objects): Promise<Finds> => {
+    const [{ namespace }] = objects;
+    const bringsBudget = objects.some((object) => !isRollingWorkload(object));
+    const budgets = await outlook(run, BUDGETS, namespace, bringsBudget ? 'twin' : undefined);
+    if (budgets.filter(({ after }) => after).length < 2) return [];
+    return (await outlook(run, ROLLING_WORKLOADS, namespace)).flatMap((workload): Finds => {
+      const over = (when: 'before' | 'after') =>
+        budgets.filter((budget) =>
+          podSelectorsOf(budget, budget[when]).some(
+            (selector) => workload[when] && selects(selector, podLabelsOf(workload, workload[when])),
+          ),
+        );
+      const twins = over('after');
+      const anchor = [...twins, workload].map(({ own }) => objects.find((object) => object === own)).find(Boolean);
+      const isNew = twins.length > Math.max(1, over('before').length);
+      return anchor && isNew ? [[anchor, { twins: twins.map(refOf), budget: refOf(workload) }]] : [];
+    });
+  });
+  return (await Promise.all(found)).flat();
+}

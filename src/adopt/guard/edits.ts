@@ -1,0 +1,66 @@
+import type { History } from '../../helm/releases/history.js';
+import type { Method } from '../../objects/compare/prediction.js';
+import type { StringMap } from '../../objects/kubernetes.js';
+import type { Edit } from '../../objects/manifests/edit.js';
+import type { Rendered } from '../../objects/manifests/objects.js';
+import { RESOURCE_POLICY } from '../../objects/marks.js';
+import { GUARD, renderedGuard } from '../../ownership/guard.js';
+import { formerManagers, protectionBy } from '../../ownership/protection.js';
+import { isHeld, releasingHold } from '../../plan/hold.js';
+import { isEmpty, type JsonMap, overlay } from '../../util/json.js';
+import { sparingOthers } from '../as-found/listing.js';
+import type { AdoptionStep } from '../plan/step.js';
+
+export interface EditOptions {
+  /** False is --no-guard. */
+  guard: boolean;
+  method: Method;
+  history: History | undefined;
+}
+
+/** What the render needs so that Helm keeps the guard, and the marks that stop other managers, on this object. */
+export function editsFor(step: AdoptionStep, { guard, method, history }: EditOptions): [Rendered, Edit][] {
+  if (step.reason.code === 'left-out') return step.copies.map((copy) => [copy, 'omit']);
+  if (!step.live || !['adoptable', 'adopted', 'owned'].includes(step.state)) return [];
+  const { metadata } = step.live;
+  // Applying client-side, Helm patches a second copy against the live object, and so drops what the copy lacks.
+  const replacing =
+    method === 'replace' ||
+    (step.copies.length > 1 && method === 'client') ||
+    (step.replacement !== undefined && !step.replacement.interim);
+  // Only a dry run leaves an object adoptable, or a mend undone.
+  const pending = step.state === 'adoptable' ? guard : step.preexisting;
+  const annotations = { ...renderedGuard(step, metadata, replacing, history), ...(pending && GUARD) };
+  const managers = step.owners?.marks.map(({ manager }) => manager) ?? formerManagers(step, metadata);
+
+  return step.copies.flatMap((copy): [Rendered, Edit][] => {
+    const protection = protectionBy(managers, metadata, copy);
+    const atRisk = (marks: Record<string, string | null>, charts: JsonMap) =>
+      Object.entries(marks).filter(
+        (mark): mark is [string, string] => mark[1] !== null && (replacing || mark[0] in charts),
+      );
+    // An uninstall does not read the policy of a List's item.
+    const has = { ...copy.annotations, ...(!copy.keep && { [RESOURCE_POLICY]: undefined }) };
+    const edit = {
+      annotations: lacking([...Object.entries(annotations), ...atRisk(protection.annotations, copy.annotations)], has),
+      labels: lacking(atRisk(protection.labels, copy.labels), copy.labels),
+    };
+    const effect = step.prediction?.effect;
+    const sparing = step.listedAs && effect && sparingOthers(step.listedAs, copy.content(), effect);
+    if (sparing || step.renderEdit || isHeld(metadata))
+      return [
+        [
+          copy,
+          {
+            ...edit,
+            content: overlay(releasingHold({ ...copy.content(), ...sparing }, metadata), step.renderEdit ?? {}),
+          },
+        ],
+      ];
+    return isEmpty(edit.annotations) && isEmpty(edit.labels) ? [] : [[copy, edit]];
+  });
+}
+
+function lacking(wanted: [string, string][], has: JsonMap): StringMap {
+  return Object.fromEntries(wanted.filter(([key, value]) => has[key] !== value));
+}

@@ -1,0 +1,149 @@
+import { currentRevision, withMarksOfCopy } from '../../helm/releases/history.js';
+import { wordingFor } from '../../helm/wording.js';
+import { readFormer } from '../../kube/read-many.js';
+import type { Existing, MetadataPatch } from '../../objects/kubernetes.js';
+import { isCrd, locatedOf, qualifiedName, refOf, uniqueByKey } from '../../objects/kubernetes.js';
+import type { Observed } from '../../objects/manifests/observed.js';
+import { isSkipped } from '../../objects/manifests/observed.js';
+import {
+  EDIT_FIELD_MANAGER,
+  FIELD_MANAGER,
+  helmMarks,
+  isOwnedBy,
+  markedFor,
+  RECORD,
+  RESOURCE_POLICY,
+  sparedByUpgrade,
+} from '../../objects/marks.js';
+import type { ObjectRef } from '../../objects/refs.js';
+import { withLabels } from '../../objects/workloads/labels.js';
+import { isGuarded, restoredGuard } from '../../ownership/guard.js';
+import { decided } from '../../ownership/reason.js';
+import type { PatchAction } from '../../plan/action.js';
+import type { WriteStage } from '../../plan/plan.js';
+import { writeStage } from '../../plan/plan.js';
+import type { Planning } from '../planning.js';
+import { seesRelease } from '../planning.js';
+import type { DroppedStep } from './step.js';
+
+const ROLLBACK_STRIPS =
+  "should this upgrade fail, Helm 4's client-side rollback removes its live-only fields; `kubectl adopt upgrade` puts those back";
+
+/** Live objects that the stored manifest lists and the render does not. Helm deletes them unless they say `keep`. */
+export async function observeDropped(planning: Planning, render: Observed[]): Promise<DroppedStep[]> {
+  const { target, source, history } = planning;
+  const current = currentRevision(history);
+  // An install deletes nothing, whatever the revision before it lists.
+  if (!current || source.installs || source.origin === 'named' || !seesRelease(planning)) return [];
+  const stays = new Set(render.filter((object) => !isSkipped(object)).flatMap((object) => current.copiesOf(object)));
+  const gone = current.objects.filter((object) => !stays.has(object) && !object.generated);
+  if (gone.length === 0) return [];
+  const refs = gone.map((object) => refOf({ ...object, namespace: current.namespaceOf(object) }));
+  const found = await readFormer(target.cluster, uniqueByKey(refs), 'metadata');
+  const live = found.filter((object): object is Existing => Boolean(object.live && object.resource));
+  return Promise.all(live.map((object) => decideDropped(planning, withMarksOfCopy(object, history))));
+}
+
+async function decideDropped(planning: Planning, object: Existing): Promise<DroppedStep> {
+  const {
+    target,
+    history,
+    options: { route, mode },
+  } = planning;
+  const patch = await keepingPatch(planning, object);
+  const keeping = patch && keepingAction(object, patch.metadata, patch.fieldManager);
+  const { labels = {}, annotations = {} } = patch?.metadata ?? {};
+  const old = object.live.metadata;
+  const metadata = {
+    ...old,
+    labels: withLabels(old.labels, labels),
+    annotations: withLabels(old.annotations, annotations),
+  };
+
+  const kept = sparedByUpgrade(metadata);
+  const owned = isOwnedBy(metadata, target.release);
+  const guarded = kept && isGuarded(object, metadata, history);
+  const strips =
+    guarded &&
+    route.stamps &&
+    !route.runsHelm &&
+    mode.atomic &&
+    (await mode.major()) >= 4 &&
+    (await mode.actual()) === 'client';
+  const decision = decided(
+    owned ? 'owned' : 'conflict',
+    { code: 'dropped', kept },
+    !owned && 'no longer belongs to this release',
+    patch?.why,
+    owned && guarded && !(await isInCrds(planning, object)) && sayKept(planning, object),
+    strips && ROLLBACK_STRIPS,
+  );
+  return { ...object, live: { ...object.live, metadata }, ...decision, deleted: !kept, keeping, findings: [] };
+}
+
+export function keepingAction(object: Existing, metadata: MetadataPatch, fieldManager: string): PatchAction {
+  const precondition = { uid: object.live.metadata.uid };
+  return { type: 'patch', target: locatedOf(object), precondition, patch: { metadata }, fieldManager };
+}
+
+function sayKept({ target }: Planning, { resource, name, namespace }: Existing): string {
+  const command = wordingFor(target.cluster).command(
+    'kubectl',
+    'delete',
+    `${qualifiedName(resource)}/${name}`,
+    ...(namespace ? ['-n', namespace] : []),
+  );
+  return `leaves the release, and its guard keeps it live. If nothing needs it, delete it after this run: ${command}`;
+}
+
+async function isInCrds({ source }: Planning, object: ObjectRef): Promise<boolean> {
+  return (
+    isCrd(object) && ((await (source.crds ?? source.crdsOnDemand)?.()) ?? []).some(({ name }) => name === object.name)
+  );
+}
+
+/** The marks that an object lacks and must have before Helm runs. */
+async function keepingPatch(
+  planning: Planning,
+  object: Existing,
+): Promise<{ metadata: MetadataPatch; why: string; fieldManager: string } | undefined> {
+  const {
+    target: { release },
+    history,
+    overrides,
+    author,
+  } = planning;
+  const { metadata } = object.live;
+  if (sparedByUpgrade(metadata)) return undefined;
+  // Under our usual field manager, this keep would later be taken for a guard.
+  if (await isInCrds(planning, object))
+    return {
+      metadata: { annotations: { [RESOURCE_POLICY]: 'keep' } },
+      why: `has moved to the chart's crds/, so it gets ${RESOURCE_POLICY}=keep, without which Helm would delete it and its resources`,
+      fieldManager: EDIT_FIELD_MANAGER,
+    };
+  // Where the record is still there, someone has removed just the keep, and loses-adopted asks whether they meant it.
+  const wasRewritten = metadata.annotations?.[RECORD] === undefined && markedFor(metadata, release) !== 'other';
+  if (!wasRewritten || !isGuarded(object, metadata, history) || overrides.allows('loses-adopted', object))
+    return undefined;
+  const { labels, annotations } = helmMarks(release);
+  const guard = restoredGuard(object, metadata, {
+    release,
+    attribution: (await author()).attribution,
+    history,
+    chartKeeps: false,
+  });
+  return {
+    metadata: { labels, annotations: { ...annotations, ...guard } },
+    why: "has lost its guard, as by `kubectl rollout undo` or `kubectl replace`. The release's history has it, so it is restored",
+    fieldManager: FIELD_MANAGER,
+  };
+}
+
+export function keepingStage(dropped: DroppedStep[]): WriteStage {
+  return writeStage(
+    'keep',
+    dropped.flatMap(({ keeping }) => keeping ?? []),
+    { summary: 'keep Helm from deleting' },
+  );
+}

@@ -1,0 +1,89 @@
+/** Reads which managers hold an object, and plans the marks that keep them from deleting its Namespace or CRD. */
+
+import { type Located, locatedOf, nameOf } from '../../objects/kubernetes.js';
+import { markedRelease } from '../../objects/marks.js';
+import type { HeldContainer, Holding } from '../../ownership/containers.js';
+import { formerOf, type Held, handoversOf } from '../../ownership/handover.js';
+import { liveResourceIn } from '../../ownership/managers/manager.js';
+import { managerMarksOn } from '../../ownership/managers/marks.js';
+import { sayHoldsAround } from '../../ownership/open-steps.js';
+import type { Former } from '../../ownership/record.js';
+import { verdictOn } from '../../ownership/threat.js';
+import type { PatchAction } from '../../plan/action.js';
+import { withWarnings } from '../../plan/step.js';
+import type { Planning } from '../planning.js';
+import { type AdoptionStep, type LiveStep, withNotes } from './step.js';
+
+/** Flux removes what a field manager whose name starts with "kubectl" has written to an object that it applies. */
+const MARKING_FIELD_MANAGER = 'adopt-protection';
+
+const asFormer = ({ manager, resource }: Held): Former => ({ manager: manager.name, resource });
+
+/** An object with no manager's marks, of a release with none, costs no request. */
+export async function readHoldings(planning: Planning, step: LiveStep): Promise<Holding[]> {
+  const { managers, policy, source, overrides } = planning;
+  const { metadata } = step.live;
+  const claimed = managerMarksOn(step, metadata).map(({ manager }) => formerOf(manager, metadata));
+  const runners = (await runnersOf(planning, step)).map(asFormer);
+  const adopted = (container: Located) =>
+    source.objects.some(({ kind, name, hook }) => kind === container.kind && name === container.name && !hook) &&
+    !overrides.names('skip', container);
+  const holdings = handoversOf(step, metadata, [...runners, ...claimed]).map(async (handover) => {
+    const { manager, isRecorded } = handover;
+    const isNamed = [...policy.from, ...runners.map((runner) => runner.manager)].includes(manager.name);
+    const isFormer = step.state !== 'owned' || isRecorded || isNamed;
+    const holding = await managers.holding(handover, step, { isFormer, setsMarks: true, adopted });
+    const containers = holding.containers.map(async (held) => ({
+      ...held,
+      isDenied: held.object.lacks !== undefined && !(await managers.mayPatch(held.container)),
+    }));
+    return { ...holding, containers: await Promise.all(containers) };
+  });
+  return Promise.all(holdings);
+}
+
+function runnersOf({ managers, policy, history }: Planning, { state, live }: LiveStep): Promise<Held[]> | Held[] {
+  if (state === 'owned') return managers.runners(policy.release, history, policy.from.includes('k3s'));
+  const { name, namespace } = markedRelease(live.metadata);
+  return name && namespace ? managers.runners({ name, namespace }, undefined, true) : [];
+}
+
+/** The managers that run Helm for the release whose marks the object has. */
+export function runnersAmong(holdings: Holding[] = []): Holding[] {
+  return holdings.filter(({ manager, resourceState, object }) => {
+    const seen = liveResourceIn(resourceState);
+    return seen && manager.ownResource?.runs?.(seen.live, object.release);
+  });
+}
+
+export function formersOf(holdings: Holding[]): Former[] {
+  return holdings.map(asFormer);
+}
+
+export function withContainersMarked(planning: Planning, step: AdoptionStep): AdoptionStep {
+  const holdings = step.holdings ?? [];
+  const taken = holdings.filter(({ isRecorded }) => !isRecorded).flatMap(({ containers }) => containers);
+  const beyondMarks = taken.filter((held) => held.container.metadata && !held.object.lacks && !verdictOn(held));
+  const warned = withWarnings(step, ...(beyondMarks.length > 0 ? [sayHoldsAround(beyondMarks)] : []));
+  const marked = holdings.flatMap(({ containers }) => containers).filter((held) => held.object.lacks && !held.isDenied);
+  if (marked.length === 0 || !planning.options.route.stamps || !['adoptable', 'owned'].includes(step.state))
+    return warned;
+  return withNotes(
+    { ...warned, actions: { ...step.actions, protect: marked.map(marking) } },
+    ...marked.map(
+      ({ manager, container }) =>
+        `${manager.title} also has its ${nameOf(container)}, which gets the mark against pruning`,
+    ),
+  );
+}
+
+function marking({ container, object }: HeldContainer): PatchAction {
+  return {
+    type: 'patch',
+    target: locatedOf(container),
+    // Its manager goes on writing to it, and that is no race.
+    precondition: { uid: container.metadata?.uid ?? '' },
+    patch: { metadata: object.lacks },
+    fieldManager: MARKING_FIELD_MANAGER,
+  };
+}

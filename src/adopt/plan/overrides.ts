@@ -1,0 +1,103 @@
+import { holdsData, type Located, someNames } from '../../objects/kubernetes.js';
+import { isNamedBy, requireTypeName, requireTypeNames, type TypeName } from '../../objects/type-name.js';
+import { UsageError } from '../../util/errors.js';
+import { mapValues } from '../../util/json.js';
+import { type Finding, refuses } from '../checks/findings.js';
+import { FINDING_CODES, type FindingCode } from '../checks/index.js';
+import type { AdoptionOptions } from '../options.js';
+
+/** Among the names of --exact, it stands for the flag without one. */
+export const ALL_ADOPTED = '*';
+
+type Naming = 'skip' | 'exact' | 'recreate';
+
+/** Reads `CODE` or `CODE=TYPE/NAME`, or several of those with commas between them. */
+export function parseAllowed(given: string): { code: string; object: TypeName | undefined }[] {
+  // The name of a role may hold a comma, so after an object only a code starts the next entry.
+  const separator = given.includes('=') ? new RegExp(`,(?=(?:${FINDING_CODES.join('|')})(?:[=,]|$))`) : ',';
+  return given.split(separator).map((text) => {
+    const [, code = '', object] = /^([^=]*)(?:=(.*))?$/s.exec(text) ?? [];
+    if (!FINDING_CODES.includes(code as FindingCode))
+      throw new UsageError(
+        `--allow names no finding: ${JSON.stringify(code)}`,
+        `The codes are: ${FINDING_CODES.join(', ')}.`,
+      );
+    return { code, object: object === undefined ? undefined : requireTypeName(object, '--allow') };
+  });
+}
+
+export function exactNames(exact: AdoptionOptions['exact'] = false): string[] {
+  return exact === true ? [ALL_ADOPTED] : exact || [];
+}
+
+/** What the user said about single objects and findings: --allow, --fail-on, --skip, --exact and --recreate. */
+export class Overrides {
+  private readonly allowed: ReturnType<typeof parseAllowed>;
+  private readonly failOn: string[];
+  private readonly named: Record<Naming, TypeName[]>;
+  private readonly allExact: boolean;
+  private readonly strict: boolean;
+
+  constructor({ allow = [], failOn = [], skip = [], exact = false, recreate = [], strict = false }: AdoptionOptions) {
+    this.strict = strict;
+    this.allowed = allow.flatMap(parseAllowed);
+    this.failOn = failOn;
+    this.allExact = exactNames(exact).includes(ALL_ADOPTED);
+    const lists = { skip, exact: exactNames(exact).filter((text) => text !== ALL_ADOPTED), recreate };
+    this.named = mapValues(lists, (texts, flag) =>
+      texts.flatMap((text) => requireTypeNames(text, `--${flag}`)),
+    ) as Record<Naming, TypeName[]>;
+  }
+
+  /** A name that matches nothing is most likely a typo, and the run would then do what the user meant to prevent. */
+  checkAgainst(rendered: Located[], others: Located[]): void {
+    const check = (flag: string, name: TypeName, among: Located[]) => {
+      const found = among.filter((object) => isNamedBy(name, object));
+      if (found.length > 0) return found;
+      const alike = among.filter(
+        (object) => object.name === name.name || isNamedBy({ ...name, name: object.name }, object),
+      );
+      throw new UsageError(
+        `--${flag} ${name.text} matches no object of this run`,
+        alike.length > 0 ? `The nearest are: ${someNames(alike)}` : 'Name it as the table does, or as kubectl would.',
+      );
+    };
+    for (const { object } of this.allowed) if (object) check('allow', object, [...rendered, ...others]);
+    for (const name of this.named.skip) check('skip', name, rendered);
+    for (const name of this.named.exact) check('exact', name, rendered);
+    for (const name of this.named.recreate) {
+      if (!check('recreate', name, rendered).some(holdsData)) continue;
+      throw new UsageError(
+        `--recreate cannot replace ${name.text}`,
+        'Deleting a claim, a volume, a Namespace or a CRD loses what it holds. Make the chart agree with it, or use --skip.',
+      );
+    }
+  }
+
+  names(flag: Naming, object: Omit<Located, 'apiVersion'>): boolean {
+    return this.named[flag].some((name) => isNamedBy(name, object));
+  }
+
+  /** A bare --exact is for what this run adopts. */
+  wantsExact(object: Located, adopting: boolean): boolean {
+    return (this.allExact && adopting) || this.names('exact', object);
+  }
+
+  allows(code: FindingCode, object: Located): boolean {
+    return this.allowed.some(
+      (allowed) => allowed.code === code && (!allowed.object || isNamedBy(allowed.object, object)),
+    );
+  }
+
+  /** The object's findings, each as severe as the user wants it. What is allowed still warns. */
+  applyOverrides(object: Located, findings: Finding[]): Finding[] {
+    return findings.map((found) => {
+      if (this.allows(found.code, object)) return refuses(found) ? { ...found, severity: 'warn' } : found;
+      if (refuses(found)) return found;
+      const refusedBy = this.failOn.includes(found.code)
+        ? `--fail-on ${found.code}`
+        : this.strict && found.severity === 'warn' && '--strict';
+      return refusedBy ? { ...found, severity: 'refuse', refusedBy } : found;
+    });
+  }
+}

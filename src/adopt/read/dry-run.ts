@@ -1,0 +1,127 @@
+import { ApiError, type Cause, hasCode, isNotFound } from '../../kube/api-error.js';
+import type { Client } from '../../kube/client.js';
+import { INVALID_OBJECT } from '../../kube/client.js';
+import { type Write, writeObject } from '../../kube/objects.js';
+import { merge } from '../../objects/compare/merge.js';
+import { mergePatch } from '../../objects/compare/merge-patch.js';
+import { type HelmFailure, type HelmWrite, type Method, mergeRules } from '../../objects/compare/prediction.js';
+import type { Depth, PartialObject, ReadAs } from '../../objects/kubernetes.js';
+import { isCustomResource, type LiveObject, type Located } from '../../objects/kubernetes.js';
+import { FIELD_MANAGER, HELM_FIELD_MANAGER } from '../../objects/marks.js';
+import { groupBy, unique } from '../../util/collections.js';
+import { asMap, type JsonMap } from '../../util/json.js';
+
+/** What the server says to one of Helm's writes, sent as a dry run. */
+export interface DryRunResult<L = LiveObject> {
+  /** The object as it would be, when the server accepts it. */
+  after?: L | undefined;
+  failures: HelmFailure[];
+}
+
+/** How the object's field claims will differ from today's by the time Helm applies. */
+export interface ManagerChanges {
+  /** Whether a conflict with this manager over this field will be gone. */
+  yields(manager: string, field: string): boolean;
+  /** The claims under Helm's name will be released, so the dry run must not count them as its own. */
+  helmReleased: boolean;
+}
+
+/** With only the object's metadata at hand, a client-side write is sent whole, and the server merges it. */
+type DryWrite = HelmWrite | (Pick<HelmWrite, 'method' | 'desired'> & { live: PartialObject; schema?: undefined });
+
+export async function dryRunUpdate(
+  client: Client,
+  object: Located,
+  write: DryWrite,
+  claims: ManagerChanges,
+): Promise<DryRunResult> {
+  const { desired, live, method } = write;
+  const send = async (type: Write['type'], body: unknown, query: Write['query'] = {}) => {
+    if (write.schema) return dryRun(client, object, { type, body, query, depth: 'whole' });
+    const reply = await dryRun(client, object, { type, body, query, depth: 'metadata' });
+    return reply instanceof ApiError ? reply : undefined;
+  };
+
+  if (method === 'replace') {
+    const { resourceVersion } = live.metadata;
+    const reply = await send('replace', { ...desired, metadata: { ...asMap(desired.metadata), resourceVersion } });
+    // A changed resourceVersion is a race, which the stamp will meet and handle.
+    return dryRunResult(hasCode(reply, 409) ? undefined : reply);
+  }
+  if (method === 'client') {
+    if (!write.schema) return dryRunResult(await send(isCustomResource(object) ? 'merge' : 'strategic', desired));
+    const merged = merge(write.live, desired, write.previous, mergeRules(write));
+    return dryRunResult(await send('merge', mergePatch(write.live, merged)));
+  }
+
+  const query = {
+    fieldValidation: 'Strict',
+    ...(claims.helmReleased && { fieldManager: `${FIELD_MANAGER}-preflight` }),
+  };
+  const reply = await send('apply', desired, query);
+  if (!hasCode(reply, 409)) return dryRunResult(reply);
+  const conflicts = (reply.status?.causes ?? [])
+    .map(conflictOf)
+    .filter(({ manager, field }) => !claims.yields(manager, field));
+  const forced = dryRunResult(await send('apply', desired, { ...query, force: 'true' }));
+  const failures = groupBy(conflicts, ({ manager }) => manager).map(
+    (same): HelmFailure => ({
+      cause: 'field-conflict',
+      manager: same[0].manager,
+      fields: same.map(({ field }) => field.replace(/^\./, '')),
+    }),
+  );
+  return { after: forced.after, failures: [...forced.failures, ...failures] };
+}
+
+/** Only what is wrong with the object itself counts: its namespace or its account may well arrive with it. */
+export async function dryRunCreate(
+  client: Client,
+  object: Located,
+  body: JsonMap,
+  method: Method,
+): Promise<HelmFailure[]> {
+  const query: Write['query'] = method === 'server' ? { fieldValidation: 'Strict' } : {};
+  const reply = await dryRun(client, object, { type: 'create', body, query, depth: 'metadata' });
+  const isDenied =
+    hasCode(reply, 403) &&
+    /exceeded quota|failed quota|denied (?:the )?request|violates PodSecurity/.test(reply.status?.message ?? '');
+  if (isDenied) return [{ cause: 'denied', detail: reply.detail }];
+  return hasCode(reply, 400, 422) ? dryRunResult(reply).failures : [];
+}
+
+/** The object, the server's refusal of it, or undefined when it is gone. Any other trouble is thrown. */
+export async function dryRun<D extends Depth>(
+  client: Client,
+  object: Located,
+  write: Write<D>,
+): Promise<ReadAs<D> | ApiError | undefined> {
+  const query = { fieldManager: HELM_FIELD_MANAGER, ...write.query, dryRun: 'All' };
+  try {
+    return await writeObject(client, object, { ...write, query });
+  } catch (error) {
+    if (isNotFound(error)) return undefined;
+    if (!(error instanceof ApiError) || !error.status) throw error;
+    if ([400, 403, 409, 413, 422].includes(error.code) || INVALID_OBJECT.test(error.status.message)) return error;
+    throw error;
+  }
+}
+
+export function dryRunResult<L>(reply: L | ApiError | undefined): DryRunResult<L> {
+  if (!(reply instanceof ApiError)) return { after: reply, failures: [] };
+  // That is about us, not about the object.
+  if (isUnauthorised(reply)) throw reply;
+  const fields = unique((reply.status?.causes ?? []).map(({ field }) => field).filter(Boolean));
+  return { failures: [{ cause: 'rejected', detail: reply.detail, fields }] };
+}
+
+export function isUnauthorised(error: unknown): boolean {
+  return (
+    hasCode(error, 403) &&
+    /User ".*" cannot \w+ resource|attempting to grant RBAC permissions/.test(error.status?.message ?? '')
+  );
+}
+
+function conflictOf({ message, field }: Cause): { manager: string; field: string } {
+  return { manager: /^conflict with "(.*?)"/.exec(message)?.[1] ?? message, field };
+}

@@ -1,0 +1,68 @@
+/** Asks the server whether an object could be created again, while the old one still has its name. */
+
+import { ApiError, exceedsQuota, hasCode } from '../../kube/api-error.js';
+import { quantity } from '../../objects/compare/equal.js';
+import type { HelmFailure } from '../../objects/compare/prediction.js';
+import type { Located } from '../../objects/kubernetes.js';
+import { qualifiedName } from '../../objects/kubernetes.js';
+import { isService } from '../../objects/workloads/workloads.js';
+import type { JsonMap } from '../../util/json.js';
+import { asList, asMap, dig, without } from '../../util/json.js';
+import type { Planning } from '../planning.js';
+import { dryRun, dryRunResult } from '../read/dry-run.js';
+
+/** What the server would refuse in `body`, once the `old` object is gone. */
+export async function creationFailures(
+  { target: { cluster }, list }: Planning,
+  target: Located,
+  body: JsonMap,
+  old: JsonMap,
+): Promise<HelmFailure[]> {
+  const trial = isService(target) ? withoutOwnAddresses(body, old) : body;
+  const reply = await dryRun(cluster.client, target, { type: 'create', body: trial, query: {}, depth: 'metadata' });
+  // The server validates and admits an object before it finds that the name is taken. Quotas come last in that.
+  const passes =
+    hasCode(reply, 409) || (reply instanceof ApiError && exceedsQuota(reply) && fitsWithout(reply.detail, old));
+  if (!passes) return dryRunResult(reply).failures;
+  // The reply names only the first quota that is in the way.
+  const counted = [`count/${qualifiedName(target.resource)}`, qualifiedName(target.resource)];
+  const quotas = exceedsQuota(reply) ? await list('v1', 'ResourceQuota', target.namespace, 'whole') : [];
+  return (quotas ?? []).flatMap(({ name, live }) =>
+    counted
+      .filter((key) => quantity(dig(live, 'status', 'used', key)) > quantity(dig(live, 'status', 'hard', key)))
+      .map((key): HelmFailure => ({ cause: 'denied', detail: `the quota ${name} is exceeded already in ${key}` })),
+  );
+}
+
+/** The server hands out addresses before it validates, so one that the old Service holds would hide every other fault. */
+function withoutOwnAddresses(service: JsonMap, old: JsonMap): JsonMap {
+  const [spec, held] = [asMap(service.spec), asMap(old.spec)];
+  const heldPorts = [held.healthCheckNodePort, ...asList(held.ports).map((port) => dig(port, 'nodePort'))];
+  const own = [
+    ...(spec.clusterIP === held.clusterIP && spec.clusterIP !== 'None' ? ['clusterIP', 'clusterIPs'] : []),
+    ...(heldPorts.includes(spec.healthCheckNodePort) ? ['healthCheckNodePort'] : []),
+  ];
+  const ports = asList(spec.ports).map((port) =>
+    heldPorts.includes(dig(port, 'nodePort')) ? without(asMap(port), ['nodePort']) : port,
+  );
+  return { ...service, spec: { ...without(spec, own), ports } };
+}
+
+/** Whether the quota in this refusal has room once the old object has given its share back. */
+export function fitsWithout(refusal: string, old: JsonMap): boolean {
+  const [requested, used, limited] = ['requested', 'used', 'limited'].map((word) => {
+    const pairs = new RegExp(`${word}: (\\S+?),?(?: |$)`).exec(refusal)?.[1]?.split(',') ?? [];
+    return new Map(pairs.map((pair) => [pair.split('=')[0] ?? '', quantity(pair.split('=')[1])]));
+  });
+  const shares: Record<string, number> = {
+    'services.loadbalancers': Number(dig(old, 'spec', 'type') === 'LoadBalancer'),
+    'services.nodeports': asList(dig(old, 'spec', 'ports')).filter((port) => dig(port, 'nodePort')).length,
+  };
+  const amounts = [...(requested ?? [])];
+  return (
+    amounts.length > 0 &&
+    amounts.every(
+      ([key, amount]) => Number(used?.get(key)) - (shares[key] ?? amount) + amount <= Number(limited?.get(key)),
+    )
+  );
+}

@@ -1,0 +1,221 @@
+/** Predicts a replacement. `plan.ts` plans its writes. */
+
+import { differences } from '../../objects/compare/compare.js';
+import { isServerDefault } from '../../objects/compare/defaults.js';
+import {
+  creatable,
+  hasNodePorts,
+  immutableFields,
+  SAYS_IMMUTABLE,
+  withImmutables,
+} from '../../objects/compare/immutable.js';
+import { merge } from '../../objects/compare/merge.js';
+import { contentOf } from '../../objects/compare/normalise.js';
+import { formatPath } from '../../objects/compare/path.js';
+import type { HelmFailure } from '../../objects/compare/prediction.js';
+import { mergeRules, sayFailure } from '../../objects/compare/prediction.js';
+import { groupOf, isConfiguration, isCustomResource, locatedOf, nameOf, RBAC_GROUP } from '../../objects/kubernetes.js';
+import { RECREATED } from '../../objects/marks.js';
+import type { ObjectRef } from '../../objects/refs.js';
+import { renamedContainers } from '../../objects/workloads/containers.js';
+import { withLabels, withPodLabels } from '../../objects/workloads/labels.js';
+import {
+  claimTemplatesOf,
+  isJob,
+  isRollingWorkload,
+  isService,
+  isWorkload,
+  podLabelsOf,
+  podSelectorsOf,
+  podTemplateOf,
+  runsOnce,
+  selectorKeys,
+  selects,
+  selectsPods,
+} from '../../objects/workloads/workloads.js';
+import type { JsonMap } from '../../util/json.js';
+import { asList, asMap, dig, without } from '../../util/json.js';
+import { some } from '../../util/text.js';
+import { exactContentOf, sayExactDrops } from '../plan/exact.js';
+import type { LiveStep } from '../plan/step.js';
+import { stampedMetadata, withNotes } from '../plan/step.js';
+import type { Planning } from '../planning.js';
+import { creationFailures } from './creatable.js';
+import { successorOf, uidsAfter } from './swap.js';
+
+/** What the server would refuse in a new object with this content. */
+export function tryCreate(planning: Planning, step: LiveStep, content: JsonMap): Promise<HelmFailure[]> {
+  const body = successorOf(locatedOf(step), content, stampedMetadata(step));
+  return creationFailures(planning, step, body, step.prediction?.effect?.before ?? {});
+}
+
+/**
+ * The new object keeps the live-only fields, as after any adoption, unless merging them does harm or is invalid: then it is
+ * as --exact would make it.
+ */
+export async function withRecreate(planning: Planning, step: LiveStep, exact: boolean): Promise<LiveStep> {
+  const { prediction } = step;
+  if (!prediction?.effect) return step;
+  const { write, before } = prediction.effect;
+  const desired = contentOf(step, write.desired);
+  const base = isRollingWorkload(step)
+    ? withNewSelector(planning, step, before, desired)
+    : withAddress(step, before, desired);
+
+  const attempt = async (content: JsonMap) => {
+    const after = creatable(step, content);
+    const changes = differences(before, after, write.schema).filter(
+      (change) => change.after !== undefined || !isServerDefault(step.kind, change.path, change.before),
+    );
+    return { effect: { write, before, after, changes }, failures: await tryCreate(planning, step, after) };
+  };
+  const previous = write.method === 'replace' ? base : write.previous && contentOf(step, write.previous);
+  const rules = { ...mergeRules(write), offline: { builtIn: !isCustomResource(step) } };
+  // A Job runs once, so nothing of the old one is worth keeping.
+  const merged = await attempt(runsOnce(step) ? desired : merge(base, desired, previous, rules));
+  const isSound = merged.failures.length === 0 && renamedContainers(merged.effect).length === 0;
+  const drops = !runsOnce(step) && (exact || !isSound);
+  const live = { ...base, metadata: write.live.metadata };
+  const { effect, failures } = drops ? await attempt(exactContentOf(planning, step, { ...write, live })) : merged;
+
+  const dropped = differences(merged.effect.after, effect.after, write.schema)
+    .filter(({ path, before: value, after }) => after === undefined && !isServerDefault(step.kind, path, value))
+    .map(({ path }) => formatPath(path));
+  const { goesBack } = planning.options.route;
+  const interim = await interimOf(planning, step, base, effect.after);
+  const [ofChart = [], ofInterim = [], ofOriginal = []] = await Promise.all([
+    // We drop the addresses that a new Service cannot have, and Helm will not.
+    isService(step) && !goesBack && failures.length === 0
+      ? creationFailures(planning, step, write.desired, before)
+      : undefined,
+    interim && failures.length === 0 ? tryCreate(planning, step, interim) : undefined,
+    goesBack || runsOnce(step) ? undefined : tryCreate(planning, step, before),
+  ]);
+  const finalizers = asList(dig(before, 'metadata', 'finalizers')).map(String);
+  const denials = ofInterim.map((failure): HelmFailure => ({ cause: 'denied', detail: sayUncreatable(step, failure) }));
+  const replaced = {
+    ...step,
+    prediction: {
+      effect,
+      failures: [...failures, ...ofChart, ...denials, ...prediction.failures.filter(outlastsReplacement)],
+      warnings: [],
+    },
+    replacement: {
+      interim,
+      irreversible: denials.length === 0 && failures.length === 0 ? ofOriginal.map(sayFailure)[0] : undefined,
+    },
+    merged: drops ? merged.effect.after : undefined,
+    // Helm creates such an object, and `verify` must still know it for the old one's successor.
+    renderEdit: interim ? undefined : { metadata: { annotations: { [RECREATED]: uidsAfter(step.live.metadata) } } },
+  };
+  return withNotes(
+    replaced,
+    `is replaced, and gets a new uid, to change ${some(immutableFields(prediction))}; ${costOf(step)}`,
+    finalizers.length > 0 &&
+      `its deletion waits for the finalizer ${some(finalizers)}, and it cannot be created again before that is done`,
+    dropped.length > 0 &&
+      !goesBack &&
+      (exact
+        ? sayExactDrops(dropped)
+        : `its live fields cannot be merged with the chart's, so it is recreated without: ${some(dropped, 10)}`),
+  );
+}
+
+/** A headless Service can have no node port, so it gets an address unless the chart says otherwise. */
+function withAddress(ref: ObjectRef, before: JsonMap, desired: JsonMap): JsonMap {
+  const spec = asMap(before.spec);
+  const needsOne = isService(ref) && spec.clusterIP === 'None' && hasNodePorts(asMap(desired.spec));
+  return needsOne ? { ...before, spec: without(spec, ['clusterIP', 'clusterIPs']) } : before;
+}
+
+export function sayUncreatable(ref: ObjectRef, failure: HelmFailure): string {
+  return `once ${nameOf(ref)} is deleted, it could not be created again with the version that runs now: ${sayFailure(failure)}`;
+}
+
+/** A dry run of the new object shows what is wrong with its fields, but not what is wrong with Helm's own request. */
+function outlastsReplacement(failure: HelmFailure): boolean {
+  return failure.cause !== 'rejected' || (failure.fields.length === 0 && !SAYS_IMMUTABLE.test(failure.detail));
+}
+
+function costOf(ref: ObjectRef): string {
+  if (isRollingWorkload(ref)) return 'its pods stay, and then roll';
+  if (isJob(ref)) return 'its pods and their logs are deleted, and it runs again';
+  if (isWorkload(ref)) return 'its pods end, and Helm creates it anew after its hooks';
+  if (isService(ref)) return 'it is missing for a moment, and its address and load balancer may change';
+  if (groupOf(ref.apiVersion) === RBAC_GROUP) return "its subjects lose the old role before Helm's hooks run";
+  if (isCustomResource(ref)) return 'its controller sees a deletion, and may delete what the object stands for';
+  return isConfiguration(ref)
+    ? 'it is missing for a moment, and running pods keep the old content until they are replaced'
+    : 'it is missing for a moment';
+}
+
+/** The old workload under the chart's selector, with each label by which the chart's objects select its pods. */
+function withNewSelector(
+  { source, target, options }: Planning,
+  step: LiveStep,
+  before: JsonMap,
+  desired: JsonMap,
+): JsonMap {
+  const labels = podLabelsOf(step, desired);
+  const selector = dig(desired, 'spec', 'selector');
+  const others = source.objects
+    .filter(
+      (object) =>
+        selectsPods(object) && !object.hook && (object.namespace ?? target.release.namespace) === step.namespace,
+    )
+    .flatMap((object) => podSelectorsOf(object, object.content()))
+    .filter((other) => selects(other, labels));
+  const needed = [selector, ...others].flatMap(selectorKeys).map((key) => [key, labels[key] ?? null]);
+  // On the way back, the labels that a replacement has added go at once. Helm's write would roll the pods to remove them.
+  const previous = podLabelsOf(step, step.prediction?.effect?.write.previous);
+  const added = options.route.goesBack
+    ? [...selectorKeys(dig(before, 'spec', 'selector')), ...Object.keys(previous)]
+    : [];
+  const gone = added.filter((key) => !(key in labels)).map((key) => [key, null]);
+  const template = withPodLabels(
+    podTemplateOf(step, before),
+    withLabels(podLabelsOf(step, before), Object.fromEntries([...gone, ...needed])),
+  );
+  return { ...before, spec: { ...asMap(before.spec), selector, template } };
+}
+
+/** The old version with the new immutable fields, as far as such a thing exists. Helm's write then brings the new version. */
+async function interimOf(
+  planning: Planning,
+  step: LiveStep,
+  old: JsonMap,
+  wanted: JsonMap,
+): Promise<JsonMap | undefined> {
+  if (isRollingWorkload(step)) return withVolumesOfLostTemplates(withImmutables(old, wanted), old, wanted);
+  if (isWorkload(step)) return undefined;
+  const { selector, ports } = asMap(old.spec);
+  const interim = isService(step)
+    ? { ...wanted, spec: { ...asMap(wanted.spec), selector, ports } }
+    : isConfiguration(step) && { ...without(old, ['immutable']), type: wanted.type };
+  return interim && (await tryCreate(planning, step, interim)).length === 0 ? interim : wanted;
+}
+
+/** A mount needs its volume. Where that came from a claim template which goes, the chart's own volume takes its place. */
+function withVolumesOfLostTemplates(interim: JsonMap, old: JsonMap, wanted: JsonMap): JsonMap {
+  const set = structuredClone(interim);
+  const [pod, next] = [set, wanted].map((content) => asMap(dig(content, 'spec', 'template', 'spec'))) as [
+    JsonMap,
+    JsonMap,
+  ];
+  const has = (name: unknown) =>
+    [...claimTemplatesOf(wanted), ...asList(pod.volumes)].some((one) => dig(one, 'name') === name);
+  const lost: unknown[] = claimTemplatesOf(old)
+    .map(({ name }) => name)
+    .filter((name) => !has(name));
+  const containers = (spec: JsonMap) => [...asList(spec.containers), ...asList(spec.initContainers)].map(asMap);
+  const mounts = containers(next).flatMap(({ volumeMounts }) => asList(volumeMounts));
+  for (const container of lost.length > 0 ? containers(pod).filter(({ volumeMounts }) => volumeMounts) : [])
+    container.volumeMounts = asList(container.volumeMounts).flatMap((mount) => {
+      if (!lost.includes(dig(mount, 'name'))) return [mount];
+      const successor = mounts.find((other) => dig(other, 'mountPath') === dig(mount, 'mountPath'));
+      const volume = asList(next.volumes).find((one) => dig(one, 'name') === dig(successor, 'name'));
+      if (volume && !has(dig(volume, 'name'))) pod.volumes = [...asList(pod.volumes), volume];
+      return successor ? [successor] : [];
+    });
+  return set;
+}

@@ -1,0 +1,112 @@
+import type { Cluster } from '../helm/cluster.js';
+import { nameOf } from '../objects/kubernetes.js';
+import { describeRelease } from '../objects/marks.js';
+import { STATES, sayReason } from '../ownership/reason.js';
+import { REPLY_LOST } from '../plan/runner/steps.js';
+import { buildReport, countStates, type Result, reportedObject, resultOf } from '../report/build.js';
+import { warningLines } from '../report/text.js';
+import type { FailedCall } from '../task/task.js';
+import { unique } from '../util/collections.js';
+import { explain, Failure, Refusal } from '../util/errors.js';
+import { count, indent } from '../util/text.js';
+import type { Wording } from '../util/wording.js';
+import { changesOf } from './changes.js';
+import { refuses } from './checks/findings.js';
+import type { DeployOutcome } from './deploy/deploy.js';
+import type { Planned } from './plan/step.js';
+import { type AdoptionOutcome, type AdoptionStep, type DroppedStep, goesAhead, refusedAmong } from './plan/step.js';
+import { refusalOf } from './refusal.js';
+import type { AdoptionReport } from './schema.js';
+
+export interface ReportSettings {
+  wording: Wording;
+  /** They name the source, for the command that reverts a run that stopped part-way. */
+  cliArgs?: string[];
+  /** The plan was made in detail, so each object's field changes are known. */
+  detail?: boolean | undefined;
+  advice?: string | undefined;
+  warnings?: string[];
+}
+
+export function adoptedObject(step: AdoptionStep | DroppedStep) {
+  const refusals = step.findings.filter(refuses).map(({ message }) => message);
+  const reason = step.reason.code === 'findings' ? refusals.join('; ') : sayReason(step.reason);
+  const warnings = unique([...('notes' in step ? step.notes : []), ...step.warnings]);
+  return reportedObject(
+    { ...step, warnings },
+    'applied' in step ? `${reason}; applied after Helm: ${step.applied?.join(', ')}` : reason,
+  );
+}
+
+export function adoptionResult(
+  outcome: AdoptionOutcome,
+  settings: ReportSettings,
+  failure = failureOf(outcome, settings),
+): Result<AdoptionReport> {
+  const { detail, advice, warnings = [] } = settings;
+  const reported = (step: AdoptionStep | DroppedStep) => ({ ...adoptedObject(step), ...(detail && changesOf(step)) });
+  const objects = outcome.steps.map(reported);
+  const report = {
+    ...buildReport(outcome, countStates(STATES, objects), objects),
+    dropped: outcome.dropped.map(reported),
+  };
+  return resultOf(report, {
+    failure,
+    warnings: [...warnings, ...(outcome.warnings ?? [])],
+    advice: failure ? undefined : advice,
+  });
+}
+
+export function deployResult(
+  outcome: DeployOutcome,
+  wording: Wording,
+  detail = outcome.dryRun,
+): Result<AdoptionReport> {
+  const { helm, steps, cliArgs } = outcome;
+  const settings = { wording: { ...wording, deploys: true }, cliArgs, detail };
+  if (!helm || helm.code === 0) return adoptionResult(outcome, settings);
+  const said = helm.stderr.slice(Math.max(0, helm.stderr.search(/^Error: /m))).trim();
+  const adopted = steps.some(({ state }) => state === 'adopted');
+  const failure = new Failure(
+    `Helm failed (${helm.code === null ? 'ended by a signal' : `exit ${helm.code}`})${said && `\n\n${said}`}`,
+    (outcome.failure && explain(outcome.failure)) ??
+      (adopted
+        ? 'What was adopted stays adopted. Fix the cause and run this again, or revert with `kubectl adopt undo`.'
+        : undefined),
+  );
+  return adoptionResult(outcome, settings, failure);
+}
+
+export function emptyAdoptionReport(call: FailedCall): AdoptionReport {
+  return buildReport(call, countStates(STATES, []), []);
+}
+
+function failureOf(outcome: AdoptionOutcome, { wording, cliArgs = [] }: ReportSettings): Failure | undefined {
+  const { release, steps, failure, wrote } = outcome;
+  const refused = refusedAmong(outcome);
+  const stamped = steps.filter(({ state, warnings }) => state === 'adopted' || warnings.includes(REPLY_LOST));
+  if (stamped.length === 0)
+    return refused.length > 0 ? refusalOf(release, refused, 'Nothing was changed.', wording) : failure;
+  if (refused.length === 0 && !(failure && wrote === 'part')) return failure;
+
+  const names = stamped.map(
+    (step) => `${nameOf(step)}${step.state === 'adopted' ? '' : ' (perhaps: the reply was lost)'}`,
+  );
+  const account = `This run stamped ${count(stamped.length, 'object')} for ${describeRelease(release)}:\n\n${indent(names)}`;
+  const undo = wording.ours('undo', release.name, ...cliArgs, '-n', release.namespace);
+  const revert = `To put them back, with the same chart and values or manifests:\n  ${undo}`;
+  if (refused.length > 0) {
+    const { message } = refusalOf(release, refused, 'That came about while this run was writing.', wording);
+    return new Refusal(`${message}\n\n${account}`, revert);
+  }
+  if (failure instanceof Refusal)
+    return new Refusal(`${failure.message}\n\n${account}`, `${failure.remedy}\n\n${revert}`);
+  const remedy = [failure?.remedy, `Run the same command again to finish. ${revert}`].filter(Boolean).join('\n\n');
+  return new Failure(`${failure?.message}\n\n${account}`, remedy, failure);
+}
+
+/** Says the warnings of a plan that is about to run, since afterwards Helm may have done what they warn of. */
+export function announce({ context }: Cluster, planned: Planned): void {
+  const { steps, dropped, warnings = [] } = planned;
+  if (goesAhead(planned)) context.announce?.([...warningLines([...steps, ...dropped].map(adoptedObject)), ...warnings]);
+}

@@ -1,0 +1,133 @@
+import { groupBy, unique } from '../../util/collections.js';
+import { asMap, asText, dig, type JsonMap } from '../../util/json.js';
+import { allContainers, podSpecOf, valuesAt } from '../authored/pod-spec.js';
+import { groupOf, isCustomResource, keyOf, nameOf, RBAC_GROUP } from '../kubernetes.js';
+import type { ObjectRef } from '../refs.js';
+
+export interface Reference extends ObjectRef {
+  referredBy: string[];
+}
+
+type Target = [apiVersion: string, kind: string, scope?: 'cluster'];
+type Pointers = [target: Target, ...paths: string[]][];
+
+const CONFIG_MAP: Target = ['v1', 'ConfigMap'];
+const SECRET: Target = ['v1', 'Secret'];
+const SERVICE: Target = ['v1', 'Service'];
+const STORAGE_CLASS: Target = ['storage.k8s.io/v1', 'StorageClass', 'cluster'];
+
+const IN_CONTAINER: Pointers = [
+  [CONFIG_MAP, 'envFrom.configMapRef', 'env.valueFrom.configMapKeyRef'],
+  [SECRET, 'envFrom.secretRef', 'env.valueFrom.secretKeyRef'],
+];
+const IN_POD: Pointers = [
+  [CONFIG_MAP, 'volumes.configMap', 'volumes.projected.sources.configMap'],
+  [SECRET, 'volumes.secret.secretName', 'volumes.projected.sources.secret', 'volumes.csi.nodePublishSecretRef'],
+  [SECRET, 'imagePullSecrets'],
+  [['v1', 'PersistentVolumeClaim'], 'volumes.persistentVolumeClaim.claimName'],
+  [['v1', 'ServiceAccount'], 'serviceAccountName'],
+  [['secrets-store.csi.x-k8s.io/v1', 'SecretProviderClass'], 'volumes.csi.volumeAttributes.secretProviderClass'],
+  [['scheduling.k8s.io/v1', 'PriorityClass', 'cluster'], 'priorityClassName'],
+  [['node.k8s.io/v1', 'RuntimeClass', 'cluster'], 'runtimeClassName'],
+];
+const IN_BUILT_IN: Pointers = [
+  [SERVICE, 'spec.serviceName', 'spec.defaultBackend.service', 'spec.rules.http.paths.backend.service'],
+  [SERVICE, 'webhooks.clientConfig.service', 'spec.conversion.webhook.clientConfig.service'],
+  [SECRET, 'spec.tls.secretName', 'imagePullSecrets', 'secrets'],
+  [STORAGE_CLASS, 'spec.storageClassName', 'spec.volumeClaimTemplates.spec.storageClassName'],
+  [['v1', 'PersistentVolume', 'cluster'], 'spec.volumeName'],
+  [['networking.k8s.io/v1', 'IngressClass', 'cluster'], 'spec.ingressClassName'],
+];
+
+/** By API group, for the custom resources that lead traffic to a Service. */
+const IN_CUSTOM: Record<string, Pointers> = {
+  'apiregistration.k8s.io': [[SERVICE, 'spec.service']],
+  'gateway.networking.k8s.io': [[SERVICE, 'spec.rules.backendRefs']],
+  'route.openshift.io': [[SERVICE, 'spec.to']],
+  'traefik.io': [[SERVICE, 'spec.routes.services']],
+};
+
+/** What the manifests refer to, and do not hold. `crdOf` names the CRD that defines a custom resource. */
+export function missingReferences<T extends ObjectRef & { manifest: JsonMap }>(
+  objects: T[],
+  crdOf: (object: T) => string | undefined,
+): Reference[] {
+  const held = new Set(objects.flatMap((object) => [object, ...providedBy(object, object.manifest)]).map(keyOf));
+  const all = objects.flatMap((object) =>
+    referencesOf(object, object.manifest, crdOf(object)).map((target) => ({ target, from: nameOf(object) })),
+  );
+  const lacking = all.filter(({ target }) => !held.has(keyOf(target)));
+  return groupBy(lacking, ({ target }) => keyOf(target)).map((group) => ({
+    ...group[0].target,
+    referredBy: unique(group.map(({ from }) => from)),
+  }));
+}
+
+/** By kind, the custom resources from which a controller makes a Secret, and the field that names it if not their own name. */
+const MAKES_SECRET: Record<string, string> = {
+  Certificate: 'spec.secretName',
+  ExternalSecret: 'spec.target.name',
+  SealedSecret: 'spec.template.metadata.name',
+};
+
+/** What this object stands for, when another object refers to that. */
+export function providedBy({ kind, namespace, name }: ObjectRef, manifest: JsonMap): ObjectRef[] {
+  const service = asText(dig(manifest, 'metadata', 'labels', 'kubernetes.io/service-name'));
+  if (kind === 'EndpointSlice' && service) return [{ apiVersion: 'v1', kind: 'Endpoints', namespace, name: service }];
+  const path = asText(dig(MAKES_SECRET, kind));
+  return path
+    ? [{ apiVersion: 'v1', kind: 'Secret', namespace, name: asText(valuesAt(manifest, path)[0]) ?? name }]
+    : [];
+}
+
+export function referencesOf(ref: ObjectRef, manifest: JsonMap, crd?: string): ObjectRef[] {
+  /** `value` is a name, or a map with a name and perhaps a namespace. */
+  const to = ([apiVersion, kind, scope]: Target, value: unknown): ObjectRef[] => {
+    const name = asText(value) ?? asText(dig(value, 'name'));
+    const namespace = scope ? '' : (asText(dig(value, 'namespace')) ?? ref.namespace);
+    return name ? [{ apiVersion, kind, namespace, name }] : [];
+  };
+  const follow = (pointers: Pointers, root: unknown) =>
+    pointers.flatMap(([target, ...paths]) =>
+      paths.flatMap((path) => valuesAt(root, path)).flatMap((value) => to(target, value)),
+    );
+  const pod = podSpecOf(ref, manifest);
+  // A StatefulSet's claim template takes the place of a volume of the same name.
+  const replaced = valuesAt(manifest, 'spec.volumeClaimTemplates.metadata.name');
+  const volumes = valuesAt(pod, 'volumes').filter((volume) => !replaced.includes(dig(volume, 'name')));
+  const found = [
+    ...follow(IN_POD, { ...pod, volumes }),
+    ...allContainers(pod).flatMap((container) => follow(IN_CONTAINER, container)),
+    ...to(['apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'cluster'], crd),
+  ];
+  const scaled = dig(manifest, 'spec', 'scaleTargetRef') ?? dig(manifest, 'spec', 'targetRef');
+  const typed = (value: unknown, apiVersion: unknown) => {
+    const kind = String(dig(value, 'kind') ?? 'Deployment');
+    return to(kind === 'ClusterRole' ? [String(apiVersion), kind, 'cluster'] : [String(apiVersion), kind], value);
+  };
+  const targets = typed(scaled, dig(scaled, 'apiVersion') ?? 'apps/v1');
+  if (isCustomResource(ref))
+    return [
+      ...found,
+      ...follow(IN_CUSTOM[groupOf(ref.apiVersion)] ?? [], manifest),
+      ...(/autoscaling|keda/.test(ref.apiVersion) ? targets : []),
+    ];
+
+  const accounts = valuesAt(manifest, 'subjects').filter((subject) => dig(subject, 'kind') === 'ServiceAccount');
+  const { selector, type } = asMap(manifest.spec);
+  // Without a selector, someone writes its Endpoints by hand.
+  const endpoints = ref.kind === 'Service' && !selector && type !== 'ExternalName' ? ref.name : undefined;
+
+  const tokenOf =
+    ref.kind === 'Secret' && dig(manifest, 'metadata', 'annotations', 'kubernetes.io/service-account.name');
+
+  return [
+    ...found,
+    ...follow(IN_BUILT_IN, manifest),
+    ...to(['v1', 'ServiceAccount'], tokenOf),
+    ...to(['v1', 'Endpoints'], endpoints),
+    ...typed(manifest.roleRef, `${RBAC_GROUP}/v1`),
+    ...accounts.flatMap((account) => typed(account, 'v1')),
+    ...targets,
+  ];
+}

@@ -1,0 +1,32 @@
+import { dig } from '../../util/json.js';
+
+/** A map key, or a list item: its index in the live object and how people would name it. */
+export type Segment = string | { index: number; label: string };
+export type Path = Segment[];
+
+export function formatPath(path: Path): string {
+  const format = (segment: Segment) => {
+    if (typeof segment !== 'string') return `[${segment.label}]`;
+    return /^[\w-]+$/.test(segment) ? `.${segment}` : `[${JSON.stringify(segment)}]`;
+  };
+  return path.map(format).join('').replace(/^\./, '');
+}
+
+/** The map keys alone, such as `spec.containers.ports`: what the rules match against. */
+export function shapeOf(path: Path): string {
+  return path.filter((segment) => typeof segment === 'string').join('.');
+}
+
+function stepsOf(path: Path): (string | number)[] {
+  return path.map((segment) => (typeof segment === 'string' ? segment : segment.index));
+}
+
+export function valueAt(root: unknown, path: Path): unknown {
+  return dig(root, ...stepsOf(path));
+}
+
+export function jsonPointer(path: Path): string {
+  return stepsOf(path)
+    .map((step) => `/${String(step).replaceAll('~', '~0').replaceAll('/', '~1')}`)
+    .join('');
+}

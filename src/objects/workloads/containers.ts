@@ -1,0 +1,45 @@
+import { isDeepStrictEqual } from 'node:util';
+import { asList, dig, type JsonMap } from '../../util/json.js';
+import type { Effect } from '../compare/prediction.js';
+import { containersOf, programOf } from './workloads.js';
+
+/** Containers merge by name, so one that the chart calls otherwise stays, as a sidecar does. */
+export function renamedContainers({ write: { ref, desired }, before, after }: Effect): { from: string; to: string }[] {
+  return ['containers', 'initContainers'].flatMap((list) => {
+    const [live = [], wanted = [], merged = []] = [before, desired, after].map((object) =>
+      containersOf(ref, object, list),
+    );
+    const isIn = (containers: JsonMap[]) => (container: JsonMap) =>
+      containers.some(({ name }) => name === container.name);
+    const leftovers = merged.filter((container) => !isIn(wanted)(container) && isIn(live)(container));
+    const added = wanted.filter((container) => !isIn(live)(container));
+    // With one container in common, the same image alone proves little: sidecars often share a base image.
+    const anchored = wanted.some(isIn(live)) || list === 'initContainers';
+    const pairs = leftovers.flatMap((old) => {
+      const successor = added.find(
+        (next) => sharePort(old, next) || (programOf(old) === programOf(next) && (!anchored || runAlike(old, next))),
+      );
+      return successor ? [{ from: String(old.name), to: String(successor.name) }] : [];
+    });
+    // A chart that has none of the live containers replaces at least the main one, whatever its image is now.
+    const [old, next] = [leftovers[0], added[0]];
+    return pairs.length === 0 && !anchored && old && next ? [{ from: String(old.name), to: String(next.name) }] : pairs;
+  });
+}
+
+function sharePort(a: JsonMap, b: JsonMap): boolean {
+  const ports = (container: JsonMap) =>
+    asList(container.ports).map((port) => `${dig(port, 'containerPort')}/${dig(port, 'protocol') ?? 'TCP'}`);
+  return ports(a).some((port) => ports(b).includes(port));
+}
+
+const SHELL = /(?:^|\/)(?:ba|a|da)?sh$/;
+
+/** The same program, and for a shell or a base image the same script. */
+function runAlike(a: JsonMap, b: JsonMap): boolean {
+  const line = (container: JsonMap) => [...asList(container.command), ...asList(container.args)].map(String);
+  const [first, second] = [line(a), line(b)];
+  const program = (words: string[]) =>
+    words.filter((word) => !word.startsWith('-')).slice(0, SHELL.test(words[0] ?? '') ? 2 : 1);
+  return isDeepStrictEqual(program(first), program(second));
+}

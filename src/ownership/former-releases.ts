@@ -1,0 +1,63 @@
+import type { Cluster } from '../helm/cluster.js';
+import type { History } from '../helm/releases/history.js';
+import { containersIn, revisionsListing } from '../helm/releases/history.js';
+import { unlessForbidden } from '../kube/api-error.js';
+import type { PartialObject, Resource } from '../objects/kubernetes.js';
+import { FLUX_RELEASE_NAMESPACE, isSameRelease } from '../objects/marks.js';
+import type { ObjectRef, Release } from '../objects/refs.js';
+import { memoized } from '../system/async.js';
+import { formerRelease, recordIfReadable } from './record.js';
+
+/** What Helm has stored of the other releases that a run meets. Each is read once. */
+export class FormerReleases {
+  constructor(private readonly cluster: Cluster) {}
+
+  private readonly read = memoized((key) =>
+    this.cluster.storage.read(JSON.parse(key), { foreign: true, uninstalled: true }),
+  );
+
+  /** Flux keeps a release's history beside its HelmRelease, whose namespace the release's `objects` have in a label. */
+  async historyOf(
+    { name, namespace }: Release,
+    objects: { live: PartialObject | undefined }[],
+  ): Promise<History | undefined> {
+    const beside = objects.map(({ live }) => live?.metadata.labels?.[FLUX_RELEASE_NAMESPACE] ?? namespace);
+    for (const home of new Set([namespace, ...beside])) {
+      const history = await this.read(JSON.stringify({ name, namespace: home }));
+      if (history && (home === namespace || history.latest.body.namespace === namespace)) return history;
+    }
+    return undefined;
+  }
+
+  /** The release that `owner` took the object from, if it can still delete the object and we may read its history. */
+  async stillListing(
+    object: ObjectRef & { resource?: Resource | undefined; live: PartialObject },
+    owner: Release,
+  ): Promise<ListingRelease[]> {
+    const record = recordIfReadable(object, object.live.metadata);
+    const release = record && formerRelease(record);
+    if (!release || isSameRelease(release, owner)) return [];
+    const history = await this.historyOf(release, [object]).catch(unlessForbidden);
+    const containers = object.resource ? containersIn(history, { ...object, resource: object.resource }) : [];
+    return [
+      ...(history && revisionsListing(history, [object]).length > 0 ? [{ release }] : []),
+      ...containers.map((container) => ({ release, container })),
+    ];
+  }
+
+  /** The installed releases of a namespace, or with '' of the cluster. Undefined when we may not read them. */
+  readonly installedIn = memoized(async (namespace) => {
+    const { storage } = this.cluster;
+    const [first, second] = await Promise.all(
+      storage.drivers.map((driver) => storage.list(driver, namespace || undefined).catch(unlessForbidden)),
+    );
+    return first?.concat(second ?? []).filter(({ latest }) => latest.status !== 'uninstalled');
+  });
+}
+
+/** A release whose stored revisions still have an object, or have its Namespace or CRD as the `container`. */
+export interface ListingRelease {
+  release: Release;
+  asHook?: boolean;
+  container?: ObjectRef;
+}

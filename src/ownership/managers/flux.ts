@@ -1,0 +1,83 @@
+import { holdsOthers, type LiveObject } from '../../objects/kubernetes.js';
+import { BOOKKEEPING, FLUX_RELEASE_NAMESPACE } from '../../objects/marks.js';
+import type { ObjectRef, Release } from '../../objects/refs.js';
+import { asText, dig } from '../../util/json.js';
+import { annotating, deleting, patching, refOfResource } from './commands.js';
+import { inventoryHas, labelledBy, removesField } from './flux-ssa.js';
+import type { HeldObject, Hold, Manager, OwnResource } from './manager.js';
+
+const [HELM, KUSTOMIZE] = ['helm.toolkit.fluxcd.io', 'kustomize.toolkit.fluxcd.io'];
+const [PRUNE, RECONCILE] = [`${KUSTOMIZE}/prune`, `${KUSTOMIZE}/reconcile`];
+
+export const flux: Manager = {
+  name: 'flux',
+  title: 'Flux',
+  labels: [`${KUSTOMIZE}/name`, `${KUSTOMIZE}/namespace`, `${HELM}/name`, FLUX_RELEASE_NAMESPACE],
+  fieldManagers: /^(?:kustomize|helm)-controller$/,
+  bookkeeping: BOOKKEEPING.flux,
+  protect: () => ({ annotations: { [PRUNE]: 'disabled', [RECONCILE]: 'disabled' } }),
+  protectContainer({ labels }) {
+    if (helmReleaseOf(labels)) return undefined;
+    return labels?.[PRUNE] === 'disabled' ? {} : { annotations: { [PRUNE]: 'disabled' } };
+  },
+  letGo: `A Kustomization leaves the object alone once it has the annotations ${PRUNE}=disabled and /reconcile=disabled, which --from sets. A HelmRelease must be suspended first.`,
+  afterwards: "remove it from Flux's source. Delete a HelmRelease only while it is suspended, and no source has it",
+  ownResource: {
+    of: ({ labels }) => helmReleaseOf(labels) ?? labelledBy(KUSTOMIZE, 'Kustomization', labels),
+    holdOn: ({ live }, object) => (live.kind === 'HelmRelease' ? holdOfHelmRelease : holdOfKustomization)(live, object),
+    marksStop: (kind) => (kind === 'HelmRelease' ? 'nothing' : 'everything'),
+    mayDelete,
+    runs,
+    undoes: (resource, child, path) => resource.kind === 'Kustomization' && removesField(resource, child, path),
+  },
+};
+
+/** helm-controller puts these labels into the manifest that it stores, too. */
+export function helmReleaseOf(labels: unknown): OwnResource | undefined {
+  return labelledBy(HELM, 'HelmRelease', labels);
+}
+
+function suspension({ spec }: LiveObject): Pick<Hold, 'suspendedBy'> {
+  return dig(spec, 'suspend') === true ? { suspendedBy: ['spec', 'suspend'] } : {};
+}
+
+function mayDelete(resource: LiveObject, container: ObjectRef): boolean | undefined {
+  const { kind, spec } = resource;
+  const prunes = dig(spec, 'prune') !== false || /^(?:Delete|WaitFor)/.test(String(dig(spec, 'deletionPolicy')));
+  return (kind === 'HelmRelease' || prunes) && inventoryHas(resource, container);
+}
+
+/** One annotation makes it pass over the object, so its other objects need not wait. */
+function holdOfKustomization(resource: LiveObject, object: HeldObject): Hold {
+  if (!inventoryHas(resource, object)) return {};
+  const next = { text: 'remove it from the source' };
+  if (object.bookkeeping[RECONCILE] === 'disabled') return { next };
+  const threat = { text: 'writes it back to its source', suspend: [annotating(object, RECONCILE, 'disabled')] };
+  return { threat, next, ...suspension(resource) };
+}
+
+function runs({ kind, metadata, spec, status }: LiveObject, { name, namespace }: Partial<Release>): boolean {
+  const target = asText(dig(spec, 'targetNamespace'));
+  const wanted = dig(spec, 'releaseName') ?? (target ? `${target}-${metadata.name}` : metadata.name);
+  // Flux shortens a long name, and only its history shows the result.
+  const names = [wanted, dig(status, 'history', 0, 'name')];
+  return kind === 'HelmRelease' && namespace === (target ?? metadata.namespace) && names.includes(name ?? '');
+}
+
+function holdOfHelmRelease(resource: LiveObject, object: HeldObject): Hold {
+  const isItsRelease = runs(resource, object.release);
+  const suspended = suspension(resource);
+  if (!isItsRelease && !suspended.suspendedBy && !inventoryHas(resource, object)) return {};
+  const threat = {
+    text: isItsRelease
+      ? 'puts its own chart back with its next upgrade, and uninstalls its release when it is deleted'
+      : 'takes it back with its next upgrade, and deletes it when it is deleted',
+    suspend: [patching(refOfResource(resource), { spec: { suspend: true } })],
+    editsSource: dig(resource.spec, 'suspend') === false,
+  };
+  const text = isItsRelease
+    ? `delete the HelmRelease while it is suspended. Do not resume it${holdsOthers(object) ? ', unless its chart gives this object helm.sh/resource-policy=keep' : ''}`
+    : 'either take it out of the chart or the values and then resume the HelmRelease, or delete that while it is suspended';
+  const when = isItsRelease ? 'first' : undefined;
+  return { threat, ...suspended, next: { text, commands: [deleting(resource)], deletes: true, when } };
+}

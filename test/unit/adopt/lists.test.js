@@ -1,0 +1,34 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'chai';
+import { CHECKS } from '../../../src/adopt/checks/index.ts';
+import { MANAGERS } from '../../../src/ownership/managers/index.ts';
+import { ROOT } from '../../support/tools.js';
+
+const read = (...path) => readFileSync(join(ROOT, ...path), 'utf8');
+/** The files of a folder that declare one of this type. */
+const declaring = (folder, type) =>
+  readdirSync(join(ROOT, 'src', folder)).filter((file) =>
+    new RegExp(`^export const \\w+: ${type}[< ]`, 'm').test(read('src', folder, file)),
+  );
+
+describe('each check', () => {
+  it('has a file of its name, a line in the list, and an entry in the manual with its default', () => {
+    expect(declaring('checks', 'Check')).to.have.members(CHECKS.map(({ code }) => `${code}.ts`));
+    const page = read('docs', 'findings.md');
+    for (const { code, severity } of CHECKS) {
+      const entry = page.split('\n## ').find((section) => section.startsWith(`${code}\n`));
+      expect(entry, code).to.match(
+        new RegExp(`Default: ${severity}\\b.*What happened.*Why it matters.*What to do`, 's'),
+      );
+      expect(page).to.include(`(#${code})`);
+    }
+  });
+});
+
+describe('each manager', () => {
+  it('has a file of its name, a line in the list, and a row of the manual', () => {
+    expect(declaring('managers', 'Manager')).to.have.members(MANAGERS.map(({ name }) => `${name}.ts`));
+    for (const { name } of MANAGERS) expect(read('docs', 'migrating.md')).to.match(new RegExp(`^\\| \`${name}\``, 'm'));
+  });
+});

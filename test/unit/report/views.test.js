@@ -1,0 +1,83 @@
+import { expect } from 'chai';
+import { finding } from '../../../src/adopt/checks/findings.ts';
+import { remediesFor } from '../../../src/adopt/checks/remedies.js';
+import { secretOverwrite } from '../../../src/adopt/checks/secret-overwrite.ts';
+import { wordingFor } from '../../../src/helm/wording.js';
+import { codeBlock, table } from '../../../src/report/markdown.js';
+import { summaryLine, tableView } from '../../../src/report/text.js';
+import { warningLines } from '../../../src/report/text.ts';
+
+const object = (name, state, more) => ({
+  kind: 'Secret',
+  namespace: 'shop',
+  name,
+  state,
+  reason: 'why',
+  warnings: [],
+  findings: [],
+  ...more,
+});
+const many = (amount, state, more) => Array.from({ length: amount }, (_, index) => object(`s${index}`, state, more));
+const report = (objects, summary = { adopted: 1, adoptable: 0 }) => ({
+  release: { name: 'web', namespace: 'shop' },
+  summary,
+  objects,
+});
+
+describe('the table', () => {
+  const long = report([...many(30, 'owned'), object('new', 'adopted'), object('odd', 'owned', { warnings: ['look'] })]);
+  const rows = (brevity) =>
+    tableView(long, brevity)
+      .split('\n')
+      .filter((line) => /^(?:owned|adopted) /.test(line));
+
+  it('is whole in a pipe, folds what needs nothing on a terminal, and keeps only what needs attention when quiet', () => {
+    expect(rows('whole')).to.have.length(32);
+    expect(rows('folded').map((row) => row.split(/ {2,}/)[1])).to.eql([
+      '30 objects',
+      'Secret/shop/new',
+      'Secret/shop/odd',
+    ]);
+    expect(rows('quiet')).to.have.length(1);
+  });
+
+  it('ends with the written state, the pending one, or both after a run that stopped', () => {
+    const line = (adopted, adoptable, more) =>
+      summaryLine({ ...report([], { adopted, adoptable, owned: 0 }), ...more });
+    expect([line(2, 0), line(0, 2, { dryRun: true }), line(1, 1, { error: 'x' })]).to.eql([
+      'adopted=2 owned=0',
+      'adoptable=2 owned=0',
+      'adopted=1 adoptable=1 owned=0',
+    ]);
+  });
+
+  it('says a warning once for all the objects that share it', () => {
+    const lines = warningLines(many(7, 'owned', { findings: [{ code: 'delete', severity: 'warn', message: 'goes' }] }));
+    expect(lines).to.have.length(1);
+    expect(lines[0]).to.match(/s4 and 2 more: goes \[delete\]$/);
+  });
+});
+
+describe('a remedy', () => {
+  const refused = (amount) =>
+    many(amount, 'blocked', { reason: {}, findings: [finding(secretOverwrite, { replaced: ['a'], removed: [] })] });
+  const remedy = (amount, inHelm) =>
+    remediesFor(refused(amount), wordingFor({ context: { program: 'kubectl adopt' }, options: {} }, inHelm))[0];
+
+  it("names each object, in the form that this run's command line takes", () => {
+    expect(remedy(1)).to.match(/^ {2}--allow secret-overwrite=Secret\/shop\/s0$/m);
+    expect(remedy(1, true)).to.match(/^ {2}--post-renderer-args=--allow=secret-overwrite=Secret\/shop\/s0$/m);
+    expect(remedy(11).match(/--allow secret-overwrite=Secret/g)).to.have.length(11);
+  });
+});
+
+describe('Markdown', () => {
+  it('lets no text end a cell or a block, or mention anyone', () => {
+    const row = table(['a'], [['x | <b>\n# @team']])
+      .split('\n')
+      .slice(2);
+    expect(row).to.have.length(1);
+    expect(row[0]).not.to.match(/x \| |<b>|@team/);
+    expect(codeBlock(['````\n````'])).to.match(/^`{5}\n[^\n]*\n`{5}$/);
+  });
+});
