@@ -1,8 +1,6 @@
 import type { State } from './ownership/reason.js';
 import type { Report as AnyReport, ReportedObject } from './report/schema.js';
 
-export type { Severity } from './adopt/checks/check.js';
-export type { FindingCode } from './adopt/checks/index.js';
 export type { AdoptionReport as Plan } from './adopt/schema.js';
 export * from './features/adopt/index.js';
 export * from './features/diff/index.js';
@@ -23,6 +21,7 @@ export type { FieldChange } from './report/changes.js';
 export type { ReportedFinding as Finding, ReportedOperation, WithFindings } from './report/schema.js';
 export type { ChartOptions, ClusterOptions, ReleaseOptions, SourceOptions } from './task/options.js';
 export { Failure, Refusal, UsageError } from './util/errors.js';
+export type { FindingCode, Severity } from './util/findings.js';
 
 export type PlanObject<S extends string = State> = ReportedObject<S>;
 export type Report<O extends PlanObject<string> = PlanObject<string>> = AnyReport<O>;

@@ -2,8 +2,7 @@ import * as v from 'valibot';
 import { MANAGERS } from '../ownership/managers/index.js';
 import { chartEntries, reasonOption, releaseEntries, releaseName, typeName } from '../task/options.js';
 import { listOption, nonEmpty, parsedBy, switchOption, withFlag } from '../task/schema.js';
-import { FINDING_CODES } from './checks/index.js';
-import { ALL_ADOPTED, parseAllowed } from './plan/overrides.js';
+import { ALL_ADOPTED, NAMEABLE_CODES, parseAllowed } from './plan/overrides.js';
 
 const inGroup = { helpGroup: 'ADOPTION' };
 const releases = { ...inGroup, helpValue: '[NS/]NAME', commas: true };
@@ -25,7 +24,7 @@ export const checkEntries = {
   ),
   failOn: listOption({
     ...inGroup,
-    choices: FINDING_CODES,
+    choices: NAMEABLE_CODES,
     commas: true,
     helpValue: 'CODE',
     summary: 'Refuse on this finding too; on diff, exit 4 only for it',

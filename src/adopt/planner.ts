@@ -19,17 +19,16 @@ import { runPlan } from '../plan/runner/run-plan.js';
 import { runSteps, type StepHooks } from '../plan/runner/steps.js';
 import type { OwnWrites } from '../plan/runner/writer.js';
 import { includesLease } from '../plan/runner/writer.js';
-import { withWarnings } from '../plan/step.js';
 import { mapLimited, once } from '../system/async.js';
 import { asFailure } from '../util/errors.js';
+import { findingsAmong, isWarning, notice, refuses, warning, withFindings } from '../util/findings.js';
 import { count } from '../util/text.js';
 import type { WayBack } from './as-found/decision.js';
 import { decideWayBack, revises, withRemovals, withUnchangedNoted } from './as-found/decision.js';
 import { SETTLE } from './as-found/forget.js';
 import { encloseWrites, orNoGuard, withNamespace } from './as-found/plan.js';
 import type { WayThrough } from './checks/facts.js';
-import { checkObject, finding, runChecks } from './checks/findings.js';
-import { otherWarning } from './checks/other-warning.js';
+import { checkObject, runChecks } from './checks/findings.js';
 import { pruneWarnings } from './checks/prunable.js';
 import { afterSwap, clearWay } from './plan/before-helm.js';
 import { planChartCrds } from './plan/chart-crds.js';
@@ -50,7 +49,6 @@ import {
   goesAhead,
   isRefused,
   type Planned,
-  withNotes,
   withRecordDamage,
 } from './plan/step.js';
 import { withEveryWay } from './plan/trials.js';
@@ -69,7 +67,6 @@ export class Planner {
   /** It only finds out what more flags would lead to. */
   private isTrial = false;
   private readonly written: OwnWrites;
-  private readonly unchecked = new Set<string>();
 
   /** `earlier` planned the same run from another render, and may have carried out its first part. */
   constructor(target: TargetRelease, source: PlannerSource, options: PlannerOptions, earlier?: Planner) {
@@ -127,24 +124,28 @@ export class Planner {
       const wayBack = decideWayBack(planning, steps);
       steps = [...withRemovals(planning, steps, wayBack).map(withRecordDamage), ...crds];
       const dropped = await withLossesSpared(planning, steps, leaving);
-      if (source.unseen) planning.warn(source.unseen);
+      if (source.unseen) planning.warn(warning('unchecked', source.unseen));
 
       const [findingsOf, warnings] = await Promise.all([
         runChecks(runFacts(planning, steps, dropped, wayBack)),
         pruneWarnings(planning, steps),
       ]);
-      const unchecked = options.strict
-        ? [...this.unchecked, ...warnings].map((text) => finding(otherWarning, { text }))
-        : [];
+      const unchecked = overrides
+        .applyOverrides(steps[0] as AdoptionStep, [...cluster.context.findings, ...warnings])
+        .filter(refuses);
       const checked = <T extends AdoptionStep | DroppedStep>(step: T): T => ({
         ...step,
-        findings: overrides.applyOverrides(step, [...findingsOf(step), ...(step === steps[0] ? unchecked : [])]),
+        findings: overrides.applyOverrides(step, [
+          ...step.findings,
+          ...findingsOf(step),
+          ...(step === steps[0] ? unchecked : []),
+        ]),
       });
       const planned = { steps: steps.map((step) => blockIfRefused(checked(step))), dropped: dropped.map(checked) };
       if (!goesAhead(planned))
         return this.isTrial ? planned : await withEveryWay(planned, (flags) => this.tryWith(flags));
       if (!options.route.stamps || this.isTrial || options.started?.verb === 'upgrade') return planned;
-      return await this.withPlan(planning, { ...planned, warnings }, moves, wayBack);
+      return await this.withPlan(planning, { ...planned, findings: warnings }, moves, wayBack);
     } catch (error) {
       if (!options.route.stamps) throw error;
       return { steps: [...decisions, ...crds], dropped: leaving, failure: asFailure(error) };
@@ -169,7 +170,10 @@ export class Planner {
     return {
       ...planned,
       steps,
-      warnings: [...(planned.warnings ?? []), ...(enclosing.warning ? [enclosing.warning] : [])],
+      findings: findingsAmong([
+        ...(planned.findings ?? []),
+        enclosing.warning && warning('partial-record', enclosing.warning),
+      ]),
       helmStart: { verb, hasChart, rollsBack, canGoBack },
       plan: await adoptionPlan(planning, steps, moves, clearing, { ...enclosing, opening }),
     };
@@ -196,7 +200,7 @@ export class Planner {
     if (options.dryRun || !part?.length || !goesAhead(planned)) return planned;
     const { unknown, failure } = actionsOf(part).length > 0 ? await author() : { unknown: false };
     const cause = failure?.message ?? 'the API server names no identity for these credentials';
-    if (unknown) target.cluster.context.warn(`${cause}, so the record says "unknown"`);
+    if (unknown) target.cluster.context.warn(warning('assumed', `${cause}, so the record says "unknown"`));
 
     const { affected, ...result } = await runSteps(target.cluster, part, planned.steps, {
       written: ({ state }, stage) => (stage === 'stamp' && state === 'adoptable' ? { state: 'adopted' } : {}),
@@ -226,7 +230,10 @@ export class Planner {
       before.reason.code === 'chart-crd'
         ? ((await planChartCrds(planning, false)).find(({ name }) => name === before.name) ?? before)
         : await predictObject(planning, await decide(planning, { ...before, whole: undefined }));
-    const findings = overrides.applyOverrides(step, checkObject(step, runFacts(planning, [step], [])));
+    const findings = overrides.applyOverrides(step, [
+      ...step.findings,
+      ...checkObject(step, runFacts(planning, [step], [])),
+    ]);
     const again = await withClearingWrite(
       planning,
       blockIfRefused({
@@ -241,10 +248,9 @@ export class Planner {
     requireSamePlan(planning, before, again);
     if (again.state !== before.state) return again;
     // What this run has written already no longer shows as a change, and the report must still say it.
-    const earlier = before.findings.filter(({ code }) => !findings.some((found) => found.code === code));
-    return withNotes(
-      withWarnings({ ...again, findings: [...findings, ...earlier] }, ...before.warnings),
-      ...before.notes,
+    return withFindings(
+      again,
+      ...before.findings.filter((found) => isWarning(found) || !findings.some(({ code }) => code === found.code)),
     );
   }
 
@@ -258,7 +264,7 @@ export class Planner {
     const asksHelm = preflight && steps.some(({ firstWrite }) => firstWrite);
     const [missing] = await Promise.all([missingPermissions(cluster, needs), asksHelm && mode.likely()]);
     // A dry run without the preflight sends no write at all, so it can go on and say what a real run lacks.
-    if (missing && dryRun && !preflight) cluster.context.warn(missing.message);
+    if (missing && dryRun && !preflight) cluster.context.warn(notice('unchecked', missing.message));
     else if (missing) throw missing;
   }
 
@@ -268,7 +274,7 @@ export class Planner {
     const read = this.needsHistory ? await recordsIfReadable(target) : null;
     if (read === null && !route.stamps)
       target.cluster.context.warn(
-        "cannot read Helm's record of the release, so what the upgrade would delete is not known",
+        warning('unchecked', "cannot read Helm's record of the release, so what the upgrade would delete is not known"),
       );
     const history = read ? await target.history() : undefined;
     const syncs = route.runsHelm || (route.stores === 'revision' && route.stamps && options.guard !== false);
@@ -286,10 +292,7 @@ export class Planner {
       formerReleases: new FormerReleases(target.cluster),
       managers: new ManagerReader(target.cluster),
       list: listerFor(target.cluster),
-      warn: (text) => {
-        this.unchecked.add(text);
-        target.cluster.context.warn(text);
-      },
+      warn: target.cluster.context.warn,
     };
   }
 }

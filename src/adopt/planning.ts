@@ -13,10 +13,10 @@ import type { Policy } from '../ownership/classify.js';
 import type { FormerReleases } from '../ownership/former-releases.js';
 import type { ManagerReader } from '../ownership/manager-resources.js';
 import { memoized } from '../system/async.js';
+import type { Finding } from '../util/findings.js';
 import type { HelmStart, WayBack } from './as-found/decision.js';
 import { newRecordsOf } from './as-found/decision.js';
 import type { CheckedObject, DroppedObject, RunFacts } from './checks/facts.js';
-import type { FindingCode } from './checks/index.js';
 import type { AdoptionOptions } from './options.js';
 import type { Overrides } from './plan/overrides.js';
 import type { AdoptionStep } from './plan/step.js';
@@ -106,7 +106,7 @@ export interface Planning {
   /** Each list is read once. */
   list: RunFacts['list'];
   /** Tells the user what could not be checked, which `--strict` refuses too. */
-  warn(text: string): void;
+  warn(finding: Finding): void;
 }
 
 /** The run knows all that Helm will apply and delete. Manifests may be only a part of that. */
@@ -162,7 +162,6 @@ export function runFacts(
     helmAloneIsAtomic: options.mode.atomic && route.stores === 'record',
     storesAsFound: way?.stores !== undefined,
     newRecords: way ? newRecordsOf(way) : 0,
-    strict: options.strict ?? false,
     keepsSecrets: options.keepsSecrets ?? false,
     chartWords: source.origin === 'chart' && source.cliArgs?.length ? source.cliArgs : undefined,
     read: (object) => read(JSON.stringify(locatedOf(object))),
@@ -175,7 +174,7 @@ export function runFacts(
     guardsLiveOnly: guard && !route.wholeRelease,
     restores: !route.stamps ? [] : route.wholeRelease ? ['live', 'record', 'manifest'] : ['live', 'record'],
     mayLoseFields: (object) => overrides.names('exact', object),
-    allows: (code, object) => overrides.allows(code as FindingCode, object),
+    allows: (code, object) => overrides.allows(code, object),
     helmFlagsContradict: options.mode.isContradictory,
     helmMajor: options.mode.major,
     wording: wordingFor(cluster),

@@ -5,9 +5,9 @@ import { sayReason } from '../ownership/reason.js';
 import { listReasons, MOST_LISTED } from '../report/text.js';
 import { unique } from '../util/collections.js';
 import { Refusal } from '../util/errors.js';
+import { refuses } from '../util/findings.js';
 import { count, oneLine } from '../util/text.js';
 import type { Wording } from '../util/wording.js';
-import { refuses } from './checks/findings.js';
 import { remediesFor } from './checks/remedies.js';
 import type { AdoptionStep, DroppedStep } from './plan/step.js';
 

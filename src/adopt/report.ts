@@ -2,16 +2,14 @@ import type { Cluster } from '../helm/cluster.js';
 import { nameOf } from '../objects/kubernetes.js';
 import { describeRelease } from '../objects/marks.js';
 import { STATES, sayReason } from '../ownership/reason.js';
-import { REPLY_LOST } from '../plan/runner/steps.js';
 import { buildReport, countStates, type Result, reportedObject, resultOf } from '../report/build.js';
 import { warningLines } from '../report/text.js';
 import type { FailedCall } from '../task/task.js';
-import { unique } from '../util/collections.js';
 import { explain, Failure, Refusal } from '../util/errors.js';
+import { refuses } from '../util/findings.js';
 import { count, indent } from '../util/text.js';
 import type { Wording } from '../util/wording.js';
 import { changesOf } from './changes.js';
-import { refuses } from './checks/findings.js';
 import type { DeployOutcome } from './deploy/deploy.js';
 import type { Planned } from './plan/step.js';
 import { type AdoptionOutcome, type AdoptionStep, type DroppedStep, goesAhead, refusedAmong } from './plan/step.js';
@@ -25,15 +23,13 @@ export interface ReportSettings {
   /** The plan was made in detail, so each object's field changes are known. */
   detail?: boolean | undefined;
   advice?: string | undefined;
-  warnings?: string[];
 }
 
 export function adoptedObject(step: AdoptionStep | DroppedStep) {
   const refusals = step.findings.filter(refuses).map(({ message }) => message);
   const reason = step.reason.code === 'findings' ? refusals.join('; ') : sayReason(step.reason);
-  const warnings = unique([...('notes' in step ? step.notes : []), ...step.warnings]);
   return reportedObject(
-    { ...step, warnings },
+    step,
     'applied' in step ? `${reason}; applied after Helm: ${step.applied?.join(', ')}` : reason,
   );
 }
@@ -43,7 +39,7 @@ export function adoptionResult(
   settings: ReportSettings,
   failure = failureOf(outcome, settings),
 ): Result<AdoptionReport> {
-  const { detail, advice, warnings = [] } = settings;
+  const { detail, advice } = settings;
   const reported = (step: AdoptionStep | DroppedStep) => ({ ...adoptedObject(step), ...(detail && changesOf(step)) });
   const objects = outcome.steps.map(reported);
   const report = {
@@ -52,7 +48,7 @@ export function adoptionResult(
   };
   return resultOf(report, {
     failure,
-    warnings: [...warnings, ...(outcome.warnings ?? [])],
+    findings: outcome.findings,
     advice: failure ? undefined : advice,
   });
 }
@@ -84,7 +80,9 @@ export function emptyAdoptionReport(call: FailedCall): AdoptionReport {
 function failureOf(outcome: AdoptionOutcome, { wording, cliArgs = [] }: ReportSettings): Failure | undefined {
   const { release, steps, failure, wrote } = outcome;
   const refused = refusedAmong(outcome);
-  const stamped = steps.filter(({ state, warnings }) => state === 'adopted' || warnings.includes(REPLY_LOST));
+  const stamped = steps.filter(
+    ({ state, findings }) => state === 'adopted' || findings.some(({ code }) => code === 'lost-reply'),
+  );
   if (stamped.length === 0)
     return refused.length > 0 ? refusalOf(release, refused, 'Nothing was changed.', wording) : failure;
   if (refused.length === 0 && !(failure && wrote === 'part')) return failure;
@@ -107,6 +105,10 @@ function failureOf(outcome: AdoptionOutcome, { wording, cliArgs = [] }: ReportSe
 
 /** Says the warnings of a plan that is about to run, since afterwards Helm may have done what they warn of. */
 export function announce({ context }: Cluster, planned: Planned): void {
-  const { steps, dropped, warnings = [] } = planned;
-  if (goesAhead(planned)) context.announce?.([...warningLines([...steps, ...dropped].map(adoptedObject)), ...warnings]);
+  const { steps, dropped, findings = [] } = planned;
+  if (goesAhead(planned))
+    context.announce?.([
+      ...warningLines([...steps, ...dropped].map(adoptedObject)),
+      ...findings.map(({ message }) => message),
+    ]);
 }

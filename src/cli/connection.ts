@@ -4,6 +4,7 @@ import { type Cluster, type ConnectionOptions, connect } from '../helm/cluster.j
 import { HELM_CONNECTION_VARIABLES, helmConnection, mergeConnections } from '../helm/connection.js';
 import { type ConnectionFlags, resolveConnection } from '../kube/connection.js';
 import { UsageError } from '../util/errors.js';
+import { warning } from '../util/findings.js';
 import { processContext } from './context.js';
 
 function isUnderHelm(): boolean {
@@ -19,7 +20,11 @@ export async function openCluster(flags: ConnectionOptions, helms?: ConnectionFl
   const heedsHelm = helms !== undefined || isUnderHelm();
   const names = heedsHelm ? [] : HELM_CONNECTION_VARIABLES.filter((variable) => process.env[variable]);
   if (names.length > 0)
-    context.warn(`${names.join(', ')}: ignored here, as by kubectl, but your next helm command will heed it`);
+    context.warn(
+      warning('assumed', `${names.join(', ')}: ignored here, as by kubectl, but your next helm command will heed it`, {
+        names,
+      }),
+    );
   const fallback = helms ?? (heedsHelm ? helmConnection(process.env) : {});
   if (isUnderHelm() && flags.context && !flags.namespace && (await isHelmsDefault(fallback, flags.context)))
     fallback.namespace = undefined;

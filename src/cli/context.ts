@@ -1,9 +1,11 @@
 import { fstatSync } from 'node:fs';
 import { Secrecy } from '../objects/secrets/secrecy.js';
 import type { RunContext } from '../system/context.js';
+import { findingLog } from '../system/context.js';
 import { readBounded } from '../system/files.js';
 import { Interrupt } from '../system/interrupt.js';
 import { explain, type Failure } from '../util/errors.js';
+import type { Finding } from '../util/findings.js';
 import { invokedAs, selfCommand } from './self.js';
 import { terminal } from './terminal.js';
 import { tuneV8 } from './v8-tuning.js';
@@ -15,6 +17,9 @@ export const ANNOUNCED = new Set<string>();
 
 /** A process is one run, and its last error is printed where no context is at hand. */
 export const SECRECY = new Secrecy();
+
+/** The run's own findings, for a report that is written where no context is at hand. */
+export const FINDINGS: Finding[] = [];
 
 /** True for a pipe or a redirected file; false for a terminal and for /dev/null. */
 export function stdinIsPiped(): boolean {
@@ -35,7 +40,11 @@ export function processContext(print = (line: string) => terminal.err(line)): Ru
   process.once('exit', () => {
     for (const cleanUp of cleanUps) cleanUp();
   });
-  const said = new Set<string>();
+  const announce = (warnings: string[]) => {
+    const hidden = warnings.map((text) => SECRECY.hideInMessage(text));
+    for (const text of hidden.filter((line) => !ANNOUNCED.has(line))) print(`Warning: ${text}`);
+    for (const text of hidden) ANNOUNCED.add(text);
+  };
   return {
     env: process.env,
     program: invokedAs(),
@@ -58,15 +67,8 @@ export function processContext(print = (line: string) => terminal.err(line)): Ru
     interrupt,
     progress: (text) => terminal.progress(text),
     inform: say,
-    announce: (warnings) => {
-      const hidden = warnings.map((text) => SECRECY.hideInMessage(text));
-      for (const text of hidden.filter((line) => !ANNOUNCED.has(line))) print(`Warning: ${text}`);
-      for (const text of hidden) ANNOUNCED.add(text);
-    },
-    warn: (text) => {
-      if (!said.has(text)) say(`Warning: ${text}`);
-      said.add(text);
-    },
+    announce,
+    ...findingLog(({ message }) => announce([message]), FINDINGS),
     debug: terminal.debugging ? (text) => say(`debug: ${text}`) : undefined,
     prepareFor: tuneV8,
     defer: (cleanUp) => cleanUps.push(cleanUp),

@@ -1,12 +1,12 @@
 import { documentInBatches } from '../report/batches.js';
-import { type Result, resultOf } from '../report/build.js';
+import { type Result, resultOf, withRunFindings } from '../report/build.js';
 import { asDocument, asJson } from '../report/documents.js';
 import { hideInReport } from '../report/hide.js';
 import type { CommonReport } from '../report/schema.js';
 import { type Brevity, isPageFormat, type Views } from '../report/text.js';
 import { checkWritable, writeAtomically } from '../system/files.js';
 import { asFailure, Exit } from '../util/errors.js';
-import { ANNOUNCED, describeFailure, SECRECY } from './context.js';
+import { ANNOUNCED, describeFailure, FINDINGS, SECRECY } from './context.js';
 import { terminal, WORD_COLORS } from './terminal.js';
 
 export interface OutputFlags {
@@ -30,12 +30,12 @@ export async function withReport<T extends Result<CommonReport>>(
     const failure = asFailure(error);
     // After a usage error nothing was counted, and zeros would say otherwise.
     const { report } = resultOf({ ...empty(), ...(failure.exit === Exit.usage && { summary: {} }) }, { failure });
-    const hidden = hideInReport(report, SECRECY);
+    const hidden = hideInReport(withRunFindings(report, FINDINGS), SECRECY);
     save(hidden);
     if (output === 'json' || output === 'yaml') terminal.document(await asDocument(hidden, output));
     throw error;
   });
-  const result = { ...ran, report: hideInReport(ran.report, SECRECY) };
+  const result = { ...ran, report: hideInReport(withRunFindings(ran.report, FINDINGS), SECRECY) };
   try {
     save(result.report);
     return result;
@@ -46,7 +46,7 @@ export async function withReport<T extends Result<CommonReport>>(
 
 /** Warnings, advice and the failure, each followed by an empty line. */
 export function messagesOf<R extends CommonReport>({ report, failure }: Result<R>, views: Views<R>): string {
-  const warnings = [...(views.warnings?.(report) ?? []), ...(report.warnings ?? [])]
+  const warnings = [...(views.warnings?.(report) ?? []), ...(report.findings ?? []).map(({ message }) => message)]
     .filter((text) => !ANNOUNCED.has(text))
     .map((text) => `Warning: ${text}`);
   const messages = [warnings.join('\n'), report.advice, failure && describeFailure(failure)];

@@ -1,5 +1,6 @@
 import type { Method } from '../objects/compare/prediction.js';
 import { once } from '../system/async.js';
+import { warning } from '../util/findings.js';
 import type { HelmArguments } from './arguments.js';
 import { type Cluster, historyIfReadable, type TargetRelease } from './cluster.js';
 import { isTrue } from './pflag.js';
@@ -49,7 +50,12 @@ async function installedMajor({ helm, context }: Cluster): Promise<number> {
     return (await helm.version()).major;
   } catch (error) {
     if (!(error instanceof HelmMissing) || context.env.HELM_BIN) throw error;
-    context.warn('helm is not on PATH, so objects are checked as Helm 4 would apply them; set HELM_BIN to choose');
+    context.warn(
+      warning(
+        'assumed',
+        'helm is not on PATH, so objects are checked as Helm 4 would apply them; set HELM_BIN to choose',
+      ),
+    );
     return 4;
   }
 }

@@ -4,7 +4,6 @@ import type { Rendered } from '../objects/manifests/objects.js';
 import {
   describeRelease,
   distinctReleases,
-  HOOK,
   isOwnedBy,
   isSameRelease,
   MANAGED_BY,
@@ -14,6 +13,7 @@ import {
 } from '../objects/marks.js';
 import type { ObjectRef, Release } from '../objects/refs.js';
 import { UsageError } from '../util/errors.js';
+import { warning } from '../util/findings.js';
 import { hintsOn } from './managers/controller.js';
 import { MANAGERS } from './managers/index.js';
 import type { Manager } from './managers/manager.js';
@@ -30,8 +30,6 @@ export interface Policy {
   moveFrom: Release[];
 }
 
-export const REPLACED_BY_HOOK = 'Helm will delete and replace the live object of this name, which is not a hook';
-
 export interface Classification extends Decision {
   /** For `adoptable`, the owners that it is taken from; for `conflict`, those that stand in the way. */
   owners?: Owners | undefined;
@@ -45,14 +43,15 @@ export type Classifiable = ObjectRef & {
 export function classify(object: Classifiable, policy: Policy): Classification {
   const metadata = object.live?.metadata;
   if (object.rendered.generated) return decided('skipped', { code: 'generated-name' });
-  if (object.rendered.hook) {
-    const replaces = metadata && metadata.annotations?.[HOOK] === undefined;
-    return decided('skipped', { code: 'hook' }, replaces && REPLACED_BY_HOOK);
-  }
+  if (object.rendered.hook) return decided('skipped', { code: 'hook' });
   if (!metadata) return decided('absent', { code: 'absent' });
   if (isHelmRecord(object, metadata)) return decided('skipped', { code: 'helm-record' });
   if (isOwnedBy(metadata, policy.release)) {
-    return decided('owned', { code: 'owned' }, metadata.deletionTimestamp && 'is being deleted');
+    return decided(
+      'owned',
+      { code: 'owned' },
+      metadata.deletionTimestamp && warning('terminating', 'is being deleted'),
+    );
   }
 
   const owners = otherOwners(object, metadata, policy.release);
@@ -62,12 +61,18 @@ export function classify(object: Classifiable, policy: Policy): Classification {
   };
   if (hasOwners(refused)) return { ...decided('conflict', { code: 'other-owner', owners: refused }), owners: refused };
   if (metadata.deletionTimestamp) return decided('blocked', { code: 'terminating' });
-  const hints = hintsOn(metadata).map(
-    ({ evidence }) => `it has an ${evidence}: deleting its owners deletes it too, unless you pass --cascade=orphan`,
+  const hints = hintsOn(metadata).map(({ evidence }) =>
+    warning(
+      'doubtful-owner',
+      `it has an ${evidence}: deleting its owners deletes it too, unless you pass --cascade=orphan`,
+      { evidence },
+    ),
   );
   if (hasOwners(owners)) {
     // A dry run and a refused run show these too, and without our marks the step could delete the object.
-    const stillToDo = owners.marks.map(({ manager }) => `once it is adopted: ${manager.afterwards}`);
+    const stillToDo = owners.marks.map(({ manager }) =>
+      warning('open-step', `once it is adopted: ${manager.afterwards}`, { manager: manager.name }),
+    );
     return { ...decided('adoptable', { code: 'taken', owners }, ...stillToDo, ...hints), owners };
   }
   const value = metadata.labels?.[MANAGED_BY] ?? '';
@@ -75,8 +80,13 @@ export function classify(object: Classifiable, policy: Policy): Classification {
     'adoptable',
     { code: 'unowned' },
     ...hints,
-    value && value !== 'Helm' && `its label ${MANAGED_BY}=${value} looks like a leftover, and is replaced`,
-    isGenerated(object, metadata) && 'Kubernetes makes this object itself, so it rarely belongs in a chart',
+    value &&
+      value !== 'Helm' &&
+      warning('doubtful-owner', `its label ${MANAGED_BY}=${value} looks like a leftover, and is replaced`, {
+        label: value,
+      }),
+    isGenerated(object, metadata) &&
+      warning('doubtful-owner', 'Kubernetes makes this object itself, so it rarely belongs in a chart'),
   );
 }
 

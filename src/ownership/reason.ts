@@ -1,5 +1,7 @@
 import { describeRelease } from '../objects/marks.js';
 import type { Release } from '../objects/refs.js';
+import type { Finding, MaybeFinding } from '../util/findings.js';
+import { findingsAmong } from '../util/findings.js';
 import type { OwnerMark } from './managers/manager.js';
 import type { ManagerMark } from './managers/marks.js';
 
@@ -41,11 +43,11 @@ export type Reason =
 export interface Decision {
   state: State;
   reason: Reason;
-  warnings: string[];
+  findings: Finding[];
 }
 
-export function decided(state: State, reason: Reason, ...warnings: (string | false | undefined)[]): Decision {
-  return { state, reason, warnings: warnings.filter((text): text is string => Boolean(text)) };
+export function decided(state: State, reason: Reason, ...findings: MaybeFinding[]): Decision {
+  return { state, reason, findings: findingsAmong(findings) };
 }
 
 export function sayReason(reason: Reason): string {

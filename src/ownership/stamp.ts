@@ -14,6 +14,8 @@ import {
 } from '../objects/marks.js';
 import type { ObjectRef, Release } from '../objects/refs.js';
 import { Failure } from '../util/errors.js';
+import type { Finding } from '../util/findings.js';
+import { warning } from '../util/findings.js';
 import { mapValues, without } from '../util/json.js';
 import { distinctFormers, formerOf } from './handover.js';
 import { writesAs } from './managers/manager.js';
@@ -47,7 +49,7 @@ export interface StampOptions {
 
 export interface Stamp {
   patch: MetadataPatch;
-  warnings: string[];
+  findings: Finding[];
 }
 
 /** The one patch that adopts an object, or undefined when its annotations have no room left for it. */
@@ -98,10 +100,10 @@ export function stamp(ref: ObjectRef, metadata: LiveMetadata, options: StampOpti
   });
 
   const whole = build({ managedFields: packFields(saved) });
-  if (fits(metadata, whole)) return { patch: whole, warnings: [] };
+  if (fits(metadata, whole)) return { patch: whole, findings: [] };
   const reduced = build({ managedFieldsOmitted: true });
-  const warning = 'its annotations are nearly full, so the record omits the field managers: undo cannot restore those';
-  return fits(metadata, reduced) ? { patch: reduced, warnings: [warning] } : undefined;
+  const omitted = 'its annotations are nearly full, so the record omits the field managers: undo cannot restore those';
+  return fits(metadata, reduced) ? { patch: reduced, findings: [warning('partial-record', omitted)] } : undefined;
 }
 
 /**

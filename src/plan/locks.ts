@@ -82,5 +82,5 @@ export async function blockLocked<T extends Step>(
 ): Promise<T[]> {
   const suspects = steps.filter((step): step is T & Existing => step.live !== undefined && Boolean(changesOwner(step)));
   const locked = new Set<T>(await lockedAmong(cluster, suspects));
-  return steps.map((step) => (locked.has(step) ? { ...step, ...block, warnings: [], actions: {} } : step));
+  return steps.map((step) => (locked.has(step) ? { ...step, ...block, findings: [], actions: {} } : step));
 }

@@ -1,6 +1,6 @@
 import type { Located, MetadataPatch, PartialObject } from '../objects/kubernetes.js';
 import { locatedOf } from '../objects/kubernetes.js';
-import { unique } from '../util/collections.js';
+import type { Finding } from '../util/findings.js';
 import { type Action, patchMetadata } from './action.js';
 import type { CopyMarks } from './plan.js';
 import { type WriteStage, writeStage } from './plan.js';
@@ -9,7 +9,7 @@ import { type WriteStage, writeStage } from './plan.js';
 export interface Step<S extends string = string> extends Located {
   live: PartialObject | undefined;
   state: S;
-  warnings: string[];
+  findings: Finding[];
   /** Its writes, by the name of their stage. */
   actions: Record<string, Action[]>;
 }
@@ -23,20 +23,20 @@ export interface MetadataStep<S extends string = string> extends Step<S> {
 export interface MetadataChange<S extends string> {
   state: S;
   reason: string;
-  warnings?: string[];
+  findings?: Finding[];
   patch?: MetadataPatch;
 }
 
 export function metadataStep<O extends Located & Pick<Step, 'live'>, S extends string>(
   object: O,
-  { state, reason, warnings = [], patch }: MetadataChange<S>,
+  { state, reason, findings = [], patch }: MetadataChange<S>,
 ): O & MetadataStep<S> {
   const { live } = object;
   return {
     ...object,
     state,
     reason,
-    warnings,
+    findings,
     actions: live && patch ? { metadata: [patchMetadata({ ...object, live }, patch)] } : {},
   };
 }
@@ -57,10 +57,6 @@ export function stageOf(
     steps.flatMap(({ actions }) => actions[name] ?? []),
     { summary, ...more },
   );
-}
-
-export function withWarnings<T extends Pick<Step, 'warnings'>>(step: T, ...warnings: string[]): T {
-  return warnings.length > 0 ? { ...step, warnings: unique([...step.warnings, ...warnings]) } : step;
 }
 
 /** For the Deployments among these steps that have at least so many revisions. The controller itself marks the newest. */

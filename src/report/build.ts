@@ -1,10 +1,12 @@
-import type { Finding } from '../adopt/checks/findings.js';
 import { refOf } from '../objects/kubernetes.js';
 import type { ObjectRef } from '../objects/refs.js';
+import { groupBy } from '../util/collections.js';
 import type { Failure } from '../util/errors.js';
+import type { Finding, MaybeFinding } from '../util/findings.js';
+import { findingsAmong, isWarning } from '../util/findings.js';
 import type { Outcome } from './outcome.js';
 import { reportPlan } from './plan.js';
-import type { CommonReport, Report, ReportedObject } from './schema.js';
+import type { CommonReport, Report, ReportedFinding, ReportedObject } from './schema.js';
 
 /** The command line prints the report. The library resolves to it, or rejects with the failure. */
 export interface Result<R> {
@@ -16,19 +18,17 @@ export interface Result<R> {
 
 interface Messages {
   failure?: Failure | undefined;
-  warnings?: (string | false | undefined)[];
+  findings?: MaybeFinding[];
   advice?: string | undefined;
 }
 
 export function resultOf<R extends CommonReport>(
   report: R,
-  { failure, warnings = [], advice }: Messages = {},
+  { failure, findings = [], advice }: Messages = {},
 ): Result<R> {
-  const said = warnings.filter((text): text is string => Boolean(text));
   return {
     report: {
-      ...report,
-      ...(said.length > 0 && { warnings: said }),
+      ...withRunFindings(report, findingsAmong(findings)),
       ...(advice && { advice }),
       ...(failure && { error: failure.message, remedy: failure.remedy || undefined }),
     },
@@ -44,12 +44,21 @@ export function buildReport<O extends ReportedObject, K extends string>(
   return { schemaVersion: 1, release, cluster, dryRun, summary, objects, ...(plan && { plan: reportPlan(plan) }) };
 }
 
-export function reportedObject<S extends string>(
-  step: ObjectRef & { state: S; warnings: string[]; findings?: Finding[] },
-  reason: string,
-) {
-  const findings = (step.findings ?? []).map(({ code, severity, message }) => ({ code, severity, message }));
-  return { ...refOf(step), state: step.state, reason, warnings: step.warnings, findings };
+/** The report with these findings about the run as a whole before its own. */
+export function withRunFindings<R extends CommonReport>(report: R, more: ReportedFinding[]): R {
+  const findings = groupBy([...more, ...(report.findings ?? [])], ({ message }) => message).map(([first]) => first);
+  return findings.length > 0 ? { ...report, ...reportedFindings(findings) } : report;
+}
+
+export function reportedFindings(findings: ReportedFinding[]) {
+  return {
+    warnings: findings.filter(isWarning).map(({ message }) => message),
+    findings: findings.map(({ code, severity, message }) => ({ code, severity, message })),
+  };
+}
+
+export function reportedObject<S extends string>(step: ObjectRef & { state: S; findings: Finding[] }, reason: string) {
+  return { ...refOf(step), state: step.state, reason, ...reportedFindings(step.findings) };
 }
 
 export function countStates<S extends string>(states: readonly S[], objects: { state: string }[]): Record<S, number> {

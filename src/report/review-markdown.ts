@@ -21,7 +21,7 @@ export function reviewView(report: Report<ChangedObject>): string {
   const findings = sharedFindings(report);
   const verdict = verdictOf(report, findings);
   const written = report.objects.filter(
-    (object) => !['conflict', 'blocked'].includes(object.state) && !isIdle({ ...object, warnings: [], findings: [] }),
+    (object) => !['conflict', 'blocked'].includes(object.state) && !isIdle({ ...object, findings: [] }),
   );
   const lines = diffBody(report.objects, dropped, 'folded');
   const plan = planLines(report);

@@ -1,7 +1,8 @@
 /** What a reviewer asks of a plan first. The Markdown and the HTML both say this. */
 
-import { SEVERITIES, type Severity } from '../adopt/checks/check.js';
 import { groupBy } from '../util/collections.js';
+import type { Severity } from '../util/findings.js';
+import { SEVERITIES } from '../util/findings.js';
 import { count } from '../util/text.js';
 import type { Changes } from './changes.js';
 import type { ChangedObject } from './changes-text.js';
@@ -14,27 +15,28 @@ export interface Verdict {
 
 export interface SharedFinding {
   severity: Severity;
-  /** Empty for a warning that is no finding. */
   code: string;
   message: string;
   objects: ChangedObject[];
 }
 
 /** Worst first. Objects that have the same finding share one entry. */
-export function sharedFindings({ objects, dropped = [], warnings = [] }: Report<ChangedObject>): SharedFinding[] {
+export function sharedFindings({
+  objects,
+  dropped = [],
+  findings: ofRun = [],
+}: Report<ChangedObject>): SharedFinding[] {
   const rows = [...objects, ...dropped].flatMap((object) => {
     const { state, reason, findings = [] } = object;
     const refusesByState =
       state === 'conflict'
         ? !dropped.includes(object)
         : state === 'blocked' && !findings.some(({ severity }) => severity === 'refuse');
-    return [
-      ...(refusesByState ? [{ severity: 'refuse', code: state, message: reason }] : []),
-      ...findings,
-      ...object.warnings.map((message) => ({ severity: 'warn', code: '', message })),
-    ].map((row) => ({ ...row, objects: [object] }));
+    return [...(refusesByState ? [{ severity: 'refuse', code: state, message: reason }] : []), ...findings].map(
+      (row) => ({ ...row, objects: [object] }),
+    );
   });
-  const all = [...rows, ...warnings.map((message) => ({ severity: 'warn', code: '', message, objects: [] }))];
+  const all = [...rows, ...ofRun.map((finding) => ({ ...finding, objects: [] }))];
   return SEVERITIES.flatMap((severity) =>
     groupBy(
       all.filter((row) => row.severity === severity),

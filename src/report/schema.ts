@@ -1,9 +1,8 @@
 /** What the reports of all commands share. The types and report.schema.json are public: add to them, never change them. */
 
 import * as v from 'valibot';
-import { SEVERITIES } from '../adopt/checks/check.js';
-import { FINDING_CODES } from '../adopt/checks/index.js';
 import { ClusterRefSchema, described, ObjectRefSchema, ReleaseSchema } from '../objects/refs.js';
+import { FINDING_CODES, SEVERITIES } from '../util/findings.js';
 
 declare module '../util/errors.js' {
   interface Failure {
@@ -26,7 +25,8 @@ export function commonEntries<const K extends string>(_counts: readonly K[]) {
     schemaVersion: v.literal(1),
     cluster: described(v.nullable(ClusterRefSchema), 'Null when the run reached no cluster.'),
     summary: summary as unknown as v.GenericSchema<Record<K, number>>,
-    warnings: described(v.optional(v.array(v.string())), 'About the run as a whole.'),
+    warnings: described(v.optional(v.array(v.string())), 'The messages of `findings`.'),
+    findings: described(v.optional(v.array(FindingSchema)), 'About the run as a whole.'),
     advice: described(v.optional(v.string()), 'What to know or to do next.'),
     error: described(v.optional(v.string()), 'Why the run failed or was refused.'),
     remedy: described(v.optional(v.string()), 'What to do about the error.'),

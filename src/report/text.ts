@@ -2,6 +2,7 @@ import { nameOf, someNames } from '../objects/kubernetes.js';
 import { describeRelease } from '../objects/marks.js';
 import type { ClusterRef } from '../objects/refs.js';
 import { groupBy } from '../util/collections.js';
+import { isWarning } from '../util/findings.js';
 import type { JsonMap } from '../util/json.js';
 import { columns, count, indent, oneLine } from '../util/text.js';
 import { planLines } from './plan.js';
@@ -37,12 +38,11 @@ export function summaryLine(report: Report): string {
   return counts(report, [...(nothingWritten ? [pending] : waiting > 0 ? [done, pending] : [done]), ...others]);
 }
 
-export function needsAttention({ state, warnings, findings = [] }: ReportedObject): boolean {
+export function needsAttention({ state, findings = [] }: ReportedObject): boolean {
   return (
     state === 'conflict' ||
     state === 'blocked' ||
-    warnings.length > 0 ||
-    findings.some(({ severity }) => severity !== 'info')
+    findings.some((found) => isWarning(found) || found.severity !== 'info')
   );
 }
 
@@ -90,17 +90,14 @@ function isSaid({ severity, code }: ReportedFinding): boolean {
   return severity === 'warn' || (severity === 'info' && code !== 'restart');
 }
 
-/** One line for each warning and each finding that warns, with the objects that share it. */
+/** One line for each finding that warns, with the objects that share it. */
 export function warningLines(
   objects: ReportedObject[],
   shows: (finding: ReportedFinding, object: ReportedObject) => boolean = () => true,
 ): string[] {
   const all = objects.flatMap((object) => {
     const found = (object.findings ?? []).filter((finding) => isSaid(finding) && shows(finding, object));
-    // A finding may say the same as a warning, with its code.
-    const plain = object.warnings.filter((text) => !object.findings?.some(({ message }) => message.startsWith(text)));
-    const texts = [...plain, ...found.map(({ message, code }) => `${message} [${code}]`)];
-    return texts.map((text) => ({ object, text }));
+    return found.map((one) => ({ object, text: isWarning(one) ? one.message : `${one.message} [${one.code}]` }));
   });
   return groupBy(all, ({ text }) => text).map(
     (same) => `${someNames(same.map(({ object }) => object))}: ${same[0].text}`,

@@ -1,4 +1,5 @@
 import type { Secrecy } from '../objects/secrets/secrecy.js';
+import type { Finding } from '../util/findings.js';
 import type { Interrupt } from './interrupt.js';
 
 export interface Workload {
@@ -31,8 +32,10 @@ export interface RunContext {
   interrupt: Interrupt;
   /** What is going on; undefined when nothing is. */
   progress(text: string | undefined): void;
-  /** Warns the user at once, about the run as a whole. */
-  warn(text: string): void;
+  /** Adds to `findings`, and tells the user at once. */
+  warn(finding: Finding): void;
+  /** About the run as a whole. Every report has them, however the run ends. */
+  findings: Finding[];
   /** Tells the user at once what a run that is killed must have said already, such as where a backup is. */
   inform?: (text: string) => void;
   /** Shows warnings about objects before the report does, which then does not repeat them. */
@@ -45,4 +48,19 @@ export interface RunContext {
   defer(cleanUp: () => void): void;
   /** Scratch folders go even after SIGKILL. That costs a process for each, so only a long run asks for it. */
   cleansUpAfterKill?: boolean;
+}
+
+/** `show` gets each finding once. */
+export function findingLog(
+  show: (finding: Finding) => void,
+  findings: Finding[] = [],
+): Pick<RunContext, 'warn' | 'findings'> {
+  return {
+    findings,
+    warn(finding) {
+      if (findings.some(({ message }) => message === finding.message)) return;
+      findings.push(finding);
+      show(finding);
+    },
+  };
 }

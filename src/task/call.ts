@@ -2,10 +2,12 @@ import { join } from 'node:path';
 import * as v from 'valibot';
 import { connect } from '../helm/cluster.js';
 import { Secrecy } from '../objects/secrets/secrecy.js';
+import { withRunFindings } from '../report/build.js';
 import { asJson } from '../report/documents.js';
 import { hideInFailure, hideInReport } from '../report/hide.js';
 import type { CommonReport } from '../report/schema.js';
 import type { RunContext } from '../system/context.js';
+import { findingLog } from '../system/context.js';
 import { Interrupt } from '../system/interrupt.js';
 import { asFailure } from '../util/errors.js';
 import { toJson } from '../util/json.js';
@@ -24,15 +26,16 @@ export async function call<S extends OptionsSchema, R extends CommonReport>(
   try {
     const schema = v.strictObject({ ...clusterEntries, ...task.options.entries });
     const options = optionsOf(schema, given) as ClusterOptions & ChartOptions;
-    const { kubeConfig, context, namespace, as, asGroups, requestTimeout, concurrency, onWarning } = options;
+    const { kubeConfig, context, namespace, as, asGroups, requestTimeout, concurrency } = options;
     const connection = { inlineKubeconfig: kubeConfig?.exportConfig(), context, namespace, as, 'as-group': asGroups };
     const cluster = connect(
       { ...connection, 'request-timeout': requestTimeout, concurrency },
       callContext(options, cleanUps, secrecy),
     );
     const result = await task.run(cluster, options);
-    const report: R = JSON.parse(asJson(hideInReport(result.report, secrecy)));
-    for (const warning of report.warnings ?? []) onWarning?.(warning);
+    for (const finding of result.report.findings ?? []) cluster.context.warn({ ...finding, details: {} });
+    const whole = withRunFindings(result.report, cluster.context.findings);
+    const report: R = JSON.parse(asJson(hideInReport(whole, secrecy)));
     if (result.failure) throw Object.assign(result.failure, { report });
     return report;
   } catch (error) {
@@ -62,7 +65,7 @@ function callContext(
     interrupt,
     secrecy,
     progress: (text) => text && onProgress?.(text),
-    warn: (text) => onWarning?.(secrecy.hideInMessage(text)),
+    ...findingLog(({ message }) => onWarning?.(secrecy.hideInMessage(message))),
     defer: (cleanUp) => cleanUps.push(cleanUp),
   };
 }

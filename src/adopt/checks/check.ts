@@ -1,9 +1,7 @@
 import type { Located } from '../../objects/kubernetes.js';
+import type { CheckCode, Severity } from '../../util/findings.js';
 import type { Wording } from '../../util/wording.js';
 import type { CheckedObject, DroppedObject, RunFacts } from './facts.js';
-
-export const SEVERITIES = ['refuse', 'warn', 'info'] as const;
-export type Severity = (typeof SEVERITIES)[number];
 
 /** What a rule found. It may be less severe than the check's default. */
 export type Found<D> = D & { severity?: Severity | undefined };
@@ -34,7 +32,7 @@ export interface Refused extends Wording {
 }
 
 /** A finding. A new one takes a file here, a line in `index.ts`, a test and a row of the manual. */
-export interface Check<Code extends string = string, D = object> {
+export interface Check<Code extends CheckCode = CheckCode, D = object> {
   code: Code;
   /** We refuse where our stamp lets a loss happen, where an adopted object would be lost, or where Helm would fail. */
   severity: Severity;

@@ -19,6 +19,7 @@ import type { Holding } from '../../ownership/containers.js';
 import type { ListingRelease } from '../../ownership/former-releases.js';
 import type { GuardPart } from '../../ownership/guard.js';
 import type { Held } from '../../ownership/handover.js';
+import type { Finding, FindingCode } from '../../util/findings.js';
 import type { JsonMap } from '../../util/json.js';
 import type { Wording } from '../../util/wording.js';
 
@@ -64,7 +65,6 @@ export interface CheckedObject extends Observed, Classification {
 export interface DroppedObject extends Existing {
   /** Helm deletes it, because it has no `keep`. */
   deleted: boolean;
-  warnings: string[];
 }
 
 /** All that a check may know about a run. The functions only read, and cost requests only when they are called. */
@@ -97,8 +97,6 @@ export interface RunFacts {
   storesAsFound: boolean;
   /** How many records it adds for that. */
   newRecords: number;
-  /** Under --strict. */
-  strict: boolean;
   /** The run promises to change no Secret's value, as a rename does. */
   keepsSecrets: boolean;
   /** How to name the chart to Helm. Undefined where the run does not know it. */
@@ -118,7 +116,7 @@ export interface RunFacts {
   /** The user asked with `--exact=TYPE/NAME` for this very object to lose fields. */
   mayLoseFields(object: Located): boolean;
   /** The user has accepted this finding, and with it the losses that only say the same in other words. */
-  allows(code: string, object: Located): boolean;
+  allows(code: FindingCode, object: Located): boolean;
   helmFlagsContradict(): Promise<boolean>;
   helmMajor(): Promise<number>;
   wording: Wording;
@@ -141,5 +139,5 @@ export interface RunFacts {
   /** The managers that run Helm for a release. With `searches`, also one that has left no mark. */
   runnersOf(history: History, searches: boolean): Promise<Held[]>;
   /** Tells the user what could not be checked. */
-  warn(text: string): void;
+  warn(finding: Finding): void;
 }

@@ -1,34 +1,21 @@
-import type { Check, Found, Severity } from './check.js';
+import type { CheckCode, Finding } from '../../util/findings.js';
+import type { Check, Found } from './check.js';
 import type { CheckedObject, DroppedObject, RunFacts } from './facts.js';
-import { CHECKS, FINDING_CODES, type FindingCode } from './index.js';
+import { CHECKS } from './index.js';
 
-export interface Finding {
-  code: FindingCode;
-  severity: Severity;
-  message: string;
-  details: object;
-  /** Another finding's remedy ends this one too, so it needs none of its own. */
-  cured?: boolean;
-  /** The flag that has made a refusal of it. */
-  refusedBy?: string;
-}
+const checks: readonly Check<CheckCode>[] = CHECKS;
 
-const checks: readonly Check<FindingCode>[] = CHECKS;
-
-export function finding<D extends object>(check: Check<FindingCode, D>, details: Found<D>): Finding {
+export function finding<D extends object>(check: Check<CheckCode, D>, details: Found<D>): Finding {
   return { code: check.code, severity: details.severity ?? check.severity, message: check.message(details), details };
 }
 
-export function checkOf({ code }: Finding): Check<FindingCode> {
-  return checks[FINDING_CODES.indexOf(code)] as Check<FindingCode>;
+/** A warning has no check, and no remedy beyond its message. */
+export function checkOf({ code }: Finding): Pick<Check, 'remedy' | 'allowWhen'> {
+  return checks.find((check) => check.code === code) ?? { remedy: () => [] };
 }
 
-export function detailsOf<D>(check: Check<FindingCode, D>, findings: Finding[]): D[] {
+export function detailsOf<D>(check: Check<CheckCode, D>, findings: Finding[]): D[] {
   return findings.filter(({ code }) => code === check.code).map(({ details }) => details as D);
-}
-
-export function refuses({ severity }: { severity: Severity }): boolean {
-  return severity === 'refuse';
 }
 
 /** The findings that take only this one object to see. */

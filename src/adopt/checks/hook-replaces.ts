@@ -2,7 +2,6 @@ import { lostAtAdoption } from '../../objects/apps/secret-values.js';
 import { isClaim, isCrd, isNamespace, isSecret, isVolume } from '../../objects/kubernetes.js';
 import { describeRelease, HOOK } from '../../objects/marks.js';
 import type { Release } from '../../objects/refs.js';
-import { REPLACED_BY_HOOK } from '../../ownership/classify.js';
 import { some } from '../../util/text.js';
 import type { Check, Found } from './check.js';
 import type { CheckedObject, RunFacts } from './facts.js';
@@ -36,7 +35,7 @@ export const hookReplaces: Check<'hook-replaces', Replaced> = {
     },
   },
   message: ({ of, loses }) =>
-    `${of ? `Helm will delete and replace the live object of this name, which is a hook of ${describeRelease(of)}` : REPLACED_BY_HOOK}${loses ? `, and with it ${loses}` : ''}`,
+    `${of ? `Helm will delete and replace the live object of this name, which is a hook of ${describeRelease(of)}` : 'Helm will delete and replace the live object of this name, which is not a hook'}${loses ? `, and with it ${loses}` : ''}`,
   remedy: ({ canSkip }, refused) => [withoutHook(refused, canSkip)],
 };
 

@@ -19,7 +19,6 @@ import { noEndpoints } from './no-endpoints.js';
 import { noRollback } from './no-rollback.js';
 import { notAtomic } from './not-atomic.js';
 import { notExact } from './not-exact.js';
-import { otherWarning } from './other-warning.js';
 import { restart } from './restart.js';
 import { secretOverwrite } from './secret-overwrite.js';
 import { selectorMerge } from './selector-merge.js';
@@ -60,8 +59,4 @@ export const CHECKS = [
   contested,
   unguarded,
   noRollback,
-  otherWarning,
 ] as const;
-
-export type FindingCode = (typeof CHECKS)[number]['code'];
-export const FINDING_CODES: FindingCode[] = CHECKS.map(({ code }) => code);

@@ -11,6 +11,7 @@ import {
   isStatefulSet,
   podLabelsOf,
 } from '../../objects/workloads/workloads.js';
+import { warning } from '../../util/findings.js';
 import { asText, dig } from '../../util/json.js';
 import type { CheckedObject, RunFacts } from './facts.js';
 
@@ -59,6 +60,13 @@ export async function listOrWarn(
 ) {
   const found = await run.list(apiVersion, kind, namespace, 'whole');
   const where = namespace ? `namespace "${namespace}"` : 'the cluster';
-  if (!found) run.warn(`may not list the ${kind} objects of ${where}, so ${code} is not checked there`);
+  if (!found)
+    run.warn(
+      warning('unchecked', `may not list the ${kind} objects of ${where}, so ${code} is not checked there`, {
+        kind,
+        namespace,
+        code,
+      }),
+    );
   return found;
 }

@@ -6,6 +6,8 @@ import { type Existing, keyOf, type PartialObject, qualifiedName, someNames } fr
 import { isPresent } from '../../objects/manifests/observed.js';
 import { LAST_APPLIED, MANAGED_BY, RELEASE_NAME } from '../../objects/marks.js';
 import { groupBy } from '../../util/collections.js';
+import type { Finding } from '../../util/findings.js';
+import { warning } from '../../util/findings.js';
 import { count } from '../../util/text.js';
 import type { AdoptionStep } from '../plan/step.js';
 import type { Planning } from '../planning.js';
@@ -22,7 +24,7 @@ function pruneLabels({ metadata }: PartialObject): string[] {
 }
 
 /** The danger is real only where kubectl goes on applying other objects with the same label. One warning a namespace. */
-export async function pruneWarnings({ list, target, options }: Planning, steps: AdoptionStep[]): Promise<string[]> {
+export async function pruneWarnings({ list, target, options }: Planning, steps: AdoptionStep[]): Promise<Finding[]> {
   const exposed = steps
     .filter(isPresent)
     .filter(({ state, namespace, live }) => state === 'adoptable' && namespace && pruneLabels(live).length > 0);
@@ -56,7 +58,11 @@ export async function pruneWarnings({ list, target, options }: Planning, steps: 
     );
     const why =
       others.length > 0 ? `, because of a label shared with ${someNames(others)}, which kubectl still applies` : '';
-    return `\`kubectl apply --prune\` can still delete ${count(prunable.length, 'adopted object')}${why}. If you prune, run \`${command}\``;
+    return warning(
+      'prunable',
+      `\`kubectl apply --prune\` can still delete ${count(prunable.length, 'adopted object')}${why}. If you prune, run \`${command}\``,
+      { names },
+    );
   });
   return (await Promise.all(warnings)).flat();
 }

@@ -1,8 +1,10 @@
 import { nameOf } from '../../objects/kubernetes.js';
 import { groupBy, unique } from '../../util/collections.js';
+import type { Finding } from '../../util/findings.js';
+import { refuses } from '../../util/findings.js';
 import type { Wording } from '../../util/wording.js';
 import type { Advice, Refused } from './check.js';
-import { checkOf, type Finding, refuses } from './findings.js';
+import { checkOf } from './findings.js';
 
 /** Beyond this many objects with a mere warning, one flag for all of them is easier to paste and to review. */
 const MOST_NAMED = 10;
@@ -18,7 +20,7 @@ export function remediesFor(
     each: (flag, prefix = '') => objects.map((object) => wording.flag(flag, prefix + nameOf(object))).join(' '),
   });
   const refusals = steps.flatMap((step) =>
-    step.findings.filter((found) => refuses(found) && !found.cured).map((found) => ({ step, found })),
+    step.findings.filter((found) => refuses(found) && !found.isCovered).map((found) => ({ step, found })),
   );
   const groups = groupBy(refusals, ({ step, found }) =>
     [
@@ -30,7 +32,8 @@ export function remediesFor(
   );
   const adviceOfGroups = groups.map((same) => {
     const [{ found }] = same;
-    const { code, remedy, allowWhen } = checkOf(found);
+    const { code } = found;
+    const { remedy, allowWhen } = checkOf(found);
     const refused = refusedOf(unique(same.map(({ step }) => step)));
     const isOffered = ({ paste = [] }: Advice) => !wording.lacks?.some((name) => paste[0]?.startsWith(`--${name}`));
     const advice = remedy(found.details, refused).filter(isOffered);

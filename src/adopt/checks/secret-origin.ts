@@ -14,8 +14,9 @@ import {
   isSettings,
   passwordsOf,
 } from '../../objects/apps/secret-values.js';
-import { nameOf } from '../../objects/kubernetes.js';
+import { nameOf, refOf } from '../../objects/kubernetes.js';
 import type { ObjectRef } from '../../objects/refs.js';
+import { warning } from '../../util/findings.js';
 import { asMap, dig } from '../../util/json.js';
 import type { RunFacts } from './facts.js';
 import { givesValue, isSpelling, leavesOf, lostInputs, passwordsOfChart } from './given-values.js';
@@ -103,7 +104,11 @@ function byStoredChart({ live, next }: Replaced, writer: Revision, ref: ObjectRe
   if (isRedrawn && !live.startsWith('-----') && drawsAtRandom(writer, ref)) return { by: 'random' };
   if (!isSettings(live))
     run.warn(
-      `the chart cannot be rendered again here, so it is not known whether you asked for the new value in ${nameOf(ref)}`,
+      warning(
+        'unchecked',
+        `the chart cannot be rendered again here, so it is not known whether you asked for the new value in ${nameOf(ref)}`,
+        { object: refOf(ref) },
+      ),
     );
   return undefined;
 }

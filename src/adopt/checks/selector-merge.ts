@@ -12,6 +12,7 @@ import {
   selectsAny,
 } from '../../objects/workloads/workloads.js';
 import { groupBy } from '../../util/collections.js';
+import { warning } from '../../util/findings.js';
 import { dig, isEmpty, type JsonMap, toJson } from '../../util/json.js';
 import { valuesCommand, valuesFirst, wayThrough } from './advice.js';
 import type { Check } from './check.js';
@@ -61,7 +62,11 @@ async function readNamespace(objects: [CheckedObject, ...CheckedObject[]], run: 
   ]);
   if (!pods)
     run.warn(
-      `may not list the pods of namespace "${namespace}", so selectors are checked against the rendered workloads only`,
+      warning(
+        'unchecked',
+        `may not list the pods of namespace "${namespace}", so selectors are checked against the rendered workloads only`,
+        { kind: 'Pod', namespace },
+      ),
     );
   const known = objects.flatMap(({ prediction, ...object }): Whole[] =>
     prediction?.effect ? [{ ...locatedOf(object), live: prediction.effect.write.live }] : [],

@@ -11,6 +11,7 @@ import { decided } from '../../ownership/reason.js';
 import { patchMetadata } from '../../plan/action.js';
 import { mapLimited } from '../../system/async.js';
 import { unique } from '../../util/collections.js';
+import { warning } from '../../util/findings.js';
 import type { Planning } from '../planning.js';
 import { type AdoptionStep, stepOf } from './step.js';
 
@@ -34,8 +35,8 @@ export async function planChartCrds(given: Planning, adopts: boolean): Promise<A
     source.installs || options.dryRun || options.detail || staleFields;
   const observed = await observe(target, { objects }, 'whole').catch(unlessForbidden);
   if (!observed) {
-    const warnings = applies ? ['could not be checked: these credentials may not read it'] : [];
-    return (await locate(target, { objects })).map((object) => ({ ...skipped(object), warnings })).filter(isListed);
+    const findings = applies ? [warning('unchecked', 'could not be checked: these credentials may not read it')] : [];
+    return (await locate(target, { objects })).map((object) => ({ ...skipped(object), findings })).filter(isListed);
   }
   if (!applies) return (await withStaleFields(planning, observed.map(skipped))).filter(isListed);
   if (!observed.some(isPresent)) return observed.map((object) => ({ ...skipped(object), creates: !object.live }));
@@ -67,12 +68,12 @@ async function checkCrd({ predictor, policy }: Planning, step: AdoptionStep): Pr
     (manager) => isKubectl(manager) || named.some((former) => writesAs(former, manager)),
   );
   const prediction = await predictor.update(step, { effect: true, released, stamps: false, onlyIfChanged: false });
-  const { effect, warnings } = prediction;
+  const { effect, findings } = prediction;
 
   const entries = step.live.metadata.managedFields ?? [];
   const kept = entries.filter((entry) => !isReleased(entry, released));
   const conflicts = Boolean(effect?.changes.length) && (kept.length < entries.length || entries.length === 0);
   const managedFields = orOwnEntry(kept, step.resource.apiVersion);
   const actions = { crds: conflicts ? [patchMetadata(step, { managedFields })] : [] };
-  return { ...step, prediction, warnings, actions };
+  return { ...step, prediction, findings, actions };
 }

@@ -11,9 +11,9 @@ import {
   sparedByUpgrade,
 } from '../../objects/marks.js';
 import { unattributed } from '../../ownership/attribution.js';
-import { REPLACED_BY_HOOK } from '../../ownership/classify.js';
 import { decided } from '../../ownership/reason.js';
 import { patchMetadata } from '../../plan/action.js';
+import { warning } from '../../util/findings.js';
 import type { Planning } from '../planning.js';
 import { formersOf, readHoldings, runnersAmong, withContainersMarked } from './managers.js';
 import { checkOtherRelease, isMoved } from './other-releases.js';
@@ -22,11 +22,10 @@ import { mendOf } from './upkeep.js';
 
 /** Whose the object is, and what we write to its metadata before Helm runs. */
 export async function decide(planning: Planning, object: Observed): Promise<AdoptionStep> {
-  const { source, overrides, policy } = planning;
+  const { overrides, policy } = planning;
   if (overrides.names('skip', object)) return leftOut(planning, object);
   const step = await checkOtherRelease(planning, classified(object, policy));
-  if (step.state === 'skipped')
-    return source.skipsHooks ? { ...step, warnings: step.warnings.filter((text) => text !== REPLACED_BY_HOOK) } : step;
+  if (step.state === 'skipped') return step;
   if (!isPresent(step)) return ownNamespace(planning, step);
   const held = { ...step, holdings: await readHoldings(planning, step) };
   return withContainersMarked(planning, await (held.state === 'owned' ? owned : taken)(planning, held));
@@ -92,7 +91,9 @@ function leftOut({ history, target, options }: Planning, object: Observed): Adop
   const keep = patchMetadata(step, { annotations: { [RESOURCE_POLICY]: 'keep' } });
   return {
     ...step,
-    warnings: [`the release holds it, so it gets ${RESOURCE_POLICY}=keep, without which Helm would delete it`],
+    findings: [
+      warning('kept', `the release holds it, so it gets ${RESOURCE_POLICY}=keep, without which Helm would delete it`),
+    ],
     actions: { stamp: [{ ...keep, fieldManager: EDIT_FIELD_MANAGER }] },
   };
 }

@@ -22,12 +22,16 @@ import { decided } from '../../ownership/reason.js';
 import type { PatchAction } from '../../plan/action.js';
 import type { WriteStage } from '../../plan/plan.js';
 import { writeStage } from '../../plan/plan.js';
+import type { Finding } from '../../util/findings.js';
+import { warning } from '../../util/findings.js';
 import type { Planning } from '../planning.js';
 import { seesRelease } from '../planning.js';
 import type { DroppedStep } from './step.js';
 
-const ROLLBACK_STRIPS =
-  "should this upgrade fail, Helm 4's client-side rollback removes its live-only fields; `kubectl adopt upgrade` puts those back";
+const ROLLBACK_STRIPS = warning(
+  'weak-guard',
+  "should this upgrade fail, Helm 4's client-side rollback removes its live-only fields; `kubectl adopt upgrade` puts those back",
+);
 
 /** Live objects that the stored manifest lists and the render does not. Helm deletes them unless they say `keep`. */
 export async function observeDropped(planning: Planning, render: Observed[]): Promise<DroppedStep[]> {
@@ -73,12 +77,12 @@ async function decideDropped(planning: Planning, object: Existing): Promise<Drop
   const decision = decided(
     owned ? 'owned' : 'conflict',
     { code: 'dropped', kept },
-    !owned && 'no longer belongs to this release',
+    !owned && warning('doubtful-owner', 'no longer belongs to this release'),
     patch?.why,
     owned && guarded && !(await isInCrds(planning, object)) && sayKept(planning, object),
     strips && ROLLBACK_STRIPS,
   );
-  return { ...object, live: { ...object.live, metadata }, ...decision, deleted: !kept, keeping, findings: [] };
+  return { ...object, live: { ...object.live, metadata }, ...decision, deleted: !kept, keeping };
 }
 
 export function keepingAction(object: Existing, metadata: MetadataPatch, fieldManager: string): PatchAction {
@@ -86,14 +90,18 @@ export function keepingAction(object: Existing, metadata: MetadataPatch, fieldMa
   return { type: 'patch', target: locatedOf(object), precondition, patch: { metadata }, fieldManager };
 }
 
-function sayKept({ target }: Planning, { resource, name, namespace }: Existing): string {
+function sayKept({ target }: Planning, { resource, name, namespace }: Existing): Finding {
   const command = wordingFor(target.cluster).command(
     'kubectl',
     'delete',
     `${qualifiedName(resource)}/${name}`,
     ...(namespace ? ['-n', namespace] : []),
   );
-  return `leaves the release, and its guard keeps it live. If nothing needs it, delete it after this run: ${command}`;
+  return warning(
+    'kept',
+    `leaves the release, and its guard keeps it live. If nothing needs it, delete it after this run: ${command}`,
+    { command },
+  );
 }
 
 async function isInCrds({ source }: Planning, object: ObjectRef): Promise<boolean> {
@@ -106,7 +114,7 @@ async function isInCrds({ source }: Planning, object: ObjectRef): Promise<boolea
 async function keepingPatch(
   planning: Planning,
   object: Existing,
-): Promise<{ metadata: MetadataPatch; why: string; fieldManager: string } | undefined> {
+): Promise<{ metadata: MetadataPatch; why: Finding; fieldManager: string } | undefined> {
   const {
     target: { release },
     history,
@@ -119,7 +127,10 @@ async function keepingPatch(
   if (await isInCrds(planning, object))
     return {
       metadata: { annotations: { [RESOURCE_POLICY]: 'keep' } },
-      why: `has moved to the chart's crds/, so it gets ${RESOURCE_POLICY}=keep, without which Helm would delete it and its resources`,
+      why: warning(
+        'kept',
+        `has moved to the chart's crds/, so it gets ${RESOURCE_POLICY}=keep, without which Helm would delete it and its resources`,
+      ),
       fieldManager: EDIT_FIELD_MANAGER,
     };
   // Where the record is still there, someone has removed just the keep, and loses-adopted asks whether they meant it.
@@ -135,7 +146,10 @@ async function keepingPatch(
   });
   return {
     metadata: { labels, annotations: { ...annotations, ...guard } },
-    why: "has lost its guard, as by `kubectl rollout undo` or `kubectl replace`. The release's history has it, so it is restored",
+    why: warning(
+      'weak-guard',
+      "has lost its guard, as by `kubectl rollout undo` or `kubectl replace`. The release's history has it, so it is restored",
+    ),
     fieldManager: FIELD_MANAGER,
   };
 }

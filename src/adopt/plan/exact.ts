@@ -13,6 +13,7 @@ import type { ObjectRef } from '../../objects/refs.js';
 import { hasLabels, isService, selectorOf } from '../../objects/workloads/workloads.js';
 import type { Action } from '../../plan/action.js';
 import { asRead } from '../../plan/action.js';
+import { notice, withFindings } from '../../util/findings.js';
 import type { JsonMap } from '../../util/json.js';
 import { asMap, isEmpty, without } from '../../util/json.js';
 import { some } from '../../util/text.js';
@@ -20,7 +21,7 @@ import type { Planning } from '../planning.js';
 import { dryRun, dryRunResult, isUnauthorised } from '../read/dry-run.js';
 import { exactContent, restoredContent } from './exact-content.js';
 import type { AdoptionStep, LiveStep } from './step.js';
-import { isAdopted, withNotes } from './step.js';
+import { isAdopted } from './step.js';
 
 /** What the server says to the object with this content. Undefined when it cannot be asked. */
 async function tryContent({ options, target }: Planning, step: LiveStep, { write, before }: Effect, content: JsonMap) {
@@ -36,7 +37,8 @@ async function tryContent({ options, target }: Planning, step: LiveStep, { write
   return dryRunResult(isUnauthorised(reply) ? undefined : reply);
 }
 
-export const sayExactDrops = (fields: string[]) => `--exact drops these fields: ${some(fields, 10)}`;
+export const exactDrops = (fields: string[]) =>
+  notice('as-asked', `--exact drops these fields: ${some(fields, 10)}`, { fields });
 
 /** A rollback to an object that was stored whole also removes what Helm's own merge would leave of the later versions. */
 export function restoresWhole({ options }: Planning, { rendered }: AdoptionStep): boolean {
@@ -70,10 +72,10 @@ export async function withExact(planning: Planning, step: LiveStep): Promise<Liv
   if (differences(plain.effect.after, effect.after, effect.write.schema).length === 0 && !isRejected(plain))
     return step;
   const fields = effect.changes.filter(({ after }) => after === undefined).map(({ path }) => formatPath(path));
-  const prediction = { effect, failures, warnings: plain.warnings };
-  return withNotes(
+  const prediction = { effect, failures, findings: plain.findings };
+  return withFindings(
     { ...step, prediction, merged: plain.effect.after },
-    fields.length > 0 && !planning.options.route.goesBack && sayExactDrops(fields),
+    fields.length > 0 && !planning.options.route.goesBack && exactDrops(fields),
   );
 }
 

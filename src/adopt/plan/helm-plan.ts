@@ -10,9 +10,10 @@ import { isCustomResource, keyOf, locatedOf, refOf } from '../../objects/kuberne
 import type { ConfirmAlone, RollPods } from '../../plan/plan.js';
 import { type HelmRun, type Plan, withoutIdle } from '../../plan/plan.js';
 import type { Execution } from '../../plan/runner/writer.js';
-import { stageOf, withWarnings } from '../../plan/step.js';
+import { stageOf } from '../../plan/step.js';
 import { groupBy } from '../../util/collections.js';
 import { parseDuration } from '../../util/duration.js';
+import { warning, withFindings } from '../../util/findings.js';
 import { dig } from '../../util/json.js';
 import { commandLine, some } from '../../util/text.js';
 import type { HelmStart } from '../as-found/decision.js';
@@ -126,12 +127,10 @@ export function withEffectsOfHelm(planned: Planned, affected: Execution['affecte
   ): T => {
     if (step.state === 'skipped') return step;
     if (by === 'apply-custom-resources') return { ...step, applied: fields };
-    const said = withWarnings(
-      step,
-      text ?? `Helm's rollback removed these fields, and they were put back: ${some(fields, 10)}`,
-    );
-    // What the notes say of its replacement no longer holds.
-    return by === 'roll-back' && 'notes' in step ? { ...said, notes: [] } : said;
+    const message = text ?? `Helm's rollback removed these fields, and they were put back: ${some(fields, 10)}`;
+    // What was said of its replacement no longer holds.
+    const findings = step.findings.filter(({ code }) => by !== 'roll-back' || code !== 'as-asked');
+    return withFindings({ ...step, findings }, warning('after-failure', message, { by, fields }));
   };
   const noted = <T extends AdoptionStep | DroppedStep>(step: T): T =>
     (effects.get(keyOf(step)) ?? []).reduce(note, step);

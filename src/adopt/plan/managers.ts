@@ -1,6 +1,6 @@
 /** Reads which managers hold an object, and plans the marks that keep them from deleting its Namespace or CRD. */
 
-import { type Located, locatedOf, nameOf } from '../../objects/kubernetes.js';
+import { type Located, locatedOf, nameOf, refOf } from '../../objects/kubernetes.js';
 import { markedRelease } from '../../objects/marks.js';
 import type { HeldContainer, Holding } from '../../ownership/containers.js';
 import { formerOf, type Held, handoversOf } from '../../ownership/handover.js';
@@ -10,9 +10,9 @@ import { sayHoldsAround } from '../../ownership/open-steps.js';
 import type { Former } from '../../ownership/record.js';
 import { verdictOn } from '../../ownership/threat.js';
 import type { PatchAction } from '../../plan/action.js';
-import { withWarnings } from '../../plan/step.js';
+import { notice, warning, withFindings } from '../../util/findings.js';
 import type { Planning } from '../planning.js';
-import { type AdoptionStep, type LiveStep, withNotes } from './step.js';
+import type { AdoptionStep, LiveStep } from './step.js';
 
 /** Flux removes what a field manager whose name starts with "kubectl" has written to an object that it applies. */
 const MARKING_FIELD_MANAGER = 'adopt-protection';
@@ -64,15 +64,16 @@ export function withContainersMarked(planning: Planning, step: AdoptionStep): Ad
   const holdings = step.holdings ?? [];
   const taken = holdings.filter(({ isRecorded }) => !isRecorded).flatMap(({ containers }) => containers);
   const beyondMarks = taken.filter((held) => held.container.metadata && !held.object.lacks && !verdictOn(held));
-  const warned = withWarnings(step, ...(beyondMarks.length > 0 ? [sayHoldsAround(beyondMarks)] : []));
+  const warned = withFindings(step, beyondMarks.length > 0 && warning('open-step', sayHoldsAround(beyondMarks)));
   const marked = holdings.flatMap(({ containers }) => containers).filter((held) => held.object.lacks && !held.isDenied);
   if (marked.length === 0 || !planning.options.route.stamps || !['adoptable', 'owned'].includes(step.state))
     return warned;
-  return withNotes(
+  return withFindings(
     { ...warned, actions: { ...step.actions, protect: marked.map(marking) } },
-    ...marked.map(
-      ({ manager, container }) =>
-        `${manager.title} also has its ${nameOf(container)}, which gets the mark against pruning`,
+    ...marked.map(({ manager, container }) =>
+      notice('kept', `${manager.title} also has its ${nameOf(container)}, which gets the mark against pruning`, {
+        container: refOf(container),
+      }),
     ),
   );
 }

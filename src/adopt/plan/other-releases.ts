@@ -3,9 +3,9 @@ import { describeRelease, HOOK, isSameRelease } from '../../objects/marks.js';
 import type { ObjectRef, Release } from '../../objects/refs.js';
 import { namedRelease, type Policy } from '../../ownership/classify.js';
 import { decided } from '../../ownership/reason.js';
-import { withWarnings } from '../../plan/step.js';
 import { unique } from '../../util/collections.js';
 import { Failure } from '../../util/errors.js';
+import { warning, withFindings } from '../../util/findings.js';
 import type { Planning } from '../planning.js';
 import type { AdoptionStep } from './step.js';
 
@@ -46,9 +46,13 @@ export async function checkOtherRelease(planning: Planning, step: AdoptionStep):
   const listing = listingIn(history, step);
   if (listing === 'deletable')
     return { ...step, ...decided('conflict', { code: 'still-listed', release: named }), owners: undefined };
-  const takesBack = `take it out of the chart of ${describeRelease(named)}, or that release's next upgrade takes it back`;
+  const takesBack = warning(
+    'open-step',
+    `take it out of the chart of ${describeRelease(named)}, or that release's next upgrade takes it back`,
+    { release: named },
+  );
   const listedBy = revisionsListing(history, [step]).length > 0 ? [{ release: named }] : [];
-  return { ...(listing === 'kept' ? withWarnings(step, takesBack) : step), listedBy: [...listedBy, ...containers] };
+  return { ...(listing === 'kept' ? withFindings(step, takesBack) : step), listedBy: [...listedBy, ...containers] };
 }
 
 /** Helm puts no marks on a hook, so only the stored releases tell whose it is. */
@@ -57,9 +61,11 @@ async function checkHook({ policy, formerReleases }: Planning, step: AdoptionSte
   const release = found
     .flat()
     .find((other) => other && !isSameRelease(other.release, policy.release) && other.latest.hasHook(step))?.release;
-  const unknown =
-    "was a Helm hook, and these credentials may not read the releases to learn whose; that release's next run would recreate it";
-  if (!release) return found.includes(undefined) ? withWarnings(step, unknown) : step;
+  const unknown = warning(
+    'unchecked',
+    "was a Helm hook, and these credentials may not read the releases to learn whose; that release's next run would recreate it",
+  );
+  if (!release) return found.includes(undefined) ? withFindings(step, unknown) : step;
   if (isMoved(release, policy)) return step;
   if (namedRelease(release, policy)) return { ...step, listedBy: [{ release, asHook: true }] };
   return { ...step, ...decided('conflict', { code: 'foreign-hook', release }), owners: { release, marks: [] } };

@@ -1,26 +1,31 @@
 import { holdsData, type Located, someNames } from '../../objects/kubernetes.js';
 import { isNamedBy, requireTypeName, requireTypeNames, type TypeName } from '../../objects/type-name.js';
 import { UsageError } from '../../util/errors.js';
+import type { Finding, FindingCode } from '../../util/findings.js';
+import { FINDING_CODES, isWarning, refuses } from '../../util/findings.js';
 import { mapValues } from '../../util/json.js';
-import { type Finding, refuses } from '../checks/findings.js';
-import { FINDING_CODES, type FindingCode } from '../checks/index.js';
 import type { AdoptionOptions } from '../options.js';
 
 /** Among the names of --exact, it stands for the flag without one. */
 export const ALL_ADOPTED = '*';
 
+/** In `--allow` and `--fail-on`, this stands for each code that has no check of its own. */
+const OTHER_WARNING = 'other-warning';
+export const NAMEABLE_CODES: string[] = [...FINDING_CODES, OTHER_WARNING];
+const isMeant = (named: string, code: FindingCode) =>
+  named === code || (named === OTHER_WARNING && isWarning({ code }));
 type Naming = 'skip' | 'exact' | 'recreate';
 
 /** Reads `CODE` or `CODE=TYPE/NAME`, or several of those with commas between them. */
 export function parseAllowed(given: string): { code: string; object: TypeName | undefined }[] {
   // The name of a role may hold a comma, so after an object only a code starts the next entry.
-  const separator = given.includes('=') ? new RegExp(`,(?=(?:${FINDING_CODES.join('|')})(?:[=,]|$))`) : ',';
+  const separator = given.includes('=') ? new RegExp(`,(?=(?:${NAMEABLE_CODES.join('|')})(?:[=,]|$))`) : ',';
   return given.split(separator).map((text) => {
     const [, code = '', object] = /^([^=]*)(?:=(.*))?$/s.exec(text) ?? [];
-    if (!FINDING_CODES.includes(code as FindingCode))
+    if (!NAMEABLE_CODES.includes(code))
       throw new UsageError(
         `--allow names no finding: ${JSON.stringify(code)}`,
-        `The codes are: ${FINDING_CODES.join(', ')}.`,
+        `The codes are: ${NAMEABLE_CODES.join(', ')}.`,
       );
     return { code, object: object === undefined ? undefined : requireTypeName(object, '--allow') };
   });
@@ -85,7 +90,7 @@ export class Overrides {
 
   allows(code: FindingCode, object: Located): boolean {
     return this.allowed.some(
-      (allowed) => allowed.code === code && (!allowed.object || isNamedBy(allowed.object, object)),
+      (allowed) => isMeant(allowed.code, code) && (!allowed.object || isNamedBy(allowed.object, object)),
     );
   }
 
@@ -94,7 +99,7 @@ export class Overrides {
     return findings.map((found) => {
       if (this.allows(found.code, object)) return refuses(found) ? { ...found, severity: 'warn' } : found;
       if (refuses(found)) return found;
-      const refusedBy = this.failOn.includes(found.code)
+      const refusedBy = this.failOn.some((named) => isMeant(named, found.code))
         ? `--fail-on ${found.code}`
         : this.strict && found.severity === 'warn' && '--strict';
       return refusedBy ? { ...found, severity: 'refuse', refusedBy } : found;

@@ -29,7 +29,7 @@ import {
   selectsPods,
 } from '../../objects/workloads/workloads.js';
 import { isHeld } from '../../plan/hold.js';
-import { withWarnings } from '../../plan/step.js';
+import { warning, withFindings } from '../../util/findings.js';
 import { revises } from '../as-found/decision.js';
 import { isAdopting } from '../as-found/objects.js';
 import type { WayThrough } from '../checks/facts.js';
@@ -206,9 +206,9 @@ async function withStampTried({ options, target }: Planning, step: LiveStep): Pr
 }
 
 function withPrediction(step: AdoptionStep): AdoptionStep {
-  const { warnings = [], stale = [] } = step.prediction ?? {};
+  const { findings = [], stale = [] } = step.prediction ?? {};
   const notUpdated = `Helm will not update this custom resource, so these fields keep their live values: ${stale.join(', ')}. \`kubectl adopt upgrade\` applies them`;
-  return withWarnings(step, ...warnings, ...(stale.length > 0 ? [notUpdated] : []));
+  return withFindings(step, ...findings, stale.length > 0 && warning('not-applied', notUpdated, { fields: stale }));
 }
 
 /** The flag that may end a refusal. `ways.ts` then tries the whole run with it. */

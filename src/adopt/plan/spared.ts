@@ -4,10 +4,11 @@ import { holdsData, isClaim, isCustomResource, isSecret } from '../../objects/ku
 import { EDIT_FIELD_MANAGER, RESOURCE_POLICY } from '../../objects/marks.js';
 import { isWorkload } from '../../objects/workloads/workloads.js';
 import { decided } from '../../ownership/reason.js';
+import type { FindingCode } from '../../util/findings.js';
+import { refuses, warning } from '../../util/findings.js';
 import { cascade } from '../checks/cascade.js';
-import { refuses, runChecks } from '../checks/findings.js';
+import { runChecks } from '../checks/findings.js';
 import { inUse } from '../checks/in-use.js';
-import type { FindingCode } from '../checks/index.js';
 import { secretOverwrite } from '../checks/secret-overwrite.js';
 import type { Planning } from '../planning.js';
 import { runFacts } from '../planning.js';
@@ -48,7 +49,7 @@ function spared(step: DroppedStep, code: FindingCode): DroppedStep {
   const note = `is not in that revision, but ${WHY[code]}. So it gets ${RESOURCE_POLICY}=keep, and stays`;
   return {
     ...step,
-    ...decided(step.state, { code: 'dropped', kept: true }, ...step.warnings, note),
+    ...decided(step.state, { code: 'dropped', kept: true }, ...step.findings, warning('kept', note, { because: code })),
     deleted: false,
     // Under our usual field manager, this keep would later be taken for a guard.
     keeping: keepingAction(step, { annotations }, EDIT_FIELD_MANAGER),

@@ -10,23 +10,20 @@ import { releasedManagers, type StampOptions, stamp } from '../../ownership/stam
 import type { Action } from '../../plan/action.js';
 import { patchMetadata } from '../../plan/action.js';
 import type { Plan } from '../../plan/plan.js';
-import { type Step, withWarnings } from '../../plan/step.js';
+import type { Step } from '../../plan/step.js';
 import type { Outcome } from '../../report/outcome.js';
-import { unique } from '../../util/collections.js';
 import { Failure } from '../../util/errors.js';
+import type { Finding } from '../../util/findings.js';
+import { refuses, warning, withFindings } from '../../util/findings.js';
 import type { JsonMap } from '../../util/json.js';
 import { asMap, dig } from '../../util/json.js';
 import type { HelmStart } from '../as-found/decision.js';
 import type { CheckedObject, DroppedObject } from '../checks/facts.js';
-import { type Finding, refuses } from '../checks/findings.js';
 
 /** What we do to one rendered object, and what Helm then will. */
 export interface AdoptionStep extends CheckedObject, Step<State> {
-  findings: Finding[];
   /** The field managers whose claims are gone by the time Helm writes. */
   released: string[];
-  /** What the user's own flags cost. The report lists these among the warnings, but `--strict` does not refuse them. */
-  notes: string[];
   /** Fields to set in the render. A null makes a client-side Helm remove the live field. */
   renderEdit?: JsonMap | undefined;
   /** Its document in the revision "as found" that Helm starts from. A client-side Helm removes what only this has. */
@@ -39,7 +36,6 @@ export interface AdoptionStep extends CheckedObject, Step<State> {
 export type LiveStep = AdoptionStep & Present;
 
 export interface DroppedStep extends DroppedObject, Decision {
-  findings: Finding[];
   /** The write that keeps Helm from deleting it. */
   keeping?: Action | undefined;
 }
@@ -54,7 +50,7 @@ export interface Planned extends Pick<Outcome<AdoptionStep>, 'steps' | 'plan' | 
   /** An earlier run left this to do. Nothing else is planned, since the chart must be rendered again after it. */
   unfinished?: Plan | undefined;
   /** About the run as a whole. */
-  warnings?: string[];
+  findings?: Finding[];
 }
 export interface AdoptionOutcome extends Outcome<AdoptionStep>, Planned {}
 
@@ -73,10 +69,8 @@ export function stepOf(object: Observed, decision: Classification): AdoptionStep
     ...object,
     ...blank,
     ...unplanned,
-    notes: [],
     listedBy: [],
     released: [],
-    findings: [],
     actions: {},
     ...decision,
   };
@@ -88,7 +82,7 @@ export function classified(object: Observed, policy: Policy): AdoptionStep {
   const repeated = `is rendered ${copies.length} times; applying client-side, Helm then removes its live-only fields`;
   const foreign = live && step.state !== 'owned' && step.state !== 'skipped';
   return {
-    ...(copies.length > 1 ? withWarnings(step, repeated) : step),
+    ...(copies.length > 1 ? withFindings(step, warning('rendered-twice', repeated, { times: copies.length })) : step),
     ...(foreign && { firstWrite: true, released: releasedManagers(live.metadata, step.owners) }),
   };
 }
@@ -97,11 +91,7 @@ export function withStamp(step: LiveStep, options: Omit<StampOptions, 'owners' |
   const ref = { ...step, apiVersion: step.resource.apiVersion };
   const stamped = stamp(ref, step.live.metadata, { ...options, owners: step.owners, chart: step.rendered });
   if (!stamped) return { ...step, ...decided('blocked', { code: 'no-room' }) };
-  return { ...withWarnings(step, ...stamped.warnings), actions: { stamp: [patchMetadata(step, stamped.patch)] } };
-}
-
-export function withNotes<T extends AdoptionStep>(step: T, ...notes: (string | false | undefined)[]): T {
-  return { ...step, notes: unique([...step.notes, ...notes.filter((note): note is string => Boolean(note))]) };
+  return { ...withFindings(step, ...stamped.findings), actions: { stamp: [patchMetadata(step, stamped.patch)] } };
 }
 
 /** The live object's metadata once the stamp is in. */
@@ -127,7 +117,7 @@ export function stampedMetadata({ live, actions, resource }: LiveStep): LiveMeta
 export function withRecordDamage(step: AdoptionStep): AdoptionStep {
   const record = step.state === 'owned' && step.live && readRecord(step, step.live.metadata);
   return record instanceof Failure
-    ? withWarnings(step, `${record.message}, so the object stays guarded. ${record.remedy}`)
+    ? withFindings(step, warning('partial-record', `${record.message}, so the object stays guarded. ${record.remedy}`))
     : step;
 }
 

@@ -1,10 +1,10 @@
 /** Makes one refusal name every flag that the run needs, by planning again with the flags that it would print. */
 
 import { nameOf } from '../../objects/kubernetes.js';
+import type { Finding } from '../../util/findings.js';
+import { refuses } from '../../util/findings.js';
 import { dig } from '../../util/json.js';
 import type { WayThrough } from '../checks/facts.js';
-import type { Finding } from '../checks/findings.js';
-import { refuses } from '../checks/findings.js';
 import type { AdoptionStep, Planned } from './step.js';
 import { blockIfRefused } from './step.js';
 
@@ -43,14 +43,14 @@ function withTrial(step: AdoptionStep, tried: AdoptionStep): AdoptionStep {
   const leadsNowhere = remaining.some((found) => !wayOf(found) && (isNews(found) || found.code === 'abandons-volume'));
   const known = step.findings.map((found): Finding => {
     if (wayOf(found)) return leadsNowhere ? { ...found, details: { ...found.details, way: undefined } } : found;
-    return refuses(found) && !remaining.some(({ code }) => code === found.code) ? { ...found, cured: true } : found;
+    return refuses(found) && !remaining.some(({ code }) => code === found.code) ? { ...found, isCovered: true } : found;
   });
   const added = remaining.filter((found) => !known.some((other) => isSame(other, found)));
   const flag = step.findings.filter(refuses).map(wayOf).find(Boolean);
   // The remedy of `not-exact` stays, since it names the route on which the flag does work.
   const further = added.map((found) =>
     leadsNowhere && flag
-      ? { ...found, message: `--${flag} is no way: ${found.message}`, cured: found.code !== 'not-exact' }
+      ? { ...found, message: `--${flag} is no way: ${found.message}`, isCovered: found.code !== 'not-exact' }
       : found,
   );
   return blockIfRefused({

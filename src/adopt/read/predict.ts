@@ -30,6 +30,8 @@ import {
 import { withLiveValues } from '../../objects/secrets/values.js';
 import { releasingHold } from '../../plan/hold.js';
 import { memoized } from '../../system/async.js';
+import type { Finding } from '../../util/findings.js';
+import { warning } from '../../util/findings.js';
 import type { JsonMap } from '../../util/json.js';
 import { isEmpty } from '../../util/json.js';
 import { renderedIn } from '../as-found/objects.js';
@@ -81,7 +83,7 @@ export class Predictor {
 
   async create(object: Observed): Promise<Prediction> {
     const { mode, dryRuns } = this.options;
-    if (!object.served || !dryRuns) return { failures: [], warnings: [] };
+    if (!object.served || !dryRuns) return { failures: [], findings: [] };
     const method = await mode.actual();
     // Helm applies the chart's own quota first, and that may have more room.
     const bringsQuota = this.options.render.some(({ kind }) => kind === 'ResourceQuota');
@@ -102,12 +104,12 @@ export class Predictor {
       const needsLive = method === 'client' && (custom || current?.copiesOf(object).length);
       const write = { method, live: object.live, desired: this.desired(object) };
       const ask = () => dryRunUpdate(this.client, object, write, this.managerChanges(question));
-      if (!dryRuns) return { failures: [], warnings: [] };
+      if (!dryRuns) return { failures: [], findings: [] };
       const quick = needsLive ? undefined : await this.ifPossible(question, ask);
-      if (quick?.failures.length === 0) return { failures: [], warnings: quick.warnings };
+      if (quick?.failures.length === 0) return { failures: [], findings: quick.findings };
     }
     const live = object.whole ?? (await readObject(this.client, object, 'whole'));
-    if (!live) return { failures: [], warnings: [] };
+    if (!live) return { failures: [], findings: [] };
     // Both methods give a Secret the same data, so that is no reason to search for the release's history.
     const first = await this.inFull(object, live, object.kind === 'Secret' ? method : await mode.actual(), question);
     const settled = first.failures.length === 0 || first.effect?.write.method === (await mode.actual());
@@ -135,23 +137,23 @@ export class Predictor {
     const write = await this.writeOf(object, live, method);
     const guess = question.onlyIfChanged || !this.options.dryRuns ? effectOf(write) : undefined;
     if (guess && (!this.options.dryRuns || guess.changes.length === 0))
-      return { failures: [], warnings: [], effect: guess };
+      return { failures: [], findings: [], effect: guess };
     const claims = this.managerChanges(question);
     const answer = await this.ifPossible(question, () => dryRunUpdate(this.client, object, write, claims));
-    const { warnings } = answer;
+    const { findings } = answer;
     const effect = effectOf(write, answer.after && this.withoutHelmsFormerFields(write, answer.after));
     const adopted = question.stamps || live.metadata.annotations?.[RECORD] !== undefined;
     if (method !== 'client' || !isCustomResource(object) || (this.options.syncs && adopted))
-      return { failures: answer.failures, warnings, effect };
+      return { failures: answer.failures, findings, effect };
 
     // All that Helm sends for a custom resource is the difference between its two manifests.
     const patch = mergePatch(write.previous ?? write.desired, write.desired);
     const stale = question.onlyIfChanged
       ? []
       : staleFields(write, merge(live, patch, undefined, mergeRules(write)) as LiveObject);
-    if (isEmpty(patch) || answer.failures.length === 0) return { failures: [], warnings, stale, effect };
+    if (isEmpty(patch) || answer.failures.length === 0) return { failures: [], findings, stale, effect };
     const reply = await dryRun(this.client, object, { type: 'merge', body: patch, query: {}, depth: 'metadata' });
-    return { failures: dryRunResult(reply).failures, warnings, stale, effect };
+    return { failures: dryRunResult(reply).failures, findings, stale, effect };
   }
 
   /** Going from client-side to server-side, Helm first takes over its own earlier claims, which a dry run cannot imitate. */
@@ -166,20 +168,23 @@ export class Predictor {
   private async ifPossible(
     { stamps }: Pick<Question, 'stamps'>,
     ask: () => Promise<DryRunResult>,
-  ): Promise<DryRunResult & { warnings: string[] }> {
+  ): Promise<DryRunResult & { findings: Finding[] }> {
     try {
-      return { ...(await ask()), warnings: [] };
+      return { ...(await ask()), findings: [] };
     } catch (error) {
       if (!stamps && isUnauthorised(error))
         return {
           failures: [],
-          warnings: [
-            'compared without a server dry run, which these credentials may not make: failures are not predicted',
+          findings: [
+            warning(
+              'unchecked',
+              'compared without a server dry run, which these credentials may not make: failures are not predicted',
+            ),
           ],
         };
       // The upgrade may be what brings that webhook up.
       if (!stamps && hasCode(error, 500) && /failed calling webhook/.test(error.detail))
-        return { failures: [], warnings: [`could not be checked: ${error.detail}`] };
+        return { failures: [], findings: [warning('unchecked', `could not be checked: ${error.detail}`)] };
       throw error;
     }
   }
@@ -202,10 +207,10 @@ export class Predictor {
 
   /** Helm applies a changed CRD before its resources, so what today's schema refuses may pass: that only warns. */
   private async allowForNewSchema(object: Observed, prediction: Prediction): Promise<Prediction> {
-    const { failures, warnings } = prediction;
+    const { failures, findings } = prediction;
     if (failures.length === 0 || !(await this.changesCrd(qualifiedName(object.resource)))) return prediction;
-    const warning = `cannot be checked, because this render changes its CRD. Under the present one Helm would fail: ${failures.map(sayFailure).join('; ')}`;
-    return { ...prediction, failures: [], warnings: [...warnings, warning] };
+    const unchecked = `cannot be checked, because this render changes its CRD. Under the present one Helm would fail: ${failures.map(sayFailure).join('; ')}`;
+    return { ...prediction, failures: [], findings: [...findings, warning('unchecked', unchecked, { failures })] };
   }
 
   private readonly changesCrd = memoized(async (name) => {

@@ -16,6 +16,7 @@ import { writeStage } from '../../plan/plan.js';
 import type { Writer } from '../../plan/runner/writer.js';
 import { mapLimited, memoized, pollUntil } from '../../system/async.js';
 import { Failure } from '../../util/errors.js';
+import { warning } from '../../util/findings.js';
 import type { JsonMap } from '../../util/json.js';
 import { asMap, asText, dig, isEmpty } from '../../util/json.js';
 import { isInGroup } from './pod-transfer.js';
@@ -56,7 +57,10 @@ export async function labelPods(writer: Writer, { objects, optional }: LabelPods
   } catch (error) {
     if (!optional || !hasCode(error, 403)) throw error;
     writer.cluster.context.warn(
-      'may not label the running pods, so a Service may have no endpoints until the others are ready',
+      warning(
+        'unchecked',
+        'may not label the running pods, so a Service may have no endpoints until the others are ready',
+      ),
     );
   }
   await sleep(CACHE_LAG_MS);

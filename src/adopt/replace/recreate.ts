@@ -33,12 +33,13 @@ import {
   selects,
   selectsPods,
 } from '../../objects/workloads/workloads.js';
+import { notice, withFindings } from '../../util/findings.js';
 import type { JsonMap } from '../../util/json.js';
 import { asList, asMap, dig, without } from '../../util/json.js';
 import { some } from '../../util/text.js';
-import { exactContentOf, sayExactDrops } from '../plan/exact.js';
+import { exactContentOf, exactDrops } from '../plan/exact.js';
 import type { LiveStep } from '../plan/step.js';
-import { stampedMetadata, withNotes } from '../plan/step.js';
+import { stampedMetadata } from '../plan/step.js';
 import type { Planning } from '../planning.js';
 import { creationFailures } from './creatable.js';
 import { successorOf, uidsAfter } from './swap.js';
@@ -98,7 +99,7 @@ export async function withRecreate(planning: Planning, step: LiveStep, exact: bo
     prediction: {
       effect,
       failures: [...failures, ...ofChart, ...denials, ...prediction.failures.filter(outlastsReplacement)],
-      warnings: [],
+      findings: [],
     },
     replacement: {
       interim,
@@ -108,16 +109,27 @@ export async function withRecreate(planning: Planning, step: LiveStep, exact: bo
     // Helm creates such an object, and `verify` must still know it for the old one's successor.
     renderEdit: interim ? undefined : { metadata: { annotations: { [RECREATED]: uidsAfter(step.live.metadata) } } },
   };
-  return withNotes(
+  return withFindings(
     replaced,
-    `is replaced, and gets a new uid, to change ${some(immutableFields(prediction))}; ${costOf(step)}`,
+    notice(
+      'as-asked',
+      `is replaced, and gets a new uid, to change ${some(immutableFields(prediction))}; ${costOf(step)}`,
+    ),
     finalizers.length > 0 &&
-      `its deletion waits for the finalizer ${some(finalizers)}, and it cannot be created again before that is done`,
+      notice(
+        'as-asked',
+        `its deletion waits for the finalizer ${some(finalizers)}, and it cannot be created again before that is done`,
+        { finalizers },
+      ),
     dropped.length > 0 &&
       !goesBack &&
       (exact
-        ? sayExactDrops(dropped)
-        : `its live fields cannot be merged with the chart's, so it is recreated without: ${some(dropped, 10)}`),
+        ? exactDrops(dropped)
+        : notice(
+            'as-asked',
+            `its live fields cannot be merged with the chart's, so it is recreated without: ${some(dropped, 10)}`,
+            { fields: dropped },
+          )),
   );
 }
 

@@ -7,13 +7,12 @@ import { locatedOf, nameOf } from '../../objects/kubernetes.js';
 import { rolloutProblem } from '../../objects/workloads/rollout.js';
 import { claimNamesOf, claimTemplatesOf, isStatefulSet } from '../../objects/workloads/workloads.js';
 import type { Action } from '../../plan/action.js';
-import { withWarnings } from '../../plan/step.js';
 import { mapLimited } from '../../system/async.js';
+import { notice, warning, withFindings } from '../../util/findings.js';
 import type { JsonMap } from '../../util/json.js';
 import { dig } from '../../util/json.js';
 import { some } from '../../util/text.js';
 import type { LiveStep } from '../plan/step.js';
-import { withNotes } from '../plan/step.js';
 import type { Planning } from '../planning.js';
 import { dryRun } from '../read/dry-run.js';
 
@@ -58,13 +57,23 @@ export async function withStatefulSetWork(planning: Planning, step: LiveStep): P
   const names = (among: typeof attempts) => some(among.map(({ claim }) => claim.name));
   const why = staying[0]?.refusal ?? `\`--recreate ${nameOf(step)}\` grows them, where their class allows`;
   const planned = { ...step, rollsPods, actions: { ...step.actions, grow: growing.map(({ action }) => action) } };
-  return withNotes(
-    withWarnings(
+  return withFindings(
+    withFindings(
       planned,
-      ...(staying.length > 0 ? [`these claims stay smaller than their template: ${names(staying)}; ${why}`] : []),
+      ...(staying.length > 0
+        ? [
+            warning('not-applied', `these claims stay smaller than their template: ${names(staying)}; ${why}`, {
+              claims: staying.map(({ claim }) => claim.name),
+            }),
+          ]
+        : []),
     ),
     growing.length > 0 &&
-      `after Helm, these claims grow to the size of their template, which cannot be undone: ${names(growing)}`,
+      notice(
+        'as-asked',
+        `after Helm, these claims grow to the size of their template, which cannot be undone: ${names(growing)}`,
+        { claims: growing.map(({ claim }) => claim.name) },
+      ),
   );
 }
 
@@ -72,7 +81,10 @@ async function smallClaims({ list, warn }: Planning, set: LiveStep, content: Jso
   const templates = claimTemplatesOf(content);
   if (templates.length === 0) return [];
   const claims = await list('v1', 'PersistentVolumeClaim', set.namespace, 'whole');
-  if (!claims) warn(`may not list the claims of namespace "${set.namespace}", so their sizes are not checked`);
+  if (!claims)
+    warn(
+      warning('unchecked', `may not list the claims of namespace "${set.namespace}", so their sizes are not checked`),
+    );
   return (claims ?? []).flatMap((claim) => {
     const storage = templates.find(({ name }) => claimNamesOf(set.name, content, name).includes(claim.name))?.storage;
     return quantity(dig(claim.live, 'spec', 'resources', 'requests', 'storage')) < quantity(storage)

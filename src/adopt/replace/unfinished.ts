@@ -22,6 +22,7 @@ import { takeLease, underLease } from '../../plan/lease.js';
 import type { Plan } from '../../plan/plan.js';
 import { withoutIdle, writeStage } from '../../plan/plan.js';
 import { runPlan } from '../../plan/runner/run-plan.js';
+import { notice } from '../../util/findings.js';
 import type { JsonMap } from '../../util/json.js';
 import { isEmpty } from '../../util/json.js';
 import { SETTLE } from '../as-found/forget.js';
@@ -51,12 +52,17 @@ export async function runUnfinished(target: TargetRelease, plan: Plan, { dryRun 
   const { cluster } = target;
   if (dryRun)
     return cluster.context.warn(
-      'an earlier run has not ended its work. A real run deals with that first, so the rest of its plan may differ',
+      notice(
+        'earlier-run',
+        'an earlier run has not ended its work. A real run deals with that first, so the rest of its plan may differ',
+      ),
     );
   const { failure } = await runPlan(cluster, plan, replacementHooks(target));
   target.forgetHistory();
   if (failure) throw failure;
-  cluster.context.warn('an earlier run was stopped half-way, and this run has dealt with that first');
+  cluster.context.warn(
+    notice('earlier-run', 'an earlier run was stopped half-way, and this run has dealt with that first'),
+  );
 }
 
 async function unfinishedPlan(target: TargetRelease, { reverts, isRoutine }: Meeting): Promise<Plan> {

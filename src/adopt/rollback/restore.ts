@@ -22,6 +22,7 @@ import { readObjects } from '../../objects/manifests/objects.js';
 import { RECREATED } from '../../objects/marks.js';
 import type { ObjectRef } from '../../objects/refs.js';
 import { runsOnce } from '../../objects/workloads/workloads.js';
+import { notice } from '../../util/findings.js';
 import type { JsonMap } from '../../util/json.js';
 import { asList, asMap, dig, overlay } from '../../util/json.js';
 import { some } from '../../util/text.js';
@@ -119,7 +120,9 @@ export async function withoutUnserved({ discovery, context }: Cluster, revision:
   const others = await removedApis({ discovery }, revision.found);
   const kinds = (await Promise.all(others.map(async (type) => ((await isGone(type)) ? [type.kind] : [])))).flat();
   if (kinds.length === 0) return revision;
-  context.warn(`the cluster no longer serves ${some(kinds)}, so those objects are not restored`);
+  context.warn(
+    notice('not-applied', `the cluster no longer serves ${some(kinds)}, so those objects are not restored`, { kinds }),
+  );
   const gone = revision.found.filter(({ kind }) => kinds.includes(kind));
   return editedRevision(revision, { manifest: omitObjects(revision.manifest, revision.objects, gone) });
 }

@@ -22,12 +22,12 @@ import type { Result } from '../../report/build.js';
 import { outcomeOf } from '../../report/outcome.js';
 import type { Finished } from '../../system/process.js';
 import { asFailure, Refusal, UsageError } from '../../util/errors.js';
+import { notice, withFindings } from '../../util/findings.js';
 import { asList, dig } from '../../util/json.js';
 import type { DeployOutcome, DeploySettings } from '../deploy/deploy.js';
 import { planWithHelm } from '../deploy/deploy-plan.js';
 import { Overrides } from '../plan/overrides.js';
 import type { AdoptionStep, Planned } from '../plan/step.js';
-import { withNotes } from '../plan/step.js';
 import type { PlannerOptions, PlannerSource } from '../planning.js';
 import { ROUTES } from '../planning.js';
 import { replacementHooks } from '../replace/hooks.js';
@@ -113,7 +113,7 @@ export async function rollBack(
   const { planner, planned: plain } = await planWithHelm(target, source, command, options);
   const steps = plain.steps.map((step) => {
     const values = revision.copiesOf(step).flatMap((copy) => kept.get(copy) ?? []);
-    return withNotes(step, ...values.map(sayKeptValues));
+    return withFindings(step, ...values.map((one) => notice('kept', sayKeptValues(one), { places: one.places })));
   });
   const planned = { ...plain, steps };
   const ended = (result: Planned, helm?: Finished) =>

@@ -5,23 +5,23 @@ import { HELM_CONNECTION_FLAGS } from '../../helm/connection.js';
 import { Helm } from '../../helm/program.js';
 import type { ConnectionFlags } from '../../kube/connection.js';
 import type { RunContext } from '../../system/context.js';
+import { warning } from '../../util/findings.js';
 
 const HIDDEN_SECRET = /^# Source: (.*)\n# HIDDEN: The Secret output has been suppressed$/gm;
 
-/** The manifests on stdin, with what the calling Helm did to them undone, or else told to `warn`. */
-export async function readRender(
-  caller: Caller,
-  connection: ConnectionFlags,
-  context: RunContext,
-  warn: (text: string) => void,
-): Promise<Buffer> {
+/** The manifests on stdin, with what the calling Helm did to them undone, or else warned of. */
+export async function readRender(caller: Caller, connection: ConnectionFlags, context: RunContext): Promise<Buffer> {
   const manifests = await context.stdin.read();
   if (caller.args.isOn('hide-secret')) {
     const files = [...manifests.toString().matchAll(HIDDEN_SECRET)].map(([, file]) => file);
     if (files.length > 0)
-      warn(
-        `--hide-secret keeps Secrets from a post-renderer, so those of ${files.join(', ')} are not checked. ` +
-          '`kubectl adopt upgrade --dry-run --hide-secret` checks them.',
+      context.warn(
+        warning(
+          'unchecked',
+          `--hide-secret keeps Secrets from a post-renderer, so those of ${files.join(', ')} are not checked. ` +
+            '`kubectl adopt upgrade --dry-run --hide-secret` checks them.',
+          { files },
+        ),
       );
   }
   // A script between Helm and us may have changed anything, and `helm template` stores nothing.
@@ -30,7 +30,9 @@ export async function readRender(
   const helm = new Helm({ ...context, env: { ...context.env, HELM_BIN: caller.program } }, connection);
   const args = caller.args.omit('post-renderer', 'post-renderer-args', ...HELM_CONNECTION_FLAGS);
   const values = canRunAgain(caller) ? {} : undefined;
-  return keepPlainValues(helm, { args, values }, (objects) => warn(rewrittenText(objects)))(manifests);
+  return keepPlainValues(helm, { args, values }, (objects) =>
+    context.warn(warning('rewritten', rewrittenText(objects), { objects })),
+  )(manifests);
 }
 
 /** The calling Helm has used up values that came through a pipe, and we pass on no flag that we may have misread. */

@@ -17,6 +17,7 @@ import { briefView } from '../../report/text.js';
 import { TABLE_VIEWS } from '../../report/views.js';
 import type { RunContext } from '../../system/context.js';
 import { asFailure, Exit, type ExitCode } from '../../util/errors.js';
+import { warning } from '../../util/findings.js';
 import { describeFailure, processContext } from '../context.js';
 import { messagesOf, type OutputFlags, withReport } from '../present.js';
 import { printable, terminal } from '../terminal.js';
@@ -72,9 +73,7 @@ async function adoptRender(
   }
 
   const { concurrency, 'request-timeout': timeout } = flags;
-  const warnings: string[] = [];
-  const warn = (text: string) => warnings.push(text);
-  const read = () => (caller ? readRender(caller, intent.connection, context, warn) : context.stdin.read());
+  const read = () => (caller ? readRender(caller, intent.connection, context) : context.stdin.read());
   const cluster = connect(
     { ...intent.connection, concurrency, 'request-timeout': timeout },
     {
@@ -85,9 +84,13 @@ async function adoptRender(
   );
   if (intent.clusterAssumed) {
     const { server, context: name } = cluster.ref;
-    warn(
-      `the caller did not say which cluster it works on, so ${server} is assumed. ` +
-        `Name it with ${name ? `--context=${name}` : '--context or --server'}.`,
+    context.warn(
+      warning(
+        'assumed',
+        `the caller did not say which cluster it works on, so ${server} is assumed. ` +
+          `Name it with ${name ? `--context=${name}` : '--context or --server'}.`,
+        { server },
+      ),
     );
   }
   const outcome = await postRender(targetRelease(cluster, intent.release), {
@@ -108,7 +111,6 @@ async function adoptRender(
     ...adoptionResult(outcome, {
       wording,
       cliArgs: caller?.args.positionals[2] ? cliArgsOf(caller.args) : ['CHART'],
-      warnings,
       advice,
     }),
     manifests: outcome.manifests,

@@ -1,7 +1,7 @@
-import { refuses } from '../../adopt/checks/findings.js';
 import { STATES } from '../../ownership/reason.js';
 import { buildReport, countStates } from '../../report/build.js';
 import type { Outcome } from '../../report/outcome.js';
+import { refuses } from '../../util/findings.js';
 import type { DiffObject, DiffReport } from './schema.js';
 
 export function diffReport(

@@ -6,9 +6,11 @@ import { isSameRelease } from '../../objects/marks.js';
 import type { ClusterRef, Release } from '../../objects/refs.js';
 import type { Ownership } from '../../ownership/survey/ownership.js';
 import { nameOfUnreadable, reportUnreadable, sayOwner } from '../../ownership/survey/sentences.js';
-import { type Result, resultOf } from '../../report/build.js';
+import { type Result, reportedFindings, resultOf } from '../../report/build.js';
 import { unique } from '../../util/collections.js';
 import { UsageError } from '../../util/errors.js';
+import type { Finding } from '../../util/findings.js';
+import { warning } from '../../util/findings.js';
 import { commandLine, some } from '../../util/text.js';
 import type { Wording } from '../../util/wording.js';
 import type { CheckedReference, Described } from './describe.js';
@@ -50,7 +52,10 @@ export function exportResult(outcome: ExportOutcome, wording: Wording): Result<E
     ...found(ownership),
     file,
     environment: environments?.[environment]?.name,
-    warnings: [...(ownership.state === 'unmanaged' ? [] : [sayOwned(ownership)]), ...caveats.map(sayCaveat)],
+    ...reportedFindings([
+      ...(ownership.state === 'unmanaged' ? [] : [warning('doubtful-owner', sayOwned(ownership))]),
+      ...caveats.map((caveat) => warning('not-exported', sayCaveat(caveat), { caveat })),
+    ]),
   }));
   const leftOut = outcome.leftOut.map((entry) => ({ ...found(entry.ownership), reason: sayLeftOut(entry) }));
   const summary = {
@@ -81,27 +86,35 @@ export function exportResult(outcome: ExportOutcome, wording: Wording): Result<E
     references,
     unreadable: unreadable.map(reportUnreadable),
   };
-  const warnings = [
+  const findings = [
     ...unreadableWarnings(outcome),
-    secretFiles.length === 1 && `${secretFiles[0]} holds the values of Secrets: keep it out of version control`,
-    secretFiles.length > 1 && `${some(secretFiles)} hold the values of Secrets: keep them out of version control`,
+    secretFiles.length === 1 &&
+      warning('to-clean-up', `${secretFiles[0]} holds the values of Secrets: keep it out of version control`, {
+        files: secretFiles,
+      }),
+    secretFiles.length > 1 &&
+      warning('to-clean-up', `${some(secretFiles)} hold the values of Secrets: keep them out of version control`, {
+        files: secretFiles,
+      }),
   ];
   if (objects.length > 0)
-    return resultOf(report, { warnings, advice: dryRun ? undefined : nextSteps(outcome, wording) });
+    return resultOf(report, { findings, advice: dryRun ? undefined : nextSteps(outcome, wording) });
   const [where, scope] = namespace ? [`namespace "${namespace}"`, ['-n', namespace]] : ['the cluster', ['-A']];
   const failure = new UsageError(
     `nothing to export in ${where}, so no chart was written`,
     `Name what has another owner as TYPE/NAME. To see what is there: ${wording.ours('scan', ...scope)}`,
   );
-  return resultOf(report, { warnings, failure });
+  return resultOf(report, { findings, failure });
 }
 
-function unreadableWarnings({ unreadable }: ExportOutcome): string[] {
+function unreadableWarnings({ unreadable }: ExportOutcome): Finding[] {
   if (unreadable.length === 0) return [];
   const names = unique(unreadable.map(nameOfUnreadable));
   return [
-    `cannot read ${some(names, 8)}, so the chart may lack objects`,
-    ...(names.includes('HorizontalPodAutoscaler') ? ['the chart sets replicas even where an autoscaler may'] : []),
+    warning('unchecked', `cannot read ${some(names, 8)}, so the chart may lack objects`, { kinds: names }),
+    ...(names.includes('HorizontalPodAutoscaler')
+      ? [warning('unchecked', 'the chart sets replicas even where an autoscaler may')]
+      : []),
   ];
 }
 

@@ -3,7 +3,7 @@ import { GROUP_TYPES } from '../../objects/apps/groups.js';
 import { ClusterRefSchema, described, ObjectRefSchema, ReleaseSchema } from '../../objects/refs.js';
 import { UnreadableSchema } from '../../ownership/survey/schema.js';
 import { SCAN_STATES } from '../../ownership/survey/states.js';
-import { commonEntries } from '../../report/schema.js';
+import { commonEntries, FindingSchema } from '../../report/schema.js';
 
 const Found = {
   ...ObjectRefSchema.entries,
@@ -41,6 +41,7 @@ export const ExportReportSchema = described(
         file: described(v.string(), "In the chart's folder."),
         environment: v.optional(v.string()),
         warnings: v.array(v.string()),
+        findings: v.optional(v.array(FindingSchema)),
       }),
     ),
     leftOut: described(v.array(v.object({ ...Found, reason: v.string() })), 'Generated objects are not listed.'),

@@ -6,6 +6,8 @@ import { describeRelease, markedRelease, RECORD } from '../../objects/marks.js';
 import type { ObjectRef } from '../../objects/refs.js';
 import { managerMarksOn } from '../../ownership/managers/marks.js';
 import type { MetadataChange, MetadataStep } from '../../plan/step.js';
+import type { Finding } from '../../util/findings.js';
+import { warning } from '../../util/findings.js';
 
 export const RENAME_STATES = ['renamed', 'renamable', 'unchanged', 'absent', 'blocked'] as const;
 export const DISOWN_STATES = ['disowned', 'disownable', 'unchanged', 'absent', 'blocked'] as const;
@@ -28,9 +30,12 @@ export function leftAsItIs(metadata: LiveMetadata, marked: 'this' | 'other' | 'n
 }
 
 /** Warns of others who manage the object, and so perhaps the release. One that an adoption took it from no longer does. */
-export function otherManagers(object: ObjectRef, metadata: LiveMetadata): string[] {
-  return (metadata.annotations?.[RECORD] ? [] : managerMarksOn(object, metadata)).map(
-    ({ manager }) =>
+export function otherManagers(object: ObjectRef, metadata: LiveMetadata): Finding[] {
+  return (metadata.annotations?.[RECORD] ? [] : managerMarksOn(object, metadata)).map(({ manager }) =>
+    warning(
+      'open-step',
       `is also managed by ${manager.title}; if that deploys this release, change it there too, or it will install it again`,
+      { manager: manager.name },
+    ),
   );
 }

@@ -7,6 +7,8 @@ import { isExempt, lockedUids, lockManifests, lockParts } from '../../ownership/
 import { type Action, asRead, isApplied } from '../../plan/action.js';
 import { type AwaitLock, type Plan, withoutIdle, writeStage } from '../../plan/plan.js';
 import { copyingMarks, type MetadataChange, type MetadataStep, metadataStep } from '../../plan/step.js';
+import type { Finding } from '../../util/findings.js';
+import { warning } from '../../util/findings.js';
 import type { JsonMap } from '../../util/json.js';
 
 /** A summary lists them in this order: the written state, the state that awaits that write, then the others. */
@@ -48,7 +50,7 @@ export function planLock(
   const listed = lockedUids(lock.policy);
   const decide = (object: Existing): MetadataChange<LockState> => {
     const { metadata } = object.live;
-    const unchanged = (reason: string, ...warnings: string[]) => ({ state: 'unchanged', reason, warnings }) as const;
+    const unchanged = (reason: string, ...findings: Finding[]) => ({ state: 'unchanged', reason, findings }) as const;
     if (!isOwnedBy(metadata, release)) return unchanged('does not belong to this release');
     if (metadata.deletionTimestamp) return unchanged('is being deleted');
     // What is locked stays locked, also once Helm has erased every other trace of its adoption.
@@ -57,12 +59,14 @@ export function planLock(
     if (object.kind === 'Pod' && object.apiVersion === 'v1')
       return {
         ...LOCK_DECISIONS.lockable,
-        warnings: ['an eviction passes by admission policies, so draining its node still deletes it'],
+        findings: [
+          warning('not-locked', 'an eviction passes by admission policies, so draining its node still deletes it'),
+        ],
       };
     if (!isExempt(object)) return LOCK_DECISIONS.lockable;
     return unchanged(
       'is of a kind that admission policies do not apply to',
-      'cannot be locked: only its guard protects it',
+      warning('not-locked', 'cannot be locked: only its guard protects it'),
     );
   };
   const steps = objects.map((object) => metadataStep(object, decide(object)));

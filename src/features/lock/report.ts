@@ -1,7 +1,11 @@
 import { nameOf } from '../../objects/kubernetes.js';
+import { describeRelease } from '../../objects/marks.js';
 import { lockParts } from '../../ownership/lock-policy.js';
 import { buildReport, countStates, type Result, reportedObject, resultOf } from '../../report/build.js';
+import type { Views } from '../../report/text.js';
+import { TABLE_VIEWS } from '../../report/views.js';
 import { Failure } from '../../util/errors.js';
+import { warning } from '../../util/findings.js';
 import { count, indent } from '../../util/text.js';
 import type { Wording } from '../../util/wording.js';
 import { LOCK_STATES, type LockState, UNLOCK_STATES } from './plan.js';
@@ -15,16 +19,18 @@ export function lockResult(outcome: LockOutcome, wording: Wording): Result<LockR
   const printsPolicy = dryRun && !remove;
   const failure = printsPolicy ? undefined : failureOf(outcome, wording);
   const summary = countStates<LockState>(remove ? UNLOCK_STATES : LOCK_STATES, objects);
-  const warnings = [
-    printsPolicy && forbidden && 'you lack permissions that a lock needs. Give this policy to an administrator.',
+  const findings = [
+    printsPolicy &&
+      forbidden &&
+      warning('not-locked', 'you lack permissions that a lock needs. Give this policy to an administrator.'),
     !failure &&
       !remove &&
       manifests.length === 0 &&
-      'nothing is locked, because the release has no adopted object with a guard.',
-    !failure && remove && steps.length === 0 && 'no object of this release was locked.',
+      warning('not-locked', 'nothing is locked, because the release has no adopted object with a guard.'),
+    !failure && remove && steps.length === 0 && warning('not-locked', 'no object of this release was locked.'),
   ];
   const list = printsPolicy && ({ apiVersion: 'v1', kind: 'List', items: manifests } as const);
-  return resultOf({ ...buildReport(outcome, summary, objects), ...list }, { failure, warnings });
+  return resultOf({ ...buildReport(outcome, summary, objects), ...list }, { failure, findings });
 }
 
 function failureOf(
@@ -53,3 +59,12 @@ function failureOf(
       `being deleted; then run this again. To delete the policy:\n  ${again('--remove')}`,
   );
 }
+
+export const LOCK_VIEWS: Views<LockReport> = {
+  ...TABLE_VIEWS,
+  manifests: ({ items, release }) =>
+    items && {
+      items,
+      comment: [`The lock of ${describeRelease(release)}. It lists uids, so it fits this cluster only.`],
+    },
+};

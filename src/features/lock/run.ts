@@ -14,7 +14,6 @@ import { missingPermissions, type Need, needsOf } from '../../plan/permissions.j
 import { runPlan } from '../../plan/runner/run-plan.js';
 import { buildReport, countStates } from '../../report/build.js';
 import { type Outcome, outcomeOf } from '../../report/outcome.js';
-import { TABLE_VIEWS } from '../../report/views.js';
 import { mapLimited } from '../../system/async.js';
 import type { Task } from '../../task/task.js';
 import { Failure, Refusal, UsageError } from '../../util/errors.js';
@@ -32,7 +31,7 @@ import {
   planUnlock,
   UNLOCK_STATES,
 } from './plan.js';
-import { lockResult } from './report.js';
+import { LOCK_VIEWS, lockResult } from './report.js';
 import type { LockReport } from './schema.js';
 
 export interface LockOutcome extends Outcome<LockStep> {
@@ -50,14 +49,7 @@ export const lockTask: Task<typeof lockOptions, LockReport> = {
     lockResult(await lockRelease(targetRelease(cluster, options.release), options), wordingFor(cluster)),
   emptyReport: (call) =>
     buildReport(call, countStates<LockState>(call.options.remove ? UNLOCK_STATES : LOCK_STATES, []), []),
-  views: {
-    ...TABLE_VIEWS,
-    manifests: ({ items, release }) =>
-      items && {
-        items,
-        comment: [`The lock of ${describeRelease(release)}. It lists uids, so it fits this cluster only.`],
-      },
-  },
+  views: LOCK_VIEWS,
 };
 
 async function lockRelease(

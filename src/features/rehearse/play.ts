@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import type { FindingCode } from '../../adopt/checks/index.js';
 import { type DeployOutcome, deploy } from '../../adopt/deploy/deploy.js';
 import type { AdoptionOptions } from '../../adopt/options.js';
 import { Overrides } from '../../adopt/plan/overrides.js';
@@ -20,6 +19,7 @@ import { belongsTo } from '../../objects/workloads/pods.js';
 import type { Finished } from '../../system/process.js';
 import { scratchFolder } from '../../system/scratch.js';
 import { asFailure, Failure } from '../../util/errors.js';
+import type { FindingCode } from '../../util/findings.js';
 import { asText, dig } from '../../util/json.js';
 import type { ClusterSnapshot } from './plan/effects.js';
 import { changesIn, type DeletionRights, effectsOf, type PlannedChange, surprisesIn } from './plan/effects.js';

@@ -2,8 +2,10 @@ import { adoptionResult } from '../../adopt/report.js';
 import type { AdoptionReport } from '../../adopt/schema.js';
 import { keyOf, nameOf, refOf, uniqueByKey } from '../../objects/kubernetes.js';
 import type { ObjectRef } from '../../objects/refs.js';
-import { buildReport, type Result, resultOf } from '../../report/build.js';
+import { buildReport, type Result, reportedFindings, resultOf } from '../../report/build.js';
 import { type Failure, Refusal } from '../../util/errors.js';
+import type { Finding } from '../../util/findings.js';
+import { isWarning, warning } from '../../util/findings.js';
 import { commandLine, count, indent } from '../../util/text.js';
 import type { Wording } from '../../util/wording.js';
 import { startsPods } from './plan/playable.js';
@@ -36,7 +38,7 @@ export function rehearseResult(outcome: RehearsalOutcome, wording: Wording): Res
     steps,
     notRehearsed: gapsOf(outcome),
   };
-  return resultOf(report, { failure, warnings: scratchWarnings(outcome), advice: keepAdvice(outcome) });
+  return resultOf(report, { failure, findings: scratchWarnings(outcome), advice: keepAdvice(outcome) });
 }
 
 export function summaryOf(dryRun: boolean, copied: number, objects: RehearsedObject[], steps: RehearsedStep[]) {
@@ -87,16 +89,15 @@ function reportedObjects(
       outcome.steps,
     );
     const { changedFields = [], podTemplateChanged = false } = steps[0]?.effects.get(key) ?? {};
-    const { state: adopted = null, warnings = [], findings: played = [] } = decided.get(key) ?? {};
-    const seen = atSource.get(key)?.findings ?? [];
+    const { state: adopted = null, findings: played = [] } = decided.get(key) ?? {};
+    const seen = atSource.get(key)?.findings?.filter((found) => !isWarning(found)) ?? [];
     const findings = [...seen, ...played.filter(({ code }) => !seen.some((other) => other.code === code))];
     const uidKept = copied.has(key) && !outcome.dryRun ? !end : null;
     return {
       ...refOf(ref),
       state,
       reason,
-      warnings,
-      findings,
+      ...reportedFindings(findings),
       adoption: adopted,
       uidKept,
       changedFields,
@@ -149,13 +150,22 @@ function gapsOf({ sourceState: { leftOut, limits }, scratch }: RehearsalOutcome)
   });
 }
 
-function scratchWarnings({ scratch, sourceVersion, leftovers: { objects = [] } }: RehearsalOutcome): string[] {
-  const warnings: string[] = [];
+function scratchWarnings({ scratch, sourceVersion, leftovers: { objects = [] } }: RehearsalOutcome): Finding[] {
+  const warnings: Finding[] = [];
   if (scratch && minorVersion(scratch.version) !== minorVersion(sourceVersion)) {
     const remedy = scratch.started ? ` To rehearse on that:\n  ${installCommand(sourceVersion)}` : '';
-    warnings.push(`the scratch cluster is Kubernetes ${scratch.version}, and the source is ${sourceVersion}.${remedy}`);
+    warnings.push(
+      warning(
+        'assumed',
+        `the scratch cluster is Kubernetes ${scratch.version}, and the source is ${sourceVersion}.${remedy}`,
+        { scratch: scratch.version, source: sourceVersion },
+      ),
+    );
   }
-  if (objects.length > 0) warnings.push(`these may be left on the scratch cluster:\n${indent(objects.map(nameOf))}`);
+  if (objects.length > 0)
+    warnings.push(
+      warning('to-clean-up', `these may be left on the scratch cluster:\n${indent(objects.map(nameOf))}`, { objects }),
+    );
   return warnings;
 }
 

@@ -71,7 +71,7 @@ export const repairTask: Task<typeof repairOptions, RepairReport> = {
           ? 'repaired'
           : 'repairable';
       const fine = revision.isDamaged ? 'is damaged, and Helm passes over it' : `is ${revision.status}`;
-      return reportedObject({ ...revision.record, state, warnings: [] } as const, reasons.join('; ') || fine);
+      return reportedObject({ ...revision.record, state, findings: [] } as const, reasons.join('; ') || fine);
     });
     const report = {
       ...buildReport(

@@ -1,16 +1,13 @@
 import { emptyAdoptionReport } from '../../adopt/report.js';
 import { rollBack, rollbackResult, sayRolledBack } from '../../adopt/rollback/rollback.js';
 import { targetRelease } from '../../helm/cluster.js';
-import { diffBody } from '../../report/changes-text.js';
-import { planLines } from '../../report/plan.js';
-import type { Brevity } from '../../report/text.js';
-import { page, summaryLine, tableView } from '../../report/text.js';
 import { TABLE_VIEWS } from '../../report/views.js';
 import { helmArgumentsOf } from '../../task/sources.js';
 import type { Task } from '../../task/task.js';
 import { UsageError } from '../../util/errors.js';
 import { rollbackOptions } from './options.js';
 import type { RollbackReport } from './schema.js';
+import { rollbackView } from './text.js';
 
 const FLAGS =
   `cleanup-on-fail debug dry-run force force-conflicts force-replace history-max no-hooks recreate-pods server-side timeout
@@ -38,14 +35,3 @@ export const rollbackTask: Task<typeof rollbackOptions, RollbackReport> = {
   emptyReport: emptyAdoptionReport,
   views: { ...TABLE_VIEWS, text: rollbackView },
 };
-
-function rollbackView(report: RollbackReport, brevity: Brevity): string {
-  if (brevity === 'quiet') return tableView(report, brevity);
-  const changes = diffBody(report.objects, report.dropped ?? [], brevity);
-  const plan = planLines(report).map((line) => `  ${line}`);
-  const body = [
-    ...(changes.length > 0 || report.error ? changes : ['No object changes.']),
-    ...(plan.length > 0 ? ['', 'Plan:', ...plan] : []),
-  ];
-  return page(report, body, summaryLine(report));
-}

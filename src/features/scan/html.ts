@@ -11,7 +11,7 @@ const MOST_OPEN = 60;
 
 /** Who owns what, by namespace and app. */
 export function scanPage(report: ScanReport): string {
-  const { problems = [], next, objects, error, remedy, warnings = [] } = report;
+  const { problems = [], next, objects, error, remedy, findings = [] } = report;
   const rows = problems.map(({ code, subject, message, ...step }) => [
     badge('bad', code),
     subject,
@@ -32,7 +32,7 @@ export function scanPage(report: ScanReport): string {
     ),
   );
   return htmlPage(verdictOf(report), title(report), [
-    [error, remedy, ...warnings].map((text) => text && html`<pre>${text}</pre>`),
+    [error, remedy, ...findings.map(({ message }) => message)].map((text) => text && html`<pre>${text}</pre>`),
     section('Needs attention', table(['Problem', 'Subject', 'What is wrong'], rows, 'findings')),
     section('Next', next && stepOf(next)),
     section('Who owns what', objects.length > 0 && [FILTER, owners]),

@@ -1,10 +1,10 @@
 import * as v from 'valibot';
-import { SEVERITIES } from '../../adopt/checks/check.js';
 import { GROUP_TYPES } from '../../objects/apps/groups.js';
 import { described, ObjectRefSchema, ReleaseSchema } from '../../objects/refs.js';
 import { UnreadableSchema } from '../../ownership/survey/schema.js';
 import { SCAN_CODES, SCAN_STATES } from '../../ownership/survey/states.js';
 import { commonEntries } from '../../report/schema.js';
+import { SEVERITIES } from '../../util/findings.js';
 
 const FindingsSchema = v.array(
   v.object({ code: v.picklist(SCAN_CODES), severity: v.picklist(SEVERITIES), message: v.string() }),

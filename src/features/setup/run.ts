@@ -7,6 +7,7 @@ import { type Result, resultOf } from '../../report/build.js';
 import type { RunContext } from '../../system/context.js';
 import { causeOf, onPath } from '../../system/files.js';
 import { Failure } from '../../util/errors.js';
+import { warning } from '../../util/findings.js';
 import type { SetupReport } from './schema.js';
 import { isOwnFolder, sharingHelm3, sharingRefusal, sharingWarning } from './sharing.js';
 
@@ -22,11 +23,11 @@ printf '%s' '${helm4AbortDocument('Error: kubectl-adopt has moved or was uninsta
 export function setupResult(
   message: string,
   { registered = 0, removed = 0 } = {},
-  warning?: string,
+  sharing?: string,
 ): Result<SetupReport> {
   return resultOf(
     { schemaVersion: 1, cluster: null, summary: { registered, removed }, message },
-    { warnings: [warning] },
+    { findings: [sharing && warning('open-step', sharing)] },
   );
 }
 

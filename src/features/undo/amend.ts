@@ -20,10 +20,10 @@ import {
   type MetadataStep,
   metadataStep,
   stageOf,
-  withWarnings,
 } from '../../plan/step.js';
 import { type Outcome, outcomeOf } from '../../report/outcome.js';
 import { mapLimited } from '../../system/async.js';
+import { warning, withFindings } from '../../util/findings.js';
 import type { amendOptions } from './options.js';
 import { KEEP_STAYS } from './plan.js';
 
@@ -89,12 +89,15 @@ export async function amend<S extends string>(
       return decide(step);
     },
     isRefused,
-    abandoned: `its restored labels and annotations are still credited to the field manager ${FIELD_MANAGER}`,
+    abandoned: warning(
+      'partial-record',
+      `its restored labels and annotations are still credited to the field manager ${FIELD_MANAGER}`,
+    ),
   });
   const kept = new Set(affected.map(({ object }) => keyOf(object)));
   return outcomeOf(target, dryRun, {
     ...result,
     plan,
-    steps: result.steps.map((step) => (kept.has(keyOf(step)) ? withWarnings(step, KEEP_STAYS) : step)),
+    steps: result.steps.map((step) => (kept.has(keyOf(step)) ? withFindings(step, KEEP_STAYS) : step)),
   });
 }

@@ -15,6 +15,8 @@ import type { Manager } from '../../ownership/managers/manager.js';
 import { isNothing, protectionBy } from '../../ownership/protection.js';
 import { type Replaced, requireRecord, unpackFields } from '../../ownership/record.js';
 import type { MetadataChange } from '../../plan/step.js';
+import type { Finding } from '../../util/findings.js';
+import { warning } from '../../util/findings.js';
 import { without } from '../../util/json.js';
 
 export const UNDO_STATES = ['restored', 'restorable', 'unchanged', 'absent', 'blocked', 'skipped'] as const;
@@ -22,7 +24,10 @@ export const UNGUARD_STATES = ['unguarded', 'guarded', 'unchanged', 'absent', 'b
 export type UndoState = (typeof UNDO_STATES)[number];
 export type UnguardState = (typeof UNGUARD_STATES)[number];
 
-export const KEEP_STAYS = `is still in the release's stored manifest, so ${RESOURCE_POLICY}=keep stays, and the next upgrade takes it back unless it leaves the chart`;
+export const KEEP_STAYS = warning(
+  'kept',
+  `is still in the release's stored manifest, so ${RESOURCE_POLICY}=keep stays, and the next upgrade takes it back unless it leaves the chart`,
+);
 const NOT_OWNED = { state: 'unchanged', reason: 'does not belong to this release' } as const;
 const USERS_KEEP = `its keep is older than the adoption, and stays until you remove ${RESOURCE_POLICY}`;
 
@@ -44,11 +49,14 @@ export function undoChange(
       reason: "is in the release's stored manifest without keep: helm uninstall would delete it",
     };
 
-  const warnings: string[] = [];
+  const findings: Finding[] = [];
   const stay = protectionBy(pruning, metadata);
   if (!isNothing(stay))
-    warnings.push(
-      `has left the source of ${pruning.map(({ title }) => title).join(' and ')}, so the marks against pruning stay`,
+    findings.push(
+      warning(
+        'kept',
+        `has left the source of ${pruning.map(({ title }) => title).join(' and ')}, so the marks against pruning stay`,
+      ),
     );
   const annotations = restore(metadata.annotations, without(record.annotations, Object.keys(stay.annotations)));
   annotations[RECORD] = record.annotations[RECORD]?.was ?? null;
@@ -58,16 +66,16 @@ export function undoChange(
     // An upgrade that drops the object, or a rollback, looks at the live annotation only.
     delete annotations[RESOURCE_POLICY];
     if (!sparedByUpgrade(metadata)) annotations[RESOURCE_POLICY] = 'keep';
-    warnings.push(KEEP_STAYS);
+    findings.push(KEEP_STAYS);
   }
   if (record.managedFieldsOmitted)
-    warnings.push('the record had no room for its field managers: they are not restored');
+    findings.push(warning('partial-record', 'the record had no room for its field managers: they are not restored'));
   const labels = restore(metadata.labels, without(record.labels, Object.keys(stay.labels)));
   const managedFields = restoreManagedFields(metadata.managedFields ?? [], unpackFields(record) ?? []);
   return {
     state: 'restorable',
     reason: `adopted by ${record.by} at ${record.at}`,
-    warnings,
+    findings,
     patch: { labels, annotations, managedFields },
   };
 }

@@ -23,7 +23,7 @@ export function amendResult<S extends string>(
   advice?: string,
 ) {
   const objects = outcome.steps.map((step) => reportedObject(step, step.reason));
-  const kept = outcome.steps.filter(({ warnings }) => warnings.includes(KEEP_STAYS));
+  const kept = outcome.steps.filter(({ findings }) => findings.includes(KEEP_STAYS));
   return resultOf(buildReport(outcome, countStates(states, objects), objects), {
     failure: failureOf(outcome, wording),
     advice: [advice, kept.length > 0 && `${TO_DISOWN}${disownCommand(outcome, kept, wording)}`]

@@ -21,6 +21,7 @@ import { TABLE_VIEWS } from '../../report/views.js';
 import { openSource } from '../../task/sources.js';
 import type { Task } from '../../task/task.js';
 import { Refusal } from '../../util/errors.js';
+import { warning } from '../../util/findings.js';
 import { amend } from './amend.js';
 import { amendOptions } from './options.js';
 import { UNDO_STATES, type UndoState, undoChange } from './plan.js';
@@ -56,11 +57,11 @@ export const undoTask: Task<typeof amendOptions, UndoReport> = {
         }
         const former = change.patch && (await movedFrom(formerReleases, object));
         if (!former) return change;
-        const warning = `has the marks of ${describeRelease(former)} again, but undo does not put it back in that release's history. To give it back, upgrade that release with the object in its chart`;
+        const unlisted = `has the marks of ${describeRelease(former)} again, but undo does not put it back in that release's history. To give it back, upgrade that release with the object in its chart`;
         return {
           ...change,
           reason: `${change.reason}; its former release no longer lists it`,
-          warnings: [...(change.warnings ?? []), warning],
+          findings: [...(change.findings ?? []), warning('open-step', unlisted, { release: former })],
         };
       },
       // Helm takes whatever its revision lists, so the history forgets an object before the object loses its marks.

@@ -12,6 +12,8 @@ import type { Rendered } from '../../objects/manifests/objects.js';
 import type { ObjectRef } from '../../objects/refs.js';
 import { isRollingWorkload } from '../../objects/workloads/workloads.js';
 import { memoized } from '../../system/async.js';
+import type { Finding } from '../../util/findings.js';
+import { warning } from '../../util/findings.js';
 import { toJson } from '../../util/json.js';
 import { some } from '../../util/text.js';
 import type { LiveCopy } from './plan/objects.js';
@@ -44,10 +46,16 @@ export class LiveObjects {
     return ref;
   }
 
-  get warnings(): string[] {
+  get findings(): Finding[] {
     const kinds = some([...this.forbidden].sort(), 8);
     return kinds
-      ? [`may not list ${kinds}, so of those only the objects that have the chart's names are compared`]
+      ? [
+          warning(
+            'unchecked',
+            `may not list ${kinds}, so of those only the objects that have the chart's names are compared`,
+            { kinds: [...this.forbidden] },
+          ),
+        ]
       : [];
   }
 

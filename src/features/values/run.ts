@@ -47,7 +47,7 @@ export const valuesTask: Task<typeof valuesOptions, ValuesReport> = {
     const report = valuesReport({ ...(await findValues(target, args, live)), file: to ?? null });
     cluster.context.interrupt.stopping.throwIfAborted();
     if (to !== undefined) writeAtomically(to, `${valuesFile(report)}\n`);
-    return resultOf(report, { warnings: live.warnings, advice: nextStep(report, args, wordingFor(cluster)) });
+    return resultOf(report, { findings: live.findings, advice: nextStep(report, args, wordingFor(cluster)) });
   },
   emptyReport: emptyValuesReport,
   views: VALUES_VIEWS,

@@ -17,6 +17,7 @@ import { isObserved, rolloutProblem } from '../../objects/workloads/rollout.js';
 import { placementOf } from '../../objects/workloads/scheduling.js';
 import { isRollingWorkload, isService, podTemplateOf, selectorOf } from '../../objects/workloads/workloads.js';
 import { memoized } from '../../system/async.js';
+import { warning } from '../../util/findings.js';
 import { asMap, asText, dig, isEmpty, toJson } from '../../util/json.js';
 import type { SinceCapture } from './schema.js';
 
@@ -41,7 +42,10 @@ export class RunningReader {
     const found = await listIfAllowed(this.cluster, apiVersion, kind, namespace, 'whole');
     if (!found)
       this.cluster.context.warn(
-        `may not list the ${kind} objects of namespace "${namespace}", so they are not checked`,
+        warning('unchecked', `may not list the ${kind} objects of namespace "${namespace}", so they are not checked`, {
+          kind,
+          namespace,
+        }),
       );
     return found?.map(({ live }) => live);
   });

@@ -16,6 +16,8 @@ import { contestants } from '../../ownership/protection.js';
 import { sayReason } from '../../ownership/reason.js';
 import { requireRecord } from '../../ownership/record.js';
 import { reportedObject } from '../../report/build.js';
+import type { WarningCode } from '../../util/findings.js';
+import { warning } from '../../util/findings.js';
 import { count, some } from '../../util/text.js';
 import type { VerifySettings } from './options.js';
 import type { SinceCapture, VerifyObject } from './schema.js';
@@ -39,7 +41,7 @@ export function verifyObject(
   history: History | undefined,
   options: VerifySettings,
 ): VerifyObject {
-  const { state, reason, warnings: noted } = classify(subject, policyFor(release));
+  const { state, reason, findings: noted } = classify(subject, policyFor(release));
   const { since, inRender } = subject;
   const metadata = state === 'skipped' ? undefined : subject.live?.metadata;
   const copies = history?.deployed?.copiesOf(subject) ?? [];
@@ -55,16 +57,18 @@ export function verifyObject(
   const rivals = ours && (record || missing.length > 0) ? contestants(subject, metadata).filter(isRival) : [];
 
   const failures: string[] = [];
-  const warnings = state === 'owned' || state === 'skipped' ? noted : [];
-  const strict = options.deployed ? failures : warnings;
+  const findings = state === 'owned' || state === 'skipped' ? noted : [];
+  const failsIf = (isAsked: boolean | undefined, code: WarningCode) => (text: string) =>
+    isAsked ? failures.push(text) : findings.push(warning(code, text));
+  const strict = failsIf(options.deployed, 'weak-guard');
   if (since?.fate === 'deleted' || (since?.fate === 'recreated' && !since.askedFor))
     failures.push(`was ${since.fate} since the capture`);
   if (since?.volumes?.lost.length) failures.push(`its pods no longer have the claim ${some(since.volumes.lost)}`);
-  const outages = options.healthy ? failures : strict;
+  const outage = failsIf(options.healthy || options.deployed, 'not-running');
   if (!subject.isOff && since?.pods?.readyBefore && since.pods.readyNow === 0)
-    outages.push(`had ${count(since.pods.readyBefore, 'ready pod')}, and has none`);
+    outage(`had ${count(since.pods.readyBefore, 'ready pod')}, and has none`);
   if (!subject.isOff && since?.endpoints?.before && since.endpoints.now === 0)
-    outages.push(`had ${count(since.endpoints.before, 'ready endpoint')}, and has none`);
+    outage(`had ${count(since.endpoints.before, 'ready endpoint')}, and has none`);
   if (subject.unhealthy) failures.push(subject.unhealthy);
   if (
     inRender &&
@@ -77,24 +81,24 @@ export function verifyObject(
       failures.push(
         `is not owned by the release: it ${reason.code === 'unowned' ? 'has no owner' : sayReason(reason)}`,
       );
-    else if (!deployed) strict.push("is stamped, but not yet deployed: it is not in the release's stored manifest");
-    else if (guard === 'live') strict.push('is guarded on the live side only: an uninstall would delete it');
-    else if (guard === 'manifest') strict.push('is guarded in the stored manifest only: a rollback would delete it');
+    else if (!deployed) strict("is stamped, but not yet deployed: it is not in the release's stored manifest");
+    else if (guard === 'live') strict('is guarded on the live side only: an uninstall would delete it');
+    else if (guard === 'manifest') strict('is guarded in the stored manifest only: a rollback would delete it');
     else if (guard === 'none' && missing.length > 0)
-      strict.push('has lost its guard: an upgrade ran without the post-renderer');
+      strict('has lost its guard: an upgrade ran without the post-renderer');
     if (missing.includes('record'))
-      strict.push('has lost its record, as in a forced replace: the next adoption or guarded deploy writes it again');
+      strict('has lost its record, as in a forced replace: the next adoption or guarded deploy writes it again');
     for (const { mark, renewed } of rivals)
-      if (renewed) strict.push(`has ${mark.manager.title}'s mark again (${mark.evidence})`);
+      if (renewed) strict(`has ${mark.manager.title}'s mark again (${mark.evidence})`);
     if (state === 'owned' && !deployed && guard === 'live')
-      warnings.push('is guarded on the live side only: a failed atomic install would delete it');
+      findings.push(warning('weak-guard', 'is guarded on the live side only: a failed atomic install would delete it'));
   }
 
-  const findings = [...rivals, ...subject.listedBy].map((rival) => finding(contested, rival));
+  findings.push(...[...rivals, ...subject.listedBy].map((rival) => finding(contested, rival)));
   if (missing.length > 0) findings.push(finding(unguarded, { missing }));
   const why = inRender ? sayReason(reason) : 'is in the capture, and no longer rendered';
   return {
-    ...reportedObject({ ...subject, state, warnings, findings }, why),
+    ...reportedObject({ ...subject, state, findings }, why),
     deployed,
     guard,
     adoptedBy: record?.by ?? null,

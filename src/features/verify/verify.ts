@@ -15,21 +15,20 @@ import { FormerReleases } from '../../ownership/former-releases.js';
 import { handoversOf } from '../../ownership/handover.js';
 import { ManagerReader } from '../../ownership/manager-resources.js';
 import { openSteps, sayCommands, sayOpenStep } from '../../ownership/open-steps.js';
-import { resultOf } from '../../report/build.js';
+import { reportedFindings, resultOf } from '../../report/build.js';
 import { outcomeOf } from '../../report/outcome.js';
-import { warningLines } from '../../report/text.js';
 import { mapLimited } from '../../system/async.js';
 import { readFileBounded } from '../../system/files.js';
 import { openSource } from '../../task/sources.js';
 import type { Task } from '../../task/task.js';
+import { warning } from '../../util/findings.js';
 import { type Capture, captureObject, parseCapture, sinceCapture, withoutDigests } from './capture-file.js';
 import { type VerifySettings, verifyOptions } from './options.js';
 import { verifyReport } from './report.js';
-import { verifyMarkdown, verifyPage } from './review.js';
 import { isSwitchedOff, RunningReader, runningSince } from './running.js';
 import type { VerifyObject, VerifyReport } from './schema.js';
-import { verifyView } from './text.js';
 import { verifyObject } from './verification.js';
+import { VERIFY_VIEWS } from './views.js';
 
 export const verifyTask: Task<typeof verifyOptions, VerifyReport> = {
   options: verifyOptions,
@@ -43,17 +42,14 @@ export const verifyTask: Task<typeof verifyOptions, VerifyReport> = {
     const objects = await verifyObjects(target, source, capture, options);
     const history = options.anyOwner ? undefined : await target.history();
     const trouble = history && (await troubleOf(cluster, history));
-    const warning =
+    const stuck =
       trouble && `Helm cannot work on this release as it should: ${trouble}. ${repairAdvice(cluster, history)}`;
-    return resultOf(verifyReport(outcomeOf(target, true, {}), objects, options), { warnings: [warning] });
+    return resultOf(verifyReport(outcomeOf(target, true, {}), objects, options), {
+      findings: [stuck && warning('open-step', stuck, { trouble })],
+    });
   },
   emptyReport: (call) => verifyReport({ ...call, dryRun: true }, [], {}),
-  views: {
-    text: verifyView,
-    markdown: verifyMarkdown,
-    html: verifyPage,
-    warnings: ({ objects }) => warningLines(objects, ({ code }) => code !== 'unguarded'),
-  },
+  views: VERIFY_VIEWS,
   differs: ({ summary }) => summary.failed > 0,
 };
 
@@ -66,7 +62,10 @@ async function verifyObjects(
   const { cluster, release } = target;
   if (capture && capture.cluster.server !== cluster.ref.server)
     cluster.context.warn(
-      `the capture was taken through ${capture.cluster.server}; if that is another cluster, every object shows as recreated`,
+      warning(
+        'assumed',
+        `the capture was taken through ${capture.cluster.server}; if that is another cluster, every object shows as recreated`,
+      ),
     );
   const [observed, history] = await Promise.all([
     observe(target, await inServedVersions(cluster, source), capture || options.healthy ? 'whole' : 'metadata'),
@@ -131,7 +130,10 @@ async function verifyObjects(
     return {
       ...verified,
       stillToDo,
-      warnings: [...verified.warnings, ...steps.map((step) => sayOpenStep(step, wording))],
+      ...reportedFindings([
+        ...(verified.findings ?? []),
+        ...steps.map((step) => warning('open-step', sayOpenStep(step, wording))),
+      ]),
     };
   });
 }

@@ -1,5 +1,6 @@
 import { quote } from '../../objects/manifests/edit.js';
 import { readFileBounded } from '../../system/files.js';
+import { warning } from '../../util/findings.js';
 import type { JsonMap } from '../../util/json.js';
 import { asMap } from '../../util/json.js';
 import { withoutPassword } from '../../util/text.js';
@@ -40,7 +41,9 @@ export async function chartRequest(helm: Helm, given: HelmArguments, piped?: Buf
     readsFiles(flag) ? { ...flag, value: flag.value?.replace(DESCRIPTOR, redirect) } : flag,
   );
   const request = { args: new HelmArguments(args.positionals, flags), values: { input, files } };
-  const plain = keepPlainValues(helm, request, (objects) => helm.context.warn(rewrittenText(objects)));
+  const plain = keepPlainValues(helm, request, (objects) =>
+    helm.context.warn(warning('rewritten', rewrittenText(objects), { objects })),
+  );
   return { ...request, cliArgs: cliArgsOf(given), postRender: transform ?? plain };
 }
 

@@ -2,6 +2,7 @@ import { devNull } from 'node:os';
 import type { Rendered } from '../../objects/manifests/objects.js';
 import { once } from '../../system/async.js';
 import { Failure, UsageError } from '../../util/errors.js';
+import { warning } from '../../util/findings.js';
 import type { JsonMap } from '../../util/json.js';
 import { asMap } from '../../util/json.js';
 import { HelmArguments } from '../arguments.js';
@@ -38,7 +39,10 @@ export async function loadChart(
     if (!(error instanceof HistoryForbidden) || given.isOn('reuse-values') || given.isOn('reset-then-reuse-values'))
       throw error;
     cluster.context.warn(
-      "may not read Helm's history, so the chart is rendered as a first install, without the release's earlier values",
+      warning(
+        'assumed',
+        "may not read Helm's history, so the chart is rendered as a first install, without the release's earlier values",
+      ),
     );
     return chartSource(cluster, request, NO_HISTORY);
   });

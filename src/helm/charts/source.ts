@@ -8,6 +8,7 @@ import { parseTypeName } from '../../objects/type-name.js';
 import type { RunContext } from '../../system/context.js';
 import { manifestFiles, readFileBounded, tooLarge } from '../../system/files.js';
 import { UsageError } from '../../util/errors.js';
+import { notice } from '../../util/findings.js';
 import type { JsonMap } from '../../util/json.js';
 import { historyIfReadable, type TargetRelease } from '../cluster.js';
 import { type Flag, flag } from '../pflag.js';
@@ -132,7 +133,9 @@ async function manifestSource(context: RunContext, paths: string[], recursive: b
 
 function readStdin(context: RunContext): Promise<Buffer> {
   const hint = () =>
-    context.warn("still waiting for manifests on stdin; to use the release's stored manifest, add </dev/null");
+    context.warn(
+      notice('assumed', "still waiting for manifests on stdin; to use the release's stored manifest, add </dev/null"),
+    );
   const timer = setTimeout(hint, SLOW_STDIN_MS);
   return context.stdin.read().finally(() => clearTimeout(timer));
 }

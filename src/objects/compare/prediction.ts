@@ -1,3 +1,4 @@
+import type { Finding } from '../../util/findings.js';
 import type { JsonMap } from '../../util/json.js';
 import { isCustomResource, type LiveObject } from '../kubernetes.js';
 import type { ObjectRef } from '../refs.js';
@@ -46,7 +47,8 @@ export type HelmFailure =
 /** What Helm's next run does to one rendered object. */
 export interface Prediction {
   failures: HelmFailure[];
-  warnings: string[];
+  /** Why a part of this is not known. */
+  findings: Finding[];
   /** The fields of a custom resource that client-side Helm will not update. */
   stale?: string[] | undefined;
   /** Missing where the object does not exist, or we had no need to read it whole. */

@@ -2,14 +2,19 @@ import type { Cluster } from '../../helm/cluster.js';
 import { keyOf, nameOf } from '../../objects/kubernetes.js';
 import { unique } from '../../util/collections.js';
 import { Refusal } from '../../util/errors.js';
+import type { Finding } from '../../util/findings.js';
+import { warning, withFindings } from '../../util/findings.js';
 import type { Action } from '../action.js';
 import type { Plan } from '../plan.js';
-import { hasActions, type Step, withWarnings } from '../step.js';
+import { hasActions, type Step } from '../step.js';
 import type { RunHooks } from './run-plan.js';
 import { runPlan } from './run-plan.js';
 import { type Execution, type Replan, stopAtRace } from './writer.js';
 
-export const REPLY_LOST = 'the reply to its patch was lost, so it may have been written: run this again to find out';
+const REPLY_LOST = warning(
+  'lost-reply',
+  'the reply to its patch was lost, so it may have been written: run this again to find out',
+);
 
 export interface StepHooks<T extends Step> extends Pick<RunHooks, 'perform' | 'rollPods' | 'onFailure'> {
   earlier?: RunHooks['written'];
@@ -19,7 +24,7 @@ export interface StepHooks<T extends Step> extends Pick<RunHooks, 'perform' | 'r
   decide(step: T): Promise<T> | T;
   isRefused?(step: T): boolean;
   /** The warning for a step whose action in an optional stage failed. */
-  abandoned?: string;
+  abandoned?: Finding;
   /** Gets the steps as they are by then. See `RunHooks`. */
   runHelm?: ((steps: T[]) => Promise<boolean>) | undefined;
 }
@@ -45,8 +50,8 @@ export async function runSteps<T extends Step>(
   const catchUp = ({ written, uncertain, abandoned }: Execution) => {
     for (const { stage, action, live } of written)
       update(action, (step) => ({ ...step, live: live ?? step.live, ...hooks.written(step, stage.name) }));
-    for (const action of uncertain) update(action, (step) => withWarnings(step, REPLY_LOST));
-    for (const action of abandoned) update(action, (step) => withWarnings(step, ...[hooks.abandoned ?? []].flat()));
+    for (const action of uncertain) update(action, (step) => withFindings(step, REPLY_LOST));
+    for (const action of abandoned) update(action, (step) => withFindings(step, hooks.abandoned));
     return steps;
   };
 

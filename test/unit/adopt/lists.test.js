@@ -14,7 +14,7 @@ const declaring = (folder, type) =>
 
 describe('each check', () => {
   it('has a file of its name, a line in the list, and an entry in the manual with its default', () => {
-    expect(declaring('checks', 'Check')).to.have.members(CHECKS.map(({ code }) => `${code}.ts`));
+    expect(declaring('adopt/checks', 'Check')).to.have.members(CHECKS.map(({ code }) => `${code}.ts`));
     const page = read('docs', 'findings.md');
     for (const { code, severity } of CHECKS) {
       const entry = page.split('\n## ').find((section) => section.startsWith(`${code}\n`));
@@ -28,7 +28,7 @@ describe('each check', () => {
 
 describe('each manager', () => {
   it('has a file of its name, a line in the list, and a row of the manual', () => {
-    expect(declaring('managers', 'Manager')).to.have.members(MANAGERS.map(({ name }) => `${name}.ts`));
+    expect(declaring('ownership/managers', 'Manager')).to.have.members(MANAGERS.map(({ name }) => `${name}.ts`));
     for (const { name } of MANAGERS) expect(read('docs', 'migrating.md')).to.match(new RegExp(`^\\| \`${name}\``, 'm'));
   });
 });

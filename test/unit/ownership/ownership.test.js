@@ -67,7 +67,7 @@ describe('classify', () => {
       { ...role, live: { metadata: { annotations } } },
       { release, from: [], fromReleases: [] },
     );
-    expect(owners.claims[0].evidence).to.equal('Application app');
+    expect(owners.marks[0].evidence).to.equal('Application app');
   });
 });
 

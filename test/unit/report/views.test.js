@@ -25,7 +25,11 @@ const report = (objects, summary = { adopted: 1, adoptable: 0 }) => ({
 });
 
 describe('the table', () => {
-  const long = report([...many(30, 'owned'), object('new', 'adopted'), object('odd', 'owned', { warnings: ['look'] })]);
+  const long = report([
+    ...many(30, 'owned'),
+    object('new', 'adopted'),
+    object('odd', 'owned', { findings: [{ code: 'kept', severity: 'warn', message: 'look' }] }),
+  ]);
   const rows = (brevity) =>
     tableView(long, brevity)
       .split('\n')

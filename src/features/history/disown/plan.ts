@@ -28,6 +28,8 @@ import { isGuarded } from '../../../ownership/guard.js';
 import { kubectl } from '../../../ownership/managers/commands.js';
 import { type AdoptionRecord, type Attribution, recordIfReadable } from '../../../ownership/record.js';
 import type { MetadataChange } from '../../../plan/step.js';
+import type { Finding } from '../../../util/findings.js';
+import { warning } from '../../../util/findings.js';
 import { isEmpty, tryParseJson, without } from '../../../util/json.js';
 import type { Wording } from '../../../util/wording.js';
 import { BELONGS, type DisownState, leftAsItIs, MISSING, otherManagers } from '../plan.js';
@@ -79,23 +81,26 @@ export function disownObject(
   const managedFields = remainingClaims(object.resource.apiVersion, metadata);
   if (isEmpty(annotations) && !managedFields) return leftAsItIs(metadata, marked);
 
-  const warnings = [
+  const findings = [
     ...otherManagers(object, metadata),
     ...(record ? protectionLeft(object, record, metadata, wording) : []),
   ];
   if (!ourKeep && metadata.annotations?.[RESOURCE_POLICY] !== undefined)
-    warnings.push(`its ${RESOURCE_POLICY} is yours or the chart's, and stays`);
+    findings.push(warning('kept', `its ${RESOURCE_POLICY} is yours or the chart's, and stays`));
   const reason = marked === 'this' ? BELONGS : "belongs to no release, but has leftovers of Helm's or the guard's";
-  return { state: 'disownable', reason, warnings, patch: { labels, annotations, managedFields } };
+  return { state: 'disownable', reason, findings, patch: { labels, annotations, managedFields } };
 }
 
 /** The Namespace or CRD that an uninstall would still delete, and the object with it. `leaving` has the keys of what is disowned. */
-export function containersLeft(object: StoredObject, history: History | undefined, leaving: Set<string>): string[] {
+export function containersLeft(object: StoredObject, history: History | undefined, leaving: Set<string>): Finding[] {
   return containersIn(history, object)
     .filter((container) => !leaving.has(keyOf(container)))
-    .map(
-      (container) =>
+    .map((container) =>
+      warning(
+        'open-step',
         `the release still has ${nameOf(container)}, and deleting that deletes this too: disown it as well`,
+        { container },
+      ),
     );
 }
 
@@ -114,7 +119,7 @@ function remainingClaims(apiVersion: string, { managedFields = [] }: LiveMetadat
 }
 
 /** The marks with which the adoption kept a former manager off. Taking them away could let it prune the object. */
-function protectionLeft(ref: ObjectRef, record: AdoptionRecord, metadata: LiveMetadata, wording: Wording): string[] {
+function protectionLeft(ref: ObjectRef, record: AdoptionRecord, metadata: LiveMetadata, wording: Wording): Finding[] {
   const [labels = [], annotations = []] = (['labels', 'annotations'] as const).map((section) =>
     Object.entries(without(record[section], HELMS_KEYS)).filter(([key, { set }]) => metadata[section]?.[key] === set),
   );
@@ -125,7 +130,11 @@ function protectionLeft(ref: ObjectRef, record: AdoptionRecord, metadata: LiveMe
   const command = wording.command('kubectl', ...kubectl('patch', ref, '--type=merge', '-p', patch));
   return keys.length > 0
     ? [
-        `still has ${keys.join(', ')}, set at adoption to keep its former manager off; once that has the object in its source, remove that to hand it back: ${command}`,
+        warning(
+          'open-step',
+          `still has ${keys.join(', ')}, set at adoption to keep its former manager off; once that has the object in its source, remove that to hand it back: ${command}`,
+          { keys },
+        ),
       ]
     : [];
 }

@@ -15,7 +15,7 @@ import { refuseIfManagerRuns } from '../../../ownership/manager-resources.js';
 import { backUpHistory, confirmHistory, deleteHistory, removeFromHistory, retire } from '../../../plan/history.js';
 import { missingPermissions, needsOf } from '../../../plan/permissions.js';
 import { eventFor, type Plan, withoutIdle } from '../../../plan/plan.js';
-import { copyingMarks, hasActions, metadataStep, stageOf, withWarnings } from '../../../plan/step.js';
+import { copyingMarks, hasActions, metadataStep, stageOf } from '../../../plan/step.js';
 import { buildReport, countStates } from '../../../report/build.js';
 import { type Outcome, outcomeOf } from '../../../report/outcome.js';
 import { TABLE_VIEWS } from '../../../report/views.js';
@@ -23,6 +23,7 @@ import { freePath, inStateFolder } from '../../../system/backup-path.js';
 import { checkWritable } from '../../../system/files.js';
 import type { Task } from '../../../task/task.js';
 import { UsageError } from '../../../util/errors.js';
+import { withFindings } from '../../../util/findings.js';
 import { disownOptions } from '../options.js';
 import { DISOWN_STATES, type DisownState, type EditStep } from '../plan.js';
 import { blockLockedObjects, isBlocked, runEdit } from '../run-edit.js';
@@ -85,7 +86,7 @@ async function disownObjects(
     history?.latest.restoredFrom && namespace !== release.namespace ? release : marked;
   const leaving = new Set(objects.map(keyOf));
   const decide = (object: StoredObject) =>
-    withWarnings(
+    withFindings(
       metadataStep(
         object,
         disownObject(withMarksOfCopy(object, history), markedOn(object), history, wordingFor(cluster)),

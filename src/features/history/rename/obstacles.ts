@@ -7,7 +7,8 @@ import type { Rendered } from '../../../objects/manifests/objects.js';
 import { isSkipped, type Observed } from '../../../objects/manifests/observed.js';
 import type { ObjectRef } from '../../../objects/refs.js';
 import { isRollingWorkload } from '../../../objects/workloads/workloads.js';
-import { withWarnings } from '../../../plan/step.js';
+import type { Finding } from '../../../util/findings.js';
+import { warning, withFindings } from '../../../util/findings.js';
 import { asList, asText, dig, toJson } from '../../../util/json.js';
 import type { EditStep, RenameState } from '../plan.js';
 import type { Renaming } from './plan.js';
@@ -30,14 +31,14 @@ export type Obstacle =
   | { code: 'selector-changes'; workload: boolean };
 
 /** Tells what the next upgrade under the new name would do to an object, that a rename promises not to do. */
-export type RenameCheck = (object: StoredObject) => { obstacle?: Obstacle | undefined; warnings?: string[] };
+export type RenameCheck = (object: StoredObject) => { obstacle?: Obstacle | undefined; findings?: Finding[] };
 
 export function blockIfObstructed(step: EditStep<RenameState>, check: RenameCheck | undefined): EditStep<RenameState> {
-  const { obstacle, warnings = [] } = check?.(step) ?? {};
+  const { obstacle, findings = [] } = check?.(step) ?? {};
   // The patch stays, so that a lock is found in the same run.
   return obstacle
-    ? { ...step, state: 'blocked', reason: sayObstacle(obstacle), warnings: [] }
-    : withWarnings(step, ...warnings);
+    ? { ...step, state: 'blocked', reason: sayObstacle(obstacle), findings: [] }
+    : withFindings(step, ...findings);
 }
 
 function sayObstacle(obstacle: Obstacle): string {
@@ -67,8 +68,8 @@ export function checkStored(revision: Revision, { from, to }: Renaming): RenameC
     if (leftBehind && (!current.namespace || followsNamespace)) return { obstacle: { code: 'namespace-may-follow' } };
     const restarts = builtFromName && valuesIn(dig(content, 'spec', 'template')).some(shows);
     return {
-      warnings: restarts
-        ? ["has the release's name in its pod template, so the next upgrade may restart its pods"]
+      findings: restarts
+        ? [warning('open-step', "has the release's name in its pod template, so the next upgrade may restart its pods")]
         : [],
     };
   };

@@ -14,6 +14,7 @@ import { asRead } from '../../../plan/action.js';
 import { latestFirst, retire, withOwnCopy } from '../../../plan/history.js';
 import type { WriteStage } from '../../../plan/plan.js';
 import type { MetadataChange } from '../../../plan/step.js';
+import { warning } from '../../../util/findings.js';
 import { asText, dig, isEmpty, tryParseJson } from '../../../util/json.js';
 import { BELONGS, leftAsItIs, MISSING, otherManagers, type RenameState } from '../plan.js';
 
@@ -130,8 +131,8 @@ export function renameObject(object: StoredObject, { from, to }: Renaming): Meta
     ...helmMarks(to).annotations,
     ...(record && isSameRelease(record.release, from) && { [RECORD]: renamedRecord(record, to) }),
   };
-  const warnings = otherManagers(object, metadata);
+  const findings = otherManagers(object, metadata);
   if (object.namespace === from.namespace && from.namespace !== to.namespace)
-    warnings.push("stays where it is: only the release's records move");
-  return { state: 'renamable', reason: BELONGS, warnings, patch: { annotations } };
+    findings.push(warning('kept', "stays where it is: only the release's records move"));
+  return { state: 'renamable', reason: BELONGS, findings, patch: { annotations } };
 }

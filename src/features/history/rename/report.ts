@@ -2,8 +2,20 @@ import { adoptionResult, deployResult } from '../../../adopt/report.js';
 import type { Flag } from '../../../helm/pflag.js';
 import { keyOf, nameOf } from '../../../objects/kubernetes.js';
 import { describeRelease } from '../../../objects/marks.js';
-import { buildReport, countStates, type Result, reportedObject, resultOf } from '../../../report/build.js';
+import {
+  buildReport,
+  countStates,
+  type Result,
+  reportedFindings,
+  reportedObject,
+  resultOf,
+  withRunFindings,
+} from '../../../report/build.js';
+import type { Views } from '../../../report/text.js';
+import { warningLines } from '../../../report/text.js';
+import { TABLE_VIEWS } from '../../../report/views.js';
 import { Failure, Refusal } from '../../../util/errors.js';
+import { isWarning } from '../../../util/findings.js';
 import { count } from '../../../util/text.js';
 import type { Wording } from '../../../util/wording.js';
 import type { RenameRequest } from '../options.js';
@@ -24,7 +36,13 @@ export function renameResult(outcome: RenameOutcome, call: Call, wording: Wordin
   const deploy = deployed ? deployResult(deployed, wording) : checks && adoptionResult(checks, { wording });
   const findings = new Map(deploy?.report.objects.map((object) => [keyOf(object), object.findings]));
   const own = steps.filter(isWorthReporting).map((step) => reportedObject(step, step.reason));
-  const objects = own.map((object) => ({ ...object, findings: findings.get(keyOf(object)) ?? [] }));
+  const objects = own.map((object) => ({
+    ...object,
+    ...reportedFindings([
+      ...object.findings,
+      ...(findings.get(keyOf(object)) ?? []).filter((found) => !isWarning(found)),
+    ]),
+  }));
   const failure =
     editFailure(outcome, wording) ??
     refusalOf(outcome, call, wording) ??
@@ -39,7 +57,7 @@ export function renameResult(outcome: RenameOutcome, call: Call, wording: Wordin
   const advice = failure
     ? undefined
     : `${carried}${call.options.chart ? `, and ${dryRun ? 'deploy' : 'deployed'} the chart` : ''}.`;
-  return resultOf(report, { failure, warnings: deploy?.report.warnings, advice });
+  return resultOf(withRunFindings(report, deploy?.report.findings ?? []), { failure, advice });
 }
 
 function unfinished({ to }: RenameOutcome, failure: Failure | undefined): Failure | undefined {
@@ -117,3 +135,12 @@ function repeated({ options, helmFlags }: Call): string[] {
     ...allow.flatMap((code) => ['--allow', code]),
   ];
 }
+
+export const RENAME_VIEWS: Views<RenameReport> = {
+  ...TABLE_VIEWS,
+  // The deploy's report has the findings of every rendered object, also of those that are new.
+  warnings: ({ objects, deploy: deployed }) => [
+    ...warningLines(objects, isWarning),
+    ...warningLines([...(deployed?.objects ?? []), ...(deployed?.dropped ?? [])]),
+  ],
+};

@@ -21,8 +21,6 @@ import { dryRunAction } from '../../../plan/send.js';
 import { copyingMarks, hasActions, metadataStep, stageOf } from '../../../plan/step.js';
 import { buildReport, countStates } from '../../../report/build.js';
 import { type Outcome, outcomeOf } from '../../../report/outcome.js';
-import { warningLines } from '../../../report/text.js';
-import { TABLE_VIEWS } from '../../../report/views.js';
 import { helmArgumentsOf } from '../../../task/sources.js';
 import type { Task } from '../../../task/task.js';
 import { Refusal, UsageError } from '../../../util/errors.js';
@@ -34,7 +32,7 @@ import type { RenameReport } from '../schema.js';
 import { RenamedChart, type RenameFlags } from './chart.js';
 import { blockIfObstructed, checkStored } from './obstacles.js';
 import { copyHistory, progressOf, type Renaming, renameDescription, renameObject, retireRenamed } from './plan.js';
-import { renameResult } from './report.js';
+import { RENAME_VIEWS, renameResult } from './report.js';
 
 export interface RenameOutcome extends Outcome<EditStep<RenameState>> {
   to: Release;
@@ -56,14 +54,7 @@ export const renameTask: Task<typeof renameOptions, RenameReport> = {
     return renameResult(outcome, { options, helmFlags }, wordingFor(cluster));
   },
   emptyReport: (call) => buildReport(call, countStates(RENAME_STATES, []), []),
-  views: {
-    ...TABLE_VIEWS,
-    // The deploy's report has the findings of every rendered object, also of those that are new.
-    warnings: ({ objects, deploy: deployed }) => [
-      ...warningLines(objects, () => false),
-      ...warningLines([...(deployed?.objects ?? []), ...(deployed?.dropped ?? [])]),
-    ],
-  },
+  views: RENAME_VIEWS,
 };
 
 /**

@@ -20,6 +20,7 @@ import { type WriteStage, writeStage } from '../../../plan/plan.js';
 import { runPlan } from '../../../plan/runner/run-plan.js';
 import type { Replan } from '../../../plan/runner/writer.js';
 import type { RunContext } from '../../../system/context.js';
+import { findingLog } from '../../../system/context.js';
 import { Interrupt } from '../../../system/interrupt.js';
 import { scratchFolder } from '../../../system/scratch.js';
 import { Failure } from '../../../util/errors.js';
@@ -70,7 +71,7 @@ export abstract class Scratch {
       interrupt,
       childOutput: 'pipe',
       progress: () => {},
-      warn: () => {},
+      ...findingLog(() => {}),
       inform: undefined,
       announce: undefined,
     };

@@ -1,0 +1,12 @@
+import type { Views } from '../../report/text.js';
+import { warningLines } from '../../report/text.js';
+import { verifyMarkdown, verifyPage } from './review.js';
+import type { VerifyReport } from './schema.js';
+import { verifyView } from './text.js';
+
+export const VERIFY_VIEWS: Views<VerifyReport> = {
+  text: verifyView,
+  markdown: verifyMarkdown,
+  html: verifyPage,
+  warnings: ({ objects }) => warningLines(objects, ({ code }) => code !== 'unguarded'),
+};
