@@ -7,7 +7,7 @@ import type { Changes } from '../report/changes.js';
 import { detailsOf } from './checks/findings.js';
 import { helmFails } from './checks/helm-fails.js';
 import { replacesPods } from './checks/pod-changes.js';
-import type { AdoptionStep, DroppedStep } from './plan/step.js';
+import { type AdoptionStep, chartCrdOf, type DroppedStep } from './plan/step.js';
 
 /** What Helm's next run does to the object. It takes a plan that was made in detail. */
 export function changesOf(step: AdoptionStep | DroppedStep, liveOnly: Difference[] = []): Changes {
@@ -17,10 +17,10 @@ export function changesOf(step: AdoptionStep | DroppedStep, liveOnly: Difference
   const changes = effect?.changes ?? [];
   const cannotBeStamped = step.state === 'blocked' && step.reason.code !== 'findings';
   return {
-    action: step.state === 'absent' || step.creates ? 'create' : changes.length > 0 ? 'update' : 'none',
+    action: step.state === 'absent' || chartCrdOf(step)?.creates ? 'create' : changes.length > 0 ? 'update' : 'none',
     changes: changes.map((change) => showChange(step, change)),
     liveOnly: liveOnly.map(({ path, before }) => ({ path: formatPath(path), live: showValue(step, path, before) })),
-    restarts: replacesPods(step) || Boolean(step.stampChanges?.length),
+    restarts: replacesPods(step) || Boolean(step.prediction?.stampChanges?.length),
     failures: [
       ...(cannotBeStamped ? [sayReason(step.reason)] : []),
       ...detailsOf(helmFails, step.findings).flatMap(({ failures }) => failures.map(sayFailure)),

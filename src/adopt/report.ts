@@ -11,8 +11,14 @@ import { count, indent } from '../util/text.js';
 import type { Wording } from '../util/wording.js';
 import { changesOf } from './changes.js';
 import type { DeployOutcome } from './deploy/deploy.js';
-import type { Planned } from './plan/step.js';
-import { type AdoptionOutcome, type AdoptionStep, type DroppedStep, goesAhead, refusedAmong } from './plan/step.js';
+import {
+  type AdoptionOutcome,
+  type AdoptionStep,
+  type DroppedStep,
+  goesAhead,
+  type Planned,
+  refusedAmong,
+} from './plan/step.js';
 import { refusalOf } from './refusal.js';
 import type { AdoptionReport } from './schema.js';
 
@@ -28,10 +34,8 @@ export interface ReportSettings {
 export function adoptedObject(step: AdoptionStep | DroppedStep) {
   const refusals = step.findings.filter(refuses).map(({ message }) => message);
   const reason = step.reason.code === 'findings' ? refusals.join('; ') : sayReason(step.reason);
-  return reportedObject(
-    step,
-    'applied' in step ? `${reason}; applied after Helm: ${step.applied?.join(', ')}` : reason,
-  );
+  const applied = 'prediction' in step && step.prediction?.applied;
+  return reportedObject(step, applied ? `${reason}; applied after Helm: ${applied.join(', ')}` : reason);
 }
 
 export function adoptionResult(

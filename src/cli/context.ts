@@ -1,7 +1,6 @@
 import { fstatSync } from 'node:fs';
 import { Secrecy } from '../objects/secrets/secrecy.js';
-import type { RunContext } from '../system/context.js';
-import { findingLog } from '../system/context.js';
+import { findingLog, type RunContext } from '../system/context.js';
 import { readBounded } from '../system/files.js';
 import { Interrupt } from '../system/interrupt.js';
 import { explain, type Failure } from '../util/errors.js';

@@ -11,8 +11,7 @@ import { once } from '../system/async.js';
 import type { RunContext } from '../system/context.js';
 import { learnSecrets } from './learn-secrets.js';
 import { Helm } from './program.js';
-import type { History, Records } from './releases/history.js';
-import { installed } from './releases/history.js';
+import { type History, installed, type Records } from './releases/history.js';
 import { ReleaseStorage, StorageUnsupported } from './releases/storage.js';
 
 export const DEFAULT_CONCURRENCY = 16;

@@ -5,43 +5,17 @@ import { describeRelease } from '../objects/marks.js';
 import { groupBy } from '../util/collections.js';
 import { asFailure, Refusal } from '../util/errors.js';
 import { some } from '../util/text.js';
-import type { Cluster, TargetRelease } from './cluster.js';
-import { historyIfReadable } from './cluster.js';
-import type { History } from './releases/history.js';
-import { isBusy, markedName } from './releases/history.js';
+import { type Cluster, historyIfReadable, type TargetRelease } from './cluster.js';
+import { repairAdvice } from './releases/busy.js';
+import { type History, isBusy, markedName } from './releases/history.js';
 import { wordingFor } from './wording.js';
-
-export function repairCommand(cluster: Cluster, { release }: History): string {
-  return wordingFor(cluster).ours('repair', release.name, '-n', release.namespace);
-}
-
-export function repairAdvice(cluster: Cluster, history: History): string {
-  const first = isBusy(history)
-    ? 'If Helm is still at work, wait for it. Otherwise mend the history'
-    : 'Mend the history';
-  return `${first}, which changes no other object:\n  ${repairCommand(cluster, history)}`;
-}
-
-/** Call this before any write of a run that will edit the history. */
-export function refuseIfBusy(cluster: Cluster, history: History): void {
-  if (!isBusy(history)) return;
-  const { name, namespace } = history.release;
-  const leave =
-    history.latest.status === 'uninstalling'
-      ? `\nOr, to remove the release and keep its objects:\n  ${wordingFor(cluster).ours('disown', name, '-n', namespace)}`
-      : '';
-  throw new Refusal(
-    `${describeRelease(history.release)} is ${history.latest.status}, so its history cannot be edited. Nothing was changed.`,
-    repairAdvice(cluster, history) + leave,
-  );
-}
 
 export function refuseIfRestored(cluster: Cluster, history: History): void {
   const { restoredFrom } = history.latest;
   if (!restoredFrom) return;
   throw new Refusal(
     `${describeRelease(history.release)} is a restored copy whose records still name the namespace "${restoredFrom}", so Helm would act on the original. Nothing was changed.`,
-    repairAdvice(cluster, history),
+    repairAdvice(wordingFor(cluster), history),
   );
 }
 

@@ -1,6 +1,5 @@
 import { readMany } from '../kube/read-many.js';
-import type { Depth } from '../objects/kubernetes.js';
-import { keyOf, type Located, type Resource } from '../objects/kubernetes.js';
+import { type Depth, keyOf, type Located, type Resource } from '../objects/kubernetes.js';
 import { definitionOf } from '../objects/manifests/crds.js';
 import type { Rendered } from '../objects/manifests/objects.js';
 import type { Observed } from '../objects/manifests/observed.js';

@@ -1,8 +1,16 @@
-import type { Depth, LiveMetadata, ReadAs, Whole } from '../objects/kubernetes.js';
-import { controllerOf, type Existing, groupOf, isCrd, qualifiedName } from '../objects/kubernetes.js';
+import {
+  controllerOf,
+  type Depth,
+  type Existing,
+  groupOf,
+  isCrd,
+  type LiveMetadata,
+  qualifiedName,
+  type ReadAs,
+  type Whole,
+} from '../objects/kubernetes.js';
 import type { ObjectRef } from '../objects/refs.js';
 import { belongsTo } from '../objects/workloads/pods.js';
-import { unlessForbidden } from './api-error.js';
 import type { ApiServer } from './api-server.js';
 import { type InventoryScope, takeInventory } from './inventory.js';
 import { listObjects } from './list.js';
@@ -16,21 +24,20 @@ export async function listKind<D extends Depth>(
   kind: string,
   namespace: string,
   depth: D,
+  labelSelector?: string,
 ): Promise<Existing<ReadAs<D>>[]> {
   const resource = await discovery.find(apiVersion, kind);
   if (!resource) return [];
-  const found = await listObjects(client, resource, { namespace: namespace || undefined, depth, limit: PAGE });
+  const found = await listObjects(client, resource, {
+    namespace: namespace || undefined,
+    depth,
+    labelSelector,
+    limit: PAGE,
+  });
   return found.map((live) => {
     const { name, namespace: own = '' } = live.metadata;
     return { apiVersion, kind, namespace: own, name, resource, live };
   });
-}
-
-/** Undefined when these credentials may not list them. */
-export function listIfAllowed<D extends Depth>(
-  ...args: Parameters<typeof listKind<D>>
-): Promise<Existing<ReadAs<D>>[] | undefined> {
-  return listKind(...args).catch(unlessForbidden);
 }
 
 /** The namespace's ReplicaSets or ControllerRevisions, whichever this kind of workload has. */

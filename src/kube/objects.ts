@@ -1,5 +1,12 @@
-import type { Depth, ReadAs } from '../objects/kubernetes.js';
-import { isSecret, type LiveObject, type Located, nameOf, type Resource } from '../objects/kubernetes.js';
+import {
+  type Depth,
+  isSecret,
+  type LiveObject,
+  type Located,
+  nameOf,
+  type ReadAs,
+  type Resource,
+} from '../objects/kubernetes.js';
 import { Failure } from '../util/errors.js';
 import { asText, dig, type JsonMap, toJson } from '../util/json.js';
 import { isNotFound } from './api-error.js';

@@ -1,5 +1,4 @@
-import type { Depth, ReadAs, Resource } from '../objects/kubernetes.js';
-import { isCrd, type Located } from '../objects/kubernetes.js';
+import { type Depth, isCrd, type Located, type ReadAs, type Resource } from '../objects/kubernetes.js';
 import type { ObjectRef } from '../objects/refs.js';
 import { mapLimited } from '../system/async.js';
 import { groupBy } from '../util/collections.js';

@@ -1,11 +1,11 @@
 import type { Cluster } from '../helm/cluster.js';
-import type { History } from '../helm/releases/history.js';
-import { containersIn, revisionsListing } from '../helm/releases/history.js';
+import { containersIn, type History, revisionsListing } from '../helm/releases/history.js';
 import { unlessForbidden } from '../kube/api-error.js';
 import type { PartialObject, Resource } from '../objects/kubernetes.js';
 import { FLUX_RELEASE_NAMESPACE, isSameRelease } from '../objects/marks.js';
 import type { ObjectRef, Release } from '../objects/refs.js';
 import { memoized } from '../system/async.js';
+import { unique } from '../util/collections.js';
 import { formerRelease, recordIfReadable } from './record.js';
 
 /** What Helm has stored of the other releases that a run meets. Each is read once. */
@@ -16,13 +16,9 @@ export class FormerReleases {
     this.cluster.storage.read(JSON.parse(key), { foreign: true, uninstalled: true }),
   );
 
-  /** Flux keeps a release's history beside its HelmRelease, whose namespace the release's `objects` have in a label. */
-  async historyOf(
-    { name, namespace }: Release,
-    objects: { live: PartialObject | undefined }[],
-  ): Promise<History | undefined> {
-    const beside = objects.map(({ live }) => live?.metadata.labels?.[FLUX_RELEASE_NAMESPACE] ?? namespace);
-    for (const home of new Set([namespace, ...beside])) {
+  async historyOf(release: Release, objects: { live: PartialObject | undefined }[]): Promise<History | undefined> {
+    const { name, namespace } = release;
+    for (const home of homesOf(release, objects)) {
       const history = await this.read(JSON.stringify({ name, namespace: home }));
       if (history && (home === namespace || history.latest.body.namespace === namespace)) return history;
     }
@@ -60,4 +56,12 @@ export interface ListingRelease {
   release: Release;
   asHook?: boolean;
   container?: ObjectRef;
+}
+
+/** Flux keeps a release's history beside its HelmRelease, whose namespace the release's `objects` have in a label. */
+export function homesOf({ namespace }: Release, objects: { live: PartialObject | undefined }[]): string[] {
+  return unique([
+    namespace,
+    ...objects.map(({ live }) => live?.metadata.labels?.[FLUX_RELEASE_NAMESPACE] ?? namespace),
+  ]);
 }

@@ -6,6 +6,7 @@ import { wordingFor } from '../helm/wording.js';
 import { hasCode, unlessForbidden } from '../kube/api-error.js';
 import { listObjects } from '../kube/list.js';
 import { readObject } from '../kube/objects.js';
+import { Reader } from '../kube/reader.js';
 import { deniedAmong } from '../kube/reviews.js';
 import { type Located, locatedOf, refOf } from '../objects/kubernetes.js';
 import { describeRelease } from '../objects/marks.js';
@@ -40,12 +41,15 @@ export class ManagerReader {
   /** The managers' resources that it has asked for so far. */
   readonly asked: Located[] = [];
 
-  constructor(private readonly cluster: Cluster) {}
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly reader = new Reader(cluster),
+  ) {}
 
   async holding(handover: Handover, object: Located, options: HoldingOptions): Promise<Holding> {
     const { isFormer, setsMarks, adopted } = options;
     const wanted = isFormer ? containersOf(object).filter((container) => !adopted?.(container)) : [];
-    const found = await Promise.all(wanted.map((container) => this.container(JSON.stringify(container))));
+    const found = await Promise.all(wanted.map((container) => this.container(container)));
     const exposed = found.flat().filter(isExposed);
     const isNeedless = isFormer && setsMarks && marksStop(handover) === 'everything' && exposed.length === 0;
     const held = { ...handover, resourceState: isNeedless ? undefined : await this.stateOf(handover.resource) };
@@ -118,13 +122,12 @@ export class ManagerReader {
     }),
   );
 
-  private readonly container = memoized((id): Promise<Container[]> => {
-    const located: Located = JSON.parse(id);
-    return readObject(this.cluster.client, located, 'metadata').then(
+  private container(located: Located): Promise<Container[]> {
+    return this.reader.object(located, 'metadata').then(
       (live) => (live ? [{ ...located, metadata: live.metadata }] : []),
       (error: unknown) => (hasCode(error, 403) ? [located] : Promise.reject(error)),
     );
-  });
+  }
 
   /** A rehearsal only reads, and so may not even ask. A run that writes asks again before it does. */
   private readonly isPatchable = memoized(async (id) => {

@@ -1,7 +1,6 @@
 import { describeRelease } from '../objects/marks.js';
 import type { Release } from '../objects/refs.js';
-import type { Finding, MaybeFinding } from '../util/findings.js';
-import { findingsAmong } from '../util/findings.js';
+import { type Finding, findingsAmong, type MaybeFinding } from '../util/findings.js';
 import type { OwnerMark } from './managers/manager.js';
 import type { ManagerMark } from './managers/marks.js';
 
@@ -34,11 +33,20 @@ const PLAIN_REASONS = {
 
 /** Why a rendered object is in its state. */
 export type Reason =
-  | { code: keyof typeof PLAIN_REASONS }
+  | { code: Exclude<keyof typeof PLAIN_REASONS, 'chart-crd'> }
+  | ChartCrd
   /** `gone` is a release that the marks name, and that Helm no longer has. */
   | { code: 'other-owner' | 'taken'; owners: Owners; gone?: Release }
   | { code: 'still-listed' | 'foreign-hook'; release: Release }
   | { code: 'dropped'; kept: boolean };
+
+export interface ChartCrd {
+  code: 'chart-crd';
+  /** It is missing, and an install will create it. */
+  creates?: boolean;
+  /** Where Helm will not apply it: the fields in which the live one differs, or none if that is missing. */
+  staleFields?: string[] | undefined;
+}
 
 export interface Decision {
   state: State;

@@ -14,8 +14,7 @@ import {
 } from '../objects/marks.js';
 import type { ObjectRef, Release } from '../objects/refs.js';
 import { Failure } from '../util/errors.js';
-import type { Finding } from '../util/findings.js';
-import { warning } from '../util/findings.js';
+import { type Finding, warning } from '../util/findings.js';
 import { mapValues, without } from '../util/json.js';
 import { distinctFormers, formerOf } from './handover.js';
 import { writesAs } from './managers/manager.js';

@@ -1,6 +1,5 @@
 import { editedRevision, portableRecord, type RevisionEdit } from '../helm/releases/codec.js';
-import type { History } from '../helm/releases/history.js';
-import { listingMatcher, revisionsListing } from '../helm/releases/history.js';
+import { type History, listingMatcher, revisionsListing } from '../helm/releases/history.js';
 import type { Revision } from '../helm/releases/revision.js';
 import { locatedOf, refOf, type StringMap, someNames } from '../objects/kubernetes.js';
 import { omitObjects } from '../objects/manifests/edit.js';

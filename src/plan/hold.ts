@@ -1,13 +1,10 @@
 /** Release 0.1 paused a workload between its own write and Helm's. No run sets such a hold now, but each still ends one. */
 
-import type { LiveMetadata, Located, PartialObject } from '../objects/kubernetes.js';
-import { locatedOf } from '../objects/kubernetes.js';
+import { type LiveMetadata, type Located, locatedOf, type PartialObject } from '../objects/kubernetes.js';
 import { EDIT_FIELD_MANAGER, HELD } from '../objects/marks.js';
-import type { JsonMap } from '../util/json.js';
-import { asMap, overlay, tryParseJson } from '../util/json.js';
+import { asMap, type JsonMap, overlay, tryParseJson } from '../util/json.js';
 import type { Action } from './action.js';
-import type { WriteStage } from './plan.js';
-import { writeStage } from './plan.js';
+import { type WriteStage, writeStage } from './plan.js';
 
 export function isHeld({ annotations }: LiveMetadata): boolean {
   return Boolean(annotations?.[HELD]);

@@ -5,8 +5,7 @@ import { editedRevision } from '../helm/releases/codec.js';
 import { leaseAnnotation, leaseOn } from '../helm/releases/lease.js';
 import type { Revision } from '../helm/releases/revision.js';
 import { deleteRecord, rewrite, store } from './history.js';
-import type { WriteStage } from './plan.js';
-import { writeStage } from './plan.js';
+import { type WriteStage, writeStage } from './plan.js';
 
 export type PendingStatus = 'pending-install' | 'pending-upgrade' | 'pending-rollback';
 

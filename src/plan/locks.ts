@@ -15,7 +15,7 @@ import type { Step } from './step.js';
  * Those of the objects that the server refuses to delete or to take from their release. Without a lock this costs one
  * read for each release; a user who may not read policies pays one dry-run patch for each object instead.
  */
-async function lockedAmong<T extends Existing>(cluster: Cluster, objects: T[]): Promise<T[]> {
+export async function lockedAmong<T extends Existing>(cluster: Cluster, objects: T[]): Promise<T[]> {
   const { concurrency } = cluster.client;
   // A lock keeps the marks in place, so they name the one lock that can hold an object.
   const marked = objects.flatMap((object) => {

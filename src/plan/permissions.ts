@@ -1,40 +1,13 @@
 import type { Cluster } from '../helm/cluster.js';
 import { hasCode } from '../kube/api-error.js';
 import { deniedAmong } from '../kube/reviews.js';
-import { groupOf, type Located, nameOf, PODS, qualifiedName, RBAC_GROUP, uniqueByKey } from '../objects/kubernetes.js';
-import type { ObjectRef } from '../objects/refs.js';
+import { groupOf, type Located, nameOf, qualifiedName, RBAC_GROUP, uniqueByKey } from '../objects/kubernetes.js';
 import { mapLimited } from '../system/async.js';
 import { groupBy } from '../util/collections.js';
 import { Failure } from '../util/errors.js';
 import { count, indent } from '../util/text.js';
-import type { Plan } from './plan.js';
+import type { Need } from './needs.js';
 import { dryRunAction } from './send.js';
-
-export interface Need {
-  verb: string;
-  target: Located;
-}
-
-export function needsOf(plan: Plan): Need[] {
-  const onPods = (verbs: string[], workloads: ObjectRef[]) =>
-    workloads.flatMap(({ namespace }) =>
-      verbs.map((verb) => ({ verb, target: { apiVersion: 'v1', kind: 'Pod', namespace, name: '*', resource: PODS } })),
-    );
-  return plan.flatMap((operation): Need[] => {
-    switch (operation.type) {
-      case 'write':
-        return operation.actions.map(({ type, target }) => ({ verb: type === 'replace' ? 'update' : type, target }));
-      case 'label-pods':
-        return operation.optional ? [] : onPods(['list', 'patch'], operation.objects);
-      case 'set-claims':
-        return operation.objects.map((target) => ({ verb: 'patch', target }));
-      case 'helm':
-        return onPods(['list', 'delete'], operation.meanwhile?.objects ?? []);
-      default:
-        return [];
-    }
-  });
-}
 
 /** Everything that would stop these writes, or undefined when nothing would. */
 export async function missingPermissions(cluster: Cluster, needs: Need[]): Promise<Failure | undefined> {

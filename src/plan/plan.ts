@@ -208,3 +208,5 @@ export function eventFor(
 ): WriteStage['event'] {
   return { reason, message: `${what} Helm ${describeRelease(release)} by ${by}${why ? `: ${why}` : ''}` };
 }
+
+export const SETTLE: Settle = { type: 'settle', summary: 'let Helm work on the release again', objects: [] };

@@ -1,9 +1,7 @@
-import type { Located, MetadataPatch, PartialObject } from '../objects/kubernetes.js';
-import { locatedOf } from '../objects/kubernetes.js';
+import { type Located, locatedOf, type MetadataPatch, type PartialObject } from '../objects/kubernetes.js';
 import type { Finding } from '../util/findings.js';
 import { type Action, patchMetadata } from './action.js';
-import type { CopyMarks } from './plan.js';
-import { type WriteStage, writeStage } from './plan.js';
+import { type CopyMarks, type WriteStage, writeStage } from './plan.js';
 
 /** What a run decided about one object. */
 export interface Step<S extends string = string> extends Located {

@@ -1,8 +1,7 @@
 /** What a reviewer asks of a plan first. The Markdown and the HTML both say this. */
 
 import { groupBy } from '../util/collections.js';
-import type { Severity } from '../util/findings.js';
-import { SEVERITIES } from '../util/findings.js';
+import { SEVERITIES, type Severity } from '../util/findings.js';
 import { count } from '../util/text.js';
 import type { Changes } from './changes.js';
 import type { ChangedObject } from './changes-text.js';

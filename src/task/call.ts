@@ -6,13 +6,11 @@ import { withRunFindings } from '../report/build.js';
 import { asJson } from '../report/documents.js';
 import { hideInFailure, hideInReport } from '../report/hide.js';
 import type { CommonReport } from '../report/schema.js';
-import type { RunContext } from '../system/context.js';
-import { findingLog } from '../system/context.js';
+import { findingLog, type RunContext } from '../system/context.js';
 import { Interrupt } from '../system/interrupt.js';
 import { asFailure } from '../util/errors.js';
 import { toJson } from '../util/json.js';
-import type { CallOptions } from './options.js';
-import { type ChartOptions, type ClusterOptions, clusterEntries } from './options.js';
+import { type CallOptions, type ChartOptions, type ClusterOptions, clusterEntries } from './options.js';
 import type { OptionsSchema } from './schema.js';
 import { optionsOf, type Task } from './task.js';
 

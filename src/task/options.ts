@@ -4,8 +4,7 @@ import * as v from 'valibot';
 import { checkReleaseName, parseRelease } from '../objects/marks.js';
 import { requireTypeNames } from '../objects/type-name.js';
 import { isMap } from '../util/json.js';
-import type { OptionsSchema } from './schema.js';
-import { nonEmpty, parsedBy, switchOption, textOption } from './schema.js';
+import { nonEmpty, type OptionsSchema, parsedBy, switchOption, textOption } from './schema.js';
 
 const callback = <F>() => v.optional(v.function() as unknown as v.GenericSchema<F>);
 const isKubeConfig = (value: { exportConfig(): string }) => typeof Object(value).exportConfig === 'function';

@@ -1,6 +1,15 @@
-import { runChecks } from '../../src/adopt/checks/findings.ts';
+import { expect } from 'chai';
+import { renderedIn } from '../../src/adopt/as-found/objects.ts';
+import { Overrides } from '../../src/adopt/plan/overrides.ts';
+import { planAdoption } from '../../src/adopt/plan/planner.ts';
+import { historyOf } from '../../src/helm/releases/history.ts';
 import { Revision } from '../../src/helm/releases/revision.ts';
+import { wordingFor } from '../../src/helm/wording.ts';
+import { asHelmSends } from '../../src/objects/compare/normalise.ts';
 import { effectOf } from '../../src/objects/compare/prediction.ts';
+import { keyOf } from '../../src/objects/kubernetes.ts';
+import { policyFor } from '../../src/ownership/classify.ts';
+import { overlay } from '../../src/util/json.ts';
 import { toYaml } from './scenario.js';
 import { SCHEMA } from './schema.js';
 
@@ -17,52 +26,124 @@ function located(object) {
 /** As the server would return it. */
 export function asLive({ stringData, ...object }) {
   const data = stringData && Object.fromEntries(Object.entries(stringData).map(([key, text]) => [key, btoa(text)]));
-  return { ...object, ...(data && { data }), metadata: { uid: `uid-${object.metadata.name}`, ...object.metadata } };
+  return {
+    ...object,
+    ...(data && { data }),
+    metadata: { uid: `uid-${object.metadata.name}`, resourceVersion: '1', ...object.metadata },
+  };
 }
 
 export function revisionOf(objects, { number = 1, status = 'deployed', config = {}, template = '' } = {}) {
   const manifest = objects.map((object) => `---\n# Source: app/templates/all.yaml\n${toYaml(object)}`).join('');
   const chart = { templates: [{ name: 'templates/all.yaml', data: btoa(template) }], values: {} };
   const release = btoa(JSON.stringify({ name: 'web', chart, config, manifest, namespace: 'shop' }));
-  const live = { metadata: { labels: { version: String(number), status } }, data: { release } };
-  return new Revision(RELEASE, { kind: 'ConfigMap', namespace: 'shop', live });
+  const name = `sh.helm.release.v1.web.v${number}`;
+  const live = asLive({
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata: { name, labels: { version: String(number), status } },
+    data: { release },
+  });
+  return new Revision(RELEASE, { ...located(live), live });
 }
 
+const marked = (object) => ({ ...object, ...asHelmSends(located(object), object, RELEASE) });
+const editedByHand = (object) => overlay(object, { metadata: { managedFields: [{ manager: 'kubectl-edit' }] } });
+
 /**
- * The findings of one check, as "name severity", with no cluster. `had` is what the release has deployed, or with
- * `adopts` what nobody owns. `live` differs from that by hand, and `beside` is the rest of the cluster.
+ * The facts of a run, with no cluster. `gets` is the render. `had` is what the release has deployed, or with `adopts` what
+ * is live without Helm's marks. `live` differs from that by hand, and `beside` is the rest of the cluster. `rejects` gives
+ * the server's objections to Helm's write of an object. `source` and `facts` take the place of single facts.
  */
-export async function findingsBy(check, { had, gets, live = had, beside = [], adopts = false, config, ...facts }) {
-  const cluster = [...live, ...beside].map(asLive);
-  const deployed = revisionOf(had, { config });
-  const objects = revisionOf(gets).objects.map((rendered, index) => {
-    const [desired, ref] = [gets[index], located(gets[index])];
-    const now = cluster.find((one) => same(one, desired));
-    const previous = adopts ? undefined : had.find((one) => same(one, desired));
-    const effect = now && effectOf({ ref, method: 'client', live: now, desired, previous, schema: SCHEMA });
-    const state = !now ? 'absent' : adopts ? 'adoptable' : 'owned';
-    const decision = { state, reason: { code: state }, firstWrite: state === 'adoptable', preexisting: false };
-    return { ...ref, ...decision, served: true, rendered, live: now, prediction: { effect, failures: [] } };
-  });
-  const dropped = (adopts ? [] : had)
-    .filter((old) => !gets.some((one) => same(one, old)))
-    .map((old) => ({ ...located(old), live: cluster.find((one) => same(one, old)), deleted: true }));
+export function factsOf(situation) {
+  const { had = [], gets, live = had, beside = [], adopts = false, config, helm = 3, rejects = () => [] } = situation;
+  const { route = 'deploy', options = {}, mode, source, facts } = situation;
+  const ofRelease = (one) => (had.includes(one) ? marked(one) : editedByHand(marked(one)));
+  const cluster = [...(adopts ? live : live.map(ofRelease)), ...beside].map(asLive);
   const existing = cluster.map((one) => ({ ...located(one), live: one }));
-  const run = {
-    objects,
-    dropped,
-    policy: { release: RELEASE, from: [], fromReleases: [] },
-    history: adopts ? undefined : { revisions: [deployed], latest: deployed, deployed },
-    hookEvents: [],
-    checksCreated: true,
-    allows: () => false,
-    mayLoseFields: () => false,
-    warn: () => {},
-    list: async (_, kind) => existing.filter((one) => one.kind === kind),
-    read: async ({ kind, name }) => cluster.find((one) => same(one, { kind, metadata: { name } })),
-    contentsOf: async () => ({ objects: beside.map((one) => ({ ...located(one), ...asLive(one) })), complete: true }),
+  const whole = ({ kind, name }) => cluster.find((one) => same(one, { kind, metadata: { name } }));
+  const history =
+    situation.history ??
+    (adopts || had.length === 0 ? undefined : historyOf('configmap', [revisionOf(had, { config })]));
+  const method = helm === 4 ? 'server' : 'client';
+  const { objects } = revisionOf(gets);
+  const observed = objects.map((rendered, index) => {
+    const ref = located(gets[index]);
+    return { ...ref, rendered, copies: [rendered], served: true, live: whole(ref), whole: whole(ref) };
+  });
+  const helmUpdates = (object) => {
+    const stored = renderedIn(history?.deployed?.copiesOf(object).at(-1));
+    const [desired, previous] = [object.rendered.content(), stored].map((one) => one && marked(one));
+    const effect = effectOf({ ref: object, method, live: whole(object), desired, previous, schema: SCHEMA });
+    return { effect, failures: rejects(object), findings: [] };
+  };
+  return {
+    release: RELEASE,
+    home: { namespace: 'shop', driver: 'configmap' },
+    source: {
+      origin: 'chart',
+      objects,
+      installs: !history,
+      crds: () => [],
+      enabledCrds: () => undefined,
+      storedRelease: () => ({}),
+      rerender: () => undefined,
+      differenceAsUpgrade: () => undefined,
+      ...source,
+    },
+    options: {
+      ...options,
+      route,
+      mode: { major: () => helm, likely: () => method, actual: () => method, isContradictory: () => false, ...mode },
+    },
+    policy: policyFor(RELEASE, options),
+    overrides: new Overrides(options),
+    wording: wordingFor({ context: { program: 'kubectl adopt' }, options: {} }),
+    observed,
+    records: { history, journal: undefined },
+    history,
+    unfinished: [],
+    findings: [],
+    now: '2026-01-01T00:00:00.000Z',
+    backupPath: (name) => `/backups/${name}`,
+    list: (_, kind) => existing.filter((one) => one.kind === kind),
+    whole,
+    wholeObjects: (refs) => new Map(refs.map((ref) => [keyOf(ref), whole(ref)])),
+    existing: (refs) => existing.filter((one) => refs.some(({ kind, name }) => kind === one.kind && name === one.name)),
+    contentsOf: () => ({ objects: beside.map((one) => ({ ...located(one), ...asLive(one) })), complete: true }),
+    revisionsOf: () => [],
+    recordsFailure: () => undefined,
+    historyOf: () => undefined,
+    releasesIn: () => [],
+    stillListing: () => [],
+    runners: () => [],
+    holding: (handover, _, { isFormer }) => ({ ...handover, isFormer, containers: [] }),
+    mayPatch: () => true,
+    author: () => ({ attribution: { by: 'admin', at: '2026-01-01T00:00:00.000Z' }, unknown: false }),
+    missingRights: () => undefined,
+    locked: () => [],
+    helmCreates: (object) => ({ failures: rejects(object), findings: [] }),
+    helmUpdates,
+    schemaOf: () => SCHEMA,
+    dryRun: () => undefined,
+    dryRunAction: ({ body }) => body,
     ...facts,
   };
-  const findingsOf = await runChecks(run, [check]);
-  return [...objects, ...dropped].flatMap((one) => findingsOf(one).map(({ severity }) => `${one.name} ${severity}`));
+}
+
+/** The findings of one code that the planner has for a situation, as "name severity". */
+export function findingsBy(code, situation) {
+  const { steps, dropped, findings = [], failure } = planAdoption(factsOf(situation));
+  if (failure) throw failure;
+  return [...steps, ...dropped, { name: 'run', findings }].flatMap((one) =>
+    one.findings.filter((found) => found.code === code).map(({ severity }) => `${one.name} ${severity}`),
+  );
+}
+
+/** A test for each row: a name, the situation, and what is found under this code. */
+export function table(code, rows) {
+  describe(code, () => {
+    for (const [name, situation, ...expected] of rows)
+      it(`${name}: ${expected.join(', ') || 'no alarm'}`, () => expect(findingsBy(code, situation)).to.eql(expected));
+  });
 }

@@ -1,22 +1,24 @@
 /** Decides whether a run stores a revision "as found", and what that means for the Helm that follows. */
 
 import { unfinishedAdoption } from '../../helm/releases/as-found.js';
-import type { History, Records } from '../../helm/releases/history.js';
-import { currentRevision, installed, isNoRelease, lastSuccessIn } from '../../helm/releases/history.js';
+import {
+  currentRevision,
+  type History,
+  installed,
+  isNoRelease,
+  lastSuccessIn,
+  type Records,
+} from '../../helm/releases/history.js';
 import type { Revision } from '../../helm/releases/revision.js';
 import { looksUp } from '../../helm/releases/stored-chart.js';
-import { differences } from '../../objects/compare/compare.js';
-import { touchesPodTemplate } from '../../objects/compare/fields.js';
 import { isSecret } from '../../objects/kubernetes.js';
 import { RECORD } from '../../objects/marks.js';
-import { isWorkload } from '../../objects/workloads/workloads.js';
-import { asText, dig, isMap, overlay, tryParseJson } from '../../util/json.js';
+import { asText, dig, isMap, type JsonMap, overlay, tryParseJson } from '../../util/json.js';
 import { isRotatedSinceDeploy } from '../checks/rotated-values.js';
-import type { AdoptionStep } from '../plan/step.js';
-import type { PlannerOptions, Planning } from '../planning.js';
-import { sparingOthers } from './listing.js';
-import type { FoundStep } from './objects.js';
-import { foundSteps, isAdopting } from './objects.js';
+import type { Facts, PlannerOptions } from '../facts.js';
+import { type AdoptionStep, isAdopting, mergedOf, replacementOf, stampOf, withStamp } from '../plan/step.js';
+import { can } from '../route.js';
+import { type FoundStep, foundSteps } from './objects.js';
 
 /** How our own Helm must be started. */
 export interface HelmStart {
@@ -30,7 +32,7 @@ export interface HelmStart {
   canGoBack: boolean;
 }
 
-export interface WayBack extends HelmStart {
+export interface AsFound extends HelmStart {
   /** Undefined when the release's history cannot be read. */
   records: Records | undefined;
   /** The revision that the objects are added to. Without one, ours has no chart. */
@@ -43,45 +45,43 @@ export interface WayBack extends HelmStart {
 }
 
 /** Once Helm has rendered, it has read its history and chosen its number, unless it installs with `--replace`. */
-export function revises({ route, started }: PlannerOptions): boolean {
-  return route.stores === 'revision' && (!started || started.verb === 'install');
+export function revises({ route, started }: Pick<PlannerOptions, 'route' | 'started'>): boolean {
+  return can(route, 'revise-history') && (!started || started.verb === 'install');
 }
 
-export function decideWayBack(planning: Planning, steps: AdoptionStep[]): WayBack {
-  const { target, source, options, records } = planning;
+export function decideAsFound(facts: Facts, steps: AdoptionStep[]): AsFound {
+  const { release, source, options, records } = facts;
   const { route, mode, started, guard = true } = options;
   const history = installed(records?.history);
   const noRelease = isNoRelease(history);
   const base = noRelease ? history?.latest : currentRevision(history);
   const isRevising = revises(options);
   const known = records ?? { history: undefined, journal: undefined };
-  const run = { release: target.release, route, guard, revises: isRevising, records: known, current: base };
+  const run = { release, route, guard, revises: isRevising, records: known, current: base };
   // What the release has stored is no new version, and so calls for no way back.
-  const deploys = route.stores !== 'nothing' && ['chart', 'manifests'].includes(source.origin);
+  const deploys = route !== 'rollback' && ['chart', 'manifests'].includes(source.origin);
   const found = deploys ? foundSteps(steps, run) : [];
 
-  const installs = route.runsHelm && Boolean(source.installs);
+  const installs = can(route, 'run-helm') && Boolean(source.installs);
   const isNeeded =
     found.some(({ step, changes }) => changes || base?.copiesOf(step).some(({ asFound }) => asFound)) ||
-    (Boolean(route.alwaysStores) && noRelease && found.length > 0) ||
+    (route === 'bare' && noRelease && found.length > 0) ||
     // Helm installs over our earlier revision only if we prepare it.
     (installs && base !== undefined && noRelease) ||
     started?.verb === 'install';
   const stores = !isNeeded ? undefined : isRevising ? 'revision' : 'record';
   // A client-side install knows no old manifest, and so removes nothing.
-  const removes = found.some(({ step }) => step.merged && step.prediction?.effect?.write.method === 'client');
+  const removes = found.some(({ step }) => mergedOf(step) && step.prediction?.effect?.write.method === 'client');
   const verb =
     started?.verb ??
-    (stores !== 'revision' || !route.runsHelm ? undefined : installs && !removes ? 'install' : 'upgrade');
+    (stores !== 'revision' || !can(route, 'run-helm') ? undefined : installs && !removes ? 'install' : 'upgrade');
 
   const adopts = steps.some(isAdopting);
   const isStored = stores !== undefined || (adopts && unfinishedAdoption(records?.history) !== undefined);
   const canGoBack = isStored || (!installs && lastSuccessIn(history) !== undefined);
   // Helm's own rollback knows only its history, and cannot cross a replacement. A failed atomic install has none at all.
   const needsOurs =
-    isStored ||
-    steps.some(({ replacement }) => replacement) ||
-    (mode.atomic && steps.some((step) => mustKeepValue(step, history)));
+    isStored || steps.some(replacementOf) || (mode.atomic && steps.some((step) => mustKeepValue(step, history)));
   return {
     records,
     base,
@@ -90,8 +90,9 @@ export function decideWayBack(planning: Planning, steps: AdoptionStep[]): WayBac
     verb,
     hasChart: base !== undefined && !base.isOnlyAsFound,
     canGoBack,
-    rollsBack: started?.rollsBack ?? (mode.atomic && route.runsHelm && !route.goesBack && canGoBack && needsOurs),
-    becomesUpgrade: stores === 'revision' && (route.runsHelm ? installs && verb === 'upgrade' : noRelease),
+    rollsBack:
+      started?.rollsBack ?? (mode.atomic && can(route, 'run-helm') && route !== 'rollback' && canGoBack && needsOurs),
+    becomesUpgrade: stores === 'revision' && (can(route, 'run-helm') ? installs && verb === 'upgrade' : noRelease),
   };
 }
 
@@ -103,36 +104,25 @@ function mustKeepValue(step: AdoptionStep, history: History | undefined): boolea
   );
 }
 
-/** The steps, with how a client-side Helm comes to remove the fields that each loses. */
-export function withRemovals({ options: { route } }: Planning, steps: AdoptionStep[], way: WayBack): AdoptionStep[] {
-  const listed = new Map<AdoptionStep, FoundStep>(
-    way.stores === 'revision' ? way.found.map((one) => [one.step, one]) : [],
+/** The steps, each with its document in the revision that Helm will start from. */
+export function withListings(steps: AdoptionStep[], { stores, found }: AsFound): AdoptionStep[] {
+  const listed = new Map<AdoptionStep, JsonMap>(
+    stores === 'revision' ? found.map((one) => [one.step, one.found.listed]) : [],
   );
-  return steps.map((step): AdoptionStep => {
-    const effect = step.prediction?.effect;
-    const old = listed.get(step)?.found.listed;
-    if (old && effect) {
-      const removesMore = !route.editsRender && sparingOthers(old, step.rendered.content(), effect);
-      return { ...step, listedAs: old, inexact: removesMore ? 'others' : undefined };
-    }
-    if (route.goesBack) return step;
-    if (!step.merged || effect?.write.method !== 'client' || !isWorkload(step) || !route.stamps) return step;
-    return touchesPodTemplate(differences(step.merged, effect.after)) ? { ...step, inexact: 'pods' } : step;
-  });
+  return steps.map((step) => (listed.has(step) ? { ...step, listedAs: listed.get(step) } : step));
 }
 
 /** Notes in each new record that the adoption changed nothing, so that `rollback --as-found` need not miss a revision. */
 export function withUnchangedNoted(step: AdoptionStep): AdoptionStep {
-  const stamp = step.actions.stamp?.map((action) => {
-    const record = tryParseJson(asText(dig(action, 'patch', 'metadata', 'annotations', RECORD)) ?? '');
-    if (action.type !== 'patch' || !isMap(record) || !isAdopting(step) || !step.prediction?.effect) return action;
-    const annotations = { [RECORD]: JSON.stringify({ ...record, unchanged: true }) };
-    return { ...action, patch: overlay(action.patch, { metadata: { annotations } }) };
-  });
-  return stamp ? { ...step, actions: { ...step.actions, stamp } } : step;
+  const stamp = stampOf(step);
+  const record = tryParseJson(asText(dig(stamp?.patch, 'metadata', 'annotations', RECORD)) ?? '');
+  if (!stamp || !isMap(record) || !isAdopting(step) || !step.prediction?.effect) return step;
+  const annotations = { [RECORD]: JSON.stringify({ ...record, unchanged: true }) };
+  return withStamp(step, { ...stamp, patch: overlay(stamp.patch, { metadata: { annotations } }) });
 }
 
-export function newRecordsOf({ stores, base, records }: WayBack): number {
+export function newRecordsOf(asFound: AsFound | undefined): number {
+  const { stores, base, records } = asFound ?? {};
   if (!stores) return 0;
   const isAdded = stores === 'revision' ? !base?.found.length : !base;
   return Number(isAdded) + Number(!records?.asFound);

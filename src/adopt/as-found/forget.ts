@@ -2,8 +2,7 @@
 
 import type { Cluster } from '../../helm/cluster.js';
 import { unfinishedAdoption } from '../../helm/releases/as-found.js';
-import type { Records } from '../../helm/releases/history.js';
-import { hasSucceeded } from '../../helm/releases/history.js';
+import { hasSucceeded, type Records } from '../../helm/releases/history.js';
 import { leaseAnnotation, leaseOn } from '../../helm/releases/lease.js';
 import { readFormer } from '../../kube/read-many.js';
 import { refOf, uniqueByKey } from '../../objects/kubernetes.js';
@@ -13,8 +12,7 @@ import type { ObjectRef, Release } from '../../objects/refs.js';
 import type { Action } from '../../plan/action.js';
 import { deleteHistory, deleteRecord, rewrite } from '../../plan/history.js';
 import { endLease } from '../../plan/lease.js';
-import type { Plan, Settle } from '../../plan/plan.js';
-import { withoutIdle, writeStage } from '../../plan/plan.js';
+import { type Plan, withoutIdle, writeStage } from '../../plan/plan.js';
 import type { Writer } from '../../plan/runner/writer.js';
 import { renderedIn } from './objects.js';
 
@@ -74,8 +72,6 @@ export async function forgetUnstamped(cluster: Cluster, release: Release, record
     objects.filter(({ live }) => live && !isOwnedBy(live.metadata, release)),
   );
 }
-
-export const SETTLE: Settle = { type: 'settle', summary: 'let Helm work on the release again', objects: [] };
 
 /** Ends this run's lease, wherever the run has stopped. A lease that another run has taken since is left alone. */
 export async function settle(writer: Writer, release: Release, run: (plan: Plan) => Promise<void>): Promise<void> {

@@ -3,15 +3,12 @@
 import { isUtf8 } from 'node:buffer';
 import { withParents } from '../../objects/compare/found.js';
 import { isMark } from '../../objects/compare/normalise.js';
-import type { Effect } from '../../objects/compare/prediction.js';
-import { mergeRules } from '../../objects/compare/prediction.js';
-import type { LiveMetadata, Located } from '../../objects/kubernetes.js';
-import { isSecret } from '../../objects/kubernetes.js';
+import { type Effect, mergeRules } from '../../objects/compare/prediction.js';
+import { isSecret, type LiveMetadata, type Located } from '../../objects/kubernetes.js';
 import { RECORD } from '../../objects/marks.js';
 import type { ObjectRef, Release } from '../../objects/refs.js';
 import { isWorkload, podTemplateOf } from '../../objects/workloads/workloads.js';
-import type { JsonMap } from '../../util/json.js';
-import { asMap, dig, isEmpty, isMap, mapValues, toJson, without } from '../../util/json.js';
+import { asMap, dig, isEmpty, isMap, type JsonMap, mapValues, toJson, without } from '../../util/json.js';
 
 export interface Counterpart {
   ref: Located;

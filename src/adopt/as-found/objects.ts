@@ -1,13 +1,11 @@
 /** Which objects a run stores as it found them, and what it stores of each. */
 
-import type { FoundObject } from '../../helm/releases/as-found.js';
-import { foundDetails, unfinishedAdoption } from '../../helm/releases/as-found.js';
+import { type FoundObject, foundDetails, unfinishedAdoption } from '../../helm/releases/as-found.js';
 import type { Records } from '../../helm/releases/history.js';
 import type { Revision } from '../../helm/releases/revision.js';
 import { project } from '../../objects/compare/found.js';
 import { contentOf, LIFECYCLE_LISTS } from '../../objects/compare/normalise.js';
-import type { Effect } from '../../objects/compare/prediction.js';
-import { mergeRules } from '../../objects/compare/prediction.js';
+import { type Effect, mergeRules } from '../../objects/compare/prediction.js';
 import { refOf } from '../../objects/kubernetes.js';
 import type { Rendered } from '../../objects/manifests/objects.js';
 import { isPresent } from '../../objects/manifests/observed.js';
@@ -16,11 +14,17 @@ import { hasCondition } from '../../objects/workloads/pods.js';
 import { isJob } from '../../objects/workloads/workloads.js';
 import { GUARD } from '../../ownership/guard.js';
 import { endOfHold } from '../../plan/hold.js';
-import type { JsonMap } from '../../util/json.js';
-import { asMap, dig, isEmpty, overlay, without } from '../../util/json.js';
-import type { AdoptionStep, LiveStep } from '../plan/step.js';
-import { isAdopted, stampedMetadata } from '../plan/step.js';
-import type { Route } from '../planning.js';
+import { asMap, dig, isEmpty, type JsonMap, overlay, without } from '../../util/json.js';
+import {
+  type AdoptionStep,
+  isAdopted,
+  isAdopting,
+  type LiveStep,
+  mergedOf,
+  replacementOf,
+  stampedMetadata,
+} from '../plan/step.js';
+import { can, type Route } from '../route.js';
 import { asListed, withoutUnlisted, withUnlisted } from './listing.js';
 
 export interface FoundStep {
@@ -46,10 +50,10 @@ export function foundSteps(steps: AdoptionStep[], run: Circumstances): FoundStep
   const candidates = steps.filter(isPresent).filter(({ state }) => state === 'adoptable' || state === 'owned');
   const listedIn = (revision: Revision | undefined, step: LiveStep) =>
     revision?.copiesOf(step).find(({ asFound }) => asFound);
-  if (!candidates.some((step) => isAdopting(step) || step.merged || listedIn(current, step))) return [];
+  if (!candidates.some((step) => isAdopting(step) || mergedOf(step) || listedIn(current, step))) return [];
 
   // A failed atomic install takes Helm's history with it, and leaves our copy.
-  const isRetry = !records.history && route.stores === 'record';
+  const isRetry = !records.history && route === 'post-renderer';
   const earlier = isRetry ? records.asFound : unfinishedAdoption(records.history);
   const wasReplaced = (step: LiveStep) => {
     const copy = listedIn(current, step);
@@ -64,16 +68,12 @@ export function foundSteps(steps: AdoptionStep[], run: Circumstances): FoundStep
     const copy = step.state === 'owned' || !isRetry ? listedIn(earlier, step) : undefined;
     // After a failed install, Helm must go on from the failed revision's document, to remove what only that has set.
     const adopts = isAdopting(step) && !(copy && current?.copiesOf(step).length);
-    const added = !run.guard ? undefined : adopts ? 'adopted' : step.merged && revises ? 'deployed' : undefined;
+    const added = !run.guard ? undefined : adopts ? 'adopted' : mergedOf(step) && revises ? 'deployed' : undefined;
     const asFound = open?.asFound ?? added;
     if (!effect || !asFound) return [];
     const saved = open ? (isUntouched ? undefined : open) : adopts ? copy : undefined;
     return [foundStep(step, effect, { asFound, saved, displaced: current?.copiesOf(step).at(-1) }, run)];
   });
-}
-
-export function isAdopting({ firstWrite, preexisting }: AdoptionStep): boolean {
-  return firstWrite || preexisting;
 }
 
 /** The chart's document that this stored one is, or whose place it has taken. */
@@ -108,12 +108,12 @@ function foundStep(
   const rendered = step.rendered.content();
   const keep = (asFound === 'adopted' && guard) || Boolean(displaced?.keep);
   // Where the next manifest has the guard, a client-side rollback would remove it from an object that lacks it here.
-  const annotations = keep && route.editsRender && isAdopted(step) ? GUARD : {};
+  const annotations = keep && can(route, 'edit-render') && isAdopted(step) ? GUARD : {};
   const other = overlay(rendered, { metadata: { annotations } });
   const stamped = stampedMetadata(step);
   const marks = { ...stamped, annotations: { ...stamped.annotations, ...annotations } };
   const listed = asListed(content, { ref: step, release, other, marks });
-  const exact = route.alwaysStores && step.merged ? true : undefined;
+  const exact = route === 'bare' && mergedOf(step) ? true : undefined;
   const uid = details?.uid ?? step.live.metadata.uid;
   return {
     step,
@@ -124,7 +124,7 @@ function foundStep(
       listed,
       details: { version: 1, uid, whole: withoutUnlisted(step, whole, content), previous, exact },
     },
-    changes: Boolean(saved || step.replacement) || effect.changes.length > 0,
+    changes: Boolean(saved || replacementOf(step)) || effect.changes.length > 0,
   };
 }
 
@@ -134,7 +134,7 @@ function liveContent(step: LiveStep, { write, before }: Effect): JsonMap {
   const content = { ...before, metadata: without(asMap(before.metadata), controllers) };
   // A Job that a rollback creates again must not run again.
   const hasRun =
-    isJob(step) && step.replacement && ['Complete', 'Failed'].some((type) => hasCondition(write.live, type));
+    isJob(step) && replacementOf(step) && ['Complete', 'Failed'].some((type) => hasCondition(write.live, type));
   const spec = { ...endOfHold(write.live.metadata), ...(hasRun && { suspend: true }) };
   return isEmpty(spec) ? content : overlay(content, { spec });
 }

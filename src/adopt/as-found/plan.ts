@@ -4,23 +4,21 @@ import { blankRevision } from '../../helm/releases/as-found.js';
 import { isNoRelease } from '../../helm/releases/history.js';
 import type { Revision } from '../../helm/releases/revision.js';
 import { StorageUnsupported } from '../../helm/releases/storage.js';
-import { wordingFor } from '../../helm/wording.js';
 import { hasCode } from '../../kube/api-error.js';
 import { asHelmSends } from '../../objects/compare/normalise.js';
 import { isNamespace, namespaceRef } from '../../objects/kubernetes.js';
 import { HELM_FIELD_MANAGER } from '../../objects/marks.js';
 import type { Action } from '../../plan/action.js';
 import { rewrite, store } from '../../plan/history.js';
-import type { PendingStatus } from '../../plan/lease.js';
-import { endLease, leaseOnLatest, takeLease, underLease } from '../../plan/lease.js';
-import type { Plan, WriteStage } from '../../plan/plan.js';
-import { actionsOf, writeStage } from '../../plan/plan.js';
-import { dryRunAction } from '../../plan/send.js';
-import { asFailure, Failure } from '../../util/errors.js';
+import { endLease, leaseOnLatest, type PendingStatus, takeLease, underLease } from '../../plan/lease.js';
+import { actionsOf, type Plan, type WriteStage, writeStage } from '../../plan/plan.js';
+import { Failure } from '../../util/errors.js';
+import { type Finding, notice } from '../../util/findings.js';
 import { dig } from '../../util/json.js';
+import { orFailure } from '../../util/unread.js';
+import type { Facts } from '../facts.js';
 import type { AdoptionStep } from '../plan/step.js';
-import type { Planning } from '../planning.js';
-import type { WayBack } from './decision.js';
+import type { AsFound } from './decision.js';
 import { foundRevisions } from './revisions.js';
 
 export interface Enclosing {
@@ -28,56 +26,57 @@ export interface Enclosing {
   opening: Plan;
   /** After the last write before Helm. */
   closing: Plan;
-  warning?: string | undefined;
+  finding?: Finding | undefined;
 }
 
 const NO_GUARD = 'To adopt with no way back, and with no guard against deletion, add --no-guard.';
 
 /** `needsLease` says that the run passes through states that nobody else may act on. */
-export async function encloseWrites(planning: Planning, way: WayBack, needsLease: boolean): Promise<Enclosing> {
-  const { target, source, options } = planning;
-  const { cluster, release } = target;
-  if (!way.stores && !needsLease) return { opening: [], closing: [] };
-  if (!way.records) return withoutHistory(planning, way);
+export function encloseWrites(facts: Facts, asFound: AsFound, needsLease: boolean): Enclosing {
+  const { release, home, now, source, options } = facts;
+  if (!asFound.stores && !needsLease) return { opening: [], closing: [] };
+  if (!asFound.records) return withoutHistory(facts, asFound);
 
-  const { history } = way.records;
-  const [driver, now] = [history?.driver ?? cluster.storage.drivers[0], new Date().toISOString()];
+  const { history } = asFound.records;
+  const { driver, namespace } = home;
   const blank = () => blankRevision(release, driver, 1, now);
-  const pending = options.route.goesBack
-    ? 'pending-rollback'
-    : isNoRelease(history)
-      ? 'pending-install'
-      : 'pending-upgrade';
+  const pending =
+    options.route === 'rollback' ? 'pending-rollback' : isNoRelease(history) ? 'pending-install' : 'pending-upgrade';
   const leaseOnly = (): Enclosing => {
     const [take, end] = needsLease ? leaseOnLatest(history?.latest, blank, pending) : [];
     return { opening: take ? [take] : [], closing: end ? [end] : [] };
   };
-  if (!way.stores) return leaseOnly();
+  if (!asFound.stores) return leaseOnly();
 
-  const made = foundRevisions(way, {
-    release: { name: release.name, namespace: cluster.namespace },
+  const made = foundRevisions(asFound, {
+    release: { name: release.name, namespace },
     driver,
     now,
-    serverSide: (await options.mode.major()) < 4 ? undefined : (await options.mode.actual()) === 'server',
-    defaults: way.hasChart ? undefined : dig(await source.storedRelease?.(), 'chart', 'values'),
+    serverSide: options.mode.major() < 4 ? undefined : options.mode.actual() === 'server',
+    defaults: asFound.hasChart ? undefined : dig(source.storedRelease(), 'chart', 'values'),
   });
-  const copy = writeStage('history', made.copy ? [store(made.copy, way.records.asFound)] : [], {
+  const copy = writeStage('history', made.copy ? [store(made.copy, asFound.records.asFound)] : [], {
     summary: 'keep a copy of the objects as found, which --history-max does not remove',
   });
   const { opening, closing } =
-    made.revision && (made.revision !== made.replaces || way.verb === 'install')
-      ? storing(made.revision, made.replaces, way, pending)
+    made.revision && (made.revision !== made.replaces || asFound.verb === 'install')
+      ? storing(made.revision, made.replaces, asFound, pending)
       : leaseOnly();
-  return { opening: [...opening, copy], closing, warning: made.warning };
+  return { opening: [...opening, copy], closing, finding: made.finding };
 }
 
-function storing(revision: Revision, replaces: Revision | undefined, way: WayBack, pending: PendingStatus): Enclosing {
+function storing(
+  revision: Revision,
+  replaces: Revision | undefined,
+  asFound: AsFound,
+  pending: PendingStatus,
+): Enclosing {
   const summary = `store the objects as found, in revision ${revision.number}`;
   const stage = (actions: Action[], more: Partial<WriteStage> = {}) =>
     writeStage('history', actions, { summary, ...more });
-  if (way.stores === 'record') return { opening: [stage([store(revision, replaces)])], closing: [] };
+  if (asFound.stores === 'record') return { opening: [stage([store(revision, replaces)])], closing: [] };
 
-  const { latest, revisions = [] } = way.records?.history ?? {};
+  const { latest, revisions = [] } = asFound.records?.history ?? {};
   if (replaces && replaces !== latest) {
     const [take, end] = leaseOnLatest(latest, () => revision, pending);
     return { opening: [take, stage([store(revision, replaces)])], closing: [end] };
@@ -90,7 +89,7 @@ function storing(revision: Revision, replaces: Revision | undefined, way: WayBac
   );
   // Helm takes whatever a revision lists, so ours is pending until every object has its stamp.
   const leased = underLease(revision, pending, 'deployed');
-  if (way.verb !== 'install')
+  if (asFound.verb !== 'install')
     return { opening: [takeLease(leased, replaces, summary)], closing: [endLease(leased), superseding] };
 
   // Helm also installs over an uninstalled revision, but so would a plain atomic run, should this one be killed.
@@ -103,16 +102,17 @@ function storing(revision: Revision, replaces: Revision | undefined, way: WayBac
   return { opening: [preparing, takeLease(leased, atStart, summary), superseding], closing: [] };
 }
 
-async function withoutHistory({ target, options }: Planning, { stores }: WayBack): Promise<Enclosing> {
+function withoutHistory({ recordsFailure, options }: Facts, { stores }: AsFound): Enclosing {
   // Under --no-guard, a replacement goes on without the pending revision.
   if (!stores) return { opening: [], closing: [] };
-  const cause = await target.records().then(() => undefined, asFailure);
+  const cause = recordsFailure();
   const failure = new Failure(
     `the objects as they are now cannot be stored as a revision: ${cause?.message}. Nothing was changed`,
     `${cause instanceof StorageUnsupported ? cause.remedy : '`kubectl adopt rbac` prints the rights that this needs.'}\n${NO_GUARD}`,
   );
   // With read-only credentials, this kind of dry run says what a real run lacks.
-  if (options.dryRun && options.preflight === false) return { opening: [], closing: [], warning: failure.message };
+  if (options.dryRun && options.preflight === false)
+    return { opening: [], closing: [], finding: notice('unchecked', failure.message) };
   throw failure;
 }
 
@@ -125,29 +125,28 @@ export function orNoGuard({ message, remedy }: Failure): Failure {
 }
 
 /** Helm creates the release's Namespace only after its post-renderer, and our revision needs it before. */
-export async function withNamespace(planning: Planning, steps: AdoptionStep[], opening: Plan): Promise<Plan> {
+export function withNamespace(facts: Facts, steps: AdoptionStep[], opening: Plan): Plan {
   const {
-    target: { cluster, release },
+    release,
+    home: { namespace },
+    wording,
     options: { mode, preflight = true },
-  } = planning;
+  } = facts;
   const first = opening.find((operation) => actionsOf([operation]).some(({ type }) => type === 'create'));
   const [record] = first ? actionsOf([first]) : [];
   if (first?.type !== 'write' || !record) return opening;
-  const isMissing = async () => {
-    try {
-      return !(await dryRunAction(cluster, record));
-    } catch (error) {
-      // The write itself tells of another run.
-      if (hasCode(error, 404, 409)) return error.code === 404;
-      throw orNoGuard(asFailure(error));
-    }
+  const isMissing = () => {
+    const reply = orFailure(() => facts.dryRunAction(record));
+    // The write itself tells of another run.
+    if (hasCode(reply, 404, 409)) return reply.code === 404;
+    if (reply instanceof Failure) throw orNoGuard(reply);
+    return !reply;
   };
-  if (!(preflight ? await isMissing() : mode.createsNamespace)) return opening;
-  const { namespace } = cluster;
+  if (!(preflight ? isMissing() : mode.createsNamespace)) return opening;
   if (!mode.createsNamespace)
     throw new Failure(
       `the namespace "${namespace}" does not exist, and the release's first revision must be stored there. Nothing was changed`,
-      `Create it first:\n  ${wordingFor(cluster).command('kubectl', 'create', 'namespace', namespace)}`,
+      `Create it first:\n  ${wording.command('kubectl', 'create', 'namespace', namespace)}`,
     );
   const own = steps.find((step) => step.state === 'absent' && isNamespace(step) && step.name === namespace);
   const body = own

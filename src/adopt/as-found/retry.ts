@@ -1,11 +1,9 @@
 import type { HelmArguments } from '../../helm/arguments.js';
 import { chartRequest } from '../../helm/charts/chart-request.js';
 import { renderAs } from '../../helm/charts/chart-source.js';
-import type { Cluster, TargetRelease } from '../../helm/cluster.js';
-import { historyIfReadable } from '../../helm/cluster.js';
+import { type Cluster, historyIfReadable, type TargetRelease } from '../../helm/cluster.js';
 import { HELM_CONNECTION_FLAGS } from '../../helm/connection.js';
-import type { RenderAs } from '../../objects/compare/first-deploy.js';
-import { renderDifference, unpairedEvents } from '../../objects/compare/first-deploy.js';
+import { type RenderAs, renderDifference, unpairedEvents } from '../../objects/compare/first-deploy.js';
 import { rewrite } from '../../plan/history.js';
 import { writeStage } from '../../plan/plan.js';
 import { runPlan } from '../../plan/runner/run-plan.js';

@@ -1,15 +1,22 @@
 /** Makes the records of a revision "as found", within the size that a record may have. */
 
-import type { FoundObject } from '../../helm/releases/as-found.js';
-import { blankRevision, ownCopyOf, unfinishedAdoption, withFound } from '../../helm/releases/as-found.js';
+import {
+  blankRevision,
+  type FoundObject,
+  ownCopyOf,
+  unfinishedAdoption,
+  withFound,
+} from '../../helm/releases/as-found.js';
 import { editedRevision } from '../../helm/releases/codec.js';
 import type { Driver } from '../../helm/releases/history.js';
 import type { Revision } from '../../helm/releases/revision.js';
 import { someNames } from '../../objects/kubernetes.js';
 import type { Release } from '../../objects/refs.js';
 import { Refusal } from '../../util/errors.js';
+import { type Finding, warning } from '../../util/findings.js';
 import { toJson } from '../../util/json.js';
-import type { WayBack } from './decision.js';
+import { replacementOf } from '../plan/step.js';
+import type { AsFound } from './decision.js';
 import type { FoundStep } from './objects.js';
 
 /** Helm packs a record again whenever it changes its status, and then needs a little room. */
@@ -23,7 +30,7 @@ export interface FoundRevisions {
   /** Our own copy. Undefined when the stored one can stay. */
   copy: Revision | undefined;
   /** What had to be left out. */
-  warning?: string | undefined;
+  finding?: Finding | undefined;
 }
 
 export interface Stamping {
@@ -36,23 +43,28 @@ export interface Stamping {
   defaults: unknown;
 }
 
-export function foundRevisions(way: WayBack, stamping: Stamping): FoundRevisions {
+export function foundRevisions(asFound: AsFound, stamping: Stamping): FoundRevisions {
   const lean = ({ step, found }: FoundStep) =>
-    step.replacement ? found : { ...found, details: { ...found.details, whole: undefined } };
-  const isNeeded = ({ step, changes }: FoundStep) => changes || way.base?.copiesOf(step).length;
+    replacementOf(step) ? found : { ...found, details: { ...found.details, whole: undefined } };
+  const isNeeded = ({ step, changes }: FoundStep) => changes || asFound.base?.copiesOf(step).length;
   const attempts: [FoundObject[], string?][] = [
-    [way.found.map(({ found }) => found)],
-    [way.found.map(lean), 'only the fields that this chart sets or removes'],
-    [way.found.filter(isNeeded).map(lean), 'only the objects that this chart changes'],
+    [asFound.found.map(({ found }) => found)],
+    [asFound.found.map(lean), 'only the fields that this chart sets or removes'],
+    [asFound.found.filter(isNeeded).map(lean), 'only the objects that this chart changes'],
   ];
   for (const [objects, holds] of attempts) {
-    const made = revisionsWith(objects, way, stamping);
-    const warning =
+    const made = revisionsWith(objects, asFound, stamping);
+    const finding =
       holds &&
-      `a record may have 1 MiB, so the revision "as found" holds ${holds}. What a later revision changes beyond that, \`rollback --as-found\` does not restore`;
-    if ([made.revision, made.copy].every((one) => !one || one.size <= MOST_BYTES)) return { ...made, warning };
+      warning(
+        'partial-record',
+        `a record may have 1 MiB, so the revision "as found" holds ${holds}. What a later revision changes beyond that, \`rollback --as-found\` does not restore`,
+        { holds },
+      );
+    if ([made.revision, made.copy].every((one) => !one || one.size <= MOST_BYTES))
+      return { ...made, finding: finding || undefined };
   }
-  const largest = way.found
+  const largest = asFound.found
     .filter(isNeeded)
     .map(({ found }) => ({ found, size: toJson(found.listed).length }))
     .sort((a, b) => b.size - a.size);
@@ -65,8 +77,8 @@ export function foundRevisions(way: WayBack, stamping: Stamping): FoundRevisions
   );
 }
 
-function revisionsWith(objects: FoundObject[], way: WayBack, stamping: Stamping): FoundRevisions {
-  const { base, stores, records } = way;
+function revisionsWith(objects: FoundObject[], asFound: AsFound, stamping: Stamping): FoundRevisions {
+  const { base, stores, records } = asFound;
   const { release, driver, now } = stamping;
   const latest = records?.history?.latest;
   const next = latest ? latest.number + 1 : stores === 'revision' ? 1 : 0;
@@ -96,12 +108,12 @@ function revisionsWith(objects: FoundObject[], way: WayBack, stamping: Stamping)
   return {
     revision: isRead ? undefined : revision,
     replaces,
-    copy: adopted.length > 0 ? copyOf(revision, adopted, way) : undefined,
+    copy: adopted.length > 0 ? copyOf(revision, adopted, asFound) : undefined,
   };
 }
 
 /** An adoption that takes several runs has one state before it, so each run adds to the copy of the first. */
-function copyOf(revision: Revision, adopted: FoundObject[], { records }: WayBack): Revision | undefined {
+function copyOf(revision: Revision, adopted: FoundObject[], { records }: AsFound): Revision | undefined {
   const earlier = unfinishedAdoption(records?.history);
   if (!earlier) return ownCopyOf(editedRevision(revision, { info: { status: 'superseded' } }));
   const manifest = withFound(earlier, adopted);

@@ -3,29 +3,29 @@ import { dataOf } from '../../objects/apps/secret-values.js';
 import { allContainers, podSpecOf } from '../../objects/authored/pod-spec.js';
 import { isClaim, isConfiguration, isSecret, keyOf, nameOf, refOf } from '../../objects/kubernetes.js';
 import type { ObjectRef } from '../../objects/refs.js';
-import type { DataUse, Mount } from '../../objects/workloads/volumes.js';
-import { isBound, mountsOf, movedData, storageOf } from '../../objects/workloads/volumes.js';
+import { type DataUse, isBound, type Mount, mountsOf, movedData, storageOf } from '../../objects/workloads/volumes.js';
 import { replicasOf } from '../../objects/workloads/workloads.js';
 import { groupBy } from '../../util/collections.js';
-import type { JsonMap } from '../../util/json.js';
-import { asMap, mapValues } from '../../util/json.js';
+import { asMap, type JsonMap, mapValues } from '../../util/json.js';
 import { some } from '../../util/text.js';
+import { each } from '../../util/unread.js';
+import { type AdoptionStep, isWritten } from '../plan/step.js';
 import type { Check, Found } from './check.js';
-import type { CheckedObject, RunFacts } from './facts.js';
-import { boundClaims, contentAfter, isWritten } from './outlook.js';
+import { boundClaims, contentAfter } from './outlook.js';
 import { effectOn } from './pod-changes.js';
+import type { RunFacts } from './run-facts.js';
 import { runsForGood, successions } from './successions.js';
 
 /** `formerly` is the object whose data it is, where a new one takes its place. `moved` is set where it is still mounted. */
 type Abandoned = { volumes: string[]; formerly?: ObjectRef | undefined; moved?: string | undefined };
-type Finds = [CheckedObject, Found<Abandoned>][];
+type Finds = [AdoptionStep, Found<Abandoned>][];
 
 export const abandonsVolume: Check<'abandons-volume', Abandoned> = {
   code: 'abandons-volume',
   severity: 'refuse',
   rule: {
-    async release(run) {
-      const replaced = await successions(run);
+    release(run) {
+      const replaced = successions(run);
       const reconfigures = run.objects.some((object) => isConfiguration(object) && effectOn(object)?.changes.length);
       const changes = [
         ...run.objects.flatMap((object): Change[] => {
@@ -40,7 +40,7 @@ export const abandonsVolume: Check<'abandons-volume', Abandoned> = {
           .filter(({ old }) => runsForGood(old))
           .map(({ old, successor }) => ({ old, before: old.live, object: successor })),
       ];
-      const ofWorkloads = (await Promise.all(changes.map((change) => abandonedBy(change, run)))).flat();
+      const ofWorkloads = each(changes, (change) => abandonedBy(change, run)).flat();
       const isKnown = ({ name }: ObjectRef) => ofWorkloads.some(([, { volumes }]) => volumes.includes(name));
       const ofClaims = replaced.filter(({ old }) => isClaim(old) && isBound(old.live) && !isKnown(old));
       return [
@@ -70,12 +70,12 @@ export const abandonsVolume: Check<'abandons-volume', Abandoned> = {
 interface Change {
   old: ObjectRef;
   before: JsonMap;
-  object: CheckedObject;
+  object: AdoptionStep;
 }
 
 type Gap = { id: string; claimed: boolean; moved?: string };
 
-async function abandonedBy({ old, before, object }: Change, run: RunFacts): Promise<Finds> {
+function abandonedBy({ old, before, object }: Change, run: RunFacts): Finds {
   const after = contentAfter(object);
   // To scale down is to abandon nothing.
   const replicas = Math.max(1, replicasOf(before));
@@ -106,7 +106,7 @@ async function abandonedBy({ old, before, object }: Change, run: RunFacts): Prom
   });
   if (gaps.length === 0) return [];
 
-  const holdsData = await boundClaims(run, old.namespace);
+  const holdsData = boundClaims(run, old.namespace);
   const lost = gaps.filter(({ id, claimed }) => !claimed || holdsData(id));
   const isGivenUp = (name: string) =>
     run.dropped.some((claim) => isClaim(claim) && claim.name === name && claim.deleted && run.allows('cascade', claim));

@@ -1,15 +1,16 @@
 /** The remedies that several checks share. */
 
+import type { RemedyFlag } from '../../objects/compare/prediction.js';
 import { type Located, nameOf, qualifiedName } from '../../objects/kubernetes.js';
 import { RESOURCE_POLICY } from '../../objects/marks.js';
 import { isRollingWorkload } from '../../objects/workloads/workloads.js';
 import type { Advice, Refused } from './check.js';
-import type { RunFacts, WayThrough } from './facts.js';
+import type { RunFacts } from './run-facts.js';
 
 export const SKIP_CRDS: Advice = { text: "To leave the live CRDs as they are, add Helm's:", paste: ['--skip-crds'] };
 
-export function wayThrough(way: WayThrough, { objects, each, flag, deploys }: Refused): Advice {
-  if (way === 'exact') {
+export function adviceOnFlag(remedy: RemedyFlag, { objects, each, flag, deploys }: Refused): Advice {
+  if (remedy === 'exact') {
     const text = 'To drop what the former applier set and the chart does not, in place, add:';
     return { text, paste: [each('exact')], harmless: true };
   }

@@ -1,9 +1,10 @@
 import { isClaim, isCustomResource, isNamespace } from '../../objects/kubernetes.js';
 import { isPresent } from '../../objects/manifests/observed.js';
+import { each } from '../../util/unread.js';
+import { type AdoptionStep, replacementOf } from '../plan/step.js';
 import { keepRunning } from './advice.js';
 import type { Check } from './check.js';
 import { lossByDeleting } from './deletion-loss.js';
-import type { CheckedObject } from './facts.js';
 import { isUsedByWorkload, ownHooks, withoutHook } from './hooks.js';
 import { protectedOwner } from './loses-adopted.js';
 
@@ -13,20 +14,21 @@ export const cascade: Check<'cascade', Cascade> = {
   code: 'cascade',
   severity: 'refuse',
   rule: {
-    async deleted(object, run) {
-      const loses = !protectedOwner(object, object.live.metadata, run) && (await lossByDeleting(object, run));
+    deleted(object, run) {
+      const loses = !protectedOwner(object, object.live.metadata, run) && lossByDeleting(object, run);
       return loses ? [{ loses }] : [];
     },
-    async release(run) {
+    release(run) {
       // The release's own hook is deleted each time that it runs. That is no loss while only other hooks use it.
       const hooks = ownHooks(run).filter((hook) => isNamespace(hook) || (isClaim(hook) && isUsedByWorkload(hook, run)));
       // An operator takes the deletion of its resource for the end of what that stands for.
-      const replaced = run.objects.filter(isPresent).filter((object) => object.replacement && isCustomResource(object));
-      const found = [...hooks, ...replaced].map(async (object): Promise<[CheckedObject, Cascade][]> => {
-        const loses = await lossByDeleting(object, run);
-        return loses ? [[object, { loses, by: object.replacement ? 'replacement' : 'hook' }]] : [];
-      });
-      return (await Promise.all(found)).flat();
+      const replaced = run.objects
+        .filter(isPresent)
+        .filter((object) => replacementOf(object) && isCustomResource(object));
+      return each([...hooks, ...replaced], (object): [AdoptionStep, Cascade][] => {
+        const loses = lossByDeleting(object, run);
+        return loses ? [[object, { loses, by: replacementOf(object) ? 'replacement' : 'hook' }]] : [];
+      }).flat();
     },
   },
   message: ({ loses, by }) =>

@@ -1,19 +1,19 @@
 import type { Located } from '../../objects/kubernetes.js';
 import type { CheckCode, Severity } from '../../util/findings.js';
 import type { Wording } from '../../util/wording.js';
-import type { CheckedObject, DroppedObject, RunFacts } from './facts.js';
+import type { AdoptionStep, DroppedStep } from '../plan/step.js';
+import type { RunFacts } from './run-facts.js';
 
 /** What a rule found. It may be less severe than the check's default. */
 export type Found<D> = D & { severity?: Severity | undefined };
-type Answer<T> = T[] | Promise<T[]>;
 
 interface Rules<D> {
   /** Looks at each rendered object, and again when a write finds that the object has changed. */
-  rendered(object: CheckedObject, run: RunFacts): Found<D>[];
+  rendered(object: AdoptionStep, run: RunFacts): Found<D>[];
   /** Looks at each live object that Helm deletes because the render lacks it. */
-  deleted(object: DroppedObject, run: RunFacts): Answer<Found<D>>;
+  deleted(object: DroppedStep, run: RunFacts): Found<D>[];
   /** Looks at several objects together. Each finding names the object in whose report it stands. */
-  release(run: RunFacts): Answer<[CheckedObject | DroppedObject, Found<D>]>;
+  release(run: RunFacts): [AdoptionStep | DroppedStep, Found<D>][];
 }
 
 /** One way past a refusal: a sentence, and the flags or commands to paste. */
@@ -26,12 +26,12 @@ export interface Advice {
 
 /** The objects that share a remedy, and how this run spells flags and commands. */
 export interface Refused extends Wording {
-  objects: (Located & Pick<CheckedObject, 'state' | 'reason'>)[];
+  objects: (Located & Pick<AdoptionStep, 'state' | 'reason'>)[];
   /** The flag once for each object. */
   each(flag: string, prefix?: string): string;
 }
 
-/** A finding. A new one takes a file here, a line in `index.ts`, a test and a row of the manual. */
+/** A finding. A new one takes a file here, a line each in `index.ts` and `util/findings.ts`, a test and a row of the manual. */
 export interface Check<Code extends CheckCode = CheckCode, D = object> {
   code: Code;
   /** We refuse where our stamp lets a loss happen, where an adopted object would be lost, or where Helm would fail. */

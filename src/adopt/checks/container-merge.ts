@@ -1,12 +1,12 @@
+import type { RemedyFlag } from '../../objects/compare/prediction.js';
 import { renamedContainers } from '../../objects/workloads/containers.js';
-import { onAdoption } from './adoption-harm.js';
-import { wayThrough } from './advice.js';
+import { adviceOnFlag } from './advice.js';
 import type { Check } from './check.js';
-import type { WayThrough } from './facts.js';
+import { onAdoption } from './outlook.js';
 
 export const containerMerge: Check<
   'container-merge',
-  { renamed: { from: string; to: string }[]; way?: WayThrough | undefined }
+  { renamed: { from: string; to: string }[]; flag?: RemedyFlag | undefined }
 > = {
   code: 'container-merge',
   severity: 'refuse',
@@ -14,12 +14,12 @@ export const containerMerge: Check<
     rendered: (object) =>
       onAdoption(object, (effect) => {
         const renamed = renamedContainers(effect);
-        return renamed.length > 0 ? [{ renamed, way: object.way }] : [];
+        return renamed.length > 0 ? [{ renamed, flag: object.prediction?.flag }] : [];
       }),
   },
   message: ({ renamed }) =>
     renamed.map(({ from, to }) => `container "${from}" would go on running beside its successor "${to}"`).join('; '),
-  remedy: ({ way }, refused) => [
-    way ? wayThrough(way, refused) : { text: 'Give the container its live name in the chart.' },
+  remedy: ({ flag }, refused) => [
+    flag ? adviceOnFlag(flag, refused) : { text: 'Give the container its live name in the chart.' },
   ],
 };

@@ -2,11 +2,12 @@ import { nameOf } from '../../objects/kubernetes.js';
 import { describeRelease, RECORD } from '../../objects/marks.js';
 import type { ManagerMark } from '../../ownership/managers/marks.js';
 import { contestants } from '../../ownership/protection.js';
+import type { AdoptionStep } from '../plan/step.js';
 import type { Check } from './check.js';
-import type { CheckedObject, RunFacts } from './facts.js';
 import { activeManagersOf } from './manager-active.js';
+import type { RunFacts } from './run-facts.js';
 
-type Rival = { mark: ManagerMark; renewed: boolean } | CheckedObject['listedBy'][number];
+type Rival = { mark: ManagerMark; renewed: boolean } | AdoptionStep['listedBy'][number];
 
 export const contested: Check<'contested', Rival> = {
   code: 'contested',
@@ -38,7 +39,7 @@ export const contested: Check<'contested', Rival> = {
   },
 };
 
-function rivalManagers(object: CheckedObject, { policy, wording }: RunFacts): Rival[] {
+function rivalManagers(object: AdoptionStep, { policy, wording }: RunFacts): Rival[] {
   const { state, owners, live } = object;
   if (state === 'adoptable')
     return (owners?.marks ?? [])

@@ -7,13 +7,14 @@ import type { Policy } from '../../ownership/classify.js';
 import { managerMarksOn } from '../../ownership/managers/marks.js';
 import { ownerNames } from '../../ownership/reason.js';
 import { unique } from '../../util/collections.js';
-import type { JsonMap } from '../../util/json.js';
-import { asList, dig } from '../../util/json.js';
+import { asList, dig, type JsonMap } from '../../util/json.js';
 import { some } from '../../util/text.js';
+import { each } from '../../util/unread.js';
+import type { AdoptionStep } from '../plan/step.js';
 import { SKIP_CRDS } from './advice.js';
 import type { Check } from './check.js';
-import type { CheckedObject, RunFacts } from './facts.js';
 import { outlook } from './outlook.js';
+import type { RunFacts } from './run-facts.js';
 
 export interface Overwrite {
   /** It is in the chart's `crds/`, and not among its templates. */
@@ -29,16 +30,15 @@ export const crdOverwrite: Check<'crd-overwrite', Overwrite> = {
   code: 'crd-overwrite',
   severity: 'refuse',
   rule: {
-    async release(run) {
-      const found = run.objects.filter(isCrd).map(async (crd): Promise<[CheckedObject, Overwrite][]> => {
+    release(run) {
+      return each(run.objects.filter(isCrd), (crd): [AdoptionStep, Overwrite][] => {
         const effect = crd.prediction?.effect;
         if (!effect) return [];
         const inCrds = crd.reason.code === 'chart-crd';
         const owner = inCrds ? otherOwner(effect, run.policy) : undefined;
-        const { lost, users } = await storedLosses(effect, run);
+        const { lost, users } = storedLosses(effect, run);
         return owner || lost.length > 0 ? [[crd, { inCrds, owner, lost, users }]] : [];
-      });
-      return (await Promise.all(found)).flat();
+      }).flat();
     },
   },
   message({ inCrds, owner, lost, users }) {
@@ -61,10 +61,7 @@ function otherOwner({ write }: Effect, policy: Policy): string | undefined {
   return ownerNames({ release: marked.name ? marked : undefined, marks }).join(' and ') || undefined;
 }
 
-async function storedLosses(
-  { write, before, after }: Effect,
-  run: RunFacts,
-): Promise<Pick<Overwrite, 'lost' | 'users'>> {
+function storedLosses({ write, before, after }: Effect, run: RunFacts): Pick<Overwrite, 'lost' | 'users'> {
   // Helm replaces this list whole.
   const [old, next] = [versionsOf(before), versionsOf(write.desired)];
   const successorOf = (version: JsonMap | undefined) => next.find(({ name }) => name === version?.name);
@@ -87,9 +84,9 @@ async function storedLosses(
     apiVersion: `${dig(before, 'spec', 'group')}/${readable.name}`,
     kind: String(dig(before, 'spec', 'names', 'kind')),
   };
-  if (!(await run.list(type.apiVersion, type.kind, '', 'whole')))
+  if (!run.list(type.apiVersion, type.kind, '', 'whole'))
     return { lost: [...versions, ...(schemas.length > 0 ? ['fields of its schema'] : [])], users: undefined };
-  const uses = (await outlook(run, [type], '')).flatMap(({ before: now, after: then, ...ref }) => {
+  const uses = outlook(run, [type], '').flatMap(({ before: now, after: then, ...ref }) => {
     if (!now || !then) return [];
     const fields = schemas.flatMap((schema) => prunedFields(then, schemaOf(stored), schema));
     return [...versions, ...fields].map((lost) => ({ lost, user: refOf(ref) }));

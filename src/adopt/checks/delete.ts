@@ -7,8 +7,8 @@ export const deletion: Check<'delete'> = {
   code: 'delete',
   severity: 'warn',
   rule: {
-    deleted: async (object, run) =>
-      protectedOwner(object, object.live.metadata, run) || (await lossByDeleting(object, run)) ? [] : [{}],
+    deleted: (object, run) =>
+      protectedOwner(object, object.live.metadata, run) || lossByDeleting(object, run) ? [] : [{}],
   },
   message: () => 'the upgrade deletes it',
   remedy: (_, refused) => [keepRunning(refused)],

@@ -1,30 +1,29 @@
 /** What goes for good with an object that is deleted. */
 
 import { isGenerated } from '../../objects/generated.js';
-import type { Existing } from '../../objects/kubernetes.js';
-import { holdsOthers, isClaim, isVolume, keyOf, someNames } from '../../objects/kubernetes.js';
+import { type Existing, holdsOthers, isClaim, isVolume, keyOf, someNames } from '../../objects/kubernetes.js';
 import { isBound, retentionOf } from '../../objects/workloads/volumes.js';
 import { claimNamesOf, claimTemplatesOf, isStatefulSet } from '../../objects/workloads/workloads.js';
 import { unique } from '../../util/collections.js';
 import { dig } from '../../util/json.js';
 import { count, some } from '../../util/text.js';
-import type { RunFacts } from './facts.js';
 import { boundClaims } from './outlook.js';
+import type { RunFacts } from './run-facts.js';
 
 /** Undefined when nothing does. What the run deletes by itself is judged by itself. */
-export async function lossByDeleting(object: Existing, run: RunFacts): Promise<string | undefined> {
+export function lossByDeleting(object: Existing, run: RunFacts): string | undefined {
   if (isClaim(object) || isVolume(object)) {
-    const live = await run.read(object);
+    const live = run.read(object);
     const isUsed = !live || (isClaim(object) ? isBound(live) : dig(live, 'spec', 'claimRef'));
     return isUsed ? `its ${isClaim(object) ? 'volume and ' : ''}data, unless the reclaim policy is Retain` : undefined;
   }
   if (holdsOthers(object)) return contentsLost(object, run);
-  const claims = await claimsLost(object, run);
+  const claims = claimsLost(object, run);
   return claims.length > 0 ? `the data in the claim ${some(claims)}` : undefined;
 }
 
-async function contentsLost(holder: Existing, run: RunFacts): Promise<string | undefined> {
-  const { objects, complete } = await run.contentsOf(holder);
+function contentsLost(holder: Existing, run: RunFacts): string | undefined {
+  const { objects, complete } = run.contentsOf(holder);
   const going = new Set(run.dropped.filter(({ deleted }) => deleted).map(keyOf));
   const lost = objects.filter(
     (inner) => !going.has(keyOf(inner)) && (isClaim(inner) || !isGenerated(inner, inner.metadata)),
@@ -37,16 +36,16 @@ async function contentsLost(holder: Existing, run: RunFacts): Promise<string | u
 }
 
 /** The garbage collector deletes the claims that an object owns, as a StatefulSet or an operator's resource may. */
-async function claimsLost(owner: Existing, run: RunFacts): Promise<string[]> {
-  const claims = owner.namespace ? await run.list('v1', 'PersistentVolumeClaim', owner.namespace, 'whole') : [];
+function claimsLost(owner: Existing, run: RunFacts): string[] {
+  const claims = owner.namespace ? run.list('v1', 'PersistentVolumeClaim', owner.namespace, 'whole') : [];
   const owned = (claims ?? []).filter(({ live }) =>
     live.metadata.ownerReferences?.some(({ uid }) => uid === owner.live.metadata.uid),
   );
-  const set = isStatefulSet(owner) ? await run.read(owner) : undefined;
+  const set = isStatefulSet(owner) ? run.read(owner) : undefined;
   const ofPods =
     retentionOf(set, 'whenDeleted') === 'Delete'
       ? claimTemplatesOf(set).flatMap(({ name }) => claimNamesOf(owner.name, set, name))
       : [];
   const names = unique([...owned.map(({ name }) => name), ...ofPods]);
-  return names.length > 0 ? names.filter(await boundClaims(run, owner.namespace)) : [];
+  return names.length > 0 ? names.filter(boundClaims(run, owner.namespace)) : [];
 }

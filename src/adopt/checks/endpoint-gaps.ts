@@ -12,8 +12,7 @@ import {
   targetOf,
 } from '../../objects/workloads/pods.js';
 import { selectorOf } from '../../objects/workloads/workloads.js';
-import type { JsonMap } from '../../util/json.js';
-import { isEmpty } from '../../util/json.js';
+import { isEmpty, type JsonMap } from '../../util/json.js';
 
 export type GapCause =
   | { by: 'selector' | 'replacement' }

@@ -1,7 +1,10 @@
+import { append } from '../../util/collections.js';
 import type { CheckCode, Finding } from '../../util/findings.js';
+import { all, each, remembered } from '../../util/unread.js';
+import type { AdoptionStep, DroppedStep } from '../plan/step.js';
 import type { Check, Found } from './check.js';
-import type { CheckedObject, DroppedObject, RunFacts } from './facts.js';
 import { CHECKS } from './index.js';
+import type { RunFacts } from './run-facts.js';
 
 const checks: readonly Check<CheckCode>[] = CHECKS;
 
@@ -19,26 +22,30 @@ export function detailsOf<D>(check: Check<CheckCode, D>, findings: Finding[]): D
 }
 
 /** The findings that take only this one object to see. */
-export function checkObject(object: CheckedObject, run: RunFacts): Finding[] {
+export function checkObject(object: AdoptionStep, run: RunFacts): Finding[] {
   return checks.flatMap((check) => check.rule.rendered?.(object, run).map((found) => finding(check, found)) ?? []);
 }
 
-/** Runs every check, and gives the findings of each object. */
-export async function runChecks(
-  run: RunFacts,
-  chosen = checks,
-): Promise<(object: CheckedObject | DroppedObject) => Finding[]> {
-  const deleted = run.dropped.filter((object) => object.deleted);
-  const answers = chosen.map(async (check) => {
-    const { rule } = check;
-    const found: [object, Found<object>][] = [...((await rule.release?.(run)) ?? [])];
-    for (const object of run.objects) for (const one of rule.rendered?.(object, run) ?? []) found.push([object, one]);
-    for (const object of deleted)
-      for (const one of (await rule.deleted?.(object, run)) ?? []) found.push([object, one]);
-    return found.map(([object, details]) => [object, finding(check, details)] as const);
-  });
+const findingsBy = remembered((run: RunFacts, code: CheckCode) => {
+  const check = checks.find((one) => one.code === code) as Check;
+  const { release, rendered, deleted } = check.rule;
+  const ofEach = <T>(objects: T[], rule: ((object: T, run: RunFacts) => Found<object>[]) | undefined) =>
+    each(rule ? objects : [], (object) => (rule?.(object, run) ?? []).map((found) => [object, found] as const)).flat();
+  return all(
+    () => release?.(run) ?? [],
+    () => ofEach(run.objects, rendered),
+    () =>
+      ofEach(
+        run.dropped.filter((object) => object.deleted),
+        deleted,
+      ),
+  ).flatMap((found) => found.map(([object, details]) => ({ object, found: finding(check, details) })));
+});
+
+/** Runs the checks, and gives the findings of each object. */
+export function runChecks(run: RunFacts, chosen = checks): (object: AdoptionStep | DroppedStep) => Finding[] {
   const byObject = new Map<object, Finding[]>();
-  for (const [object, found] of (await Promise.all(answers)).flat())
-    byObject.set(object, [...(byObject.get(object) ?? []), found]);
+  for (const { object, found } of each(chosen, ({ code }) => findingsBy(run, code)).flat())
+    append(byObject, object, found);
   return (object) => byObject.get(object) ?? [];
 }

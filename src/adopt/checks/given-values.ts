@@ -8,8 +8,8 @@ import { isSecret } from '../../objects/kubernetes.js';
 import { isCredentialName } from '../../objects/secrets/password-text.js';
 import { unique } from '../../util/collections.js';
 import { dig } from '../../util/json.js';
-import type { RunFacts } from './facts.js';
 import { contentAfter } from './outlook.js';
+import type { RunFacts } from './run-facts.js';
 import type { SecretChange } from './secret-changes.js';
 import type { Unasked } from './secret-origin.js';
 
@@ -51,12 +51,12 @@ function isPartOf(leaf: Leaf, value: string): boolean {
 }
 
 /** `writer` is the revision that wrote the live value, and `again` our own render of this run. */
-export async function lostInputs(
+export function lostInputs(
   { live, next, valueIn, isExternal }: SecretChange,
   writer: Revision,
   again: Rerendered,
   run: RunFacts,
-): Promise<Unasked | undefined> {
+): Unasked | undefined {
   const { config } = writer.body;
   const textAt = (values: unknown, { path }: Leaf) => String(dig(values, ...path) ?? '');
   const fresh = leavesOf(again.values).filter((leaf) => leaf.text !== textAt(config, leaf));
@@ -98,7 +98,7 @@ export async function lostInputs(
         );
   if (suspects.length === 0) return undefined;
   // A render that has the values back shows whether they are the cause, whatever the chart does to them.
-  const restored = valueIn((await run.rerender?.(writer, 'with its values too'))?.objects ?? []);
+  const restored = valueIn(run.source.rerender(writer, 'with its values too')?.objects ?? []);
   const isCause = restored !== undefined && restored !== valueIn(again.objects) && isSameDraw(restored, live);
   return isCause && !(hasHash(live) && !suspects.some((leaf) => isSecretPart(leaf, live)))
     ? unasked('default', suspects)
@@ -108,9 +108,9 @@ export async function lostInputs(
 const MOST_GUESSES = 30;
 
 /** What the chart may have hashed. */
-export async function passwordsOfChart(run: RunFacts): Promise<string[]> {
+export function passwordsOfChart(run: RunFacts): string[] {
   const rendered = run.objects.filter(isSecret).flatMap((secret) => [...dataOf(contentAfter(secret))]);
-  const again = await run.rerender?.(currentRevision(run.history), 'again');
+  const again = run.source.rerender(currentRevision(run.history), 'again');
   const values = leavesOf([again?.values, again?.chart.values]).map(
     ({ path, text }) => [path.at(-1) ?? '', text] as const,
   );

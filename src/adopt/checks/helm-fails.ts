@@ -1,16 +1,18 @@
-import { type HelmFailure, sayFailure } from '../../objects/compare/prediction.js';
+import { type HelmFailure, type RemedyFlag, sayFailure } from '../../objects/compare/prediction.js';
 import { isCustomResource } from '../../objects/kubernetes.js';
 import { unique } from '../../util/collections.js';
 import { asMap } from '../../util/json.js';
-import { SKIP_CRDS, valuesCommand, valuesFirst, wayThrough } from './advice.js';
+import { all } from '../../util/unread.js';
+import { type AdoptionStep, isWritten } from '../plan/step.js';
+import { can } from '../route.js';
+import { adviceOnFlag, SKIP_CRDS, valuesCommand, valuesFirst } from './advice.js';
 import type { Advice, Check, Refused } from './check.js';
-import type { CheckedObject, RunFacts, WayThrough } from './facts.js';
 import { exceededQuotas, oversizedRecord } from './helm-limits.js';
-import { isWritten } from './outlook.js';
+import type { RunFacts } from './run-facts.js';
 
 export const helmFails: Check<
   'helm-fails',
-  { failures: HelmFailure[]; way?: WayThrough | undefined; values?: string | undefined }
+  { failures: HelmFailure[]; flag?: RemedyFlag | undefined; values?: string | undefined }
 > = {
   code: 'helm-fails',
   severity: 'refuse',
@@ -18,24 +20,33 @@ export const helmFails: Check<
     rendered(object, run) {
       const failures = object.prediction ? [...serverFields(object, run), ...object.prediction.failures] : [];
       return failures.length > 0
-        ? [{ failures, way: object.way, values: object.firstWrite && object.way ? valuesCommand(run) : undefined }]
+        ? [
+            {
+              failures,
+              flag: object.prediction?.flag,
+              values: object.firstWrite && object.prediction?.flag ? valuesCommand(run) : undefined,
+            },
+          ]
         : [];
     },
-    async release(run) {
+    release(run) {
       const applied = run.objects.filter(isWritten);
       const object = applied.find(({ state }) => state === 'adoptable') ?? applied[0];
-      if (!object || !run.checksCreated || !run.predictsFailures) return [];
+      if (!object || !run.checksCreated || run.options.preflight === false) return [];
       // Where nothing is adopted, Helm's own error on its record comes before any change, and needs no run of Helm from us.
       const adopts = applied.some(({ firstWrite }) => firstWrite);
-      const [contradict, tooLarge, quotas] = await Promise.all([
-        run.helmFlagsContradict(),
-        run.renderedByHelm && (adopts || !run.history || !run.stopsAtConflict) ? oversizedRecord(run) : [],
-        run.renderedByHelm ? exceededQuotas(run) : [],
-      ]);
+      const [contradict, tooLarge, quotas] = all(
+        () => run.options.mode.isContradictory(),
+        () =>
+          run.renderedByHelm && (adopts || !run.history || !can(run.options.route, 'write'))
+            ? oversizedRecord(run)
+            : [],
+        () => (run.renderedByHelm ? exceededQuotas(run) : []),
+      );
       const failures: HelmFailure[] = [...(contradict ? [{ cause: 'replace-flags' } as const] : []), ...tooLarge];
       return [
-        ...(failures.length > 0 ? [[object, { failures }] as [CheckedObject, { failures: HelmFailure[] }]] : []),
-        ...quotas.map(([exceeding, failure]): [CheckedObject, { failures: HelmFailure[] }] => [
+        ...(failures.length > 0 ? [[object, { failures }] as [AdoptionStep, { failures: HelmFailure[] }]] : []),
+        ...quotas.map(([exceeding, failure]): [AdoptionStep, { failures: HelmFailure[] }] => [
           exceeding,
           { failures: [failure] },
         ]),
@@ -43,8 +54,8 @@ export const helmFails: Check<
     },
   },
   message: ({ failures }) => `Helm would fail: ${failures.map(sayFailure).join('; ')}`,
-  remedy({ failures, way, values }, refused) {
-    const through = way ? [...valuesFirst(values), wayThrough(way, refused)] : [];
+  remedy({ failures, flag, values }, refused) {
+    const through = flag ? [...valuesFirst(values), adviceOnFlag(flag, refused)] : [];
     if (through.some(({ harmless }) => harmless)) return through;
     return [...through, ...unique(failures.map(({ cause }) => cause)).map((cause) => adviceOn(cause, refused))];
   },
@@ -52,9 +63,9 @@ export const helmFails: Check<
 };
 
 /** A template that was pasted from `kubectl get` has these fields. Manifests that are only piped in may have them. */
-function serverFields(object: CheckedObject, run: RunFacts): HelmFailure[] {
+function serverFields(object: AdoptionStep, run: RunFacts): HelmFailure[] {
   const { state, rendered, live, prediction } = object;
-  if (!run.renderedByHelm || !run.predictsFailures || state === 'skipped') return [];
+  if (!run.renderedByHelm || run.options.preflight === false || state === 'skipped') return [];
   if (!/resourceVersion|uid/.test(rendered.document.text)) return [];
   // Client-side, Helm sends nothing of a custom resource but what changed in the chart.
   if (isCustomResource(object) && prediction?.effect?.write.method === 'client') return [];

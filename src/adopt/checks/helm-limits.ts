@@ -5,7 +5,10 @@ import { isClaim, nameOf, qualifiedName } from '../../objects/kubernetes.js';
 import { groupBy, unique } from '../../util/collections.js';
 import { asList, asMap, dig, toJson } from '../../util/json.js';
 import { count, some } from '../../util/text.js';
-import type { CheckedObject, RunFacts } from './facts.js';
+import { each, remembered } from '../../util/unread.js';
+import { newRecordsOf } from '../as-found/decision.js';
+import type { AdoptionStep } from '../plan/step.js';
+import type { RunFacts } from './run-facts.js';
 
 /** What Helm would fail on that no dry run of one object shows. */
 
@@ -15,8 +18,8 @@ const MOST_PARTS = 5;
 /** A record holds the release gzipped, in base64. */
 const packedSize = (text: string) => Math.ceil((gzipSync(text, { level: 9 }).length * 4) / 3);
 
-export async function oversizedRecord(run: RunFacts): Promise<HelmFailure[]> {
-  const release = await run.storedRelease();
+export const oversizedRecord = remembered((run: RunFacts): HelmFailure[] => {
+  const release = run.source.storedRelease();
   const documents = unique(
     run.objects
       .filter(({ reason }) => !['chart-crd', 'left-out'].includes(reason.code))
@@ -39,10 +42,10 @@ export async function oversizedRecord(run: RunFacts): Promise<HelmFailure[]> {
   return [
     { cause: 'too-large', bytes, largest: largest.map(({ name, size }) => `${name} (${Math.round(size / 1024)} KiB)`) },
   ];
-}
+});
 
 /** Objects that each fit a quota may not fit together, and Helm's record counts too. */
-export async function exceededQuotas(run: RunFacts): Promise<[CheckedObject, HelmFailure][]> {
+export function exceededQuotas(run: RunFacts): [AdoptionStep, HelmFailure][] {
   const created = run.objects.filter(({ state, namespace, served }) => state === 'absent' && namespace && served);
   const [adopted] = run.objects.filter(({ firstWrite }) => firstWrite);
   if (run.objects.some(({ kind }) => kind === 'ResourceQuota')) return [];
@@ -54,7 +57,7 @@ export async function exceededQuotas(run: RunFacts): Promise<[CheckedObject, Hel
   };
   const demands = [
     ...(adopted
-      ? Array.from({ length: 1 + run.newRecords }, () => ({
+      ? Array.from({ length: 1 + newRecordsOf(run.asFound) }, () => ({
           object: adopted,
           namespace: home,
           resource: record,
@@ -73,12 +76,12 @@ export async function exceededQuotas(run: RunFacts): Promise<[CheckedObject, Hel
   const crowded = groupBy(demands, ({ namespace }) => namespace).filter(
     (same) => same.length > 1 || same[0].object === adopted,
   );
-  const found = crowded.map(async (same) => {
-    const quotas = (await run.list('v1', 'ResourceQuota', same[0].namespace, 'whole')) ?? [];
+  const found = each(crowded, (same) => {
+    const quotas = run.list('v1', 'ResourceQuota', same[0].namespace, 'whole') ?? [];
     return quotas
       .filter(({ live }) => !dig(live, 'spec', 'scopes') && !dig(live, 'spec', 'scopeSelector'))
       .flatMap(({ name, live }) =>
-        Object.entries(asMap(dig(live, 'status', 'hard'))).flatMap(([key, hard]): [CheckedObject, HelmFailure][] => {
+        Object.entries(asMap(dig(live, 'status', 'hard'))).flatMap(([key, hard]): [AdoptionStep, HelmFailure][] => {
           const share = ({ resource, storage }: (typeof same)[number]) =>
             key === 'requests.storage' ? storage : Number(key.replace(/^count\//, '') === qualifiedName(resource));
           const using = same.filter((demand) => share(demand) > 0);
@@ -94,8 +97,8 @@ export async function exceededQuotas(run: RunFacts): Promise<[CheckedObject, Hel
           )
             return [];
           const records =
-            run.newRecords > 0
-              ? `Helm's record and our ${count(run.newRecords, 'record')} of the objects as found`
+            newRecordsOf(run.asFound) > 0
+              ? `Helm's record and our ${count(newRecordsOf(run.asFound), 'record')} of the objects as found`
               : "Helm's record";
           const what = unique(using.map(({ object, resource }) => (resource === record ? records : nameOf(object))));
           return [
@@ -110,5 +113,5 @@ export async function exceededQuotas(run: RunFacts): Promise<[CheckedObject, Hel
         }),
       );
   });
-  return (await Promise.all(found)).flat();
+  return found.flat();
 }

@@ -2,24 +2,24 @@
 
 import { referencesOf } from '../../objects/apps/references.js';
 import { keyOf } from '../../objects/kubernetes.js';
-import type { Present } from '../../objects/manifests/observed.js';
-import { isPresent } from '../../objects/manifests/observed.js';
+import { isPresent, type Present } from '../../objects/manifests/observed.js';
 import { HOOK } from '../../objects/marks.js';
 import type { ObjectRef } from '../../objects/refs.js';
+import { type AdoptionStep, isAdopting, isWritten } from '../plan/step.js';
 import type { Advice, Refused } from './check.js';
-import type { CheckedObject, RunFacts } from './facts.js';
-import { contentAfter, isWritten } from './outlook.js';
+import { contentAfter } from './outlook.js';
+import type { RunFacts } from './run-facts.js';
 import { runsForGood } from './successions.js';
 
 /** The hooks that have the name of a live object. One that `--skip` names still runs where Helm does not show it to us. */
-export function collidingHooks({ objects, hookEvents, canSkipHooks }: RunFacts): (CheckedObject & Present)[] {
-  const runs = ({ reason, rendered }: CheckedObject) =>
+export function collidingHooks({ objects, hookEvents, canSkipHooks }: RunFacts): (AdoptionStep & Present)[] {
+  const runs = ({ reason, rendered }: AdoptionStep) =>
     reason.code === 'hook' || (reason.code === 'left-out' && rendered.hook && !canSkipHooks);
   return hookEvents.length === 0 ? [] : objects.filter(isPresent).filter(runs);
 }
 
 /** Those that run now, over what an earlier run of the same hook has left. */
-export function ownHooks(run: RunFacts): (CheckedObject & Present)[] {
+export function ownHooks(run: RunFacts): (AdoptionStep & Present)[] {
   return collidingHooks(run).filter(
     (hook) => runsNow(hook, run) && hook.live.metadata.annotations?.[HOOK] !== undefined,
   );
@@ -40,12 +40,12 @@ export function withoutHook({ each }: Refused, canSkip: boolean): Advice {
       };
 }
 
-export function runsNow({ rendered }: CheckedObject, { hookEvents }: RunFacts): boolean {
+export function runsNow({ rendered }: AdoptionStep, { hookEvents }: RunFacts): boolean {
   const events = String(rendered.annotations[HOOK] ?? `pre-${hookEvents[0]}`).split(',');
   return events.some((event) => hookEvents.some((now) => event.trim().toLowerCase().endsWith(`-${now}`)));
 }
 
 /** Whether the run adopts a plain object that has the hook's name. */
-export function isAdoptedBeside(hook: CheckedObject, { objects }: RunFacts): boolean {
-  return objects.some((other) => (other.firstWrite || other.preexisting) && keyOf(other) === keyOf(hook));
+export function isAdoptedBeside(hook: AdoptionStep, { objects }: RunFacts): boolean {
+  return objects.some((other) => isAdopting(other) && keyOf(other) === keyOf(hook));
 }

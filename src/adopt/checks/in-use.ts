@@ -1,7 +1,6 @@
 import { DRIVERS } from '../../helm/releases/history.js';
 import { partsNeeded, partsOf } from '../../objects/apps/parts.js';
 import { providedBy, referencesOf } from '../../objects/apps/references.js';
-import type { LiveMetadata } from '../../objects/kubernetes.js';
 import {
   controllerOf,
   isClaim,
@@ -10,6 +9,7 @@ import {
   isCustomResource,
   isSecret,
   keyOf,
+  type LiveMetadata,
   RBAC_GROUP,
   refOf,
   someNames,
@@ -20,17 +20,17 @@ import type { ObjectRef } from '../../objects/refs.js';
 import { hasCondition } from '../../objects/workloads/pods.js';
 import { isJob, isService, runsOnce } from '../../objects/workloads/workloads.js';
 import { append, unique } from '../../util/collections.js';
-import type { JsonMap } from '../../util/json.js';
-import { asMap, dig, isMap, mapValues, without } from '../../util/json.js';
+import { asMap, dig, isMap, type JsonMap, mapValues, without } from '../../util/json.js';
 import { some } from '../../util/text.js';
+import { each, remembered } from '../../util/unread.js';
+import { type AdoptionStep, type DroppedStep, isWritten } from '../plan/step.js';
 import { keepRunning } from './advice.js';
 import type { Check } from './check.js';
-import type { CheckedObject, DroppedObject, RunFacts } from './facts.js';
 import { runsNow } from './hooks.js';
 import { protectedOwner } from './loses-adopted.js';
-import type { Type } from './outlook.js';
-import { contentAfter, isWritten, oncePerRun, outlook, typesOf, WORKLOADS } from './outlook.js';
+import { contentAfter, outlook, type Type, typesOf, WORKLOADS } from './outlook.js';
 import { effectOn } from './pod-changes.js';
+import type { RunFacts } from './run-facts.js';
 
 const ROUTES = [
   ...typesOf('networking.k8s.io/v1', 'Ingress'),
@@ -68,7 +68,7 @@ export const inUse: Check<'in-use', Use> = {
   code: 'in-use',
   severity: 'refuse',
   rule: {
-    async release(run) {
+    release(run) {
       const deleted = run.dropped.filter(
         (object) => object.deleted && !protectedOwner(object, object.live.metadata, run),
       );
@@ -78,19 +78,21 @@ export const inUse: Check<'in-use', Use> = {
         rendered.flatMap((object) => [...providedBy(object, object.after), ...issuedFor(object)]).map(keyOf),
       );
       const ofRender = usersByKey(rendered);
-      const ofDeleted = deleted
-        .filter((object) => !provided.has(keyOf(object)))
-        .map(async (object): Promise<[DroppedObject, Use]> => {
-          const going = [object, ...(await madeBy(object, provided, run))];
-          const users = going.map(async (ref) =>
-            [ofRender, await outsideUsers(run, ref.kind, ref.namespace)].flatMap((all) => all.get(keyOf(ref)) ?? []),
+      const ofDeleted = each(
+        deleted.filter((object) => !provided.has(keyOf(object))),
+        (object): [DroppedStep, Use] => {
+          const going = [object, ...madeBy(object, provided, run)];
+          const users = each(going, (ref) =>
+            [ofRender, outsideUsers(run, ref.kind, ref.namespace)].flatMap((all) => all.get(keyOf(ref)) ?? []),
           );
-          return [object, { users: (await Promise.all(users)).flat() }];
-        });
-      const ofParts = run.objects
-        .filter((object) => isConfiguration(object) || isService(object))
-        .map((object) => usesOfRemovedParts(object, run));
-      return (await Promise.all([...ofDeleted, ...ofParts])).filter(([, { users }]) => users.length > 0);
+          return [object, { users: users.flat() }];
+        },
+      );
+      const ofParts = each(
+        run.objects.filter((object) => isConfiguration(object) || isService(object)),
+        (object) => usesOfRemovedParts(object, run),
+      );
+      return [...ofDeleted, ...ofParts].filter(([, { users }]) => users.length > 0);
     },
   },
   message: ({ users, parts }) =>
@@ -103,8 +105,8 @@ export const inUse: Check<'in-use', Use> = {
 type Staying = ObjectRef & { after: JsonMap };
 
 /** A hook that runs after the deletions needs its objects too. */
-const renderedObjects = oncePerRun((run): Staying[] => {
-  const runsLast = (hook: CheckedObject) =>
+const renderedObjects = remembered((run: RunFacts): Staying[] => {
+  const runsLast = (hook: AdoptionStep) =>
     hook.reason.code === 'hook' && runsNow(hook, run) && String(hook.rendered.annotations[HOOK]).includes('post-');
   return run.objects
     .filter((object) => runsLast(object) || (isWritten(object) && !isConfiguration(object) && mayRefer(object)))
@@ -120,31 +122,31 @@ function issuedFor(ingress: Staying): ObjectRef[] {
 }
 
 /** The Secret that the garbage collector deletes with the resource that it was made from. */
-async function madeBy(object: DroppedObject, provided: Set<string>, run: RunFacts): Promise<ObjectRef[]> {
-  const made = isCustomResource(object) ? providedBy(object, (await run.read(object)) ?? {}) : [];
-  const owned = made
-    .filter((ref) => !provided.has(keyOf(ref)))
-    .map(async (ref) => {
-      const live = await run.read({ ...ref, resource: DRIVERS.secret.resource });
+function madeBy(object: DroppedStep, provided: Set<string>, run: RunFacts): ObjectRef[] {
+  const made = isCustomResource(object) ? providedBy(object, run.read(object) ?? {}) : [];
+  return each(
+    made.filter((ref) => !provided.has(keyOf(ref))),
+    (ref) => {
+      const live = run.read({ ...ref, resource: DRIVERS.secret.resource });
       return live?.metadata.ownerReferences?.some(({ uid }) => uid === object.live.metadata.uid) ? [ref] : [];
-    });
-  return (await Promise.all(owned)).flat();
+    },
+  ).flat();
 }
 
 /** A CRD is costly to parse, and refers only to a webhook. A live Job may have ended, which the list of Jobs tells. */
-function mayRefer(object: CheckedObject): boolean {
+function mayRefer(object: AdoptionStep): boolean {
   return isCrd(object) ? object.rendered.document.text.includes('clientConfig') : !(isJob(object) && object.live);
 }
 
-const outsideUsers = oncePerRun(async (run, kind: string, namespace: string) =>
-  usersByKey(await outsiders(run, kind, namespace)),
+const outsideUsers = remembered((run: RunFacts, kind: string, namespace: string) =>
+  usersByKey(outsiders(run, kind, namespace)),
 );
 
-async function outsiders(run: RunFacts, kind: string, namespace: string): Promise<Staying[]> {
+function outsiders(run: RunFacts, kind: string, namespace: string): Staying[] {
   const types = REFERRERS[kind] ?? [];
   const going = new Set(run.dropped.filter(({ deleted }) => deleted).map(({ live }) => live.metadata.uid));
-  const lists = types.map((type) => outlook(run, [type], namespace, CALLERS.includes(type) ? undefined : 'in-use'));
-  return (await Promise.all(lists)).flat().flatMap(({ before, after, own, ...ref }) => {
+  const lists = each(types, (type) => outlook(run, [type], namespace, CALLERS.includes(type) ? undefined : 'in-use'));
+  return lists.flat().flatMap(({ before, after, own, ...ref }) => {
     const controller = before && controllerOf(asMap(before.metadata) as unknown as LiveMetadata);
     const hasEnded = ['Complete', 'Failed'].some((type) => hasCondition(before, type));
     // The pods of a workload follow its template, which is judged in their place.
@@ -173,11 +175,11 @@ function withoutOptional(value: unknown): unknown {
   return value.optional === true ? undefined : mapValues(value, withoutOptional);
 }
 
-async function usesOfRemovedParts(object: CheckedObject, run: RunFacts): Promise<[CheckedObject, Use]> {
+function usesOfRemovedParts(object: AdoptionStep, run: RunFacts): [AdoptionStep, Use] {
   const { before, after } = effectOn(object) ?? {};
   const removed = partsOf(before).filter((part) => !partsOf(after).includes(part));
   const candidates =
-    removed.length > 0 ? [...renderedObjects(run), ...(await outsiders(run, object.kind, object.namespace))] : [];
+    removed.length > 0 ? [...renderedObjects(run), ...outsiders(run, object.kind, object.namespace)] : [];
   const uses = candidates
     .filter(({ namespace }) => namespace === object.namespace)
     .flatMap((user) =>

@@ -1,7 +1,7 @@
-import { renderDifference, unpairedEvents } from '../../objects/compare/first-deploy.js';
+import { unpairedEvents } from '../../objects/compare/first-deploy.js';
 import { some } from '../../util/text.js';
+import { type AdoptionStep, chartCrdOf, isAdopting } from '../plan/step.js';
 import type { Check } from './check.js';
-import type { CheckedObject } from './facts.js';
 
 /** How an upgrade would not do what the install does. */
 type Mismatch = { route: 'bare' | 'exact'; command: string } & (
@@ -15,32 +15,24 @@ export const installDiffers: Check<'install-differs', Mismatch> = {
   code: 'install-differs',
   severity: 'refuse',
   rule: {
-    async release(run) {
-      const {
-        becomesUpgrade: route,
-        objects,
-        wording,
-        chartWords = ['CHART'],
-        policy: { release },
-      } = run;
-      const anchor = objects.find(({ firstWrite, preexisting }) => firstWrite || preexisting);
-      if (!route || !anchor) return [];
+    release(run) {
+      const { objects, wording, chartWords = ['CHART'], release } = run;
+      const anchor = objects.find(isAdopting);
+      if (!run.asFound?.becomesUpgrade || !anchor) return [];
+      const route = run.options.route === 'bare' ? ('bare' as const) : ('exact' as const);
       const common = { route, command: wording.ours('install', release.name, ...chartWords, '-n', release.namespace) };
       const hooks = run.hookEvents.length === 0 ? [] : objects.filter(({ rendered }) => rendered.hook);
-      const missing = objects.filter(({ creates, staleFields }) => creates || staleFields?.length === 0);
-      const render = objects.filter(({ reason }) => reason.code !== 'chart-crd').map(({ rendered }) => rendered);
-      const rendering =
-        run.renderAs &&
-        (await renderDifference(run.renderAs, run.renderedAsInstall ? render : undefined, run.hookEvents.length > 0));
+      const missing = objects.filter((crd) => chartCrdOf(crd)?.creates || chartCrdOf(crd)?.staleFields?.length === 0);
+      const rendering = run.source.differenceAsUpgrade(run.hookEvents.length > 0);
       return [
         ...hooks.flatMap((hook) =>
-          unpairedEvents(hook.rendered).map((event): [CheckedObject, Mismatch] => [
+          unpairedEvents(hook.rendered).map((event): [AdoptionStep, Mismatch] => [
             hook,
             { ...common, by: 'hook', event },
           ]),
         ),
-        ...missing.map((crd): [CheckedObject, Mismatch] => [crd, { ...common, by: 'crd' }]),
-        ...(rendering ? [[anchor, { ...common, ...rendering }] as [CheckedObject, Mismatch]] : []),
+        ...missing.map((crd): [AdoptionStep, Mismatch] => [crd, { ...common, by: 'crd' }]),
+        ...(rendering ? [[anchor, { ...common, ...rendering }] as [AdoptionStep, Mismatch]] : []),
       ];
     },
   },

@@ -22,9 +22,12 @@ import { isSameResource, managerMarksOn } from '../../ownership/managers/marks.j
 import { recordIfReadable } from '../../ownership/record.js';
 import { unique } from '../../util/collections.js';
 import { count } from '../../util/text.js';
+import { all, each } from '../../util/unread.js';
+import { type AdoptionStep, isWritten } from '../plan/step.js';
+import { can } from '../route.js';
 import { sayValuesFirst, valuesCommand, valuesFirst } from './advice.js';
 import type { Check } from './check.js';
-import type { CheckedObject, RunFacts } from './facts.js';
+import type { RunFacts } from './run-facts.js';
 
 export interface LeftBehind {
   /** A release, or a manager's title. Undefined for objects that nobody owns. */
@@ -34,7 +37,7 @@ export interface LeftBehind {
   /** False when the owner has none of the rendered objects. */
   matches: boolean;
 }
-type Finds = Promise<[CheckedObject, LeftBehind][]>;
+type Finds = [AdoptionStep, LeftBehind][];
 
 const MOST_NAMED = 50;
 
@@ -43,14 +46,13 @@ export const leftBehind: Check<'left-behind', LeftBehind> = {
   code: 'left-behind',
   severity: 'warn',
   rule: {
-    async release(run) {
-      if (run.stopsAtConflict && run.objects.some(({ state }) => state === 'conflict')) return [];
-      const found = await Promise.all([
-        ...run.policy.fromReleases.map((release) => ofRelease(run, release)),
-        ...namedManagers(run.policy).map((manager) => ofManager(run, manager)),
-        ofNobody(run),
-      ]);
-      return found.flat();
+    release(run) {
+      if (can(run.options.route, 'write') && run.objects.some(({ state }) => state === 'conflict')) return [];
+      return all(
+        () => each(run.policy.fromReleases, (release) => ofRelease(run, release)).flat(),
+        () => each(namedManagers(run.policy), (manager) => ofManager(run, manager)).flat(),
+        () => ofNobody(run),
+      ).flat();
     },
   },
   message({ owner, objects, matches, values }) {
@@ -73,44 +75,42 @@ export const leftBehind: Check<'left-behind', LeftBehind> = {
   ],
 };
 
-const recordOf = (object: CheckedObject) => object.live && recordIfReadable(object, object.live.metadata);
+const recordOf = (object: AdoptionStep) => object.live && recordIfReadable(object, object.live.metadata);
 
 /** With nothing to take, the finding stands on the first object that will be created: that may be a second copy. */
-function anchorOf(objects: CheckedObject[]): CheckedObject | undefined {
+function anchorOf(objects: AdoptionStep[]): AdoptionStep | undefined {
   return objects.find(({ state }) => state === 'absent') ?? objects[0];
 }
 
-async function ofRelease({ objects: all, policy, historyOf }: RunFacts, owner: Release): Finds {
-  const taken = all.find(({ owners }) => namedRelease(owners?.release, policy) === owner);
+function ofRelease({ objects: steps, policy, historyOf }: RunFacts, owner: Release): Finds {
+  const taken = steps.find(({ owners }) => namedRelease(owners?.release, policy) === owner);
   // The flag may simply have stayed in a script.
-  if (!taken && all.some((object) => recordOf(object)?.annotations[RELEASE_NAME]?.was === owner.name)) return [];
-  const latest = (await historyOf(owner, all))?.latest;
-  const rendered = new Set(
-    all.filter(({ state }) => state !== 'skipped').flatMap((object) => latest?.copiesOf(object) ?? []),
-  );
+  if (!taken && steps.some((object) => recordOf(object)?.annotations[RELEASE_NAME]?.was === owner.name)) return [];
+  const latest = historyOf(owner, steps)?.latest;
+  const rendered = new Set(steps.filter(isWritten).flatMap((object) => latest?.copiesOf(object) ?? []));
   const objects = (latest?.objects ?? [])
     .filter((object) => !rendered.has(object))
     .map((object) => refOf({ ...object, namespace: object.namespace ?? '' }));
-  const matches = taken !== undefined || rendered.size > 0 || all.some((object) => latest?.hasHook(object));
-  const anchor = taken ?? anchorOf(all);
+  const matches = taken !== undefined || rendered.size > 0 || steps.some((object) => latest?.hasHook(object));
+  const anchor = taken ?? anchorOf(steps);
   return anchor && (objects.length > 0 || !matches) ? [[anchor, { owner, objects, matches }]] : [];
 }
 
-async function ofManager({ objects: all, policy, contentsOf }: RunFacts, manager: Manager): Finds {
-  const taken = all.filter(({ owners }) => owners?.marks.some((mark) => mark.manager === manager));
-  const wasManaged = (object: CheckedObject) =>
+function ofManager({ objects: steps, policy, contentsOf }: RunFacts, manager: Manager): Finds {
+  const taken = steps.filter(({ owners }) => owners?.marks.some((mark) => mark.manager === manager));
+  const wasManaged = (object: AdoptionStep) =>
     object.live &&
     (evidenceOf(manager, object, object.live.metadata) ||
       recordOf(object)?.from ||
       object.live.metadata.managedFields?.some((entry) => writesAs(manager, entry.manager ?? '')));
-  const anchor = taken[0] ?? anchorOf(all);
-  if (!anchor || (taken.length === 0 && all.some(wasManaged))) return [];
+  const anchor = taken[0] ?? anchorOf(steps);
+  if (!anchor || (taken.length === 0 && steps.some(wasManaged))) return [];
   if (taken.length === 0) return [[anchor, { owner: manager.title, objects: [], matches: false }]];
 
-  const rendered = new Set(all.filter(({ state }) => state !== 'skipped').map(keyOf));
+  const rendered = new Set(steps.filter(isWritten).map(keyOf));
   const holders = taken.flatMap((object) => (object.live ? [sameHolderAs(manager, object, object.live.metadata)] : []));
   const namespaces = unique(taken.map(({ namespace }) => namespace || policy.release.namespace));
-  const objects = (await Promise.all(namespaces.map((name) => contentsOf(namespaceRef(name)))))
+  const objects = each(namespaces, (name) => contentsOf(namespaceRef(name)))
     .flatMap((contents) => contents.objects)
     .filter((object) => !rendered.has(keyOf(object)))
     .filter(({ kind }) => !/^(?:Endpoints|EndpointSlice|ReplicaSet|ControllerRevision|Pod)$/.test(kind))
@@ -134,15 +134,16 @@ function sameHolderAs(manager: Manager, taken: ObjectRef, marks: LiveMetadata) {
 }
 
 /** The rest of the adopted app. A kind that may not be listed is passed over. */
-async function ofNobody(run: RunFacts): Finds {
+function ofNobody(run: RunFacts): Finds {
   const adopted = run.objects.filter(({ state, firstWrite }) => firstWrite && state !== 'conflict');
   const anchor = adopted.find(isWorkload) ?? adopted.find(isService);
   if (!anchor || !run.renderedByHelm) return [];
   const namespaces = unique(adopted.map(({ namespace }) => namespace).filter(Boolean));
-  const lists = APP_KINDS.flatMap(({ apiVersion, kind, depth, namespaced }) =>
-    (namespaced ? namespaces : ['']).map((namespace) => run.list(apiVersion, kind, namespace, depth)),
+  const lists = each(APP_KINDS, ({ apiVersion, kind, depth, namespaced }) =>
+    each(namespaced ? namespaces : [''], (namespace) => run.list(apiVersion, kind, namespace, depth)),
   );
-  const live = (await Promise.all(lists))
+  const live = lists
+    .flat()
     .flatMap((found) => found ?? [])
     .filter((object) => !isGenerated(object, object.live.metadata))
     .map(asLinkable);
@@ -151,7 +152,7 @@ async function ofNobody(run: RunFacts): Finds {
   const near = membersAround(seeds, live);
   // A RoleBinding of any namespace may use a ClusterRole.
   const bindings = near.some(({ kind }) => kind === 'ClusterRole')
-    ? await run.list(`${RBAC_GROUP}/v1`, 'RoleBinding', '', 'whole')
+    ? run.list(`${RBAC_GROUP}/v1`, 'RoleBinding', '', 'whole')
     : [];
   const members = withoutShared(near, seeds, bindings && [...live, ...bindings]);
   // A chart is often meant to use a Secret or a mark that it does not hold.

@@ -1,15 +1,14 @@
-import type { Address } from '../../objects/apps/addresses.js';
-import { addressesOf, hasAddresses, isAmong, LOAD_BALANCER } from '../../objects/apps/addresses.js';
+import { type Address, addressesOf, hasAddresses, isAmong, LOAD_BALANCER } from '../../objects/apps/addresses.js';
 import type { Effect } from '../../objects/compare/prediction.js';
 import { servicePortsOf } from '../../objects/workloads/pods.js';
 import { isService } from '../../objects/workloads/workloads.js';
 import { unique } from '../../util/collections.js';
-import type { JsonMap } from '../../util/json.js';
-import { overlay } from '../../util/json.js';
+import { type JsonMap, overlay } from '../../util/json.js';
 import { some } from '../../util/text.js';
+import { isWritten, replacementOf } from '../plan/step.js';
 import { valuesCommand, valuesFirst } from './advice.js';
 import type { Check } from './check.js';
-import { contentAfter, isAdoptedNow, isWritten } from './outlook.js';
+import { contentAfter, isAdoptedNow } from './outlook.js';
 import { effectOn } from './pod-changes.js';
 
 type Lost = { addresses: string[]; values: string | undefined };
@@ -23,7 +22,7 @@ export const losesAddress: Check<'loses-address', Lost> = {
       if (!effect?.changes.length) return [];
       // A cloud gives a Service that is created again another load balancer.
       const kept = addressesOf(object, withAllocated(effect)).filter(
-        ({ name }) => !(object.replacement && name === LOAD_BALANCER),
+        ({ name }) => !(replacementOf(object) && name === LOAD_BALANCER),
       );
       const gone = addressesOf(object, effect.before).filter((address) => !isAmong(address, kept));
       const isTakenOver = (address: Address) =>

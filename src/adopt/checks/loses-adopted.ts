@@ -3,10 +3,12 @@ import { controllerOf, holdsOthers, isCrd, keyOf, type LiveMetadata, someNames }
 import { describeRelease, markedRelease, matchesRelease } from '../../objects/marks.js';
 import type { ObjectRef, Release } from '../../objects/refs.js';
 import { isGuarded } from '../../ownership/guard.js';
+import { each } from '../../util/unread.js';
+import { type AdoptionStep, type DroppedStep, isAdopting } from '../plan/step.js';
 import { keepRunning } from './advice.js';
 import type { Check, Found } from './check.js';
-import type { CheckedObject, DroppedObject, RunFacts } from './facts.js';
 import { collidingHooks, isAdoptedBeside, runsNow, withoutHook } from './hooks.js';
+import type { RunFacts } from './run-facts.js';
 
 /** `owner` is set when the object is another release's. */
 type Loss = { canSkip?: boolean } & (
@@ -45,37 +47,39 @@ export function protectedOwner(
   return isGuarded(ref, metadata, run.history) ? {} : undefined;
 }
 
-async function lostToHooks(run: RunFacts): Promise<[CheckedObject, Found<Loss>][]> {
+function lostToHooks(run: RunFacts): [AdoptionStep, Found<Loss>][] {
   const { canSkipHooks: canSkip } = run;
   // Helm never deletes a CRD that is a hook.
-  const found = collidingHooks(run)
-    .filter((hook) => !isCrd(hook))
-    .map(async (hook): Promise<[CheckedObject, Found<Loss>][]> => {
+  return each(
+    collidingHooks(run).filter((hook) => !isCrd(hook)),
+    (hook): [AdoptionStep, Found<Loss>][] => {
       const severity = runsNow(hook, run) ? undefined : 'warn';
       const whose = protectedOwner(hook, hook.live.metadata, run) ?? (isAdoptedBeside(hook, run) && {});
       if (whose) return [[hook, { by: 'hook', ...whose, canSkip, severity }]];
-      const victims = await victimsIn(hook, run);
+      const victims = victimsIn(hook, run);
       return victims.length > 0 ? [[hook, { by: 'hook-cascade', victims, canSkip, severity }]] : [];
-    });
-  return (await Promise.all(found)).flat();
+    },
+  ).flat();
 }
 
-async function lostByDrop(object: DroppedObject, run: RunFacts): Promise<Loss[]> {
+function lostByDrop(object: DroppedStep, run: RunFacts): Loss[] {
   const whose = protectedOwner(object, object.live.metadata, run);
   if (whose) return [{ by: 'drop', ...whose }];
-  const victims = await victimsIn(object, run);
+  const victims = victimsIn(object, run);
   return victims.length > 0 ? [{ by: 'cascade', victims }] : [];
 }
 
 /** What a Namespace or CRD would take along, of the objects that the release may not delete. */
-async function victimsIn(object: ObjectRef, run: RunFacts): Promise<ObjectRef[]> {
+function victimsIn(object: ObjectRef, run: RunFacts): ObjectRef[] {
   if (!holdsOthers(object)) return [];
   const adopting = new Set(
-    run.objects.filter((other) => other.firstWrite || other.preexisting || other.reason.code === 'left-out').map(keyOf),
+    run.objects.filter((other) => isAdopting(other) || other.reason.code === 'left-out').map(keyOf),
   );
   // Controllers copy annotations to what they create, our record and Helm's marks among them.
-  return (await run.contentsOf(object)).objects.filter(
-    (inner) =>
-      adopting.has(keyOf(inner)) || (!controllerOf(inner.metadata) && protectedOwner(inner, inner.metadata, run)),
-  );
+  return run
+    .contentsOf(object)
+    .objects.filter(
+      (inner) =>
+        adopting.has(keyOf(inner)) || (!controllerOf(inner.metadata) && protectedOwner(inner, inner.metadata, run)),
+    );
 }

@@ -1,4 +1,4 @@
-import { revisionsListing } from '../../helm/releases/history.js';
+import { markedName, revisionsListing } from '../../helm/releases/history.js';
 import { nameOf } from '../../objects/kubernetes.js';
 import { type HeldContainer, type Holding, mayDelete } from '../../ownership/containers.js';
 import { type Held, marksStop, sayManager } from '../../ownership/handover.js';
@@ -6,9 +6,11 @@ import { whyUnreadable } from '../../ownership/managers/manager.js';
 import { sayCommands, sayingDone, settingMarks } from '../../ownership/open-steps.js';
 import { verdictOn } from '../../ownership/threat.js';
 import { dig } from '../../util/json.js';
+import { each } from '../../util/unread.js';
 import type { Wording } from '../../util/wording.js';
+import { type AdoptionStep, isWritten } from '../plan/step.js';
 import type { Advice, Check, Found } from './check.js';
-import type { CheckedObject, RunFacts } from './facts.js';
+import type { RunFacts } from './run-facts.js';
 
 export interface ActiveManager {
   /** The manager and its own resource, in words. */
@@ -23,19 +25,17 @@ export interface ActiveManager {
 }
 
 type Active = Found<ActiveManager>;
-type Finds = [CheckedObject, Active][];
+type Finds = [AdoptionStep, Active][];
 
 export const managerActive: Check<'manager-active', ActiveManager> = {
   code: 'manager-active',
   severity: 'refuse',
   rule: {
-    async release(run) {
+    release(run) {
       const ofObjects = run.objects.flatMap((object) =>
         activeManagersOf(object, run.wording).map((one): Finds[number] => [object, one]),
       );
-      const ofHistories = (await overHistories(run)).filter(
-        ([, one]) => !ofObjects.some(([, { who }]) => who === one.who),
-      );
+      const ofHistories = overHistories(run).filter(([, one]) => !ofObjects.some(([, { who }]) => who === one.who));
       const said = new Set<string>();
       return [...ofObjects, ...ofHistories].map(([object, one]): Finds[number] => {
         const text = JSON.stringify(one);
@@ -54,7 +54,7 @@ export const managerActive: Check<'manager-active', ActiveManager> = {
 };
 
 export function activeManagersOf(
-  { state, holdings = [] }: Pick<CheckedObject, 'state' | 'holdings'>,
+  { state, holdings }: Pick<AdoptionStep, 'state' | 'holdings'>,
   wording: Wording,
 ): Active[] {
   if (state === 'skipped' || state === 'absent') return [];
@@ -121,19 +121,19 @@ function unreadable(held: Held): Active[] {
 }
 
 /** A manager that runs this release, or one that `--move-from` edits, undoes that whichever objects it has. */
-async function overHistories({ policy, objects, history, historyOf, runnersOf, wording }: RunFacts): Promise<Finds> {
-  const listed = objects.filter(({ state }) => state !== 'skipped');
-  const moved = policy.moveFrom.map(async (release) => {
-    const other = await historyOf(release, listed);
+function overHistories({ policy, objects, history, historyOf, runners: runnersOf, wording }: RunFacts): Finds {
+  const listed = objects.filter(isWritten);
+  const moved = each(policy.moveFrom, (release) => {
+    const other = historyOf(release, listed);
     return { history: other, anchor: other && listed.find((object) => revisionsListing(other, [object]).length > 0) };
   });
   // An object that the release owns has been judged with its record, which knows what the user has called done.
   const own = { history, anchor: listed.some(({ state }) => state === 'owned') ? undefined : listed[0] };
-  const found = [own, ...(await Promise.all(moved))].map(async (one): Promise<Finds> => {
+  const found = each([own, ...moved], (one): Finds => {
     const { anchor } = one;
     if (!one.history || !anchor) return [];
-    const runners = await runnersOf(one.history, one !== own);
+    const runners = runnersOf(markedName(one.history), one.history, one !== own);
     return runners.flatMap((held) => [...threatBy(held, wording), ...unreadable(held)]).map((one) => [anchor, one]);
   });
-  return (await Promise.all(found)).flat();
+  return found.flat();
 }

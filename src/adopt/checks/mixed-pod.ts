@@ -4,11 +4,10 @@ import type { Effect } from '../../objects/compare/prediction.js';
 import type { ObjectRef } from '../../objects/refs.js';
 import { renamedContainers } from '../../objects/workloads/containers.js';
 import { containersOf, isWorkload, podTemplateOf, programOf } from '../../objects/workloads/workloads.js';
-import type { JsonMap } from '../../util/json.js';
-import { asList, asMap, dig } from '../../util/json.js';
-import { onAdoption } from './adoption-harm.js';
-import { wayThrough } from './advice.js';
+import { asList, asMap, dig, type JsonMap } from '../../util/json.js';
+import { adviceOnFlag } from './advice.js';
 import type { Check } from './check.js';
+import { onAdoption } from './outlook.js';
 
 export const mixedPod: Check<'mixed-pod', { mixes: string[] }> = {
   code: 'mixed-pod',
@@ -23,7 +22,7 @@ export const mixedPod: Check<'mixed-pod', { mixes: string[] }> = {
   },
   message: ({ mixes }) =>
     `its pods will be neither as they are now nor as the chart has them: ${mixes.join('; ')}. --exact drops the live-only fields`,
-  remedy: (_, refused) => [wayThrough('exact', refused)],
+  remedy: (_, refused) => [adviceOnFlag('exact', refused)],
 };
 
 function mixesIn(ref: ObjectRef, { write, before, after }: Effect): string[] {

@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { shapeOf } from '../../objects/compare/path.js';
-import type { LiveObject } from '../../objects/kubernetes.js';
-import { nameOf, refOf } from '../../objects/kubernetes.js';
+import { type LiveObject, nameOf, refOf } from '../../objects/kubernetes.js';
 import { BRIDGE } from '../../objects/marks.js';
 import type { ObjectRef } from '../../objects/refs.js';
 import { relabelling, withLabels, withPodLabels } from '../../objects/workloads/labels.js';
@@ -18,34 +17,35 @@ import {
   selectorOf,
 } from '../../objects/workloads/workloads.js';
 import { unique } from '../../util/collections.js';
-import type { JsonMap } from '../../util/json.js';
-import { asMap, overlay, without } from '../../util/json.js';
+import { asMap, type JsonMap, overlay, without } from '../../util/json.js';
+import { all, each } from '../../util/unread.js';
+import { type AdoptionStep, type DroppedStep, isWritten, replacementOf } from '../plan/step.js';
+import { formerPodLabels } from '../replace/plan.js';
 import type { Check, Found } from './check.js';
-import type { GapCause, ReadyPod } from './endpoint-gaps.js';
-import { causeOfGap } from './endpoint-gaps.js';
-import type { CheckedObject, DroppedObject, RunFacts } from './facts.js';
-import { contentAfter, isAdoptedNow, isWritten, outlook, typesOf } from './outlook.js';
+import { causeOfGap, type GapCause, type ReadyPod } from './endpoint-gaps.js';
+import { contentAfter, isAdoptedNow, outlook, typesOf } from './outlook.js';
 import { effectOn, listOrWarn, losesPodLabels, replacesPods } from './pod-changes.js';
+import type { RunFacts } from './run-facts.js';
 
 /** `service` is set where the finding stands on a workload, because the chart lacks the Service. */
 type Gap = (GapCause | { by: 'node' }) & { service?: ObjectRef | undefined };
-type Finds = [CheckedObject | DroppedObject, Found<Gap>][];
+type Finds = [AdoptionStep | DroppedStep, Found<Gap>][];
 
 export const noEndpoints: Check<'no-endpoints', Gap> = {
   code: 'no-endpoints',
   severity: 'refuse',
   rule: {
-    async release(run) {
+    release(run) {
       const suspects = [
         ...run.objects.filter(mayEmptyService),
         ...run.dropped.filter((object) => object.deleted && isRollingWorkload(object)),
       ];
       const namespaces = unique(suspects.map(({ namespace }) => namespace));
       const found = [
-        ...namespaces.map((namespace) => gapsIn(namespace, run)),
-        ...run.objects.filter(isRollingWorkload).map((workload) => withoutNode(workload, run)),
+        ...each(namespaces, (namespace) => gapsIn(namespace, run)),
+        ...each(run.objects.filter(isRollingWorkload), (workload) => withoutNode(workload, run)),
       ];
-      return (await Promise.all(found)).flat();
+      return found.flat();
     },
   },
   message: (gap) =>
@@ -90,17 +90,17 @@ function sayCause(gap: GapCause): string {
 }
 
 /** A run for which this is false of every object sends no request for this check. */
-function mayEmptyService(object: CheckedObject): boolean {
+function mayEmptyService(object: AdoptionStep): boolean {
   const effect = effectOn(object);
   if (!effect) return false;
   const changes = (fields: RegExp) => effect.changes.some(({ path }) => fields.test(shapeOf(path)));
-  if (isService(object)) return Boolean(object.replacement) || changes(/^spec\.(?:selector|ports)\b/);
+  if (isService(object)) return Boolean(replacementOf(object)) || changes(/^spec\.(?:selector|ports)\b/);
   if (!isRollingWorkload(object) || readyPodsOf(effect.write.live) === 0) return false;
   const losesPods = isStatefulSet(object) && replicasOf(effect.after) < replicasOf(effect.before);
   return losesPods || outageOf(object) !== undefined || losesPodLabels(object) || changes(/ontainers(?:$|\.ports\b)/);
 }
 
-function outageOf(workload: CheckedObject): 'scale' | 'strategy' | undefined {
+function outageOf(workload: AdoptionStep): 'scale' | 'strategy' | undefined {
   const effect = effectOn(workload);
   if (!effect) return undefined;
   if (replicasOf(effect.after) === 0) return 'scale';
@@ -109,11 +109,11 @@ function outageOf(workload: CheckedObject): 'scale' | 'strategy' | undefined {
     : undefined;
 }
 
-async function gapsIn(namespace: string, run: RunFacts): Promise<Finds> {
-  const [pods = [], services] = await Promise.all([
-    listOrWarn(run, { apiVersion: 'v1', kind: 'Pod' }, namespace, 'no-endpoints'),
-    outlook(run, typesOf('v1', 'Service'), namespace, 'no-endpoints'),
-  ]);
+function gapsIn(namespace: string, run: RunFacts): Finds {
+  const [pods = [], services] = all(
+    () => listOrWarn(run, { apiVersion: 'v1', kind: 'Pod' }, namespace, 'no-endpoints'),
+    () => outlook(run, typesOf('v1', 'Service'), namespace, 'no-endpoints'),
+  );
   const isHere = (object: ObjectRef) => object.namespace === namespace && isRollingWorkload(object);
   const rendered = run.objects.filter(isHere).filter(isWritten);
   const workloads = [...rendered, ...run.dropped.filter((object) => isHere(object) && object.deleted)];
@@ -121,7 +121,7 @@ async function gapsIn(namespace: string, run: RunFacts): Promise<Finds> {
     .filter(({ live }) => isReady(live))
     .map(({ live }) => {
       const workload = workloads.find((object) => belongsTo(live, object));
-      return { ...readyPod(live, workload), workload };
+      return { ...readyPod(live, workload, run), workload };
     });
   const added = rendered
     .filter((object) => !ready.some(({ workload }) => workload === object) && replicasOf(contentAfter(object)) > 0)
@@ -134,7 +134,7 @@ async function gapsIn(namespace: string, run: RunFacts): Promise<Finds> {
     if (!before || !after || serving.length === 0 || isBridged) return [];
     const written = own && 'rendered' in own ? own : undefined;
     const cause: GapCause | undefined =
-      causeOfGap(before, after, ready, added) ?? (written?.replacement && { by: 'replacement' });
+      causeOfGap(before, after, ready, added) ?? (written && replacementOf(written) && { by: 'replacement' });
     const culprit = (serving.find(({ end }) => end) ?? serving.find(({ workload }) => workload))?.workload;
     const anchor = written ?? culprit;
     if (!cause || !anchor) return [];
@@ -143,13 +143,13 @@ async function gapsIn(namespace: string, run: RunFacts): Promise<Finds> {
   });
 }
 
-function readyPod(now: LiveObject, workload: CheckedObject | DroppedObject | undefined): ReadyPod {
+function readyPod(now: LiveObject, workload: AdoptionStep | DroppedStep | undefined, run: RunFacts): ReadyPod {
   if (!workload) return { now, atHelm: now };
   if ('deleted' in workload) return { now, atHelm: now, end: { workload: refOf(workload), by: 'deletion' } };
-  const [effect, interim] = [effectOn(workload), workload.replacement?.interim];
+  const [effect, interim] = [effectOn(workload), replacementOf(workload)?.interim];
   const isScaledAway = effect && isStatefulSet(workload) && placeIn(effect.after, now) >= replicasOf(effect.after);
   const by = isScaledAway ? 'scale' : outageOf(workload);
-  const labels = effect && interim ? relabelling(workload, effect.before, interim) : (workload.podLabels ?? {});
+  const labels = effect && interim ? relabelling(workload, effect.before, interim) : formerPodLabels(run, workload);
   // Its successor also gets the labels that a controller or the app itself has given it, such as its name or its role.
   const given = without(now.metadata.labels, Object.keys(podLabelsOf(workload, effect?.before)));
   const template = overlay({ metadata: { labels: given } }, podTemplateOf(workload, effect?.after));
@@ -162,7 +162,7 @@ function readyPod(now: LiveObject, workload: CheckedObject | DroppedObject | und
 }
 
 /** The user's own strategy, flag or replica count asks for the gap, or they have accepted it under another name. */
-function isAsked({ by }: GapCause, object: CheckedObject | DroppedObject, run: RunFacts): boolean {
+function isAsked({ by }: GapCause, object: AdoptionStep | DroppedStep, run: RunFacts): boolean {
   if (by === 'strategy' || by === 'replacement' || by === 'number') return true;
   // Nothing may bar the way back to the objects as they were found.
   if (run.goesBack && run.objects.some(({ rendered }) => rendered.asFound)) return true;
@@ -173,12 +173,12 @@ function isAsked({ by }: GapCause, object: CheckedObject | DroppedObject, run: R
   return run.allows('selector-merge', object);
 }
 
-async function withoutNode(workload: CheckedObject, run: RunFacts): Promise<Finds> {
+function withoutNode(workload: AdoptionStep, run: RunFacts): Finds {
   const effect = effectOn(workload);
   if (!effect || replicasOf(effect.after) === 0) return [];
   const [old = {}, next = {}] = [effect.before, effect.after].map((one) => asMap(podTemplateOf(workload, one).spec));
   if (isDeepStrictEqual(placementOf(old), placementOf(next))) return [];
-  const nodes = (await listOrWarn(run, { apiVersion: 'v1', kind: 'Node' }, '', 'no-endpoints')) ?? [];
+  const nodes = listOrWarn(run, { apiVersion: 'v1', kind: 'Node' }, '', 'no-endpoints') ?? [];
   const fits = (pod: JsonMap) => nodes.some(({ live }) => fitsNode(pod, live));
   if (!fits(old) || fits(next)) return [];
   // A Deployment's old pods serve while an autoscaler brings a node.

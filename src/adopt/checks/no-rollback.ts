@@ -1,7 +1,7 @@
 import { currentRevision } from '../../helm/releases/history.js';
 import { isConfiguration } from '../../objects/kubernetes.js';
+import { type AdoptionStep, type DroppedStep, replacementOf } from '../plan/step.js';
 import type { Check } from './check.js';
-import type { CheckedObject, DroppedObject } from './facts.js';
 import { effectOn } from './pod-changes.js';
 
 /** `by` is what stops plain Helm: a replaced object, or a live one that the revision before lists and this one does not. */
@@ -11,13 +11,15 @@ export const noRollback: Check<'no-rollback', Obstacle> = {
   code: 'no-rollback',
   severity: 'info',
   rule: {
-    rendered: ({ replacement }) =>
-      replacement?.irreversible ? [{ by: 'server', detail: replacement.irreversible, severity: 'refuse' }] : [],
-    async release(run) {
+    rendered(object) {
+      const detail = replacementOf(object)?.irreversible;
+      return detail ? [{ by: 'server', detail, severity: 'refuse' }] : [];
+    },
+    release(run) {
       const current = currentRevision(run.history);
-      if (!current && !run.storesAsFound) return [];
+      if (!current && !run.asFound?.stores) return [];
       const { name, namespace } = run.history?.release ?? run.policy.release;
-      const adopts = run.storesAsFound && run.objects.some(({ firstWrite }) => firstWrite);
+      const adopts = run.asFound?.stores && run.objects.some(({ firstWrite }) => firstWrite);
       const command = run.wording.ours(
         'rollback',
         name,
@@ -27,14 +29,14 @@ export const noRollback: Check<'no-rollback', Obstacle> = {
       );
       const replaced = run.objects.filter(
         (object) =>
-          (object.replacement && (adopts || current?.copiesOf(object).length)) ||
+          (replacementOf(object) && (adopts || current?.copiesOf(object).length)) ||
           (adopts && object.firstWrite && isFrozen(object)),
       );
       const kept = run.dropped.filter(({ deleted }) => !deleted);
-      const failsOnKept = kept.length > 0 && (await run.helmMajor()) < 4;
+      const failsOnKept = kept.length > 0 && run.options.mode.major() < 4;
       return [
-        ...replaced.map((object): [CheckedObject, Obstacle] => [object, { by: 'replacement', command }]),
-        ...(failsOnKept ? kept : []).map((object): [DroppedObject, Obstacle] => [object, { by: 'kept', command }]),
+        ...replaced.map((object): [AdoptionStep, Obstacle] => [object, { by: 'replacement', command }]),
+        ...(failsOnKept ? kept : []).map((object): [DroppedStep, Obstacle] => [object, { by: 'kept', command }]),
       ];
     },
   },
@@ -57,7 +59,7 @@ export const noRollback: Check<'no-rollback', Obstacle> = {
   ],
 };
 
-function isFrozen(object: CheckedObject): boolean {
+function isFrozen(object: AdoptionStep): boolean {
   const effect = effectOn(object);
   return isConfiguration(object) && effect?.after.immutable === true && effect.before.immutable !== true;
 }

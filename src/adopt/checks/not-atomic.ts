@@ -2,6 +2,7 @@ import { hasSucceeded } from '../../helm/releases/history.js';
 import { touchesPodTemplate } from '../../objects/compare/fields.js';
 import { shapeOf } from '../../objects/compare/path.js';
 import { isService, isWorkload } from '../../objects/workloads/workloads.js';
+import { isAdopting } from '../plan/step.js';
 import type { Check } from './check.js';
 import { effectOn } from './pod-changes.js';
 import { isRotatedSinceDeploy } from './rotated-values.js';
@@ -10,11 +11,11 @@ export const notAtomic: Check<'not-atomic', { what: 'pods' | 'Service' | 'passwo
   code: 'not-atomic',
   severity: 'refuse',
   rule: {
-    rendered(object, { helmAloneIsAtomic, history }) {
+    rendered(object, { options, history }) {
       const effect = effectOn(object);
-      if (!helmAloneIsAtomic || !effect) return [];
-      if (!(object.firstWrite || object.preexisting))
-        return isRotatedSinceDeploy(object, history) ? [{ what: 'password' }] : [];
+      // Helm rolls back or uninstalls by itself, and a post-renderer has ended by then.
+      if (!options.mode.atomic || options.route !== 'post-renderer' || !effect) return [];
+      if (!isAdopting(object)) return isRotatedSinceDeploy(object, history) ? [{ what: 'password' }] : [];
       // Helm goes back to its last successful revision, and restores only what that lists.
       if (history?.revisions.find(hasSucceeded)?.copiesOf(object).length) return [];
       const changesService = isService(object) && effect.changes.some(({ path }) => path[0] === 'spec');

@@ -11,15 +11,16 @@ import {
   isStatefulSet,
   podLabelsOf,
 } from '../../objects/workloads/workloads.js';
-import { warning } from '../../util/findings.js';
+import { type CheckCode, warning } from '../../util/findings.js';
 import { asText, dig } from '../../util/json.js';
-import type { CheckedObject, RunFacts } from './facts.js';
+import { type AdoptionStep, replacementOf } from '../plan/step.js';
+import type { RunFacts } from './run-facts.js';
 
-export function effectOn(object: CheckedObject): Effect | undefined {
+export function effectOn(object: AdoptionStep): Effect | undefined {
   return object.state === 'skipped' ? undefined : object.prediction?.effect;
 }
 
-export function losesPodLabels(object: CheckedObject): boolean {
+export function losesPodLabels(object: AdoptionStep): boolean {
   const effect = effectOn(object);
   return Boolean(
     effect &&
@@ -29,8 +30,8 @@ export function losesPodLabels(object: CheckedObject): boolean {
 }
 
 /** The changes of a StatefulSet that no controller brings to the running pods. */
-export function changesNeedingNewPods(object: CheckedObject): { claims: string[]; serviceName: boolean } | undefined {
-  const effect = object.replacement && isStatefulSet(object) ? effectOn(object) : undefined;
+export function changesNeedingNewPods(object: AdoptionStep): { claims: string[]; serviceName: boolean } | undefined {
+  const effect = replacementOf(object) && isStatefulSet(object) ? effectOn(object) : undefined;
   if (!effect) return undefined;
   const [old = [], wanted = []] = [effect.before, effect.after].map((set) =>
     claimTemplatesOf(set).map(({ name }) => name),
@@ -41,10 +42,10 @@ export function changesNeedingNewPods(object: CheckedObject): { claims: string[]
   return claims.length > 0 || serviceName ? { claims, serviceName } : undefined;
 }
 
-export function replacesPods(object: CheckedObject): boolean {
+export function replacesPods(object: AdoptionStep): boolean {
   const effect = effectOn(object);
   if (!effect || !isRollingWorkload(object)) return false;
-  const { replacement } = object;
+  const replacement = replacementOf(object);
   const changes = replacement?.interim
     ? differences(replacement.interim, effect.after, effect.write.schema)
     : effect.changes;
@@ -52,16 +53,16 @@ export function replacesPods(object: CheckedObject): boolean {
 }
 
 /** Undefined, after a warning, when these credentials may not list them. */
-export async function listOrWarn(
+export function listOrWarn(
   run: RunFacts,
   { apiVersion, kind }: Pick<ObjectRef, 'apiVersion' | 'kind'>,
   namespace: string,
-  code: string,
+  code: CheckCode,
 ) {
-  const found = await run.list(apiVersion, kind, namespace, 'whole');
+  const found = run.list(apiVersion, kind, namespace, 'whole');
   const where = namespace ? `namespace "${namespace}"` : 'the cluster';
   if (!found)
-    run.warn(
+    run.unchecked.push(
       warning('unchecked', `may not list the ${kind} objects of ${where}, so ${code} is not checked there`, {
         kind,
         namespace,

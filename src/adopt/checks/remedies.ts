@@ -1,7 +1,6 @@
 import { nameOf } from '../../objects/kubernetes.js';
 import { groupBy, unique } from '../../util/collections.js';
-import type { Finding } from '../../util/findings.js';
-import { refuses } from '../../util/findings.js';
+import { type Finding, refuses } from '../../util/findings.js';
 import type { Wording } from '../../util/wording.js';
 import type { Advice, Refused } from './check.js';
 import { checkOf } from './findings.js';

@@ -8,7 +8,7 @@ export const restart: Check<'restart', { byStamp?: string[] }> = {
   severity: 'info',
   rule: {
     rendered(object) {
-      const { stampChanges: byStamp = [] } = object;
+      const byStamp = object.prediction?.stampChanges ?? [];
       if (byStamp.length > 0) return [{ byStamp, severity: 'refuse' }];
       return replacesPods(object) ? [{}] : [];
     },

@@ -1,18 +1,15 @@
 /** The live secret values that no revision can bring back, and that a rollback therefore keeps. */
 
-import type { History } from '../../helm/releases/history.js';
-import { hasSucceeded } from '../../helm/releases/history.js';
+import { type History, hasSucceeded } from '../../helm/releases/history.js';
 import type { Revision } from '../../helm/releases/revision.js';
 import { isFromInputs, looksUp } from '../../helm/releases/stored-chart.js';
 import { dataOf, ownValues } from '../../objects/apps/secret-values.js';
 import { FieldOwners } from '../../objects/authored/field-owners.js';
-import type { LiveObject } from '../../objects/kubernetes.js';
-import { isSecret } from '../../objects/kubernetes.js';
+import { isSecret, type LiveObject } from '../../objects/kubernetes.js';
 import type { ObjectRef } from '../../objects/refs.js';
 import { locatePasswords } from '../../objects/secrets/passwords.js';
-import type { JsonMap } from '../../util/json.js';
-import { dig, overlay } from '../../util/json.js';
-import type { CheckedObject } from './facts.js';
+import { dig, type JsonMap, overlay } from '../../util/json.js';
+import type { AdoptionStep } from '../plan/step.js';
 import { effectOn } from './pod-changes.js';
 import { copyIn } from './secret-changes.js';
 import { lastWriters } from './secret-origin.js';
@@ -89,7 +86,7 @@ export function withValues(ref: ObjectRef, document: JsonMap, values: Map<string
 }
 
 /** Helm's own rollback after a failure would replace a value of this object that must stay. */
-export function isRotatedSinceDeploy(object: CheckedObject, history: History | undefined): boolean {
+export function isRotatedSinceDeploy(object: AdoptionStep, history: History | undefined): boolean {
   const live = effectOn(object)?.write.live;
   const stored = live && history?.revisions.find(hasSucceeded)?.copiesOf(object).at(-1);
   return Boolean(live && stored && rotatedValues(object, live, stored.content(), history).size > 0);

@@ -3,19 +3,33 @@
 import { isDeepStrictEqual } from 'node:util';
 import { DRIVERS } from '../../helm/releases/history.js';
 import { referencesOf } from '../../objects/apps/references.js';
-import type { SecretValue, ValueChange } from '../../objects/apps/secret-values.js';
-import { dataOf, ownValues, valuesFromSecrets } from '../../objects/apps/secret-values.js';
+import {
+  dataOf,
+  ownValues,
+  type SecretValue,
+  type ValueChange,
+  valuesFromSecrets,
+} from '../../objects/apps/secret-values.js';
 import { contentOf } from '../../objects/compare/normalise.js';
-import type { LiveObject, Located, Whole } from '../../objects/kubernetes.js';
-import { isSecret, keyOf, locatedOf, uniqueByKey } from '../../objects/kubernetes.js';
+import {
+  isSecret,
+  keyOf,
+  type LiveObject,
+  type Located,
+  locatedOf,
+  uniqueByKey,
+  type Whole,
+} from '../../objects/kubernetes.js';
 import type { Rendered } from '../../objects/manifests/objects.js';
 import type { ObjectRef } from '../../objects/refs.js';
 import type { JsonMap } from '../../util/json.js';
-import type { CheckedObject, DroppedObject, RunFacts } from './facts.js';
+import { all, each } from '../../util/unread.js';
+import { type AdoptionStep, type DroppedStep, isWritten } from '../plan/step.js';
 import { isUsedByWorkload, ownHooks } from './hooks.js';
 import { protectedOwner } from './loses-adopted.js';
-import { contentAfter, isAdoptedNow, isWritten } from './outlook.js';
+import { contentAfter, isAdoptedNow } from './outlook.js';
 import { effectOn } from './pod-changes.js';
+import type { RunFacts } from './run-facts.js';
 import { successions } from './successions.js';
 
 export interface SecretChange extends ValueChange {
@@ -28,7 +42,7 @@ export interface SecretChange extends ValueChange {
 }
 
 export interface ChangedSecrets {
-  object: CheckedObject | DroppedObject;
+  object: AdoptionStep | DroppedStep;
   /** The live object that has the values, which a renamed one succeeds. */
   holder: Whole;
   /** What the run makes of it. Undefined where it is deleted. */
@@ -37,9 +51,9 @@ export interface ChangedSecrets {
   changes: SecretChange[];
 }
 
-export async function secretChanges(run: RunFacts): Promise<ChangedSecrets[]> {
+export function secretChanges(run: RunFacts): ChangedSecrets[] {
   const subject = (
-    object: CheckedObject | DroppedObject,
+    object: AdoptionStep | DroppedStep,
     live: LiveObject | undefined,
     adopts = false,
     at: Located = object,
@@ -50,25 +64,28 @@ export async function secretChanges(run: RunFacts): Promise<ChangedSecrets[]> {
   const written = run.objects.flatMap((object) => {
     const effect = effectOn(object);
     return effect?.changes.length
-      ? subject(object, effect.write.live, isAdoptedNow(object, run) || run.keepsSecrets)
+      ? subject(object, effect.write.live, isAdoptedNow(object, run) || Boolean(run.options.keepsSecrets))
       : [];
   });
-  const succeeded = (await successions(run)).flatMap(({ old, successor, isTaken }) =>
+  const succeeded = successions(run).flatMap(({ old, successor, isTaken }) =>
     subject(successor, old.live, isTaken, old),
   );
-  const deleted = [
-    ...ownHooks(run).filter((hook) => isSecret(hook) && (run.goesBack || isUsedByWorkload(hook, run))),
-    ...run.dropped.filter((one) => one.deleted && isSecret(one) && !protectedOwner(one, one.live.metadata, run)),
-  ].map(async (object) => subject(object, await run.read(object)));
-  const all = [...written, ...succeeded, ...(await Promise.all(deleted)).flat()].map(async (one) => {
+  const deleted = each(
+    [
+      ...ownHooks(run).filter((hook) => isSecret(hook) && (run.goesBack || isUsedByWorkload(hook, run))),
+      ...run.dropped.filter((one) => one.deleted && isSecret(one) && !protectedOwner(one, one.live.metadata, run)),
+    ],
+    (object) => subject(object, run.read(object)),
+  );
+  const all = each([...written, ...succeeded, ...deleted.flat()], (one) => {
     const { object, holder, after } = one;
     const changes =
       isSecret(object) || 'deleted' in object
         ? changedKeys(object, holder.live, after)
-        : await changedPlaces(holder, contentOf(holder, holder.live), object, run);
+        : changedPlaces(holder, contentOf(holder, holder.live), object, run);
     return { ...one, changes };
   });
-  return (await Promise.all(all)).filter(({ changes }) => changes.length > 0);
+  return all.filter(({ changes }) => changes.length > 0);
 }
 
 export function copyIn(render: Rendered[], { kind, name, namespace }: ObjectRef): JsonMap | undefined {
@@ -93,19 +110,14 @@ export function changedKeys(secret: ObjectRef, before: JsonMap, after: JsonMap |
     });
 }
 
-async function changedPlaces(
-  holder: ObjectRef,
-  before: JsonMap,
-  object: CheckedObject,
-  run: RunFacts,
-): Promise<SecretChange[]> {
+function changedPlaces(holder: ObjectRef, before: JsonMap, object: AdoptionStep, run: RunFacts): SecretChange[] {
   const after = contentAfter(object);
   const wiring = (ref: ObjectRef, content: JsonMap) => [...valuesFromSecrets(ref, content, () => ANY_SECRET)];
   const isRewired = !isDeepStrictEqual(wiring(holder, before), wiring(object, after));
-  const [then, now] = await Promise.all([
-    liveSecrets(holder, isRewired ? before : {}, run),
-    liveSecrets(object, isRewired ? after : {}, run),
-  ]);
+  const [then, now] = all(
+    () => liveSecrets(holder, isRewired ? before : {}, run),
+    () => liveSecrets(object, isRewired ? after : {}, run),
+  );
   const valuesOf = (ref: ObjectRef, content: JsonMap, secretNamed: SecretsByName) =>
     new Map<string, SecretValue>([
       ...(isRewired ? valuesFromSecrets(ref, content, secretNamed) : []),
@@ -144,14 +156,10 @@ type SecretsByName = (name: string) => Map<string, string> | undefined;
 /** It stands for each Secret, to learn without a request whether a workload takes its values from other places. */
 const ANY_SECRET = new Map([['*', '']]);
 
-async function liveSecrets(
-  ref: ObjectRef,
-  workload: JsonMap,
-  run: RunFacts,
-): Promise<Map<string, Map<string, string>>> {
-  const secrets = uniqueByKey(referencesOf(ref, workload).filter(isSecret)).map(async (secret) => {
-    const live = await run.read({ ...secret, resource: DRIVERS.secret.resource });
+function liveSecrets(ref: ObjectRef, workload: JsonMap, run: RunFacts): Map<string, Map<string, string>> {
+  const secrets = each(uniqueByKey(referencesOf(ref, workload).filter(isSecret)), (secret) => {
+    const live = run.read({ ...secret, resource: DRIVERS.secret.resource });
     return live ? [[secret.name, dataOf(live)] as const] : [];
   });
-  return new Map((await Promise.all(secrets)).flat());
+  return new Map(secrets.flat());
 }

@@ -2,8 +2,7 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import type { Rerendered } from '../../helm/charts/chart-source.js';
-import type { History } from '../../helm/releases/history.js';
-import { currentRevision, hasSucceeded } from '../../helm/releases/history.js';
+import { currentRevision, type History, hasSucceeded } from '../../helm/releases/history.js';
 import type { Revision } from '../../helm/releases/revision.js';
 import { drawsAtRandom, drawsOnlySalt, drawsPasswords } from '../../helm/releases/stored-chart.js';
 import {
@@ -18,8 +17,8 @@ import { nameOf, refOf } from '../../objects/kubernetes.js';
 import type { ObjectRef } from '../../objects/refs.js';
 import { warning } from '../../util/findings.js';
 import { asMap, dig } from '../../util/json.js';
-import type { RunFacts } from './facts.js';
 import { givesValue, isSpelling, leavesOf, lostInputs, passwordsOfChart } from './given-values.js';
+import type { RunFacts } from './run-facts.js';
 import type { ChangedSecrets, SecretChange } from './secret-changes.js';
 
 export type Unasked =
@@ -34,17 +33,17 @@ export function lastWriters(history: History | undefined, ref: ObjectRef): Revis
   return last === -1 ? [] : listing.slice(0, last + 1);
 }
 
-export async function unaskedBy(
+export function unaskedBy(
   change: SecretChange,
   { holder, changes }: ChangedSecrets,
   run: RunFacts,
-): Promise<Unasked | undefined> {
+): Unasked | undefined {
   const { live, valueIn } = change;
   const from = currentRevision(run.history);
-  const renderAgain = () => run.rerender?.(from, 'again');
+  const renderAgain = () => run.source.rerender(from, 'again');
   // Only our own render shows what the real run will have.
-  const next = run.lacksLookup ? valueIn((await renderAgain())?.objects ?? []) : change.next;
-  if (next === live || (run.lacksLookup && next === undefined)) return undefined;
+  const next = run.source.lacksLookup ? valueIn(renderAgain()?.objects ?? []) : change.next;
+  if (next === live || (run.source.lacksLookup && next === undefined)) return undefined;
   if (isRegenerated(change, changes, false)) return undefined;
 
   const writers = lastWriters(run.history, holder);
@@ -54,28 +53,32 @@ export async function unaskedBy(
     const isOld = (old: string | undefined) => old && next !== undefined && bringsBack(next, old, live);
     if (next === undefined || stored.some(isOld)) return { by: 'rotation' };
     // The chart has had no value there, so only one that the user gives is meant to replace the live one.
-    if (!stored.some(Boolean) && !givesValue((await renderAgain())?.values, next)) return { by: 'rotation' };
+    if (!stored.some(Boolean) && !givesValue(renderAgain()?.values, next)) return { by: 'rotation' };
   }
 
-  const again = await renderAgain();
+  const again = renderAgain();
   if (!again) return writer && next !== undefined ? byStoredChart({ ...change, next }, writer, holder, run) : undefined;
   const source = writer ?? from;
-  const lost = source && (await lostInputs({ ...change, next }, source, again, run));
+  const lost = source && lostInputs({ ...change, next }, source, again, run);
   if (lost) return lost;
   if (next === undefined && writer && isSameInput(writer, again) && drawsAtRandom(writer, holder))
     return { by: 'install' };
 
   const drawn = valueIn(again.objects);
-  if (drawn === undefined || (drawn === next && !run.lacksLookup) || isRegenerated(change, changes, Boolean(writer)))
+  if (
+    drawn === undefined ||
+    (drawn === next && !run.source.lacksLookup) ||
+    isRegenerated(change, changes, Boolean(writer))
+  )
     return undefined;
   // Two renders of our own differ by chance alone. Helm's may have another revision number, or pass a post-renderer.
-  const third = valueIn((await run.rerender?.(from, 'once more'))?.objects ?? []);
+  const third = valueIn(run.source.rerender(from, 'once more')?.objects ?? []);
   if (third === undefined || third === drawn || (writer && drawsOnlySalt(writer, holder, again.chart)))
     return undefined;
   // A hash hides whether its password is random too, unless that is one of the chart's.
   const mayHideDraw = writer && hasHash(drawn) && drawsPasswords(writer, holder);
   const isSame = mayHideDraw
-    ? isRehashed({ live: drawn, next: third }, await passwordsOfChart(run))
+    ? isRehashed({ live: drawn, next: third }, passwordsOfChart(run))
     : isSameDraw(drawn, third);
   return isSame ? undefined : { by: 'random' };
 }
@@ -103,7 +106,7 @@ function byStoredChart({ live, next }: Replaced, writer: Revision, ref: ObjectRe
   const isRedrawn = given.length === 0 && live.length === next.length && !isSameDraw(live, next);
   if (isRedrawn && !live.startsWith('-----') && drawsAtRandom(writer, ref)) return { by: 'random' };
   if (!isSettings(live))
-    run.warn(
+    run.unchecked.push(
       warning(
         'unchecked',
         `the chart cannot be rendered again here, so it is not known whether you asked for the new value in ${nameOf(ref)}`,

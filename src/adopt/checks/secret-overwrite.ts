@@ -1,5 +1,4 @@
-import type { History } from '../../helm/releases/history.js';
-import { currentRevision } from '../../helm/releases/history.js';
+import { currentRevision, type History } from '../../helm/releases/history.js';
 import {
   dataOf,
   hasHash,
@@ -12,17 +11,17 @@ import { isSecret } from '../../objects/kubernetes.js';
 import { groupBy } from '../../util/collections.js';
 import { toJson } from '../../util/json.js';
 import { some } from '../../util/text.js';
+import { each } from '../../util/unread.js';
+import { type AdoptionStep, type DroppedStep, isWritten } from '../plan/step.js';
 import { keepRunning } from './advice.js';
 import type { Check } from './check.js';
-import type { CheckedObject, DroppedObject, RunFacts } from './facts.js';
 import { passwordsOfChart } from './given-values.js';
-import { isAdoptedNow, isWritten } from './outlook.js';
+import { isAdoptedNow } from './outlook.js';
 import { effectOn } from './pod-changes.js';
 import { rotatedValues } from './rotated-values.js';
-import type { ChangedSecrets, SecretChange } from './secret-changes.js';
-import { changedKeys, secretChanges } from './secret-changes.js';
-import type { Unasked } from './secret-origin.js';
-import { lastWriters, unaskedBy } from './secret-origin.js';
+import type { RunFacts } from './run-facts.js';
+import { type ChangedSecrets, changedKeys, type SecretChange, secretChanges } from './secret-changes.js';
+import { lastWriters, type Unasked, unaskedBy } from './secret-origin.js';
 
 /** `replaced` and `removed` are a Secret's keys, or the places of passwords in another object. */
 type Overwrite = { replaced: string[]; removed: string[]; unasked?: Unasked | undefined; canSkip?: boolean };
@@ -36,17 +35,13 @@ export const secretOverwrite: Check<'secret-overwrite', Overwrite> = {
       const effect = isJudgedAlone(object, run) ? effectOn(object) : undefined;
       return effect ? overwriteOf(object, lostAtAdoption(changedKeys(object, effect.before, effect.after)), run) : [];
     },
-    async release(run) {
-      const subjects = (await secretChanges(run)).filter(
+    release(run) {
+      const subjects = secretChanges(run).filter(
         ({ object }) => 'deleted' in object || !(object.live && isJudgedAlone(object, run)),
       );
-      const found = subjects.map(async (subject) =>
-        (await overwritesIn(subject, run)).map((one): [CheckedObject | DroppedObject, Overwrite] => [
-          subject.object,
-          one,
-        ]),
-      );
-      return (await Promise.all(found)).flat();
+      return each(subjects, (subject) =>
+        overwritesIn(subject, run).map((one): [AdoptionStep | DroppedStep, Overwrite] => [subject.object, one]),
+      ).flat();
     },
   },
   message({ replaced, removed, unasked }) {
@@ -84,12 +79,13 @@ function sayWhy(unasked: Unasked | undefined): string {
 }
 
 /** A Secret with the release's marks and in none of its revisions was restored without them, and is adopted too. */
-function isJudgedAlone(object: CheckedObject, run: RunFacts): boolean {
-  const adopts = isSecret(object) && isWritten(object) && (isAdoptedNow(object, run) || run.keepsSecrets);
-  return adopts && !run.lacksLookup && ![...dataOf(effectOn(object)?.before).values()].some(hasHash);
+function isJudgedAlone(object: AdoptionStep, run: RunFacts): boolean {
+  const adopts =
+    isSecret(object) && isWritten(object) && (isAdoptedNow(object, run) || Boolean(run.options.keepsSecrets));
+  return adopts && !run.source.lacksLookup && ![...dataOf(effectOn(object)?.before).values()].some(hasHash);
 }
 
-async function overwritesIn(subject: ChangedSecrets, run: RunFacts): Promise<Overwrite[]> {
+function overwritesIn(subject: ChangedSecrets, run: RunFacts): Overwrite[] {
   const { object, holder, after, adopts, changes } = subject;
   if (run.goesBack) {
     const rotated = rotatedValues(holder, holder.live, after, run.history, { replaces: 'rendered' in object });
@@ -102,10 +98,10 @@ async function overwritesIn(subject: ChangedSecrets, run: RunFacts): Promise<Ove
   }
   if (adopts) {
     // Only our own render shows what the real run will have.
-    const real = run.lacksLookup && ((await run.rerender?.(currentRevision(run.history), 'again'))?.objects ?? []);
+    const real = run.source.lacksLookup && (run.source.rerender(currentRevision(run.history), 'again')?.objects ?? []);
     const seen = real ? changes.map((change) => ({ ...change, next: change.valueIn(real) ?? change.live })) : changes;
     const lost = lostAtAdoption(seen);
-    const passwords = lost.some(({ live }) => hasHash(live)) ? await passwordsOfChart(run) : [];
+    const passwords = lost.some(({ live }) => hasHash(live)) ? passwordsOfChart(run) : [];
     return overwriteOf(
       object,
       lost.filter((change) => !isRehashed(change, passwords)),
@@ -115,10 +111,9 @@ async function overwritesIn(subject: ChangedSecrets, run: RunFacts): Promise<Ove
   // What only the live Secret has goes with it by the user's own act, as when an operator has filled it.
   const isListed = ({ valueIn }: SecretChange) =>
     lastWriters(run.history, holder).some(({ objects }) => valueIn(objects));
-  const judged = await Promise.all(
-    changes
-      .filter((change) => after || isListed(change))
-      .map(async (change) => ({ ...change, unasked: await unaskedBy(change, subject, run) })),
+  const judged = each(
+    changes.filter((change) => after || isListed(change)),
+    (change) => ({ ...change, unasked: unaskedBy(change, subject, run) }),
   );
   return groupBy(
     judged.filter(({ unasked }) => unasked),
@@ -134,14 +129,14 @@ function keepsRotation({ live, next = '', valueIn }: SecretChange, history: Hist
 }
 
 function overwriteOf(
-  object: CheckedObject | DroppedObject,
+  object: AdoptionStep | DroppedStep,
   lost: SecretChange[],
   run: RunFacts,
   unasked?: Unasked,
 ): Overwrite[] {
   const places = (stays: boolean) =>
     lost.filter(({ next }) => (next !== undefined) === stays).map(({ place }) => place);
-  const [replaced, removed] = [places(true), run.mayLoseFields(object) ? [] : places(false)];
+  const [replaced, removed] = [places(true), run.overrides.names('exact', object) ? [] : places(false)];
   const canSkip =
     'rendered' in object && isSecret(object) && object.live !== undefined && (isWritten(object) || run.canSkipHooks);
   return replaced.length + removed.length > 0 ? [{ replaced, removed, unasked, canSkip }] : [];

@@ -1,6 +1,7 @@
 import { commandLine, some } from '../../util/text.js';
+import { chartCrdOf } from '../plan/step.js';
 import type { Check } from './check.js';
-import type { RunFacts } from './facts.js';
+import type { RunFacts } from './run-facts.js';
 
 const MOST_DETAILED = 3;
 
@@ -9,12 +10,12 @@ export const staleCrd: Check<'stale-crd', { fields: string[]; command: string }>
   code: 'stale-crd',
   severity: 'warn',
   rule: {
-    async release(run) {
-      const stale = run.objects.filter(({ staleFields }) => staleFields);
-      const command = stale.length > 0 ? await applyCommand(run) : '';
+    release(run) {
+      const stale = run.objects.filter((crd) => chartCrdOf(crd)?.staleFields);
+      const command = stale.length > 0 ? applyCommand(run) : '';
       // Without their fields, many CRDs share one line.
       const named = (fields: string[]) => (stale.length > MOST_DETAILED && fields.length > 0 ? ['its spec'] : fields);
-      return stale.map((crd) => [crd, { fields: named(crd.staleFields ?? []), command }]);
+      return stale.map((crd) => [crd, { fields: named(chartCrdOf(crd)?.staleFields ?? []), command }]);
     },
   },
   message: ({ fields, command }) =>
@@ -22,11 +23,11 @@ export const staleCrd: Check<'stale-crd', { fields: string[]; command: string }>
   remedy: ({ command }) => [{ text: "To apply the chart's crds/, run this first:", paste: [command] }],
 };
 
-async function applyCommand({ wording, chartWords = ['CHART'], helmMajor }: RunFacts): Promise<string> {
+function applyCommand({ wording, chartWords = ['CHART'], options }: RunFacts): string {
   const [chart = '', ...flags] = chartWords;
   const locating = flags.filter((_, index) => flags[index - (index % 2)] !== '--values');
   // Helm 3 prints the files with nothing between them.
-  const separate = (await helmMajor()) < 4 ? [commandLine(['awk', '/^apiVersion:/ { print "---" } 1'])] : [];
+  const separate = options.mode.major() < 4 ? [commandLine(['awk', '/^apiVersion:/ { print "---" } 1'])] : [];
   const apply = wording.command('kubectl', 'apply', '--server-side', '--force-conflicts', '-f', '-');
   return [commandLine(['helm', 'show', 'crds', chart, ...locating]), ...separate, apply].join(' | ');
 }

@@ -1,12 +1,11 @@
 import { touchesPodTemplate } from '../../objects/compare/fields.js';
 import { readyPodsOf } from '../../objects/workloads/rollout.js';
 import { isRollingWorkload, partitionOf, replicasOf, updatesOnDelete } from '../../objects/workloads/workloads.js';
-import type { JsonMap } from '../../util/json.js';
-import { dig } from '../../util/json.js';
+import { dig, type JsonMap } from '../../util/json.js';
 import { some } from '../../util/text.js';
-import { wayThrough } from './advice.js';
+import type { AdoptionStep } from '../plan/step.js';
+import { adviceOnFlag } from './advice.js';
 import type { Check, Found } from './check.js';
-import type { CheckedObject } from './facts.js';
 import { changesNeedingNewPods, effectOn } from './pod-changes.js';
 
 type Stall =
@@ -28,7 +27,7 @@ export const stalledRollout: Check<'stalled-rollout', Stall> = {
   },
   remedy: ({ obstacle }, refused) => [
     obstacle === 'live-only'
-      ? wayThrough('exact', refused)
+      ? adviceOnFlag('exact', refused)
       : {
           text:
             obstacle === 'unready'
@@ -38,7 +37,7 @@ export const stalledRollout: Check<'stalled-rollout', Stall> = {
   ],
 };
 
-function afterReplacement(object: CheckedObject): Found<Stall>[] {
+function afterReplacement(object: AdoptionStep): Found<Stall>[] {
   const [needed, effect] = [changesNeedingNewPods(object), effectOn(object)];
   if (!needed || !effect || !dig(effect.write.live, 'status', 'replicas')) return [];
   const { after, write } = effect;
@@ -51,7 +50,7 @@ function afterReplacement(object: CheckedObject): Found<Stall>[] {
 }
 
 /** Helm would go on without us here, so this only warns. */
-function heldByLiveField(object: CheckedObject): Found<Stall>[] {
+function heldByLiveField(object: AdoptionStep): Found<Stall>[] {
   const effect = effectOn(object);
   if (!effect || !isRollingWorkload(object) || !object.firstWrite || !touchesPodTemplate(effect.changes)) return [];
   const holds = (content: JsonMap) => ({

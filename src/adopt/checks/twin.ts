@@ -2,8 +2,16 @@ import type { Linkable } from '../../objects/apps/links.js';
 import { APP_LABELS } from '../../objects/apps/members.js';
 import { referencesOf } from '../../objects/apps/references.js';
 import { shapeOf } from '../../objects/compare/path.js';
-import type { LiveObject } from '../../objects/kubernetes.js';
-import { controllerOf, groupOf, keyOf, nameOf, refOf, someNames, uniqueByKey } from '../../objects/kubernetes.js';
+import {
+  controllerOf,
+  groupOf,
+  keyOf,
+  type LiveObject,
+  nameOf,
+  refOf,
+  someNames,
+  uniqueByKey,
+} from '../../objects/kubernetes.js';
 import { markedRelease } from '../../objects/marks.js';
 import type { ObjectRef } from '../../objects/refs.js';
 import {
@@ -16,26 +24,32 @@ import {
   replicasOf,
   selects,
 } from '../../objects/workloads/workloads.js';
-import type { Policy } from '../../ownership/classify.js';
-import { namedRelease } from '../../ownership/classify.js';
+import { namedRelease, type Policy } from '../../ownership/classify.js';
 import { groupBy } from '../../util/collections.js';
-import type { JsonMap } from '../../util/json.js';
-import { asList, asText, dig } from '../../util/json.js';
+import { asList, asText, dig, type JsonMap } from '../../util/json.js';
+import { all, each } from '../../util/unread.js';
+import { type AdoptionStep, isWritten } from '../plan/step.js';
 import { sayValuesFirst, valuesCommand, valuesFirst } from './advice.js';
 import type { Check, Found } from './check.js';
-import type { CheckedObject, RunFacts } from './facts.js';
-import { contentAfter, isAdoptedNow, isWritten, outlook, ROLLING_WORKLOADS, typesOf } from './outlook.js';
+import { contentAfter, isAdoptedNow, outlook, ROLLING_WORKLOADS, typesOf } from './outlook.js';
 import { effectOn } from './pod-changes.js';
+import type { RunFacts } from './run-facts.js';
 import { successions } from './successions.js';
 
 /** `budget` is set for disruption budgets, and names a workload whose pods they share. */
 type Twins = { twins: ObjectRef[]; values?: string | undefined; budget?: ObjectRef };
-type Finds = [CheckedObject, Found<Twins>][];
+type Finds = [AdoptionStep, Found<Twins>][];
 
 export const twin: Check<'twin', Twins> = {
   code: 'twin',
   severity: 'refuse',
-  rule: { release: async (run) => (await Promise.all([secondCopies(run), secondBudgets(run)])).flat() },
+  rule: {
+    release: (run) =>
+      all(
+        () => secondCopies(run),
+        () => secondBudgets(run),
+      ).flat(),
+  },
   message: ({ twins, values, budget, severity }: Found<Twins>) =>
     budget
       ? `the pods of ${nameOf(budget)} would be under more than one disruption budget (${someNames(twins)}), so no node with one of them could be drained`
@@ -51,14 +65,14 @@ export const twin: Check<'twin', Twins> = {
         ],
 };
 
-async function secondCopies(run: RunFacts): Promise<Finds> {
+function secondCopies(run: RunFacts): Finds {
   if (!run.checksCreated) return [];
   const adopts = run.objects.some((object) => isWritten(object) && isAdoptedNow(object, run));
   const created = run.objects.filter((object) => object.state === 'absent' && object.served && mayHaveTwin(object));
-  const moved = created.length > 0 ? (await successions(run)).filter(({ isTaken }) => isTaken) : [];
-  const found = created.map(async (object): Promise<Finds> => {
+  const moved = created.length > 0 ? successions(run).filter(({ isTaken }) => isTaken) : [];
+  const found = each(created, (object): Finds => {
     const content = contentAfter(object);
-    const others = await outlook(run, isRollingWorkload(object) ? ROLLING_WORKLOADS : [object], object.namespace);
+    const others = outlook(run, isRollingWorkload(object) ? ROLLING_WORKLOADS : [object], object.namespace);
     const alike = others
       .filter(({ own, after }) => after && !(own && 'rendered' in own))
       .map((other) => ({ ...refOf(other), live: other.after as LiveObject }))
@@ -73,7 +87,7 @@ async function secondCopies(run: RunFacts): Promise<Finds> {
       ? [[object, { twins, values: valuesCommand(run), severity: isRefused ? undefined : 'warn' }]]
       : [];
   });
-  return (await Promise.all(found)).flat();
+  return found.flat();
 }
 
 function isIngress({ apiVersion, kind }: ObjectRef): boolean {
@@ -140,7 +154,7 @@ function routesOf(ingress: unknown): string[] {
 const BUDGETS = typesOf('policy/v1', 'PodDisruptionBudget');
 
 /** The server evicts no pod that more than one budget selects. */
-async function secondBudgets(run: RunFacts): Promise<Finds> {
+function secondBudgets(run: RunFacts): Finds {
   const changed = run.objects.filter(
     (object) =>
       (object.kind === 'PodDisruptionBudget' || isRollingWorkload(object)) &&
@@ -149,23 +163,26 @@ async function secondBudgets(run: RunFacts): Promise<Finds> {
           /^spec\.(?:selector|template\.metadata\.labels)/.test(shapeOf(path)),
         )),
   );
-  const found = groupBy(changed, ({ namespace }) => namespace).map(async (objects): Promise<Finds> => {
-    const [{ namespace }] = objects;
-    const bringsBudget = objects.some((object) => !isRollingWorkload(object));
-    const budgets = await outlook(run, BUDGETS, namespace, bringsBudget ? 'twin' : undefined);
-    if (budgets.filter(({ after }) => after).length < 2) return [];
-    return (await outlook(run, ROLLING_WORKLOADS, namespace)).flatMap((workload): Finds => {
-      const over = (when: 'before' | 'after') =>
-        budgets.filter((budget) =>
-          podSelectorsOf(budget, budget[when]).some(
-            (selector) => workload[when] && selects(selector, podLabelsOf(workload, workload[when])),
-          ),
-        );
-      const twins = over('after');
-      const anchor = [...twins, workload].map(({ own }) => objects.find((object) => object === own)).find(Boolean);
-      const isNew = twins.length > Math.max(1, over('before').length);
-      return anchor && isNew ? [[anchor, { twins: twins.map(refOf), budget: refOf(workload) }]] : [];
-    });
-  });
-  return (await Promise.all(found)).flat();
+  const found = each(
+    groupBy(changed, ({ namespace }) => namespace),
+    (objects): Finds => {
+      const [{ namespace }] = objects;
+      const bringsBudget = objects.some((object) => !isRollingWorkload(object));
+      const budgets = outlook(run, BUDGETS, namespace, bringsBudget ? 'twin' : undefined);
+      if (budgets.filter(({ after }) => after).length < 2) return [];
+      return outlook(run, ROLLING_WORKLOADS, namespace).flatMap((workload): Finds => {
+        const over = (when: 'before' | 'after') =>
+          budgets.filter((budget) =>
+            podSelectorsOf(budget, budget[when]).some(
+              (selector) => workload[when] && selects(selector, podLabelsOf(workload, workload[when])),
+            ),
+          );
+        const twins = over('after');
+        const anchor = [...twins, workload].map(({ own }) => objects.find((object) => object === own)).find(Boolean);
+        const isNew = twins.length > Math.max(1, over('before').length);
+        return anchor && isNew ? [[anchor, { twins: twins.map(refOf), budget: refOf(workload) }]] : [];
+      });
+    },
+  );
+  return found.flat();
 }

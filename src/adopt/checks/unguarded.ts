@@ -1,16 +1,19 @@
 import { type GuardPart, missingGuard, sayMissingGuard } from '../../ownership/guard.js';
+import { can } from '../route.js';
 import type { Check } from './check.js';
 
 export const unguarded: Check<'unguarded', { missing: GuardPart[] }> = {
   code: 'unguarded',
   severity: 'warn',
   rule: {
-    rendered(object, { guardsLiveOnly, history, knowsHistory, restores }) {
+    rendered(object, { options: { route, guard = true }, history, records }) {
       const { state, live, rendered } = object;
-      if (state === 'adoptable') return guardsLiveOnly && !rendered.keep ? [{ missing: ['manifest'] }] : [];
+      const reachesManifest = can(route, 'see-release');
+      if (state === 'adoptable') return guard && !reachesManifest && !rendered.keep ? [{ missing: ['manifest'] }] : [];
+      const isRestored = (part: GuardPart) => can(route, 'write') && (part !== 'manifest' || reachesManifest);
       if (state !== 'owned' || !live) return [];
       const missing = missingGuard(object, live.metadata, history?.deployed?.copiesOf(object) ?? [], history).filter(
-        (part) => !restores.includes(part) && (part !== 'manifest' || knowsHistory),
+        (part) => !isRestored(part) && (part !== 'manifest' || records),
       );
       return missing.length > 0 ? [{ missing }] : [];
     },

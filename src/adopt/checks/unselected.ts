@@ -10,18 +10,18 @@ import {
   selectsPods,
 } from '../../objects/workloads/workloads.js';
 import { groupBy } from '../../util/collections.js';
-import type { JsonMap } from '../../util/json.js';
-import { dig } from '../../util/json.js';
+import { dig, type JsonMap } from '../../util/json.js';
+import { each } from '../../util/unread.js';
+import type { AdoptionStep } from '../plan/step.js';
 import type { Check, Found } from './check.js';
-import type { CheckedObject, RunFacts } from './facts.js';
-import type { Prospect } from './outlook.js';
-import { contentAfter, isAdoptedNow, outlook, WORKLOADS } from './outlook.js';
+import { contentAfter, isAdoptedNow, outlook, type Prospect, WORKLOADS } from './outlook.js';
 import { effectOn, losesPodLabels } from './pod-changes.js';
+import type { RunFacts } from './run-facts.js';
 import { runsForGood, successions } from './successions.js';
 
 /** `workloads` is set where the finding stands on the object that selects. */
 type Unselected = { by: ObjectRef[]; workloads?: ObjectRef[] };
-type Finds = [CheckedObject, Found<Unselected>][];
+type Finds = [AdoptionStep, Found<Unselected>][];
 
 const isPolicy = ({ kind }: ObjectRef) => kind === 'NetworkPolicy';
 
@@ -29,20 +29,20 @@ export const unselected: Check<'unselected', Unselected> = {
   code: 'unselected',
   severity: 'refuse',
   rule: {
-    async release(run) {
+    release(run) {
       const relabelled = [
         ...run.objects
           .filter(losesPodLabels)
           .map((object) => ({ object, had: podLabelsOf(object, effectOn(object)?.before) })),
-        ...(await successions(run))
+        ...successions(run)
           .filter(({ old, successor }) => runsForGood(old) && old.namespace === successor.namespace)
           .map(({ old, successor }) => ({ object: successor, had: podLabelsOf(old, old.live) })),
       ];
-      const ofPods = (await Promise.all(relabelled.map(({ object, had }) => byLabels(object, had, run)))).flat();
+      const ofPods = each(relabelled, ({ object, had }) => byLabels(object, had, run)).flat();
       const isKnown = (policy: ObjectRef) =>
         ofPods.some(([, { by }]) => by.some((ref) => keyOf(ref) === keyOf(policy)));
       const policies = run.objects.filter((object) => isPolicy(object) && selectsPods(object) && !isKnown(object));
-      return [...ofPods, ...(await Promise.all(policies.map((policy) => bySelector(policy, run)))).flat()];
+      return [...ofPods, ...each(policies, (policy) => bySelector(policy, run)).flat()];
     },
   },
   message: ({ by, workloads }) =>
@@ -58,9 +58,9 @@ export const unselected: Check<'unselected', Unselected> = {
   ],
 };
 
-async function byLabels(workload: CheckedObject, had: JsonMap, run: RunFacts): Promise<Finds> {
+function byLabels(workload: AdoptionStep, had: JsonMap, run: RunFacts): Finds {
   const gets = podLabelsOf(workload, contentAfter(workload));
-  const others = hasLabels(gets, had) ? [] : await outlook(run, POD_SELECTORS, workload.namespace, 'unselected');
+  const others = hasLabels(gets, had) ? [] : outlook(run, POD_SELECTORS, workload.namespace, 'unselected');
   const stopping = others.filter(({ before, after, own, ...ref }) => {
     const matches = (selecting: unknown, labels: JsonMap) =>
       podSelectorsOf(ref, selecting).filter((selector) => selects(selector, labels)).length;
@@ -74,10 +74,10 @@ async function byLabels(workload: CheckedObject, had: JsonMap, run: RunFacts): P
 }
 
 /** On a routine deploy, a policy that goes on selecting some pods was narrowed on purpose. */
-async function bySelector(policy: CheckedObject, run: RunFacts): Promise<Finds> {
+function bySelector(policy: AdoptionStep, run: RunFacts): Finds {
   const effect = effectOn(policy);
   if (!effect?.changes.some(({ path }) => shapeOf(path).startsWith('spec.podSelector'))) return [];
-  const staying = (await outlook(run, WORKLOADS, policy.namespace, 'unselected')).filter(({ after }) => after);
+  const staying = outlook(run, WORKLOADS, policy.namespace, 'unselected').filter(({ after }) => after);
   const isSelected = (workload: Prospect, when: 'before' | 'after') =>
     workload[when] && selects(dig(effect[when], 'spec', 'podSelector'), podLabelsOf(workload, workload[when]));
   const lost = staying.filter((workload) => isSelected(workload, 'before') && !isSelected(workload, 'after'));

@@ -1,8 +1,7 @@
 /** Ends a deploy that has failed through our own rollback. */
 
 import { HelmArguments } from '../../helm/arguments.js';
-import type { TargetRelease } from '../../helm/cluster.js';
-import { targetRelease } from '../../helm/cluster.js';
+import { type TargetRelease, targetRelease } from '../../helm/cluster.js';
 import { isBusy } from '../../helm/releases/history.js';
 import type { Revision } from '../../helm/releases/revision.js';
 import { locatedOf } from '../../objects/kubernetes.js';
@@ -14,7 +13,7 @@ import type { Finished } from '../../system/process.js';
 import { Failure } from '../../util/errors.js';
 import { FINDING_CODES } from '../../util/findings.js';
 import { asText, dig } from '../../util/json.js';
-import type { AdoptionStep } from '../plan/step.js';
+import { type AdoptionStep, replacementOf } from '../plan/step.js';
 import { replacementHooks } from '../replace/hooks.js';
 import { rollBack, rollbackResult, sayRolledBack } from '../rollback/rollback.js';
 
@@ -23,8 +22,6 @@ export interface FailedRun {
   helm: Finished | undefined;
   /** The latest revision when this run began. */
   known: number;
-  /** It replaced objects before Helm ran. */
-  replaced: boolean;
   /** Its objects, as it planned them. */
   steps: AdoptionStep[];
 }
@@ -61,7 +58,7 @@ async function rollBackAfterFailure(
   const latest = (await target.history())?.latest;
   const isUntouched =
     latest && (latest.number <= run.known || writer.lastWritten(latest.record)) && !isBusy({ latest });
-  if (!latest || (isUntouched ? !run.replaced : !wasWrittenBy(run, latest))) return;
+  if (!latest || (isUntouched ? !run.steps.some(replacementOf) : !wasWrittenBy(run, latest))) return;
   if (objects.length > 0 && (await haveRolledOut(cluster, objects))) return;
 
   const args = new HelmArguments(

@@ -1,33 +1,26 @@
-import type { ChildProcess } from 'node:child_process';
 import { helmApplyMode } from '../../helm/apply-mode.js';
 import type { HelmArguments } from '../../helm/arguments.js';
 import { type ChartRequest, chartRequest, forRendering, withRevisions } from '../../helm/charts/chart-request.js';
-import { renderFailure } from '../../helm/charts/render.js';
-import type { TargetRelease } from '../../helm/cluster.js';
-import { historyIfReadable, recordsIfReadable, withHistory } from '../../helm/cluster.js';
+import { recordsIfReadable, type TargetRelease, withHistory } from '../../helm/cluster.js';
 import { asHelmSees } from '../../helm/history-trouble.js';
-import { locate } from '../../helm/observe.js';
 import { flag } from '../../helm/pflag.js';
-import { isAtLeast } from '../../helm/program.js';
-import { prepareRelay, startHelm } from '../../helm/relay.js';
-import { currentRevision, isNoRelease } from '../../helm/releases/history.js';
+import { prepareRelay } from '../../helm/relay.js';
+import { currentRevision, installed, isNoRelease } from '../../helm/releases/history.js';
 import { asFirstUpgrade, asReplacingInstall, mayInstall } from '../../helm/verbs.js';
-import { keyOf } from '../../objects/kubernetes.js';
-import { commentOut } from '../../objects/manifests/edit.js';
-import type { Observed } from '../../objects/manifests/observed.js';
 import { outcomeOf } from '../../report/outcome.js';
-import type { RunContext } from '../../system/context.js';
 import type { Finished } from '../../system/process.js';
 import { asFailure, Failure } from '../../util/errors.js';
-import { guardRender } from '../guard/render.js';
+import type { PlannerOptions } from '../facts.js';
 import type { AdoptionOptions } from '../options.js';
-import { argumentsFor } from '../plan/helm-plan.js';
+import { argumentsFor, precedingOf } from '../plan/helm-plan.js';
 import { type AdoptionOutcome, type AdoptionStep, goesAhead, type Planned } from '../plan/step.js';
-import { type PlannerOptions, ROUTES } from '../planning.js';
 import { finishEarlierRun, runUnfinished, settledHistory } from '../replace/unfinished.js';
 import { announce } from '../report.js';
+import { abandon, applyPlan } from '../run.js';
 import { rollingBack } from './after-failure.js';
-import { type CheckedRender, planDeploy, precedingOf } from './deploy-plan.js';
+import { DeployingHelm } from './helm.js';
+import { manifestsForHelm, unstampedInDryRun } from './manifests.js';
+import { type CheckedRender, rendersFor } from './renders.js';
 
 export interface DeploySettings extends AdoptionOptions {
   /** Helm's own output stays off stdout. */
@@ -70,175 +63,87 @@ export async function deploy(
   return first.length > 0 ? { ...outcome, plan: [...first, ...(outcome.plan ?? [])] } : outcome;
 }
 
-/** The release and Helm's arguments, as far as the history decides them. */
-async function prepare(
-  named: TargetRelease,
-  asked: ChartRequest,
-): Promise<{ target: TargetRelease; request: ChartRequest }> {
+/** The release, Helm's arguments and the planner's options, as far as the history decides them. */
+async function prepare(named: TargetRelease, asked: ChartRequest, settings: DeploySettings) {
+  const { dryRun } = asked.args;
   // Helm does not even render for a release that is pending, and a dry run cannot end the lease of an earlier run.
-  const settled = asked.args.dryRun ? settledHistory((await recordsIfReadable(named))?.history) : undefined;
+  const settled = dryRun ? settledHistory((await recordsIfReadable(named))?.history) : undefined;
   const target = await asHelmSees(settled ? withHistory(named, settled.history) : named);
-  const history = (await historyIfReadable(target)) ?? undefined;
+  const stored = (await recordsIfReadable(target))?.history;
+  const history = installed(stored);
   const current = currentRevision(history);
-  const request = settled ? withRevisions(asked, current ? [forRendering(current.body)] : []) : asked;
-  if (!history || !isNoRelease(history)) return { target, request };
-  return {
-    target,
-    request: { ...request, args: (mayInstall(request.args) ? asReplacingInstall : asFirstUpgrade)(request.args) },
-  };
-}
-
-async function deployOnce(named: TargetRelease, asked: ChartRequest, settings: DeploySettings): Promise<DeployOutcome> {
-  const { target, request } = await prepare(named, asked);
-  const { helm: program, context } = target.cluster;
-  const { interrupt, progress } = context;
-  const { dryRun } = request.args;
-  const approved = settings.approve !== undefined;
+  const overOurs = mayInstall(asked.args) ? asReplacingInstall : asFirstUpgrade;
+  const seeing = settled ? withRevisions(asked, current ? [forRendering(current.body)] : []) : asked;
+  const request = history && isNoRelease(history) ? { ...seeing, args: overOurs(seeing.args) } : seeing;
+  const hasPlanFile = settings.approve !== undefined;
   const mode = helmApplyMode(target, request.args);
   const options: PlannerOptions = {
     ...settings,
-    route: ROUTES.deploy,
+    route: 'deploy',
     dryRun,
     mode,
-    approved,
-    detail: dryRun || approved,
+    approved: hasPlanFile,
+    detail: dryRun || hasPlanFile,
   };
-  const withApproval = (render: CheckedRender, started: boolean): CheckedRender => {
-    const failure = goesAhead(render.planned)
-      ? settings.approve?.(outcomeOf(target, dryRun, render.planned), started)
-      : undefined;
-    return failure ? { ...render, planned: { ...render.planned, failure } } : render;
-  };
-  let helm: Finished | undefined;
-  const end = (planned: Planned): DeployOutcome =>
-    outcomeOf(target, dryRun, { ...planned, cliArgs: request.cliArgs, helm });
+  return { target, request, options, known: stored?.latest.number ?? 0 };
+}
 
-  const known = (await recordsIfReadable(target))?.history?.latest.number ?? 0;
-  const planning = await planDeploy(target, request, options);
-  let child: ChildProcess | undefined;
-  // From here on a signal goes to Helm, which has its own way to stop.
-  const commit = () => {
-    interrupt.stopping.throwIfAborted();
-    interrupt.forward = (signal) => child?.kill(signal);
-  };
-  const start = (args: HelmArguments) => {
-    progress(undefined);
-    return startHelm(program, args, {
-      ...request.values,
-      // Helm says at once that it installs the release, which must not show if we refuse. Later it may print Secrets.
-      inherit: 'stderr',
-      // Until we commit, Helm has written nothing, and we put its error in our own words.
-      holdsError: () => !interrupt.forward,
-      signal: interrupt.stopping,
-      killSignal: 'SIGKILL',
-      onSpawn: (spawned) => {
-        child = spawned;
-      },
-    });
-  };
-  let paused = planning.mayStartAtOnce || !planning.early ? start(planning.args) : undefined;
+async function deployOnce(named: TargetRelease, asked: ChartRequest, settings: DeploySettings): Promise<DeployOutcome> {
+  const { target, request, options, known } = await prepare(named, asked, settings);
+  const helm = new DeployingHelm(target.cluster, request, settings.hidesHelm);
+  const renders = await rendersFor(target, request, options);
+  const end = (planned: Planned) =>
+    outcomeOf(target, options.dryRun, { ...planned, cliArgs: request.cliArgs, helm: helm.finished });
   let render: CheckedRender | undefined;
-
   try {
-    const posted = planning.early ? undefined : await paused?.render;
-    if (paused && !planning.early && !posted) throw renderFailure(program, request.args, await paused.resume(''));
-    render = withApproval(await (planning.early ?? planning.check(posted as Buffer, undefined)), false);
+    render = approved(await renders.first(helm), settings, false);
     if (render.planned.unfinished || !goesAhead(render.planned)) return end(render.planned);
-    if (!dryRun) announce(target.cluster, render.planned);
 
-    // A Helm that has started has read its history, and keeps its flags.
+    const args = await argumentsOfRealRun(renders.args, render);
     const preceding = precedingOf(render.planned);
-    const args = dryRun ? planning.args : argumentsFor(planning.args, render.planned.helmStart);
-    const restarts = preceding.length > 0 || String(args.toArgv()) !== String(planning.args.toArgv());
-    if (restarts) paused = await paused?.end().then(() => undefined);
-    render.planned = await render.planner.run(render.planned, preceding);
-    if (!goesAhead(render.planned)) return end(render.planned);
+    await helm.stopUnless(args, preceding.length === 0);
+    render.planned = await applyPlan(render.adoption, render.planned, preceding);
+    const manifests = goesAhead(render.planned) && (await helm.render(args));
+    if (!manifests) return end(render.planned);
 
-    // Nothing is stamped in a dry run, so Helm's own check has to be told to pass, or be shown nothing to object to.
-    const unstamped = dryRun && render.planned.steps.some(({ state }) => state === 'adoptable');
-    const canTake = isAtLeast(await program.version(), 3, 17);
-    commit();
-    paused ??= start(unstamped && canTake ? args.add(flag('take-ownership')) : args);
-    const { resume } = paused;
-    const manifests = await paused.render;
-    if (!manifests) {
-      helm = await resume('');
-      return end(render.planned);
-    }
-    interrupt.forward = undefined;
-    const checked = manifests === posted ? render : await planning.check(manifests, render);
+    const real = await renders.real(manifests, render);
     // What differs after our own revision is its number, or was random, which no approved plan can be.
-    render = checked.planner === render.planner ? checked : withApproval(checked, true);
-    const { planner, planned } = render;
-    if (!goesAhead(planned)) return end(planned);
-    if (!dryRun) announce(target.cluster, planned);
-    const runHelm = async (steps: AdoptionStep[]) => {
-      const guarded = await manifestsForHelm(target, checked, steps, {
-        ...options,
-        hidesUnstamped: Boolean(unstamped && !canTake),
-      });
-      progress(undefined);
-      commit();
-      helm = await resume(guarded);
-      const isShown = [context, program.context].every(({ childOutput }) => childOutput === 'inherit');
-      if (isShown && !settings.hidesHelm) await showHelm(context, helm, args);
-      interrupt.forward = undefined;
-      return helm.code === 0;
-    };
-    if (dryRun) await runHelm(planned.steps);
-    const replaced = planned.steps.some(({ replacement }) => replacement);
-    const perform = rollingBack(target, () => ({ args, helm, known, replaced, steps: planned.steps }));
-    return end(await planner.run(planned, planned.plan?.slice(planned.preceding), { runHelm, perform }));
+    render = real.adoption === render.adoption ? real : approved(real, settings, true);
+    return end(goesAhead(render.planned) ? await applyWithHelm(render, helm, args, known) : render.planned);
   } catch (error) {
     if (!render) throw error;
     return end({ ...render.planned, failure: asFailure(error) });
   } finally {
-    interrupt.forward = undefined;
-    await Promise.all([paused?.end(), planning.settled()]);
-    await render?.planner.abandon();
+    await Promise.all([helm.stop(), renders.settled()]);
+    if (render) await abandon(render.adoption);
   }
 }
 
-async function showHelm(
-  { writeStdout, secrecy }: RunContext,
-  { stdout }: Finished,
-  args: HelmArguments,
-): Promise<void> {
-  const [text, format] = [stdout.toString(), args.value('output')];
-  // Most runs print only a status, and need not load a YAML writer.
-  const hasParts = format !== undefined || /^[A-Z -]+:$/m.test(text);
-  writeStdout?.(
-    hasParts
-      ? (await import('../../report/helm-output.js')).hideInHelmOutput(text, format, secrecy)
-      : secrecy.hideInMessage(text),
-  );
+/** Shows a plan to `--plan`, and its warnings to the user, before its first write. */
+function approved(render: CheckedRender, { approve }: DeploySettings, started: boolean): CheckedRender {
+  const { target, options } = render.adoption;
+  if (!goesAhead(render.planned)) return render;
+  const planned = { ...render.planned, failure: approve?.(outcomeOf(target, options.dryRun, render.planned), started) };
+  if (!options.dryRun) announce(target.cluster, planned);
+  return { ...render, planned };
 }
 
-async function manifestsForHelm(
-  target: TargetRelease,
+async function argumentsOfRealRun(typed: HelmArguments, render: CheckedRender): Promise<HelmArguments> {
+  if (!render.adoption.options.dryRun) return argumentsFor(typed, render.planned.helmStart);
+  return (await unstampedInDryRun(render)) === 'take' ? typed.add(flag('take-ownership')) : typed;
+}
+
+/** The rest of the plan, with Helm's own run in its place. `known` is the latest revision from before this run. */
+async function applyWithHelm(
   render: CheckedRender,
-  decisions: AdoptionStep[],
-  options: PlannerOptions & { hidesUnstamped: boolean },
-): Promise<string> {
-  const steps = options.dryRun ? await forDocumentsOf(target, render, decisions) : decisions;
-  if (!options.hidesUnstamped) return guardRender(target, render, steps, options);
-  const hidden = steps.flatMap(({ state, reason, copies }) =>
-    state === 'adoptable' || reason.code === 'left-out' ? copies : [],
-  );
-  const note = 'To be adopted. Before Helm 3.17 a dry run can show it only as a comment.';
-  return commentOut(render.text, render.objects, new Set(hidden), note);
-}
-
-/** A dry run is planned from an earlier render, whose documents may differ from these by random values. */
-async function forDocumentsOf(
-  target: TargetRelease,
-  { objects }: CheckedRender,
-  steps: AdoptionStep[],
-): Promise<AdoptionStep[]> {
-  const idOf = (object: Observed) => `${object.rendered.hook} ${keyOf(object)}`;
-  const planned = new Map(steps.filter(({ reason }) => reason.code !== 'chart-crd').map((step) => [idOf(step), step]));
-  return (await locate(target, { objects, ignores: () => true })).flatMap((object) => {
-    const step = planned.get(idOf(object));
-    return step ? [{ ...step, copies: object.copies }] : [];
-  });
+  helm: DeployingHelm,
+  args: HelmArguments,
+  known: number,
+): Promise<Planned> {
+  const { adoption, planned } = render;
+  const { steps } = planned;
+  const runHelm = async (now: AdoptionStep[]) => helm.apply(args, await manifestsForHelm(render, now));
+  if (adoption.options.dryRun) await runHelm(steps);
+  const perform = rollingBack(adoption.target, () => ({ args, helm: helm.finished, known, steps }));
+  return applyPlan(adoption, planned, planned.plan?.slice(planned.preceding), { runHelm, perform });
 }

@@ -1,31 +1,29 @@
 import { helmApplyMode } from '../../helm/apply-mode.js';
 import type { HelmArguments } from '../../helm/arguments.js';
 import { chartRequest } from '../../helm/charts/chart-request.js';
-import type { Rerender } from '../../helm/charts/chart-source.js';
-import { rerenderer } from '../../helm/charts/chart-source.js';
+import { type Rerender, rerenderer } from '../../helm/charts/chart-source.js';
 import { chartCrds } from '../../helm/charts/crds.js';
 import { mayHaveHooks } from '../../helm/charts/hooks.js';
-import type { TargetRelease } from '../../helm/cluster.js';
-import { historyIfReadable } from '../../helm/cluster.js';
+import { historyIfReadable, type TargetRelease } from '../../helm/cluster.js';
 import { HELM_CONNECTION_FLAGS } from '../../helm/connection.js';
 import { asHelmSees } from '../../helm/history-trouble.js';
 import { currentRevision } from '../../helm/releases/history.js';
 import { decode } from '../../objects/manifests/decode.js';
-import type { Rendered } from '../../objects/manifests/objects.js';
-import { readObjects } from '../../objects/manifests/objects.js';
+import { type Rendered, readObjects } from '../../objects/manifests/objects.js';
 import { HOOK } from '../../objects/marks.js';
 import { runPlan } from '../../plan/runner/run-plan.js';
 import { outcomeOf } from '../../report/outcome.js';
 import { once } from '../../system/async.js';
 import { asFailure, Failure, UsageError } from '../../util/errors.js';
+import { warning } from '../../util/findings.js';
 import { forgetUnstamped } from '../as-found/forget.js';
 import { insistOnInstall } from '../as-found/retry.js';
+import type { PlannerOptions } from '../facts.js';
 import { guardRender } from '../guard/render.js';
 import type { AdoptionOptions } from '../options.js';
 import { type AdoptionOutcome, goesAhead } from '../plan/step.js';
-import { Planner } from '../planner.js';
-import { type PlannerOptions, ROUTES } from '../planning.js';
 import { runUnfinished } from '../replace/unfinished.js';
+import { adoptionOf, answer, applyPlan, readAndPlan } from '../run.js';
 
 export interface PostRenderOptions extends AdoptionOptions {
   dryRun: boolean;
@@ -70,10 +68,10 @@ export async function postRender(
   const crdsOnDemand = once(async () => (helm.args.positionals[2] ? chartCrds(cluster.helm, helm.args) : []));
   const options: PlannerOptions = {
     ...given,
-    route: ROUTES.postRender,
+    route: 'post-renderer',
     mode: helmApplyMode(target, helm.args, helm.major),
   };
-  const planner = new Planner(
+  const adoption = adoptionOf(
     target,
     {
       origin: 'chart',
@@ -86,7 +84,7 @@ export async function postRender(
     },
     options,
   );
-  const planned = await planner.plan();
+  const { facts, ...planned } = await readAndPlan(adoption);
   if (planned.unfinished) {
     await runUnfinished(target, planned.unfinished, {});
     throw new Failure(
@@ -94,15 +92,17 @@ export async function postRender(
       'Run the same command again.',
     );
   }
-  const outcome = outcomeOf(target, options.dryRun, await planner.run(planned));
+  const outcome = outcomeOf(target, options.dryRun, await applyPlan(adoption, planned));
   if (outcome.wrote === 'part') await forgetWhatWasMissed(target);
   if (!goesAhead(outcome)) return outcome;
-  const guarded = await guardRender(target, { text, objects }, outcome.steps, options);
+  const guarded = await answer(adoption, () => guardRender(facts, { text, objects }, outcome.steps));
   return { ...outcome, manifests: guarded === text ? input : guarded };
 }
 
-const HOOKS_UNSEEN =
-  'Helm 3 shows a post-renderer no hooks, and the chart cannot be rendered again here, so its hooks are not checked. `kubectl adopt upgrade` checks them';
+const HOOKS_UNSEEN = warning(
+  'unchecked',
+  'Helm 3 shows a post-renderer no hooks, and the chart cannot be rendered again here, so its hooks are not checked. `kubectl adopt upgrade` checks them',
+);
 
 /** Helm 3 keeps hooks from a post-renderer, so a render of our own tells them. Undefined where that cannot be had. */
 async function hiddenHooks(

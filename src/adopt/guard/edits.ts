@@ -23,12 +23,14 @@ export function editsFor(step: AdoptionStep, { guard, method, history }: EditOpt
   if (step.reason.code === 'left-out') return step.copies.map((copy) => [copy, 'omit']);
   if (!step.live || !['adoptable', 'adopted', 'owned'].includes(step.state)) return [];
   const { metadata } = step.live;
+  const { treatment } = step;
+  const renderEdit = 'merged' in treatment ? treatment.renderEdit : undefined;
   // Applying client-side, Helm patches a second copy against the live object, and so drops what the copy lacks.
   const replacing =
     method === 'replace' ||
     (step.copies.length > 1 && method === 'client') ||
-    (step.replacement !== undefined && !step.replacement.interim);
-  // Only a dry run leaves an object adoptable, or a mend undone.
+    (treatment.type === 'replace' && !treatment.interim);
+  // Only a dry run leaves an object adoptable, its upkeep undone.
   const pending = step.state === 'adoptable' ? guard : step.preexisting;
   const annotations = { ...renderedGuard(step, metadata, replacing, history), ...(pending && GUARD) };
   const managers = step.owners?.marks.map(({ manager }) => manager) ?? formerManagers(step, metadata);
@@ -47,13 +49,13 @@ export function editsFor(step: AdoptionStep, { guard, method, history }: EditOpt
     };
     const effect = step.prediction?.effect;
     const sparing = step.listedAs && effect && sparingOthers(step.listedAs, copy.content(), effect);
-    if (sparing || step.renderEdit || isHeld(metadata))
+    if (sparing || renderEdit || isHeld(metadata))
       return [
         [
           copy,
           {
             ...edit,
-            content: overlay(releasingHold({ ...copy.content(), ...sparing }, metadata), step.renderEdit ?? {}),
+            content: overlay(releasingHold({ ...copy.content(), ...sparing }, metadata), renderEdit ?? {}),
           },
         ],
       ];

@@ -1,9 +1,13 @@
 import { currentRevision, withMarksOfCopy } from '../../helm/releases/history.js';
-import { wordingFor } from '../../helm/wording.js';
-import { readFormer } from '../../kube/read-many.js';
-import type { Existing, MetadataPatch } from '../../objects/kubernetes.js';
-import { isCrd, locatedOf, qualifiedName, refOf, uniqueByKey } from '../../objects/kubernetes.js';
-import type { Observed } from '../../objects/manifests/observed.js';
+import {
+  type Existing,
+  isCrd,
+  locatedOf,
+  type MetadataPatch,
+  qualifiedName,
+  refOf,
+  uniqueByKey,
+} from '../../objects/kubernetes.js';
 import { isSkipped } from '../../objects/manifests/observed.js';
 import {
   EDIT_FIELD_MANAGER,
@@ -20,12 +24,11 @@ import { withLabels } from '../../objects/workloads/labels.js';
 import { isGuarded, restoredGuard } from '../../ownership/guard.js';
 import { decided } from '../../ownership/reason.js';
 import type { PatchAction } from '../../plan/action.js';
-import type { WriteStage } from '../../plan/plan.js';
-import { writeStage } from '../../plan/plan.js';
-import type { Finding } from '../../util/findings.js';
-import { warning } from '../../util/findings.js';
-import type { Planning } from '../planning.js';
-import { seesRelease } from '../planning.js';
+import { type WriteStage, writeStage } from '../../plan/plan.js';
+import { type Finding, warning } from '../../util/findings.js';
+import { each } from '../../util/unread.js';
+import { type Facts, seesRelease } from '../facts.js';
+import { can } from '../route.js';
 import type { DroppedStep } from './step.js';
 
 const ROLLBACK_STRIPS = warning(
@@ -34,27 +37,25 @@ const ROLLBACK_STRIPS = warning(
 );
 
 /** Live objects that the stored manifest lists and the render does not. Helm deletes them unless they say `keep`. */
-export async function observeDropped(planning: Planning, render: Observed[]): Promise<DroppedStep[]> {
-  const { target, source, history } = planning;
+export function droppedSteps(facts: Facts): DroppedStep[] {
+  const { observed: render, source, history } = facts;
   const current = currentRevision(history);
   // An install deletes nothing, whatever the revision before it lists.
-  if (!current || source.installs || source.origin === 'named' || !seesRelease(planning)) return [];
+  if (!current || source.installs || source.origin === 'named' || !seesRelease(facts)) return [];
   const stays = new Set(render.filter((object) => !isSkipped(object)).flatMap((object) => current.copiesOf(object)));
   const gone = current.objects.filter((object) => !stays.has(object) && !object.generated);
   if (gone.length === 0) return [];
   const refs = gone.map((object) => refOf({ ...object, namespace: current.namespaceOf(object) }));
-  const found = await readFormer(target.cluster, uniqueByKey(refs), 'metadata');
-  const live = found.filter((object): object is Existing => Boolean(object.live && object.resource));
-  return Promise.all(live.map((object) => decideDropped(planning, withMarksOfCopy(object, history))));
+  return each(facts.existing(uniqueByKey(refs)), (object) => decideDropped(facts, withMarksOfCopy(object, history)));
 }
 
-async function decideDropped(planning: Planning, object: Existing): Promise<DroppedStep> {
+function decideDropped(facts: Facts, object: Existing): DroppedStep {
   const {
-    target,
+    release,
     history,
     options: { route, mode },
-  } = planning;
-  const patch = await keepingPatch(planning, object);
+  } = facts;
+  const patch = keepingPatch(facts, object);
   const keeping = patch && keepingAction(object, patch.metadata, patch.fieldManager);
   const { labels = {}, annotations = {} } = patch?.metadata ?? {};
   const old = object.live.metadata;
@@ -65,21 +66,21 @@ async function decideDropped(planning: Planning, object: Existing): Promise<Drop
   };
 
   const kept = sparedByUpgrade(metadata);
-  const owned = isOwnedBy(metadata, target.release);
+  const owned = isOwnedBy(metadata, release);
   const guarded = kept && isGuarded(object, metadata, history);
   const strips =
     guarded &&
-    route.stamps &&
-    !route.runsHelm &&
+    can(route, 'write') &&
+    !can(route, 'run-helm') &&
     mode.atomic &&
-    (await mode.major()) >= 4 &&
-    (await mode.actual()) === 'client';
+    mode.major() >= 4 &&
+    mode.actual() === 'client';
   const decision = decided(
     owned ? 'owned' : 'conflict',
     { code: 'dropped', kept },
     !owned && warning('doubtful-owner', 'no longer belongs to this release'),
     patch?.why,
-    owned && guarded && !(await isInCrds(planning, object)) && sayKept(planning, object),
+    owned && guarded && !isInCrds(facts, object) && keptLive(facts, object),
     strips && ROLLBACK_STRIPS,
   );
   return { ...object, live: { ...object.live, metadata }, ...decision, deleted: !kept, keeping };
@@ -90,8 +91,8 @@ export function keepingAction(object: Existing, metadata: MetadataPatch, fieldMa
   return { type: 'patch', target: locatedOf(object), precondition, patch: { metadata }, fieldManager };
 }
 
-function sayKept({ target }: Planning, { resource, name, namespace }: Existing): Finding {
-  const command = wordingFor(target.cluster).command(
+function keptLive({ wording }: Facts, { resource, name, namespace }: Existing): Finding {
+  const command = wording.command(
     'kubectl',
     'delete',
     `${qualifiedName(resource)}/${name}`,
@@ -104,27 +105,20 @@ function sayKept({ target }: Planning, { resource, name, namespace }: Existing):
   );
 }
 
-async function isInCrds({ source }: Planning, object: ObjectRef): Promise<boolean> {
-  return (
-    isCrd(object) && ((await (source.crds ?? source.crdsOnDemand)?.()) ?? []).some(({ name }) => name === object.name)
-  );
+function isInCrds({ source }: Facts, object: ObjectRef): boolean {
+  return isCrd(object) && source.crds(true).some(({ name }) => name === object.name);
 }
 
 /** The marks that an object lacks and must have before Helm runs. */
-async function keepingPatch(
-  planning: Planning,
+function keepingPatch(
+  facts: Facts,
   object: Existing,
-): Promise<{ metadata: MetadataPatch; why: Finding; fieldManager: string } | undefined> {
-  const {
-    target: { release },
-    history,
-    overrides,
-    author,
-  } = planning;
+): { metadata: MetadataPatch; why: Finding; fieldManager: string } | undefined {
+  const { release, history, overrides, author } = facts;
   const { metadata } = object.live;
   if (sparedByUpgrade(metadata)) return undefined;
   // Under our usual field manager, this keep would later be taken for a guard.
-  if (await isInCrds(planning, object))
+  if (isInCrds(facts, object))
     return {
       metadata: { annotations: { [RESOURCE_POLICY]: 'keep' } },
       why: warning(
@@ -140,7 +134,7 @@ async function keepingPatch(
   const { labels, annotations } = helmMarks(release);
   const guard = restoredGuard(object, metadata, {
     release,
-    attribution: (await author()).attribution,
+    attribution: author().attribution,
     history,
     chartKeeps: false,
   });

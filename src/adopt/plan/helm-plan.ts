@@ -1,27 +1,33 @@
 /** The part of a deploy's plan from Helm's run on. */
 
 import type { HelmArguments } from '../../helm/arguments.js';
-import type { TargetRelease } from '../../helm/cluster.js';
 import { flagWords } from '../../helm/pflag.js';
 import { asFirstUpgrade, asReplacingInstall, withoutRollback } from '../../helm/verbs.js';
 import { differences } from '../../objects/compare/compare.js';
 import { touchesPodTemplate } from '../../objects/compare/fields.js';
-import { isCustomResource, keyOf, locatedOf, refOf } from '../../objects/kubernetes.js';
-import type { ConfirmAlone, RollPods } from '../../plan/plan.js';
-import { type HelmRun, type Plan, withoutIdle } from '../../plan/plan.js';
-import type { Execution } from '../../plan/runner/writer.js';
+import { isCustomResource, locatedOf, refOf } from '../../objects/kubernetes.js';
+import {
+  type ConfirmAlone,
+  type HelmRun,
+  type Operation,
+  type Plan,
+  type RollPods,
+  withoutIdle,
+} from '../../plan/plan.js';
 import { stageOf } from '../../plan/step.js';
-import { groupBy } from '../../util/collections.js';
 import { parseDuration } from '../../util/duration.js';
-import { warning, withFindings } from '../../util/findings.js';
 import { dig } from '../../util/json.js';
-import { commandLine, some } from '../../util/text.js';
+import { commandLine } from '../../util/text.js';
+import { orFailure } from '../../util/unread.js';
 import type { HelmStart } from '../as-found/decision.js';
-import type { PlannerOptions } from '../planning.js';
+import type { Facts } from '../facts.js';
+import { rollsPods } from '../replace/stateful-set.js';
 import { digestsOf } from './digests.js';
 import { planFailure } from './failure-plan.js';
-import type { AdoptionStep, DroppedStep, Planned } from './step.js';
-import { isAdopted } from './step.js';
+import { planAdoption } from './planner.js';
+import { requireRights } from './rights.js';
+import { precedesHelm } from './stages.js';
+import { isAdopted, isWritten, type Planned, replacementOf } from './step.js';
 
 /** The flags that decide how Helm writes. The others decide what it renders, which the digests cover. */
 const WRITE_FLAGS =
@@ -47,24 +53,22 @@ export function argumentsFor(typed: HelmArguments, start: HelmStart | undefined)
     : args;
 }
 
-export async function planHelm(
-  target: TargetRelease,
-  planned: Planned,
-  args: HelmArguments,
-  options: PlannerOptions,
-): Promise<Plan> {
+export function planHelm(facts: Facts, planned: Planned, args: HelmArguments): Plan {
   const { steps } = planned;
-  const { release } = target;
-  const applied = steps.filter(({ state }) => state !== 'skipped');
+  const { release, options } = facts;
+  const applied = steps.filter(isWritten);
   const rendered = options.detail ? steps.filter(({ reason }) => reason.code !== 'left-out') : [];
   const timeoutMs = parseDuration(args.value('timeout') ?? HELM_TIMEOUT) || parseDuration(HELM_TIMEOUT);
-  const onFailure = await planFailure(target, planned, options);
+  const onFailure = planFailure(facts, planned);
   const sets = steps
-    .filter(({ rollsPods }) => rollsPods)
-    .map(({ prediction, ...set }) => {
+    .filter((step) => rollsPods(facts, step))
+    .map((set) => {
+      const { prediction } = set;
       const helmWrites =
         prediction?.effect &&
-        touchesPodTemplate(differences(set.replacement?.interim ?? prediction.effect.before, prediction.effect.after));
+        touchesPodTemplate(
+          differences(replacementOf(set)?.interim ?? prediction.effect.before, prediction.effect.after),
+        );
       return {
         ...locatedOf(set),
         generation: helmWrites ? Number(dig(set.live, 'metadata', 'generation')) : undefined,
@@ -77,7 +81,7 @@ export async function planHelm(
     timeoutMs,
   };
   const custom = applied.filter((step) => isCustomResource(step) && isAdopted(step));
-  const leftOutByHelm = custom.length > 0 && (await options.mode.actual()) === 'client' ? custom : [];
+  const leftOutByHelm = custom.length > 0 && options.mode.actual() === 'client' ? custom : [];
   const alone: ConfirmAlone = {
     type: 'confirm-alone',
     summary: 'confirm that no other run has started',
@@ -101,7 +105,7 @@ export async function planHelm(
         .filter(({ served }) => served)
         .map((step) => ({
           ...refOf(step),
-          uid: step.state === 'adoptable' && !step.replacement ? step.live?.metadata.uid : undefined,
+          uid: step.state === 'adoptable' && !replacementOf(step) ? step.live?.metadata.uid : undefined,
         })),
       release,
     },
@@ -115,24 +119,19 @@ export async function planHelm(
   ]);
 }
 
-/** Notes in the steps what the operations after Helm's run did to their objects. */
-export function withEffectsOfHelm(planned: Planned, affected: Execution['affected']): Planned {
-  if (affected.length === 0) return planned;
-  const effects = new Map(
-    groupBy(affected, ({ object }) => keyOf(object)).map((same) => [keyOf(same[0].object), same]),
-  );
-  const note = <T extends AdoptionStep | DroppedStep>(
-    step: T,
-    { by, fields, note: text }: Execution['affected'][number],
-  ): T => {
-    if (step.state === 'skipped') return step;
-    if (by === 'apply-custom-resources') return { ...step, applied: fields };
-    const message = text ?? `Helm's rollback removed these fields, and they were put back: ${some(fields, 10)}`;
-    // What was said of its replacement no longer holds.
-    const findings = step.findings.filter(({ code }) => by !== 'roll-back' || code !== 'as-asked');
-    return withFindings({ ...step, findings }, warning('after-failure', message, { by, fields }));
-  };
-  const noted = <T extends AdoptionStep | DroppedStep>(step: T): T =>
-    (effects.get(keyOf(step)) ?? []).reduce(note, step);
-  return { ...planned, steps: planned.steps.map(noted), dropped: planned.dropped.map(noted) };
+/** The whole plan of a run that runs Helm. `earlier` is the plan by which Helm was started: what of it precedes Helm has been done. */
+export function planDeploy(facts: Facts, args: HelmArguments, earlier?: Planned): Planned {
+  const planned = planAdoption(facts);
+  if (!planned.plan) return planned;
+  const fromHelmOn = planHelm(facts, planned, args);
+  const failure = orFailure(() => requireRights(facts, fromHelmOn)) ?? undefined;
+  // Helm upgrades from no pending revision, so then all our writes come first.
+  const isEarly = (operation: Operation) => planned.helmStart?.verb === 'upgrade' || precedesHelm(operation);
+  const early = earlier ? precedingOf(earlier) : planned.plan.filter(isEarly);
+  const plan = [...early, ...planned.plan.filter((operation) => !isEarly(operation)), ...fromHelmOn];
+  return { ...planned, plan, preceding: early.length, failure };
+}
+
+export function precedingOf({ plan = [], preceding = 0 }: Planned): Plan {
+  return plan.slice(0, preceding);
 }

@@ -1,4 +1,4 @@
-/** Reads which managers hold an object, and plans the marks that keep them from deleting its Namespace or CRD. */
+/** Tells which managers hold an object, and plans the marks that keep them from deleting its Namespace or CRD. */
 
 import { type Located, locatedOf, nameOf, refOf } from '../../objects/kubernetes.js';
 import { markedRelease } from '../../objects/marks.js';
@@ -11,7 +11,9 @@ import type { Former } from '../../ownership/record.js';
 import { verdictOn } from '../../ownership/threat.js';
 import type { PatchAction } from '../../plan/action.js';
 import { notice, warning, withFindings } from '../../util/findings.js';
-import type { Planning } from '../planning.js';
+import { each } from '../../util/unread.js';
+import type { Facts } from '../facts.js';
+import { can } from '../route.js';
 import type { AdoptionStep, LiveStep } from './step.js';
 
 /** Flux removes what a field manager whose name starts with "kubectl" has written to an object that it applies. */
@@ -20,36 +22,36 @@ const MARKING_FIELD_MANAGER = 'adopt-protection';
 const asFormer = ({ manager, resource }: Held): Former => ({ manager: manager.name, resource });
 
 /** An object with no manager's marks, of a release with none, costs no request. */
-export async function readHoldings(planning: Planning, step: LiveStep): Promise<Holding[]> {
-  const { managers, policy, source, overrides } = planning;
+export function holdingsOf(facts: Facts, step: LiveStep): Holding[] {
+  const { policy, source, overrides } = facts;
   const { metadata } = step.live;
-  const claimed = managerMarksOn(step, metadata).map(({ manager }) => formerOf(manager, metadata));
-  const runners = (await runnersOf(planning, step)).map(asFormer);
+  const marked = managerMarksOn(step, metadata).map(({ manager }) => formerOf(manager, metadata));
+  const runners = runnersOf(facts, step).map(asFormer);
   const adopted = (container: Located) =>
     source.objects.some(({ kind, name, hook }) => kind === container.kind && name === container.name && !hook) &&
     !overrides.names('skip', container);
-  const holdings = handoversOf(step, metadata, [...runners, ...claimed]).map(async (handover) => {
+  const holdings = each(handoversOf(step, metadata, [...runners, ...marked]), (handover) => {
     const { manager, isRecorded } = handover;
     const isNamed = [...policy.from, ...runners.map((runner) => runner.manager)].includes(manager.name);
     const isFormer = step.state !== 'owned' || isRecorded || isNamed;
-    const holding = await managers.holding(handover, step, { isFormer, setsMarks: true, adopted });
-    const containers = holding.containers.map(async (held) => ({
+    const holding = facts.holding(handover, step, { isFormer, setsMarks: true, adopted });
+    const containers = each(holding.containers, (held) => ({
       ...held,
-      isDenied: held.object.lacks !== undefined && !(await managers.mayPatch(held.container)),
+      isDenied: held.object.lacks !== undefined && !facts.mayPatch(held.container),
     }));
-    return { ...holding, containers: await Promise.all(containers) };
+    return { ...holding, containers: containers };
   });
-  return Promise.all(holdings);
+  return holdings;
 }
 
-function runnersOf({ managers, policy, history }: Planning, { state, live }: LiveStep): Promise<Held[]> | Held[] {
-  if (state === 'owned') return managers.runners(policy.release, history, policy.from.includes('k3s'));
+function runnersOf({ runners, policy, history }: Facts, { state, live }: LiveStep): Held[] {
+  if (state === 'owned') return runners(policy.release, history, policy.from.includes('k3s'));
   const { name, namespace } = markedRelease(live.metadata);
-  return name && namespace ? managers.runners({ name, namespace }, undefined, true) : [];
+  return name && namespace ? runners({ name, namespace }, undefined, true) : [];
 }
 
 /** The managers that run Helm for the release whose marks the object has. */
-export function runnersAmong(holdings: Holding[] = []): Holding[] {
+export function runnersAmong(holdings: Holding[]): Holding[] {
   return holdings.filter(({ manager, resourceState, object }) => {
     const seen = liveResourceIn(resourceState);
     return seen && manager.ownResource?.runs?.(seen.live, object.release);
@@ -60,13 +62,13 @@ export function formersOf(holdings: Holding[]): Former[] {
   return holdings.map(asFormer);
 }
 
-export function withContainersMarked(planning: Planning, step: AdoptionStep): AdoptionStep {
-  const holdings = step.holdings ?? [];
+export function withContainersMarked(facts: Facts, step: AdoptionStep): AdoptionStep {
+  const holdings = step.holdings;
   const taken = holdings.filter(({ isRecorded }) => !isRecorded).flatMap(({ containers }) => containers);
   const beyondMarks = taken.filter((held) => held.container.metadata && !held.object.lacks && !verdictOn(held));
   const warned = withFindings(step, beyondMarks.length > 0 && warning('open-step', sayHoldsAround(beyondMarks)));
   const marked = holdings.flatMap(({ containers }) => containers).filter((held) => held.object.lacks && !held.isDenied);
-  if (marked.length === 0 || !planning.options.route.stamps || !['adoptable', 'owned'].includes(step.state))
+  if (marked.length === 0 || !can(facts.options.route, 'write') || !['adoptable', 'owned'].includes(step.state))
     return warned;
   return withFindings(
     { ...warned, actions: { ...step.actions, protect: marked.map(marking) } },

@@ -6,7 +6,8 @@ import { decided } from '../../ownership/reason.js';
 import { unique } from '../../util/collections.js';
 import { Failure } from '../../util/errors.js';
 import { warning, withFindings } from '../../util/findings.js';
-import type { Planning } from '../planning.js';
+import { each, orFailure } from '../../util/unread.js';
+import type { Facts } from '../facts.js';
 import type { AdoptionStep } from './step.js';
 
 export function isMoved(release: Release, { moveFrom }: Policy): boolean {
@@ -14,12 +15,12 @@ export function isMoved(release: Release, { moveFrom }: Policy): boolean {
 }
 
 /** Checks a decision that involves another release against that release's history. */
-export async function checkOtherRelease(planning: Planning, step: AdoptionStep): Promise<AdoptionStep> {
-  const { policy, formerReleases, target } = planning;
+export function checkOtherRelease(facts: Facts, step: AdoptionStep): AdoptionStep {
+  const { policy, historyOf } = facts;
   const { reason, state } = step;
   const marked = step.owners?.release;
   if (!marked && state === 'adoptable' && step.live?.metadata.annotations?.[HOOK] !== undefined)
-    return checkHook(planning, step);
+    return checkHook(facts, step);
   if (!marked || (reason.code !== 'other-owner' && reason.code !== 'taken')) return step;
   const isGone = (history: History | undefined) => !history || history.latest.status === 'uninstalled';
 
@@ -28,17 +29,15 @@ export async function checkOtherRelease(planning: Planning, step: AdoptionStep):
     if (!marked.name || !marked.namespace) return step;
     const release = { name: marked.name, namespace: marked.namespace };
     // The refusal stands either way, so a record that we cannot read only costs the hint.
-    const gone = await formerReleases.historyOf(release, [step]).then(isGone, (error: unknown) => {
-      if (error instanceof Failure && !target.cluster.context.interrupt.stopping.aborted) return false;
-      throw error;
-    });
+    const history = orFailure(() => historyOf(release, [step]));
+    const gone = !(history instanceof Failure) && isGone(history);
     return gone ? { ...step, reason: { ...reason, gone: release } } : step;
   }
 
-  const history = await formerReleases.historyOf(named, [step]);
+  const history = historyOf(named, [step]);
   if (!history || isGone(history)) return { ...step, reason: { ...reason, gone: named } };
   const inRender = ({ kind, name }: ObjectRef) =>
-    planning.source.objects.some((object) => object.kind === kind && object.name === name);
+    facts.source.objects.some((object) => object.kind === kind && object.name === name);
   const containers = containersIn(history, step)
     .filter((container) => !inRender(container))
     .map((container) => ({ release: named, container }));
@@ -56,8 +55,8 @@ export async function checkOtherRelease(planning: Planning, step: AdoptionStep):
 }
 
 /** Helm puts no marks on a hook, so only the stored releases tell whose it is. */
-async function checkHook({ policy, formerReleases }: Planning, step: AdoptionStep): Promise<AdoptionStep> {
-  const found = await Promise.all(unique([step.namespace, policy.release.namespace]).map(formerReleases.installedIn));
+function checkHook({ policy, releasesIn }: Facts, step: AdoptionStep): AdoptionStep {
+  const found = each(unique([step.namespace, policy.release.namespace]), releasesIn);
   const release = found
     .flat()
     .find((other) => other && !isSameRelease(other.release, policy.release) && other.latest.hasHook(step))?.release;

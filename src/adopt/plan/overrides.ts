@@ -1,8 +1,7 @@
 import { holdsData, type Located, someNames } from '../../objects/kubernetes.js';
 import { isNamedBy, requireTypeName, requireTypeNames, type TypeName } from '../../objects/type-name.js';
 import { UsageError } from '../../util/errors.js';
-import type { Finding, FindingCode } from '../../util/findings.js';
-import { FINDING_CODES, isWarning, refuses } from '../../util/findings.js';
+import { FINDING_CODES, type Finding, type FindingCode, isWarning, refuses } from '../../util/findings.js';
 import { mapValues } from '../../util/json.js';
 import type { AdoptionOptions } from '../options.js';
 

@@ -1,21 +1,43 @@
-/** Whether a plan still fits an object that has changed since the plan was made. */
+/** Decides again about an object that has changed since the plan was made, and stops the run if the plan no longer fits. */
 
 import { differences } from '../../objects/compare/compare.js';
 import { nameOf } from '../../objects/kubernetes.js';
 import { Failure, Refusal } from '../../util/errors.js';
+import { type Finding, isWarning, withFindings } from '../../util/findings.js';
 import { toJson } from '../../util/json.js';
-import { isAdopting } from '../as-found/objects.js';
-import type { Planning } from '../planning.js';
-import { storesAdopted } from './predict-object.js';
-import type { AdoptionStep } from './step.js';
-import { isRefused } from './step.js';
+import { checkObject } from '../checks/findings.js';
+import { runFacts } from '../checks/run-facts.js';
+import type { Facts } from '../facts.js';
+import { afterSwap } from './before-helm.js';
+import { chartCrdSteps } from './chart-crds.js';
+import { decide } from './decide.js';
+import { withClearingWrite } from './exact.js';
+import { predictObject, storesAdopted } from './predict-object.js';
+import { type AdoptionStep, blockIfRefused, chartCrdOf, isAdopting, isRefused, replacementOf } from './step.js';
 
-export function requireSamePlan(planning: Planning, before: AdoptionStep, again: AdoptionStep): void {
-  const { options } = planning;
+export function decideAgain(facts: Facts, before: AdoptionStep): AdoptionStep {
+  const decided = chartCrdOf(before)
+    ? (chartCrdSteps(facts).find(({ name }) => name === before.name) ?? before)
+    : predictObject(facts, decide(facts, { ...before, whole: undefined }));
+  const step = { ...decided, listedAs: before.listedAs };
+  const findings = facts.overrides.applyOverrides(step, [
+    ...step.findings,
+    ...checkObject(step, runFacts(facts, [step], [])),
+  ]);
+  const again = withClearingWrite(facts, blockIfRefused({ ...step, findings }), afterSwap(facts));
+  requireSamePlan(facts, before, again);
+  if (again.state !== before.state) return again;
+  // What this run has written already no longer shows as a change, and the report must still say it.
+  const isMissed = (found: Finding) => isWarning(found) || !findings.some(({ code }) => code === found.code);
+  return withFindings(again, ...before.findings.filter(isMissed));
+}
+
+function requireSamePlan(facts: Facts, before: AdoptionStep, again: AdoptionStep): void {
+  const { options } = facts;
   // The plan holds the old object's content, and would create that again.
-  const outgrowsReplacement = before.replacement && doesMore(again, before);
+  const outgrowsReplacement = replacementOf(before) && doesMore(again, before);
   // The revision "as found" holds the object as we first read it, or lacks it where Helm was to change nothing.
-  const isStored = storesAdopted(planning) && isAdopting(before) && !options.approved;
+  const isStored = storesAdopted(facts) && isAdopting(before) && !options.approved;
   if (outgrowsReplacement || (isStored && !isRefused(again) && outgrows(again, before)))
     throw new Failure(`${nameOf(again)} changed while this run was writing`, 'Run the same command again.');
   if (options.approved && !isRefused(again) && doesMore(again, before))

@@ -1,17 +1,16 @@
 import { isSecret } from '../../objects/kubernetes.js';
 import { isKubectl, isReleased, orOwnEntry } from '../../objects/managed-fields.js';
 import { patchMetadata } from '../../plan/action.js';
-import { asMap, dig } from '../../util/json.js';
-import type { Planning } from '../planning.js';
-import type { Question } from '../read/predict.js';
-import type { LiveStep } from './step.js';
-import { stampedMetadata } from './step.js';
+import { asMap } from '../../util/json.js';
+import type { Facts, Question } from '../facts.js';
+import { can } from '../route.js';
+import { type LiveStep, stampedMetadata, stampOf, withStamp } from './step.js';
 
 /**
  * One rotation with kubectl makes kubectl the manager of that value, and a server-side Helm would then fail on each later
  * rotation through the chart. `secret-overwrite` judges whether the value may change, so that claim can go.
  */
-export async function withRotationReleased(planning: Planning, step: LiveStep, question: Question): Promise<LiveStep> {
+export function withRotationReleased(facts: Facts, step: LiveStep, question: Question): LiveStep {
   const { effect, failures = [] } = step.prediction ?? {};
   const managers = failures.flatMap((failure) =>
     failure.cause === 'field-conflict' &&
@@ -24,12 +23,11 @@ export async function withRotationReleased(planning: Planning, step: LiveStep, q
   const released = [...step.released, ...managers];
   const { managedFields = [] } = stampedMetadata(step);
   const kept = managedFields.filter((entry) => !isReleased(entry, released));
-  const mend = asMap(dig(step.actions.stamp?.[0], 'patch', 'metadata'));
-  const patch = { ...mend, managedFields: orOwnEntry(kept, step.resource.apiVersion) };
+  const upkeep = asMap(stampOf(step)?.patch.metadata);
+  const patch = { ...upkeep, managedFields: orOwnEntry(kept, step.resource.apiVersion) };
   return {
-    ...step,
+    ...(can(facts.options.route, 'write') ? withStamp(step, patchMetadata(step, patch)) : step),
     released,
-    prediction: await planning.predictor.update(step, { ...question, released }),
-    actions: planning.options.route.stamps ? { ...step.actions, stamp: [patchMetadata(step, patch)] } : step.actions,
+    prediction: facts.helmUpdates(step, { ...question, released }),
   };
 }

@@ -4,25 +4,20 @@ import { holdsData, isClaim, isCustomResource, isSecret } from '../../objects/ku
 import { EDIT_FIELD_MANAGER, RESOURCE_POLICY } from '../../objects/marks.js';
 import { isWorkload } from '../../objects/workloads/workloads.js';
 import { decided } from '../../ownership/reason.js';
-import type { FindingCode } from '../../util/findings.js';
-import { refuses, warning } from '../../util/findings.js';
+import { type FindingCode, refuses, warning } from '../../util/findings.js';
 import { cascade } from '../checks/cascade.js';
 import { runChecks } from '../checks/findings.js';
 import { inUse } from '../checks/in-use.js';
+import { runFacts } from '../checks/run-facts.js';
 import { secretOverwrite } from '../checks/secret-overwrite.js';
-import type { Planning } from '../planning.js';
-import { runFacts } from '../planning.js';
+import type { Facts } from '../facts.js';
 import { keepingAction } from './dropped.js';
 import type { AdoptionStep, DroppedStep } from './step.js';
 
-export async function withLossesSpared(
-  planning: Planning,
-  steps: AdoptionStep[],
-  dropped: DroppedStep[],
-): Promise<DroppedStep[]> {
-  const { options, overrides } = planning;
-  if (!options.route.goesBack || !dropped.some(({ deleted }) => deleted)) return dropped;
-  const findingsOf = await runChecks(runFacts(planning, steps, dropped), [cascade, inUse, secretOverwrite]);
+export function withLossesSpared(facts: Facts, steps: AdoptionStep[], dropped: DroppedStep[]): DroppedStep[] {
+  const { options, overrides } = facts;
+  if (options.route !== 'rollback' || !dropped.some(({ deleted }) => deleted)) return dropped;
+  const findingsOf = runChecks(runFacts(facts, steps, dropped), [cascade, inUse, secretOverwrite]);
   const reasonFor = (step: DroppedStep) =>
     // A workload that stayed would go on running beside the old version.
     holdsData(step) || !(isWorkload(step) || isCustomResource(step))
@@ -35,7 +30,7 @@ export async function withLossesSpared(
     return code ? spared(step, code) : step;
   });
   // What stays may need others that would have gone with it.
-  return next.some((step, index) => step !== dropped[index]) ? withLossesSpared(planning, steps, next) : next;
+  return next.some((step, index) => step !== dropped[index]) ? withLossesSpared(facts, steps, next) : next;
 }
 
 const WHY: Partial<Record<FindingCode, string>> = {

@@ -12,16 +12,16 @@ import {
   type WriteStage,
   withoutIdle,
 } from '../../plan/plan.js';
-import { copyingMarks, hasActions, stageOf } from '../../plan/step.js';
+import { copyingMarks, type Step, stageOf } from '../../plan/step.js';
 import { groupBy } from '../../util/collections.js';
 import { toJson } from '../../util/json.js';
 import type { Enclosing } from '../as-found/plan.js';
-import type { Planning } from '../planning.js';
+import type { Facts } from '../facts.js';
 import { backUpReplaced } from '../replace/plan.js';
-import type { AdoptionStep } from './step.js';
+import { type AdoptionStep, stampOf, writesOf } from './step.js';
 
 export function writeStages(steps: AdoptionStep[], event?: WriteStage['event']): WriteStage[] {
-  const writing = steps.filter(hasActions);
+  const writing = steps.map((step) => ({ actions: writesOf(step) }));
   return [
     stageOf(writing, 'crds', "release the former applier's claims on the chart's crds/", { precedesHelm: true }),
     stageOf(writing, 'namespace', "create the release's Namespace", { skipsChanged: true }),
@@ -31,47 +31,41 @@ export function writeStages(steps: AdoptionStep[], event?: WriteStage['event']):
 }
 
 /** Many objects share one Namespace or CRD, and it is written once. */
-function protectionStage(steps: AdoptionStep[]): WriteStage {
+function protectionStage(steps: Pick<Step, 'actions'>[]): WriteStage {
   const stage = stageOf(steps, 'protect', 'keep the former manager from deleting the Namespace or CRD');
   return { ...stage, actions: groupBy(stage.actions, toJson).map(([first]) => first) };
 }
 
 /** The old release must forget an object before this one gets it, so the `moves` come before the stamps. */
-export async function adoptionPlan(
-  planning: Planning,
+export function adoptionPlan(
+  facts: Facts,
   steps: AdoptionStep[],
   moves: Plan,
-  way: Plan,
+  beforeHelm: Plan,
   { opening, closing }: Enclosing,
-): Promise<Plan> {
-  const { target, policy, author } = planning;
+): Plan {
+  const { release, policy, author } = facts;
   const adopting = steps.filter(isPresent).filter(({ state }) => state === 'adoptable');
   const [reason, what] = adopting.length > 0 ? ['Adopted', 'Adopted into'] : ['Guarded', 'Guard restored for'];
-  const stamps = steps.some(({ actions }) => actions.stamp?.length);
-  const stages = writeStages(
-    steps,
-    stamps ? eventFor(reason, what, target.release, (await author()).attribution) : undefined,
-  );
+  const stamps = steps.some(stampOf);
+  const stages = writeStages(steps, stamps ? eventFor(reason, what, release, author().attribution) : undefined);
   const confirmations = policy.fromReleases.map(
-    (release): ConfirmNotDeletable => ({
+    (former): ConfirmNotDeletable => ({
       type: 'confirm-not-deletable',
-      summary: `confirm that ${describeRelease(release)} cannot delete`,
-      objects: adopting.filter(({ owners }) => namedRelease(owners?.release, policy) === release).map(existingOf),
-      release,
+      summary: `confirm that ${describeRelease(former)} cannot delete`,
+      objects: adopting.filter(({ owners }) => namedRelease(owners?.release, policy) === former).map(existingOf),
+      release: former,
     }),
   );
   return withoutIdle([
     ...stages.slice(0, 1),
-    ...backUpReplaced(planning, steps),
+    ...backUpReplaced(facts, steps),
     ...opening,
     ...moves,
     ...stages.slice(1),
     ...confirmations,
-    copyingMarks(
-      steps.filter(({ actions }) => actions.stamp?.length),
-      2,
-    ),
-    ...way,
+    copyingMarks(steps.filter(stampOf), 2),
+    ...beforeHelm,
     ...closing,
   ]);
 }

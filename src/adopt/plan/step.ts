@@ -1,41 +1,73 @@
-import type { LiveMetadata, MetadataPatch } from '../../objects/kubernetes.js';
+import type { Prediction } from '../../objects/compare/prediction.js';
+import type { Existing, LiveMetadata, MetadataPatch } from '../../objects/kubernetes.js';
 import { ownEntry } from '../../objects/managed-fields.js';
 import type { Observed, Present } from '../../objects/manifests/observed.js';
 import { FIELD_MANAGER, RECORD, RESOURCE_POLICY } from '../../objects/marks.js';
 import { withLabels } from '../../objects/workloads/labels.js';
 import { type Classification, classify, type Policy } from '../../ownership/classify.js';
-import { type Decision, decided, type State } from '../../ownership/reason.js';
+import type { Holding } from '../../ownership/containers.js';
+import type { ListingRelease } from '../../ownership/former-releases.js';
+import type { ChartCrd, Decision, State } from '../../ownership/reason.js';
 import { readRecord } from '../../ownership/record.js';
-import { releasedManagers, type StampOptions, stamp } from '../../ownership/stamp.js';
-import type { Action } from '../../plan/action.js';
-import { patchMetadata } from '../../plan/action.js';
+import { releasedManagers } from '../../ownership/stamp.js';
+import type { Action, PatchAction } from '../../plan/action.js';
 import type { Plan } from '../../plan/plan.js';
 import type { Step } from '../../plan/step.js';
 import type { Outcome } from '../../report/outcome.js';
 import { Failure } from '../../util/errors.js';
-import type { Finding } from '../../util/findings.js';
-import { refuses, warning, withFindings } from '../../util/findings.js';
-import type { JsonMap } from '../../util/json.js';
-import { asMap, dig } from '../../util/json.js';
+import { type Finding, refuses, warning, withFindings } from '../../util/findings.js';
+import { asMap, type JsonMap } from '../../util/json.js';
 import type { HelmStart } from '../as-found/decision.js';
-import type { CheckedObject, DroppedObject } from '../checks/facts.js';
 
-/** What we do to one rendered object, and what Helm then will. */
-export interface AdoptionStep extends CheckedObject, Step<State> {
-  /** The field managers whose claims are gone by the time Helm writes. */
-  released: string[];
+/** What a run does to a rendered object before Helm writes it. */
+export type Treatment =
+  | { type: 'leave' }
+  /** Only its metadata is written. */
+  | { type: 'stamp'; stamp: PatchAction }
+  /** It loses the live fields that the chart does not set. */
+  | ({ type: 'exact'; merged: JsonMap } & Cleared)
+  | Replacing;
+
+/** It is deleted and created again, because an immutable field changes. */
+export interface Replacing extends Cleared {
+  type: 'replace';
+  /** The content that it has until Helm writes. Undefined where Helm creates it. */
+  interim: JsonMap | undefined;
+  /** Why the server would not take the old object again. */
+  irreversible: string | undefined;
+}
+
+interface Cleared {
+  stamp: PatchAction | undefined;
+  /** Where it loses live fields: the content that Helm's own merge would have left. */
+  merged: JsonMap | undefined;
   /** Fields to set in the render. A null makes a client-side Helm remove the live field. */
   renderEdit?: JsonMap | undefined;
+}
+
+/** A rendered object: whose it is, what we do to it, and what Helm then will. */
+export interface AdoptionStep extends Observed, Classification, Step<State> {
+  treatment: Treatment;
+  /** Helm has not yet written it for this release, and only a stamp lets it. */
+  firstWrite: boolean;
+  /** It had the release's marks before any deployed revision listed it. */
+  preexisting: boolean;
+  listedBy: ListingRelease[];
+  /** The other managers that have or had it. */
+  holdings: Holding[];
+  /** The field managers whose entries are gone by the time Helm writes. */
+  released: string[];
+  /** Undefined where nothing suggests that Helm changes it. */
+  prediction: Prediction | undefined;
   /** Its document in the revision "as found" that Helm starts from. A client-side Helm removes what only this has. */
-  listedAs?: JsonMap | undefined;
-  /** We replace those of a StatefulSet's pods that its controller cannot. */
-  rollsPods?: boolean | undefined;
-  /** The fields of a custom resource that we applied after Helm. */
-  applied?: string[];
+  listedAs: JsonMap | undefined;
 }
 export type LiveStep = AdoptionStep & Present;
 
-export interface DroppedStep extends DroppedObject, Decision {
+/** A live object that the release's manifest lists and the render lacks. */
+export interface DroppedStep extends Existing, Decision {
+  /** Helm deletes it, because it has no `keep`. */
+  deleted: boolean;
   /** The write that keeps Helm from deleting it. */
   keeping?: Action | undefined;
 }
@@ -56,24 +88,58 @@ export interface AdoptionOutcome extends Outcome<AdoptionStep>, Planned {}
 
 /** A step with this decision and nothing else, also where the object is an earlier step. */
 export function stepOf(object: Observed, decision: Classification): AdoptionStep {
-  const blank = { owners: undefined, prediction: undefined, way: undefined, firstWrite: false, preexisting: false };
-  const unplanned = {
-    replacement: undefined,
-    merged: undefined,
-    stampChanges: undefined,
-    renderEdit: undefined,
-    podLabels: undefined,
-    rollsPods: false,
-  };
   return {
     ...object,
-    ...blank,
-    ...unplanned,
+    treatment: { type: 'leave' },
+    owners: undefined,
+    firstWrite: false,
+    preexisting: false,
     listedBy: [],
+    holdings: [],
     released: [],
+    prediction: undefined,
+    listedAs: undefined,
     actions: {},
     ...decision,
   };
+}
+
+export function stampOf({ treatment }: AdoptionStep): PatchAction | undefined {
+  return treatment.type === 'leave' ? undefined : treatment.stamp;
+}
+
+export function withStamp<T extends AdoptionStep>(step: T, stamp: PatchAction | undefined): T {
+  const { treatment } = step;
+  if ('merged' in treatment) return { ...step, treatment: { ...treatment, stamp } };
+  return { ...step, treatment: stamp ? { type: 'stamp', stamp } : { type: 'leave' } };
+}
+
+export function replacementOf({ treatment }: AdoptionStep): Replacing | undefined {
+  return treatment.type === 'replace' ? treatment : undefined;
+}
+
+/** Set where the object loses live fields. */
+export function mergedOf({ treatment }: AdoptionStep): JsonMap | undefined {
+  return 'merged' in treatment ? treatment.merged : undefined;
+}
+
+/** Its writes, by the name of their stage. */
+export function writesOf(step: AdoptionStep): Step['actions'] {
+  return { ...step.actions, stamp: [stampOf(step) ?? []].flat() };
+}
+
+export function isWritten({ state }: AdoptionStep): boolean {
+  return state !== 'skipped';
+}
+
+/** Helm writes it for the first time for this release. */
+export function isAdopting({ firstWrite, preexisting }: AdoptionStep): boolean {
+  return firstWrite || preexisting;
+}
+
+/** For a CRD in the chart's `crds/`: what Helm does to it. */
+export function chartCrdOf({ reason }: AdoptionStep): ChartCrd | undefined {
+  return reason.code === 'chart-crd' ? reason : undefined;
 }
 
 export function classified(object: Observed, policy: Policy): AdoptionStep {
@@ -87,30 +153,20 @@ export function classified(object: Observed, policy: Policy): AdoptionStep {
   };
 }
 
-export function withStamp(step: LiveStep, options: Omit<StampOptions, 'owners' | 'chart'>): AdoptionStep {
-  const ref = { ...step, apiVersion: step.resource.apiVersion };
-  const stamped = stamp(ref, step.live.metadata, { ...options, owners: step.owners, chart: step.rendered });
-  if (!stamped) return { ...step, ...decided('blocked', { code: 'no-room' }) };
-  return { ...withFindings(step, ...stamped.findings), actions: { stamp: [patchMetadata(step, stamped.patch)] } };
-}
-
 /** The live object's metadata once the stamp is in. */
-export function stampedMetadata({ live, actions, resource }: LiveStep): LiveMetadata {
-  const {
-    labels = {},
-    annotations = {},
-    managedFields,
-  } = asMap(dig(actions.stamp?.[0], 'patch', 'metadata')) as MetadataPatch;
+export function stampedMetadata(step: LiveStep): LiveMetadata {
+  const { live, resource } = step;
+  const { labels = {}, annotations = {}, managedFields } = asMap(stampOf(step)?.patch.metadata) as MetadataPatch;
   const { metadata } = live;
   const guard = [RECORD, RESOURCE_POLICY].filter((key) => annotations[key]);
-  const claims = (managedFields ?? metadata.managedFields ?? []).filter(
+  const entries = (managedFields ?? metadata.managedFields ?? []).filter(
     ({ manager }) => guard.length === 0 || manager !== FIELD_MANAGER,
   );
   return {
     ...metadata,
     labels: withLabels(metadata.labels, labels),
     annotations: withLabels(metadata.annotations, annotations),
-    managedFields: guard.length > 0 ? [...claims, ownEntry(resource.apiVersion, ...guard)] : claims,
+    managedFields: guard.length > 0 ? [...entries, ownEntry(resource.apiVersion, ...guard)] : entries,
   };
 }
 
@@ -123,7 +179,7 @@ export function withRecordDamage(step: AdoptionStep): AdoptionStep {
 
 export function blockIfRefused(step: AdoptionStep): AdoptionStep {
   const blocks = step.state === 'adoptable' && step.findings.some(refuses);
-  return blocks ? { ...step, state: 'blocked', reason: { code: 'findings' }, actions: {} } : step;
+  return blocks ? { ...withStamp(step, undefined), state: 'blocked', reason: { code: 'findings' }, actions: {} } : step;
 }
 
 export function isRefused({ state, findings }: AdoptionStep): boolean {

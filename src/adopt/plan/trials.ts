@@ -1,34 +1,32 @@
-/** Makes one refusal name every flag that the run needs, by planning again with the flags that it would print. */
+/** Makes one refusal name every flag that the run needs, by facts again with the flags that it would print. */
 
+import type { RemedyFlag } from '../../objects/compare/prediction.js';
 import { nameOf } from '../../objects/kubernetes.js';
-import type { Finding } from '../../util/findings.js';
-import { refuses } from '../../util/findings.js';
+import { type Finding, refuses } from '../../util/findings.js';
 import { dig } from '../../util/json.js';
-import type { WayThrough } from '../checks/facts.js';
-import type { AdoptionStep, Planned } from './step.js';
-import { blockIfRefused } from './step.js';
+import { type AdoptionStep, blockIfRefused, type Planned } from './step.js';
 
 const MOST_TRIALS = 3;
 
-type PlanWith = (flags: Record<WayThrough, string[]>) => Promise<Planned>;
+type PlanWith = (flags: Record<RemedyFlag, string[]>) => Planned | undefined;
 
-const wayOf = ({ details }: Finding) => dig(details, 'way') as WayThrough | undefined;
+const flagOf = ({ details }: Finding) => dig(details, 'flag') as RemedyFlag | undefined;
 
-export async function withEveryWay(planned: Planned, planWith: PlanWith): Promise<Planned> {
-  const flags: Record<WayThrough, string[]> = { exact: [], recreate: [] };
-  let [result, last] = [planned, planned];
+export function withEveryFlag(planned: Planned, planWith: PlanWith): Planned {
+  const flags: Record<RemedyFlag, string[]> = { exact: [], recreate: [] };
+  let [result, last] = [planned, planned.steps];
   for (let trials = 0; trials < MOST_TRIALS; trials++) {
-    const offered = last.steps.flatMap((step) =>
+    const offered = last.flatMap((step) =>
       step.findings.filter(refuses).flatMap((found) => {
-        const way = wayOf(found);
-        return way && !flags[way].includes(nameOf(step)) ? [{ way, name: nameOf(step) }] : [];
+        const flag = flagOf(found);
+        return flag && !flags[flag].includes(nameOf(step)) ? [{ flag, name: nameOf(step) }] : [];
       }),
     );
     if (offered.length === 0) break;
-    for (const { way, name } of offered) flags[way].push(name);
-    last = await planWith(flags);
-    if (last.failure) break;
-    const tried = last.steps;
+    for (const { flag, name } of offered) flags[flag].push(name);
+    const tried = planWith(flags)?.steps;
+    if (!tried) break;
+    last = tried;
     result = { ...result, steps: result.steps.map((step, index) => withTrial(step, tried[index] ?? step)) };
   }
   return result;
@@ -36,17 +34,17 @@ export async function withEveryWay(planned: Planned, planWith: PlanWith): Promis
 
 function withTrial(step: AdoptionStep, tried: AdoptionStep): AdoptionStep {
   const remaining = tried.findings.filter(refuses);
-  const isSame = (a: Finding, b: Finding) => refuses(a) && a.code === b.code && wayOf(a) === wayOf(b);
+  const isSame = (a: Finding, b: Finding) => refuses(a) && a.code === b.code && flagOf(a) === flagOf(b);
   // We never advise a flag that only leads to another refusal of the same object.
   const isNews = (found: Finding) => !step.findings.some((known) => isSame(known, found));
   // Only a replacement can give a StatefulSet other claims, so the flag would be what abandons them.
-  const leadsNowhere = remaining.some((found) => !wayOf(found) && (isNews(found) || found.code === 'abandons-volume'));
+  const leadsNowhere = remaining.some((found) => !flagOf(found) && (isNews(found) || found.code === 'abandons-volume'));
   const known = step.findings.map((found): Finding => {
-    if (wayOf(found)) return leadsNowhere ? { ...found, details: { ...found.details, way: undefined } } : found;
+    if (flagOf(found)) return leadsNowhere ? { ...found, details: { ...found.details, flag: undefined } } : found;
     return refuses(found) && !remaining.some(({ code }) => code === found.code) ? { ...found, isCovered: true } : found;
   });
   const added = remaining.filter((found) => !known.some((other) => isSame(other, found)));
-  const flag = step.findings.filter(refuses).map(wayOf).find(Boolean);
+  const flag = step.findings.filter(refuses).map(flagOf).find(Boolean);
   // The remedy of `not-exact` stays, since it names the route on which the flag does work.
   const further = added.map((found) =>
     leadsNowhere && flag

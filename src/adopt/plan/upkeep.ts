@@ -14,7 +14,7 @@ import type { Attribution, Former } from '../../ownership/record.js';
 import { releasedManagers, stamp } from '../../ownership/stamp.js';
 import { dig, isEmpty } from '../../util/json.js';
 
-export interface MendOptions {
+export interface UpkeepOptions {
   release: Release;
   history: History | undefined;
   /** The managers that the user named. */
@@ -30,7 +30,7 @@ export interface MendOptions {
 }
 
 /** What an owned object needs before Helm runs. The patch is made later, since asking who we are costs a request. */
-export interface Mend {
+export interface Upkeep {
   patch(attribution: Attribution): MetadataPatch | undefined;
   /** The field managers whose claims it releases. */
   releases: string[];
@@ -38,7 +38,7 @@ export interface Mend {
   preexisting: boolean;
 }
 
-export function mendOf(object: Present, options: MendOptions): Mend | undefined {
+export function upkeepOf(object: Present, options: UpkeepOptions): Upkeep | undefined {
   const { release, history, runners, guard } = options;
   const { metadata } = object.live;
   const { apiVersion } = object.resource;

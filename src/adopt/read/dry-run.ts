@@ -1,22 +1,20 @@
 import { ApiError, type Cause, hasCode, isNotFound } from '../../kube/api-error.js';
-import type { Client } from '../../kube/client.js';
-import { INVALID_OBJECT } from '../../kube/client.js';
+import { type Client, INVALID_OBJECT } from '../../kube/client.js';
+import { type DryRunResult, dryRunResult } from '../../kube/dry-run-reply.js';
 import { type Write, writeObject } from '../../kube/objects.js';
 import { merge } from '../../objects/compare/merge.js';
 import { mergePatch } from '../../objects/compare/merge-patch.js';
 import { type HelmFailure, type HelmWrite, type Method, mergeRules } from '../../objects/compare/prediction.js';
-import type { Depth, PartialObject, ReadAs } from '../../objects/kubernetes.js';
-import { isCustomResource, type LiveObject, type Located } from '../../objects/kubernetes.js';
+import {
+  type Depth,
+  isCustomResource,
+  type Located,
+  type PartialObject,
+  type ReadAs,
+} from '../../objects/kubernetes.js';
 import { FIELD_MANAGER, HELM_FIELD_MANAGER } from '../../objects/marks.js';
-import { groupBy, unique } from '../../util/collections.js';
+import { groupBy } from '../../util/collections.js';
 import { asMap, type JsonMap } from '../../util/json.js';
-
-/** What the server says to one of Helm's writes, sent as a dry run. */
-export interface DryRunResult<L = LiveObject> {
-  /** The object as it would be, when the server accepts it. */
-  after?: L | undefined;
-  failures: HelmFailure[];
-}
 
 /** How the object's field claims will differ from today's by the time Helm applies. */
 export interface ManagerChanges {
@@ -105,21 +103,6 @@ export async function dryRun<D extends Depth>(
     if ([400, 403, 409, 413, 422].includes(error.code) || INVALID_OBJECT.test(error.status.message)) return error;
     throw error;
   }
-}
-
-export function dryRunResult<L>(reply: L | ApiError | undefined): DryRunResult<L> {
-  if (!(reply instanceof ApiError)) return { after: reply, failures: [] };
-  // That is about us, not about the object.
-  if (isUnauthorised(reply)) throw reply;
-  const fields = unique((reply.status?.causes ?? []).map(({ field }) => field).filter(Boolean));
-  return { failures: [{ cause: 'rejected', detail: reply.detail, fields }] };
-}
-
-export function isUnauthorised(error: unknown): boolean {
-  return (
-    hasCode(error, 403) &&
-    /User ".*" cannot \w+ resource|attempting to grant RBAC permissions/.test(error.status?.message ?? '')
-  );
 }
 
 function conflictOf({ message, field }: Cause): { manager: string; field: string } {

@@ -1,14 +1,14 @@
-import type { HelmApplyMode } from '../../helm/apply-mode.js';
 import type { TargetRelease } from '../../helm/cluster.js';
-import type { Revision } from '../../helm/releases/revision.js';
+import { currentRevision, type History } from '../../helm/releases/history.js';
 import { hasCode } from '../../kube/api-error.js';
+import { type DryRunResult, dryRunResult, isUnauthorised } from '../../kube/dry-run-reply.js';
 import { readObject } from '../../kube/objects.js';
 import { merge } from '../../objects/compare/merge.js';
 import { mergePatch } from '../../objects/compare/merge-patch.js';
 import { asHelmSends, contentOf } from '../../objects/compare/normalise.js';
-import type { HelmFailure } from '../../objects/compare/prediction.js';
 import {
   effectOf,
+  type HelmFailure,
   type HelmWrite,
   type Method,
   mergeRules,
@@ -17,7 +17,6 @@ import {
   staleFields,
 } from '../../objects/compare/prediction.js';
 import { CRDS, isCrd, isCustomResource, type LiveObject, qualifiedName } from '../../objects/kubernetes.js';
-import type { Rendered } from '../../objects/manifests/objects.js';
 import type { Observed, Present } from '../../objects/manifests/observed.js';
 import {
   FIELD_MANAGER,
@@ -30,44 +29,14 @@ import {
 import { withLiveValues } from '../../objects/secrets/values.js';
 import { releasingHold } from '../../plan/hold.js';
 import { memoized } from '../../system/async.js';
-import type { Finding } from '../../util/findings.js';
-import { warning } from '../../util/findings.js';
-import type { JsonMap } from '../../util/json.js';
-import { isEmpty } from '../../util/json.js';
+import { type Finding, warning } from '../../util/findings.js';
+import { isEmpty, type JsonMap } from '../../util/json.js';
+import type { Adoption } from '../adoption.js';
+import { revises } from '../as-found/decision.js';
 import { renderedIn } from '../as-found/objects.js';
-import {
-  type DryRunResult,
-  dryRun,
-  dryRunCreate,
-  dryRunResult,
-  dryRunUpdate,
-  isUnauthorised,
-  type ManagerChanges,
-} from './dry-run.js';
-
-export interface PredictionOptions {
-  mode: HelmApplyMode;
-  render: Rendered[];
-  /** The revision that Helm upgrades from, where it is known. */
-  current: Revision | undefined;
-  /** The objects that it lists as found are listed again for this render, before Helm reads it. */
-  revises: boolean;
-  /** False works everything out here, and so predicts no failure. */
-  dryRuns: boolean;
-  /** An adopted custom resource gets the chart's values: from us after Helm, or from Helm, by our revision. */
-  syncs: boolean;
-}
-
-export interface Question {
-  /** The effect is wanted, and not only the failures. */
-  effect: boolean;
-  /** The field managers whose claims we release before Helm runs. */
-  released: string[];
-  /** We stamp the object first, and so may patch it. */
-  stamps: boolean;
-  /** Send no dry run for an object that would stay as it is. */
-  onlyIfChanged: boolean;
-}
+import type { Question } from '../facts.js';
+import { can } from '../route.js';
+import { dryRun, dryRunCreate, dryRunUpdate, type ManagerChanges } from './dry-run.js';
 
 const STAMPED_FIELDS = [
   `.metadata.labels.${MANAGED_BY}`,
@@ -76,10 +45,27 @@ const STAMPED_FIELDS = [
 
 /** Asks the server what Helm's next run will do to each object. */
 export class Predictor {
+  private readonly options;
+
   constructor(
     private readonly target: TargetRelease,
-    private readonly options: PredictionOptions,
-  ) {}
+    { source, options }: Adoption,
+    history: History | undefined,
+  ) {
+    const { route, mode, preflight = true, guard = true } = options;
+    this.options = {
+      mode,
+      render: source.objects,
+      // The revision that Helm upgrades from. An install reads none.
+      current: source.installs && can(route, 'run-helm') ? undefined : currentRevision(history),
+      // The objects that it lists as found are listed again for this render, before Helm reads it.
+      revises: revises(options),
+      // Without these, everything is worked out here, and so no failure is predicted.
+      dryRuns: preflight,
+      // An adopted custom resource gets the chart's values: from us after Helm, or from Helm, by our revision.
+      syncs: can(route, 'run-helm') || (route === 'bare' && guard),
+    };
+  }
 
   async create(object: Observed): Promise<Prediction> {
     const { mode, dryRuns } = this.options;
@@ -120,7 +106,7 @@ export class Predictor {
   }
 
   /** The write that Helm will make, given the whole live object. */
-  async writeOf(object: Observed, live: LiveObject, method: Method): Promise<HelmWrite> {
+  private async writeOf(object: Observed, live: LiveObject, method: Method): Promise<HelmWrite> {
     const copy = this.options.current?.copiesOf(object).at(-1);
     const stored = this.options.revises ? renderedIn(copy) : copy?.content();
     return {

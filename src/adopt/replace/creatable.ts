@@ -1,32 +1,25 @@
 /** Asks the server whether an object could be created again, while the old one still has its name. */
 
 import { ApiError, exceedsQuota, hasCode } from '../../kube/api-error.js';
+import { dryRunResult } from '../../kube/dry-run-reply.js';
 import { quantity } from '../../objects/compare/equal.js';
 import type { HelmFailure } from '../../objects/compare/prediction.js';
-import type { Located } from '../../objects/kubernetes.js';
-import { qualifiedName } from '../../objects/kubernetes.js';
+import { type Located, qualifiedName } from '../../objects/kubernetes.js';
 import { isService } from '../../objects/workloads/workloads.js';
-import type { JsonMap } from '../../util/json.js';
-import { asList, asMap, dig, without } from '../../util/json.js';
-import type { Planning } from '../planning.js';
-import { dryRun, dryRunResult } from '../read/dry-run.js';
+import { asList, asMap, dig, type JsonMap, without } from '../../util/json.js';
+import type { Facts } from '../facts.js';
 
 /** What the server would refuse in `body`, once the `old` object is gone. */
-export async function creationFailures(
-  { target: { cluster }, list }: Planning,
-  target: Located,
-  body: JsonMap,
-  old: JsonMap,
-): Promise<HelmFailure[]> {
+export function creationFailures({ dryRun, list }: Facts, target: Located, body: JsonMap, old: JsonMap): HelmFailure[] {
   const trial = isService(target) ? withoutOwnAddresses(body, old) : body;
-  const reply = await dryRun(cluster.client, target, { type: 'create', body: trial, query: {}, depth: 'metadata' });
+  const reply = dryRun(target, { type: 'create', body: trial, query: {}, depth: 'metadata' });
   // The server validates and admits an object before it finds that the name is taken. Quotas come last in that.
   const passes =
     hasCode(reply, 409) || (reply instanceof ApiError && exceedsQuota(reply) && fitsWithout(reply.detail, old));
   if (!passes) return dryRunResult(reply).failures;
   // The reply names only the first quota that is in the way.
   const counted = [`count/${qualifiedName(target.resource)}`, qualifiedName(target.resource)];
-  const quotas = exceedsQuota(reply) ? await list('v1', 'ResourceQuota', target.namespace, 'whole') : [];
+  const quotas = exceedsQuota(reply) ? list('v1', 'ResourceQuota', target.namespace, 'whole') : [];
   return (quotas ?? []).flatMap(({ name, live }) =>
     counted
       .filter((key) => quantity(dig(live, 'status', 'used', key)) > quantity(dig(live, 'status', 'hard', key)))

@@ -1,8 +1,9 @@
 /** What the runner needs for the operations of a replacement, and for a run that fails half-way. */
 
 import type { TargetRelease } from '../../helm/cluster.js';
+import { SETTLE } from '../../plan/plan.js';
 import type { Perform, RunHooks } from '../../plan/runner/run-plan.js';
-import { SETTLE, settle } from '../as-found/forget.js';
+import { settle } from '../as-found/forget.js';
 import { carryRevisions, labelPods, rollPods } from './pods.js';
 import { REVERT, revertSwap } from './revert.js';
 

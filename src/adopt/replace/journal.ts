@@ -1,22 +1,23 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
 import * as v from 'valibot';
 import { DRIVERS, journalName } from '../../helm/releases/history.js';
-import type { LiveObject, Located, PartialObject, Whole } from '../../objects/kubernetes.js';
-import { locatedOf, nameOf } from '../../objects/kubernetes.js';
+import {
+  type LiveObject,
+  type Located,
+  locatedOf,
+  nameOf,
+  type PartialObject,
+  type Whole,
+} from '../../objects/kubernetes.js';
 import { OUR_RECORDS } from '../../objects/marks.js';
-import type { Release } from '../../objects/refs.js';
-import { ObjectRefSchema } from '../../objects/refs.js';
-import type { Action } from '../../plan/action.js';
-import { asRead } from '../../plan/action.js';
-import type { Plan, WriteStage } from '../../plan/plan.js';
-import { writeStage } from '../../plan/plan.js';
+import { ObjectRefSchema, type Release } from '../../objects/refs.js';
+import { type Action, asRead } from '../../plan/action.js';
+import { type Plan, type WriteStage, writeStage } from '../../plan/plan.js';
 import { Failure } from '../../util/errors.js';
 import { asList, asMap, asText, dig, overlay, toJson, tryParseJson } from '../../util/json.js';
 import type { Wording } from '../../util/wording.js';
-import type { RevisionChange } from './pod-transfer.js';
-import { nextGeneration, planPodTransfer } from './pod-transfer.js';
-import type { Swap } from './swap.js';
-import { swapPlan } from './swap.js';
+import { nextGeneration, planPodTransfer, type RevisionChange } from './pod-transfer.js';
+import { type Swap, swapPlan } from './swap.js';
 
 /** While a swap runs, a Secret beside the release's records holds it, so that a rerun can finish it. */
 

@@ -2,16 +2,13 @@
 
 import { differences } from '../../objects/compare/compare.js';
 import { mergePatch } from '../../objects/compare/merge-patch.js';
-import type { Located, PartialObject, Whole } from '../../objects/kubernetes.js';
-import { controllerOf, locatedOf } from '../../objects/kubernetes.js';
+import { controllerOf, type Located, locatedOf, type PartialObject, type Whole } from '../../objects/kubernetes.js';
 import type { ObjectRef } from '../../objects/refs.js';
-import type { LabelPatch } from '../../objects/workloads/labels.js';
-import { relabelling, withLabels, withPodLabels } from '../../objects/workloads/labels.js';
+import { type LabelPatch, relabelling, withLabels, withPodLabels } from '../../objects/workloads/labels.js';
 import { belongsTo, TEMPLATE_HASH } from '../../objects/workloads/pods.js';
 import { isStatefulSet, partitionOf, podTemplateOf, replicasOf, selects } from '../../objects/workloads/workloads.js';
 import type { CarriedTemplate, PodGroup } from '../../plan/plan.js';
-import type { JsonMap } from '../../util/json.js';
-import { asMap, dig, overlay, without } from '../../util/json.js';
+import { asMap, dig, type JsonMap, overlay, without } from '../../util/json.js';
 
 /** A ReplicaSet or ControllerRevision gets a `patch`. A ReplicaSet whose own selector must change is replaced by `body`. */
 export interface RevisionChange {

@@ -3,22 +3,27 @@ import { hasCode } from '../../kube/api-error.js';
 import { listKind, podsOf } from '../../kube/neighbours.js';
 import { readObject } from '../../kube/objects.js';
 import { mergePatch } from '../../objects/compare/merge-patch.js';
-import type { Existing, LiveObject, Located, Whole } from '../../objects/kubernetes.js';
-import { locatedOf, nameOf } from '../../objects/kubernetes.js';
+import {
+  type Existing,
+  type LiveObject,
+  type Located,
+  locatedOf,
+  nameOf,
+  type Whole,
+} from '../../objects/kubernetes.js';
 import { EDIT_FIELD_MANAGER } from '../../objects/marks.js';
 import type { LabelPatch } from '../../objects/workloads/labels.js';
 import { isReady, REVISION_HASH } from '../../objects/workloads/pods.js';
 import { isObserved, placeIn, rolloutProblem, stuckPods } from '../../objects/workloads/rollout.js';
 import { replicasOf, updatesOnDelete } from '../../objects/workloads/workloads.js';
 import type { Action } from '../../plan/action.js';
-import type { CarryRevisions, LabelPods, RollPods } from '../../plan/plan.js';
-import { writeStage } from '../../plan/plan.js';
+import { type CarryRevisions, type LabelPods, type RollPods, writeStage } from '../../plan/plan.js';
 import type { Writer } from '../../plan/runner/writer.js';
-import { mapLimited, memoized, pollUntil } from '../../system/async.js';
+import { mapLimited, pollUntil } from '../../system/async.js';
+import { groupBy } from '../../util/collections.js';
 import { Failure } from '../../util/errors.js';
 import { warning } from '../../util/findings.js';
-import type { JsonMap } from '../../util/json.js';
-import { asMap, asText, dig, isEmpty } from '../../util/json.js';
+import { asMap, asText, dig, isEmpty, type JsonMap } from '../../util/json.js';
 import { isInGroup } from './pod-transfer.js';
 import { CACHE_LAG_MS } from './swap.js';
 
@@ -44,15 +49,15 @@ async function patchLabels(writer: Writer, pods: Existing[], labels: LabelPatch)
 }
 
 export async function labelPods(writer: Writer, { objects, optional }: LabelPods): Promise<void> {
-  const podsIn = memoized((namespace) => listKind(writer.cluster, 'v1', 'Pod', namespace, 'metadata'));
   try {
-    for (const group of objects) {
-      const pods = await podsIn(group.namespace);
-      await patchLabels(
-        writer,
-        pods.filter(({ live }) => isInGroup(live, group)),
-        group.labels,
-      );
+    for (const groups of groupBy(objects, ({ namespace }) => namespace)) {
+      const pods = await listKind(writer.cluster, 'v1', 'Pod', groups[0].namespace, 'metadata');
+      for (const group of groups)
+        await patchLabels(
+          writer,
+          pods.filter(({ live }) => isInGroup(live, group)),
+          group.labels,
+        );
     }
   } catch (error) {
     if (!optional || !hasCode(error, 403)) throw error;

@@ -12,8 +12,7 @@ import {
 import { merge } from '../../objects/compare/merge.js';
 import { contentOf } from '../../objects/compare/normalise.js';
 import { formatPath } from '../../objects/compare/path.js';
-import type { HelmFailure } from '../../objects/compare/prediction.js';
-import { mergeRules, sayFailure } from '../../objects/compare/prediction.js';
+import { type HelmFailure, mergeRules, sayFailure } from '../../objects/compare/prediction.js';
 import { groupOf, isConfiguration, isCustomResource, locatedOf, nameOf, RBAC_GROUP } from '../../objects/kubernetes.js';
 import { RECREATED } from '../../objects/marks.js';
 import type { ObjectRef } from '../../objects/refs.js';
@@ -34,80 +33,83 @@ import {
   selectsPods,
 } from '../../objects/workloads/workloads.js';
 import { notice, withFindings } from '../../util/findings.js';
-import type { JsonMap } from '../../util/json.js';
-import { asList, asMap, dig, without } from '../../util/json.js';
+import { asList, asMap, dig, type JsonMap, without } from '../../util/json.js';
 import { some } from '../../util/text.js';
+import { all } from '../../util/unread.js';
+import type { Facts } from '../facts.js';
 import { exactContentOf, exactDrops } from '../plan/exact.js';
-import type { LiveStep } from '../plan/step.js';
-import { stampedMetadata } from '../plan/step.js';
-import type { Planning } from '../planning.js';
+import { type LiveStep, stampedMetadata, stampOf } from '../plan/step.js';
 import { creationFailures } from './creatable.js';
 import { successorOf, uidsAfter } from './swap.js';
 
 /** What the server would refuse in a new object with this content. */
-export function tryCreate(planning: Planning, step: LiveStep, content: JsonMap): Promise<HelmFailure[]> {
+export function tryCreate(facts: Facts, step: LiveStep, content: JsonMap): HelmFailure[] {
   const body = successorOf(locatedOf(step), content, stampedMetadata(step));
-  return creationFailures(planning, step, body, step.prediction?.effect?.before ?? {});
+  return creationFailures(facts, step, body, step.prediction?.effect?.before ?? {});
 }
 
 /**
  * The new object keeps the live-only fields, as after any adoption, unless merging them does harm or is invalid: then it is
  * as --exact would make it.
  */
-export async function withRecreate(planning: Planning, step: LiveStep, exact: boolean): Promise<LiveStep> {
+export function withRecreate(facts: Facts, step: LiveStep, exact: boolean): LiveStep {
   const { prediction } = step;
   if (!prediction?.effect) return step;
   const { write, before } = prediction.effect;
   const desired = contentOf(step, write.desired);
   const base = isRollingWorkload(step)
-    ? withNewSelector(planning, step, before, desired)
+    ? withNewSelector(facts, step, before, desired)
     : withAddress(step, before, desired);
 
-  const attempt = async (content: JsonMap) => {
+  const attempt = (content: JsonMap) => {
     const after = creatable(step, content);
     const changes = differences(before, after, write.schema).filter(
       (change) => change.after !== undefined || !isServerDefault(step.kind, change.path, change.before),
     );
-    return { effect: { write, before, after, changes }, failures: await tryCreate(planning, step, after) };
+    return { effect: { write, before, after, changes }, failures: tryCreate(facts, step, after) };
   };
   const previous = write.method === 'replace' ? base : write.previous && contentOf(step, write.previous);
   const rules = { ...mergeRules(write), offline: { builtIn: !isCustomResource(step) } };
   // A Job runs once, so nothing of the old one is worth keeping.
-  const merged = await attempt(runsOnce(step) ? desired : merge(base, desired, previous, rules));
+  const merged = attempt(runsOnce(step) ? desired : merge(base, desired, previous, rules));
   const isSound = merged.failures.length === 0 && renamedContainers(merged.effect).length === 0;
   const drops = !runsOnce(step) && (exact || !isSound);
   const live = { ...base, metadata: write.live.metadata };
-  const { effect, failures } = drops ? await attempt(exactContentOf(planning, step, { ...write, live })) : merged;
+  const { effect, failures } = drops ? attempt(exactContentOf(facts, step, { ...write, live })) : merged;
 
   const dropped = differences(merged.effect.after, effect.after, write.schema)
     .filter(({ path, before: value, after }) => after === undefined && !isServerDefault(step.kind, path, value))
     .map(({ path }) => formatPath(path));
-  const { goesBack } = planning.options.route;
-  const interim = await interimOf(planning, step, base, effect.after);
-  const [ofChart = [], ofInterim = [], ofOriginal = []] = await Promise.all([
+  const goesBack = facts.options.route === 'rollback';
+  const interim = interimOf(facts, step, base, effect.after);
+  const [ofChart = [], ofInterim = [], ofOriginal = []] = all(
     // We drop the addresses that a new Service cannot have, and Helm will not.
-    isService(step) && !goesBack && failures.length === 0
-      ? creationFailures(planning, step, write.desired, before)
-      : undefined,
-    interim && failures.length === 0 ? tryCreate(planning, step, interim) : undefined,
-    goesBack || runsOnce(step) ? undefined : tryCreate(planning, step, before),
-  ]);
+    () =>
+      isService(step) && !goesBack && failures.length === 0
+        ? creationFailures(facts, step, write.desired, before)
+        : undefined,
+    () => (interim && failures.length === 0 ? tryCreate(facts, step, interim) : undefined),
+    () => (goesBack || runsOnce(step) ? undefined : tryCreate(facts, step, before)),
+  );
   const finalizers = asList(dig(before, 'metadata', 'finalizers')).map(String);
   const denials = ofInterim.map((failure): HelmFailure => ({ cause: 'denied', detail: sayUncreatable(step, failure) }));
-  const replaced = {
+  const replaced: LiveStep = {
     ...step,
     prediction: {
+      stampChanges: prediction.stampChanges,
       effect,
       failures: [...failures, ...ofChart, ...denials, ...prediction.failures.filter(outlastsReplacement)],
       findings: [],
     },
-    replacement: {
+    treatment: {
+      type: 'replace',
+      stamp: stampOf(step),
       interim,
       irreversible: denials.length === 0 && failures.length === 0 ? ofOriginal.map(sayFailure)[0] : undefined,
+      merged: drops ? merged.effect.after : undefined,
+      // Helm creates such an object, and `verify` must still know it for the old one's successor.
+      renderEdit: interim ? undefined : { metadata: { annotations: { [RECREATED]: uidsAfter(step.live.metadata) } } },
     },
-    merged: drops ? merged.effect.after : undefined,
-    // Helm creates such an object, and `verify` must still know it for the old one's successor.
-    renderEdit: interim ? undefined : { metadata: { annotations: { [RECREATED]: uidsAfter(step.live.metadata) } } },
   };
   return withFindings(
     replaced,
@@ -163,7 +165,7 @@ function costOf(ref: ObjectRef): string {
 
 /** The old workload under the chart's selector, with each label by which the chart's objects select its pods. */
 function withNewSelector(
-  { source, target, options }: Planning,
+  { source, release, options }: Facts,
   step: LiveStep,
   before: JsonMap,
   desired: JsonMap,
@@ -172,17 +174,15 @@ function withNewSelector(
   const selector = dig(desired, 'spec', 'selector');
   const others = source.objects
     .filter(
-      (object) =>
-        selectsPods(object) && !object.hook && (object.namespace ?? target.release.namespace) === step.namespace,
+      (object) => selectsPods(object) && !object.hook && (object.namespace ?? release.namespace) === step.namespace,
     )
     .flatMap((object) => podSelectorsOf(object, object.content()))
     .filter((other) => selects(other, labels));
   const needed = [selector, ...others].flatMap(selectorKeys).map((key) => [key, labels[key] ?? null]);
   // On the way back, the labels that a replacement has added go at once. Helm's write would roll the pods to remove them.
   const previous = podLabelsOf(step, step.prediction?.effect?.write.previous);
-  const added = options.route.goesBack
-    ? [...selectorKeys(dig(before, 'spec', 'selector')), ...Object.keys(previous)]
-    : [];
+  const added =
+    options.route === 'rollback' ? [...selectorKeys(dig(before, 'spec', 'selector')), ...Object.keys(previous)] : [];
   const gone = added.filter((key) => !(key in labels)).map((key) => [key, null]);
   const template = withPodLabels(
     podTemplateOf(step, before),
@@ -192,19 +192,14 @@ function withNewSelector(
 }
 
 /** The old version with the new immutable fields, as far as such a thing exists. Helm's write then brings the new version. */
-async function interimOf(
-  planning: Planning,
-  step: LiveStep,
-  old: JsonMap,
-  wanted: JsonMap,
-): Promise<JsonMap | undefined> {
+function interimOf(facts: Facts, step: LiveStep, old: JsonMap, wanted: JsonMap): JsonMap | undefined {
   if (isRollingWorkload(step)) return withVolumesOfLostTemplates(withImmutables(old, wanted), old, wanted);
   if (isWorkload(step)) return undefined;
   const { selector, ports } = asMap(old.spec);
   const interim = isService(step)
     ? { ...wanted, spec: { ...asMap(wanted.spec), selector, ports } }
     : isConfiguration(step) && { ...without(old, ['immutable']), type: wanted.type };
-  return interim && (await tryCreate(planning, step, interim)).length === 0 ? interim : wanted;
+  return interim && tryCreate(facts, step, interim).length === 0 ? interim : wanted;
 }
 
 /** A mount needs its volume. Where that came from a claim template which goes, the chart's own volume takes its place. */

@@ -7,29 +7,38 @@ import { locatedOf, nameOf } from '../../objects/kubernetes.js';
 import { rolloutProblem } from '../../objects/workloads/rollout.js';
 import { claimNamesOf, claimTemplatesOf, isStatefulSet } from '../../objects/workloads/workloads.js';
 import type { Action } from '../../plan/action.js';
-import { mapLimited } from '../../system/async.js';
 import { notice, warning, withFindings } from '../../util/findings.js';
-import type { JsonMap } from '../../util/json.js';
-import { dig } from '../../util/json.js';
+import { dig, type JsonMap } from '../../util/json.js';
 import { some } from '../../util/text.js';
-import type { LiveStep } from '../plan/step.js';
-import type { Planning } from '../planning.js';
-import { dryRun } from '../read/dry-run.js';
+import { each } from '../../util/unread.js';
+import type { Facts } from '../facts.js';
+import { type AdoptionStep, isWritten, type LiveStep } from '../plan/step.js';
 
-export async function withStatefulSetWork(planning: Planning, step: LiveStep): Promise<LiveStep> {
-  const effect = step.prediction?.effect;
-  if (!isStatefulSet(step) || !effect) return step;
-  const { options, overrides } = planning;
-  const finishes = options.route.goesBack || overrides.names('recreate', step);
+function isFinishedByUs({ options, overrides }: Facts, step: AdoptionStep): boolean {
+  return options.route === 'rollback' || overrides.names('recreate', step);
+}
+
+/** We replace those of its pods that its controller cannot. */
+export function rollsPods(facts: Facts, step: AdoptionStep): boolean {
+  const effect = isWritten(step) ? step.prediction?.effect : undefined;
+  if (!isStatefulSet(step) || !effect || !isFinishedByUs(facts, step)) return false;
+  const { live } = effect.write;
   // Plain Helm's rollback leaves a broken pod, which no later change of the template replaces.
-  const isStalled =
-    Boolean(dig(effect.write.live, 'status', 'replicas')) && rolloutProblem(step, effect.write.live) !== undefined;
-  const rollsPods =
-    finishes && (!options.route.goesBack || isStalled || willRestart(step, effect.after, effect.changes));
-  if (!finishes && !options.detail) return step;
+  const isStalled = Boolean(dig(live, 'status', 'replicas')) && rolloutProblem(step, live) !== undefined;
+  return facts.options.route !== 'rollback' || isStalled || willRestart(step, effect.after, effect.changes);
+}
 
-  const small = await smallClaims(planning, step, effect.after);
-  const attempts = await mapLimited(small, planning.target.cluster.client.concurrency, async ({ claim, storage }) => {
+export function withClaimsGrown(facts: Facts, step: LiveStep): LiveStep {
+  const effect = step.prediction?.effect;
+  const finishes = isFinishedByUs(facts, step);
+  if (!isStatefulSet(step) || !effect || !(finishes || facts.options.detail)) return step;
+  const small = smallClaims(facts, step, effect.after);
+  if (!small)
+    return withFindings(
+      step,
+      warning('unchecked', `may not list the claims of namespace "${step.namespace}", so their sizes are not checked`),
+    );
+  const attempts = each(small, ({ claim, storage }) => {
     const patch = { spec: { resources: { requests: { storage } } } };
     const action: Action = {
       type: 'patch',
@@ -39,7 +48,7 @@ export async function withStatefulSetWork(planning: Planning, step: LiveStep): P
     };
     // The server's admission knows whether the class lets a claim grow.
     const reply = finishes
-      ? await dryRun(planning.target.cluster.client, claim, {
+      ? facts.dryRun(claim, {
           type: 'merge',
           body: patch,
           query: {},
@@ -56,7 +65,7 @@ export async function withStatefulSetWork(planning: Planning, step: LiveStep): P
   const [growing, staying] = [attempts.filter(({ grows }) => grows), attempts.filter(({ grows }) => !grows)];
   const names = (among: typeof attempts) => some(among.map(({ claim }) => claim.name));
   const why = staying[0]?.refusal ?? `\`--recreate ${nameOf(step)}\` grows them, where their class allows`;
-  const planned = { ...step, rollsPods, actions: { ...step.actions, grow: growing.map(({ action }) => action) } };
+  const planned = { ...step, actions: { ...step.actions, grow: growing.map(({ action }) => action) } };
   return withFindings(
     withFindings(
       planned,
@@ -77,15 +86,11 @@ export async function withStatefulSetWork(planning: Planning, step: LiveStep): P
   );
 }
 
-async function smallClaims({ list, warn }: Planning, set: LiveStep, content: JsonMap) {
+function smallClaims({ list }: Facts, set: LiveStep, content: JsonMap) {
   const templates = claimTemplatesOf(content);
   if (templates.length === 0) return [];
-  const claims = await list('v1', 'PersistentVolumeClaim', set.namespace, 'whole');
-  if (!claims)
-    warn(
-      warning('unchecked', `may not list the claims of namespace "${set.namespace}", so their sizes are not checked`),
-    );
-  return (claims ?? []).flatMap((claim) => {
+  const claims = list('v1', 'PersistentVolumeClaim', set.namespace, 'whole');
+  return claims?.flatMap((claim) => {
     const storage = templates.find(({ name }) => claimNamesOf(set.name, content, name).includes(claim.name))?.storage;
     return quantity(dig(claim.live, 'spec', 'resources', 'requests', 'storage')) < quantity(storage)
       ? [{ claim, storage }]

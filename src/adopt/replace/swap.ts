@@ -1,16 +1,20 @@
 import { createHash } from 'node:crypto';
 import { creatable } from '../../objects/compare/immutable.js';
 import { isMark } from '../../objects/compare/normalise.js';
-import type { FieldsEntry, LiveMetadata, Located, StringMap } from '../../objects/kubernetes.js';
-import { isCustomResource, keyOf } from '../../objects/kubernetes.js';
+import {
+  type FieldsEntry,
+  isCustomResource,
+  keyOf,
+  type LiveMetadata,
+  type Located,
+  type StringMap,
+} from '../../objects/kubernetes.js';
 import { BRIDGE, EDIT_FIELD_MANAGER, formerUids, HELD, LAST_APPLIED, RECREATED } from '../../objects/marks.js';
 import type { LabelPatch } from '../../objects/workloads/labels.js';
 import { podLabelsOf, selectsAny } from '../../objects/workloads/workloads.js';
 import type { Action } from '../../plan/action.js';
-import type { LabelPods, Plan, PodGroup } from '../../plan/plan.js';
-import { withoutIdle, writeStage } from '../../plan/plan.js';
-import type { JsonMap } from '../../util/json.js';
-import { asMap, dig, isEmpty, overlay, without } from '../../util/json.js';
+import { type LabelPods, type Plan, type PodGroup, withoutIdle, writeStage } from '../../plan/plan.js';
+import { asMap, dig, isEmpty, type JsonMap, overlay, without } from '../../util/json.js';
 import type { PodTransfer, RevisionChange } from './pod-transfer.js';
 
 /**

@@ -1,10 +1,8 @@
 /** What an earlier run left half done when it was killed. A workload may be missing until that is dealt with. */
 
-import type { TargetRelease } from '../../helm/cluster.js';
-import { recordsIfReadable } from '../../helm/cluster.js';
+import { recordsIfReadable, type TargetRelease } from '../../helm/cluster.js';
 import { editedRevision } from '../../helm/releases/codec.js';
-import type { History } from '../../helm/releases/history.js';
-import { hasSucceeded, historyOf } from '../../helm/releases/history.js';
+import { type History, hasSucceeded, historyOf } from '../../helm/releases/history.js';
 import { leaseAnnotation, leaseOn } from '../../helm/releases/lease.js';
 import type { Revision } from '../../helm/releases/revision.js';
 import { wordingFor } from '../../helm/wording.js';
@@ -12,21 +10,19 @@ import { unlessForbidden } from '../../kube/api-error.js';
 import { listRevisions } from '../../kube/neighbours.js';
 import { readObject } from '../../kube/objects.js';
 import { readMany } from '../../kube/read-many.js';
-import type { Whole } from '../../objects/kubernetes.js';
-import { locatedOf } from '../../objects/kubernetes.js';
+import { locatedOf, type Whole } from '../../objects/kubernetes.js';
 import type { Observed } from '../../objects/manifests/observed.js';
 import { BRIDGE, EDIT_FIELD_MANAGER, OUR_RECORDS } from '../../objects/marks.js';
 import { isRollingWorkload, selectorOf } from '../../objects/workloads/workloads.js';
 import type { Action } from '../../plan/action.js';
 import { takeLease, underLease } from '../../plan/lease.js';
-import type { Plan } from '../../plan/plan.js';
-import { withoutIdle, writeStage } from '../../plan/plan.js';
+import { type Plan, SETTLE, withoutIdle, writeStage } from '../../plan/plan.js';
 import { runPlan } from '../../plan/runner/run-plan.js';
 import { notice } from '../../util/findings.js';
-import type { JsonMap } from '../../util/json.js';
-import { isEmpty } from '../../util/json.js';
-import { SETTLE } from '../as-found/forget.js';
-import type { Planning } from '../planning.js';
+import { isEmpty, type JsonMap } from '../../util/json.js';
+import type { Adoption } from '../adoption.js';
+import type { Overrides } from '../plan/overrides.js';
+import { can } from '../route.js';
 import { replacementHooks } from './hooks.js';
 import { deleteJournal, journalOf, readJournal, resumingFirstVersion } from './journal.js';
 import { isRevertible, REVERT } from './revert.js';
@@ -126,7 +122,7 @@ async function journalPlan({ cluster }: TargetRelease, journal: Whole, latest: R
 
 /** The journals of release 0.1 show only in the objects. A routine deploy shows no such sign, and sends no request for them. */
 export async function earlierJournals(
-  { target, options, overrides }: Pick<Planning, 'target' | 'options' | 'overrides'>,
+  { target, options, overrides }: Pick<Adoption, 'target' | 'options'> & { overrides: Overrides },
   observed: Observed[],
 ): Promise<Plan> {
   const { cluster, release } = target;
@@ -135,7 +131,7 @@ export async function earlierJournals(
     object.live
       ? object.live.metadata.managedFields?.some(({ manager }) => manager === EDIT_FIELD_MANAGER)
       : isRollingWorkload(object);
-  if (!options.route.editsRender || options.started || !(named.length > 0 || observed.some(isSign))) return [];
+  if (!can(options.route, 'edit-render') || options.started || !(named.length > 0 || observed.some(isSign))) return [];
 
   const journal = journalOf(release);
   const [live, records, ...first] = await Promise.all([

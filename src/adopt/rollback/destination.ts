@@ -2,8 +2,7 @@
 
 import type { TargetRelease } from '../../helm/cluster.js';
 import { unfinishedAdoption } from '../../helm/releases/as-found.js';
-import type { History, Records } from '../../helm/releases/history.js';
-import { hasSucceeded } from '../../helm/releases/history.js';
+import { type History, hasSucceeded, type Records } from '../../helm/releases/history.js';
 import type { Revision } from '../../helm/releases/revision.js';
 import { readFormer } from '../../kube/read-many.js';
 import { refOf } from '../../objects/kubernetes.js';

@@ -1,8 +1,6 @@
 /** The two revisions that Helm's rollback reads, as it needs them: the one that it goes to, and the one that it leaves. */
 
-import type { TargetRelease } from '../../helm/cluster.js';
-import type { FoundObject } from '../../helm/releases/as-found.js';
-import { withFound } from '../../helm/releases/as-found.js';
+import { type FoundObject, withFound } from '../../helm/releases/as-found.js';
 import { editedRevision } from '../../helm/releases/codec.js';
 import type { History } from '../../helm/releases/history.js';
 import type { Revision } from '../../helm/releases/revision.js';
@@ -11,8 +9,7 @@ import { project } from '../../objects/compare/found.js';
 import { contentOf } from '../../objects/compare/normalise.js';
 import { mergeRules } from '../../objects/compare/prediction.js';
 import { keyOf, locatedOf, refOf, someNames, uniqueByKey } from '../../objects/kubernetes.js';
-import type { Edit } from '../../objects/manifests/edit.js';
-import { editStream } from '../../objects/manifests/edit.js';
+import { type Edit, editStream } from '../../objects/manifests/edit.js';
 import type { Rendered } from '../../objects/manifests/objects.js';
 import { isPresent } from '../../objects/manifests/observed.js';
 import type { ObjectRef, Release } from '../../objects/refs.js';
@@ -20,14 +17,20 @@ import { GUARD } from '../../ownership/guard.js';
 import type { Action } from '../../plan/action.js';
 import { rewrite, store } from '../../plan/history.js';
 import { endingHolds } from '../../plan/hold.js';
-import type { AmendHistory, Plan, RestoreGuards, SetManagedFields } from '../../plan/plan.js';
-import { withoutIdle, writeStage } from '../../plan/plan.js';
+import {
+  type AmendHistory,
+  type Plan,
+  type RestoreGuards,
+  type SetManagedFields,
+  withoutIdle,
+  writeStage,
+} from '../../plan/plan.js';
 import type { JsonMap } from '../../util/json.js';
 import { asListed, sparingOthers } from '../as-found/listing.js';
 import { renderedIn } from '../as-found/objects.js';
+import type { Facts } from '../facts.js';
 import { guardedObjects } from '../plan/failure-plan.js';
-import type { LiveStep, Planned } from '../plan/step.js';
-import type { PlannerOptions } from '../planning.js';
+import { isWritten, type LiveStep, mergedOf, type Planned, replacementOf } from '../plan/step.js';
 import type { KeptValues } from './kept-values.js';
 import type { Restored } from './restore.js';
 
@@ -62,18 +65,14 @@ interface Ends {
   kept: Map<Rendered, KeptValues>;
 }
 
-export async function withHistoryEdits(
-  target: TargetRelease,
-  planned: Planned,
-  ends: Ends,
-  options: PlannerOptions,
-): Promise<Plan> {
+export function withHistoryEdits(facts: Facts, planned: Planned, ends: Ends): Plan {
+  const { options } = facts;
   const { steps, dropped, plan = [] } = planned;
   const { revision, place, latest } = ends;
   const stepsByKey = new Map(
     steps
       .filter(isPresent)
-      .filter(({ state }) => state !== 'skipped')
+      .filter(isWritten)
       .map((step) => [keyOf(step), step]),
   );
   const wanted = new Map(
@@ -85,12 +84,12 @@ export async function withHistoryEdits(
   // A client-side Helm needs each live object in the revision that it leaves, with the fields that it is to remove. Helm 3
   // fails without the object, and Helm 4 removes its live-only fields.
   const relisted =
-    (await options.mode.actual()) === 'server'
+    options.mode.actual() === 'server'
       ? []
       : [...stepsByKey.values()]
-          .filter((step) => step.merged || latest.copiesOf(step).length === 0)
+          .filter((step) => mergedOf(step) || latest.copiesOf(step).length === 0)
           .flatMap((step) =>
-            asLeft(step, wanted.get(keyOf(step))?.listed ?? step.rendered.content(), latest, target.release),
+            asLeft(step, wanted.get(keyOf(step))?.listed ?? step.rendered.content(), latest, facts.release),
           );
   const changed = [...wanted.values()].flatMap((found): FoundObject[] => {
     const old = relisted.find((one) => keyOf(one) === keyOf(found))?.listed ?? latest.copiesOf(found).at(-1)?.content();
@@ -126,10 +125,10 @@ export async function withHistoryEdits(
         : `store the objects as found, in revision ${place.number}`,
       manifest === place.stored?.manifest ? [] : [store(there, place.stored)],
     ),
-    endingHolds([...stepsByKey.values()].filter(({ replacement }) => !replacement)),
+    endingHolds([...stepsByKey.values()].filter((step) => !replacementOf(step))),
   ]);
 
-  const guarded = await guardedObjects(target, [...steps, ...dropped], options);
+  const guarded = guardedObjects(facts, [...steps, ...dropped]);
   const isGuarded = (ref: ObjectRef) => guarded.some((object) => keyOf(object) === keyOf(ref));
   const unguarded = steps.filter((step) => !step.rendered.keep && isGuarded(step));
   const copies = unguarded.flatMap((step) => revision.copiesOf(step)).filter(({ keep }) => !keep);
@@ -148,7 +147,7 @@ export async function withHistoryEdits(
     type: 'amend-history',
     summary: 'write the guard into the new revision, and leave the others as they were',
     objects: uniqueByKey([...unguarded, ...relisted.filter(isGuarded)]).map(refOf),
-    release: target.release,
+    release: facts.release,
     manifests,
   };
   const afterwards: Plan = manifests.length > 0 ? [amend] : [];

@@ -2,40 +2,40 @@ import type { ChildProcess } from 'node:child_process';
 import { helmApplyMode } from '../../helm/apply-mode.js';
 import { HelmArguments } from '../../helm/arguments.js';
 import type { Cluster, TargetRelease } from '../../helm/cluster.js';
-import { refuseIfBusy, refuseIfRestored, removedApis, repairAdvice, troubleOf } from '../../helm/history-trouble.js';
+import { refuseIfRestored, removedApis, troubleOf } from '../../helm/history-trouble.js';
 import { flag } from '../../helm/pflag.js';
-import type { History, Records } from '../../helm/releases/history.js';
-import { historyOf } from '../../helm/releases/history.js';
+import { refuseIfBusy, repairAdvice } from '../../helm/releases/busy.js';
+import { type History, historyOf, type Records } from '../../helm/releases/history.js';
 import type { Revision } from '../../helm/releases/revision.js';
 import { wordingFor } from '../../helm/wording.js';
 import type { Whole } from '../../objects/kubernetes.js';
-import type { Rendered } from '../../objects/manifests/objects.js';
-import { readObjects } from '../../objects/manifests/objects.js';
+import { type Rendered, readObjects } from '../../objects/manifests/objects.js';
 import { describeRelease } from '../../objects/marks.js';
 import type { Release } from '../../objects/refs.js';
 import { rewrite } from '../../plan/history.js';
-import type { Operation } from '../../plan/plan.js';
-import { writeStage } from '../../plan/plan.js';
+import { type Operation, writeStage } from '../../plan/plan.js';
 import type { Perform } from '../../plan/runner/run-plan.js';
 import type { Writer } from '../../plan/runner/writer.js';
 import type { Result } from '../../report/build.js';
 import { outcomeOf } from '../../report/outcome.js';
 import type { Finished } from '../../system/process.js';
-import { asFailure, Refusal, UsageError } from '../../util/errors.js';
+import { Refusal, UsageError } from '../../util/errors.js';
 import { notice, withFindings } from '../../util/findings.js';
 import { asList, dig } from '../../util/json.js';
+import { orFailure } from '../../util/unread.js';
 import type { DeployOutcome, DeploySettings } from '../deploy/deploy.js';
-import { planWithHelm } from '../deploy/deploy-plan.js';
+import type { Facts, PlannerOptions, PlannerSource } from '../facts.js';
+import { planDeploy } from '../plan/helm-plan.js';
 import { Overrides } from '../plan/overrides.js';
-import type { AdoptionStep, Planned } from '../plan/step.js';
-import type { PlannerOptions, PlannerSource } from '../planning.js';
-import { ROUTES } from '../planning.js';
+import { requireRights } from '../plan/rights.js';
+import { type AdoptionStep, isWritten, type Planned } from '../plan/step.js';
 import { replacementHooks } from '../replace/hooks.js';
+import { rollsPods } from '../replace/stateful-set.js';
 import { finishEarlierRun, settledHistory } from '../replace/unfinished.js';
 import { announce, deployResult } from '../report.js';
+import { adoptionOf, answer, applyPlan, readAndPlan } from '../run.js';
 import type { AdoptionReport } from '../schema.js';
-import type { Wanted } from './destination.js';
-import { destinationOf } from './destination.js';
+import { destinationOf, type Wanted } from './destination.js';
 import { placeOf, withHistoryEdits } from './history-edits.js';
 import { keptValues, sayKeptValues } from './kept-values.js';
 import { restoredObjects, withoutUnserved } from './restore.js';
@@ -85,7 +85,7 @@ export async function rollBack(
   const mode = helmApplyMode(target, command.add(...method));
   const options: PlannerOptions = {
     ...settings,
-    route: ROUTES.rollback,
+    route: 'rollback',
     dryRun,
     detail: true,
     mode,
@@ -110,7 +110,8 @@ export async function rollBack(
     crds: async () => storedCrds(revision),
   };
 
-  const { planner, planned: plain } = await planWithHelm(target, source, command, options);
+  const adoption = adoptionOf(target, source, options);
+  const { facts, ...plain } = await readAndPlan(adoption, (read) => planDeploy(read, command));
   const steps = plain.steps.map((step) => {
     const values = revision.copiesOf(step).flatMap((copy) => kept.get(copy) ?? []);
     return withFindings(step, ...values.map((one) => notice('kept', sayKeptValues(one), { places: one.places })));
@@ -126,13 +127,12 @@ export async function rollBack(
       asFound: revision.found.length > 0,
       kept: [...kept].map(([{ kind, name }, values]) => `${kind}/${name} ${sayKeptValues(values)}.`),
     });
-  if (planned.plan && typeof wanted !== 'number' && isThereAlready(history, revision, planned))
+  if (planned.plan && typeof wanted !== 'number' && isThereAlready(facts, history, revision, planned))
     return { ...ended({ ...planned, plan: [] }), revision: history.latest.number };
-  const plan =
-    planned.plan &&
-    (await withHistoryEdits(target, planned, { revision, place, latest: history.latest, restored, kept }, options));
-  const failure =
-    planned.failure ?? (await planner.authorise(plan?.filter(editsHistory) ?? [], []).then(() => undefined, asFailure));
+  const ends = { revision, place, latest: history.latest, restored, kept };
+  const plan = planned.plan && (await answer(adoption, () => withHistoryEdits(facts, planned, ends)));
+  const missingRights = () => orFailure(() => requireRights(facts, plan?.filter(editsHistory) ?? [])) ?? undefined;
+  const failure = planned.failure ?? (await answer(adoption, missingRights));
   let helm: Finished | undefined;
   const runHelm = async () => {
     helm = await runRollback(cluster, command, settings);
@@ -144,7 +144,7 @@ export async function rollBack(
       ? failPending(writer, release, place.left + 1, helm)
       : usual(writer, operation, run);
   if (!dryRun && !settings.hidesHelm) announce(cluster, { ...planned, failure });
-  const ran = await planner.run({ ...planned, plan, failure }, plan, { runHelm, perform });
+  const ran = await applyPlan(adoption, { ...planned, plan, failure }, plan, { runHelm, perform });
   return ended(ran, helm);
 }
 
@@ -186,9 +186,10 @@ async function failPending(writer: Writer, release: Release, number: number, { s
 const LOST_RACE = /release: already exists/;
 
 /** No chart has been deployed since the objects were found, or a rollback has gone back to them before. */
-function isThereAlready({ latest }: History, revision: Revision, { steps, dropped }: Planned): boolean {
-  const stays = ({ state, prediction, rollsPods }: AdoptionStep) =>
-    state === 'skipped' || (prediction?.effect?.changes.length === 0 && state === 'owned' && !rollsPods);
+function isThereAlready(facts: Facts, { latest }: History, revision: Revision, { steps, dropped }: Planned): boolean {
+  const stays = (step: AdoptionStep) =>
+    !isWritten(step) ||
+    (step.prediction?.effect?.changes.length === 0 && step.state === 'owned' && !rollsPods(facts, step));
   const isCurrent = latest.found.length > 0 && latest.status === 'deployed' && revision.found.length > 0;
   return isCurrent && dropped.length === 0 && steps.every(stays);
 }
@@ -207,12 +208,12 @@ async function usableHistory(
         ? `Its objects are stored as they were before their adoption. To go back to that, run:\n  ${wordingFor(cluster).ours('rollback', release.name, '--as-found', '-n', release.namespace)}`
         : 'Check the name and -n.',
     );
-  refuseIfBusy(cluster, history);
+  refuseIfBusy(wordingFor(cluster), history);
   refuseIfRestored(cluster, history);
   if (history.latest.isDamaged || (await removedApis(cluster, history.latest.objects)).length > 0)
     throw new Refusal(
       `Helm cannot roll ${describeRelease(release)} back: ${await troubleOf(cluster, { ...history, deployed: undefined })}`,
-      repairAdvice(cluster, history),
+      repairAdvice(wordingFor(cluster), history),
     );
   return history;
 }

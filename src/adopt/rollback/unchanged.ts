@@ -1,9 +1,7 @@
 import type { TargetRelease } from '../../helm/cluster.js';
-import type { FoundObject } from '../../helm/releases/as-found.js';
-import { blankRevision, withFound } from '../../helm/releases/as-found.js';
+import { blankRevision, type FoundObject, withFound } from '../../helm/releases/as-found.js';
 import { editedRevision } from '../../helm/releases/codec.js';
-import type { History } from '../../helm/releases/history.js';
-import { hasSucceeded, listedObjects } from '../../helm/releases/history.js';
+import { type History, hasSucceeded, listedObjects } from '../../helm/releases/history.js';
 import type { Revision } from '../../helm/releases/revision.js';
 import { readFormer, readMany } from '../../kube/read-many.js';
 import { project } from '../../objects/compare/found.js';
@@ -14,11 +12,9 @@ import type { Schema } from '../../objects/compare/schema.js';
 import { refOf, someNames } from '../../objects/kubernetes.js';
 import { describeRelease } from '../../objects/marks.js';
 import type { ObjectRef } from '../../objects/refs.js';
-import type { AdoptionRecord } from '../../ownership/record.js';
-import { recordIfReadable, unpackFields } from '../../ownership/record.js';
+import { type AdoptionRecord, recordIfReadable, unpackFields } from '../../ownership/record.js';
 import { UsageError } from '../../util/errors.js';
-import type { JsonMap } from '../../util/json.js';
-import { dig } from '../../util/json.js';
+import { dig, type JsonMap } from '../../util/json.js';
 import { withoutUnlisted } from '../as-found/listing.js';
 import { withoutManaged } from '../plan/exact-content.js';
 

@@ -1,7 +1,6 @@
-import { Planner } from '../../adopt/planner.js';
-import { ROUTES } from '../../adopt/planning.js';
 import { finishEarlierRun } from '../../adopt/replace/unfinished.js';
 import { adoptionResult, emptyAdoptionReport } from '../../adopt/report.js';
+import { adoptionOf, applyPlan, readAndPlan } from '../../adopt/run.js';
 import type { AdoptionReport } from '../../adopt/schema.js';
 import { helmApplyMode } from '../../helm/apply-mode.js';
 import { targetRelease } from '../../helm/cluster.js';
@@ -24,8 +23,8 @@ export const applyTask: Task<typeof applyOptions, AdoptionReport> = {
     const { target, source } = await openSource(cluster, options, named);
     const args = helmArgumentsOf('upgrade', options);
     const mode = helmApplyMode(target, args);
-    const planner = new Planner(target, source, { ...options, route: ROUTES.stamp, dryRun, detail, mode });
-    const ran = await planner.run(await planner.plan());
+    const adoption = adoptionOf(target, source, { ...options, route: 'bare', dryRun, detail, mode });
+    const ran = await applyPlan(adoption, await readAndPlan(adoption));
     const outcome = outcomeOf(target, dryRun, { ...ran, plan: ran.plan && [...first, ...ran.plan] });
     const wording = wordingFor(cluster);
     const advice =

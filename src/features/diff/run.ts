@@ -1,10 +1,9 @@
 import { changesOf } from '../../adopt/changes.js';
 import { remediesFor } from '../../adopt/checks/remedies.js';
 import { type AdoptionStep, refusedAmong } from '../../adopt/plan/step.js';
-import { Planner } from '../../adopt/planner.js';
-import { ROUTES } from '../../adopt/planning.js';
 import { dryRun } from '../../adopt/read/dry-run.js';
 import { adoptedObject } from '../../adopt/report.js';
+import { adoptionOf, readAndPlan } from '../../adopt/run.js';
 import { helmApplyMode } from '../../helm/apply-mode.js';
 import type { Cluster } from '../../helm/cluster.js';
 import { wordingFor } from '../../helm/wording.js';
@@ -30,15 +29,15 @@ export const diffTask: Task<typeof diffOptions, DiffReport> = {
     const { target, source } = await openSource(cluster, options);
     const mode = helmApplyMode(target, helmArgumentsOf('upgrade', options));
     // Here --fail-on decides the exit code alone.
-    const settings = { ...options, failOn: undefined, route: ROUTES.preview, dryRun: true, detail: true, mode };
-    const planned = await new Planner(target, source, settings).plan();
+    const settings = { ...options, failOn: undefined, route: 'preview', dryRun: true, detail: true, mode } as const;
+    const planned = await readAndPlan(adoptionOf(target, source, settings));
     const rendered = await mapLimited(planned.steps, cluster.client.concurrency, async (step) => ({
       ...adoptedObject(step),
       ...changesOf(step, await liveOnly(cluster, step)),
     }));
     const dropped = planned.dropped.map((step) => ({ ...adoptedObject(step), ...changesOf(step) }));
     const advice = remediesFor(refusedAmong(planned), { ...wordingFor(cluster), deploys: true }).join('\n\n');
-    return resultOf(diffReport(outcomeOf(target, true, {}), rendered, dropped), { advice });
+    return resultOf(diffReport(outcomeOf(target, true, {}), rendered, dropped), { advice, findings: planned.findings });
   },
   emptyReport: (call) => diffReport({ ...call, dryRun: true }),
   views: DIFF_VIEWS,

@@ -9,8 +9,7 @@ import { nameOfUnreadable, reportUnreadable, sayOwner } from '../../ownership/su
 import { type Result, reportedFindings, resultOf } from '../../report/build.js';
 import { unique } from '../../util/collections.js';
 import { UsageError } from '../../util/errors.js';
-import type { Finding } from '../../util/findings.js';
-import { warning } from '../../util/findings.js';
+import { type Finding, warning } from '../../util/findings.js';
 import { commandLine, some } from '../../util/text.js';
 import type { Wording } from '../../util/wording.js';
 import type { CheckedReference, Described } from './describe.js';

@@ -6,8 +6,7 @@ import { describeRelease, markedRelease, RECORD } from '../../objects/marks.js';
 import type { ObjectRef } from '../../objects/refs.js';
 import { managerMarksOn } from '../../ownership/managers/marks.js';
 import type { MetadataChange, MetadataStep } from '../../plan/step.js';
-import type { Finding } from '../../util/findings.js';
-import { warning } from '../../util/findings.js';
+import { type Finding, warning } from '../../util/findings.js';
 
 export const RENAME_STATES = ['renamed', 'renamable', 'unchanged', 'absent', 'blocked'] as const;
 export const DISOWN_STATES = ['disowned', 'disownable', 'unchanged', 'absent', 'blocked'] as const;

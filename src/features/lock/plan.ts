@@ -7,8 +7,7 @@ import { isExempt, lockedUids, lockManifests, lockParts } from '../../ownership/
 import { type Action, asRead, isApplied } from '../../plan/action.js';
 import { type AwaitLock, type Plan, withoutIdle, writeStage } from '../../plan/plan.js';
 import { copyingMarks, type MetadataChange, type MetadataStep, metadataStep } from '../../plan/step.js';
-import type { Finding } from '../../util/findings.js';
-import { warning } from '../../util/findings.js';
+import { type Finding, warning } from '../../util/findings.js';
 import type { JsonMap } from '../../util/json.js';
 
 /** A summary lists them in this order: the written state, the state that awaits that write, then the others. */

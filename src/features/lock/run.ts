@@ -5,12 +5,19 @@ import { wordingFor } from '../../helm/wording.js';
 import { hasCode, unlessForbidden } from '../../kube/api-error.js';
 import { readObject } from '../../kube/objects.js';
 import { readFormer } from '../../kube/read-many.js';
-import type { PartialObject } from '../../objects/kubernetes.js';
-import { type Existing, qualifiedName, refOf, someNames, uniqueByKey } from '../../objects/kubernetes.js';
+import {
+  type Existing,
+  type PartialObject,
+  qualifiedName,
+  refOf,
+  someNames,
+  uniqueByKey,
+} from '../../objects/kubernetes.js';
 import { describeRelease } from '../../objects/marks.js';
 import type { ObjectRef } from '../../objects/refs.js';
 import { lockedUids, lockParts } from '../../ownership/lock-policy.js';
-import { missingPermissions, type Need, needsOf } from '../../plan/permissions.js';
+import { type Need, needsOf } from '../../plan/needs.js';
+import { missingPermissions } from '../../plan/permissions.js';
 import { runPlan } from '../../plan/runner/run-plan.js';
 import { buildReport, countStates } from '../../report/build.js';
 import { type Outcome, outcomeOf } from '../../report/outcome.js';

@@ -1,7 +1,6 @@
 import { journalOf } from '../../adopt/replace/journal.js';
 import { recordName } from '../../helm/releases/codec.js';
-import type { Driver, History } from '../../helm/releases/history.js';
-import { asFoundName, DRIVERS } from '../../helm/releases/history.js';
+import { asFoundName, DRIVERS, type Driver, type History } from '../../helm/releases/history.js';
 import { eventNamespace, groupOf, type Located, PODS, RBAC_GROUP, type Resource } from '../../objects/kubernetes.js';
 import { isSkipped, type Observed } from '../../objects/manifests/observed.js';
 import type { Release } from '../../objects/refs.js';

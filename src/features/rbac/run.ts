@@ -1,10 +1,8 @@
 import { Overrides } from '../../adopt/plan/overrides.js';
 import type { Source } from '../../helm/charts/source.js';
-import type { Cluster, TargetRelease } from '../../helm/cluster.js';
-import { recordsIfReadable } from '../../helm/cluster.js';
+import { type Cluster, recordsIfReadable, type TargetRelease } from '../../helm/cluster.js';
 import { locate, observe } from '../../helm/observe.js';
-import type { History } from '../../helm/releases/history.js';
-import { DRIVERS } from '../../helm/releases/history.js';
+import { DRIVERS, type History } from '../../helm/releases/history.js';
 import { storedObjects } from '../../helm/stored-objects.js';
 import { unlessForbidden } from '../../kube/api-error.js';
 import { groupOf, RBAC_GROUP, type Resource, uniqueByKey } from '../../objects/kubernetes.js';

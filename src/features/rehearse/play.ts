@@ -2,18 +2,16 @@ import { join } from 'node:path';
 import { type DeployOutcome, deploy } from '../../adopt/deploy/deploy.js';
 import type { AdoptionOptions } from '../../adopt/options.js';
 import { Overrides } from '../../adopt/plan/overrides.js';
-import { refusedAmong } from '../../adopt/plan/step.js';
-import { Planner } from '../../adopt/planner.js';
-import { ROUTES } from '../../adopt/planning.js';
+import { chartCrdOf, refusedAmong, replacementOf } from '../../adopt/plan/step.js';
 import { rollBack } from '../../adopt/rollback/rollback.js';
+import { adoptionOf, readAndPlan } from '../../adopt/run.js';
 import { helmApplyMode } from '../../helm/apply-mode.js';
 import { HelmArguments } from '../../helm/arguments.js';
 import { type TargetRelease, targetRelease } from '../../helm/cluster.js';
 import { type Flag, flag } from '../../helm/pflag.js';
 import { currentRevision, markedName } from '../../helm/releases/history.js';
 import { formatPath } from '../../objects/compare/path.js';
-import type { Located, Whole } from '../../objects/kubernetes.js';
-import { keyOf, namespaceRef, refOf } from '../../objects/kubernetes.js';
+import { keyOf, type Located, namespaceRef, refOf, type Whole } from '../../objects/kubernetes.js';
 import { type Rendered, readObjects } from '../../objects/manifests/objects.js';
 import { belongsTo } from '../../objects/workloads/pods.js';
 import type { Finished } from '../../system/process.js';
@@ -21,8 +19,14 @@ import { scratchFolder } from '../../system/scratch.js';
 import { asFailure, Failure } from '../../util/errors.js';
 import type { FindingCode } from '../../util/findings.js';
 import { asText, dig } from '../../util/json.js';
-import type { ClusterSnapshot } from './plan/effects.js';
-import { changesIn, type DeletionRights, effectsOf, type PlannedChange, surprisesIn } from './plan/effects.js';
+import {
+  type ClusterSnapshot,
+  changesIn,
+  type DeletionRights,
+  effectsOf,
+  type PlannedChange,
+  surprisesIn,
+} from './plan/effects.js';
 import { playableDocuments, startsPods } from './plan/playable.js';
 import { recordToRenderFrom } from './plan/records.js';
 import { servingIn, servingLosses } from './plan/serving.js';
@@ -233,19 +237,19 @@ export class Play {
     this.source.cluster.context.progress('Planning');
     const target = this.target();
     const settings = {
-      route: ROUTES.preview,
+      route: 'preview' as const,
       dryRun: true,
       detail: true,
       mode: helmApplyMode(target, this.upgradeArguments()),
     };
-    const { steps, dropped } = await new Planner(target, source, { ...this.script.adoption, ...settings }).plan();
+    const { steps, dropped } = await readAndPlan(adoptionOf(target, source, { ...this.script.adoption, ...settings }));
     const home = namespaceRef(this.source.release.namespace);
     const createsHome: PlannedChange[] = snapshot.has(keyOf(home)) ? [] : [{ ...home, action: 'create', fields: [] }];
     return [
       ...createsHome,
       ...steps.map((step): PlannedChange => {
         const fields = step.prediction?.effect?.changes.map(({ path }) => formatPath(path)) ?? [];
-        const creates = step.state === 'absent' || step.creates;
+        const creates = step.state === 'absent' || chartCrdOf(step)?.creates;
         return { ...refOf(step), action: creates ? 'create' : fields.length > 0 ? 'update' : 'none', fields };
       }),
       ...dropped.map(
@@ -317,7 +321,7 @@ export class Play {
 
   private deletionRights(): DeletionRights {
     const { histories } = this.script.sourceState;
-    const replaced = this.taken[0]?.ending.deploy?.steps.filter((step) => step.replacement);
+    const replaced = this.taken[0]?.ending.deploy?.steps.filter((step) => replacementOf(step));
     return {
       release: this.source.release,
       copied: new Map(this.scratch.copied.map((original) => [keyOf(original), makerOf(original, histories)])),

@@ -1,16 +1,12 @@
 /** What is wrong with each record of a history, and the write that mends it. */
 
 import type { RevisionEdit } from '../../helm/releases/codec.js';
-import type { History } from '../../helm/releases/history.js';
-import { RESTORED_FROM } from '../../helm/releases/history.js';
+import { type History, RESTORED_FROM } from '../../helm/releases/history.js';
 import type { Revision } from '../../helm/releases/revision.js';
 import { locatedOf } from '../../objects/kubernetes.js';
-import type { Edit } from '../../objects/manifests/edit.js';
-import { editStream } from '../../objects/manifests/edit.js';
-import type { Rendered } from '../../objects/manifests/objects.js';
-import { readObjects } from '../../objects/manifests/objects.js';
-import type { Action } from '../../plan/action.js';
-import { asRead } from '../../plan/action.js';
+import { type Edit, editStream } from '../../objects/manifests/edit.js';
+import { type Rendered, readObjects } from '../../objects/manifests/objects.js';
+import { type Action, asRead } from '../../plan/action.js';
 import { rewrite } from '../../plan/history.js';
 import { unique } from '../../util/collections.js';
 import { asList, asMap, asText, dig } from '../../util/json.js';

@@ -1,10 +1,8 @@
 import { existsSync } from 'node:fs';
 import { finishEarlierRun } from '../../adopt/replace/unfinished.js';
-import type { Cluster } from '../../helm/cluster.js';
-import { targetRelease } from '../../helm/cluster.js';
-import { repairCommand } from '../../helm/history-trouble.js';
-import type { History } from '../../helm/releases/history.js';
-import { listedObjects } from '../../helm/releases/history.js';
+import { type Cluster, targetRelease } from '../../helm/cluster.js';
+import { repairCommand } from '../../helm/releases/busy.js';
+import { type History, listedObjects } from '../../helm/releases/history.js';
 import { wordingFor } from '../../helm/wording.js';
 import { unlessForbidden } from '../../kube/api-error.js';
 import { readFormer } from '../../kube/read-many.js';
@@ -13,9 +11,9 @@ import type { Rendered } from '../../objects/manifests/objects.js';
 import { describeRelease } from '../../objects/marks.js';
 import { refuseIfManagerRuns } from '../../ownership/manager-resources.js';
 import { backUpHistory } from '../../plan/history.js';
-import { missingPermissions, needsOf } from '../../plan/permissions.js';
-import type { Plan } from '../../plan/plan.js';
-import { withoutIdle, writeStage } from '../../plan/plan.js';
+import { needsOf } from '../../plan/needs.js';
+import { missingPermissions } from '../../plan/permissions.js';
+import { type Plan, withoutIdle, writeStage } from '../../plan/plan.js';
 import { runPlan } from '../../plan/runner/run-plan.js';
 import { buildReport, countStates, reportedObject, resultOf } from '../../report/build.js';
 import { outcomeOf } from '../../report/outcome.js';
@@ -30,10 +28,8 @@ import { Refusal, UsageError } from '../../util/errors.js';
 import { count } from '../../util/text.js';
 import type { Wording } from '../../util/wording.js';
 import { repairOptions } from './options.js';
-import type { ClusterFacts, Repair } from './plan.js';
-import { lastActivity, planRepair } from './plan.js';
-import type { RepairReport } from './schema.js';
-import { REPAIR_STATES } from './schema.js';
+import { type ClusterFacts, lastActivity, planRepair, type Repair } from './plan.js';
+import { REPAIR_STATES, type RepairReport } from './schema.js';
 
 /** Three times Helm's usual --timeout: for the hooks before, the wait, and the hooks after. */
 const DEAD_AFTER = '15m';
@@ -97,7 +93,7 @@ function refuseIfRunning(cluster: Cluster, history: History, limitMs: number): v
   if (age === undefined || limitMs === 0 || age >= limitMs) return;
   throw new Refusal(
     `${describeRelease(history.release)} has been ${activity?.status} for only ${count(Math.max(0, Math.round(age / 1000)), 'second')}, so Helm may still be at work. Nothing was changed.`,
-    `Wait ${count(Math.ceil((limitMs - age) / 60_000), 'minute')}, and run this again. If you know that Helm has ended, run:\n  ${repairCommand(cluster, history)} --older-than 0s`,
+    `Wait ${count(Math.ceil((limitMs - age) / 60_000), 'minute')}, and run this again. If you know that Helm has ended, run:\n  ${repairCommand(wordingFor(cluster), history)} --older-than 0s`,
   );
 }
 

@@ -1,7 +1,6 @@
 import { diffBody } from '../../report/changes-text.js';
 import { planLines } from '../../report/plan.js';
-import type { Brevity } from '../../report/text.js';
-import { page, summaryLine, tableView } from '../../report/text.js';
+import { type Brevity, page, summaryLine, tableView } from '../../report/text.js';
 import type { RollbackReport } from './schema.js';
 
 export function rollbackView(report: RollbackReport, brevity: Brevity): string {

@@ -10,7 +10,8 @@ import { identify, unattributed } from '../../ownership/attribution.js';
 import type { Attribution } from '../../ownership/record.js';
 import { patchMetadata } from '../../plan/action.js';
 import { blockLocked } from '../../plan/locks.js';
-import { missingPermissions, needsOf } from '../../plan/permissions.js';
+import { needsOf } from '../../plan/needs.js';
+import { missingPermissions } from '../../plan/permissions.js';
 import { eventFor, type Plan, withoutIdle } from '../../plan/plan.js';
 import { runSteps } from '../../plan/runner/steps.js';
 import {

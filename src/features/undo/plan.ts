@@ -15,8 +15,7 @@ import type { Manager } from '../../ownership/managers/manager.js';
 import { isNothing, protectionBy } from '../../ownership/protection.js';
 import { type Replaced, requireRecord, unpackFields } from '../../ownership/record.js';
 import type { MetadataChange } from '../../plan/step.js';
-import type { Finding } from '../../util/findings.js';
-import { warning } from '../../util/findings.js';
+import { type Finding, warning } from '../../util/findings.js';
 import { without } from '../../util/json.js';
 
 export const UNDO_STATES = ['restored', 'restorable', 'unchanged', 'absent', 'blocked', 'skipped'] as const;

@@ -1,29 +1,26 @@
 /** The live objects that a chart's objects could stand for. A kind is listed when a render first has it. */
 
 import type { TargetRelease } from '../../helm/cluster.js';
-import { unlessForbidden } from '../../kube/api-error.js';
-import { listObjects } from '../../kube/list.js';
-import { readObject } from '../../kube/objects.js';
+import { Reader } from '../../kube/reader.js';
 import { APP_KINDS } from '../../objects/apps/members.js';
 import { referencesOf } from '../../objects/apps/references.js';
-import type { Located, Whole } from '../../objects/kubernetes.js';
-import { isCrd, isCustomResource, keyOf } from '../../objects/kubernetes.js';
+import { isCrd, isCustomResource, keyOf, type Whole } from '../../objects/kubernetes.js';
 import type { Rendered } from '../../objects/manifests/objects.js';
 import type { ObjectRef } from '../../objects/refs.js';
 import { isRollingWorkload } from '../../objects/workloads/workloads.js';
-import { memoized } from '../../system/async.js';
-import type { Finding } from '../../util/findings.js';
-import { warning } from '../../util/findings.js';
-import { toJson } from '../../util/json.js';
+import { type Finding, warning } from '../../util/findings.js';
 import { some } from '../../util/text.js';
-import type { LiveCopy } from './plan/objects.js';
-import { liveCopy } from './plan/objects.js';
+import { type LiveCopy, liveCopy } from './plan/objects.js';
 
 export class LiveObjects {
   readonly byKey = new Map<string, LiveCopy>();
   private readonly forbidden = new Set<string>();
 
-  constructor(private readonly target: TargetRelease) {}
+  private readonly reader: Reader;
+
+  constructor(private readonly target: TargetRelease) {
+    this.reader = new Reader(target.cluster);
+  }
 
   /** Reads the kinds that an app usually has, since a switch may turn any of them on. */
   async readUsualKinds(): Promise<void> {
@@ -42,7 +39,8 @@ export class LiveObjects {
     const ref = { apiVersion, kind, name, namespace: resource?.namespaced === false ? '' : (own ?? release.namespace) };
     if (!resource || (isProbe && own !== undefined && own !== release.namespace)) return ref;
     const isListed = !isCrd(ref) && (await this.readKind(apiVersion, kind, ref.namespace));
-    if (!isListed && !isProbe) await this.readOne(toJson({ ...ref, resource }));
+    const live = !isListed && !isProbe && (await this.reader.object({ ...ref, resource }, 'whole'));
+    if (live) await this.add({ ...ref, resource, live });
     return ref;
   }
 
@@ -61,27 +59,19 @@ export class LiveObjects {
 
   private async readKind(apiVersion: string, kind: string, namespace: string): Promise<boolean> {
     const resource = await this.target.cluster.discovery.find(apiVersion, kind);
-    return resource
-      ? this.list(toJson({ apiVersion, kind, resource, name: '', namespace: resource.namespaced ? namespace : '' }))
-      : true;
-  }
-
-  private readonly list = memoized(async (id): Promise<boolean> => {
-    const type: Located = JSON.parse(id);
     // Helm's own records are large, and no chart renders one.
-    const labelSelector = ['Secret', 'ConfigMap'].includes(type.kind) ? 'owner!=helm' : undefined;
-    const options = { namespace: type.namespace, depth: 'whole', limit: PAGE, labelSelector } as const;
-    const found = await listObjects(this.target.cluster.client, type.resource, options).catch(unlessForbidden);
-    if (!found) this.forbidden.add(type.kind);
-    for (const live of found ?? []) await this.add({ ...type, name: live.metadata.name, live });
+    const labelSelector = ['Secret', 'ConfigMap'].includes(kind) ? 'owner!=helm' : undefined;
+    const found = await this.reader.list(
+      apiVersion,
+      kind,
+      resource?.namespaced ? namespace : '',
+      'whole',
+      labelSelector,
+    );
+    if (!found) this.forbidden.add(kind);
+    for (const object of found ?? []) await this.add(object);
     return found !== undefined;
-  });
-
-  private readonly readOne = memoized(async (id) => {
-    const object: Located = JSON.parse(id);
-    const live = await readObject(this.target.cluster.client, object, 'whole');
-    if (live) await this.add({ ...object, live });
-  });
+  }
 
   private async add(object: Whole): Promise<void> {
     const { cluster, release } = this.target;
@@ -96,5 +86,4 @@ export class LiveObjects {
   }
 }
 
-const PAGE = 500;
 const MONITORS = ['ServiceMonitor', 'PodMonitor'].map((kind) => ({ apiVersion: 'monitoring.coreos.com/v1', kind }));

@@ -3,8 +3,7 @@
 import { isCrd, keyOf } from '../../objects/kubernetes.js';
 import { isRollingWorkload } from '../../objects/workloads/workloads.js';
 import { groupBy } from '../../util/collections.js';
-import type { JsonMap } from '../../util/json.js';
-import { toJson } from '../../util/json.js';
+import { type JsonMap, toJson } from '../../util/json.js';
 import { count, some } from '../../util/text.js';
 import type { Batch } from './plan/batches.js';
 import { suspectsOf } from './plan/blame.js';
@@ -13,8 +12,7 @@ import type { Comparison } from './plan/distance.js';
 import type { Shape, ValueKey } from './plan/keys.js';
 import { Probe } from './plan/markers.js';
 import { secretTexts } from './plan/objects.js';
-import type { Setting } from './plan/settings.js';
-import { withAssignments } from './plan/settings.js';
+import { type Setting, withAssignments } from './plan/settings.js';
 import type { Renderer } from './renderer.js';
 
 /** A marker may hide another, as a full name hides a name. So those that did not show are probed again, this often. */

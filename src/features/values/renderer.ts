@@ -3,25 +3,20 @@
 import { availableParallelism } from 'node:os';
 import { isCrd, keyOf } from '../../objects/kubernetes.js';
 import { tryParseYaml } from '../../objects/manifests/head.js';
-import type { Rendered } from '../../objects/manifests/objects.js';
-import { readObjects } from '../../objects/manifests/objects.js';
+import { type Rendered, readObjects } from '../../objects/manifests/objects.js';
 import { hasRepeatedKey } from '../../objects/manifests/parse.js';
 import { limiter } from '../../system/async.js';
 import type { RunContext } from '../../system/context.js';
 import { messageOf } from '../../util/errors.js';
-import type { JsonMap } from '../../util/json.js';
-import { asMap } from '../../util/json.js';
+import { asMap, type JsonMap } from '../../util/json.js';
 import { count } from '../../util/text.js';
 import type { Copy, LocalChart, Printed } from './chart.js';
 import type { LiveObjects } from './live.js';
 import type { RenderFailure } from './plan/blame.js';
 import type { Comparison } from './plan/distance.js';
-import type { Gap } from './plan/gaps.js';
-import { gapsBetween } from './plan/gaps.js';
-import type { Pairs } from './plan/match.js';
-import { Matcher } from './plan/match.js';
-import type { ChartObject, LiveCopy } from './plan/objects.js';
-import { comparable } from './plan/objects.js';
+import { type Gap, gapsBetween } from './plan/gaps.js';
+import { Matcher, type Pairs } from './plan/match.js';
+import { type ChartObject, comparable, type LiveCopy } from './plan/objects.js';
 
 export interface Trial extends Comparison {
   seenValues(): JsonMap;

@@ -14,11 +14,9 @@ import type { FailedCall } from '../../task/task.js';
 import { groupBy } from '../../util/collections.js';
 import type { JsonMap } from '../../util/json.js';
 import type { Comparison } from './plan/distance.js';
-import type { Site } from './plan/objects.js';
-import { idOf } from './plan/objects.js';
+import { idOf, type Site } from './plan/objects.js';
 import { holdsPassword } from './plan/secrecy.js';
-import type { Assignment, Setting } from './plan/settings.js';
-import { dotted, leavesOf, withAssignments } from './plan/settings.js';
+import { type Assignment, dotted, leavesOf, type Setting, withAssignments } from './plan/settings.js';
 import type { Difference, Supply, ValuesReport } from './schema.js';
 
 export interface ValuesOutcome {

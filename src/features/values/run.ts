@@ -1,15 +1,13 @@
 import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Planned } from '../../adopt/plan/step.js';
-import { Planner } from '../../adopt/planner.js';
-import { ROUTES } from '../../adopt/planning.js';
+import { adoptionOf, readAndPlan } from '../../adopt/run.js';
 import { helmApplyMode } from '../../helm/apply-mode.js';
 import type { HelmArguments } from '../../helm/arguments.js';
 import { cliArgsOf } from '../../helm/charts/chart-request.js';
 import { loadChart } from '../../helm/charts/chart-source.js';
 import { renderError } from '../../helm/charts/render-error.js';
-import type { TargetRelease } from '../../helm/cluster.js';
-import { targetRelease } from '../../helm/cluster.js';
+import { type TargetRelease, targetRelease } from '../../helm/cluster.js';
 import { flag } from '../../helm/pflag.js';
 import { wordingFor } from '../../helm/wording.js';
 import { someNames } from '../../objects/kubernetes.js';
@@ -18,20 +16,17 @@ import { checkWritable, writeAtomically } from '../../system/files.js';
 import { helmArgumentsOf } from '../../task/sources.js';
 import type { Task } from '../../task/task.js';
 import { UsageError } from '../../util/errors.js';
-import type { JsonMap } from '../../util/json.js';
-import { asMap, dig, overlay, toJson } from '../../util/json.js';
+import { asMap, dig, type JsonMap, overlay, toJson } from '../../util/json.js';
 import type { Wording } from '../../util/wording.js';
 import { LocalChart } from './chart.js';
 import { LiveObjects } from './live.js';
 import { valuesOptions } from './options.js';
 import type { Comparison } from './plan/distance.js';
 import { confidential, holdsPassword, revealsAmong } from './plan/secrecy.js';
-import type { Assignment } from './plan/settings.js';
-import { leavesOf, scalarsIn, valuesOf } from './plan/settings.js';
+import { type Assignment, leavesOf, scalarsIn, valuesOf } from './plan/settings.js';
 import { Prober } from './prober.js';
 import { Renderer } from './renderer.js';
-import type { ValuesOutcome } from './report.js';
-import { emptyValuesReport, valuesReport } from './report.js';
+import { emptyValuesReport, type ValuesOutcome, valuesReport } from './report.js';
 import type { ValuesReport } from './schema.js';
 import { Search } from './search.js';
 import { HEADER, VALUES_VIEWS, valuesFile } from './text.js';
@@ -122,13 +117,13 @@ async function planWith(
   ];
   const source = await loadChart(target, chart.path, flags, Buffer.from(toJson(values)));
   const options = {
-    route: ROUTES.preview,
+    route: 'preview' as const,
     dryRun: true,
     detail: true,
     preflight: false,
     mode: helmApplyMode(target, args),
   };
-  return new Planner(target, { ...source, cliArgs: [] }, options).plan();
+  return readAndPlan(adoptionOf(target, { ...source, cliArgs: [] }, options));
 }
 
 function matchesNothing({ cluster, release }: TargetRelease, { objects }: Comparison): UsageError {

@@ -1,22 +1,18 @@
 /** The search: probe, try what the probes suggest, try the switches, and again, until nothing comes closer. */
 
 import { chunks, groupBy, unique } from '../../util/collections.js';
-import type { JsonMap } from '../../util/json.js';
-import { dig, toJson } from '../../util/json.js';
+import { dig, type JsonMap, toJson } from '../../util/json.js';
 import { count, some } from '../../util/text.js';
 import { batchesOf, namingBatches } from './plan/batches.js';
 import type { RenderFailure } from './plan/blame.js';
 import { guessesFor, nextBatch, sitesOf } from './plan/candidates.js';
 import { change, droppedBy, firstGain, gapsAt, namesakes, weightOf } from './plan/distance.js';
-import type { ValueKey } from './plan/keys.js';
-import { isNaming, keysOf } from './plan/keys.js';
+import { isNaming, keysOf, type ValueKey } from './plan/keys.js';
 import type { LiveCopy } from './plan/objects.js';
 import { revealsAmong } from './plan/secrecy.js';
-import type { Setting } from './plan/settings.js';
-import { dotted, scalarsIn, valuesOf } from './plan/settings.js';
+import { dotted, type Setting, scalarsIn, valuesOf } from './plan/settings.js';
 import type { Declared } from './plan/sources.js';
-import type { Switch } from './plan/switches.js';
-import { switchesFor } from './plan/switches.js';
+import { type Switch, switchesFor } from './plan/switches.js';
 import type { Prober } from './prober.js';
 import type { Renderer, Trial } from './renderer.js';
 

@@ -1,8 +1,7 @@
 import { Document, isScalar, isMap as isYamlMap } from 'yaml';
 import { keyOf, nameOf, someNames } from '../../objects/kubernetes.js';
 import { describeRelease } from '../../objects/marks.js';
-import type { Views } from '../../report/text.js';
-import { counts, page, warningLines } from '../../report/text.js';
+import { counts, page, type Views, warningLines } from '../../report/text.js';
 import { groupBy } from '../../util/collections.js';
 import { toJson } from '../../util/json.js';
 import { count, truncate, unicodeEscape } from '../../util/text.js';

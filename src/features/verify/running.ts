@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import type { Cluster } from '../../helm/cluster.js';
-import { listIfAllowed } from '../../kube/neighbours.js';
+import { Reader } from '../../kube/reader.js';
 import type { LiveObject, Whole } from '../../objects/kubernetes.js';
 import type { ObjectRef } from '../../objects/refs.js';
 import {
@@ -16,7 +16,6 @@ import {
 import { isObserved, rolloutProblem } from '../../objects/workloads/rollout.js';
 import { placementOf } from '../../objects/workloads/scheduling.js';
 import { isRollingWorkload, isService, podTemplateOf, selectorOf } from '../../objects/workloads/workloads.js';
-import { memoized } from '../../system/async.js';
 import { warning } from '../../util/findings.js';
 import { asMap, asText, dig, isEmpty, toJson } from '../../util/json.js';
 import type { SinceCapture } from './schema.js';
@@ -35,11 +34,14 @@ export type Running = v.InferOutput<typeof RunningSchema>;
 
 /** Reads each kind once for a namespace. What these credentials may not list is left out, after a warning. */
 export class RunningReader {
-  constructor(private readonly cluster: Cluster) {}
+  private readonly reader: Reader;
 
-  private readonly lists = memoized(async (key) => {
-    const [apiVersion = '', kind = '', namespace = ''] = key.split(' ');
-    const found = await listIfAllowed(this.cluster, apiVersion, kind, namespace, 'whole');
+  constructor(private readonly cluster: Cluster) {
+    this.reader = new Reader(cluster);
+  }
+
+  private async list(apiVersion: string, kind: string, namespace: string): Promise<LiveObject[] | undefined> {
+    const found = await this.reader.list(apiVersion, kind, namespace, 'whole');
     if (!found)
       this.cluster.context.warn(
         warning('unchecked', `may not list the ${kind} objects of namespace "${namespace}", so they are not checked`, {
@@ -48,10 +50,10 @@ export class RunningReader {
         }),
       );
     return found?.map(({ live }) => live);
-  });
+  }
 
   claimsIn(namespace: string): Promise<LiveObject[] | undefined> {
-    return this.lists(`v1 PersistentVolumeClaim ${namespace}`);
+    return this.list('v1', 'PersistentVolumeClaim', namespace);
   }
 
   /** Why an object is not healthy. Undefined when it is. */
@@ -59,13 +61,13 @@ export class RunningReader {
     if (!isService(ref)) return hasNoNode(live) ? 'no node fits its pods' : rolloutProblem(ref, live);
     if (isEmpty(selectorOf(live)) || dig(live, 'spec', 'type') === 'ExternalName') return undefined;
     if (endpoints === 0) return 'it has no ready endpoint';
-    const dead = deadPorts(live, (await this.lists(`v1 Pod ${ref.namespace}`)) ?? []);
+    const dead = deadPorts(live, (await this.list('v1', 'Pod', ref.namespace)) ?? []);
     return dead.length > 0 ? `none of its pods has ${dead.map(sayPort).join(', or ')}` : undefined;
   }
 
   async read(ref: ObjectRef, live: LiveObject): Promise<Running> {
     if (isService(ref)) {
-      const slices = await this.lists(`discovery.k8s.io/v1 EndpointSlice ${ref.namespace}`);
+      const slices = await this.list('discovery.k8s.io/v1', 'EndpointSlice', ref.namespace);
       return {
         endpoints:
           slices &&
@@ -75,7 +77,7 @@ export class RunningReader {
           ),
       };
     }
-    const all = isRollingWorkload(ref) ? await this.lists(`v1 Pod ${ref.namespace}`) : undefined;
+    const all = isRollingWorkload(ref) ? await this.list('v1', 'Pod', ref.namespace) : undefined;
     const pods = all?.filter((pod) => belongsTo(pod, ref) && !pod.metadata.deletionTimestamp);
     const used = pods?.flatMap(claimsOf) ?? [];
     const claims = used.length > 0 ? await this.claimsIn(ref.namespace) : pods && [];

@@ -1,5 +1,4 @@
 import { contested } from '../../adopt/checks/contested.js';
-import type { CheckedObject } from '../../adopt/checks/facts.js';
 import { finding } from '../../adopt/checks/findings.js';
 import { unguarded } from '../../adopt/checks/unguarded.js';
 import type { History } from '../../helm/releases/history.js';
@@ -8,6 +7,7 @@ import { sparedByUpgrade } from '../../objects/marks.js';
 import type { Release } from '../../objects/refs.js';
 import { isRollingWorkload, isService } from '../../objects/workloads/workloads.js';
 import { type Classifiable, classify, policyFor } from '../../ownership/classify.js';
+import type { ListingRelease } from '../../ownership/former-releases.js';
 import { missingGuard } from '../../ownership/guard.js';
 import { helmReleaseIn } from '../../ownership/handover.js';
 import { flux } from '../../ownership/managers/flux.js';
@@ -16,8 +16,7 @@ import { contestants } from '../../ownership/protection.js';
 import { sayReason } from '../../ownership/reason.js';
 import { requireRecord } from '../../ownership/record.js';
 import { reportedObject } from '../../report/build.js';
-import type { WarningCode } from '../../util/findings.js';
-import { warning } from '../../util/findings.js';
+import { type WarningCode, warning } from '../../util/findings.js';
 import { count, some } from '../../util/text.js';
 import type { VerifySettings } from './options.js';
 import type { SinceCapture, VerifyObject } from './schema.js';
@@ -27,7 +26,7 @@ type Subject = Classifiable & {
   inRender: boolean;
   since: SinceCapture | undefined;
   /** The former release, if its history still has the object. */
-  listedBy: CheckedObject['listedBy'];
+  listedBy: ListingRelease[];
   /** Under --healthy, what is wrong with what runs behind it. */
   unhealthy: string | undefined;
   /** It is a workload with no replicas, or a Service of such workloads, so it is meant to serve nothing. */

@@ -1,7 +1,8 @@
 import type { Source } from '../../helm/charts/source.js';
 import type { Cluster, TargetRelease } from '../../helm/cluster.js';
-import { repairAdvice, troubleOf } from '../../helm/history-trouble.js';
+import { troubleOf } from '../../helm/history-trouble.js';
 import { observe } from '../../helm/observe.js';
+import { repairAdvice } from '../../helm/releases/busy.js';
 import { withMarksOfCopy } from '../../helm/releases/history.js';
 import { wordingFor } from '../../helm/wording.js';
 import { readFormer } from '../../kube/read-many.js';
@@ -43,7 +44,8 @@ export const verifyTask: Task<typeof verifyOptions, VerifyReport> = {
     const history = options.anyOwner ? undefined : await target.history();
     const trouble = history && (await troubleOf(cluster, history));
     const stuck =
-      trouble && `Helm cannot work on this release as it should: ${trouble}. ${repairAdvice(cluster, history)}`;
+      trouble &&
+      `Helm cannot work on this release as it should: ${trouble}. ${repairAdvice(wordingFor(cluster), history)}`;
     return resultOf(verifyReport(outcomeOf(target, true, {}), objects, options), {
       findings: [stuck && warning('open-step', stuck, { trouble })],
     });

@@ -1,5 +1,4 @@
-import type { Views } from '../../report/text.js';
-import { warningLines } from '../../report/text.js';
+import { type Views, warningLines } from '../../report/text.js';
 import { verifyMarkdown, verifyPage } from './review.js';
 import type { VerifyReport } from './schema.js';
 import { verifyView } from './text.js';

@@ -1,8 +1,7 @@
 import { quote } from '../../objects/manifests/edit.js';
 import { readFileBounded } from '../../system/files.js';
 import { warning } from '../../util/findings.js';
-import type { JsonMap } from '../../util/json.js';
-import { asMap } from '../../util/json.js';
+import { asMap, type JsonMap } from '../../util/json.js';
 import { withoutPassword } from '../../util/text.js';
 import { HelmArguments } from '../arguments.js';
 import type { Flag } from '../pflag.js';

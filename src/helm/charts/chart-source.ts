@@ -3,18 +3,16 @@ import type { Rendered } from '../../objects/manifests/objects.js';
 import { once } from '../../system/async.js';
 import { Failure, UsageError } from '../../util/errors.js';
 import { warning } from '../../util/findings.js';
-import type { JsonMap } from '../../util/json.js';
-import { asMap } from '../../util/json.js';
+import { asMap, type JsonMap } from '../../util/json.js';
 import { HelmArguments } from '../arguments.js';
-import type { Cluster, TargetRelease } from '../cluster.js';
-import { historyIfReadable, targetRelease } from '../cluster.js';
-import { repairAdvice, troubleOf } from '../history-trouble.js';
-import type { Flag } from '../pflag.js';
-import { flag } from '../pflag.js';
+import { type Cluster, historyIfReadable, type TargetRelease, targetRelease } from '../cluster.js';
+import { troubleOf } from '../history-trouble.js';
+import { type Flag, flag } from '../pflag.js';
 import { prepareRelay } from '../relay.js';
-import type { Revision } from '../releases/revision.js';
-import { AS_FOUND_CHART } from '../releases/revision.js';
+import { repairAdvice } from '../releases/busy.js';
+import { AS_FOUND_CHART, type Revision } from '../releases/revision.js';
 import { asFirstUpgrade, asRepeat } from '../verbs.js';
+import { wordingFor } from '../wording.js';
 import { type ChartRequest, chartRequest, forRendering, withRevisions } from './chart-request.js';
 import { crdsUnlessSkipped } from './crds.js';
 import { installedCrdNames } from './installed-crds.js';
@@ -127,7 +125,7 @@ async function withRepairAdvice(cluster: Cluster, name: string, error: unknown):
   const Kind = error instanceof UsageError ? UsageError : Failure;
   return new Kind(
     error.message,
-    `The fault is in the release's history: ${trouble}. ${repairAdvice(cluster, history)}`,
+    `The fault is in the release's history: ${trouble}. ${repairAdvice(wordingFor(cluster), history)}`,
   );
 }
 

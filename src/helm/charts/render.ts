@@ -8,8 +8,7 @@ import type { HelmArguments } from '../arguments.js';
 import { asDryRun, dryRunOptions, printedRelease } from '../dry-run.js';
 import type { Helm } from '../program.js';
 import { runHelmThrough } from '../relay.js';
-import type { ChartRequest } from './chart-request.js';
-import { forRendering, withRevisions } from './chart-request.js';
+import { type ChartRequest, forRendering, withRevisions } from './chart-request.js';
 import { renderError } from './render-error.js';
 
 export interface Render {

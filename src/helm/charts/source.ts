@@ -13,8 +13,7 @@ import type { JsonMap } from '../../util/json.js';
 import { historyIfReadable, type TargetRelease } from '../cluster.js';
 import { type Flag, flag } from '../pflag.js';
 import { namedInHistory } from '../stored-objects.js';
-import type { Rerender } from './chart-source.js';
-import { loadChart } from './chart-source.js';
+import { loadChart, type Rerender } from './chart-source.js';
 
 export interface SourceRequest {
   chart: string | undefined;

@@ -8,11 +8,9 @@ import { parseDocument } from '../../objects/manifests/parse.js';
 import { AS_FOUND, OUR_RECORDS, RESOURCE_POLICY } from '../../objects/marks.js';
 import type { ObjectRef, Release } from '../../objects/refs.js';
 import { Failure } from '../../util/errors.js';
-import type { JsonMap } from '../../util/json.js';
-import { dig, isMap, toJson } from '../../util/json.js';
+import { dig, isMap, type JsonMap, toJson } from '../../util/json.js';
 import { pack, recordName } from './codec.js';
-import type { Driver, History } from './history.js';
-import { asFoundName, DRIVERS, hasSucceeded } from './history.js';
+import { asFoundName, DRIVERS, type Driver, type History, hasSucceeded } from './history.js';
 import { AS_FOUND_CHART, Revision } from './revision.js';
 
 const Content = v.custom<JsonMap>(isMap);

@@ -1,5 +1,13 @@
-import type { LiveObject, Located, PartialObject } from '../../objects/kubernetes.js';
-import { CRDS, keyOf, namespaceRef, qualifiedName, refOf } from '../../objects/kubernetes.js';
+import {
+  CRDS,
+  keyOf,
+  type LiveObject,
+  type Located,
+  namespaceRef,
+  type PartialObject,
+  qualifiedName,
+  refOf,
+} from '../../objects/kubernetes.js';
 import type { Rendered } from '../../objects/manifests/objects.js';
 import { markedRelease, OUR_RECORDS, RELEASE_NAMESPACE } from '../../objects/marks.js';
 import type { ObjectRef, Release } from '../../objects/refs.js';

@@ -5,8 +5,16 @@ import { describeRelease, OUR_RECORDS } from '../../objects/marks.js';
 import type { Release } from '../../objects/refs.js';
 import { groupBy } from '../../util/collections.js';
 import { Failure } from '../../util/errors.js';
-import type { Records } from './history.js';
-import { asFoundName, DRIVERS, type Driver, type History, historyOf, installed, journalName } from './history.js';
+import {
+  asFoundName,
+  DRIVERS,
+  type Driver,
+  type History,
+  historyOf,
+  installed,
+  journalName,
+  type Records,
+} from './history.js';
 import { Revision } from './revision.js';
 
 /** A record may have a megabyte. */

@@ -1,8 +1,7 @@
 /** What the chart in a stored revision says about the origin of a value. Helm does not store subcharts. */
 
 import type { ObjectRef } from '../../objects/refs.js';
-import type { JsonMap } from '../../util/json.js';
-import { asList, asMap, dig, toJson } from '../../util/json.js';
+import { asList, asMap, dig, type JsonMap, toJson } from '../../util/json.js';
 import type { Revision } from './revision.js';
 
 function templatesOf({ body }: Pick<Revision, 'body'>): { name: string; text: string }[] {

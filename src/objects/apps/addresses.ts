@@ -1,7 +1,6 @@
 /** By what the world outside reaches a Service or a route. */
 
-import type { JsonMap } from '../../util/json.js';
-import { asList, asMap, dig } from '../../util/json.js';
+import { asList, asMap, dig, type JsonMap } from '../../util/json.js';
 import { valuesAt } from '../authored/pod-spec.js';
 import { groupOf } from '../kubernetes.js';
 import type { ObjectRef } from '../refs.js';

@@ -1,11 +1,9 @@
 /** What refers to what among live objects. */
 
 import { append, unique } from '../../util/collections.js';
-import type { JsonMap } from '../../util/json.js';
-import { asList, asMap, dig } from '../../util/json.js';
+import { asList, asMap, dig, type JsonMap } from '../../util/json.js';
 import { allContainers, podSpecOf, valuesAt } from '../authored/pod-spec.js';
-import type { Existing, LiveObject, Whole } from '../kubernetes.js';
-import { keyOf } from '../kubernetes.js';
+import { type Existing, keyOf, type LiveObject, type Whole } from '../kubernetes.js';
 import type { ObjectRef } from '../refs.js';
 import { isService, podLabelsOf, podSelectorsOf, selects, selectsPods } from '../workloads/workloads.js';
 import { providedBy, referencesOf } from './references.js';

@@ -4,8 +4,7 @@ import { append } from '../../util/collections.js';
 import type { JsonMap } from '../../util/json.js';
 import { keyOf, RBAC_GROUP } from '../kubernetes.js';
 import { podLabelsOf } from '../workloads/workloads.js';
-import type { Link, Linkable } from './links.js';
-import { linksAmong, runsPods } from './links.js';
+import { type Link, type Linkable, linksAmong, runsPods } from './links.js';
 import { referencesOf } from './references.js';
 
 /** The kinds that an app is usually made of. Of those read as `metadata`, none refers to another of them. */

@@ -1,7 +1,6 @@
 /** References to a part of an object: a key of a ConfigMap or Secret, or a port of a Service. Each part is named in words. */
 
-import type { JsonMap } from '../../util/json.js';
-import { asMap, dig, isMap } from '../../util/json.js';
+import { asMap, dig, isMap, type JsonMap } from '../../util/json.js';
 import { allContainers, podSpecOf, valuesAt } from '../authored/pod-spec.js';
 import { isSecret } from '../kubernetes.js';
 import type { ObjectRef } from '../refs.js';

@@ -1,7 +1,6 @@
 /** What `--exact` writes before Helm, so that Helm's own write then gives the exact object. */
 
-import type { JsonMap } from '../../util/json.js';
-import { asList, asMap, dig, isEmpty, isMap, toJson } from '../../util/json.js';
+import { asList, asMap, dig, isEmpty, isMap, type JsonMap, toJson } from '../../util/json.js';
 import { isService } from '../workloads/workloads.js';
 import { labelBy } from './lists.js';
 import type { Effect } from './prediction.js';

@@ -2,8 +2,7 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import { unique } from '../../util/collections.js';
-import type { JsonMap } from '../../util/json.js';
-import { asList, asMap, dig, isMap, without } from '../../util/json.js';
+import { asList, asMap, dig, isMap, type JsonMap, without } from '../../util/json.js';
 import { formatPath } from './path.js';
 
 const keepsUnknown = (schema: unknown) => dig(schema, 'x-kubernetes-preserve-unknown-fields') === true;

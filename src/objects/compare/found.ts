@@ -1,7 +1,6 @@
 /** Which part of an object a stored revision lists, so that Helm's own merge leads from it to the chart and back. */
 
-import type { JsonMap } from '../../util/json.js';
-import { asList, asMap, dig, isMap, mapValues } from '../../util/json.js';
+import { asList, asMap, dig, isMap, type JsonMap, mapValues } from '../../util/json.js';
 import { differences } from './compare.js';
 import { isServerDefault } from './defaults.js';
 import { labelBy } from './lists.js';

@@ -1,6 +1,5 @@
 import { unique } from '../../util/collections.js';
-import type { JsonMap } from '../../util/json.js';
-import { asList, asMap, dig, without } from '../../util/json.js';
+import { asList, asMap, dig, type JsonMap, without } from '../../util/json.js';
 import { holdsData } from '../kubernetes.js';
 import type { ObjectRef } from '../refs.js';
 import { isJob, isRollingWorkload, isService } from '../workloads/workloads.js';

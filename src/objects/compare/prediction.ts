@@ -53,6 +53,12 @@ export interface Prediction {
   stale?: string[] | undefined;
   /** Missing where the object does not exist, or we had no need to read it whole. */
   effect?: Effect | undefined;
+  /** A dry run has shown that this flag ends the object's refusal. */
+  flag?: RemedyFlag | undefined;
+  /** The fields of its spec that the server changes when we stamp it. */
+  stampChanges?: string[] | undefined;
+  /** The fields of a custom resource that we have applied after Helm. */
+  applied?: string[] | undefined;
 }
 
 export function mergeRules({ ref, method, schema }: Pick<HelmWrite, 'ref' | 'method' | 'schema'>): MergeRules {
@@ -96,3 +102,6 @@ export function sayFailure(failure: HelmFailure): string {
       return 'Helm 4 does not take --force-replace while it applies server-side';
   }
 }
+
+/** A flag that gets an object past a refusal. */
+export type RemedyFlag = 'exact' | 'recreate';

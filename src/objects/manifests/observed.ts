@@ -1,4 +1,4 @@
-import type { LiveObject, Located, PartialObject, Whole } from '../kubernetes.js';
+import { keyOf, type LiveObject, type Located, type PartialObject, type Whole } from '../kubernetes.js';
 import type { Rendered } from './objects.js';
 
 /** A rendered object, and what the cluster has under its name. */
@@ -26,4 +26,9 @@ export function isSkipped({ rendered }: Observed): boolean {
 /** For `flatMap`: the object if it exists, and was read whole. */
 export function wholeOf<T extends Observed>(object: T): (T & Whole)[] {
   return object.whole ? [{ ...object, live: object.whole }] : [];
+}
+
+/** A hook may have the name of another object of the render. */
+export function documentKey(object: Observed): string {
+  return `${object.rendered.hook} ${keyOf(object)}`;
 }

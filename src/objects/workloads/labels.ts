@@ -1,5 +1,4 @@
-import type { JsonMap } from '../../util/json.js';
-import { asMap, dig } from '../../util/json.js';
+import { asMap, dig, type JsonMap } from '../../util/json.js';
 import type { StringMap } from '../kubernetes.js';
 import type { ObjectRef } from '../refs.js';
 import { podLabelsOf, selectorKeys } from './workloads.js';

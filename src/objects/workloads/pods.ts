@@ -1,8 +1,6 @@
 import { unique } from '../../util/collections.js';
-import type { JsonMap } from '../../util/json.js';
-import { asList, asMap, asText, dig, toJson } from '../../util/json.js';
-import type { LiveObject, PartialObject } from '../kubernetes.js';
-import { controllerOf } from '../kubernetes.js';
+import { asList, asMap, asText, dig, type JsonMap, toJson } from '../../util/json.js';
+import { controllerOf, type LiveObject, type PartialObject } from '../kubernetes.js';
 import type { ObjectRef } from '../refs.js';
 import { selectorOf, selectsAny } from './workloads.js';
 

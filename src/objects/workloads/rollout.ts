@@ -1,5 +1,4 @@
-import type { JsonMap } from '../../util/json.js';
-import { asList, asText, dig } from '../../util/json.js';
+import { asList, asText, dig, type JsonMap } from '../../util/json.js';
 import { count } from '../../util/text.js';
 import type { LiveObject } from '../kubernetes.js';
 import type { ObjectRef } from '../refs.js';

@@ -1,7 +1,6 @@
 /** Whether a node could take a pod, were it empty. */
 
-import type { JsonMap } from '../../util/json.js';
-import { asList, asMap, dig } from '../../util/json.js';
+import { asList, asMap, dig, type JsonMap } from '../../util/json.js';
 import { quantity } from '../compare/equal.js';
 import type { LiveObject } from '../kubernetes.js';
 import { hasLabels, selects } from './workloads.js';

@@ -1,8 +1,7 @@
 /** Where the pods of a workload find their data. */
 
 import { groupBy } from '../../util/collections.js';
-import type { JsonMap } from '../../util/json.js';
-import { asList, asMap, asText, dig } from '../../util/json.js';
+import { asList, asMap, asText, dig, type JsonMap } from '../../util/json.js';
 import type { ObjectRef } from '../refs.js';
 import { claimNamesOf, claimTemplatesOf, containersOf, podTemplateOf } from './workloads.js';
 

@@ -6,8 +6,15 @@ import { listPages } from '../../kube/list.js';
 import { ITEMS_PER_READ, readMany } from '../../kube/read-many.js';
 import { type Group, groupIntoApps } from '../../objects/apps/groups.js';
 import { unusedAmong } from '../../objects/apps/unused.js';
-import type { PartialObject, Whole } from '../../objects/kubernetes.js';
-import { isCrd, keyOf, type Located, locatedOf, qualifiedName } from '../../objects/kubernetes.js';
+import {
+  isCrd,
+  keyOf,
+  type Located,
+  locatedOf,
+  type PartialObject,
+  qualifiedName,
+  type Whole,
+} from '../../objects/kubernetes.js';
 import type { Release } from '../../objects/refs.js';
 import { mapLimited } from '../../system/async.js';
 import { groupBy } from '../../util/collections.js';

@@ -1,7 +1,6 @@
 import type { Cluster } from '../../helm/cluster.js';
 import { troubleOf } from '../../helm/history-trouble.js';
-import type { History } from '../../helm/releases/history.js';
-import { DRIVERS } from '../../helm/releases/history.js';
+import { DRIVERS, type History } from '../../helm/releases/history.js';
 import { StorageUnsupported } from '../../helm/releases/storage.js';
 import { ApiError } from '../../kube/api-error.js';
 import {

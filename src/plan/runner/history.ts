@@ -6,8 +6,13 @@ import { describeRelease, RESOURCE_POLICY, sparedByUpgrade } from '../../objects
 import { FormerReleases } from '../../ownership/former-releases.js';
 import { Failure } from '../../util/errors.js';
 import { rewrite } from '../history.js';
-import type { AmendHistory } from '../plan.js';
-import { type ConfirmHistory, type ConfirmNotDeletable, type KeepListed, writeStage } from '../plan.js';
+import {
+  type AmendHistory,
+  type ConfirmHistory,
+  type ConfirmNotDeletable,
+  type KeepListed,
+  writeStage,
+} from '../plan.js';
 import type { Writer } from './writer.js';
 
 export async function confirmEditedHistory({ cluster }: Writer, expected: ConfirmHistory): Promise<void> {

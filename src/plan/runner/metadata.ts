@@ -16,8 +16,7 @@ import {
 } from '../../objects/marks.js';
 import { groupBy } from '../../util/collections.js';
 import type { Action } from '../action.js';
-import type { CopyMarks, SetManagedFields } from '../plan.js';
-import { writeStage } from '../plan.js';
+import { type CopyMarks, type SetManagedFields, writeStage } from '../plan.js';
 import type { Writer } from './writer.js';
 
 /** A claim that one of our edits left would conflict with Helm's next server-side apply. */

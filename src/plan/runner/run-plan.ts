@@ -1,8 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Cluster } from '../../helm/cluster.js';
 import { asFailure, Failure } from '../../util/errors.js';
-import type { CarryRevisions, LabelPods, RevertSwap, RollBack, RollPods, Settle } from '../plan.js';
-import { actionsOf, type HelmRun, type Operation, type Plan } from '../plan.js';
+import {
+  actionsOf,
+  type CarryRevisions,
+  type HelmRun,
+  type LabelPods,
+  type Operation,
+  type Plan,
+  type RevertSwap,
+  type RollBack,
+  type RollPods,
+  type Settle,
+} from '../plan.js';
 import { restoreGuards } from './after-failure.js';
 import { applyCustomResources, readBack } from './after-helm.js';
 import { awaitLock } from './await-lock.js';
@@ -11,8 +21,7 @@ import { amendHistory, confirmEditedHistory, confirmNotDeletable, keepListed } f
 import { awaitLease, confirmAlone } from './lease.js';
 import { copyMarks, setManagedFields } from './metadata.js';
 import { readVersions } from './versions.js';
-import type { OwnWrites } from './writer.js';
-import { type Execution, type Replan, Writer } from './writer.js';
+import { type Execution, type OwnWrites, type Replan, Writer } from './writer.js';
 
 /** What the caller lends to a run of its plan. */
 export interface RunHooks {

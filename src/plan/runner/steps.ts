@@ -2,13 +2,11 @@ import type { Cluster } from '../../helm/cluster.js';
 import { keyOf, nameOf } from '../../objects/kubernetes.js';
 import { unique } from '../../util/collections.js';
 import { Refusal } from '../../util/errors.js';
-import type { Finding } from '../../util/findings.js';
-import { warning, withFindings } from '../../util/findings.js';
+import { type Finding, warning, withFindings } from '../../util/findings.js';
 import type { Action } from '../action.js';
 import type { Plan } from '../plan.js';
 import { hasActions, type Step } from '../step.js';
-import type { RunHooks } from './run-plan.js';
-import { runPlan } from './run-plan.js';
+import { type RunHooks, runPlan } from './run-plan.js';
 import { type Execution, type Replan, stopAtRace } from './writer.js';
 
 const REPLY_LOST = warning(
@@ -23,6 +21,8 @@ export interface StepHooks<T extends Step> extends Pick<RunHooks, 'perform' | 'r
   /** Decides again about an object that changed after we read it. */
   decide(step: T): Promise<T> | T;
   isRefused?(step: T): boolean;
+  /** By default its `actions`. */
+  writesOf?(step: T): Step['actions'];
   /** The warning for a step whose action in an optional stage failed. */
   abandoned?: Finding;
   /** Gets the steps as they are by then. See `RunHooks`. */
@@ -65,7 +65,7 @@ export async function runSteps<T extends Step>(
     const due = plan
       .slice(0, plan.indexOf(stage) + 1)
       .flatMap((earlier) => (earlier.type === 'write' ? earlier.name : []));
-    return unique(due).flatMap((name) => again.actions[name] ?? []);
+    return unique(due).flatMap((name) => (hooks.writesOf?.(again) ?? again.actions)[name] ?? []);
   };
   const execution = await runPlan(cluster, plan, {
     replan,

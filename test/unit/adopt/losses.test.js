@@ -1,7 +1,5 @@
 import { hashSync } from 'bcryptjs';
-import { expect } from 'chai';
-import { CHECKS } from '../../../src/adopt/checks/index.ts';
-import { findingsBy, revisionOf } from '../../support/facts.js';
+import { revisionOf, table } from '../../support/facts.js';
 import {
   budget,
   claim,
@@ -20,21 +18,6 @@ import {
   widget,
   withPodLabels,
 } from '../../support/objects.js';
-
-/** Each row is a name, the situation, and what the check finds. */
-function table(code, rows) {
-  describe(code, () => {
-    for (const [name, situation, ...expected] of rows)
-      it(`${name}: ${expected.join(', ') || 'no alarm'}`, async () => {
-        expect(
-          await findingsBy(
-            CHECKS.find((check) => check.code === code),
-            situation,
-          ),
-        ).to.eql(expected);
-      });
-  });
-}
 
 const web = (options) => deployment('web', options);
 const bound = (name) => claim(name, { volumeName: `of-${name}` });
@@ -152,7 +135,7 @@ table('abandons-volume', [
   ['another claim', changing(at('/data'), web(mounting('other')), withData), 'web refuse'],
   [
     'the same on a rollback',
-    changing(at('/data'), web(mounting('other')), { ...withData, goesBack: true }),
+    changing(at('/data'), web(mounting('other')), { ...withData, route: 'rollback' }),
     'web warn',
   ],
   ['a claim that holds nothing', changing(at('/data'), web(mounting('other')), { beside: [claim('data')] })],
@@ -214,7 +197,7 @@ table('crd-overwrite', [
   ],
   [
     'resources that may not be listed',
-    changing(crd('shared.test'), narrower('size'), { list: async () => undefined }),
+    changing(crd('shared.test'), narrower('size'), { facts: { list: () => undefined } }),
     'gadgetry.shared.test refuse',
   ],
 ]);
@@ -378,12 +361,14 @@ const holding = (password) => secret('s', {}, { password });
 const variable = (value) => web({ container: { env: [{ name: 'DB_PASSWORD', value }] } });
 /** The chart renders these again, a third time, and with the release's values. */
 const renders = (values, ...objects) => ({
-  rerender: async (_, how) => ({
-    objects: revisionOf([objects[['again', 'once more', 'with its values too'].indexOf(how)] ?? objects[0]].flat())
-      .objects,
-    values,
-    chart: {},
-  }),
+  source: {
+    rerender: (_, how) => ({
+      objects: revisionOf([objects[['again', 'once more', 'with its values too'].indexOf(how)] ?? objects[0]].flat())
+        .objects,
+      values,
+      chart: {},
+    }),
+  },
 });
 const given = (key, old, fallback) =>
   changing(holding(old), holding(fallback), {
@@ -516,6 +501,6 @@ table('secret-overwrite', [
   ['a dropped Secret that a revision has', changing(holding('old'), [])],
   [
     'a dry run without lookup',
-    changing(holding('live'), holding('b2'), { lacksLookup: true, ...renders({}, holding('live')) }),
+    changing(holding('live'), holding('b2'), { source: { lacksLookup: true, ...renders({}, holding('live')).source } }),
   ],
 ]);

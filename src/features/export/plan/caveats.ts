@@ -1,5 +1,4 @@
-import type { Exported } from '../../../objects/authored/manifest.js';
-import { annotationsWithSecrets } from '../../../objects/authored/manifest.js';
+import { annotationsWithSecrets, type Exported } from '../../../objects/authored/manifest.js';
 import { valuesAt } from '../../../objects/authored/pod-spec.js';
 import { formatPath, type Path } from '../../../objects/compare/path.js';
 import { isCustomResource, isSecret, nameOf } from '../../../objects/kubernetes.js';

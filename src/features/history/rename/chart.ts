@@ -1,8 +1,7 @@
 import type { AdoptionOptions } from '../../../adopt/options.js';
 import { Overrides } from '../../../adopt/plan/overrides.js';
 import type { AdoptionOutcome } from '../../../adopt/plan/step.js';
-import { Planner } from '../../../adopt/planner.js';
-import { ROUTES } from '../../../adopt/planning.js';
+import { adoptionOf, readAndPlan } from '../../../adopt/run.js';
 import { helmApplyMode } from '../../../helm/apply-mode.js';
 import type { HelmArguments } from '../../../helm/arguments.js';
 import { type ChartRequest, chartRequest, withRevisions } from '../../../helm/charts/chart-request.js';
@@ -85,12 +84,12 @@ export class RenamedChart {
     }));
     const options = {
       ...this.options,
-      route: ROUTES.deploy,
+      route: 'deploy',
       keepsSecrets: true,
       dryRun: true,
       mode: helmApplyMode(owner, request.args),
     } as const;
-    return outcomeOf(target, true, await new Planner(owner, { ...source, objects }, options).plan());
+    return outcomeOf(target, true, await readAndPlan(adoptionOf(owner, { ...source, objects }, options)));
   }
 }
 

@@ -11,8 +11,7 @@ import {
   resultOf,
   withRunFindings,
 } from '../../../report/build.js';
-import type { Views } from '../../../report/text.js';
-import { warningLines } from '../../../report/text.js';
+import { type Views, warningLines } from '../../../report/text.js';
 import { TABLE_VIEWS } from '../../../report/views.js';
 import { Failure, Refusal } from '../../../util/errors.js';
 import { isWarning } from '../../../util/findings.js';

@@ -4,8 +4,9 @@ import { type AdoptionOutcome, goesAhead } from '../../../adopt/plan/step.js';
 import { finishEarlierRun } from '../../../adopt/replace/unfinished.js';
 import { HelmArguments } from '../../../helm/arguments.js';
 import { type Cluster, type TargetRelease, targetRelease } from '../../../helm/cluster.js';
-import { refuseIfBusy, refuseIfRestored } from '../../../helm/history-trouble.js';
+import { refuseIfRestored } from '../../../helm/history-trouble.js';
 import type { Flag } from '../../../helm/pflag.js';
+import { refuseIfBusy } from '../../../helm/releases/busy.js';
 import { type History, markedName, withMarksOfCopy } from '../../../helm/releases/history.js';
 import { type StoredObject, storedObjects } from '../../../helm/stored-objects.js';
 import { wordingFor } from '../../../helm/wording.js';
@@ -15,7 +16,8 @@ import type { Release } from '../../../objects/refs.js';
 import { identify, unattributed } from '../../../ownership/attribution.js';
 import { refuseIfManagerRuns } from '../../../ownership/manager-resources.js';
 import { confirmHistory, deleteHistory } from '../../../plan/history.js';
-import { missingPermissions, needsOf } from '../../../plan/permissions.js';
+import { needsOf } from '../../../plan/needs.js';
+import { missingPermissions } from '../../../plan/permissions.js';
 import { eventFor, type WriteStage, withoutIdle } from '../../../plan/plan.js';
 import { dryRunAction } from '../../../plan/send.js';
 import { copyingMarks, hasActions, metadataStep, stageOf } from '../../../plan/step.js';
@@ -149,7 +151,7 @@ async function readBoth(
       'Check the name and the namespace with `helm list --all-namespaces`.',
     );
   }
-  refuseIfBusy(cluster, history);
+  refuseIfBusy(wordingFor(cluster), history);
   refuseIfRestored(cluster, history);
   await refuseIfManagerRuns(cluster, history);
   return { old, renamed, history };

@@ -1,11 +1,9 @@
 /** What a step did to the service itself: its endpoints, its pods and their volumes. */
 
-import type { Whole } from '../../../objects/kubernetes.js';
-import { controllerOf, keyOf, nameOf, refOf } from '../../../objects/kubernetes.js';
+import { controllerOf, keyOf, nameOf, refOf, type Whole } from '../../../objects/kubernetes.js';
 import { claimsOf, deadPorts, readyEndpoints, SERVICE_NAME, servicePortsOf } from '../../../objects/workloads/pods.js';
 import { isService } from '../../../objects/workloads/workloads.js';
-import type { JsonMap } from '../../../util/json.js';
-import { asList, dig } from '../../../util/json.js';
+import { asList, dig, type JsonMap } from '../../../util/json.js';
 import type { Serving } from '../schema.js';
 import type { ClusterSnapshot, Evidence } from './effects.js';
 

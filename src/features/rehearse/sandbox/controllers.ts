@@ -1,8 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { toJson } from '../../../util/json.js';
 import type { ControlPlane } from './control-plane.js';
-import type { NodeOptions } from './node.js';
-import { SimulatedNodes } from './node.js';
+import { type NodeOptions, SimulatedNodes } from './node.js';
 
 /** Those that react to a deploy or to a deletion. The others need real nodes, or act by the clock. */
 const CONTROLLERS = `deployment replicaset replicationcontroller statefulset daemonset job endpointslice

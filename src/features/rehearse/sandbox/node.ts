@@ -4,8 +4,7 @@ import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { LiveMetadata, LiveObject } from '../../../objects/kubernetes.js';
 import type { ObjectRef } from '../../../objects/refs.js';
-import type { JsonMap } from '../../../util/json.js';
-import { asList, asMap, asText, dig } from '../../../util/json.js';
+import { asList, asMap, asText, dig, type JsonMap } from '../../../util/json.js';
 import type { ControlPlane } from './control-plane.js';
 
 /**

@@ -1,8 +1,7 @@
 import type { AdoptionOptions } from '../../../adopt/options.js';
 import { Overrides } from '../../../adopt/plan/overrides.js';
 import type { Planned } from '../../../adopt/plan/step.js';
-import { Planner } from '../../../adopt/planner.js';
-import { ROUTES } from '../../../adopt/planning.js';
+import { adoptionOf, readAndPlan } from '../../../adopt/run.js';
 import { helmApplyMode } from '../../../helm/apply-mode.js';
 import type { HelmArguments } from '../../../helm/arguments.js';
 import type { Source } from '../../../helm/charts/source.js';
@@ -30,14 +29,14 @@ export async function planAtSource(
       release.name,
     );
     const settings = {
-      route: ROUTES.preview,
+      route: 'preview',
       dryRun: true,
       preflight: false,
       mode: helmApplyMode(target, args),
     } as const;
     // Planning a replacement takes dry runs, so what --recreate names is judged on the scratch cluster alone.
-    const planner = new Planner(target, source, { ...options, recreate: undefined, ...settings });
-    return planner.plan().then(
+    const adoption = adoptionOf(target, source, { ...options, recreate: undefined, ...settings });
+    return readAndPlan(adoption).then(
       (plan) => ({ plan }),
       (error: unknown) => ({ error }),
     );

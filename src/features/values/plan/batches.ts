@@ -4,8 +4,7 @@ import { isCrd, isSecret } from '../../../objects/kubernetes.js';
 import { groupBy } from '../../../util/collections.js';
 import { asMap, asText } from '../../../util/json.js';
 import type { Comparison } from './distance.js';
-import type { ValueKey } from './keys.js';
-import { isNaming } from './keys.js';
+import { isNaming, type ValueKey } from './keys.js';
 import { isBlank, scalarsIn } from './settings.js';
 
 export interface Batch {

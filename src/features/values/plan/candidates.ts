@@ -4,17 +4,13 @@ import { isDeepStrictEqual } from 'node:util';
 import { isSecret } from '../../../objects/kubernetes.js';
 import { groupBy } from '../../../util/collections.js';
 import { asText, dig, toJson } from '../../../util/json.js';
-import type { Comparison } from './distance.js';
-import { gapsAt, weightOf } from './distance.js';
-import type { ValueKey } from './keys.js';
-import { isNaming } from './keys.js';
-import type { Landing } from './landings.js';
-import { Landings } from './landings.js';
+import { type Comparison, gapsAt, weightOf } from './distance.js';
+import { isNaming, type ValueKey } from './keys.js';
+import { type Landing, Landings } from './landings.js';
 import type { Marker, Probe } from './markers.js';
 import type { Pairs } from './match.js';
 import type { Site } from './objects.js';
-import type { Setting } from './settings.js';
-import { dotted, isBlank } from './settings.js';
+import { dotted, isBlank, type Setting } from './settings.js';
 
 export function candidatesFrom(probe: Probe, pairs: Pairs, loose: boolean): Setting[] {
   const landings = new Landings(probe, loose);

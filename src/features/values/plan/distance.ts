@@ -5,8 +5,7 @@ import type { ObjectRef } from '../../../objects/refs.js';
 import { isWorkload } from '../../../objects/workloads/workloads.js';
 import type { Gap } from './gaps.js';
 import type { Pairs } from './match.js';
-import type { ChartObject, LiveCopy, Site } from './objects.js';
-import { idOf } from './objects.js';
+import { type ChartObject, idOf, type LiveCopy, type Site } from './objects.js';
 
 export interface Comparison {
   objects: ChartObject[];

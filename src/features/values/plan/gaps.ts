@@ -6,11 +6,9 @@ import { shapeOf } from '../../../objects/compare/path.js';
 import { isClaim, isSecret } from '../../../objects/kubernetes.js';
 import { isWorkload } from '../../../objects/workloads/workloads.js';
 import { unique } from '../../../util/collections.js';
-import type { JsonMap } from '../../../util/json.js';
-import { asList, asMap, dig, isMap } from '../../../util/json.js';
+import { asList, asMap, dig, isMap, type JsonMap } from '../../../util/json.js';
 import { align } from './align.js';
-import type { LiveCopy, LiveValue, Site } from './objects.js';
-import { below, idOf, inside, itemOf, linesOf } from './objects.js';
+import { below, idOf, inside, itemOf, type LiveCopy, type LiveValue, linesOf, type Site } from './objects.js';
 
 export interface Gap extends Site {
   id: string;

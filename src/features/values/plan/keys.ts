@@ -1,8 +1,7 @@
 /** The values that can be probed under the present ones. */
 
 import { isDeepStrictEqual } from 'node:util';
-import type { JsonMap } from '../../../util/json.js';
-import { dig, isEmpty, isMap } from '../../../util/json.js';
+import { dig, isEmpty, isMap, type JsonMap } from '../../../util/json.js';
 import { dotted, leavesOf } from './settings.js';
 import type { Declared } from './sources.js';
 

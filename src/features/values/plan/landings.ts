@@ -3,15 +3,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import { tryParseYaml } from '../../../objects/manifests/head.js';
 import { unique } from '../../../util/collections.js';
-import type { JsonMap } from '../../../util/json.js';
-import { asList, asMap, asText, dig, isEmpty, isMap, without } from '../../../util/json.js';
-import type { Fits } from './align.js';
-import { align } from './align.js';
+import { asList, asMap, asText, dig, isEmpty, isMap, type JsonMap, without } from '../../../util/json.js';
+import { align, type Fits } from './align.js';
 import { isSame } from './gaps.js';
 import type { ValueKey } from './keys.js';
 import type { MarkedList, Marker, Probe } from './markers.js';
-import type { LiveValue, Site } from './objects.js';
-import { below, inside, itemOf, linesOf } from './objects.js';
+import { below, inside, itemOf, type LiveValue, linesOf, type Site } from './objects.js';
 import { isBlank } from './settings.js';
 import { typed, unify } from './unify.js';
 

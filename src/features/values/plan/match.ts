@@ -6,8 +6,7 @@ import { isCrd, isNamespace, keyOf } from '../../../objects/kubernetes.js';
 import type { ObjectRef } from '../../../objects/refs.js';
 import { containersOf, isWorkload, podLabelsOf, programOf } from '../../../objects/workloads/workloads.js';
 import { unique } from '../../../util/collections.js';
-import type { JsonMap } from '../../../util/json.js';
-import { asMap, asText, dig, isMap, without } from '../../../util/json.js';
+import { asMap, asText, dig, isMap, type JsonMap, without } from '../../../util/json.js';
 import type { ChartObject, LiveCopy } from './objects.js';
 import { isBlank } from './settings.js';
 

@@ -5,13 +5,18 @@ import { manifestOf } from '../../../objects/authored/manifest.js';
 import { contentOf } from '../../../objects/compare/normalise.js';
 import type { Path, Segment } from '../../../objects/compare/path.js';
 import type { Schema } from '../../../objects/compare/schema.js';
-import type { FieldsEntry, LiveMetadata, Whole } from '../../../objects/kubernetes.js';
-import { isCrd, isSecret, keyOf } from '../../../objects/kubernetes.js';
+import {
+  type FieldsEntry,
+  isCrd,
+  isSecret,
+  keyOf,
+  type LiveMetadata,
+  type Whole,
+} from '../../../objects/kubernetes.js';
 import { isKubectl } from '../../../objects/managed-fields.js';
 import { HELM_FIELD_MANAGER, markedFor } from '../../../objects/marks.js';
 import type { ObjectRef, Release } from '../../../objects/refs.js';
-import type { JsonMap } from '../../../util/json.js';
-import { asMap, asText, dig, isMap, mapValues, toJson, without } from '../../../util/json.js';
+import { asMap, asText, dig, isMap, type JsonMap, mapValues, toJson, without } from '../../../util/json.js';
 
 export interface ChartObject extends ObjectRef {
   /** Its template and its place there, which stay the same when its name changes. */

@@ -5,12 +5,9 @@ import { isSecret } from '../../../objects/kubernetes.js';
 import { isCredentialName } from '../../../objects/secrets/password-text.js';
 import { Secrecy } from '../../../objects/secrets/secrecy.js';
 import { inItsPlace } from '../../../report/hide.js';
-import type { JsonMap } from '../../../util/json.js';
-import { asMap, toJson } from '../../../util/json.js';
-import type { ChartObject, LiveCopy, Site } from './objects.js';
-import { secretTexts } from './objects.js';
-import type { Assignment } from './settings.js';
-import { dotted, leavesOf, scalarsIn } from './settings.js';
+import { asMap, type JsonMap, toJson } from '../../../util/json.js';
+import { type ChartObject, type LiveCopy, type Site, secretTexts } from './objects.js';
+import { type Assignment, dotted, leavesOf, scalarsIn } from './settings.js';
 
 /** Whether a value has, anywhere in it, a text that gives a live Secret away. */
 export function revealsAmong(live: LiveCopy[]): (value: unknown) => boolean {

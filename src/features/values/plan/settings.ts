@@ -1,8 +1,7 @@
 /** The values that a search has chosen, each with where it came from. */
 
 import { formatPath } from '../../../objects/compare/path.js';
-import type { JsonMap } from '../../../util/json.js';
-import { asMap, isEmpty, isMap, overlay } from '../../../util/json.js';
+import { asMap, isEmpty, isMap, type JsonMap, overlay } from '../../../util/json.js';
 import type { Site } from './objects.js';
 
 export type KeyPath = string[];

@@ -1,8 +1,7 @@
 /** What a chart's files say about the names of its values. Only a render tells what a value does. */
 
 import { tryParseYaml } from '../../../objects/manifests/head.js';
-import type { JsonMap } from '../../../util/json.js';
-import { asList, asMap, asText, dig, tryParseJson } from '../../../util/json.js';
+import { asList, asMap, asText, dig, type JsonMap, tryParseJson } from '../../../util/json.js';
 import type { KeyPath } from './settings.js';
 
 /** The unpacked chart's texts, by their path inside it. */

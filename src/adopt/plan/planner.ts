@@ -1,0 +1,170 @@
+import type { RemedyFlag } from '../../objects/compare/prediction.js';
+import { Failure } from '../../util/errors.js';
+import { findingsAmong, refuses, withFindings } from '../../util/findings.js';
+import { all, each, orFailure, remembered } from '../../util/unread.js';
+import { decideAsFound, withListings, withUnchangedNoted } from '../as-found/decision.js';
+import { encloseWrites, orNoGuard, withNamespace } from '../as-found/plan.js';
+import { runChecks } from '../checks/findings.js';
+import { prunableFindings } from '../checks/prunable.js';
+import { runFacts } from '../checks/run-facts.js';
+import type { Facts } from '../facts.js';
+import { can } from '../route.js';
+import { planBeforeHelm } from './before-helm.js';
+import { chartCrdSteps } from './chart-crds.js';
+import { decide } from './decide.js';
+import { droppedSteps, keepingStage } from './dropped.js';
+import { planMoves } from './moves.js';
+import { exactNames, Overrides } from './overrides.js';
+import { predictObject, storesAdopted, withWholeObjects } from './predict-object.js';
+import { requireRights, withLocked } from './rights.js';
+import { withLossesSpared } from './spared.js';
+import { adoptionPlan, writeStages } from './stages.js';
+import {
+  type AdoptionStep,
+  blockIfRefused,
+  type DroppedStep,
+  goesAhead,
+  type Planned,
+  replacementOf,
+  withRecordDamage,
+} from './step.js';
+import { withEveryFlag } from './trials.js';
+
+/**
+ * The plan of an adoption, from its facts and with no I/O. Each stage is remembered, so that a fact which a later one
+ * lacks does not make the earlier ones run again.
+ */
+export function planAdoption(facts: Facts): Planned {
+  if (facts.unfinished.length > 0) return { steps: [], dropped: [], unfinished: facts.unfinished };
+  const { route, started } = facts.options;
+  const { steps, crds, dropped } = ownership(facts);
+  const planned = orFailure(() => {
+    const judged = findings(facts);
+    if (!goesAhead(judged)) return withEveryFlag(judged, (flags) => findingsOrFailure(withFlags(facts, flags)));
+    return can(route, 'write') && started?.verb !== 'upgrade' ? writes(facts) : judged;
+  });
+  if (!(planned instanceof Failure)) return planned;
+  if (!can(route, 'write')) throw planned;
+  return { steps: [...steps, ...crds], dropped, failure: planned };
+}
+
+/** Whose each object is, and what leaves the release. */
+const ownership = remembered((facts: Facts) => {
+  const { observed, overrides } = facts;
+  const { dropped, crds } = besideRender(facts);
+  overrides.checkAgainst(observed, [...dropped, ...crds]);
+  const steps = each(observed, (object) => decide(facts, object));
+  return { steps, crds, dropped, moves: planMoves(facts, steps) };
+});
+
+const besideRender = remembered((facts: Facts) => {
+  const [dropped, crds] = all(
+    () => droppedSteps(facts),
+    () => chartCrdSteps(facts),
+  );
+  return { dropped, crds };
+});
+
+/** The steps that the server may be asked about. */
+const unhindered = remembered((facts: Facts) => {
+  const { steps, crds, moves } = ownership(facts);
+  // A dry run of a write needs the same permission, so what is missing is listed first.
+  requireRights(facts, [...moves, ...writeStages([...steps, ...crds])]);
+  // Locks are looked for before the dry runs, which a lock would fail with the wrong remedy.
+  return withWholeObjects(
+    facts,
+    withLocked(facts, steps, ({ state, owners }) => state === 'adoptable' && owners?.release),
+  );
+});
+
+/** What Helm will do to each object. */
+const predictions = remembered((facts: Facts) => {
+  const steps = unhindered(facts);
+  const adopts = steps.some(({ firstWrite }) => firstWrite);
+  return each(steps, (step) => predictObject(facts, step, adopts));
+});
+
+/** What the checks look at, once it is known what is stored as found. */
+const outcome = remembered((facts: Facts) => {
+  const predicted = withLocked(facts, predictions(facts), replacementOf);
+  const asFound = decideAsFound(facts, predicted);
+  const steps = [...withListings(predicted, asFound).map(withRecordDamage), ...ownership(facts).crds];
+  return { steps, asFound };
+});
+
+const checkedRun = remembered((facts: Facts) => {
+  const { steps, asFound } = outcome(facts);
+  return runFacts(facts, steps, withLossesSpared(facts, steps, ownership(facts).dropped), asFound);
+});
+
+/** Each object's findings, as severe as the user wants them. */
+const findings = remembered((facts: Facts): Planned => {
+  const run = checkedRun(facts);
+  const [findingsOf, prunable] = all(
+    () => runChecks(run),
+    () => prunableFindings(run),
+  );
+  const checked = <T extends AdoptionStep | DroppedStep>(step: T): T => ({
+    ...step,
+    findings: facts.overrides.applyOverrides(step, [...step.findings, ...findingsOf(step)]),
+  });
+  return withRunRefused(facts, {
+    steps: run.objects.map((step) => blockIfRefused(checked(step))),
+    dropped: run.dropped.map(checked),
+    findings: findingsAmong([facts.source.unseen, ...run.unchecked, ...prunable]),
+  });
+});
+
+function findingsOrFailure(facts: Facts): Planned | undefined {
+  const planned = orFailure(() => findings(facts));
+  return planned instanceof Failure ? undefined : planned;
+}
+
+const withFlags = remembered((facts: Facts, flags: Record<RemedyFlag, string[]>): Facts => {
+  const { exact, recreate = [] } = facts.options;
+  const more = { exact: [...exactNames(exact), ...flags.exact], recreate: [...recreate, ...flags.recreate] };
+  const options = { ...facts.options, ...more, dryRun: true };
+  return { ...facts, options, overrides: new Overrides(options) };
+});
+
+/** A refusal names an object, so a finding about the run as a whole that `--strict` refuses stands on the first. */
+function withRunRefused({ overrides, findings: earlier }: Facts, planned: Planned): Planned {
+  const [first, ...others] = planned.steps;
+  const refusing = first
+    ? overrides.applyOverrides(first, [...earlier, ...(planned.findings ?? [])]).filter(refuses)
+    : [];
+  if (!first || refusing.length === 0) return planned;
+  return { ...planned, steps: [blockIfRefused(withFindings(first, ...refusing)), ...others], plan: undefined };
+}
+
+const clearing = remembered((facts: Facts) => {
+  const { steps, dropped } = findings(facts);
+  const { stores, records } = outcome(facts).asFound;
+  const isUnchanged = storesAdopted(facts) && !stores && records;
+  const before = planBeforeHelm(facts, isUnchanged ? steps.map(withUnchangedNoted) : steps);
+  const plan = [keepingStage(dropped), ...before.plan];
+  requireRights(facts, plan);
+  return { steps: before.steps, plan };
+});
+
+const enclosing = remembered((facts: Facts) =>
+  encloseWrites(facts, outcome(facts).asFound, facts.options.leases || clearing(facts).steps.some(replacementOf)),
+);
+
+/** All the writes that come before Helm's own. */
+const writes = remembered((facts: Facts): Planned => {
+  const judged = findings(facts);
+  const { verb, hasChart, rollsBack, canGoBack, stores } = outcome(facts).asFound;
+  const { steps, plan } = clearing(facts);
+  const { closing, finding, ...around } = enclosing(facts);
+  const missing = orFailure(() => requireRights(facts, [...around.opening, ...closing]));
+  if (missing) throw stores ? orNoGuard(missing) : missing;
+  const opening = facts.options.hasWritten ? around.opening : withNamespace(facts, steps, around.opening);
+  return withRunRefused(facts, {
+    ...judged,
+    steps,
+    findings: findingsAmong([...(judged.findings ?? []), finding]),
+    helmStart: { verb, hasChart, rollsBack, canGoBack },
+    plan: adoptionPlan(facts, steps, ownership(facts).moves, plan, { opening, closing }),
+  });
+});
