@@ -2,9 +2,10 @@ import { nameOf } from '../objects/kubernetes.js';
 import { markedRelease } from '../objects/marks.js';
 import type { Release } from '../objects/refs.js';
 import { sayReason } from '../ownership/reason.js';
-import { listReasons, MOST_LISTED } from '../report/text.js';
+import type { Block } from '../report/blocks.js';
+import { listReasons, MOST_LISTED, refusalWith } from '../report/refusal.js';
 import { unique } from '../util/collections.js';
-import { Refusal } from '../util/errors.js';
+import type { Refusal } from '../util/errors.js';
 import { refuses } from '../util/findings.js';
 import { count, oneLine } from '../util/text.js';
 import type { Wording } from '../util/wording.js';
@@ -13,7 +14,7 @@ import type { AdoptionStep, DroppedStep } from './plan/step.js';
 
 type RefusedStep = AdoptionStep | DroppedStep;
 
-function listRefused(steps: RefusedStep[]): string {
+function listRefused(steps: RefusedStep[]): Block {
   const rows = steps.flatMap((step) => {
     const findings = step.findings.filter(refuses).map((finding) => `${finding.message} [${finding.code}]`);
     const byState =
@@ -42,8 +43,8 @@ export function refusalOf(release: Release, refused: RefusedStep[], effect: stri
     ...blocked.flatMap((step) => unblockingAdvice(step, wording)),
     ...remediesFor(blocked, wording),
   ];
-  return new Refusal(
-    `${headline.filter(Boolean).join(', and ')}. ${effect}\n\n${listRefused(refused)}`,
+  return refusalWith(
+    [`${headline.filter(Boolean).join(', and ')}. ${effect}`, listRefused(refused)],
     unique(remedies).join('\n\n'),
   );
 }

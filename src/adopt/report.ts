@@ -3,6 +3,7 @@ import { nameOf } from '../objects/kubernetes.js';
 import { describeRelease } from '../objects/marks.js';
 import { STATES, sayReason } from '../ownership/reason.js';
 import { buildReport, countStates, type Result, reportedObject, resultOf } from '../report/build.js';
+import { refusalWith } from '../report/refusal.js';
 import { warningLines } from '../report/text.js';
 import type { FailedCall } from '../task/task.js';
 import { explain, Failure, Refusal } from '../util/errors.js';
@@ -93,12 +94,11 @@ function failureOf(outcome: AdoptionOutcome, { wording, cliArgs = [] }: ReportSe
   const account = `This run stamped ${count(stamped.length, 'object')} for ${describeRelease(release)}:\n\n${indent(names)}`;
   const undo = wording.ours('undo', release.name, ...cliArgs, '-n', release.namespace);
   const revert = `To put them back, with the same chart and values or manifests:\n  ${undo}`;
-  if (refused.length > 0) {
-    const { message } = refusalOf(release, refused, 'That came about while this run was writing.', wording);
-    return new Refusal(`${message}\n\n${account}`, revert);
-  }
-  if (failure instanceof Refusal)
-    return new Refusal(`${failure.message}\n\n${account}`, `${failure.remedy}\n\n${revert}`);
+  const withAccount = ({ message, blocks = [message] }: Failure, remedy: string) =>
+    refusalWith([...blocks, { type: 'message', text: account }], remedy);
+  if (refused.length > 0)
+    return withAccount(refusalOf(release, refused, 'That came about while this run was writing.', wording), revert);
+  if (failure instanceof Refusal) return withAccount(failure, `${failure.remedy}\n\n${revert}`);
   const remedy = [failure?.remedy, `Run the same command again to finish. ${revert}`].filter(Boolean).join('\n\n');
   return new Failure(`${failure?.message}\n\n${account}`, remedy, failure);
 }

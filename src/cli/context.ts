@@ -1,10 +1,12 @@
 import { fstatSync } from 'node:fs';
 import { Secrecy } from '../objects/secrets/secrecy.js';
+import { type MaybeBlock, message } from '../report/blocks.js';
+import { hideInReport } from '../report/hide.js';
 import type { RunContext } from '../system/context.js';
 import { findingLog } from '../system/context.js';
 import { readBounded } from '../system/files.js';
 import { Interrupt } from '../system/interrupt.js';
-import { explain, type Failure } from '../util/errors.js';
+import type { Failure } from '../util/errors.js';
 import type { Finding } from '../util/findings.js';
 import { invokedAs, selfCommand } from './self.js';
 import { terminal } from './terminal.js';
@@ -68,7 +70,7 @@ export function processContext(print = (line: string) => terminal.err(line)): Ru
     progress: (text) => terminal.progress(text),
     inform: say,
     announce,
-    ...findingLog(({ message }) => announce([message]), FINDINGS),
+    ...findingLog((found) => announce([found.message]), FINDINGS),
     debug: terminal.debugging ? (text) => say(`debug: ${text}`) : undefined,
     prepareFor: tuneV8,
     defer: (cleanUp) => cleanUps.push(cleanUp),
@@ -76,11 +78,15 @@ export function processContext(print = (line: string) => terminal.err(line)): Ru
 }
 
 /** The failure in words, under --debug with where it came from. */
-export function describeFailure(failure: Failure): string {
-  const text = SECRECY.hideInMessage(explain(failure));
-  if (!terminal.debugging) return text;
+export function describeFailure(failure: Failure): MaybeBlock[] {
+  const [cause, ...details] = failure.blocks ?? [failure.message];
+  const said = `${terminal.debugging ? originOf(failure) : ''}${failure.label}: ${cause}`;
+  return hideInReport([message(said), ...details, message(failure.remedy)], SECRECY);
+}
+
+function originOf(failure: Failure): string {
   let origin: Error = failure;
   while (origin.cause instanceof Error) origin = origin.cause;
   const frames = origin.stack?.split('\n').filter((line) => /^ {4}at /.test(line)) ?? [];
-  return `debug: ${origin.name} thrown\n${frames.join('\n')}\n${text}`;
+  return `debug: ${origin.name} thrown\n${frames.join('\n')}\n`;
 }

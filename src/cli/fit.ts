@@ -1,67 +1,51 @@
-/** Lays text out for a terminal. Nothing gets wider than that but a command, which must stay whole to be pasted. */
+/** Blocks for a terminal. Nothing gets wider than that but a command, which must stay whole to be pasted. */
 
 import wrapAnsi from 'wrap-ansi';
+import type { MaybeBlock } from '../report/blocks.js';
+import { asPlain, PLAIN } from '../report/plain.js';
+import { type Tone, toneOf } from '../report/states.js';
+import { oneLine, printable } from '../util/text.js';
 
-const PROGRAM = '(?:kubectl(?:-adopt)?|helm(?:file)?|terraform|tofu|micromamba) (?!is )';
-const COMMAND_LINE = new RegExp(
-  String.raw`^ +(?:${PROGRAM}|export \w+=|kill -|cd |--[a-z-]+(?:[= ](?:'[^']*'|\S+))?(?: --|$))`,
-);
-/** A command that ends a sentence, or one in backticks. */
-const COMMAND_IN_TEXT = new RegExp(
-  String.raw`((?<=: )${PROGRAM}.*?(?= ; | \[[a-z-]+\]$|$)|\x60${PROGRAM}[^\x60]*\x60[.,;]?)`,
-);
-/** A line that starts with one of these goes on under the text that follows it. */
-const MARK = /^ *(?:[-+~=!*?] |\d+\. )?/;
+/** A finding is one string in a report. A command in it stands in backticks, or ends it after a colon. */
+const COMMAND_IN_TEXT = /((?<=: )(?:kubectl(?:-adopt)?|helm) (?!is ).*?(?= ; | \[[a-z-]+\]$|$)|`[^`]*`[.,;]?)/;
+const COLORS: Record<Tone, number> = { bad: 31, good: 32, warn: 33 };
 const GAP = 2;
 const INSET = 4;
 /** With less room than this, or with more than two lines, a table's last column reads better under its row. */
 const LEAST_FOR_TEXT = 36;
 const NO_BREAK = '\u00a0';
 
-interface Row {
-  line: string;
-  indent: number;
-  /** Where the cells after the first begin. */
-  starts: number[];
-}
-
-/** For each line of the text, the lines that stand for it. */
-export function fitToWidth(text: string, width: number): string[][] {
-  return blocksOf(text.split('\n').map(rowOf)).flatMap((rows) => {
-    if (rows.every(({ line }) => line.length <= width)) return rows.map(({ line }) => [line]);
-    return rows[0].starts.length > 0 ? fitTable(rows, width) : [fitLine(rows[0].line, width)];
+export function forTerminal(blocks: MaybeBlock[], width: number, hasColor = false): string {
+  /** Colour comes last, since its codes take no room. `word` begins the first line. */
+  const painted = (word: string, [first = '', ...rest]: string[]) => {
+    const tone = hasColor && toneOf(word);
+    return [tone ? first.replace(word, `\x1b[${COLORS[tone]}m$&\x1b[0m`) : first, ...rest];
+  };
+  return asPlain(blocks, {
+    prose: (inset, text, mark = '') => painted(mark.trim(), fitLine(inset, printable(text), mark, width)),
+    command(inset, command, purpose) {
+      const [line = ''] = PLAIN.command(inset, command, purpose).map(printable);
+      if (!purpose || line.length <= width) return [line];
+      return [...fitLine(inset, printable(`${purpose}:`), '', width), ' '.repeat(inset + GAP) + printable(command)];
+    },
+    table(inset, rows, hasStates) {
+      const cells = rows.map((row) => row.map((cell) => printable(oneLine(cell))));
+      const plain = PLAIN.table(inset, cells);
+      const fitted = plain.every(({ length }) => length <= width)
+        ? plain.map((line) => [line])
+        : fitTable(inset, cells, width);
+      return fitted.flatMap((lines, index) => painted((hasStates && cells[index]?.[0]) || '', lines));
+    },
   });
 }
 
-function rowOf(line: string): Row {
-  // The spaces inside a quoted value part no cells.
-  const bare = COMMAND_LINE.test(line)
-    ? ''
-    : line.replace(/"(?:[^"\\]|\\.)*"|(?<= )'[^']*'/g, (quoted) => '"'.repeat(quoted.length));
-  const starts = [...bare.matchAll(/(?<=\S) {2,}(?=\S)/g)].map((gap) => gap.index + gap[0].length);
-  return { line, indent: line.search(/\S|$/), starts };
-}
-
-/** A table is a run of lines whose cells begin in the same places. Any other line is a block by itself. */
-function blocksOf(rows: Row[]): [Row, ...Row[]][] {
-  const blocks: [Row, ...Row[]][] = [];
-  for (const row of rows) {
-    const block = blocks.at(-1);
-    const [head] = block ?? [];
-    const goesOn = head?.indent === row.indent && row.starts.length > 0 && head.starts.includes(row.starts[0] ?? 0);
-    if (goesOn) block?.push(row);
-    else blocks.push([row]);
-  }
-  return blocks;
-}
-
-function fitLine(line: string, width: number): string[] {
-  if (COMMAND_LINE.test(line)) return [line];
-  const [mark = ''] = MARK.exec(line) ?? [];
+function fitLine(inset: number, text: string, mark: string, width: number): string[] {
+  const start = ' '.repeat(inset) + (mark && `${mark} `);
+  if (start.length + text.length <= width) return [start + text];
   // Without a mark, an indent shows that a line goes on, as where warnings follow each other.
-  const hang = Math.min(mark.trim() ? mark.length : mark.length + GAP, width >> 1);
-  const [first = '', ...rest] = wrap(line.slice(mark.length), width - Math.max(hang, mark.length));
-  return [mark + first, ...rest.map((part) => ' '.repeat(hang) + part)];
+  const hang = Math.min(mark ? start.length : inset + GAP, width >> 1);
+  const [first = '', ...rest] = wrap(text, width - Math.max(hang, start.length));
+  return [start + first, ...rest.map((part) => ' '.repeat(hang) + part)];
 }
 
 function wrap(text: string, width: number): string[] {
@@ -83,20 +67,19 @@ function wrap(text: string, width: number): string[] {
   return [...lines, ...asLines(prose)];
 }
 
-function fitTable(rows: [Row, ...Row[]], width: number): string[][] {
-  const [{ indent, starts }] = rows;
-  const edges = [indent, ...starts];
-  const cells = rows.map(({ line }) => edges.map((edge, index) => line.slice(edge, edges[index + 1]).trimEnd()));
+/** For each row, its lines. */
+function fitTable(indent: number, cells: string[][], width: number): string[][] {
+  const [head = []] = cells;
   const widest = (measure: (cell: string) => number) =>
-    edges.map((_, index) => cells.reduce((most, row) => Math.max(most, measure(row[index] ?? '')), 0));
+    head.map((_, index) => cells.reduce((most, row) => Math.max(most, measure(row[index] ?? '')), 0));
   const natural = widest((cell) => cell.length);
   const words = widest((cell) => Math.max(...cell.split(' ').map(({ length }) => length)));
-  const last = edges.length - 1;
+  const last = head.length - 1;
   const text = natural[last] ?? 0;
   const least = words.with(last, Math.min(text, Math.max(LEAST_FOR_TEXT, Math.ceil(text / 2))));
   const roomFor = (amount: number) => width - indent - GAP * (amount - 1);
-  const isBeside = sum(least) <= roomFor(edges.length);
-  const shown = isBeside ? edges.length : last;
+  const isBeside = sum(least) <= roomFor(head.length);
+  const shown = isBeside ? head.length : last;
   const widths = narrowed(natural.slice(0, shown), least, roomFor(shown));
 
   return cells.map((row) => {

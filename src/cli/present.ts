@@ -1,13 +1,15 @@
 import { documentInBatches } from '../report/batches.js';
+import { type Block, blocksAmong, list, message } from '../report/blocks.js';
 import { type Result, resultOf, withRunFindings } from '../report/build.js';
 import { asDocument, asJson } from '../report/documents.js';
 import { hideInReport } from '../report/hide.js';
 import type { CommonReport } from '../report/schema.js';
-import { type Brevity, isPageFormat, type Views } from '../report/text.js';
+import { type Brevity, isPageFormat } from '../report/text.js';
+import type { Views } from '../report/views.js';
 import { checkWritable, writeAtomically } from '../system/files.js';
 import { asFailure, Exit } from '../util/errors.js';
 import { ANNOUNCED, describeFailure, FINDINGS, SECRECY } from './context.js';
-import { terminal, WORD_COLORS } from './terminal.js';
+import { blocksOf, terminal } from './terminal.js';
 
 export interface OutputFlags {
   output?: string | undefined;
@@ -44,13 +46,12 @@ export async function withReport<T extends Result<CommonReport>>(
   }
 }
 
-/** Warnings, advice and the failure, each followed by an empty line. */
-export function messagesOf<R extends CommonReport>({ report, failure }: Result<R>, views: Views<R>): string {
-  const warnings = [...(views.warnings?.(report) ?? []), ...(report.findings ?? []).map(({ message }) => message)]
+/** Warnings, advice and the failure. */
+export function messagesOf<R extends CommonReport>({ report, failure }: Result<R>, views: Views<R>): Block[] {
+  const warnings = [...(views.warnings?.(report) ?? []), ...(report.findings ?? []).map((found) => found.message)]
     .filter((text) => !ANNOUNCED.has(text))
-    .map((text) => `Warning: ${text}`);
-  const messages = [warnings.join('\n'), report.advice, failure && describeFailure(failure)];
-  return messages.map((message) => (message ? `${message}\n\n` : '')).join('');
+    .map((text) => message(`Warning: ${text}`));
+  return blocksAmong([list(warnings), message(report.advice), ...(failure ? describeFailure(failure) : [])]);
 }
 
 /** What needs attention comes after the table, and only the summary line after that, also when both streams are read as one. */
@@ -61,38 +62,42 @@ export async function present<R extends CommonReport>(
 ): Promise<void> {
   const { report } = result;
   const messages = messagesOf(result, views);
-  const say = () => messages && terminal.err(messages.slice(0, -1));
-  const text = (usual: Brevity) => views.text?.(report, quiet ? 'quiet' : output === 'wide' ? 'wide' : usual) ?? '';
+  const say = () => messages.length > 0 && terminal.err(messages, '\n\n');
+  const text = (usual: Brevity) =>
+    blocksAmong(blocksOf(views.text?.(report, quiet ? 'quiet' : output === 'wide' ? 'wide' : usual) ?? []));
+  const summary = () => views.summary?.(report);
   const manifests = (output === undefined || (output === 'yaml' && !views.text)) && views.manifests?.(report);
 
   if (output === undefined && views.document) {
     const document = views.document(report);
     if (document) terminal.document(document);
     await terminal.flush();
-    const page = text('whole');
-    const last = page.lastIndexOf('\n') + 1;
-    terminal.err(page.slice(0, last) + messages + page.slice(last));
+    terminal.err([...text('whole'), ...messages, summary()]);
   } else if (manifests || result.helmPrinted) {
     // Only one document goes to stdout, for a file or for another program.
     if (manifests && manifests.items.length > 0)
       terminal.document((await import('../report/yaml.js')).asManifests(manifests.items, manifests.comment));
-    if (views.text || result.failure) terminal.err(messages + text('whole'));
+    if (views.text || result.failure) terminal.err([...messages, ...text('whole'), summary()]);
   } else if (output === 'json' || output === 'yaml') {
     say();
     for await (const lines of views.large ? documentInBatches(report, output) : [asDocument(report, output)]) {
       terminal.document(lines);
       await terminal.flush();
     }
-  } else if (isPageFormat(output) && views[output]) {
+  } else if (isPageFormat(output) && views.page) {
     say();
-    terminal.document(views[output](report));
+    const render =
+      output === 'html'
+        ? (await import('../report/html.js')).asHtml
+        : (await import('../report/markdown.js')).asMarkdown;
+    terminal.document(render(views.page(report, output)));
   } else {
-    const page = text(process.stdout.isTTY ? 'folded' : 'whole');
-    const last = page.lastIndexOf('\n');
-    if (last !== -1) terminal.out(page.slice(0, last), WORD_COLORS);
+    const blocks = blocksAmong([...text(process.stdout.isTTY ? 'folded' : 'whole'), summary()]);
+    const last = blocks.pop();
+    if (blocks.length > 0) terminal.out(blocks, '\n\n');
     // Otherwise a full pipe could let the messages overtake the table.
     await terminal.flush();
     say();
-    terminal.out(page.slice(last + 1));
+    terminal.out([last]);
   }
 }

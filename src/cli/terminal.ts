@@ -1,17 +1,13 @@
 import type { Ora } from 'ora';
+import { type MaybeBlock, message } from '../report/blocks.js';
+import { asPlain } from '../report/plain.js';
 import { codeOf } from '../util/errors.js';
-import { unicodeEscape } from '../util/text.js';
+import { printable } from '../util/text.js';
 
-/** Controls other than newline and tab, and the marks that reorder text. */
-const UNPRINTABLE = /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu;
+/** Blocks, or one message. */
+export type Text = MaybeBlock[] | string;
 
-/** Names, labels and server messages are other people's text. The escapes are also valid inside a JSON string. */
-export function printable(text: string): string {
-  return text.replace(UNPRINTABLE, unicodeEscape);
-}
-
-const COLORS = { red: 31, green: 32, yellow: 33 } as const;
-export type Color = keyof typeof COLORS;
+export const blocksOf = (text: Text) => (typeof text === 'string' ? [message(text)] : text);
 
 function hasColor(stream: NodeJS.WriteStream): boolean {
   return Boolean(stream.isTTY) && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
@@ -27,7 +23,7 @@ class Terminal {
   private spinning: Ora | undefined;
   private readonly writes: Promise<void>[] = [];
   private activity: string | undefined;
-  private fit: typeof import('./fit.js').fitToWidth | undefined;
+  private fit: typeof import('./fit.js').forTerminal | undefined;
 
   constructor() {
     // Each write's callback gets the error too.
@@ -36,7 +32,7 @@ class Terminal {
 
   /** Loads the layout, which a run without a terminal need not pay for. */
   async prepare(): Promise<void> {
-    if (process.stdout.columns || process.stderr.columns) ({ fitToWidth: this.fit } = await import('./fit.js'));
+    if (process.stdout.isTTY || process.stderr.isTTY) ({ forTerminal: this.fit } = await import('./fit.js'));
   }
 
   /** Shows what is going on, on a terminal only; undefined clears it. */
@@ -54,13 +50,9 @@ class Terminal {
     });
   }
 
-  /** Text for a person. `colors` paints the first word of a line, when that word is one of its keys. */
-  out(text: string, colors: Record<string, Color> = {}): void {
-    const paint = (word: string) =>
-      Object.hasOwn(colors, word) ? `\x1b[${COLORS[colors[word] as Color]}m${word}\x1b[0m` : word;
-    const lines = this.linesFor(process.stdout, text);
-    const painted = hasColor(process.stdout) ? lines.map((line) => line.replace(/(?<=^ *)\S+/, paint)) : lines;
-    this.raw(`${painted.join('\n')}\n`);
+  /** Text for a person. */
+  out(text: Text, end = '\n'): void {
+    this.raw(this.layOut(process.stdout, text, hasColor(process.stdout)) + end);
   }
 
   /** Text for a file or a program, whose lines stay as they are. */
@@ -68,37 +60,12 @@ class Terminal {
     this.raw(`${printable(text)}\n`);
   }
 
-  err(text: string): void {
-    this.write(process.stderr, `${this.linesFor(process.stderr, text).join('\n')}\n`);
+  err(text: Text, end = '\n'): void {
+    this.raw(this.layOut(process.stderr, text, false) + end, process.stderr);
   }
 
   /** For manifests and Helm's own output, which must pass unchanged. */
   raw(data: Buffer | string, stream: NodeJS.WriteStream = process.stdout): void {
-    this.write(stream, data);
-  }
-
-  /** Asks on stderr. Anything but a yes is a no, and so is the end of the input. */
-  async ask(question: string): Promise<boolean> {
-    const { createInterface } = await import('node:readline');
-    this.write(process.stderr, this.linesFor(process.stderr, question).join('\n'));
-    for await (const line of createInterface({ input: process.stdin, terminal: false }))
-      return /^y(?:es)?$/i.test(line.trim());
-    return false;
-  }
-
-  /** Waits for every write to be taken. Exiting sooner cuts a render short, and Helm deletes what is missing from it. */
-  async flush(): Promise<void> {
-    this.progress(undefined);
-    await Promise.all(this.writes);
-  }
-
-  /** Each line of the text, with the breaks that this stream's width calls for. */
-  private linesFor({ columns }: NodeJS.WriteStream, text: string): string[] {
-    const safe = printable(text);
-    return columns && this.fit ? this.fit(safe, columns).map((lines) => lines.join('\n')) : safe.split('\n');
-  }
-
-  private write(stream: NodeJS.WriteStream, data: Buffer | string): void {
     this.progress(undefined);
     this.writes.push(
       new Promise((resolve) => {
@@ -109,48 +76,17 @@ class Terminal {
       }),
     );
   }
+
+  /** Waits for every write to be taken. Exiting sooner cuts a render short, and Helm deletes what is missing from it. */
+  async flush(): Promise<void> {
+    this.progress(undefined);
+    await Promise.all(this.writes);
+  }
+
+  private layOut({ isTTY, columns }: NodeJS.WriteStream, text: Text, colors: boolean): string {
+    const blocks = blocksOf(text);
+    return isTTY && this.fit ? this.fit(blocks, columns || Infinity, colors) : printable(asPlain(blocks));
+  }
 }
 
 export const terminal = new Terminal();
-
-/** The first word of a line of a report gets this colour. */
-export const WORD_COLORS: Record<string, Color> = {
-  adopted: 'green',
-  renamed: 'green',
-  repaired: 'green',
-  repairable: 'yellow',
-  disowned: 'green',
-  locked: 'green',
-  unlocked: 'green',
-  helm: 'green',
-  renamable: 'yellow',
-  disownable: 'yellow',
-  lockable: 'yellow',
-  unreadable: 'yellow',
-  unmarked: 'yellow',
-  unmanaged: 'yellow',
-  contested: 'red',
-  missing: 'red',
-  orphaned: 'red',
-  stuck: 'red',
-  restored: 'green',
-  unguarded: 'green',
-  ok: 'green',
-  passed: 'green',
-  kept: 'green',
-  lost: 'red',
-  refused: 'red',
-  create: 'green',
-  '+': 'green',
-  adoptable: 'yellow',
-  restorable: 'yellow',
-  guarded: 'yellow',
-  update: 'yellow',
-  '~': 'yellow',
-  conflict: 'red',
-  blocked: 'red',
-  failed: 'red',
-  delete: 'red',
-  '-': 'red',
-  '!': 'red',
-};

@@ -59,6 +59,8 @@ export function inItsPlace(path: string, value: unknown): [JsonMap, ...FieldPath
 /** A library's caller logs the error itself, so it is changed in place. */
 export function hideInFailure(failure: Failure, secrecy: Secrecy): Failure {
   const hide = (text: string | undefined) => text && secrecy.hideInMessage(text);
+  // Only a terminal needs them, and the message says the same.
+  delete failure.blocks;
   return Object.assign(failure, {
     stack: hide(failure.stack),
     message: hide(failure.message),

@@ -22,19 +22,19 @@ ol, ul { margin: .2rem 0; }
 table { width: 100%; border-collapse: collapse; table-layout: fixed; }
 th { text-align: left; color: var(--dim); font-size: .85rem; }
 th, td { padding: .3rem .8rem .3rem 0; border-bottom: 1px solid var(--line); vertical-align: top; }
-.objects th:first-child { width: 7.5rem; }
-.findings th:first-child { width: 12rem; }
-.findings th:nth-child(2) { width: 26%; }
-.fields th:first-child { width: 52%; }
+th.state, th.result, th.severity, th.deployed, th.guard { width: 6.5rem; }
+th.finding { width: 9rem; }
+th.objects { width: 26%; }
+th.field { width: 52%; }
 summary { cursor: pointer; padding: .3rem 0; }
 details > :not(summary) { margin-left: 1.1rem; }
 details > table { width: calc(100% - 1.1rem); margin-bottom: .6rem; }
 p.item { margin-block: 0; padding: .3rem 0 .3rem 1.05rem; }
 input { font: inherit; width: min(28rem, 90%); padding: .35rem .6rem; }
 .badge { display: inline-block; padding: 0 .55rem; border-radius: 1rem; font-size: .82rem; background: var(--shade); }
-.good, .ok, .helm, .create { color: var(--good); background: var(--good-back); }
-.warn, .unmanaged, .adoptable, .update, .restart { color: var(--warn); background: var(--warn-back); }
-.bad, .refuse, .failed, .conflict, .blocked, .delete, .contested, .missing, .orphaned { color: var(--bad); background: var(--bad-back); }
+.good { color: var(--good); background: var(--good-back); }
+.warn { color: var(--warn); background: var(--warn-back); }
+.bad { color: var(--bad); background: var(--bad-back); }
 del, ins { text-decoration: none; }
 del { background: var(--bad-back); }
 ins { background: var(--good-back); }

@@ -5,6 +5,7 @@ import { HIDDEN } from '../objects/secrets/secrecy.js';
 import { type Action, payloadOf } from '../plan/action.js';
 import type { Plan } from '../plan/plan.js';
 import { asMap, asText, dig, isMap, type JsonMap, mapValues, toJson, tryParseJson } from '../util/json.js';
+import { item, list, type MaybeBlock } from './blocks.js';
 import type { Report, ReportedOperation } from './schema.js';
 
 /** Other annotations of a Secret may hold a copy of its values. */
@@ -63,17 +64,20 @@ export function withSecretHidden(secret: JsonMap): JsonMap {
   };
 }
 
-/** What an operation acts on. It is empty for Helm's run, whose summary says that. */
-export function subjectOf({ type, objects, file }: ReportedOperation): string {
-  return type === 'helm' ? '' : (file ?? someNames(uniqueByKey(objects)));
+function sayOperation({ type, summary, objects, file }: ReportedOperation): string {
+  // The summary of Helm's run says what it acts on.
+  const subject = type === 'helm' ? '' : (file ?? someNames(uniqueByKey(objects)));
+  return subject ? `${summary}: ${subject}` : summary;
 }
 
-/** A numbered line for each operation of a dry run. */
-export function planLines({ dryRun, plan = [] }: Report): string[] {
-  const say = (operation: ReportedOperation) => [operation.summary, subjectOf(operation)].filter(Boolean).join(': ');
-  return (dryRun ? plan : []).flatMap((operation, index) => [
-    `${index + 1}. ${say(operation)}`,
-    ...(operation.meanwhile ?? []).map((then) => `   meanwhile, ${say(then)}`),
-    ...(operation.onFailure ?? []).map((then) => `   if Helm fails, ${say(then)}`),
-  ]);
+/** A numbered step for each operation. */
+export function planSteps({ plan = [] }: Report): MaybeBlock {
+  const items = plan.map((operation) => {
+    const also = [
+      ...(operation.meanwhile ?? []).map((then) => `meanwhile, ${sayOperation(then)}`),
+      ...(operation.onFailure ?? []).map((then) => `if Helm fails, ${sayOperation(then)}`),
+    ];
+    return item('', sayOperation(operation), [list(also)], 3);
+  });
+  return items.length > 0 && { type: 'steps', items };
 }

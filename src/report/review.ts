@@ -1,23 +1,67 @@
-/** What a reviewer asks of a plan first. The Markdown and the HTML both say this. */
+/** A plan as a page, with what a reviewer asks first at the top. */
 
+import { nameOf, someNames } from '../objects/kubernetes.js';
 import { groupBy } from '../util/collections.js';
-import type { Severity } from '../util/findings.js';
-import { SEVERITIES } from '../util/findings.js';
+import { SEVERITIES, type Severity } from '../util/findings.js';
 import { count } from '../util/text.js';
+import { type ChangeRow, type MaybeBlock, message, type Page, section, table, type Verdict } from './blocks.js';
 import type { Changes } from './changes.js';
-import type { ChangedObject } from './changes-text.js';
+import { type ChangedObject, diffOf } from './changes-text.js';
+import { byField } from './item-fields.js';
+import { planSteps } from './plan.js';
 import type { Report } from './schema.js';
+import { writeOf } from './states.js';
+import { heading, isIdle, needsAttention, type PageFormat } from './text.js';
 
-export interface Verdict {
-  tone: 'good' | 'warn' | 'bad';
-  text: string;
-}
-
-export interface SharedFinding {
+interface SharedFinding {
   severity: Severity;
   code: string;
   message: string;
   objects: ChangedObject[];
+}
+
+export function reviewPage(report: Report<ChangedObject>, format: PageFormat): Page {
+  const { dropped = [], remedy = report.advice } = report;
+  const findings = sharedFindings(report);
+  const refused = new Set(findings.flatMap(({ severity, objects }) => (severity === 'refuse' ? objects : []))).size;
+  const isDropped = new Set(dropped);
+  const rows = [...report.objects, ...dropped]
+    .toSorted((a, b) => rankOf(a) - rankOf(b))
+    .flatMap((object) => {
+      const row = rowOf(object, isDropped.has(object));
+      // A comment has no room for the objects that need nothing.
+      return format === 'html' || row.diff || !isIdle({ ...object, findings: [] }) ? row : [];
+    });
+  return [
+    { type: 'verdict', ...verdictOf(report, findings, refused), subject: heading(report) },
+    refused === 0 && message(report.error),
+    findingsSection(findings),
+    section('What to do', [message(remedy)]),
+    section('Steps', [planSteps(report)]),
+    section('Objects', [rows.length > 0 && { type: 'changes', head: ['State', 'Object', 'Reason'], rows }], {
+      hasFilter: true,
+    }),
+  ];
+}
+
+function rankOf(object: ChangedObject): number {
+  return needsAttention(object) ? 0 : (object.action ?? 'none') !== 'none' ? 1 : object.state === 'owned' ? 3 : 2;
+}
+
+function rowOf(object: ChangedObject, isDropped: boolean): ChangeRow {
+  const { state, reason, action = 'none', changes = [], liveOnly = [], restarts } = object;
+  return {
+    cells: [state, nameOf(object), reason],
+    actions: [...(action === 'none' ? [] : [action]), ...(restarts ? ['restart'] : [])],
+    changes: byField(changes).flat(),
+    liveOnly: byField(liveOnly).flat(),
+    diff: diffOf(object, isDropped, 'folded'),
+  };
+}
+
+export function findingsSection(findings: SharedFinding[]): MaybeBlock {
+  const rows = findings.map((found) => [found.severity, found.code, someNames(found.objects), found.message]);
+  return section('Findings', [table(['Severity', 'Finding', 'Objects', 'What happens'], rows, { hasStates: true })]);
 }
 
 /** Worst first. Objects that have the same finding share one entry. */
@@ -40,27 +84,29 @@ export function sharedFindings({
   return SEVERITIES.flatMap((severity) =>
     groupBy(
       all.filter((row) => row.severity === severity),
-      ({ code, message }) => `${code} ${message}`,
+      (row) => `${row.code} ${row.message}`,
     ).map((same) => ({ ...same[0], severity, objects: same.flatMap((row) => row.objects) })),
   );
 }
 
-export function verdictOf(report: Report<ChangedObject>, findings: SharedFinding[]): Verdict & { refused: boolean } {
+function verdictOf(
+  report: Report<ChangedObject>,
+  findings: SharedFinding[],
+  refused: number,
+): Pick<Verdict, 'tone' | 'text'> {
   const totals = totalsOf(report);
   const said = (text: string) => `${text}${totals.length > 0 ? ` (${totals.join(', ')})` : ''}`;
-  const refused = new Set(findings.flatMap(({ severity, objects }) => (severity === 'refuse' ? objects : []))).size;
-  if (refused > 0) return { tone: 'bad', text: said(`Refused: ${count(refused, 'object')} in the way`), refused: true };
-  if (report.error) return { tone: 'bad', text: said('Failed'), refused: false };
+  if (refused > 0) return { tone: 'bad', text: said(`Refused: ${count(refused, 'object')} in the way`) };
+  if (report.error) return { tone: 'bad', text: said('Failed') };
   const writes = totals.length > 0 || report.plan?.some(({ type }) => type === 'write');
   const tone = findings.some(({ severity }) => severity === 'warn') ? 'warn' : 'good';
-  return { tone, text: said(writes ? 'Ready' : 'No changes'), refused: false };
+  return { tone, text: said(writes ? 'Ready' : 'No changes') };
 }
 
 function totalsOf({ objects: rendered, dropped = [], summary }: Report<ChangedObject>): string[] {
   const objects = [...rendered, ...dropped];
   const total = (action: Changes['action']) => objects.filter((object) => object.action === action).length;
-  // A summary's second state is the one that awaits the command's write.
-  const pending = Object.keys(summary)[1] ?? '';
+  const pending = writeOf(summary)?.pending ?? '';
   return Object.entries({
     [pending === 'adoptable' ? 'to adopt' : pending]: summary[pending],
     'to create': total('create'),

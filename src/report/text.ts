@@ -1,12 +1,15 @@
+/** The text view of a report on one release, and the parts that other views share. */
+
 import { nameOf, someNames } from '../objects/kubernetes.js';
 import { describeRelease } from '../objects/marks.js';
 import type { ClusterRef } from '../objects/refs.js';
 import { groupBy } from '../util/collections.js';
 import { isWarning } from '../util/findings.js';
-import type { JsonMap } from '../util/json.js';
-import { columns, count, indent, oneLine } from '../util/text.js';
-import { planLines } from './plan.js';
+import { count } from '../util/text.js';
+import { type MaybeBlock, section, table } from './blocks.js';
+import { planSteps } from './plan.js';
 import type { Report, ReportedFinding, ReportedObject } from './schema.js';
+import { writeOf } from './states.js';
 
 /** `folded` only counts the rows that need nothing, for a terminal. `quiet` keeps only those that need attention. */
 export type Brevity = 'wide' | 'whole' | 'folded' | 'quiet';
@@ -18,7 +21,7 @@ export function heading({ release, cluster }: Report): string {
   return describeRelease(release).replace(/^r/, 'R') + onCluster(cluster);
 }
 
-export function counts({ summary }: Report, keys: string[]): string {
+export function counts({ summary }: Pick<Report, 'summary'>, keys = Object.keys(summary)): string {
   const label = (key: string) => key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
   return keys
     .filter((key) => key in summary)
@@ -26,13 +29,10 @@ export function counts({ summary }: Report, keys: string[]): string {
     .join(' ');
 }
 
-export function page(report: Report, body: string[], last: string): string {
-  return [heading(report), '', ...body.map(oneLine), ...(body.length > 0 ? [''] : []), last].join('\n');
-}
-
-/** A summary starts with the written state and the state that awaits that write. A run that stopped part-way shows both. */
+/** It starts with the written state, or with the one that awaits that write. A run that stopped part-way shows both. */
 export function summaryLine(report: Report): string {
-  const [done = '', pending = '', ...others] = Object.keys(report.summary);
+  const { done = '', pending = '' } = writeOf(report.summary) ?? {};
+  const others = Object.keys(report.summary).filter((state) => state !== done && state !== pending);
   const [written = 0, waiting = 0] = [report.summary[done], report.summary[pending]];
   const nothingWritten = written === 0 && (report.dryRun || report.error !== undefined);
   return counts(report, [...(nothingWritten ? [pending] : waiting > 0 ? [done, pending] : [done]), ...others]);
@@ -54,7 +54,7 @@ export function isIdle(object: ReportedObject): boolean {
   );
 }
 
-export function tableView(report: Report, brevity: Brevity = 'whole'): string {
+export function tableView(report: Report, brevity: Brevity): MaybeBlock[] {
   const folds = brevity === 'folded' && report.objects.length >= FOLD_FROM;
   const shows = (object: ReportedObject) => (brevity === 'quiet' ? needsAttention(object) : !folds || !isIdle(object));
   const restarts = ({ findings }: ReportedObject) =>
@@ -67,18 +67,24 @@ export function tableView(report: Report, brevity: Brevity = 'whole'): string {
       .filter((object) => brevity !== 'quiet' || needsAttention(object))
       .map((object) => ['dropped', nameOf(object), object.reason]),
   ];
-  if (brevity === 'quiet' && rows.length === 0) return summaryLine(report);
-  const table = rows.length > 0 ? columns([['STATE', 'OBJECT', 'REASON'], ...rows]) : [];
-  const plan = brevity === 'quiet' ? [] : planLines(report).map((line) => `  ${line}`);
-  return page(report, [...table, ...(plan.length > 0 ? ['', 'Plan:', ...plan] : [])], summaryLine(report));
+  const objects = table(['State', 'Object', 'Reason'], rows, { hasStates: true });
+  if (brevity === 'quiet') return objects ? [heading(report), objects] : [];
+  return withPlan(report, objects);
 }
 
-/** For Helm's log: without the objects that needed nothing, and with the messages before the last line. */
-export function briefView(report: Report, messages: string): string {
+/** The heading, the body, and the steps of a dry run. */
+export function withPlan(report: Report, body: MaybeBlock): MaybeBlock[] {
+  const plan = report.dryRun && section('Plan', [planSteps(report)]);
+  // An empty line stands for a missing body.
+  return [heading(report), body, plan && (body ? plan : { type: 'list', blocks: ['', plan] })];
+}
+
+/** For Helm's log: without the objects that needed nothing. */
+export function briefView(report: Report): MaybeBlock[] {
   const objects = report.objects.filter(
     (object) => !['owned', 'absent'].includes(object.state) || needsAttention(object),
   );
-  return tableView({ ...report, objects }).replace(/[^\n]*$/, (last) => messages + last);
+  return tableView({ ...report, objects }, 'whole');
 }
 
 export function onCluster(cluster: ClusterRef | null): string {
@@ -104,37 +110,9 @@ export function warningLines(
   );
 }
 
-/** How a report is shown to people. Each view is made from the report alone. */
-export interface Views<R> {
-  /** Its last line is for scripts. */
-  text?(report: R, brevity: Brevity): string;
-  markdown?(report: R): string;
-  /** One self-contained page. */
-  html?(report: R): string;
-  /** The warnings about single objects, for stderr. */
-  warnings?(report: R): string[];
-  /** The report may hold 100,000 objects, so JSON and YAML are printed in batches. */
-  large?: boolean;
-  /** A file's content, which takes the place of the text on stdout. */
-  document?(report: R): string;
-  /** Objects for kubectl, which take the place of the text on stdout. */
-  manifests?(report: R): { items: JsonMap[]; comment: string[] } | undefined;
-}
-
 /** The formats for a reviewer. */
-export function isPageFormat(output: string | undefined): output is 'markdown' | 'html' {
+export type PageFormat = 'markdown' | 'html';
+
+export function isPageFormat(output: string | undefined): output is PageFormat {
   return output === 'markdown' || output === 'html';
-}
-
-/** Of objects that are refused for one reason, so many are named. The report has them all. */
-export const MOST_LISTED = 10;
-
-/** For a refusal: each object's name beside its reason. */
-export function listReasons(rows: (readonly [name: string, reason: string])[]): string {
-  const shown = groupBy(rows, ([, text]) => text).flatMap((same) =>
-    same.length > MOST_LISTED
-      ? [...same.slice(0, MOST_LISTED - 1), [`and ${same.length - MOST_LISTED + 1} more`, 'likewise']]
-      : same,
-  );
-  return indent(columns(shown.map((row) => [...row])));
 }

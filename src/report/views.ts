@@ -1,12 +1,31 @@
-import { reviewPage } from './review-html.js';
-import { reviewView } from './review-markdown.js';
+import type { JsonMap } from '../util/json.js';
+import type { MaybeBlock, Page } from './blocks.js';
+import { reviewPage } from './review.js';
 import type { Report } from './schema.js';
-import { tableView, type Views, warningLines } from './text.js';
+import { type Brevity, type PageFormat, summaryLine, tableView, warningLines } from './text.js';
+
+/** How a report is shown to people. Each view is made from the report alone. */
+export interface Views<R> {
+  /** For a pipe and for a terminal. A string is one message. */
+  text?(report: R, brevity: Brevity): MaybeBlock[] | string;
+  /** The last line of the text, which is for scripts. */
+  summary?(report: R): string;
+  /** For Markdown and for HTML. */
+  page?(report: R, format: PageFormat): Page;
+  /** The warnings about single objects, for stderr. */
+  warnings?(report: R): string[];
+  /** The report may hold 100,000 objects, so JSON and YAML are printed in batches. */
+  large?: boolean;
+  /** A file's content, which takes the place of the text on stdout. */
+  document?(report: R): string;
+  /** Objects for kubectl, which take the place of the text on stdout. */
+  manifests?(report: R): { items: JsonMap[]; comment: string[] } | undefined;
+}
 
 /** The views of a report on one release. */
 export const TABLE_VIEWS: Views<Report> = {
   text: tableView,
-  markdown: reviewView,
-  html: reviewPage,
+  summary: summaryLine,
+  page: reviewPage,
   warnings: ({ objects, dropped = [] }) => warningLines([...objects, ...dropped]),
 };

@@ -4,7 +4,7 @@ import type { Cluster } from '../helm/cluster.js';
 import type { ClusterRef, Release } from '../objects/refs.js';
 import type { Result } from '../report/build.js';
 import type { CommonReport } from '../report/schema.js';
-import type { Views } from '../report/text.js';
+import type { Views } from '../report/views.js';
 import type { JsonMap } from '../util/json.js';
 import { type OptionsSchema, parseOptions } from './schema.js';
 

@@ -1,7 +1,10 @@
 export const Exit = { done: 0, failure: 1, usage: 2, refused: 3, different: 4 } as const;
 export type ExitCode = (typeof Exit)[keyof typeof Exit];
 
-/** A failure we can explain: the message names the cause, the remedy says what to do next. */
+/**
+ * A failure we can explain: the message names the cause, the remedy says what to do next. In both, a terminal shows an
+ * indented line verbatim, so that is where a command goes.
+ */
 export class Failure extends Error {
   override readonly name: string = 'Failure';
   /** The exit code of the command that fails like this. */

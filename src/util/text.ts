@@ -45,6 +45,14 @@ export function unicodeEscape(character: string): string {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }
 
+/** Controls other than newline and tab, and the marks that reorder text. */
+const UNPRINTABLE = /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu;
+
+/** Names, labels and server messages are other people's text. The escapes are also valid inside a JSON string. */
+export function printable(text: string): string {
+  return text.replace(UNPRINTABLE, unicodeEscape);
+}
+
 export function withoutPassword(url: string): string {
   return url.replace(/\/\/[^/]*@/, '//');
 }

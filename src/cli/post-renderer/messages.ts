@@ -1,5 +1,8 @@
 import { closeSync, constants, openSync, readFileSync, statSync, writeSync } from 'node:fs';
 import type { Caller } from '../../helm/caller.js';
+import type { MaybeBlock } from '../../report/blocks.js';
+import { asPlain } from '../../report/plain.js';
+import { printable } from '../../util/text.js';
 
 const stderrOf = ({ pid }: Caller) => (process.platform === 'linux' ? `/proc/${pid}/fd/2` : '/dev/tty');
 const APPEND = constants.O_WRONLY | constants.O_APPEND | constants.O_NONBLOCK | constants.O_NOCTTY;
@@ -18,9 +21,9 @@ export function writeToParentStderr(caller: Caller, text: string): void {
 }
 
 /** Our own streams are Helm's pipes, so the width comes from the terminal that Helm writes to, if it has one. */
-export async function fittedToParent(caller: Caller | undefined, text: string): Promise<string> {
+export async function fittedToParent(caller: Caller | undefined, blocks: MaybeBlock[]): Promise<string> {
   const width = caller && (await columnsOf(stderrOf(caller)).catch(() => undefined));
-  return width ? (await import('../fit.js')).fitToWidth(text, width).flat().join('\n') : text;
+  return width ? (await import('../fit.js')).forTerminal(blocks, width) : printable(asPlain(blocks));
 }
 
 async function columnsOf(path: string): Promise<number | undefined> {

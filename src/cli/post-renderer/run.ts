@@ -12,15 +12,16 @@ import { helm4AbortDocument, neverBlank } from '../../helm/plugins.js';
 import { wordingFor } from '../../helm/wording.js';
 import { addressOf, type ConnectionFlags, resolveConnection } from '../../kube/connection.js';
 import { loadKubeconfig } from '../../kube/kubeconfig.js';
+import { list, type MaybeBlock, message } from '../../report/blocks.js';
 import type { Result } from '../../report/build.js';
-import { briefView } from '../../report/text.js';
+import { briefView, summaryLine } from '../../report/text.js';
 import { TABLE_VIEWS } from '../../report/views.js';
 import type { RunContext } from '../../system/context.js';
 import { asFailure, Exit, type ExitCode } from '../../util/errors.js';
 import { warning } from '../../util/findings.js';
 import { describeFailure, processContext } from '../context.js';
 import { messagesOf, type OutputFlags, withReport } from '../present.js';
-import { printable, terminal } from '../terminal.js';
+import { terminal } from '../terminal.js';
 import { canRunAgain, readRender } from './input.js';
 import { fittedToParent, writeToParentStderr } from './messages.js';
 
@@ -31,27 +32,27 @@ interface Call {
 
 /** Runs as a post-renderer: manifests on stdout, and every message by a way that this caller lets the user see. */
 export async function runPostRenderer(caller: Caller | undefined, read: () => Promise<Call>): Promise<ExitCode> {
-  let warnings = '';
+  const said: MaybeBlock[] = [];
+  /** What the run has said on its way comes right before these. */
+  const afterSaid = ([first, ...rest]: MaybeBlock[]) => [list([...said, first]), ...rest];
   try {
     const { flags, options } = await read();
-    const context = processContext((text) => {
-      warnings += `${text}\n`;
-    });
+    const context = processContext((text) => void said.push(message(text)));
     const dryRun = caller?.args.dryRun ?? Boolean(flags['dry-run']);
     const empty = () => emptyAdoptionReport({ release: { name: '', namespace: '' }, cluster: null, dryRun, options });
     const result = await withReport(flags, empty, () => adoptRender(caller, { flags, options }, context));
     const { report, failure, manifests } = result;
-    const said = warnings + messagesOf(result, TABLE_VIEWS);
-    const text = printable(briefView(report, said));
+    const messages = messagesOf(result, TABLE_VIEWS);
+    const text = [...briefView(report), ...afterSaid([...messages, summaryLine(report)])];
     if (failure) return stop(caller, text, failure.exit);
     if (report.cluster) terminal.err(text);
-    if (caller && (said || report.summary.adopted))
+    if (caller && (said.length > 0 || messages.length > 0 || report.summary.adopted))
       writeToParentStderr(caller, `${await fittedToParent(caller, text)}\n`);
     terminal.raw(neverBlank(manifests));
     return Exit.done;
   } catch (error) {
     const failure = asFailure(error);
-    return stop(caller, printable(warnings + describeFailure(failure)), failure.exit);
+    return stop(caller, afterSaid(describeFailure(failure)), failure.exit);
   }
 }
 
@@ -127,9 +128,10 @@ function kubeconfigDefaults(flags: ConnectionFlags): ConnectionFlags {
   };
 }
 
-async function stop(caller: Caller | undefined, message: string, exit: ExitCode): Promise<ExitCode> {
-  const text = await fittedToParent(caller, message);
-  terminal.err(text);
+async function stop(caller: Caller | undefined, blocks: MaybeBlock[], exit: ExitCode): Promise<ExitCode> {
+  const text = await fittedToParent(caller, blocks);
+  if (process.stderr.isTTY) terminal.err(blocks);
+  else terminal.raw(`${text}\n`, process.stderr);
   if (callerMajor(caller, process.env) !== 4) return exit;
   terminal.raw(helm4AbortDocument(text));
   return Exit.done;

@@ -1,20 +1,18 @@
 import { diffBody } from '../../report/changes-text.js';
-import { reviewPage } from '../../report/review-html.js';
-import { reviewView } from '../../report/review-markdown.js';
-import { counts, needsAttention, page, type Views, warningLines } from '../../report/text.js';
+import { reviewPage } from '../../report/review.js';
+import { counts, heading, needsAttention, warningLines } from '../../report/text.js';
+import type { Views } from '../../report/views.js';
 import { renderedObjects } from './report.js';
 import type { DiffObject, DiffReport } from './schema.js';
 
 export const DIFF_VIEWS: Views<DiffReport> = {
   text(report, brevity) {
-    const last = counts(report, ['create', 'update', 'delete', 'restart', 'fail', 'liveOnly', 'conflict']);
     const shown = (objects: DiffObject[] = []) => (brevity === 'quiet' ? objects.filter(needsAttention) : objects);
     const body = diffBody(shown(renderedObjects(report)), shown(report.dropped), brevity);
-    if (brevity === 'quiet' && body.length === 0) return last;
-    return page(report, body.length > 0 ? body : ['No differences.'], last);
+    return brevity === 'quiet' && !body ? [] : [heading(report), body || 'No differences.'];
   },
-  markdown: (report) => reviewView({ ...report, objects: renderedObjects(report) }),
-  html: (report) => reviewPage({ ...report, objects: renderedObjects(report) }),
+  summary: (report) => counts(report, ['create', 'update', 'delete', 'restart', 'fail', 'liveOnly', 'conflict']),
+  page: (report, format) => reviewPage({ ...report, objects: renderedObjects(report) }, format),
   // The text shows each deletion.
   warnings: ({ objects }) => warningLines(objects, ({ code }) => code !== 'delete'),
 };

@@ -3,7 +3,6 @@ import { type Cluster, connect } from '../../helm/cluster.js';
 import { wordingFor } from '../../helm/wording.js';
 import { isCustomResource, keyOf } from '../../objects/kubernetes.js';
 import { requireTypeName } from '../../objects/type-name.js';
-import { warningLines } from '../../report/text.js';
 import type { Task } from '../../task/task.js';
 import { UsageError } from '../../util/errors.js';
 import { asText } from '../../util/json.js';
@@ -19,7 +18,7 @@ import { chartReadme, helmfileReadme } from './readme.js';
 import { type ExportOutcome, exportResult } from './report.js';
 import type { ExportReport } from './schema.js';
 import { type ExportSource, readSource } from './source.js';
-import { exportView } from './text.js';
+import { EXPORT_VIEWS } from './text.js';
 
 type Written = Pick<ExportOutcome, 'objects' | 'leftOut' | 'references' | 'release' | 'releases'> & {
   files: ChartFile[];
@@ -40,10 +39,7 @@ export const exportTask: Task<typeof exportOptions, ExportReport> = {
     references: [],
     unreadable: [],
   }),
-  views: {
-    text: exportView,
-    warnings: ({ objects }) => warningLines(objects.map((object) => ({ ...object, reason: '' }))),
-  },
+  views: EXPORT_VIEWS,
 };
 
 async function exportCharts(cluster: Cluster, request: ExportRequest): Promise<ExportOutcome> {

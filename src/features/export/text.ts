@@ -1,43 +1,43 @@
 import { nameOf } from '../../objects/kubernetes.js';
-import { type Brevity, onCluster } from '../../report/text.js';
+import { list, type MaybeBlock, section, table } from '../../report/blocks.js';
+import { type Brevity, counts, onCluster, warningLines } from '../../report/text.js';
+import type { Views } from '../../report/views.js';
 import { groupBy } from '../../util/collections.js';
-import { columns, count, indent, oneLine, some } from '../../util/text.js';
+import { count, some } from '../../util/text.js';
 import type { ExportReport } from './schema.js';
 
-export function exportView(report: ExportReport, brevity: Brevity): string {
-  const { chart, namespace, cluster, objects, leftOut, references, summary } = report;
-  const where = report.dryRun || objects.length === 0 ? 'not written' : `in ${chart.path}`;
-  const existence = (live: boolean | null) => (live === null ? 'unreadable' : live ? 'live' : 'not found');
-  const titled = (title: string, lines: string[]) => lines.length > 0 && `${title}\n${indent(lines)}`;
-  const { releases, environments } = report;
-  const table = releases
-    ? [
-        ['NAMESPACE', 'RELEASE', 'COUNT', 'CHART'],
-        ...releases.map((one) => [one.namespace, one.name, String(one.size), one.folder]),
-      ]
-    : environments
-      ? [
-          ['FILE', 'ENVIRONMENTS'],
-          ...groupBy(objects, ({ file }) => file).map((same) => [
-            same[0].file,
-            same.map((one) => one.environment).join(', '),
-          ]),
-        ]
-      : [['OBJECT', 'FILE'], ...objects.map((object) => [nameOf(object), object.file])];
+export const EXPORT_VIEWS: Views<ExportReport> = {
+  text,
+  summary: (report) => counts(report, ['exported', 'leftOut', 'references', 'unreadable']),
+  warnings: ({ objects }) => warningLines(objects.map((object) => ({ ...object, reason: '' }))),
+};
+
+function text(report: ExportReport, brevity: Brevity): MaybeBlock[] {
+  const { chart, namespace, cluster, objects, leftOut, references, releases, environments } = report;
   const what = releases ? `${count(releases.length, 'chart')} and helmfile.yaml` : `Chart "${chart.name}"`;
   const scope = `${namespace ? `namespace "${namespace}"` : 'all namespaces'}${onCluster(cluster)}`;
-  const sections = [
-    oneLine(`${what} of ${environments?.map(({ name }) => name).join(', ') ?? scope}, ${where}`),
-    objects.length > 0 && brevity !== 'quiet' && columns(table).join('\n'),
-    titled(
-      'Left out (name an object to export it all the same):',
+  const where = report.dryRun || objects.length === 0 ? 'not written' : `in ${chart.path}`;
+  const existence = (live: boolean | null) => (live === null ? 'unreadable' : live ? 'live' : 'not found');
+  const referred = references.map((one) => [nameOf(one), existence(one.live), `by ${some(one.referredBy, 3)}`]);
+  return [
+    `${what} of ${environments?.map(({ name }) => name).join(', ') ?? scope}, ${where}`,
+    objects.length > 0 && brevity !== 'quiet' && contents(report),
+    section(
+      'Left out (name an object to export it all the same)',
       groupBy(leftOut, ({ reason }) => reason).map((same) => `${some(same.map(nameOf))}: ${same[0].reason}`),
     ),
-    titled(
-      'Referred to, and not in the chart:',
-      columns(references.map((one) => [nameOf(one), existence(one.live), `by ${some(one.referredBy, 3)}`])),
-    ),
-    `exported=${summary.exported} left-out=${summary.leftOut} references=${summary.references} unreadable=${summary.unreadable}`,
+    referred.length > 0 && list(['Referred to, and not in the chart:', table(undefined, referred)]),
   ];
-  return sections.filter(Boolean).join('\n\n');
+}
+
+function contents({ objects, releases, environments }: ExportReport): MaybeBlock {
+  if (releases) {
+    const rows = releases.map((one) => [one.namespace, one.name, String(one.size), one.folder]);
+    return table(['Namespace', 'Release', 'Count', 'Chart'], rows);
+  }
+  const files = groupBy(objects, ({ file }) => file);
+  const rows = environments
+    ? files.map((same) => [same[0].file, same.map((one) => one.environment).join(', ')])
+    : objects.map((object) => [nameOf(object), object.file]);
+  return table(environments ? ['File', 'Environments'] : ['Object', 'File'], rows);
 }

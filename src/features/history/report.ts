@@ -1,7 +1,8 @@
 import { nameOf } from '../../objects/kubernetes.js';
+import type { Table } from '../../report/blocks.js';
 import type { Outcome } from '../../report/outcome.js';
-import { Failure, Refusal } from '../../util/errors.js';
-import { columns, indent } from '../../util/text.js';
+import { refusalWith } from '../../report/refusal.js';
+import { Failure } from '../../util/errors.js';
 import type { Wording } from '../../util/wording.js';
 import { type EditStep, LOCKED_TO_RELEASE } from './plan.js';
 
@@ -10,9 +11,9 @@ export function isWorthReporting({ live, current }: EditStep): boolean {
   return live !== undefined || current !== undefined;
 }
 
-export function listBlocked(steps: EditStep[]): string {
+export function listBlocked(steps: EditStep[]): Table {
   const blocked = steps.filter(({ state }) => state === 'blocked');
-  return indent(columns(blocked.map((step) => [nameOf(step), step.reason])));
+  return { type: 'table', head: undefined, rows: blocked.map((step) => [nameOf(step), step.reason]) };
 }
 
 /** A lock, or what stopped the run. */
@@ -23,8 +24,8 @@ export function editFailure(
   const locked = steps.filter(({ reason }) => reason === LOCKED_TO_RELEASE);
   if (locked.length > 0) {
     const unlock = ours('lock', release.name, '--remove', '-n', release.namespace);
-    return new Refusal(
-      `the release is locked. Nothing was changed.\n\n${listBlocked(locked)}`,
+    return refusalWith(
+      ['the release is locked. Nothing was changed.', listBlocked(locked)],
       `Unlock it first:\n  ${unlock}`,
     );
   }

@@ -3,7 +3,8 @@ import type { AdoptionReport } from '../../adopt/schema.js';
 import { keyOf, nameOf, refOf, uniqueByKey } from '../../objects/kubernetes.js';
 import type { ObjectRef } from '../../objects/refs.js';
 import { buildReport, type Result, reportedFindings, resultOf } from '../../report/build.js';
-import { type Failure, Refusal } from '../../util/errors.js';
+import { refusalWith } from '../../report/refusal.js';
+import type { Failure } from '../../util/errors.js';
 import type { Finding } from '../../util/findings.js';
 import { isWarning, warning } from '../../util/findings.js';
 import { commandLine, count, indent } from '../../util/text.js';
@@ -26,7 +27,8 @@ export function rehearseResult(outcome: RehearsalOutcome, wording: Wording): Res
   const atSource = adoptionResult({ release, cluster, dryRun: true, ...sourcePlan }, { wording });
   const objects = reportedObjects(outcome, deploys[0]?.report, atSource.report);
   const onScratch = outcome.steps[0]?.result === 'refused' ? deploys[0]?.failure : undefined;
-  const refusal = (where: string, { message, remedy }: Failure) => new Refusal(`${where}, ${message}`, remedy);
+  const refusal = (where: string, { message, remedy, blocks: [cause, ...details] = [message] }: Failure) =>
+    refusalWith([`${where}, ${cause}`, ...details], remedy);
   const failure =
     outcome.failure ??
     (onScratch && refusal('on the scratch cluster', onScratch)) ??

@@ -6,7 +6,6 @@ import { wordingFor } from '../../helm/wording.js';
 import { uniqueByKey } from '../../objects/kubernetes.js';
 import type { ClusterRef, ObjectRef, Release } from '../../objects/refs.js';
 import { buildReport } from '../../report/build.js';
-import { TABLE_VIEWS } from '../../report/views.js';
 import { helmArgumentsOf } from '../../task/sources.js';
 import type { Task } from '../../task/task.js';
 import { asFailure, Failure, UsageError } from '../../util/errors.js';
@@ -24,7 +23,7 @@ import type { Leftovers, Scratch } from './scratch/scratch.js';
 import { SourceChart } from './source/chart.js';
 import { planAtSource } from './source/checks.js';
 import { SourceReader } from './source/reader.js';
-import { rehearseMarkdown, rehearseView } from './text.js';
+import { REHEARSE_VIEWS } from './text.js';
 
 export interface RehearsalOutcome {
   release: Release;
@@ -56,7 +55,7 @@ export const rehearseTask: Task<typeof rehearseOptions, RehearseReport> = {
     steps: [],
     notRehearsed: [],
   }),
-  views: { ...TABLE_VIEWS, text: rehearseView, markdown: rehearseMarkdown },
+  views: REHEARSE_VIEWS,
   // A loss or a failed step is the rehearsal's answer and no error of its own, as a difference is for `diff`.
   differs: ({ summary }) => summary.failed > 0,
 };

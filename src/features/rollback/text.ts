@@ -1,16 +1,10 @@
+import type { MaybeBlock } from '../../report/blocks.js';
 import { diffBody } from '../../report/changes-text.js';
-import { planLines } from '../../report/plan.js';
-import type { Brevity } from '../../report/text.js';
-import { page, summaryLine, tableView } from '../../report/text.js';
+import { type Brevity, tableView, withPlan } from '../../report/text.js';
 import type { RollbackReport } from './schema.js';
 
-export function rollbackView(report: RollbackReport, brevity: Brevity): string {
+export function rollbackView(report: RollbackReport, brevity: Brevity): MaybeBlock[] {
   if (brevity === 'quiet') return tableView(report, brevity);
   const changes = diffBody(report.objects, report.dropped ?? [], brevity);
-  const plan = planLines(report).map((line) => `  ${line}`);
-  const body = [
-    ...(changes.length > 0 || report.error ? changes : ['No object changes.']),
-    ...(plan.length > 0 ? ['', 'Plan:', ...plan] : []),
-  ];
-  return page(report, body, summaryLine(report));
+  return withPlan(report, changes || (!report.error && 'No object changes.'));
 }

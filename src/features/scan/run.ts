@@ -15,12 +15,12 @@ import { mapLimited } from '../../system/async.js';
 import type { Task } from '../../task/task.js';
 import { UsageError } from '../../util/errors.js';
 import { reportApps, splitAdvice } from './apps.js';
-import { scanPage } from './html.js';
 import { scanOptions } from './options.js';
+import { scanPage } from './page.js';
 import { exportAdvice, problemsOf } from './problems.js';
 import { scanReport, shows } from './report.js';
 import type { ScanReport } from './schema.js';
-import { scanMarkdown, scanView } from './text.js';
+import { scanView, totals } from './text.js';
 
 export interface ScanOutcome extends OwnershipScan {
   cluster: ClusterRef | null;
@@ -48,7 +48,7 @@ export const scanTask: Task<typeof scanOptions, ScanReport> = {
   },
   emptyReport: ({ cluster }) =>
     scanReport({ cluster, namespace: undefined, release: undefined, ownerships: [], releases: [], unreadable: [] }),
-  views: { text: scanView, markdown: scanMarkdown, html: scanPage, large: true },
+  views: { text: scanView, summary: totals, page: scanPage, large: true },
   differs: (report, { failOn = [] }) => failOn.some((word) => shows(report, word)),
 };
 

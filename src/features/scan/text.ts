@@ -2,10 +2,10 @@ import { nameOf } from '../../objects/kubernetes.js';
 import { describeRelease } from '../../objects/marks.js';
 import type { ObjectRef } from '../../objects/refs.js';
 import type { ScanState } from '../../ownership/survey/states.js';
-import * as markdown from '../../report/markdown.js';
-import { type Brevity, onCluster } from '../../report/text.js';
+import { item, list, type MaybeBlock, table } from '../../report/blocks.js';
+import { type Brevity, counts, onCluster } from '../../report/text.js';
 import { groupBy, unique } from '../../util/collections.js';
-import { columns, oneLine, some, truncate } from '../../util/text.js';
+import { some, truncate } from '../../util/text.js';
 import type { NextCommand, ScanApp, ScanObject, ScanReport } from './schema.js';
 
 /** What fits one screen. */
@@ -16,10 +16,9 @@ export function title({ namespace, cluster }: ScanReport): string {
   return `${namespace ? `Namespace "${namespace}"` : 'All namespaces'}${onCluster(cluster)}`;
 }
 
-function totals({ summary, releases, unreadable }: ScanReport): string {
+export function totals({ summary, releases, unreadable }: ScanReport): string {
   const stuck = releases.filter(({ findings }) => findings.some(({ code }) => code === 'stuck')).length;
-  const counts = Object.entries({ ...summary, stuck, unreadable: unreadable.length });
-  return counts.map(([name, amount]) => `${name}=${amount}`).join(' ');
+  return counts({ summary: { ...summary, stuck, unreadable: unreadable.length } });
 }
 
 export function shortOwner({ state, owner, release }: ScanObject, namespace: string | null): string {
@@ -32,7 +31,7 @@ export function byState<T>(items: T[], stateOf: (item: T) => ScanState): T[] {
   return items.toSorted((a, b) => ROW_ORDER.indexOf(stateOf(a)) - ROW_ORDER.indexOf(stateOf(b)));
 }
 
-function objectRows({ objects, namespace }: ScanReport): string[][] {
+function objectTable({ objects, namespace }: ScanReport): MaybeBlock {
   const rows = byState(objects, ({ state }) => state).map((object) => [
     object.state,
     nameOf(object),
@@ -40,7 +39,7 @@ function objectRows({ objects, namespace }: ScanReport): string[][] {
     object.app ?? '-',
     object.findings.flatMap(({ code }) => (code === object.state ? [] : code)).join(', '),
   ]);
-  return [['STATE', 'OBJECT', 'OWNER', 'APP', 'NOTES'], ...rows];
+  return table(['State', 'Object', 'Owner', 'App', 'Notes'], rows, { hasStates: true });
 }
 
 /** The finest grouping that has at most so many rows: by owner and app, by owner, or only by state. */
@@ -63,14 +62,14 @@ function sayContents(objects: ObjectRef[]): string {
   return contents.slice(0, 3).join(', ') + (contents.length > 3 ? ', ...' : '');
 }
 
-function appRows({ apps = [], namespace }: ScanReport, detailed: boolean): string[][] {
-  const head = [...(namespace ? [] : ['NAMESPACE']), 'APP'];
+function appTable({ apps = [], namespace }: ScanReport, detailed: boolean): MaybeBlock {
+  const head = [...(namespace ? [] : ['Namespace']), 'App'];
   const place = (app: ScanApp) => [...(namespace ? [] : [app.namespace ?? '-']), app.name];
   if (detailed) {
     const rows = apps.flatMap((app) =>
       app.objects.map((one) => [...place(app), nameOf(one), one.owner ?? 'nobody', one.reason]),
     );
-    return [[...head, 'OBJECT', 'OWNER', 'REASON'], ...rows];
+    return table([...head, 'Object', 'Owner', 'Reason'], rows);
   }
   const rows = apps.map((app) => [
     ...place(app),
@@ -78,14 +77,10 @@ function appRows({ apps = [], namespace }: ScanReport, detailed: boolean): strin
     String(app.size),
     sayContents(app.objects),
   ]);
-  return [[...head, 'OWNER', 'COUNT', 'OBJECTS'], ...rows];
+  return table([...head, 'Owner', 'Count', 'Objects'], rows);
 }
 
-function appCommands({ apps = [] }: ScanReport): string[] {
-  return apps.flatMap(({ next }) => next?.command ?? []);
-}
-
-function groupRows(report: ScanReport, most: number): string[][] {
+function groupTable(report: ScanReport, most: number): MaybeBlock {
   const { namespace } = report;
   const listed = (values: (string | null)[]) =>
     some(
@@ -102,7 +97,9 @@ function groupRows(report: ScanReport, most: number): string[][] {
       sayContents(group),
     ];
   });
-  return [['STATE', 'OWNER', ...(namespace ? [] : ['NAMESPACE']), 'APP', 'COUNT', 'OBJECTS'], ...rows];
+  return table(['State', 'Owner', ...(namespace ? [] : ['Namespace']), 'App', 'Count', 'Objects'], rows, {
+    hasStates: true,
+  });
 }
 
 export function releaseLines({ releases }: ScanReport): string[] {
@@ -112,64 +109,38 @@ export function releaseLines({ releases }: ScanReport): string[] {
   );
 }
 
-export function scanView(report: ScanReport, brevity: Brevity): string {
-  const { problems = [], next } = report;
-  const detailed = brevity === 'wide' || report.release !== undefined;
-  const most = detailed ? { problems: Infinity, groups: Infinity } : MOST;
-  const hidden = problems.length - most.problems;
-  const rows = report.apps ? appRows(report, detailed) : detailed ? objectRows(report) : groupRows(report, most.groups);
-  const commands = brevity === 'quiet' ? [] : appCommands(report);
-  const width = Math.max(0, ...unique(problems.map(({ code }) => code.length))) + 2;
-  const sections = [
-    [title(report), ...(detailed ? releaseLines(report) : [])],
-    [
-      ...problems
-        .slice(0, most.problems)
-        .flatMap(({ code, subject, message, purpose, command }) => [
-          `${code.padEnd(width)}${subject}: ${message}`,
-          `${' '.repeat(width)}${purpose}: ${command}`,
-        ]),
-      ...(hidden > 0 ? [`... and ${hidden} more: -o wide shows all`] : []),
-    ],
-    brevity === 'quiet'
-      ? []
-      : rows.length > 1
-        ? columns(rows)
-        : [report.summary.generated ? 'Nothing but generated objects; --all shows them.' : 'No objects could be seen.'],
-    commands.length > 0 ? ['The next command for each:', ...commands.map((command) => `  ${command}`)] : [],
-    next ? [`${next.purpose}: ${next.command}`] : [],
-    [totals(report)],
-  ];
-  return sections.flatMap((lines) => (lines.length > 0 ? lines.map(oneLine).join('\n') : [])).join('\n\n');
+export function commandOf(next: NextCommand | null | undefined): MaybeBlock {
+  return next ? { type: 'command', purpose: next.purpose, command: next.command } : undefined;
 }
 
-export function scanMarkdown(report: ScanReport): string {
-  const { problems = [], next } = report;
-  const detailed = report.release !== undefined;
-  const step = ({ purpose, command }: NextCommand) =>
-    `${markdown.text(purpose)}:\n\n${markdown.codeBlock([command], 'sh')}`;
-  const [head = [], ...rows] = report.apps
-    ? appRows(report, false)
-    : detailed
-      ? objectRows(report)
-      : groupRows(report, Infinity);
-  const commands = appCommands(report);
+export function problemList({ problems = [] }: ScanReport, most = Infinity): MaybeBlock {
+  const width = Math.max(0, ...unique(problems.map(({ code }) => code.length))) + 1;
+  return list([
+    ...problems
+      .slice(0, most)
+      .map((problem) =>
+        item(problem.code.padEnd(width), `${problem.subject}: ${problem.message}`, [commandOf(problem)]),
+      ),
+    problems.length > most && `... and ${problems.length - most} more: -o wide shows all`,
+  ]);
+}
+
+/** Who owns what, as one table: of the apps, of each object, or of at most so many groups. */
+export function ownersTable(report: ScanReport, detailed: boolean, most: number): MaybeBlock[] {
+  const command = report.apps?.flatMap(({ next }) => next?.command ?? []) ?? [];
   return [
-    `### ${markdown.text(title(report))}`,
-    ...(detailed ? releaseLines(report).map(markdown.text) : []),
-    ...problems.map(
-      (problem) => `**${problem.code}** ${markdown.text(`${problem.subject}: ${problem.message}`)}. ${step(problem)}`,
-    ),
-    ...(rows.length > 0
-      ? [
-          markdown.table(
-            head.map((word) => word[0] + word.slice(1).toLowerCase()),
-            rows,
-          ),
-        ]
-      : []),
-    ...(commands.length > 0 ? ['The next command for each:', markdown.codeBlock(commands, 'sh')] : []),
-    ...(next ? [step(next)] : []),
-    markdown.text(totals(report)),
-  ].join('\n\n');
+    (report.apps ? appTable(report, detailed) : detailed ? objectTable(report) : groupTable(report, most)) ||
+      (report.summary.generated ? 'Nothing but generated objects; --all shows them.' : 'No objects could be seen.'),
+    command.length > 0 && { type: 'command', purpose: 'The next command for each', command },
+  ];
+}
+
+export function scanView(report: ScanReport, brevity: Brevity): MaybeBlock[] {
+  const detailed = brevity === 'wide' || report.release !== undefined;
+  return [
+    list([title(report), ...(detailed ? releaseLines(report) : [])]),
+    problemList(report, detailed ? Infinity : MOST.problems),
+    ...(brevity === 'quiet' ? [] : ownersTable(report, detailed, MOST.groups)),
+    commandOf(report.next),
+  ];
 }

@@ -3,8 +3,8 @@ import type { ObjectRef } from '../../objects/refs.js';
 import type { MetadataStep } from '../../plan/step.js';
 import { buildReport, countStates, reportedObject, resultOf } from '../../report/build.js';
 import type { Outcome } from '../../report/outcome.js';
-import { listReasons } from '../../report/text.js';
-import { Failure, Refusal } from '../../util/errors.js';
+import { listReasons, refusalWith } from '../../report/refusal.js';
+import { Failure } from '../../util/errors.js';
 import { count } from '../../util/text.js';
 import type { Wording } from '../../util/wording.js';
 import { IS_LOCKED } from './amend.js';
@@ -36,15 +36,16 @@ function failureOf({ steps, failure, wrote, release }: Outcome<MetadataStep>, wo
   const blocked = steps.filter(({ state }) => state === 'blocked');
   const rerun = 'The report says what was done. Run the same command again to finish.';
   if (blocked.length === 0) return failure && wrote ? new Failure(failure.message, rerun, failure) : failure;
-  const list = `${wrote ? 'That came about while this run was writing.' : 'Nothing was changed.'}\n\n${listReasons(blocked.map((step) => [nameOf(step), step.reason]))}`;
+  const effect = wrote ? 'That came about while this run was writing.' : 'Nothing was changed.';
+  const reasons = listReasons(blocked.map((step) => [nameOf(step), step.reason]));
   const scope = [release.name, '-n', release.namespace];
   if (blocked.some(({ reason }) => reason === IS_LOCKED))
-    return new Refusal(
-      `the release is locked. ${list}`,
+    return refusalWith(
+      [`the release is locked. ${effect}`, reasons],
       `Unlock it first:\n  ${wording.ours('lock', ...scope, '--remove')}`,
     );
-  return new Refusal(
-    `Helm could still delete ${count(blocked.length, 'object')}. ${list}`,
+  return refusalWith(
+    [`Helm could still delete ${count(blocked.length, 'object')}. ${effect}`, reasons],
     'Deploy once with the guard (`kubectl adopt upgrade`), which puts keep in the stored manifest, and run undo again.\n' +
       `${TO_DISOWN}${disownCommand({ release }, blocked, wording)}`,
   );

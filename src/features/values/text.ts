@@ -1,8 +1,9 @@
 import { Document, isScalar, isMap as isYamlMap } from 'yaml';
 import { keyOf, nameOf, someNames } from '../../objects/kubernetes.js';
 import { describeRelease } from '../../objects/marks.js';
-import type { Views } from '../../report/text.js';
-import { counts, page, warningLines } from '../../report/text.js';
+import { type Item, item, list, section } from '../../report/blocks.js';
+import { counts, heading, warningLines } from '../../report/text.js';
+import type { Views } from '../../report/views.js';
 import { groupBy } from '../../util/collections.js';
 import { toJson } from '../../util/json.js';
 import { count, truncate, unicodeEscape } from '../../util/text.js';
@@ -27,18 +28,18 @@ export function valuesFile({ values, origins, release }: ValuesReport): string {
 const printable = (text: string) => text.replace(/[\p{Cc}\u2028\u2029]/gu, unicodeEscape);
 const shown = (value: unknown) => (value === undefined ? 'unset' : truncate(toJson(value), 100));
 
-function sayDifference({ type, path, live, rendered, resembles }: Difference): string {
+function sayDifference({ type, path, live, rendered, resembles }: Difference): Item {
   switch (type) {
     case 'changed':
-      return `~ ${path}: ${shown(live)} -> ${shown(rendered)}`;
+      return item('~', `${path}: ${shown(live)} -> ${shown(rendered)}`);
     case 'live-only':
-      return `= ${path}: ${shown(live)} stays, and the chart lacks it`;
+      return item('=', `${path}: ${shown(live)} stays, and the chart lacks it`);
     case 'created':
-      return `+ is created${resembles ? `, beside ${resembles}: no value gives it that name` : ''}`;
+      return item('+', `is created${resembles ? `, beside ${resembles}: no value gives it that name` : ''}`);
     case 'deleted':
-      return '- is deleted';
+      return item('-', 'is deleted');
     case 'left-behind':
-      return '= stays outside the release: the chart does not render it';
+      return item('=', 'stays outside the release: the chart does not render it');
   }
 }
 
@@ -46,26 +47,18 @@ export const VALUES_VIEWS: Views<ValuesReport> = {
   document: (report) => (report.file === null && !report.error ? valuesFile(report) : ''),
   text(report) {
     const { remainder, objects, supply, file, summary } = report;
-    const differences = groupBy(remainder, keyOf).flatMap((same) => [
-      nameOf(same[0]),
-      ...same.map((one) => `  ${sayDifference(one)}`),
-    ]);
+    const differences = groupBy(remainder, keyOf).map((same) => item('', nameOf(same[0]), same.map(sayDifference)));
+    const toSupply = supply.map(({ key, reason }) => `${key}: ${reason}`);
     const restarted = objects.filter(({ restarts }) => restarts);
-    const body = [
+    const body = list([
       `Found ${count(summary.values, 'value')}${file === null ? '' : `, written to ${file}`}.`,
-      ...(remainder.length > 0
-        ? ['No value was found for these differences:', ...differences.map((line) => `  ${line}`)]
-        : ['Under them the chart renders what is live.']),
-      ...(supply.length > 0
-        ? [
-            'Give these values yourself, in a file that you keep private:',
-            ...supply.map(({ key, reason }) => `  ${key}: ${reason}`),
-          ]
-        : []),
+      section('No value was found for these differences', differences) || 'Under them the chart renders what is live.',
+      section('Give these values yourself, in a file that you keep private', toSupply),
       restarted.length > 0 ? `Adopting replaces the pods of ${someNames(restarted)}.` : 'Adopting replaces no pod.',
-    ];
-    return page(report, body, counts(report, ['values', 'equal', 'remainder', 'restart', 'supply']));
+    ]);
+    return [heading(report), body];
   },
+  summary: (report) => counts(report, ['values', 'equal', 'remainder', 'restart', 'supply']),
   // The remainder says what these findings would.
   warnings: ({ objects }) => warningLines(objects, ({ code }) => !['left-behind', 'twin', 'downgrade'].includes(code)),
 };

@@ -1,12 +1,73 @@
-import type { Views } from '../../report/text.js';
-import { warningLines } from '../../report/text.js';
-import { verifyMarkdown, verifyPage } from './review.js';
-import type { VerifyReport } from './schema.js';
-import { verifyView } from './text.js';
+import { nameOf } from '../../objects/kubernetes.js';
+import { type MaybeBlock, type Page, section, type Table } from '../../report/blocks.js';
+import { findingsSection, sharedFindings } from '../../report/review.js';
+import { type Brevity, counts, heading, needsAttention, warningLines } from '../../report/text.js';
+import type { Views } from '../../report/views.js';
+import { count, truncate } from '../../util/text.js';
+import type { VerifyObject, VerifyReport } from './schema.js';
+
+const COUNTS = 'owned absent notDeployed halfGuarded deleted recreated changed podTemplatesChanged failed'.split(' ');
 
 export const VERIFY_VIEWS: Views<VerifyReport> = {
-  text: verifyView,
-  markdown: verifyMarkdown,
-  html: verifyPage,
+  text,
+  page,
+  summary: (report) => counts(report, COUNTS),
   warnings: ({ objects }) => warningLines(objects, ({ code }) => code !== 'unguarded'),
 };
+
+const hasFailed = ({ failures }: VerifyObject) => failures.length > 0;
+
+function text(report: VerifyReport, brevity: Brevity): MaybeBlock[] {
+  const shown = report.objects.filter((object) => brevity !== 'quiet' || hasFailed(object) || needsAttention(object));
+  return brevity === 'quiet' && shown.length === 0 ? [] : [heading(report), objectTable(shown)];
+}
+
+function page(report: VerifyReport): Page {
+  const { failed } = report.summary;
+  const objects = report.objects.toSorted((a, b) => Number(hasFailed(b)) - Number(hasFailed(a)));
+  // What fails is in each object's notes.
+  const warnings = sharedFindings(report).filter(({ severity }) => severity === 'warn');
+  const all = count(objects.length, 'object');
+  return [
+    {
+      type: 'verdict',
+      tone: failed > 0 ? 'bad' : warnings.length > 0 ? 'warn' : 'good',
+      text: failed > 0 ? `Failed: ${failed} of ${all}` : `Passed: ${all}`,
+      subject: heading(report),
+    },
+    findingsSection(warnings),
+    section('Objects', [objects.length > 0 && objectTable(objects)], { hasFilter: true }),
+  ];
+}
+
+function objectTable(objects: VerifyObject[]): Table {
+  const head = ['Result', 'Object', 'State', 'Deployed', 'Guard', 'Notes'];
+  const rows = objects.map((object) => [
+    hasFailed(object) ? 'failed' : 'ok',
+    nameOf(object),
+    object.state,
+    object.deployed ? 'yes' : 'no',
+    object.guard,
+    notesOf(object),
+  ]);
+  return { type: 'table', head, rows, hasStates: true, ofObjects: true };
+}
+
+function notesOf({ failures, since, adoptedBy, state }: VerifyObject): string {
+  const notes = [...failures];
+  if (adoptedBy) notes.push(`adopted by ${adoptedBy}`);
+  if (since?.fate === 'created') notes.push('new since the capture');
+  else if (since && state !== 'absent') {
+    if (since.ownerBefore !== since.ownerNow)
+      notes.push(`owner: ${since.ownerBefore ?? 'nobody'} -> ${since.ownerNow ?? 'nobody'}`);
+    if (since.newFieldManagers.length > 0) notes.push(`new field managers: ${since.newFieldManagers.join(', ')}`);
+    if (since.askedFor) notes.push('recreated, as asked');
+    if (since.pods)
+      notes.push(`pods: ${since.pods.kept} kept, ${since.pods.replaced} replaced, ${since.pods.readyNow} ready`);
+    if (since.endpoints) notes.push(`ready endpoints: ${since.endpoints.before} -> ${since.endpoints.now}`);
+    if (since.volumes?.kept) notes.push(`${count(since.volumes.kept, 'volume')} kept`);
+    if (since.podTemplateChanged) notes.push('pod template changed');
+    if (since.changedFields.length > 0) notes.push(`changed: ${truncate(since.changedFields.join(', '), 300)}`);
+  }
+  return notes.join('; ');
+}

@@ -3,9 +3,9 @@ import { finding } from '../../../src/adopt/checks/findings.ts';
 import { remediesFor } from '../../../src/adopt/checks/remedies.js';
 import { secretOverwrite } from '../../../src/adopt/checks/secret-overwrite.ts';
 import { wordingFor } from '../../../src/helm/wording.js';
-import { codeBlock, table } from '../../../src/report/markdown.js';
-import { summaryLine, tableView } from '../../../src/report/text.js';
-import { warningLines } from '../../../src/report/text.ts';
+import { asPlain } from '../../../src/report/plain.ts';
+import { reviewPage } from '../../../src/report/review.ts';
+import { summaryLine, tableView, warningLines } from '../../../src/report/text.ts';
 
 const object = (name, state, more) => ({
   kind: 'Secret',
@@ -31,7 +31,7 @@ describe('the table', () => {
     object('odd', 'owned', { findings: [{ code: 'kept', severity: 'warn', message: 'look' }] }),
   ]);
   const rows = (brevity) =>
-    tableView(long, brevity)
+    asPlain(tableView(long, brevity))
       .split('\n')
       .filter((line) => /^(?:owned|adopted) /.test(line));
 
@@ -55,6 +55,17 @@ describe('the table', () => {
     ]);
   });
 
+  for (const [summary, line, verdict] of [
+    [{ owned: 4, adoptable: 2, adopted: 0 }, 'adoptable=2 owned=4', 'Ready (2 to adopt)'],
+    [{ unchanged: 1, lockable: 2, locked: 0 }, 'lockable=2 unchanged=1', 'Ready (2 lockable)'],
+    [{ locked: 3, unlocked: 0 }, 'locked=3', 'Ready (3 locked)'],
+    [{ guarded: 0, unguarded: 0, absent: 1 }, 'guarded=0 absent=1', 'No changes'],
+  ])
+    it(`finds what a dry run would write in ${JSON.stringify(summary)}, whatever the order`, () => {
+      const dryRun = { ...report([], summary), dryRun: true };
+      expect([summaryLine(dryRun), reviewPage(dryRun, 'html')[0].text]).to.eql([line, verdict]);
+    });
+
   it('says a warning once for all the objects that share it', () => {
     const lines = warningLines(many(7, 'owned', { findings: [{ code: 'delete', severity: 'warn', message: 'goes' }] }));
     expect(lines).to.have.length(1);
@@ -72,16 +83,5 @@ describe('a remedy', () => {
     expect(remedy(1)).to.match(/^ {2}--allow secret-overwrite=Secret\/shop\/s0$/m);
     expect(remedy(1, true)).to.match(/^ {2}--post-renderer-args=--allow=secret-overwrite=Secret\/shop\/s0$/m);
     expect(remedy(11).match(/--allow secret-overwrite=Secret/g)).to.have.length(11);
-  });
-});
-
-describe('Markdown', () => {
-  it('lets no text end a cell or a block, or mention anyone', () => {
-    const row = table(['a'], [['x | <b>\n# @team']])
-      .split('\n')
-      .slice(2);
-    expect(row).to.have.length(1);
-    expect(row[0]).not.to.match(/x \| |<b>|@team/);
-    expect(codeBlock(['````\n````'])).to.match(/^`{5}\n[^\n]*\n`{5}$/);
   });
 });

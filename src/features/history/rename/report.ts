@@ -11,10 +11,10 @@ import {
   resultOf,
   withRunFindings,
 } from '../../../report/build.js';
-import type { Views } from '../../../report/text.js';
+import { refusalWith } from '../../../report/refusal.js';
 import { warningLines } from '../../../report/text.js';
-import { TABLE_VIEWS } from '../../../report/views.js';
-import { Failure, Refusal } from '../../../util/errors.js';
+import { TABLE_VIEWS, type Views } from '../../../report/views.js';
+import { Failure, type Refusal } from '../../../util/errors.js';
 import { isWarning } from '../../../util/findings.js';
 import { count } from '../../../util/text.js';
 import type { Wording } from '../../../util/wording.js';
@@ -75,8 +75,8 @@ function refusalOf(outcome: RenameOutcome, call: Call, wording: Wording): Refusa
   const blocked = outcome.steps.filter(({ state }) => state === 'blocked');
   if (blocked.length === 0) return undefined;
   const what = `${call.options.chart ? 'would' : 'may'} not come through the rename`;
-  return new Refusal(
-    `${count(blocked.length, 'object')} ${what}. Nothing was changed.\n\n${listBlocked(blocked)}`,
+  return refusalWith(
+    [`${count(blocked.length, 'object')} ${what}. Nothing was changed.`, listBlocked(blocked)],
     remedyFor(outcome, call, wording),
   );
 }
