@@ -8,7 +8,7 @@ type Account = [cause: string, ...details: Block[]];
 
 declare module '../util/errors.js' {
   interface Failure {
-    /** The message as blocks, where it has a table for a terminal to lay out. */
+    /** @internal The message as blocks, where it has a table for a terminal to lay out. */
     blocks?: Account;
   }
 }
