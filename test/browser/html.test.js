@@ -2,7 +2,8 @@ import { spawnSync } from 'node:child_process';
 import { pathToFileURL } from 'node:url';
 import { expect } from 'chai';
 import { chromium } from 'playwright-core';
-import { scanPage } from '../../src/features/scan/html.ts';
+import { scanPage } from '../../src/features/scan/page.ts';
+import { asHtml } from '../../src/report/html.ts';
 import { exits, ok } from '../support/exec.js';
 import { configMap, deployment, helmMarks, secret, service } from '../support/objects.js';
 import { afterTest, scenario } from '../support/scenario.js';
@@ -106,7 +107,7 @@ describe('-o html in a browser', () => {
       namespace: index % 2 ? 'large' : `team-${index % 50}`,
       app: index % 2 ? null : `app-${index % 7}`,
     }));
-    const { page, troubles, visible } = await open(user, scanPage({ ...report, objects }));
+    const { page, troubles, visible } = await open(user, asHtml(scanPage({ ...report, objects }, 'html')));
     const rowsShown = async () => (await visible()).match(/object-\d+x/g) ?? [];
     expect(await rowsShown()).to.eql([]);
     await page.getByText('large', { exact: true }).click();

@@ -1,9 +1,9 @@
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
-import { fitToWidth } from '../../../src/cli/fit.ts';
 import { Cluster } from '../../support/cluster.js';
 import { afterTest, scenario } from '../../support/scenario.js';
+import { inTerminal } from '../../support/terminal.js';
 import { ROOT } from '../../support/tools.js';
 
 const PAGE = join(ROOT, 'docs', 'tutorial.md');
@@ -11,12 +11,12 @@ const COMMAND_AND_OUTPUT = /^\$ (.*)\n((?:(?!\$ |```).*\n)*)/gm;
 
 /** The page shows a terminal of 100 columns, and leaves out what differs from run to run. */
 function asOnThePage(output, user) {
-  const steady = output
+  return output
+    .replaceAll('\r\n', '\n')
     .replaceAll(user.cluster.server, 'https://127.0.0.1:6443')
     .replaceAll(user.folder, '.')
     .replace(/generated=\d+/, 'generated=8')
     .replace(/^(?:(?:NAME|NAMESPACE|LAST DEPLOYED|DESCRIPTION|TEST SUITE):|Waiting for deployment) .*\n/gm, '');
-  return steady && `${fitToWidth(steady.trimEnd(), 100).flat().join('\n')}\n`;
 }
 
 describe('the tutorial', () => {
@@ -29,8 +29,10 @@ describe('the tutorial', () => {
 
     const page = readFileSync(PAGE, 'utf8');
     const played = [];
-    for (const [, command] of page.matchAll(COMMAND_AND_OUTPUT))
-      played.push(`$ ${command}\n${asOnThePage((await user.run('sh', ['-c', `${command} 2>&1`])).stdout, user)}`);
+    for (const [, command] of page.matchAll(COMMAND_AND_OUTPUT)) {
+      const { stdout } = await inTerminal(user, command, { TERM: 'dumb', NO_COLOR: '1' }, undefined, 100);
+      played.push(`$ ${command}\n${asOnThePage(stdout, user)}`);
+    }
     const real = page.replace(COMMAND_AND_OUTPUT, () => played.shift());
     if (process.env.UPDATE_SNAPSHOT) writeFileSync(PAGE, real);
     expect(real).to.equal(readFileSync(PAGE, 'utf8'));
