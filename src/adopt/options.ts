@@ -2,7 +2,8 @@ import * as v from 'valibot';
 import { MANAGERS } from '../ownership/managers/index.js';
 import { chartEntries, reasonOption, releaseEntries, releaseName, typeName } from '../task/options.js';
 import { listOption, nonEmpty, parsedBy, switchOption, withFlag } from '../task/schema.js';
-import { ALL_ADOPTED, NAMEABLE_CODES, parseAllowed } from './plan/overrides.js';
+import { NAMEABLE_CODES } from '../util/findings.js';
+import { ALL_ADOPTED, parseAllowed } from './plan/overrides.js';
 
 const inGroup = { helpGroup: 'ADOPTION' };
 const releases = { ...inGroup, helpValue: '[NS/]NAME', commas: true };

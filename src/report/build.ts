@@ -2,7 +2,7 @@ import { refOf } from '../objects/kubernetes.js';
 import type { ObjectRef } from '../objects/refs.js';
 import { groupBy } from '../util/collections.js';
 import type { Failure } from '../util/errors.js';
-import { type Finding, findingsAmong, isWarning, type MaybeFinding } from '../util/findings.js';
+import { type Finding, findingsAmong, isWarning, type MaybeFinding, refuses } from '../util/findings.js';
 import type { Outcome } from './outcome.js';
 import { reportPlan } from './plan.js';
 import type { CommonReport, Report, ReportedFinding, ReportedObject } from './schema.js';
@@ -46,14 +46,24 @@ export function buildReport<O extends ReportedObject, K extends string>(
 /** The report with these findings about the run as a whole before its own. */
 export function withRunFindings<R extends CommonReport>(report: R, more: ReportedFinding[]): R {
   const findings = groupBy([...more, ...(report.findings ?? [])], ({ message }) => message).map(([first]) => first);
-  return findings.length > 0 ? { ...report, ...reportedFindings(findings) } : report;
+  return findings.length > 0
+    ? { ...report, warnings: findings.map(({ message }) => message), findings: findings.map(reportedFinding) }
+    : report;
 }
 
-export function reportedFindings(findings: ReportedFinding[]) {
+/** Users' scripts judge an object's `findings`, so those that only add a warning stand apart. */
+export function reportedFindings(all: ReportedFinding[]) {
+  const isOther = (found: ReportedFinding) => isWarning(found) && !refuses(found);
+  const others = all.filter(isOther).map(reportedFinding);
   return {
-    warnings: findings.filter(isWarning).map(({ message }) => message),
-    findings: findings.map(({ code, severity, message }) => ({ code, severity, message })),
+    warnings: all.filter((found) => isWarning(found) || found.code === 'hook-replaces').map(({ message }) => message),
+    findings: all.filter((found) => !isOther(found)).map(reportedFinding),
+    ...(others.length > 0 && { otherFindings: others }),
   };
+}
+
+function reportedFinding({ code, severity, message }: ReportedFinding): ReportedFinding {
+  return { code, severity, message };
 }
 
 export function reportedObject<S extends string>(step: ObjectRef & { state: S; findings: Finding[] }, reason: string) {

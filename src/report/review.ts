@@ -10,6 +10,7 @@ import { type ChangedObject, diffOf } from './changes-text.js';
 import { byField } from './item-fields.js';
 import { planSteps } from './plan.js';
 import type { Report } from './schema.js';
+import { findingsIn } from './schema.js';
 import { writeOf } from './states.js';
 import { heading, isIdle, needsAttention, type PageFormat } from './text.js';
 
@@ -30,7 +31,7 @@ export function reviewPage(report: Report<ChangedObject>, format: PageFormat): P
     .flatMap((object) => {
       const row = rowOf(object, isDropped.has(object));
       // A comment has no room for the objects that need nothing.
-      return format === 'html' || row.diff || !isIdle({ ...object, findings: [] }) ? row : [];
+      return format === 'html' || row.diff || !isIdle({ ...object, findings: [], otherFindings: [] }) ? row : [];
     });
   return [
     { type: 'verdict', ...verdictOf(report, findings, refused), subject: heading(report) },
@@ -71,7 +72,7 @@ export function sharedFindings({
   findings: ofRun = [],
 }: Report<ChangedObject>): SharedFinding[] {
   const rows = [...objects, ...dropped].flatMap((object) => {
-    const { state, reason, findings = [] } = object;
+    const [{ state, reason }, findings] = [object, findingsIn(object)];
     const refusesByState =
       state === 'conflict'
         ? !dropped.includes(object)

@@ -42,6 +42,7 @@ export function objectSchema<const S extends readonly string[]>(states: S) {
     reason: v.string(),
     warnings: v.array(v.string()),
     findings: described(v.optional(v.array(FindingSchema)), 'Missing only in a report of an early release.'),
+    otherFindings: described(v.optional(v.array(FindingSchema)), 'Those of `other-warning`, with their codes.'),
   });
 }
 
@@ -96,3 +97,11 @@ export type Report<O extends ReportedObject = ReportedObject, K extends string =
 export type WithFindings<R extends Report> = Omit<R, 'objects'> & {
   objects: (R['objects'][number] & { findings: ReportedFinding[] })[];
 };
+
+/** All the findings of a reported object. */
+export function findingsIn({
+  findings = [],
+  otherFindings = [],
+}: Pick<ReportedObject, 'findings' | 'otherFindings'>): ReportedFinding[] {
+  return [...otherFindings, ...findings];
+}

@@ -9,6 +9,7 @@ import { count } from '../util/text.js';
 import { type MaybeBlock, section, table } from './blocks.js';
 import { planSteps } from './plan.js';
 import type { Report, ReportedFinding, ReportedObject } from './schema.js';
+import { findingsIn } from './schema.js';
 import { writeOf } from './states.js';
 
 /** `folded` only counts the rows that need nothing, for a terminal. `quiet` keeps only those that need attention. */
@@ -38,12 +39,9 @@ export function summaryLine(report: Report): string {
   return counts(report, [...(nothingWritten ? [pending] : waiting > 0 ? [done, pending] : [done]), ...others]);
 }
 
-export function needsAttention({ state, findings = [] }: ReportedObject): boolean {
-  return (
-    state === 'conflict' ||
-    state === 'blocked' ||
-    findings.some((found) => isWarning(found) || found.severity !== 'info')
-  );
+export function needsAttention(object: ReportedObject): boolean {
+  const isLoud = (found: ReportedFinding) => isWarning(found) || found.severity !== 'info';
+  return object.state === 'conflict' || object.state === 'blocked' || findingsIn(object).some(isLoud);
 }
 
 export function isIdle(object: ReportedObject): boolean {
@@ -102,7 +100,7 @@ export function warningLines(
   shows: (finding: ReportedFinding, object: ReportedObject) => boolean = () => true,
 ): string[] {
   const all = objects.flatMap((object) => {
-    const found = (object.findings ?? []).filter((finding) => isSaid(finding) && shows(finding, object));
+    const found = findingsIn(object).filter((finding) => isSaid(finding) && shows(finding, object));
     return found.map((one) => ({ object, text: isWarning(one) ? one.message : `${one.message} [${one.code}]` }));
   });
   return groupBy(all, ({ text }) => text).map(

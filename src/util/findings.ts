@@ -67,6 +67,14 @@ export type CheckCode = (typeof CHECK_CODES)[number];
 export type WarningCode = (typeof WARNING_CODES)[number];
 export type FindingCode = CheckCode | WarningCode;
 
+/** In `--allow` and `--fail-on`, this stands for all of `WARNING_CODES`. */
+const OTHER_WARNING = 'other-warning';
+export const NAMEABLE_CODES: string[] = [...FINDING_CODES, OTHER_WARNING];
+
+export function standsFor(named: string, code: FindingCode): boolean {
+  return named === code || (named === OTHER_WARNING && isWarning({ code }));
+}
+
 export interface Finding {
   code: FindingCode;
   severity: Severity;

@@ -1,18 +1,13 @@
 import { holdsData, type Located, someNames } from '../../objects/kubernetes.js';
 import { isNamedBy, requireTypeName, requireTypeNames, type TypeName } from '../../objects/type-name.js';
 import { UsageError } from '../../util/errors.js';
-import { FINDING_CODES, type Finding, type FindingCode, isWarning, refuses } from '../../util/findings.js';
+import { type Finding, type FindingCode, NAMEABLE_CODES, refuses, standsFor } from '../../util/findings.js';
 import { mapValues } from '../../util/json.js';
 import type { AdoptionOptions } from '../options.js';
 
 /** Among the names of --exact, it stands for the flag without one. */
 export const ALL_ADOPTED = '*';
 
-/** In `--allow` and `--fail-on`, this stands for each code that has no check of its own. */
-const OTHER_WARNING = 'other-warning';
-export const NAMEABLE_CODES: string[] = [...FINDING_CODES, OTHER_WARNING];
-const isMeant = (named: string, code: FindingCode) =>
-  named === code || (named === OTHER_WARNING && isWarning({ code }));
 type Naming = 'skip' | 'exact' | 'recreate';
 
 /** Reads `CODE` or `CODE=TYPE/NAME`, or several of those with commas between them. */
@@ -89,7 +84,7 @@ export class Overrides {
 
   allows(code: FindingCode, object: Located): boolean {
     return this.allowed.some(
-      (allowed) => isMeant(allowed.code, code) && (!allowed.object || isNamedBy(allowed.object, object)),
+      (allowed) => standsFor(allowed.code, code) && (!allowed.object || isNamedBy(allowed.object, object)),
     );
   }
 
@@ -98,7 +93,7 @@ export class Overrides {
     return findings.map((found) => {
       if (this.allows(found.code, object)) return refuses(found) ? { ...found, severity: 'warn' } : found;
       if (refuses(found)) return found;
-      const refusedBy = this.failOn.some((named) => isMeant(named, found.code))
+      const refusedBy = this.failOn.some((named) => standsFor(named, found.code))
         ? `--fail-on ${found.code}`
         : this.strict && found.severity === 'warn' && '--strict';
       return refusedBy ? { ...found, severity: 'refuse', refusedBy } : found;

@@ -10,7 +10,6 @@ import { asJson } from '../../report/documents.js';
 import { readFileBounded } from '../../system/files.js';
 import { unique } from '../../util/collections.js';
 import { Refusal, UsageError } from '../../util/errors.js';
-import { isWarning } from '../../util/findings.js';
 import { asList, dig, isMap, mapValues, toJson, tryParseJson, without } from '../../util/json.js';
 import { indent } from '../../util/text.js';
 
@@ -66,9 +65,7 @@ function factsOf({ release, objects, dropped = [], plan = [] }: AdoptionReport):
     add(`${nameOf(object)} is ${state}`);
     if (action !== 'none') add(`${nameOf(object)}, Helm will ${action} it`);
     for (const change of changes) add(`${nameOf(object)}, the change of ${change.path}`, change);
-    // A warning says how the run came about, which may differ between a review and the deploy.
-    for (const { code, message } of findings.filter((found) => !isWarning(found)))
-      add(`${nameOf(object)}, the finding ${code}`, message);
+    for (const { code, message } of findings) add(`${nameOf(object)}, the finding ${code}`, message);
   }
   for (const operation of plan) {
     const { summary, meanwhile = [], onFailure = [] } = operation;

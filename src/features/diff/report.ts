@@ -1,7 +1,8 @@
 import { STATES } from '../../ownership/reason.js';
 import { buildReport, countStates } from '../../report/build.js';
 import type { Outcome } from '../../report/outcome.js';
-import { refuses } from '../../util/findings.js';
+import { findingsIn } from '../../report/schema.js';
+import { refuses, standsFor } from '../../util/findings.js';
 import type { DiffObject, DiffReport } from './schema.js';
 
 export function diffReport(
@@ -29,8 +30,8 @@ export function renderedObjects({ objects, dropped = [] }: DiffReport): DiffObje
 
 /** Whether the upgrade would change something or be refused; with `failOn`, only whether it has those findings. */
 export function hasDifferences(report: DiffReport, failOn: string[] | undefined): boolean {
-  const findings = report.objects.flatMap((object) => object.findings ?? []);
-  if (failOn) return findings.some(({ code }) => failOn.includes(code));
+  const findings = report.objects.flatMap(findingsIn).concat(report.findings ?? []);
+  if (failOn) return findings.some(({ code }) => failOn.some((named) => standsFor(named, code)));
   return (
     findings.some(refuses) ||
     report.objects.some(({ action, failures }) => action !== 'none' || failures.length > 0) ||

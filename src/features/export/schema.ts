@@ -42,6 +42,7 @@ export const ExportReportSchema = described(
         environment: v.optional(v.string()),
         warnings: v.array(v.string()),
         findings: v.optional(v.array(FindingSchema)),
+        otherFindings: v.optional(v.array(FindingSchema)),
       }),
     ),
     leftOut: described(v.array(v.object({ ...Found, reason: v.string() })), 'Generated objects are not listed.'),

@@ -4,8 +4,9 @@ import { keyOf, nameOf, refOf, uniqueByKey } from '../../objects/kubernetes.js';
 import type { ObjectRef } from '../../objects/refs.js';
 import { buildReport, type Result, reportedFindings, resultOf } from '../../report/build.js';
 import { refusalWith } from '../../report/refusal.js';
+import { findingsIn } from '../../report/schema.js';
 import type { Failure } from '../../util/errors.js';
-import { type Finding, isWarning, warning } from '../../util/findings.js';
+import { type Finding, warning } from '../../util/findings.js';
 import { commandLine, count, indent } from '../../util/text.js';
 import type { Wording } from '../../util/wording.js';
 import { startsPods } from './plan/playable.js';
@@ -90,8 +91,8 @@ function reportedObjects(
       outcome.steps,
     );
     const { changedFields = [], podTemplateChanged = false } = steps[0]?.effects.get(key) ?? {};
-    const { state: adopted = null, findings: played = [] } = decided.get(key) ?? {};
-    const seen = atSource.get(key)?.findings?.filter((found) => !isWarning(found)) ?? [];
+    const [adopted, played] = [decided.get(key)?.state ?? null, findingsIn(decided.get(key) ?? {})];
+    const seen = atSource.get(key)?.findings ?? [];
     const findings = [...seen, ...played.filter(({ code }) => !seen.some((other) => other.code === code))];
     const uidKept = copied.has(key) && !outcome.dryRun ? !end : null;
     return {

@@ -18,6 +18,7 @@ import { ManagerReader } from '../../ownership/manager-resources.js';
 import { openSteps, sayCommands, sayOpenStep } from '../../ownership/open-steps.js';
 import { reportedFindings, resultOf } from '../../report/build.js';
 import { outcomeOf } from '../../report/outcome.js';
+import { findingsIn } from '../../report/schema.js';
 import { mapLimited } from '../../system/async.js';
 import { readFileBounded } from '../../system/files.js';
 import { openSource } from '../../task/sources.js';
@@ -133,7 +134,7 @@ async function verifyObjects(
       ...verified,
       stillToDo,
       ...reportedFindings([
-        ...(verified.findings ?? []),
+        ...findingsIn(verified),
         ...steps.map((step) => warning('open-step', sayOpenStep(step, wording))),
       ]),
     };

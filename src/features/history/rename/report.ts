@@ -6,7 +6,6 @@ import {
   buildReport,
   countStates,
   type Result,
-  reportedFindings,
   reportedObject,
   resultOf,
   withRunFindings,
@@ -38,10 +37,7 @@ export function renameResult(outcome: RenameOutcome, call: Call, wording: Wordin
   const own = steps.filter(isWorthReporting).map((step) => reportedObject(step, step.reason));
   const objects = own.map((object) => ({
     ...object,
-    ...reportedFindings([
-      ...object.findings,
-      ...(findings.get(keyOf(object)) ?? []).filter((found) => !isWarning(found)),
-    ]),
+    findings: findings.get(keyOf(object)) ?? [],
   }));
   const failure =
     editFailure(outcome, wording) ??
