@@ -8,8 +8,8 @@ const GRACE_MS = 3000;
 export class Interrupt {
   private readonly stop = new AbortController();
   private readonly cut = new AbortController();
-  readonly stopping = this.stop.signal;
-  readonly cutOff = this.cut.signal;
+  readonly stopping: AbortSignal = this.stop.signal;
+  readonly cutOff: AbortSignal = this.cut.signal;
   /** While set, signals go here instead: to Helm, which has its own way to stop. */
   forward: ((signal: NodeJS.Signals) => void) | undefined;
 
