@@ -9,8 +9,9 @@ import { Exit, type ExitCode, Failure, messageOf, UsageError } from '../util/err
 import { asText, type JsonMap } from '../util/json.js';
 import { nearest } from '../util/nearest.js';
 import { openCluster } from './connection.js';
+import { helmWords } from './flags.js';
 import { normalizeArgv } from './normalize-argv.js';
-import { flagSpelling, helmWords, optionsFromFlags } from './option-flags.js';
+import { flagSpelling, optionsFromFlags } from './option-flags.js';
 import { type OutputFlags, present, withReport } from './present.js';
 import { invokedAs } from './self.js';
 

@@ -1,5 +1,5 @@
 import type { Interfaces } from '@oclif/core';
-import { HELM_FLAGS } from '../helm/arguments.js';
+import { HELM_FLAGS } from '../helm/flags.js';
 import { loadKubeconfig } from '../kube/kubeconfig.js';
 import { Exit, type ExitCode } from '../util/errors.js';
 import { HelmCommand } from './helm-command.js';
@@ -33,8 +33,8 @@ export function completions(argv: string[], commands: Commands): string[] {
   }
   if (word.startsWith('-')) {
     const own = Object.entries(flags).map(([key, { summary }]) => `--${key}\t${summary ?? ''}`);
-    const helms = command?.prototype instanceof HelmCommand ? HELM_FLAGS.filter((key) => !(key in flags)) : [];
-    return offer([...own, ...helms.map((key) => `--${key}`)]);
+    const helms = command?.prototype instanceof HelmCommand ? [...HELM_FLAGS.keys()] : [];
+    return offer([...own, ...helms.filter((key) => !(key in flags)).map((key) => `--${key}`)]);
   }
   return first === undefined
     ? offer(Object.entries(commands).map(([key, { summary }]) => `${key}\t${summary}`))

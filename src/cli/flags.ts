@@ -1,36 +1,37 @@
-import { Args, Flags } from '@oclif/core';
+import { Args, Flags, type Interfaces } from '@oclif/core';
 import { DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT_MS } from '../helm/cluster.js';
+import { helmSpelling } from '../helm/connection.js';
+import { HELM_FLAGS, type HelmFlagName } from '../helm/flags.js';
+import { flag, flagWords } from '../helm/pflag.js';
 import { parseDuration } from '../util/duration.js';
+import type { JsonMap } from '../util/json.js';
 
 /** The flags that are no option of a command's schema: kubectl's, Helm's, and those that say how to print. */
 
 export const list = { multiple: true, multipleNonGreedy: true } as const;
 
-function grouped<T extends Record<string, object>>(helpGroup: string, flags: T): T {
-  for (const flag of Object.values(flags)) Object.assign(flag, { helpGroup });
+/** Each also goes by Helm's name for it. */
+function forConnection<T extends Record<string, object>>(flags: T): T {
+  for (const [name, definition] of Object.entries(flags))
+    Object.assign(
+      definition,
+      { helpGroup: 'CONNECTION' },
+      helmSpelling(name) !== name && { aliases: [helmSpelling(name)] },
+    );
   return flags;
 }
 
-export const connectionFlags = grouped('CONNECTION', {
+export const connectionFlags = forConnection({
   namespace: Flags.string({ char: 'n', summary: "The release's namespace (default: the context's)" }),
   kubeconfig: Flags.string({ summary: 'Path of the kubeconfig file' }),
-  context: Flags.string({ aliases: ['kube-context'], summary: 'Kubeconfig context to use' }),
-  server: Flags.string({ char: 's', aliases: ['kube-apiserver'], summary: 'Address of the API server' }),
-  token: Flags.string({ aliases: ['kube-token'], summary: 'Bearer token for the API server' }),
-  as: Flags.string({ aliases: ['kube-as-user'], summary: 'User to impersonate' }),
-  'as-group': Flags.string({ ...list, aliases: ['kube-as-group'], summary: 'Group to impersonate; repeatable' }),
-  'certificate-authority': Flags.string({
-    aliases: ['kube-ca-file'],
-    summary: "File with the API server's certificate authority",
-  }),
-  'tls-server-name': Flags.string({
-    aliases: ['kube-tls-server-name'],
-    summary: "Name to expect in the API server's certificate",
-  }),
-  'insecure-skip-tls-verify': Flags.boolean({
-    aliases: ['kube-insecure-skip-tls-verify'],
-    summary: "Do not check the API server's certificate",
-  }),
+  context: Flags.string({ summary: 'Kubeconfig context to use' }),
+  server: Flags.string({ char: 's', summary: 'Address of the API server' }),
+  token: Flags.string({ summary: 'Bearer token for the API server' }),
+  as: Flags.string({ summary: 'User to impersonate' }),
+  'as-group': Flags.string({ ...list, summary: 'Group to impersonate; repeatable' }),
+  'certificate-authority': Flags.string({ summary: "File with the API server's certificate authority" }),
+  'tls-server-name': Flags.string({ summary: "Name to expect in the API server's certificate" }),
+  'insecure-skip-tls-verify': Flags.boolean({ summary: "Do not check the API server's certificate" }),
   'request-timeout': Flags.custom<number>({ parse: async (text) => parseDuration(text) })({
     summary: `Time limit for one request (default: ${DEFAULT_TIMEOUT_MS / 1000}s; 0 for none)`,
   }),
@@ -42,7 +43,7 @@ export const connectionFlags = grouped('CONNECTION', {
   }),
 });
 
-export const fileFlags = {
+const fileFlags = {
   filename: Flags.string({
     ...list,
     char: 'f',
@@ -51,67 +52,84 @@ export const fileFlags = {
   recursive: Flags.boolean({ char: 'R', summary: 'Read manifest folders recursively' }),
 };
 
-/** The flags of the groups CHART and HELM are handed to Helm as they are, unless RENAMED says otherwise. */
-export const chartFlags = grouped('CHART', {
-  values: Flags.string({ ...list, summary: 'Values file or URL, as -f' }),
-  set: Flags.string({ ...list, summary: 'Set values' }),
-  'set-string': Flags.string({ ...list, summary: 'Set string values' }),
-  'set-file': Flags.string({ ...list, summary: 'Set values from files' }),
-  'set-json': Flags.string({ ...list, summary: 'Set JSON values' }),
-  'set-literal': Flags.string({ ...list, summary: 'Set a literal string value' }),
-  'reuse-values': Flags.boolean({ summary: "Start from the release's last values" }),
-  'reset-values': Flags.boolean({ summary: "Start from the chart's values" }),
-  'reset-then-reuse-values': Flags.boolean({ summary: "Start from the chart's values, then the release's last" }),
-  version: Flags.string({ summary: 'Chart version or constraint' }),
-  devel: Flags.boolean({ summary: 'Allow development versions' }),
-  repo: Flags.string({ summary: 'Chart repository URL' }),
-  username: Flags.string({ summary: 'Chart repository user' }),
-  password: Flags.string({ summary: 'Chart repository password' }),
-  'pass-credentials': Flags.boolean({ summary: 'Send the repository credentials to all domains' }),
-  'ca-file': Flags.string({ summary: "File with the chart repository's certificate authority" }),
-  'cert-file': Flags.string({ summary: 'Client certificate for the chart repository' }),
-  'key-file': Flags.string({ summary: 'Client key for the chart repository' }),
-  'chart-insecure-skip-tls-verify': Flags.boolean({ summary: "Do not check the chart repository's certificate" }),
-  'plain-http': Flags.boolean({ summary: 'Fetch an OCI chart over HTTP' }),
-  verify: Flags.boolean({ summary: "Check the chart's signature" }),
-  keyring: Flags.string({ summary: 'Keyring for --verify' }),
-  'registry-config': Flags.string({ summary: "Helm's registry configuration file" }),
-  'repository-config': Flags.string({ summary: "Helm's repository list" }),
-  'repository-cache': Flags.string({ summary: "Helm's repository cache" }),
-  'dependency-update': Flags.boolean({ summary: 'Fetch missing dependencies first' }),
-  'enable-dns': Flags.boolean({ summary: 'Allow DNS lookups in templates' }),
-  'skip-crds': Flags.boolean({ summary: "Helm will not install the chart's crds/" }),
-  'no-hooks': Flags.boolean({ summary: 'Helm will run no hooks' }),
-  'post-renderer': Flags.string({ summary: 'Your own post-renderer, as you will pass it to Helm' }),
-  'post-renderer-args': Flags.string({ ...list, summary: 'An argument for it; repeatable' }),
-  'skip-schema-validation': Flags.boolean({ summary: 'Do not check values against the schema' }),
+/** Flags of Helm's that a command offers as its own, by their lines in the help. `helmWords` hands them on. */
+function forHelm(helpGroup: string, summaries: Partial<Record<HelmFlagName, string>>, more = {}): Interfaces.FlagInput {
+  const flags = Object.entries(summaries).map(([helmFlag, summary]) => {
+    const { takes } = HELM_FLAGS.get(helmFlag) ?? {};
+    const common = { summary, helpGroup, ...more };
+    const option = () => (takes === 'list' ? Flags.string({ ...common, ...list }) : Flags.string(common));
+    const definition = takes ? option() : Flags.boolean(common);
+    // kubectl has --insecure-skip-tls-verify for the API server, Helm for the chart repository.
+    return [helmFlag in connectionFlags ? `chart-${helmFlag}` : helmFlag, { ...definition, helmFlag }];
+  });
+  return Object.fromEntries(flags);
+}
+
+/** The parsed flags that go to Helm, as its words. */
+export function helmWords(definitions: Interfaces.FlagInput, flags: JsonMap): string[] {
+  const given = Object.entries(definitions).flatMap(([name, definition]) => {
+    const { helmFlag } = definition as { helmFlag?: string };
+    if (!helmFlag) return [];
+    return [flags[name] ?? []].flat().map((value) => flag(helmFlag, value === true ? undefined : String(value)));
+  });
+  return flagWords(given);
+}
+
+export const chartFlags = forHelm('CHART', {
+  values: 'Values file or URL, as -f',
+  set: 'Set values',
+  'set-string': 'Set string values',
+  'set-file': 'Set values from files',
+  'set-json': 'Set JSON values',
+  'set-literal': 'Set a literal string value',
+  'reuse-values': "Start from the release's last values",
+  'reset-values': "Start from the chart's values",
+  'reset-then-reuse-values': "Start from the chart's values, then the release's last",
+  version: 'Chart version or constraint',
+  devel: 'Allow development versions',
+  repo: 'Chart repository URL',
+  username: 'Chart repository user',
+  password: 'Chart repository password',
+  'pass-credentials': 'Send the repository credentials to all domains',
+  'ca-file': "File with the chart repository's certificate authority",
+  'cert-file': 'Client certificate for the chart repository',
+  'key-file': 'Client key for the chart repository',
+  'insecure-skip-tls-verify': "Do not check the chart repository's certificate",
+  'plain-http': 'Fetch an OCI chart over HTTP',
+  verify: "Check the chart's signature",
+  keyring: 'Keyring for --verify',
+  'registry-config': "Helm's registry configuration file",
+  'repository-config': "Helm's repository list",
+  'repository-cache': "Helm's repository cache",
+  'dependency-update': 'Fetch missing dependencies first',
+  'enable-dns': 'Allow DNS lookups in templates',
+  'skip-crds': "Helm will not install the chart's crds/",
+  'no-hooks': 'Helm will run no hooks',
+  'post-renderer': 'Your own post-renderer, as you will pass it to Helm',
+  'post-renderer-args': 'An argument for it; repeatable',
+  'skip-schema-validation': 'Do not check values against the schema',
 });
 
-/** kubectl has this name for the API server, Helm for the chart repository. */
-export const RENAMED: Record<string, string> = { 'chart-insecure-skip-tls-verify': 'insecure-skip-tls-verify' };
+/** For a command that takes no manifests, so that -f can only mean values. */
+export const valuesFlag = (values: string) => forHelm('CHART', { values }, { char: 'f' });
 
 /** How the Helm command that follows will apply, for the preflight. */
-export const applyMethodFlags = grouped('HELM', {
-  'server-side': Flags.string({ options: ['true', 'false', 'auto'], summary: 'As you will pass it to Helm 4' }),
-  'force-conflicts': Flags.boolean({ summary: 'You will pass this to Helm 4' }),
-});
+export const applyMethodFlags = {
+  ...forHelm('HELM', { 'server-side': 'As you will pass it to Helm 4' }, { options: ['true', 'false', 'auto'] }),
+  ...forHelm('HELM', { 'force-conflicts': 'You will pass this to Helm 4' }),
+};
 
 /** For the `helm upgrade` that another command ends in. */
 export const upgradeFlags = {
   ...chartFlags,
   ...applyMethodFlags,
-  values: Flags.string({
-    ...list,
-    helpGroup: 'CHART',
-    char: 'f',
-    summary: 'Values file or URL, over the stored values',
-  }),
-  ...grouped('HELM', {
-    wait: Flags.boolean({ summary: 'Wait until the objects are ready' }),
-    atomic: Flags.boolean({ summary: 'Helm 3: roll back if the deploy fails' }),
-    'rollback-on-failure': Flags.boolean({ summary: 'The same for Helm 4' }),
-    timeout: Flags.string({ summary: 'How long Helm waits' }),
-    'history-max': Flags.string({ summary: 'Revisions that Helm keeps (default: all)' }),
+  ...valuesFlag('Values file or URL, over the stored values'),
+  ...forHelm('HELM', {
+    wait: 'Wait until the objects are ready',
+    atomic: 'Helm 3: roll back if the deploy fails',
+    'rollback-on-failure': 'The same for Helm 4',
+    timeout: 'How long Helm waits',
+    'history-max': 'Revisions that Helm keeps (default: all)',
   }),
 };
 

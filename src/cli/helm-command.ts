@@ -1,5 +1,6 @@
-import { HELM_FLAGS, parseHelmArguments } from '../helm/arguments.js';
+import { parseHelmArguments } from '../helm/arguments.js';
 import { HELM_CONNECTION_FLAGS, helmConnection } from '../helm/connection.js';
+import { HELM_FLAGS } from '../helm/flags.js';
 import { flag, flagWords } from '../helm/pflag.js';
 import type { OptionsSchema } from '../task/schema.js';
 import { UsageError } from '../util/errors.js';
@@ -44,7 +45,7 @@ export abstract class HelmCommand extends AdoptCommand {
     rejectEmpty(all.flags);
     const ours = all.flags.filter(({ name }) => isOurs(name));
     const { flags } = await this.read(flagWords(ours));
-    const known = [...HELM_FLAGS, ...Object.keys(definitions)];
+    const known = [...HELM_FLAGS.keys(), ...Object.keys(definitions)];
     const operands = all.positionals.slice(1);
     // A flag that resembles none of ours may be one of a newer Helm, which will judge it.
     const typo = all.unknown.find((name) => nearest(name, known) ?? operands.length !== 2);

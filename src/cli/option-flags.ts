@@ -1,10 +1,9 @@
 /** Makes oclif's flags from a command's options schema, and its options from the parsed flags. */
 
 import { Flags, type Interfaces } from '@oclif/core';
-import { flag, flagWords } from '../helm/pflag.js';
 import { flagOf, type OptionsSchema } from '../task/schema.js';
 import type { JsonMap } from '../util/json.js';
-import { list, RENAMED } from './flags.js';
+import { list } from './flags.js';
 
 function flaggedOptions({ entries }: OptionsSchema) {
   return Object.entries(entries).flatMap(([key, schema]) => {
@@ -39,18 +38,4 @@ export function flagSpelling(schema: OptionsSchema): (key: string) => string {
     const name = flaggedOptions(schema).find((option) => option.key === key)?.name;
     return name ? `--${name}` : key.toUpperCase();
   };
-}
-
-/** The parsed flags that go to Helm, as its words. */
-export function helmWords(definitions: Interfaces.FlagInput, flags: JsonMap): string[] {
-  const names = Object.keys(definitions).filter((name) =>
-    ['CHART', 'HELM'].includes(definitions[name]?.helpGroup ?? ''),
-  );
-  return flagWords(
-    names.flatMap((name) =>
-      [flags[name] ?? []]
-        .flat()
-        .map((value) => flag(RENAMED[name] ?? name, value === true ? undefined : String(value))),
-    ),
-  );
 }

@@ -1,4 +1,5 @@
-import { HELM_FLAGS, type HelmArguments, parseHelmArguments } from '../helm/arguments.js';
+import { type HelmArguments, parseHelmArguments } from '../helm/arguments.js';
+import { HELM_FLAGS } from '../helm/flags.js';
 import type { AdoptCommand } from './base.js';
 import { flagTable } from './normalize-argv.js';
 
@@ -12,7 +13,7 @@ export type Route =
 export function readLoosely(argv: string[], commands: Commands): HelmArguments {
   const tables = Object.values(commands).map(({ flags }) => flagTable(flags));
   return parseHelmArguments(argv, (spelling, isLetter) => {
-    if (isLetter || HELM_FLAGS.includes(spelling)) return undefined;
+    if (isLetter || HELM_FLAGS.has(spelling)) return undefined;
     return tables.some((table) => table(spelling, false)?.takesValue)
       ? { name: spelling, takesValue: true }
       : undefined;

@@ -1,6 +1,5 @@
-import { Flags } from '@oclif/core';
 import { AdoptCommand } from '../cli/base.js';
-import { chartFlags, connectionFlags, list, operand, outputFlags, releaseArg } from '../cli/flags.js';
+import { chartFlags, connectionFlags, operand, outputFlags, releaseArg, valuesFlag } from '../cli/flags.js';
 import { flagsOf } from '../cli/option-flags.js';
 import { valuesOptions } from '../features/values/options.js';
 
@@ -20,7 +19,7 @@ export default class Values extends AdoptCommand {
     ...flagsOf(valuesOptions),
     ...outputFlags(),
     ...chartFlags,
-    values: Flags.string({ ...list, helpGroup: 'CHART', char: 'f', summary: 'Values file or URL to start from' }),
+    ...valuesFlag('Values file or URL to start from'),
     ...connectionFlags,
   };
 

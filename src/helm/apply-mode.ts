@@ -22,7 +22,7 @@ export interface HelmApplyMode {
 }
 
 export function helmApplyMode(target: TargetRelease, args: HelmArguments, knownMajor?: number): HelmApplyMode {
-  const replaces = args.isOn('force') || args.isOn('force-replace');
+  const replaces = args.isAnyOn('replaces');
   const setting = args.value('server-side') ?? (args.positionals[0] === 'install' ? 'true' : 'auto');
   const major = once(async () => knownMajor ?? installedMajor(target.cluster));
   const mayBeServerSide = async () => (await major()) >= 4 && (setting === 'auto' || isTrue(setting));
@@ -40,7 +40,7 @@ export function helmApplyMode(target: TargetRelease, args: HelmArguments, knownM
     isContradictory: async () => replaces && (await isServerSide()),
     replaces,
     createsNamespace: args.isOn('create-namespace'),
-    atomic: args.isOn('atomic') || args.isOn('rollback-on-failure'),
+    atomic: args.isAnyOn('atomic'),
     forceConflicts: args.isOn('force-conflicts'),
   };
 }

@@ -1,41 +1,7 @@
+import { flagsWith, HELM_FLAGS, nameOfLetter, type Role } from './flags.js';
 import { type Flag, type FlagTable, flagWords, isTrue, parseFlags } from './pflag.js';
 
-/** Helm's command line. The tables cover install, upgrade and template in 3.14 to 4.2. */
-
-const words = (text: string) => new Set(text.trim().split(/\s+/));
-
-const WITH_VALUE = words(`
-  api-versions burst-limit ca-file cert-file color colour content-cache description history-max key-file keyring
-  kube-apiserver kube-as-group kube-as-user kube-ca-file kube-context kube-tls-server-name kube-token kube-version
-  kubeconfig labels name-template namespace output output-dir password post-renderer post-renderer-args qps
-  registry-config repo repository-cache repository-config set set-file set-json set-literal set-string show-only
-  timeout username values version
-  log-backtrace-at log-dir log-file log-file-max-size stderrthreshold v vmodule`);
-
-/** These take a value only after "=". */
-const SWITCHES = words(`
-  atomic cleanup-on-fail create-namespace debug dependency-update devel disable-openapi-validation dry-run enable-dns
-  force force-conflicts force-replace generate-name help hide-notes hide-secret include-crds insecure-skip-tls-verify
-  install is-upgrade kube-insecure-skip-tls-verify no-hooks pass-credentials plain-http recreate-pods release-name
-  render-subchart-notes replace reset-then-reuse-values reset-values reuse-values rollback-on-failure server-side
-  skip-crds skip-schema-validation skip-tests take-ownership validate verify wait wait-for-jobs
-  add-dir-header alsologtostderr logtostderr one-output skip-headers skip-log-headers`);
-
-const SHORT: Record<string, string> = {
-  a: 'api-versions',
-  f: 'values',
-  g: 'generate-name',
-  h: 'help',
-  i: 'install',
-  l: 'labels',
-  n: 'namespace',
-  o: 'output',
-  s: 'show-only',
-  v: 'v',
-};
-
-export const HELM_FLAGS = [...WITH_VALUE, ...SWITCHES];
-
+/** Helm's command line. */
 export class HelmArguments {
   constructor(
     readonly positionals: string[],
@@ -54,6 +20,17 @@ export class HelmArguments {
 
   isOn(name: string): boolean {
     return isTrue(this.value(name));
+  }
+
+  /** Whether any switch with this role is on. */
+  isAnyOn(role: Role): boolean {
+    return flagsWith(role).some((name) => this.isOn(name));
+  }
+
+  /** The given flags that have any of these roles. */
+  withRole(...roles: Role[]): Flag[] {
+    const names = flagsWith(...roles);
+    return this.flags.filter(({ name }) => names.includes(name));
   }
 
   /** Any value that does not plainly say "no" counts as a dry run. */
@@ -84,10 +61,11 @@ export class HelmArguments {
 export function parseHelmArguments(argv: string[], own: FlagTable = () => undefined): HelmArguments {
   const parse = (upgrading: boolean) =>
     parseFlags(argv, (spelling, isLetter) => {
-      const name = isLetter ? (SHORT[spelling] ?? '') : spelling;
+      const name = isLetter ? (nameOfLetter(spelling) ?? '') : spelling;
+      const known = HELM_FLAGS.get(name);
       // `--server-side` takes a value in `upgrade` and `rollback`, and is a switch in `install`.
-      const takesValue = WITH_VALUE.has(name) || (upgrading && name === 'server-side');
-      return own(spelling, isLetter) ?? (takesValue || SWITCHES.has(name) ? { name, takesValue } : undefined);
+      const takesValue = known?.takes !== undefined && (upgrading || name !== 'server-side');
+      return own(spelling, isLetter) ?? (known && { name, takesValue });
     });
   const asUpgrade = parse(true);
   const { positionals, flags, unknown } = /^(?:upgrade|rollback)$/.test(asUpgrade.positionals[0] ?? '')

@@ -1,6 +1,7 @@
 import type { ConnectionFlags } from '../kube/connection.js';
 import { withoutPassword } from '../util/text.js';
 import type { HelmArguments } from './arguments.js';
+import { flagsWith, type HelmFlagName } from './flags.js';
 import { isTrue } from './pflag.js';
 
 /** Each connection setting under kubectl's flag, Helm's flag and Helm's variable. */
@@ -14,11 +15,16 @@ const SETTINGS = [
   ['certificate-authority', 'kube-ca-file', 'HELM_KUBECAFILE'],
   ['insecure-skip-tls-verify', 'kube-insecure-skip-tls-verify', 'HELM_KUBEINSECURE_SKIP_TLS_VERIFY'],
   ['tls-server-name', 'kube-tls-server-name', 'HELM_KUBETLS_SERVER_NAME'],
-] as const;
+] as const satisfies [keyof ConnectionFlags, HelmFlagName, string][];
 
-export const HELM_CONNECTION_FLAGS = ['kubeconfig', ...SETTINGS.map(([, flag]) => flag)];
+export const HELM_CONNECTION_FLAGS = flagsWith('connects');
 export const HELM_CONNECTION_VARIABLES = SETTINGS.map(([, , variable]) => variable);
 export const CONNECTION_SETTINGS = ['kubeconfig', ...SETTINGS.map(([name]) => name)] as const;
+
+/** Helm's name for a flag of kubectl's. */
+export function helmSpelling(name: string): string {
+  return SETTINGS.find(([kubectls]) => kubectls === name)?.[1] ?? name;
+}
 
 /** How a Helm with this environment, and these arguments if any, connects. */
 export function helmConnection(env: NodeJS.ProcessEnv, args?: HelmArguments): ConnectionFlags {
@@ -57,9 +63,8 @@ export function childConnection(flags: ConnectionFlags) {
 
 /** The flags that aim a pasted command at the same cluster. Credentials are left out. */
 export function connectionArgs(flags: ConnectionFlags, tool: 'kubectl' | 'helm'): string[] {
-  const names = { kubeconfig: 'kubeconfig', context: 'kube-context', server: 'kube-apiserver' } as const;
   return (['kubeconfig', 'context', 'server'] as const).flatMap((name) => {
     const value = flags[name];
-    return value ? [`--${tool === 'helm' ? names[name] : name}`, withoutPassword(value)] : [];
+    return value ? [`--${tool === 'helm' ? helmSpelling(name) : name}`, withoutPassword(value)] : [];
   });
 }

@@ -9,6 +9,7 @@ import { scratchFolder } from '../system/scratch.js';
 import { Failure } from '../util/errors.js';
 import { commandLine, withoutPassword } from '../util/text.js';
 import { childConnection } from './connection.js';
+import { flagsWith } from './flags.js';
 import { flagWords } from './pflag.js';
 
 export interface HelmVersion {
@@ -26,8 +27,8 @@ export interface HelmOptions extends Omit<RunOptions, 'stdio'> {
 }
 
 const REMEDY = 'Install Helm 3.14 or later, or set HELM_BIN to its path.';
-/** The values of these flags may be secret. */
-const SECRET_FLAG = /^(--(?:set(?:-string|-json|-literal)?|password|kube-token)=|--post-renderer-args=(?!\/|__)).*/s;
+/** The user's post-renderer may be given a secret too. Our own gets only paths and its hidden command. */
+const SECRET_FLAG = new RegExp(`^(--(?:${flagsWith('secret').join('|')})=|--post-renderer-args=(?!/|__)).*`, 's');
 const FIRST_FREE_DESCRIPTOR = 3;
 
 export const descriptorPath = (index: number): string => `/dev/fd/${FIRST_FREE_DESCRIPTOR + index}`;

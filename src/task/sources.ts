@@ -3,7 +3,7 @@
 import { HelmArguments, parseHelmArguments } from '../helm/arguments.js';
 import { loadSource, type Source } from '../helm/charts/source.js';
 import { type Cluster, type TargetRelease, targetRelease } from '../helm/cluster.js';
-import { HELM_CONNECTION_FLAGS } from '../helm/connection.js';
+import { flagsWith } from '../helm/flags.js';
 import { asHelmSees } from '../helm/history-trouble.js';
 import { flag } from '../helm/pflag.js';
 import { UsageError } from '../util/errors.js';
@@ -15,7 +15,7 @@ export function helmArgumentsOf(
   { release, chart, values, helmArgs = [], dryRun }: ChartOptions & { release: string; dryRun?: boolean | undefined },
 ): HelmArguments {
   const given = parseHelmArguments([verb, ...helmArgs]);
-  const stray = given.positionals[1] ?? given.flags.find(({ name }) => HELM_CONNECTION_FLAGS.includes(name))?.name;
+  const stray = given.positionals[1] ?? given.withRole('connects')[0]?.name;
   if (stray !== undefined)
     throw new UsageError(
       `helmArgs cannot hold "${stray}"`,
@@ -27,8 +27,6 @@ export function helmArgumentsOf(
   ];
   return new HelmArguments([verb, release, ...(chart === undefined ? [] : [chart])], [...given.flags, ...added]);
 }
-
-const NOT_FOR_THE_RENDER = ['server-side', 'force-conflicts', 'force', 'force-replace', 'dry-run'];
 
 export async function openSource(
   cluster: Cluster,
@@ -42,7 +40,7 @@ export async function openSource(
       `only one of ${given.map(([name]) => name).join(' and ')} can be given`,
       'Values files go with a chart, in helmArgs or after -f.',
     );
-  const chartFlags = helmArgumentsOf('upgrade', options).omit(...NOT_FOR_THE_RENDER).flags;
+  const chartFlags = helmArgumentsOf('upgrade', options).omit(...flagsWith('method'), 'dry-run').flags;
   const source = await loadSource(target, {
     chart,
     text: manifests,

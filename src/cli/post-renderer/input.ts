@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import type { Caller } from '../../helm/caller.js';
 import { keepPlainValues, rewrittenText } from '../../helm/charts/plain-values.js';
-import { HELM_CONNECTION_FLAGS } from '../../helm/connection.js';
+import { flagsWith } from '../../helm/flags.js';
 import { Helm } from '../../helm/program.js';
 import type { ConnectionFlags } from '../../kube/connection.js';
 import type { RunContext } from '../../system/context.js';
@@ -28,7 +28,7 @@ export async function readRender(caller: Caller, connection: ConnectionFlags, co
   if (caller.pid !== process.ppid || caller.args.positionals[0] === 'template') return manifests;
 
   const helm = new Helm({ ...context, env: { ...context.env, HELM_BIN: caller.program } }, connection);
-  const args = caller.args.omit('post-renderer', 'post-renderer-args', ...HELM_CONNECTION_FLAGS);
+  const args = caller.args.omit(...flagsWith('post-renders', 'connects'));
   const values = canRunAgain(caller) ? {} : undefined;
   return keepPlainValues(helm, { args, values }, (objects) =>
     context.warn(warning('rewritten', rewrittenText(objects), { objects })),

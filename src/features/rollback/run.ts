@@ -1,6 +1,7 @@
 import { emptyAdoptionReport } from '../../adopt/report.js';
 import { rollBack, rollbackResult, sayRolledBack } from '../../adopt/rollback/rollback.js';
 import { targetRelease } from '../../helm/cluster.js';
+import { flagsOfVerb } from '../../helm/flags.js';
 import { TABLE_VIEWS } from '../../report/views.js';
 import { helmArgumentsOf } from '../../task/sources.js';
 import type { Task } from '../../task/task.js';
@@ -9,16 +10,12 @@ import { rollbackOptions } from './options.js';
 import type { RollbackReport } from './schema.js';
 import { rollbackView } from './text.js';
 
-const FLAGS =
-  `cleanup-on-fail debug dry-run force force-conflicts force-replace history-max no-hooks recreate-pods server-side timeout
-  wait wait-for-jobs burst-limit qps`.split(/\s+/);
-
 export const rollbackTask: Task<typeof rollbackOptions, RollbackReport> = {
   options: rollbackOptions,
   async run(cluster, options) {
     const args = helmArgumentsOf('rollback', options);
     // Helm would refuse it too, but only after our writes.
-    const stray = args.flags.find(({ name }) => !FLAGS.includes(name));
+    const stray = args.flags.find(({ name }) => name === 'help' || !flagsOfVerb('rollback').includes(name));
     if (stray) throw new UsageError(`helm rollback has no flag --${stray.name}`, 'See `helm rollback --help`.');
     if (options.asFound && options.revision !== undefined)
       throw new UsageError('--as-found and a revision both say where to go back to', 'Leave out one of them.');

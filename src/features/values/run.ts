@@ -57,9 +57,8 @@ async function findValues(
   const { context } = cluster;
   context.progress('Fetching the chart, and reading the live objects');
   const [chart] = await Promise.all([LocalChart.open(target, args), live.readUsualKinds()]);
-  const reuses = args.isOn('reuse-values') || args.isOn('reset-then-reuse-values');
   const given = overlay(
-    reuses ? asMap((await target.history())?.latest.body.config) : {},
+    args.isAnyOn('reuses') ? asMap((await target.history())?.latest.body.config) : {},
     await chart.givenValues(args),
   );
 
@@ -101,8 +100,6 @@ async function findValues(
   };
 }
 
-const FOR_THE_RENDER = /^(?:post-renderer(?:-args)?|skip-schema-validation|skip-crds|no-hooks|enable-dns)$/;
-
 /** The remainder comes from the render of a real deploy, with its `lookup`, and from the planner that `diff` uses. */
 async function planWith(
   target: TargetRelease,
@@ -110,11 +107,7 @@ async function planWith(
   args: HelmArguments,
   values: JsonMap,
 ): Promise<Planned> {
-  const flags = [
-    ...args.flags.filter(({ name }) => FOR_THE_RENDER.test(name)),
-    flag('reset-values'),
-    flag('values', '-'),
-  ];
+  const flags = [...args.withRole('renders', 'post-renders', 'skips'), flag('reset-values'), flag('values', '-')];
   const source = await loadChart(target, chart.path, flags, Buffer.from(toJson(values)));
   const options = {
     route: 'preview' as const,

@@ -4,6 +4,7 @@ import { warning } from '../../util/findings.js';
 import { asMap, type JsonMap } from '../../util/json.js';
 import { withoutPassword } from '../../util/text.js';
 import { HelmArguments } from '../arguments.js';
+import { flagsWith } from '../flags.js';
 import type { Flag } from '../pflag.js';
 import { descriptorPath, type Helm, type HelmOptions } from '../program.js';
 import { type Transform, userPostRenderer } from '../user-renderer.js';
@@ -28,7 +29,7 @@ const DESCRIPTOR = /(?<=^|[,=])(?:-|\/dev\/stdin|\/(?:dev|proc\/self)\/fd\/\d+)(
 export async function chartRequest(helm: Helm, given: HelmArguments, piped?: Buffer): Promise<ChartRequest> {
   const { stdin, interrupt } = helm.context;
   const transform = await userPostRenderer(helm, given);
-  const args = await withLocalChart(helm, given.omit('post-renderer', 'post-renderer-args'));
+  const args = await withLocalChart(helm, given.omit(...flagsWith('post-renders')));
   const readsFiles = ({ name }: Flag) => name === 'values' || name === 'set-file';
   const sources = new Set(args.flags.filter(readsFiles).flatMap(({ value }) => value?.match(DESCRIPTOR) ?? []));
   const input = sources.delete('-') ? (piped ?? (await interrupt.race(stdin.read()))) : undefined;

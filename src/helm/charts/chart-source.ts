@@ -30,12 +30,11 @@ export async function loadChart(
   flags: Flag[],
   values?: Buffer,
 ): Promise<Source> {
-  const given = new HelmArguments(['upgrade', release.name, chart], [{ name: 'install', value: undefined }, ...flags]);
+  const given = new HelmArguments(['upgrade', release.name, chart], [flag('install'), ...flags]);
   const request = await chartRequest(cluster.helm, given, values);
   return chartSource(cluster, request).catch((error: unknown) => {
     // Reading Helm's history means reading every Secret, which a least-privilege account may not.
-    if (!(error instanceof HistoryForbidden) || given.isOn('reuse-values') || given.isOn('reset-then-reuse-values'))
-      throw error;
+    if (!(error instanceof HistoryForbidden) || given.isAnyOn('reuses')) throw error;
     cluster.context.warn(
       warning(
         'assumed',

@@ -6,14 +6,12 @@ import { isFolder } from '../../system/files.js';
 import type { HelmArguments } from '../arguments.js';
 import { flagWords } from '../pflag.js';
 import type { Helm } from '../program.js';
-import { LOCATING_FLAGS } from './fetch-chart.js';
 import { renderError } from './render-error.js';
 
 /** What the chart's `crds/` folders hold. Helm installs those before it renders. */
 export async function chartCrds(helm: Helm, args: HelmArguments): Promise<Rendered[]> {
   if (lacksCrds(args.positionals[2] ?? '')) return [];
-  const flags = flagWords(args.flags.filter(({ name }) => LOCATING_FLAGS.test(name)));
-  const show = ['show', 'crds', ...flags, '--', args.positionals[2] ?? ''];
+  const show = ['show', 'crds', ...flagWords(args.withRole('locates')), '--', args.positionals[2] ?? ''];
   const { code, stdout, stderr } = await helm.run(show, { signal: helm.context.interrupt.stopping });
   if (code !== 0) throw renderError(stderr, [args.value('password')]);
   return readObjects({ file: "the chart's crds", text: separateFiles(stdout.toString()) }, { trusted: true });

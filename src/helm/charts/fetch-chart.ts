@@ -8,14 +8,7 @@ import { type Flag, flag, flagWords } from '../pflag.js';
 import type { Helm } from '../program.js';
 import { renderError } from './render-error.js';
 
-/** The flags that tell Helm where a chart is, and how to trust it. */
-export const LOCATING_FLAGS =
-  /^(?:version|repo|devel|username|password|ca-file|cert-file|key-file|keyring|verify|insecure-skip-tls-verify|pass-credentials|plain-http|registry-config|repository-c\w+)$/;
-
-const DEPENDENCY_FLAGS = /^(?:dependency-update|keyring|registry-config|repository-c\w+)$/;
-
 const chartOf = ({ positionals }: HelmArguments) => positionals[2]?.trim() ?? '';
-const named = ({ flags }: HelmArguments, names: RegExp) => flags.filter(({ name }) => names.test(name));
 
 /** Whether Helm takes the CHART of `args` for a path. Helm 3 prefers a path even to --repo. */
 export async function isLocalChart(helm: Helm, args: HelmArguments): Promise<boolean> {
@@ -58,13 +51,13 @@ export async function chartArchive(helm: Helm, args: HelmArguments): Promise<str
   const pack = (flags: Flag[]) => run(helm, args, ['package'], [...flags, flag('destination', folder)]);
   // An install updates the dependencies only if some are missing.
   await pack([]).catch((error: unknown) =>
-    args.isOn('dependency-update') ? pack(named(args, DEPENDENCY_FLAGS)) : Promise.reject(error),
+    args.isOn('dependency-update') ? pack(args.withRole('dependencies')) : Promise.reject(error),
   );
   return join(folder, readdirSync(folder)[0] ?? '');
 }
 
 function locate(helm: Helm, args: HelmArguments, env: NodeJS.ProcessEnv = {}): Promise<void> {
-  return run(helm, args, ['show', 'chart'], named(args, LOCATING_FLAGS), env);
+  return run(helm, args, ['show', 'chart'], args.withRole('locates'), env);
 }
 
 async function run(helm: Helm, args: HelmArguments, words: string[], flags: Flag[], env = {}): Promise<void> {

@@ -7,6 +7,7 @@ import { asList, asText, dig } from '../../util/json.js';
 import { indent } from '../../util/text.js';
 import type { HelmArguments } from '../arguments.js';
 import { asDryRun, dryRunOptions, printedRelease } from '../dry-run.js';
+import { flag } from '../pflag.js';
 import type { Helm, HelmOptions } from '../program.js';
 
 /** An object whose values may not be those of plain Helm. */
@@ -48,8 +49,8 @@ export function keepPlainValues(helm: Helm, request: Request, warn: (objects: Re
 async function renderPlainly(helm: Helm, { args, values }: Request, env: NodeJS.ProcessEnv) {
   if (!values) return undefined;
   const dryRun = asDryRun(args.omit('dependency-update')).add(
-    { name: 'take-ownership', value: undefined },
-    { name: 'disable-openapi-validation', value: undefined },
+    flag('take-ownership'),
+    flag('disable-openapi-validation'),
   );
   const finished = await helm.runOnCluster(dryRun.toArgv(), dryRunOptions(helm, values, env));
   if (finished.code !== 0) return undefined;

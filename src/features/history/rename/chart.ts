@@ -9,6 +9,7 @@ import { chartSource } from '../../../helm/charts/chart-source.js';
 import type { Source } from '../../../helm/charts/source.js';
 import { type Cluster, type TargetRelease, targetRelease, withHistory } from '../../../helm/cluster.js';
 import { locate } from '../../../helm/observe.js';
+import { flag } from '../../../helm/pflag.js';
 import { Helm } from '../../../helm/program.js';
 import { type Driver, type History, markedName } from '../../../helm/releases/history.js';
 import { ReleaseStorage } from '../../../helm/releases/storage.js';
@@ -26,8 +27,6 @@ export interface RenameFlags {
   selectors: { object: StoredObject; workload: boolean }[];
 }
 
-const VALUES_FLAGS = ['reset-values', 'reuse-values', 'reset-then-reuse-values'];
-
 /** A chart as it renders under a release's new name, before anything is stored under that name. */
 export class RenamedChart {
   private constructor(
@@ -41,9 +40,7 @@ export class RenamedChart {
   /** `given` is the `helm upgrade` of the new name. Unless it says otherwise, the stored values carry over. */
   static async render(cluster: Cluster, history: History, to: Release, given: HelmArguments, options: AdoptionOptions) {
     const target = targetRelease(clusterFor(cluster, to.namespace, history.driver), to.name);
-    const args = VALUES_FLAGS.some((flag) => given.isOn(flag))
-      ? given
-      : given.add({ name: 'reset-then-reuse-values', value: undefined });
+    const args = given.isAnyOn('base') ? given : given.add(flag('reset-then-reuse-values'));
     const request = await chartRequest(target.cluster.helm, args);
     return new RenamedChart(target, request, await renderUpgrade(target, history, request), history, options);
   }
@@ -65,7 +62,7 @@ export class RenamedChart {
     const lost = found.flatMap(({ object, code }) => (code === 'not-rendered' ? [object.name] : []));
     const set = fullnameOverrides(this.history.latest, from.name, lost);
     if (set.length > 0) {
-      const args = this.request.args.add(...set.map((value) => ({ name: 'set', value })));
+      const args = this.request.args.add(...set.map((value) => flag('set', value)));
       // A chart's schema may forbid the value.
       const source = await renderUpgrade(this.target, this.history, { ...this.request, args }).catch(() => this.source);
       found = obstacles(await this.check(objects, source));

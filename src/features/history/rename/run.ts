@@ -5,7 +5,7 @@ import { finishEarlierRun } from '../../../adopt/replace/unfinished.js';
 import { HelmArguments } from '../../../helm/arguments.js';
 import { type Cluster, type TargetRelease, targetRelease } from '../../../helm/cluster.js';
 import { refuseIfRestored } from '../../../helm/history-trouble.js';
-import type { Flag } from '../../../helm/pflag.js';
+import { type Flag, flag } from '../../../helm/pflag.js';
 import { refuseIfBusy } from '../../../helm/releases/busy.js';
 import { type History, markedName, withMarksOfCopy } from '../../../helm/releases/history.js';
 import { type StoredObject, storedObjects } from '../../../helm/stored-objects.js';
@@ -78,10 +78,7 @@ async function renameRelease(target: TargetRelease, options: RenameRequest, helm
   const { attribution } = author;
   const marks = { from: old ? markedName(old) : from, to };
 
-  const defaults = [
-    { name: 'description', value: `${renameDescription(from)} by ${attribution.by}` },
-    { name: 'history-max', value: '0' },
-  ];
+  const defaults = [flag('description', `${renameDescription(from)} by ${attribution.by}`), flag('history-max', '0')];
   const upgrade = options.chart && new HelmArguments(['upgrade', to.name, options.chart], [...defaults, ...helmFlags]);
   const chart = upgrade ? await RenamedChart.render(cluster, history, to, upgrade, options) : undefined;
   const objects = await storedObjects(cluster, history);
