@@ -17,7 +17,7 @@ import { type ChartRequest, chartRequest, forRendering, withRevisions } from './
 import { crdsUnlessSkipped } from './crds.js';
 import { installedCrdNames } from './installed-crds.js';
 import { type Render, renderChart, renderHooks } from './render.js';
-import { HISTORY_TROUBLE, HistoryForbidden } from './render-error.js';
+import { HistoryBroken, HistoryForbidden, NoDeployedRevision } from './render-error.js';
 import type { Source } from './source.js';
 
 /** Helm's in-memory storage starts from a file, and an empty one means no releases. */
@@ -117,7 +117,7 @@ export function rerenderer(cluster: Cluster, requestOf: () => Promise<ChartReque
 }
 
 async function withRepairAdvice(cluster: Cluster, name: string, error: unknown): Promise<unknown> {
-  if (!(error instanceof Failure) || !HISTORY_TROUBLE.test(error.message)) return error;
+  if (!(error instanceof HistoryBroken || error instanceof NoDeployedRevision)) return error;
   const history = await historyIfReadable(targetRelease(cluster, name));
   const trouble = history && (await troubleOf(cluster, history));
   if (!trouble) return error;

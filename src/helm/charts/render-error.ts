@@ -3,8 +3,13 @@ import { Failure, UsageError } from '../../util/errors.js';
 /** Helm may not list the Secrets or ConfigMaps in which it keeps the release. */
 export class HistoryForbidden extends Failure {}
 
-/** Helm's words for a stored history that it cannot start from. */
-export const HISTORY_TROUBLE = /another operation .* is in progress|current release manifest|has no deployed releases/;
+/** The release is pending, or its stored manifest cannot be read. */
+export class HistoryBroken extends Failure {}
+
+export class NoDeployedRevision extends UsageError {}
+
+/** The chart is named as REPO/NAME, and Helm has no such repository. */
+export class UnknownRepository extends UsageError {}
 
 const CLUSTER_TROUBLE =
   /cluster unreachable|cluster reachability|query: failed|is forbidden|Unauthorized|could not get (?:server|apiVersions)|another operation|connection refused|dial tcp|timeout|the server /i;
@@ -30,11 +35,15 @@ export function renderError(stderr: string, secrets: (string | undefined)[]): Fa
     return new HistoryForbidden(message, "Grant get and list on Secrets in the release's namespace.");
   }
   if (/current release manifest/.test(text))
-    return new Failure(message, 'The fault is in the stored manifest. See `helm get manifest`.');
-  return CLUSTER_TROUBLE.test(text)
-    ? new Failure(
-        message,
-        'Rendering needs what `helm upgrade --install --dry-run=server` needs: make that work first.',
-      )
-    : new UsageError(message, 'Check the chart, its version and its values.');
+    return new HistoryBroken(message, 'The fault is in the stored manifest. See `helm get manifest`.');
+  if (CLUSTER_TROUBLE.test(text)) {
+    const Kind = /another operation .* is in progress/.test(text) ? HistoryBroken : Failure;
+    return new Kind(
+      message,
+      'Rendering needs what `helm upgrade --install --dry-run=server` needs: make that work first.',
+    );
+  }
+  const remedy = 'Check the chart, its version and its values.';
+  if (/has no deployed releases/.test(text)) return new NoDeployedRevision(message, remedy);
+  return /repo \S+ not found/.test(text) ? new UnknownRepository(message, remedy) : new UsageError(message, remedy);
 }

@@ -14,6 +14,7 @@ import { historyIfReadable, type TargetRelease } from '../cluster.js';
 import { type Flag, flag } from '../pflag.js';
 import { namedInHistory } from '../stored-objects.js';
 import { loadChart, type Rerender } from './chart-source.js';
+import { UnknownRepository } from './render-error.js';
 
 export interface SourceRequest {
   chart: string | undefined;
@@ -83,7 +84,7 @@ async function chartOrObject(target: TargetRelease, word: string, flags: Flag[])
   return (
     named ||
     loadChart(target, word, flags).catch((error: unknown) => {
-      if (!(error instanceof UsageError) || !/repo \S+ not found/.test(error.message)) throw error;
+      if (!(error instanceof UnknownRepository)) throw error;
       throw new UsageError(
         `${word} is no object of ${describeRelease(target.release)}. ${error.message}`,
         'Name an object as TYPE/NAME, a folder as ./PATH, or add the repository with `helm repo add`.',
