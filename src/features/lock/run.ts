@@ -16,8 +16,8 @@ import {
 import { describeRelease } from '../../objects/marks.js';
 import type { ObjectRef } from '../../objects/refs.js';
 import { lockedUids, lockParts } from '../../ownership/lock-policy.js';
+import { runEdit } from '../../plan/edit.js';
 import { type Need, needsOf } from '../../plan/needs.js';
-import { missingPermissions } from '../../plan/permissions.js';
 import { runPlan } from '../../plan/runner/run-plan.js';
 import { buildReport, countStates } from '../../report/build.js';
 import { type Outcome, outcomeOf } from '../../report/outcome.js';
@@ -94,13 +94,16 @@ async function lockRelease(
     // The lock is proved by a dry run of each deletion.
     ...(remove ? [] : members.map((member) => ({ verb: 'delete', target: member }))),
   ];
-  const forbidden = (await missingPermissions(cluster, needs)) ?? unreadable;
-  if (remove && !forbidden) await refuseIfCollectable(cluster, planned.steps);
-  if (forbidden || dryRun) return end({ forbidden });
-
-  const { failure, affected } = await runPlan(cluster, planned.plan);
-  if (failure) return end({ failure });
-  const lagging = affected.map(({ object }) => object);
+  const { denied, result } = await runEdit(cluster, {
+    plan: planned.plan,
+    dryRun,
+    needs,
+    confirm: async () => unreadable ?? (remove ? refuseIfCollectable(cluster, planned.steps) : undefined),
+    write: () => runPlan(cluster, planned.plan),
+  });
+  if (!result) return end({ forbidden: denied });
+  if (result.failure) return end({ failure: result.failure });
+  const lagging = result.affected.map(({ object }) => object);
   const [done, notYet] = remove ? (['unlocked', 'locked'] as const) : (['locked', 'lockable'] as const);
   const steps = planned.steps.map((step) =>
     isLockMember(step) ? { ...step, ...LOCK_DECISIONS[lagging.includes(step) ? notYet : done] } : step,
@@ -109,7 +112,7 @@ async function lockRelease(
 }
 
 /** The garbage collector goes on trying to delete an object whose owners are gone, and only the lock stops it. */
-async function refuseIfCollectable(cluster: Cluster, locked: Existing[]): Promise<void> {
+async function refuseIfCollectable(cluster: Cluster, locked: Existing[]): Promise<undefined> {
   const isCollectable = async ({ live, namespace }: Existing) => {
     const owners = live.metadata.ownerReferences ?? [];
     const found = await readFormer(

@@ -10,9 +10,8 @@ import { refOf, uniqueByKey } from '../../objects/kubernetes.js';
 import type { Rendered } from '../../objects/manifests/objects.js';
 import { describeRelease } from '../../objects/marks.js';
 import { refuseIfManagerRuns } from '../../ownership/manager-resources.js';
+import { runEdit } from '../../plan/edit.js';
 import { backUpHistory } from '../../plan/history.js';
-import { needsOf } from '../../plan/needs.js';
-import { missingPermissions } from '../../plan/permissions.js';
 import { type Plan, withoutIdle, writeStage } from '../../plan/plan.js';
 import { runPlan } from '../../plan/runner/run-plan.js';
 import { buildReport, countStates, reportedObject, resultOf } from '../../report/build.js';
@@ -57,8 +56,8 @@ export const repairTask: Task<typeof repairOptions, RepairReport> = {
       : defaultBackupPath(`${release.namespace}.${name}-history.yaml`, cluster.context.env);
     const plan = repairs.some(({ action }) => action) ? planOf(history, repairs, file, wordingFor(cluster)) : [];
     if (plan.length > 0) await refuseIfManagerRuns(cluster, history);
-    const forbidden = await missingPermissions(cluster, needsOf(plan));
-    const { written = [], failure = forbidden } = dryRun || forbidden ? {} : await runPlan(cluster, plan);
+    const { denied, result } = await runEdit(cluster, { plan, dryRun, write: () => runPlan(cluster, plan) });
+    const { written = [], failure = denied } = result ?? {};
 
     const objects = repairs.map(({ revision, reasons, action }) => {
       const state = !action

@@ -6,14 +6,13 @@ import { observe } from '../../helm/observe.js';
 import { keyOf, type Located, locatedOf } from '../../objects/kubernetes.js';
 import { isPresent, isSkipped, type Observed, type Present } from '../../objects/manifests/observed.js';
 import { FIELD_MANAGER } from '../../objects/marks.js';
-import { identify, unattributed } from '../../ownership/attribution.js';
+import { identify } from '../../ownership/attribution.js';
 import type { Attribution } from '../../ownership/record.js';
 import { patchMetadata } from '../../plan/action.js';
+import { runEdit } from '../../plan/edit.js';
 import { blockLocked } from '../../plan/locks.js';
-import { needsOf } from '../../plan/needs.js';
-import { missingPermissions } from '../../plan/permissions.js';
 import { eventFor, type Plan, withoutIdle } from '../../plan/plan.js';
-import { runSteps } from '../../plan/runner/steps.js';
+import { runSteps, type StepHooks } from '../../plan/runner/steps.js';
 import {
   copyingMarks,
   hasActions,
@@ -76,13 +75,7 @@ export async function amend<S extends string>(
     copyingMarks(steps.filter(hasActions)),
     ...(amendment.afterwards?.(steps.filter(hasActions).map(locatedOf)) ?? []),
   ]);
-  const failure =
-    plan.length > 0
-      ? (unattributed(author, amendment.command) ?? (await missingPermissions(cluster, needsOf(plan))))
-      : undefined;
-  if (failure || dryRun) return outcomeOf(target, dryRun, { steps, plan, failure });
-
-  const { affected, ...result } = await runSteps(cluster, plan, steps, {
+  const hooks: StepHooks<AmendStep<S>> = {
     written: () => ({ state: amendment.done }),
     decide(step) {
       // What changed the object may be an upgrade, which changes the stored manifest too.
@@ -94,8 +87,15 @@ export async function amend<S extends string>(
       'partial-record',
       `its restored labels and annotations are still credited to the field manager ${FIELD_MANAGER}`,
     ),
+  };
+  const { denied, result } = await runEdit(cluster, {
+    plan,
+    dryRun,
+    signed: { command: amendment.command, author },
+    write: () => runSteps(cluster, plan, steps, hooks),
   });
-  const kept = new Set(affected.map(({ object }) => keyOf(object)));
+  if (!result) return outcomeOf(target, dryRun, { steps, plan, failure: denied });
+  const kept = new Set(result.affected.map(({ object }) => keyOf(object)));
   return outcomeOf(target, dryRun, {
     ...result,
     plan,

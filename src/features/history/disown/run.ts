@@ -9,11 +9,10 @@ import { type StoredObject, storedObjects } from '../../../helm/stored-objects.j
 import { wordingFor } from '../../../helm/wording.js';
 import { keyOf } from '../../../objects/kubernetes.js';
 import { describeRelease } from '../../../objects/marks.js';
-import { identify, unattributed } from '../../../ownership/attribution.js';
+import { identify } from '../../../ownership/attribution.js';
 import { refuseIfManagerRuns } from '../../../ownership/manager-resources.js';
+import { runEdit } from '../../../plan/edit.js';
 import { backUpHistory, confirmHistory, deleteHistory, removeFromHistory, retire } from '../../../plan/history.js';
-import { needsOf } from '../../../plan/needs.js';
-import { missingPermissions } from '../../../plan/permissions.js';
 import { eventFor, type Plan, withoutIdle } from '../../../plan/plan.js';
 import { copyingMarks, hasActions, metadataStep, stageOf } from '../../../plan/step.js';
 import { buildReport, countStates } from '../../../report/build.js';
@@ -26,8 +25,8 @@ import { UsageError } from '../../../util/errors.js';
 import { withFindings } from '../../../util/findings.js';
 import { disownOptions } from '../options.js';
 import { DISOWN_STATES, type DisownState, type EditStep } from '../plan.js';
-import { blockLockedObjects, isBlocked, runEdit } from '../run-edit.js';
 import type { DisownReport } from '../schema.js';
+import { blockLockedObjects, isBlocked, runHandover } from '../steps.js';
 import { findNamed, isBackupOf } from './named.js';
 import { containersLeft, disownNote, disownObject, earlierDisowns } from './plan.js';
 import { disownResult } from './report.js';
@@ -130,11 +129,13 @@ async function disownObjects(
           ...plan,
         ];
   } else if (history) plan.unshift(confirmHistory(history, objects));
-  const failure = unattributed(author, 'disown') ?? (await missingPermissions(cluster, needsOf(plan)));
-  if (failure || dryRun) return { ...outcome, plan, failure };
-
-  const result = await runEdit<DisownState>(cluster, plan, steps, { done: 'disowned', decide });
-  return { ...outcome, ...result, plan, backup: existsSync(file) ? file : undefined };
+  const { denied, result } = await runEdit(cluster, {
+    plan,
+    dryRun,
+    signed: { command: 'disown', author },
+    write: () => runHandover<DisownState>(cluster, plan, steps, { done: 'disowned', decide }),
+  });
+  return { ...outcome, plan, failure: denied, ...result, backup: result && existsSync(file) ? file : undefined };
 }
 
 /** A history that holds nothing but these objects as they were found is no release without them. */

@@ -13,11 +13,10 @@ import { wordingFor } from '../../../helm/wording.js';
 import { isNotFound } from '../../../kube/api-error.js';
 import { describeRelease, isSameRelease } from '../../../objects/marks.js';
 import type { Release } from '../../../objects/refs.js';
-import { identify, unattributed } from '../../../ownership/attribution.js';
+import { identify } from '../../../ownership/attribution.js';
 import { refuseIfManagerRuns } from '../../../ownership/manager-resources.js';
+import { runEdit } from '../../../plan/edit.js';
 import { confirmHistory, deleteHistory } from '../../../plan/history.js';
-import { needsOf } from '../../../plan/needs.js';
-import { missingPermissions } from '../../../plan/permissions.js';
 import { eventFor, type WriteStage, withoutIdle } from '../../../plan/plan.js';
 import { dryRunAction } from '../../../plan/send.js';
 import { copyingMarks, hasActions, metadataStep, stageOf } from '../../../plan/step.js';
@@ -29,8 +28,8 @@ import { Refusal, UsageError } from '../../../util/errors.js';
 import { dig } from '../../../util/json.js';
 import { type RenameRequest, renameOptions } from '../options.js';
 import { type EditStep, RENAME_STATES, type RenameState } from '../plan.js';
-import { blockLockedObjects, isBlocked, runEdit } from '../run-edit.js';
 import type { RenameReport } from '../schema.js';
+import { blockLockedObjects, isBlocked, runHandover } from '../steps.js';
 import { RenamedChart, type RenameFlags } from './chart.js';
 import { blockIfObstructed, checkStored } from './obstacles.js';
 import { copyHistory, progressOf, type Renaming, renameDescription, renameObject, retireRenamed } from './plan.js';
@@ -109,16 +108,18 @@ async function renameRelease(target: TargetRelease, options: RenameRequest, helm
     ...(chart ? [helmRun(chart.request.args)] : []),
     ...(old ? [confirmHistory(old), ...deleteHistory(old)] : []),
   ]);
-  const failure = unattributed(author, 'rename') ?? (await missingPermissions(cluster, needsOf(plan)));
-  if (!failure) await tryFirst(cluster, copies);
-  if (failure || dryRun) return { ...outcome, plan, failure };
-
   const runHelm = async () => {
     outcome.deployed = chart && (await deploy(chart.target, chart.request, options));
     return outcome.deployed?.helm?.code === 0 && goesAhead(outcome.deployed);
   };
-  const result = await runEdit<RenameState>(cluster, plan, steps, { done: 'renamed', decide, runHelm });
-  return { ...outcome, ...result, plan };
+  const { denied, result } = await runEdit(cluster, {
+    plan,
+    dryRun,
+    signed: { command: 'rename', author },
+    confirm: () => tryFirst(cluster, copies),
+    write: () => runHandover<RenameState>(cluster, plan, steps, { done: 'renamed', decide, runHelm }),
+  });
+  return { ...outcome, plan, failure: denied, ...result };
 }
 
 /** `history` is the one that stands for the release: the old one, until it is retired. */
@@ -155,7 +156,7 @@ async function readBoth(
 }
 
 /** A missing namespace, a quota or a policy shows in a dry run of the first copy. */
-async function tryFirst(cluster: Cluster, [stage]: WriteStage[]): Promise<void> {
+async function tryFirst(cluster: Cluster, [stage]: WriteStage[]): Promise<undefined> {
   const [action] = stage?.actions ?? [];
   if (!action) return;
   await dryRunAction(cluster, action).catch((error: unknown) => {

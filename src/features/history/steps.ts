@@ -15,7 +15,7 @@ export function isBlocked({ state }: EditStep): boolean {
 }
 
 /** Runs the plan of a handover. `done` is the state of an object whose marks are written. */
-export function runEdit<S extends string>(
+export function runHandover<S extends string>(
   cluster: Cluster,
   plan: Plan,
   steps: EditStep<S>[],
