@@ -35,6 +35,11 @@ export const descriptorPath = (index: number): string => `/dev/fd/${FIRST_FREE_D
 
 export class HelmMissing extends Failure {}
 
+/** The same run, in which Helm is this executable. */
+export function usingHelm(program: string, context: RunContext): RunContext {
+  return { ...context, env: { ...context.env, HELM_BIN: program } };
+}
+
 /** The Helm program, aimed at one cluster. */
 export class Helm {
   constructor(

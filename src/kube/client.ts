@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { identityOf } from '../objects/secrets/secrecy.js';
+import { limiter } from '../system/async.js';
 import type { RunContext } from '../system/context.js';
 import { codeOf, Failure, messageOf } from '../util/errors.js';
 import { asList, asMap, isMap, type JsonMap, tryParseJson } from '../util/json.js';
@@ -40,8 +41,7 @@ export class Client {
   private readonly transport: Transport;
   private readonly credentials: Credentials;
   private readonly stopping: AbortSignal;
-  private readonly waiting: (() => void)[] = [];
-  private active = 0;
+  private readonly inTurn: ReturnType<typeof limiter>;
 
   constructor(
     readonly connection: Connection,
@@ -50,6 +50,7 @@ export class Client {
   ) {
     const { interrupt } = context;
     this.concurrency = concurrency;
+    this.inTurn = limiter(concurrency);
     this.stopping = interrupt.stopping;
     this.transport = new Transport(connection, timeoutMs, interrupt.cutOff);
     this.credentials = new Credentials(connection, context);
@@ -57,16 +58,8 @@ export class Client {
   }
 
   /** At most `concurrency` requests are under way, however callers nest their loops. */
-  async request(request: ApiRequest): Promise<JsonMap> {
-    if (this.active < this.concurrency) this.active++;
-    else await new Promise<void>((resolve) => this.waiting.push(resolve));
-    try {
-      return await this.withRetries(request);
-    } finally {
-      const next = this.waiting.shift();
-      if (next) next();
-      else this.active--;
-    }
+  request(request: ApiRequest): Promise<JsonMap> {
+    return this.inTurn(() => this.withRetries(request));
   }
 
   /** The token that a credential plugin gave us, if one did. */

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
 
 const POLL_MS = 100;
 
@@ -11,6 +12,9 @@ export async function pollUntil<T>(limitMs: number, ask: () => Promise<T | false
   }
 }
 
+/** Runs at most `limit` works at once, in the order in which they come. A limit may be a count of 0, or a fraction. */
+export const limiter = (limit: number) => pLimit(Math.max(1, Math.floor(limit)));
+
 /**
  * Maps with at most `limit` calls under way, keeping the order. After a failure nothing new starts, and the calls under
  * way finish before it is thrown: no write is left running unobserved.
@@ -20,53 +24,33 @@ export async function mapLimited<T, R>(
   limit: number,
   work: (item: T) => Promise<R>,
 ): Promise<R[]> {
-  const results: R[] = [];
   const errors: unknown[] = [];
-  const queue = items.entries();
-  const worker = async () => {
-    for (const [index, item] of queue) {
-      if (errors.length > 0) return;
-      try {
-        results[index] = await work(item);
-      } catch (error) {
-        errors.push(error);
-      }
+  const results = await limiter(limit).map(items, async (item) => {
+    try {
+      if (errors.length === 0) return await work(item);
+    } catch (error) {
+      errors.push(error);
     }
-  };
-  await Promise.all(Array.from({ length: Math.min(limit, items.length) }, worker));
+  });
   if (errors.length > 0) throw errors[0];
-  return results;
+  return results as R[];
 }
 
 /** Runs `work` when first asked, and gives every caller that one result. */
 export function once<T>(work: () => Promise<T>): () => Promise<T> {
-  let result: Promise<T> | undefined;
-  return () => {
-    result ??= work();
-    return result;
-  };
+  return memoized<T, []>(work, () => '');
 }
 
-export function memoized<T>(work: (key: string) => Promise<T>): (key: string) => Promise<T> {
-  const results = new Map<string, Promise<T>>();
-  return (key) => {
-    const result = results.get(key) ?? work(key);
+/** Runs `work` once for each key, which is by default its first argument. A failure is kept too, so it costs one request. */
+export function memoized<T, A extends unknown[] = [key: string]>(
+  work: (...args: A) => Promise<T>,
+  keyOf = (...args: NoInfer<A>): unknown => args[0],
+): (...args: A) => Promise<T> {
+  const results = new Map<unknown, Promise<T>>();
+  return (...args) => {
+    const key = keyOf(...args);
+    const result = results.get(key) ?? work(...args);
     results.set(key, result);
     return result;
-  };
-}
-
-/** Runs at most `limit` works at once, in the order in which they come. */
-export function limiter(limit: number): <T>(work: () => Promise<T>) => Promise<T> {
-  const waiting: (() => void)[] = [];
-  let free = limit;
-  return async (work) => {
-    if (free-- <= 0) await new Promise<void>((resolve) => waiting.push(resolve));
-    try {
-      return await work();
-    } finally {
-      free++;
-      waiting.shift()?.();
-    }
   };
 }

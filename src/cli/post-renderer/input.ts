@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import type { Caller } from '../../helm/caller.js';
 import { keepPlainValues, rewrittenText } from '../../helm/charts/plain-values.js';
 import { flagsWith } from '../../helm/flags.js';
-import { Helm } from '../../helm/program.js';
+import { Helm, usingHelm } from '../../helm/program.js';
 import type { ConnectionFlags } from '../../kube/connection.js';
 import type { RunContext } from '../../system/context.js';
 import { warning } from '../../util/findings.js';
@@ -27,7 +27,7 @@ export async function readRender(caller: Caller, connection: ConnectionFlags, co
   // A script between Helm and us may have changed anything, and `helm template` stores nothing.
   if (caller.pid !== process.ppid || caller.args.positionals[0] === 'template') return manifests;
 
-  const helm = new Helm({ ...context, env: { ...context.env, HELM_BIN: caller.program } }, connection);
+  const helm = new Helm(usingHelm(caller.program, context), connection);
   const args = caller.args.omit(...flagsWith('post-renders', 'connects'));
   const values = canRunAgain(caller) ? {} : undefined;
   return keepPlainValues(helm, { args, values }, (objects) =>

@@ -3,7 +3,7 @@
 import { readdirSync } from 'node:fs';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { installedPlugins } from '../../helm/plugins.js';
-import { Helm } from '../../helm/program.js';
+import { Helm, usingHelm } from '../../helm/program.js';
 import type { RunContext } from '../../system/context.js';
 import { isFolder } from '../../system/files.js';
 import { unique } from '../../util/collections.js';
@@ -24,7 +24,7 @@ export async function sharingHelm3(folder: string, context: RunContext): Promise
   const mayBeOwn = plugins.length === 0 && Boolean(env.HELM_PLUGINS || env.HELM_DATA_HOME);
   if (isOwnFolder(folder) || mayBeOwn || plugins.some(({ manifest }) => manifest.apiVersion)) return undefined;
   for (const program of helmsOnPath(env)) {
-    const helm = new Helm({ ...context, env: { ...env, HELM_BIN: program } });
+    const helm = new Helm(usingHelm(program, context));
     if ((await output(helm, 'version', '--short')).startsWith('v3.')) {
       // It is asked, since it may be a script that sets a folder of its own.
       const folders = (await output(helm, 'env', 'HELM_PLUGINS')).split(delimiter);

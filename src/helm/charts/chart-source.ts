@@ -1,6 +1,6 @@
 import { devNull } from 'node:os';
 import type { Rendered } from '../../objects/manifests/objects.js';
-import { once } from '../../system/async.js';
+import { memoized, once } from '../../system/async.js';
 import { Failure, UsageError } from '../../util/errors.js';
 import { warning } from '../../util/findings.js';
 import { asMap, type JsonMap } from '../../util/json.js';
@@ -92,7 +92,6 @@ export async function renderAs(cluster: Cluster, request: ChartRequest, revision
  * when it is asked for.
  */
 export function rerenderer(cluster: Cluster, requestOf: () => Promise<ChartRequest>): Rerender {
-  const renders = new Map<string, ReturnType<Rerender>>();
   const render: Rerender = async (from, how) => {
     const request = await requestOf();
     const args = asRepeat(request.args, how === 'with its values too', from !== undefined && !from.isOnlyAsFound);
@@ -108,12 +107,10 @@ export function rerenderer(cluster: Cluster, requestOf: () => Promise<ChartReque
     cluster.context.interrupt.stopping.throwIfAborted();
     return error instanceof Failure ? undefined : Promise.reject(error);
   };
-  return (from, how) => {
-    const key = `${from?.number} ${how}`;
-    const result = renders.get(key) ?? render(from, how).catch(unlessFailed);
-    renders.set(key, result);
-    return result;
-  };
+  return memoized(
+    (...args: Parameters<Rerender>) => render(...args).catch(unlessFailed),
+    (from, how) => `${from?.number} ${how}`,
+  );
 }
 
 async function withRepairAdvice(cluster: Cluster, name: string, error: unknown): Promise<unknown> {
