@@ -70,7 +70,7 @@ export function targetRelease(cluster: Cluster, name: string): TargetRelease {
   const records = () => {
     stored ??= cluster.storage.records(release).then((read) => {
       // A Secret that the chart drops is never read, and its values may still stand elsewhere.
-      learnSecrets(cluster, () => read.history?.latest.objects.filter(({ kind }) => kind === 'Secret') ?? []);
+      learnSecrets(cluster, () => read.history?.latest.secrets ?? []);
       return read;
     });
     return stored;

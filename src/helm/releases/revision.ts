@@ -1,5 +1,6 @@
 import { constants, gunzipSync } from 'node:zlib';
 import { groupOf, type LiveObject, type Located } from '../../objects/kubernetes.js';
+import { splitDocuments } from '../../objects/manifests/documents.js';
 import { LIMITS } from '../../objects/manifests/limits.js';
 import { type Rendered, readObjects } from '../../objects/manifests/objects.js';
 import { AS_FOUND, describeRelease, FLUX_RELEASE_NAMESPACE } from '../../objects/marks.js';
@@ -10,6 +11,8 @@ import { asList, asMap, asText, dig, isMap, type JsonMap, tryParseJson } from '.
 import { commandLine } from '../../util/text.js';
 
 export const AS_FOUND_CHART = { apiVersion: 'v2', name: 'as-found', version: '0.0.0' };
+/** The kind as a word, or any way in which YAML can spell it otherwise: an escape, a joined line or a tag. */
+const MAY_BE_SECRET = /\bSecret(?:List)?\b|\\[xuU\r\n\x85\u2028\u2029]|![!<]/;
 
 /** One revision of a release. Its body is decoded when it is first needed. */
 export class Revision {
@@ -18,6 +21,7 @@ export class Revision {
   private unpacked: Buffer | undefined;
   private parsed: JsonMap | undefined;
   private tail: JsonMap | undefined;
+  private listsFound: boolean | undefined;
   private index: { objects: Rendered[]; byName: Map<string, Rendered[]> } | undefined;
 
   constructor(
@@ -92,6 +96,14 @@ export class Revision {
     return this.indexed().objects;
   }
 
+  /** Nearly every run asks for these, so it reads only the documents that may hold one. */
+  get secrets(): Rendered[] {
+    return splitDocuments({ file: '', text: this.manifest })
+      .filter(({ text }) => MAY_BE_SECRET.test(text))
+      .flatMap(({ text }) => this.read(text))
+      .filter(({ kind }) => kind === 'Secret');
+  }
+
   get hooks(): Rendered[] {
     return asList(this.field('hooks')).flatMap((hook) => this.read(asText(dig(hook, 'manifest')) ?? ''));
   }
@@ -113,7 +125,9 @@ export class Revision {
 
   /** The objects that it lists as they were found. Most revisions have none, and need not be parsed to show it. */
   get found(): Rendered[] {
-    return this.json.includes(AS_FOUND) && !this.isDamaged ? this.objects.filter(({ asFound }) => asFound) : [];
+    // A run asks once for each object, and the search reads the whole body.
+    this.listsFound ??= this.json.includes(AS_FOUND) && !this.isDamaged;
+    return this.listsFound ? this.objects.filter(({ asFound }) => asFound) : [];
   }
 
   /** It has no chart: we stored it for a release that did not exist, or a rollback has copied that. */
