@@ -3,14 +3,16 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { bundle, ROOT } from './bundle.js';
+import { describeThirdParty } from './third-party.js';
 
 process.chdir(ROOT);
 rmSync('dist', { recursive: true, force: true });
-await bundle(
+const packages = await bundle(
   'dist',
   { main: 'src/main.ts', commands: 'src/commands/index.ts', 'code-cache': 'src/code-cache.ts' },
   { index: 'src/index.ts' },
 );
+describeThirdParty('dist', packages);
 
 const require = createRequire(import.meta.url);
 const { precompile } = require('../dist/code-cache.cjs');

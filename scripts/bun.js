@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { EXTERNAL, notice, ROOT } from './bundle.js';
+import { EXTERNAL, ROOT } from './bundle.js';
 
 const VERSION = '1.5.0';
 
@@ -29,12 +29,16 @@ const RUNTIMES = {
 export const PLATFORMS = Object.keys(RUNTIMES);
 export const HOST = `${process.platform}-${process.arch.replace('x64', 'amd64')}`;
 
-export const BUN_NOTICE = notice(
-  `Bun ${VERSION} (MIT)`,
-  `The executable holds the Bun runtime. Bun links JavaScriptCore and WebKit (LGPL-2) and other libraries statically.
+/** The runtime, as one more package that an executable holds. */
+export const BUN = {
+  name: 'bun',
+  title: 'Bun',
+  version: VERSION,
+  license: 'MIT',
+  notice: `The executable holds the Bun runtime. Bun links JavaScriptCore and WebKit (LGPL-2) and other libraries statically.
 Their licences, their sources and the steps to relink them are in
 https://github.com/oven-sh/bun/blob/bun-v${VERSION}/LICENSE.md`,
-);
+};
 
 /** Joins a script and the runtime of `platform` into one executable. */
 export function compile(script, platform, outfile) {

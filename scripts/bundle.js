@@ -1,10 +1,9 @@
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { packagesIn } from './third-party.js';
 
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
-export const NOTICES = 'THIRD-PARTY-NOTICES.txt';
 /** oclif looks for the first three only to run TypeScript sources; system-ca for the others only where we do not call it. */
 export const EXTERNAL = [
   'typescript',
@@ -35,7 +34,7 @@ const vendorsApart = {
 };
 
 /**
- * Bundles the program into `outdir`, with the licences of the packages that went into it. It is CommonJS because
+ * Bundles the program into `outdir`, and returns the npm packages that went into it. It is CommonJS because
  * start-up is most of a run with nothing to do, and Node loads that faster than ES modules.
  */
 export async function bundle(outdir, entryPoints, libraries = {}) {
@@ -70,21 +69,10 @@ export async function bundle(outdir, entryPoints, libraries = {}) {
       build({ ...common, stdin: { contents, resolveDir: ROOT }, outfile: join(outdir, vendorFile(name)) }),
     ),
   ]);
-  const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
-  const folders = inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []);
-  const notices = new Set([...new Set(folders)].map((folder) => noticeOf(join(ROOT, folder))));
-  writeFileSync(join(outdir, NOTICES), [...notices].sort().join(''));
-}
-
-export function notice(title, text) {
-  return `${title}\n${'='.repeat(title.length)}\n\n${text.trim()}\n\n\n`;
-}
-
-function noticeOf(folder) {
-  const { name, version, license, author } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
-  const texts = readdirSync(folder)
-    .filter((file) => /^(?:licen[cs]e|copying|notice)/i.test(file))
-    .map((file) => readFileSync(join(folder, file), 'utf8'));
-  const fallback = `The package holds no licence text. Its author: ${author?.name ?? author ?? 'not stated'}.`;
-  return notice(`${name} ${version}${license ? ` (${license})` : ''}`, texts.join('\n') || fallback);
+  const outputs = results.flatMap(({ metafile }) => Object.values(metafile.outputs));
+  // A file that esbuild only read, and of which it kept nothing, is not shipped.
+  const inputs = outputs.flatMap((output) =>
+    Object.entries(output.inputs).filter(([, kept]) => kept.bytesInOutput > 0),
+  );
+  return packagesIn(inputs.map(([path]) => join(ROOT, path)));
 }

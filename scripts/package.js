@@ -6,8 +6,9 @@ import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { create } from 'tar';
 import { stringify } from 'yaml';
-import { BUN_NOTICE, compile, HOST, PLATFORMS } from './bun.js';
-import { bundle, NOTICES, ROOT } from './bundle.js';
+import { BUN, compile, HOST, PLATFORMS } from './bun.js';
+import { bundle, ROOT } from './bundle.js';
+import { describeThirdParty } from './third-party.js';
 
 const PLACEHOLDER = 'https://example.invalid/replace-with-base-url';
 const USAGE = `Usage: npm run package -- [--base-url URL] [--homepage URL] [--platform OS-ARCH]... [--out FOLDER]
@@ -38,10 +39,10 @@ function readOptions() {
   }
 }
 
-function writeArchive(file, platform, stage) {
+function writeArchive(file, platform, stage, packages) {
   const cwd = join(stage, platform);
   for (const name of COPIED) cpSync(join(ROOT, name), join(cwd, name));
-  writeFileSync(join(cwd, NOTICES), BUN_NOTICE + readFileSync(join(stage, NOTICES), 'utf8'));
+  describeThirdParty(cwd, [BUN, ...packages]);
   compile(join(stage, 'main.cjs'), platform, join(cwd, EXECUTABLE));
   // Helm and krew refuse a "./" entry. With no owners and no dates, the same files give the same checksum.
   return create({ file, cwd, gzip: true, portable: true, mtime: new Date(0) }, readdirSync(cwd));
@@ -72,12 +73,12 @@ const options = readOptions();
 const stage = mkdtempSync(join(tmpdir(), 'adopt-package-'));
 try {
   mkdirSync(options.out, { recursive: true });
-  await bundle(stage, { main: 'src/main.ts' });
+  const packages = await bundle(stage, { main: 'src/main.ts' });
   const archives = [];
   for (const platform of options.platforms) {
     const name = `kubectl-adopt-${version}-${platform}.tar.gz`;
     const path = join(options.out, name);
-    await writeArchive(path, platform, stage);
+    await writeArchive(path, platform, stage, packages);
     archives.push({ platform, name, sha256: createHash('sha256').update(readFileSync(path)).digest('hex') });
     console.log(path);
   }

@@ -33,7 +33,10 @@ describe('npm', () => {
     user.write('project/package.json', '{"type": "module"}');
     await ok(user.run('npm', ['install', address], { cwd }));
     await adopts(user, (name, chart) => user.run(join(cwd, 'node_modules', '.bin', 'kubectl-adopt'), [name, chart]));
-    expect(readdirSync(join(cwd, 'node_modules', 'kubectl-adopt', 'dist'))).to.include('THIRD-PARTY-NOTICES.txt');
+    expect(readdirSync(join(cwd, 'node_modules', 'kubectl-adopt', 'dist'))).to.include.members([
+      'THIRD-PARTY-NOTICES.txt',
+      'kubectl-adopt.cdx.json',
+    ]);
 
     const title = await ok(user.run('node', ['-p', 'require("kubectl-adopt/report.schema.json").title'], { cwd }));
     expect(title.stdout).to.equal('kubectl-adopt report\n');
