@@ -5,10 +5,11 @@ import { addressOf, type ConnectionFlags, resolveConnection } from '../kube/conn
 import { Discovery } from '../kube/discovery.js';
 import { OpenApi } from '../kube/openapi.js';
 import { whoAmI } from '../kube/reviews.js';
-import { checkNamespace, checkReleaseName } from '../objects/marks.js';
+import { checkNamespace, checkReleaseName, describeRelease } from '../objects/marks.js';
 import type { Release } from '../objects/refs.js';
 import { once } from '../system/async.js';
 import type { RunContext } from '../system/context.js';
+import { UsageError } from '../util/errors.js';
 import { learnSecrets } from './learn-secrets.js';
 import { Helm } from './program.js';
 import { type History, installed, type Records } from './releases/history.js';
@@ -84,6 +85,10 @@ export function targetRelease(cluster: Cluster, name: string): TargetRelease {
       stored = undefined;
     },
   };
+}
+
+export function noSuchRelease({ cluster, release }: TargetRelease, remedy: string): UsageError {
+  return new UsageError(`${describeRelease(release)} does not exist on ${cluster.ref.server}`, remedy);
 }
 
 /** The same release for a run that is to see this history, whatever is stored. */

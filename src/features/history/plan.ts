@@ -5,7 +5,7 @@ import type { LiveMetadata } from '../../objects/kubernetes.js';
 import { describeRelease, markedRelease, RECORD } from '../../objects/marks.js';
 import type { ObjectRef } from '../../objects/refs.js';
 import { managerMarksOn } from '../../ownership/managers/marks.js';
-import type { MetadataChange, MetadataStep } from '../../plan/step.js';
+import { type MetadataChange, type MetadataStep, metadataStep } from '../../plan/step.js';
 import { type Finding, warning } from '../../util/findings.js';
 
 export const RENAME_STATES = ['renamed', 'renamable', 'unchanged', 'absent', 'blocked'] as const;
@@ -13,9 +13,16 @@ export const DISOWN_STATES = ['disowned', 'disownable', 'unchanged', 'absent', '
 export type RenameState = (typeof RENAME_STATES)[number];
 export type DisownState = (typeof DISOWN_STATES)[number];
 
-export type EditStep<S extends string = string> = StoredObject & MetadataStep<S>;
+/** The reason to show once the object's marks are written, where that is another. */
+type After = { reasonAfter?: string | undefined };
+export type EditChange<S extends string> = MetadataChange<S> & After;
+export type EditStep<S extends string = string> = StoredObject & MetadataStep<S> & After & { isLocked?: boolean };
 
-export const BELONGS = 'belongs to this release';
+export function editStep<S extends string>(object: StoredObject, change: EditChange<S>): EditStep<S> {
+  return { ...metadataStep(object, change), reasonAfter: change.reasonAfter };
+}
+
+export const BELONGS = { reason: 'belongs to this release', reasonAfter: 'belonged to this release' };
 export const LOCKED_TO_RELEASE = 'is locked to this release';
 export const MISSING = { state: 'absent', reason: 'does not exist' } as const;
 

@@ -3,11 +3,11 @@ import { blockLocked } from '../../plan/locks.js';
 import type { Plan } from '../../plan/plan.js';
 import { runSteps, type StepHooks } from '../../plan/runner/steps.js';
 import { hasActions } from '../../plan/step.js';
-import { BELONGS, type EditStep, LOCKED_TO_RELEASE } from './plan.js';
+import { type EditStep, LOCKED_TO_RELEASE } from './plan.js';
 
 /** The server would refuse to change a locked object's marks, and by then its history would be gone. */
 export function blockLockedObjects<S extends string>(cluster: Cluster, steps: EditStep<S | 'blocked'>[]) {
-  return blockLocked(cluster, steps, hasActions, { state: 'blocked', reason: LOCKED_TO_RELEASE });
+  return blockLocked(cluster, steps, hasActions, { state: 'blocked', reason: LOCKED_TO_RELEASE, isLocked: true });
 }
 
 export function isBlocked({ state }: EditStep): boolean {
@@ -21,9 +21,6 @@ export function runHandover<S extends string>(
   steps: EditStep<S>[],
   { done, ...hooks }: { done: S } & Pick<StepHooks<EditStep<S>>, 'decide' | 'runHelm'>,
 ) {
-  const written = ({ reason }: EditStep<S>) => ({
-    state: done,
-    reason: reason === BELONGS ? 'belonged to this release' : reason,
-  });
+  const written = ({ reason, reasonAfter = reason }: EditStep<S>) => ({ state: done, reason: reasonAfter });
   return runSteps(cluster, plan, steps, { ...hooks, written });
 }

@@ -1,5 +1,5 @@
 import type * as v from 'valibot';
-import { type Cluster, type TargetRelease, targetRelease } from '../../helm/cluster.js';
+import { type Cluster, noSuchRelease, type TargetRelease, targetRelease } from '../../helm/cluster.js';
 import { listedObjects } from '../../helm/releases/history.js';
 import { wordingFor } from '../../helm/wording.js';
 import { hasCode, unlessForbidden } from '../../kube/api-error.js';
@@ -13,7 +13,6 @@ import {
   someNames,
   uniqueByKey,
 } from '../../objects/kubernetes.js';
-import { describeRelease } from '../../objects/marks.js';
 import type { ObjectRef } from '../../objects/refs.js';
 import { lockedUids, lockParts } from '../../ownership/lock-policy.js';
 import { runEdit } from '../../plan/edit.js';
@@ -23,7 +22,7 @@ import { buildReport, countStates } from '../../report/build.js';
 import { type Outcome, outcomeOf } from '../../report/outcome.js';
 import { mapLimited } from '../../system/async.js';
 import type { Task } from '../../task/task.js';
-import { Failure, Refusal, UsageError } from '../../util/errors.js';
+import { Failure, Refusal } from '../../util/errors.js';
 import type { JsonMap } from '../../util/json.js';
 import { indent } from '../../util/text.js';
 import { lockOptions } from './options.js';
@@ -76,8 +75,8 @@ async function lockRelease(
     remove ? undefined : cluster.storage.read(release, { uninstalled: true }),
   ]);
   if (!remove && !history && !live.policy) {
-    throw new UsageError(
-      `${describeRelease(release)} does not exist on ${cluster.ref.server}`,
+    throw noSuchRelease(
+      target,
       'Check its name and namespace. A release can be locked once Helm has stored a revision of it.',
     );
   }

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { finishEarlierRun } from '../../adopt/replace/unfinished.js';
-import { type Cluster, targetRelease } from '../../helm/cluster.js';
+import { type Cluster, noSuchRelease, targetRelease } from '../../helm/cluster.js';
 import { repairCommand } from '../../helm/releases/busy.js';
 import { type History, listedObjects } from '../../helm/releases/history.js';
 import { wordingFor } from '../../helm/wording.js';
@@ -23,7 +23,7 @@ import { checkWritable } from '../../system/files.js';
 import type { Task } from '../../task/task.js';
 import { groupBy } from '../../util/collections.js';
 import { parseDuration } from '../../util/duration.js';
-import { Refusal, UsageError } from '../../util/errors.js';
+import { Refusal } from '../../util/errors.js';
 import { count } from '../../util/text.js';
 import type { Wording } from '../../util/wording.js';
 import { repairOptions } from './options.js';
@@ -43,11 +43,7 @@ export const repairTask: Task<typeof repairOptions, RepairReport> = {
     const { history } = await target.records();
     if (first.length > 0 && (dryRun || !history))
       return resultOf(buildReport(outcomeOf(target, dryRun, { plan: first }), countStates(REPAIR_STATES, []), []));
-    if (!history)
-      throw new UsageError(
-        `${describeRelease(release)} does not exist on ${cluster.ref.server}`,
-        'Check the name and -n.',
-      );
+    if (!history) throw noSuchRelease(target, 'Check the name and -n.');
     refuseIfRunning(cluster, history, parseDuration(olderThan));
 
     const repairs = planRepair(history, await factsFor(cluster, history));

@@ -27,7 +27,8 @@ import { warning, withFindings } from '../../util/findings.js';
 import type { amendOptions } from './options.js';
 import { KEEP_STAYS } from './plan.js';
 
-export type AmendStep<S extends string> = Observed & MetadataStep<S | 'absent' | 'blocked' | 'skipped'>;
+export type AmendStep<S extends string> = Observed &
+  MetadataStep<S | 'absent' | 'blocked' | 'skipped'> & { isLocked?: boolean };
 export const IS_LOCKED = 'is locked';
 
 /** A change to the metadata of objects that were adopted earlier. */
@@ -65,7 +66,11 @@ export async function amend<S extends string>(
   };
   const isRefused = ({ state }: AmendStep<S>) => state === 'blocked';
   const decisions = await mapLimited(observed, cluster.client.concurrency, decide);
-  const steps = await blockLocked(cluster, decisions, hasActions, { state: 'blocked', reason: IS_LOCKED });
+  const steps = await blockLocked(cluster, decisions, hasActions, {
+    state: 'blocked',
+    reason: IS_LOCKED,
+    isLocked: true,
+  });
   if (steps.some(isRefused)) return outcomeOf(target, dryRun, { steps });
 
   const plan = withoutIdle([

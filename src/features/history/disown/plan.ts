@@ -27,11 +27,10 @@ import { type ObjectRef, ObjectRefSchema, type Release } from '../../../objects/
 import { isGuarded } from '../../../ownership/guard.js';
 import { kubectl } from '../../../ownership/managers/commands.js';
 import { type AdoptionRecord, type Attribution, recordIfReadable } from '../../../ownership/record.js';
-import type { MetadataChange } from '../../../plan/step.js';
 import { type Finding, warning } from '../../../util/findings.js';
 import { isEmpty, tryParseJson, without } from '../../../util/json.js';
 import type { Wording } from '../../../util/wording.js';
-import { BELONGS, type DisownState, leftAsItIs, MISSING, otherManagers } from '../plan.js';
+import { BELONGS, type DisownState, type EditChange, leftAsItIs, MISSING, otherManagers } from '../plan.js';
 
 /** On the records that `disown` rewrites: who did it, and what a rerun needs to finish. */
 const DISOWNED = 'kubectl-adopt/disowned';
@@ -56,7 +55,7 @@ export function disownObject(
   release: Release,
   history: History | undefined,
   wording: Wording,
-): MetadataChange<DisownState> {
+): EditChange<DisownState> {
   if (!object.live) return MISSING;
   const { metadata } = object.live;
   const marked = markedFor(metadata, release);
@@ -86,8 +85,9 @@ export function disownObject(
   ];
   if (!ourKeep && metadata.annotations?.[RESOURCE_POLICY] !== undefined)
     findings.push(warning('kept', `its ${RESOURCE_POLICY} is yours or the chart's, and stays`));
-  const reason = marked === 'this' ? BELONGS : "belongs to no release, but has leftovers of Helm's or the guard's";
-  return { state: 'disownable', reason, findings, patch: { labels, annotations, managedFields } };
+  const why =
+    marked === 'this' ? BELONGS : { reason: "belongs to no release, but has leftovers of Helm's or the guard's" };
+  return { state: 'disownable', ...why, findings, patch: { labels, annotations, managedFields } };
 }
 
 /** The Namespace or CRD that an uninstall would still delete, and the object with it. `leaving` has the keys of what is disowned. */

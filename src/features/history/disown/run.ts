@@ -2,29 +2,27 @@ import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import type * as v from 'valibot';
 import { finishEarlierRun } from '../../../adopt/replace/unfinished.js';
-import { type TargetRelease, targetRelease } from '../../../helm/cluster.js';
+import { noSuchRelease, type TargetRelease, targetRelease } from '../../../helm/cluster.js';
 import { refuseIfBusy } from '../../../helm/releases/busy.js';
 import { type History, markedName, revisionsListing, withMarksOfCopy } from '../../../helm/releases/history.js';
 import { type StoredObject, storedObjects } from '../../../helm/stored-objects.js';
 import { wordingFor } from '../../../helm/wording.js';
 import { keyOf } from '../../../objects/kubernetes.js';
-import { describeRelease } from '../../../objects/marks.js';
 import { identify } from '../../../ownership/attribution.js';
 import { refuseIfManagerRuns } from '../../../ownership/manager-resources.js';
 import { runEdit } from '../../../plan/edit.js';
 import { backUpHistory, confirmHistory, deleteHistory, removeFromHistory, retire } from '../../../plan/history.js';
 import { eventFor, type Plan, withoutIdle } from '../../../plan/plan.js';
-import { copyingMarks, hasActions, metadataStep, stageOf } from '../../../plan/step.js';
+import { copyingMarks, hasActions, stageOf } from '../../../plan/step.js';
 import { buildReport, countStates } from '../../../report/build.js';
 import { type Outcome, outcomeOf } from '../../../report/outcome.js';
 import { TABLE_VIEWS } from '../../../report/views.js';
 import { freePath, inStateFolder } from '../../../system/backup-path.js';
 import { checkWritable } from '../../../system/files.js';
 import type { Task } from '../../../task/task.js';
-import { UsageError } from '../../../util/errors.js';
 import { withFindings } from '../../../util/findings.js';
 import { disownOptions } from '../options.js';
-import { DISOWN_STATES, type DisownState, type EditStep } from '../plan.js';
+import { DISOWN_STATES, type DisownState, type EditStep, editStep } from '../plan.js';
 import type { DisownReport } from '../schema.js';
 import { blockLockedObjects, isBlocked, runHandover } from '../steps.js';
 import { findNamed, isBackupOf } from './named.js';
@@ -72,8 +70,8 @@ async function disownObjects(
   if (history) await refuseIfManagerRuns(cluster, history);
   const whole = names.length === 0 ? history : undefined;
   if (names.length === 0 && !whole && !isBackupOf(wanted, release)) {
-    throw new UsageError(
-      `${describeRelease(release)} does not exist on ${cluster.ref.server}`,
+    throw noSuchRelease(
+      target,
       'Check the name and the namespace. For objects that still have its marks, name them as TYPE/NAME.',
     );
   }
@@ -86,10 +84,7 @@ async function disownObjects(
   const leaving = new Set(objects.map(keyOf));
   const decide = (object: StoredObject) =>
     withFindings(
-      metadataStep(
-        object,
-        disownObject(withMarksOfCopy(object, history), markedOn(object), history, wordingFor(cluster)),
-      ),
+      editStep(object, disownObject(withMarksOfCopy(object, history), markedOn(object), history, wordingFor(cluster))),
       ...containersLeft(object, history, leaving),
     );
   const steps = await blockLockedObjects(cluster, objects.map(decide));

@@ -13,10 +13,9 @@ import { type AdoptionRecord, type Attribution, recordIfReadable, requireRecord 
 import { asRead } from '../../../plan/action.js';
 import { latestFirst, retire, withOwnCopy } from '../../../plan/history.js';
 import type { WriteStage } from '../../../plan/plan.js';
-import type { MetadataChange } from '../../../plan/step.js';
 import { warning } from '../../../util/findings.js';
 import { asText, dig, isEmpty, tryParseJson } from '../../../util/json.js';
-import { BELONGS, leftAsItIs, MISSING, otherManagers, type RenameState } from '../plan.js';
+import { BELONGS, type EditChange, leftAsItIs, MISSING, otherManagers, type RenameState } from '../plan.js';
 
 export interface Renaming {
   from: Release;
@@ -119,7 +118,7 @@ function renamedRecord(record: AdoptionRecord, to: Release): string {
 }
 
 /** `from` is the release as its objects' marks name it. */
-export function renameObject(object: StoredObject, { from, to }: Renaming): MetadataChange<RenameState> {
+export function renameObject(object: StoredObject, { from, to }: Renaming): EditChange<RenameState> {
   if (!object.live) return MISSING;
   const { metadata } = object.live;
   if (isSameRelease(markedRelease(metadata), to)) return { state: 'unchanged', reason: 'has the new name already' };
@@ -134,5 +133,5 @@ export function renameObject(object: StoredObject, { from, to }: Renaming): Meta
   const findings = otherManagers(object, metadata);
   if (object.namespace === from.namespace && from.namespace !== to.namespace)
     findings.push(warning('kept', "stays where it is: only the release's records move"));
-  return { state: 'renamable', reason: BELONGS, findings, patch: { annotations } };
+  return { state: 'renamable', ...BELONGS, findings, patch: { annotations } };
 }

@@ -19,7 +19,7 @@ import { runEdit } from '../../../plan/edit.js';
 import { confirmHistory, deleteHistory } from '../../../plan/history.js';
 import { eventFor, type WriteStage, withoutIdle } from '../../../plan/plan.js';
 import { dryRunAction } from '../../../plan/send.js';
-import { copyingMarks, hasActions, metadataStep, stageOf } from '../../../plan/step.js';
+import { copyingMarks, hasActions, stageOf } from '../../../plan/step.js';
 import { buildReport, countStates } from '../../../report/build.js';
 import { type Outcome, outcomeOf } from '../../../report/outcome.js';
 import { helmArgumentsOf } from '../../../task/sources.js';
@@ -27,7 +27,7 @@ import type { Task } from '../../../task/task.js';
 import { Refusal, UsageError } from '../../../util/errors.js';
 import { dig } from '../../../util/json.js';
 import { type RenameRequest, renameOptions } from '../options.js';
-import { type EditStep, RENAME_STATES, type RenameState } from '../plan.js';
+import { type EditStep, editStep, RENAME_STATES, type RenameState } from '../plan.js';
 import type { RenameReport } from '../schema.js';
 import { blockLockedObjects, isBlocked, runHandover } from '../steps.js';
 import { RenamedChart, type RenameFlags } from './chart.js';
@@ -83,7 +83,7 @@ async function renameRelease(target: TargetRelease, options: RenameRequest, helm
   const objects = await storedObjects(cluster, history);
   const check = chart ? await chart.check(objects) : old && checkStored(history.deployed ?? history.latest, marks);
   const decide = (object: StoredObject) =>
-    blockIfObstructed(metadataStep(object, renameObject(withMarksOfCopy(object, history), marks)), check);
+    blockIfObstructed(editStep(object, renameObject(withMarksOfCopy(object, history), marks)), check);
   const steps = await blockLockedObjects(cluster, objects.map(decide));
   const revisions = history.revisions.map(({ number }) => number);
   const outcome: RenameOutcome = outcomeOf(target, dryRun, { steps, to, revisions, cliArgs: chart?.source.cliArgs });
