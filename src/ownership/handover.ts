@@ -1,7 +1,7 @@
 /** The managers that have or had an object, as its marks and its record show them. */
 
 import { type LiveMetadata, nameOf, refOf } from '../objects/kubernetes.js';
-import { HANDED_OVER, markedRelease } from '../objects/marks.js';
+import { FLUX_RELEASE_NAMESPACE, HANDED_OVER, markedRelease } from '../objects/marks.js';
 import type { ObjectRef } from '../objects/refs.js';
 import { isEmpty } from '../util/json.js';
 import { helmReleaseOf } from './managers/flux.js';
@@ -117,12 +117,16 @@ export function helmReleaseIn({
   deployed?: Stored | undefined;
 }): OwnResource | undefined {
   const objects = [latest, deployed].flatMap((revision) =>
-    revision && !revision.isDamaged ? revision.objects.slice(0, 1) : [],
+    // Parsing a manifest is the cost of a large release, so its text is searched first.
+    revision && !revision.isDamaged && revision.manifest.includes(FLUX_RELEASE_NAMESPACE)
+      ? revision.objects.slice(0, 1)
+      : [],
   );
   return objects.map(({ labels }) => helmReleaseOf(labels)).find(Boolean);
 }
 
 interface Stored {
   isDamaged: boolean;
+  manifest: string;
   objects: { labels: unknown }[];
 }

@@ -2,7 +2,7 @@ import type { HelmArguments } from '../../helm/arguments.js';
 import { chartRequest } from '../../helm/charts/chart-request.js';
 import { renderAs } from '../../helm/charts/chart-source.js';
 import { type Cluster, historyIfReadable, type TargetRelease } from '../../helm/cluster.js';
-import { HELM_CONNECTION_FLAGS } from '../../helm/connection.js';
+import { flagsWith } from '../../helm/flags.js';
 import { type RenderAs, renderDifference, unpairedEvents } from '../../objects/compare/first-deploy.js';
 import { rewrite } from '../../plan/history.js';
 import { writeStage } from '../../plan/plan.js';
@@ -35,10 +35,7 @@ async function mayDiffer(cluster: Cluster, args: HelmArguments): Promise<boolean
   );
   if (!args.positionals[2] || isPiped) return true;
   try {
-    const request = await chartRequest(
-      cluster.helm,
-      args.omit('post-renderer', 'post-renderer-args', ...HELM_CONNECTION_FLAGS),
-    );
+    const request = await chartRequest(cluster.helm, args.omit(...flagsWith('post-renders', 'connects')));
     const render: RenderAs = (revision) => renderAs(cluster, request, revision);
     const [install, runsHooks] = [await render(1), !args.isOn('no-hooks')];
     return (

@@ -26,17 +26,6 @@ export interface FailedRun {
   steps: AdoptionStep[];
 }
 
-const SHARED_WITH_UPGRADE = [
-  'force',
-  'force-replace',
-  'force-conflicts',
-  'no-hooks',
-  'timeout',
-  'wait',
-  'wait-for-jobs',
-  'history-max',
-];
-
 /** The operations of a deploy. `failed` is asked once Helm has ended. */
 export function rollingBack(target: TargetRelease, failed: () => FailedRun): Perform {
   const { perform } = replacementHooks(target);
@@ -61,10 +50,7 @@ async function rollBackAfterFailure(
   if (!latest || (isUntouched ? !run.steps.some(replacementOf) : !wasWrittenBy(run, latest))) return;
   if (objects.length > 0 && (await haveRolledOut(cluster, objects))) return;
 
-  const args = new HelmArguments(
-    ['rollback', name],
-    run.args.flags.filter((given) => SHARED_WITH_UPGRADE.includes(given.name)),
-  );
+  const args = new HelmArguments(['rollback', name], run.args.withRole('inherited'));
   const allow = FINDING_CODES.filter((code) => code !== 'loses-adopted');
   const earlier = run.steps.flatMap((step) => {
     const live = step.firstWrite ? undefined : step.prediction?.effect?.write.live;

@@ -5,7 +5,7 @@ import { type Rerender, rerenderer } from '../../helm/charts/chart-source.js';
 import { chartCrds } from '../../helm/charts/crds.js';
 import { mayHaveHooks } from '../../helm/charts/hooks.js';
 import { historyIfReadable, type TargetRelease } from '../../helm/cluster.js';
-import { HELM_CONNECTION_FLAGS } from '../../helm/connection.js';
+import { flagsWith } from '../../helm/flags.js';
 import { asHelmSees } from '../../helm/history-trouble.js';
 import { currentRevision } from '../../helm/releases/history.js';
 import { decode } from '../../objects/manifests/decode.js';
@@ -48,10 +48,7 @@ export async function postRender(
   named.history().catch(() => {});
   const { args } = helm;
   const request = once(() =>
-    chartRequest(
-      cluster.helm,
-      args.omit('post-renderer', 'post-renderer-args', 'dependency-update', ...HELM_CONNECTION_FLAGS),
-    ),
+    chartRequest(cluster.helm, args.omit('dependency-update', ...flagsWith('post-renders', 'connects'))),
   );
   const rerender = helm.canRunAgain ? rerenderer(cluster, request) : undefined;
   const hooks = hiddenHooks(named, helm, rerender);

@@ -29,16 +29,11 @@ import { requireRights } from './rights.js';
 import { precedesHelm } from './stages.js';
 import { isAdopted, isWritten, type Planned, replacementOf } from './step.js';
 
-/** The flags that decide how Helm writes. The others decide what it renders, which the digests cover. */
-const WRITE_FLAGS =
-  `atomic cleanup-on-fail create-namespace disable-openapi-validation force force-conflicts force-replace
-  history-max install labels no-hooks replace rollback-on-failure server-side skip-crds take-ownership timeout wait
-  wait-for-jobs`.split(/\s+/);
-
 const HELM_TIMEOUT = '5m';
 
 export function helmRun(args: HelmArguments, objects: HelmRun['objects'] = [], onFailure: Plan = []): HelmRun {
-  const flags = flagWords(args.flags.filter(({ name }) => WRITE_FLAGS.includes(name))).sort();
+  // The other flags decide what Helm renders, which the digests cover.
+  const flags = flagWords(args.withRole('method', 'writes', 'waits', 'history', 'skips')).sort();
   // The digests stand for a chart, whose path may differ between a review and the deploy.
   const command = ['helm', ...args.positionals.slice(0, args.positionals[0] === 'rollback' ? 3 : 2), ...flags];
   return { type: 'helm', summary: `run ${commandLine(command)}`, objects, command, onFailure };

@@ -9,6 +9,7 @@ import { cliArgsOf } from '../../helm/charts/chart-request.js';
 import { type ConnectionOptions, connect, targetRelease } from '../../helm/cluster.js';
 import { decideIntent, type ExplicitArguments } from '../../helm/intent.js';
 import { helm4AbortDocument, neverBlank } from '../../helm/plugins.js';
+import { usingHelm } from '../../helm/program.js';
 import { wordingFor } from '../../helm/wording.js';
 import { addressOf, type ConnectionFlags, resolveConnection } from '../../kube/connection.js';
 import { loadKubeconfig } from '../../kube/kubeconfig.js';
@@ -78,8 +79,7 @@ async function adoptRender(
   const cluster = connect(
     { ...intent.connection, concurrency, 'request-timeout': timeout },
     {
-      ...context,
-      env: { ...context.env, ...(caller && { HELM_BIN: caller.program }) },
+      ...(caller ? usingHelm(caller.program, context) : context),
       stdin: { piped: true, interactive: false, read },
     },
   );

@@ -5,6 +5,7 @@ import type { AdoptionOutcome } from '../../adopt/plan/step.js';
 import type { HelmArguments } from '../../helm/arguments.js';
 import { POST_RENDERER } from '../../helm/caller.js';
 import type { Source } from '../../helm/charts/source.js';
+import { flagsWith } from '../../helm/flags.js';
 import type { Flag } from '../../helm/pflag.js';
 import { isSecret } from '../../objects/kubernetes.js';
 import { isCredentialName } from '../../objects/secrets/password-text.js';
@@ -45,8 +46,7 @@ export function nextSteps(
 /** A value that may be secret is left to a variable, without which the shell refuses the command. */
 function spelt({ name, value }: Flag, secrets: string[], secrecy: Secrecy): string {
   if (value === undefined) return `--${name}`;
-  if (name !== 'password' && !/^set(?:-string|-json|-literal)?$/.test(name))
-    return commandLine([`--${name}=${withoutPassword(value)}`]);
+  if (!flagsWith('secret').includes(name)) return commandLine([`--${name}=${withoutPassword(value)}`]);
   const keys = name === 'password' ? [name] : [...value.matchAll(/(?:^|,)([\w.[\]/-]+)=/g)].map(([, key = '']) => key);
   const parts = value.split(/[=,"{}[\]]/).filter((part) => part.length >= 3);
   const mayBeSecret =

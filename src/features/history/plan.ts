@@ -23,7 +23,6 @@ export function editStep<S extends string>(object: StoredObject, change: EditCha
 }
 
 export const BELONGS = { reason: 'belongs to this release', reasonAfter: 'belonged to this release' };
-export const LOCKED_TO_RELEASE = 'is locked to this release';
 export const MISSING = { state: 'absent', reason: 'does not exist' } as const;
 
 /** For an object whose marks do not name the release. */

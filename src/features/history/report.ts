@@ -4,7 +4,7 @@ import type { Outcome } from '../../report/outcome.js';
 import { refusalWith } from '../../report/refusal.js';
 import { Failure } from '../../util/errors.js';
 import type { Wording } from '../../util/wording.js';
-import { type EditStep, LOCKED_TO_RELEASE } from './plan.js';
+import type { EditStep } from './plan.js';
 
 /** Hooks that ran and went, and what an old revision had and Helm deleted, would only be noise. */
 export function isWorthReporting({ live, current }: EditStep): boolean {
@@ -21,7 +21,7 @@ export function editFailure(
   { steps, release, failure, wrote }: Outcome<EditStep>,
   { ours }: Wording,
 ): Failure | undefined {
-  const locked = steps.filter(({ reason }) => reason === LOCKED_TO_RELEASE);
+  const locked = steps.filter(({ isLocked }) => isLocked);
   if (locked.length > 0) {
     const unlock = ours('lock', release.name, '--remove', '-n', release.namespace);
     return refusalWith(
@@ -30,6 +30,6 @@ export function editFailure(
     );
   }
   if (!failure || !wrote) return failure;
-  const rerun = failure.remedy?.includes('again') ? [] : ['Run the same command again to finish.'];
+  const rerun = 'The edit is half done. Run the same command again to finish.';
   return new Failure(failure.message, [failure.remedy ?? [], rerun].flat().join('\n\n'), failure);
 }

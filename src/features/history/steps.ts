@@ -3,11 +3,15 @@ import { blockLocked } from '../../plan/locks.js';
 import type { Plan } from '../../plan/plan.js';
 import { runSteps, type StepHooks } from '../../plan/runner/steps.js';
 import { hasActions } from '../../plan/step.js';
-import { type EditStep, LOCKED_TO_RELEASE } from './plan.js';
+import type { EditStep } from './plan.js';
 
 /** The server would refuse to change a locked object's marks, and by then its history would be gone. */
 export function blockLockedObjects<S extends string>(cluster: Cluster, steps: EditStep<S | 'blocked'>[]) {
-  return blockLocked(cluster, steps, hasActions, { state: 'blocked', reason: LOCKED_TO_RELEASE, isLocked: true });
+  return blockLocked(cluster, steps, hasActions, {
+    state: 'blocked',
+    reason: 'is locked to this release',
+    isLocked: true,
+  });
 }
 
 export function isBlocked({ state }: EditStep): boolean {

@@ -8,6 +8,7 @@ import { adoptionOf, readAndPlan } from '../../adopt/run.js';
 import { helmApplyMode } from '../../helm/apply-mode.js';
 import { HelmArguments } from '../../helm/arguments.js';
 import { type TargetRelease, targetRelease } from '../../helm/cluster.js';
+import { flagsWith } from '../../helm/flags.js';
 import { type Flag, flag } from '../../helm/pflag.js';
 import { currentRevision, markedName } from '../../helm/releases/history.js';
 import { formatPath } from '../../objects/compare/path.js';
@@ -64,11 +65,6 @@ interface Script {
   chart: SourceChart;
   adoption: AdoptionOptions;
 }
-
-/** Helm's flags that say how it writes. Those that say what it renders have done their work at the source. */
-const WRITE_FLAGS = `cleanup-on-fail create-namespace disable-openapi-validation force force-conflicts force-replace
-  labels no-hooks server-side take-ownership`.split(/\s+/);
-const WAIT_FLAGS = ['atomic', 'rollback-on-failure', 'timeout', 'wait', 'wait-for-jobs'];
 
 /** No server accepts this key. As a hook it passes our checks, and fails the upgrade when all else is applied. */
 const FAILING_HOOK = `apiVersion: v1
@@ -207,7 +203,7 @@ export class Play {
 
   /** Where no pod runs, a wait for one would only time out. */
   private upgradeArguments(): HelmArguments {
-    const flags = this.flags(this.runsPods ? [...WRITE_FLAGS, ...WAIT_FLAGS] : WRITE_FLAGS);
+    const flags = this.flags([...flagsWith('method', 'writes'), ...(this.runsPods ? flagsWith('waits') : [])]);
     const operands = ['upgrade', this.source.release.name, this.staticChart];
     return new HelmArguments(operands, [...flags, flag('install'), flag('reset-values'), flag('history-max', '0')]);
   }
@@ -271,7 +267,7 @@ export class Play {
     const record = { ...reached.record, live: recordToRenderFrom(reached, earlier) };
     const overlay = afterDeploy(sourceState.rendered, snapshot, record, sourceState.limits.standIns);
     // With no earlier revision there are no values to reuse, and the record's chart has no defaults.
-    const objects = appliedOf(await chart.render(overlay, earlier ? [] : ['reuse-values', 'reset-then-reuse-values']));
+    const objects = appliedOf(await chart.render(overlay, earlier ? [] : flagsWith('reuses')));
     await this.scratch.admit(await reader.locateRender(objects, sourceState.crds));
     await this.scratch.observer.watch();
     this.writeChart(objects);

@@ -29,7 +29,6 @@ import { KEEP_STAYS } from './plan.js';
 
 export type AmendStep<S extends string> = Observed &
   MetadataStep<S | 'absent' | 'blocked' | 'skipped'> & { isLocked?: boolean };
-export const IS_LOCKED = 'is locked';
 
 /** A change to the metadata of objects that were adopted earlier. */
 interface Amendment<S extends string> {
@@ -68,7 +67,7 @@ export async function amend<S extends string>(
   const decisions = await mapLimited(observed, cluster.client.concurrency, decide);
   const steps = await blockLocked(cluster, decisions, hasActions, {
     state: 'blocked',
-    reason: IS_LOCKED,
+    reason: 'is locked',
     isLocked: true,
   });
   if (steps.some(isRefused)) return outcomeOf(target, dryRun, { steps });

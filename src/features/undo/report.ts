@@ -7,7 +7,6 @@ import { listReasons, refusalWith } from '../../report/refusal.js';
 import { Failure } from '../../util/errors.js';
 import { count } from '../../util/text.js';
 import type { Wording } from '../../util/wording.js';
-import { IS_LOCKED } from './amend.js';
 import { KEEP_STAYS } from './plan.js';
 
 const TO_DISOWN = 'To take the objects out of the release and its history:\n  ';
@@ -32,14 +31,17 @@ export function amendResult<S extends string>(
   });
 }
 
-function failureOf({ steps, failure, wrote, release }: Outcome<MetadataStep>, wording: Wording): Failure | undefined {
+function failureOf(
+  { steps, failure, wrote, release }: Outcome<MetadataStep & { isLocked?: boolean }>,
+  wording: Wording,
+): Failure | undefined {
   const blocked = steps.filter(({ state }) => state === 'blocked');
   const rerun = 'The report says what was done. Run the same command again to finish.';
   if (blocked.length === 0) return failure && wrote ? new Failure(failure.message, rerun, failure) : failure;
   const effect = wrote ? 'That came about while this run was writing.' : 'Nothing was changed.';
   const reasons = listReasons(blocked.map((step) => [nameOf(step), step.reason]));
   const scope = [release.name, '-n', release.namespace];
-  if (blocked.some(({ reason }) => reason === IS_LOCKED))
+  if (blocked.some(({ isLocked }) => isLocked))
     return refusalWith(
       [`the release is locked. ${effect}`, reasons],
       `Unlock it first:\n  ${wording.ours('lock', ...scope, '--remove')}`,

@@ -26,7 +26,6 @@ const ECHO = 'templates/kubectl-adopt-values.yaml';
 const ECHO_TEXT = 'apiVersion: v1\nkind: Values\nmetadata:\n  name: values\n# values: {{ toJson .Values | b64enc }}\n';
 const ECHOED = /^---\n# Source: \S+\/kubectl-adopt-values\.yaml\n(?:.*\n){4}# values: (\S*)\n?/m;
 
-const VALUE_FLAGS = /^(?:values|set(?:-\w+)?)$/;
 const RENDER_LIMIT_MS = 20_000;
 
 export interface Printed {
@@ -90,7 +89,7 @@ export class LocalChart {
   /** The values that `-f` and `--set` give, merged by Helm under a chart that has none of its own. */
   async givenValues(args: HelmArguments): Promise<JsonMap> {
     const { helm } = this.target.cluster;
-    const flags = args.flags.filter(({ name }) => VALUE_FLAGS.test(name));
+    const flags = args.withRole('values');
     if (flags.length === 0) return {};
     const empty = join(this.folder, 'empty');
     addEcho(empty);
