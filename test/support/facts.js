@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import { renderedIn } from '../../src/adopt/as-found/objects.ts';
 import { Overrides } from '../../src/adopt/plan/overrides.ts';
 import { planAdoption } from '../../src/adopt/plan/planner.ts';
+import { pack } from '../../src/helm/releases/codec.ts';
 import { historyOf } from '../../src/helm/releases/history.ts';
 import { Revision } from '../../src/helm/releases/revision.ts';
 import { wordingFor } from '../../src/helm/wording.ts';
@@ -9,15 +10,16 @@ import { asHelmSends } from '../../src/objects/compare/normalise.ts';
 import { effectOf } from '../../src/objects/compare/prediction.ts';
 import { keyOf } from '../../src/objects/kubernetes.ts';
 import { policyFor } from '../../src/ownership/classify.ts';
+import { groupBy } from '../../src/util/collections.ts';
 import { overlay } from '../../src/util/json.ts';
 import { toYaml } from './scenario.js';
 import { SCHEMA } from './schema.js';
 
-const RELEASE = { name: 'web', namespace: 'shop' };
+export const RELEASE = { name: 'web', namespace: 'shop' };
 const isNamespaced = ({ kind }) => !/^(?:Cluster|Custom|Node$|Namespace$|PersistentVolume$|PriorityClass$)/.test(kind);
 const same = (a, b) => a.kind === b.kind && a.metadata.name === b.metadata.name;
 
-function located(object) {
+export function located(object) {
   const { apiVersion, kind, metadata } = object;
   const resource = { apiVersion, plural: `${kind.toLowerCase()}s`, namespaced: isNamespaced(object) };
   return { apiVersion, kind, name: metadata.name, namespace: resource.namespaced ? 'shop' : '', resource };
@@ -33,18 +35,23 @@ export function asLive({ stringData, ...object }) {
   };
 }
 
-export function revisionOf(objects, { number = 1, status = 'deployed', config = {}, template = '' } = {}) {
+export function revisionOf(objects, { name = 'web', number = 1, status = 'deployed', config = {}, hooks = [] } = {}) {
   const manifest = objects.map((object) => `---\n# Source: app/templates/all.yaml\n${toYaml(object)}`).join('');
+  // A keep that no template has would be taken for the guard.
+  const template = manifest.includes('resource-policy') ? 'helm.sh/resource-policy: keep' : '';
   const chart = { templates: [{ name: 'templates/all.yaml', data: btoa(template) }], values: {} };
-  const release = btoa(JSON.stringify({ name: 'web', chart, config, manifest, namespace: 'shop' }));
-  const name = `sh.helm.release.v1.web.v${number}`;
+  const stored = hooks.map((hook) => ({ manifest: toYaml(hook) }));
+  const release = pack(
+    'ConfigMap',
+    JSON.stringify({ name, chart, config, manifest, hooks: stored, namespace: 'shop' }),
+  );
   const live = asLive({
     apiVersion: 'v1',
     kind: 'ConfigMap',
-    metadata: { name, labels: { version: String(number), status } },
+    metadata: { name: `sh.helm.release.v1.${name}.v${number}`, labels: { version: String(number), status } },
     data: { release },
   });
-  return new Revision(RELEASE, { ...located(live), live });
+  return new Revision({ ...RELEASE, name }, { ...located(live), live });
 }
 
 const marked = (object) => ({ ...object, ...asHelmSends(located(object), object, RELEASE) });
@@ -53,11 +60,12 @@ const editedByHand = (object) => overlay(object, { metadata: { managedFields: [{
 /**
  * The facts of a run, with no cluster. `gets` is the render. `had` is what the release has deployed, or with `adopts` what
  * is live without Helm's marks. `live` differs from that by hand, and `beside` is the rest of the cluster. `rejects` gives
- * the server's objections to Helm's write of an object. `source` and `facts` take the place of single facts.
+ * the server's objections to Helm's write of an object. `crds` is the chart's `crds/`, and `others` are the histories of other
+ * releases. `source` and `facts` take the place of single facts.
  */
 export function factsOf(situation) {
   const { had = [], gets, live = had, beside = [], adopts = false, config, helm = 3, rejects = () => [] } = situation;
-  const { route = 'deploy', options = {}, mode, source, facts } = situation;
+  const { route = 'deploy', options = {}, mode, source, facts, crds = [], others = [] } = situation;
   const ofRelease = (one) => (had.includes(one) ? marked(one) : editedByHand(marked(one)));
   const cluster = [...(adopts ? live : live.map(ofRelease)), ...beside].map(asLive);
   const existing = cluster.map((one) => ({ ...located(one), live: one }));
@@ -65,12 +73,22 @@ export function factsOf(situation) {
   const history =
     situation.history ??
     (adopts || had.length === 0 ? undefined : historyOf('configmap', [revisionOf(had, { config })]));
-  const method = helm === 4 ? 'server' : 'client';
-  const { objects } = revisionOf(gets);
-  const observed = objects.map((rendered, index) => {
-    const ref = located(gets[index]);
-    return { ...ref, rendered, copies: [rendered], served: true, live: whole(ref), whole: whole(ref) };
-  });
+  const method = situation.method ?? (helm === 4 ? 'server' : 'client');
+  const observe = (render) => {
+    const all = revisionOf(render).objects.map((rendered, index) => ({ ...located(render[index]), rendered }));
+    return groupBy(all, (one) => `${one.rendered.hook} ${keyOf(one)}`).map((alike) => {
+      const last = alike.at(-1);
+      return {
+        ...last,
+        copies: alike.map(({ rendered }) => rendered),
+        served: true,
+        live: whole(last),
+        whole: whole(last),
+      };
+    });
+  };
+  const observed = observe(gets);
+  const objects = observed.flatMap(({ copies }) => copies);
   const helmUpdates = (object) => {
     const stored = renderedIn(history?.deployed?.copiesOf(object).at(-1));
     const [desired, previous] = [object.rendered.content(), stored].map((one) => one && marked(one));
@@ -84,7 +102,8 @@ export function factsOf(situation) {
       origin: 'chart',
       objects,
       installs: !history,
-      crds: () => [],
+      crds: () => revisionOf(crds).objects,
+      liveCrds: () => ({ crds: observe(crds), isReadable: true }),
       enabledCrds: () => undefined,
       storedRelease: () => ({}),
       rerender: () => undefined,
@@ -94,7 +113,14 @@ export function factsOf(situation) {
     options: {
       ...options,
       route,
-      mode: { major: () => helm, likely: () => method, actual: () => method, isContradictory: () => false, ...mode },
+      mode: {
+        major: () => helm,
+        likely: () => method,
+        actual: () => method,
+        isContradictory: () => false,
+        atomic: false,
+        ...mode,
+      },
     },
     policy: policyFor(RELEASE, options),
     overrides: new Overrides(options),
@@ -113,8 +139,8 @@ export function factsOf(situation) {
     contentsOf: () => ({ objects: beside.map((one) => ({ ...located(one), ...asLive(one) })), complete: true }),
     revisionsOf: () => [],
     recordsFailure: () => undefined,
-    historyOf: () => undefined,
-    releasesIn: () => [],
+    historyOf: ({ name }) => others.find(({ release }) => release.name === name),
+    releasesIn: () => others,
     stillListing: () => [],
     runners: () => [],
     holding: (handover, _, { isFormer }) => ({ ...handover, isFormer, containers: [] }),
@@ -131,9 +157,11 @@ export function factsOf(situation) {
   };
 }
 
+export const planOf = (situation) => planAdoption(factsOf(situation));
+
 /** The findings of one code that the planner has for a situation, as "name severity". */
 export function findingsBy(code, situation) {
-  const { steps, dropped, findings = [], failure } = planAdoption(factsOf(situation));
+  const { steps, dropped, findings = [], failure } = planOf(situation);
   if (failure) throw failure;
   return [...steps, ...dropped, { name: 'run', findings }].flatMap((one) =>
     one.findings.filter((found) => found.code === code).map(({ severity }) => `${one.name} ${severity}`),
@@ -142,8 +170,19 @@ export function findingsBy(code, situation) {
 
 /** A test for each row: a name, the situation, and what is found under this code. */
 export function table(code, rows) {
+  const firing = rows.filter((row) => row.length > 2);
+  if (firing.length === 0 || firing.length === rows.length)
+    throw new Error(`the table of ${code} needs rows that fire, and rows that must not`);
   describe(code, () => {
     for (const [name, situation, ...expected] of rows)
       it(`${name}: ${expected.join(', ') || 'no alarm'}`, () => expect(findingsBy(code, situation)).to.eql(expected));
+  });
+}
+
+/** A test for each row: a name, the input, and what `outcome` makes of that. */
+export function tableOf(title, outcome, rows) {
+  describe(title, () => {
+    for (const [name, input, ...expected] of rows)
+      it(`${name}: ${expected.join(', ') || 'none'}`, () => expect(outcome(input)).to.eql(expected));
   });
 }

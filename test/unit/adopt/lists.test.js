@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect } from 'chai';
 import { CHECKS } from '../../../src/adopt/checks/index.ts';
 import { MANAGERS } from '../../../src/ownership/managers/index.ts';
+import { CHECK_CODES } from '../../../src/util/findings.ts';
 import { ROOT } from '../../support/tools.js';
 
 const read = (...path) => readFileSync(join(ROOT, ...path), 'utf8');
@@ -23,6 +24,16 @@ describe('each check', () => {
       );
       expect(page).to.include(`(#${code})`);
     }
+  });
+
+  it('has its code in the list of codes', () => {
+    expect(CHECKS.map(({ code }) => code)).to.eql([...CHECK_CODES]);
+  });
+
+  it('has a test file of its name, with its table', () => {
+    const folder = 'test/unit/adopt/checks';
+    expect(readdirSync(join(ROOT, folder))).to.have.members(CHECK_CODES.map((code) => `${code}.test.js`));
+    for (const code of CHECK_CODES) expect(read(folder, `${code}.test.js`), code).to.include(`table('${code}', [`);
   });
 });
 
