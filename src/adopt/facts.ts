@@ -1,6 +1,5 @@
 import type { HelmApplyMode } from '../helm/apply-mode.js';
-import type { Rerender, Rerendered } from '../helm/charts/chart-source.js';
-import type { Source } from '../helm/charts/source.js';
+import type { Rerender, Rerendered, Source } from '../helm/charts/chart-source.js';
 import type { Driver, History, Records } from '../helm/releases/history.js';
 import type { ApiError } from '../kube/api-error.js';
 import type { Contents } from '../kube/neighbours.js';

@@ -11,7 +11,7 @@ import { refuses } from '../util/findings.js';
 import { count, indent } from '../util/text.js';
 import type { Wording } from '../util/wording.js';
 import { changesOf } from './changes.js';
-import type { DeployOutcome } from './deploy/deploy.js';
+import type { DeployOutcome } from './outcome.js';
 import {
   type AdoptionOutcome,
   type AdoptionStep,

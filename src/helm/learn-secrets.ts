@@ -1,10 +1,10 @@
+import type { ApiServer } from '../kube/api-server.js';
 import { isCrd } from '../objects/kubernetes.js';
 import type { Rendered } from '../objects/manifests/objects.js';
 import { mayHoldPassword } from '../objects/secrets/password-text.js';
-import type { Cluster } from './cluster.js';
 
 /** Tells the run what is secret in these manifests. Parsing is the cost of a large chart, so most are not parsed. */
-export function learnSecrets({ context: { secrecy }, namespace }: Cluster, objects: () => Rendered[]): void {
+export function learnSecrets({ context: { secrecy }, namespace }: ApiServer, objects: () => Rendered[]): void {
   for (const object of ifValid(objects) ?? []) {
     const ref = { ...object, namespace: object.namespace ?? namespace };
     const content = !isCrd(ref) && mayHoldPassword(object.document.text) ? ifValid(object.content) : undefined;

@@ -8,7 +8,7 @@ import { mapLimited } from '../system/async.js';
 import { groupBy } from '../util/collections.js';
 import { Failure } from '../util/errors.js';
 import { count } from '../util/text.js';
-import type { Source } from './charts/source.js';
+import type { Source } from './charts/chart-source.js';
 import type { Cluster, TargetRelease } from './cluster.js';
 import { learnSecrets } from './learn-secrets.js';
 

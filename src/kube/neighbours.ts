@@ -15,6 +15,13 @@ import type { ApiServer } from './api-server.js';
 import { type InventoryScope, takeInventory } from './inventory.js';
 import { listObjects } from './list.js';
 
+/** The objects in a Namespace, or those of the kind that a CRD defines. */
+export interface Contents {
+  objects: (ObjectRef & { metadata: LiveMetadata })[];
+  /** False when part of them cannot be read. */
+  complete: boolean;
+}
+
 const PAGE = 500;
 
 /** The live objects of one kind in a namespace, or with '' in all. */
@@ -75,11 +82,4 @@ export async function readContents(cluster: ApiServer, holder: ObjectRef): Promi
     objects,
     complete: !unreadable.some(({ apiVersion }) => !isCrd(holder) || name.endsWith(`.${groupOf(apiVersion)}`)),
   };
-}
-
-/** The objects in a Namespace, or those of the kind that a CRD defines. */
-export interface Contents {
-  objects: (ObjectRef & { metadata: LiveMetadata })[];
-  /** False when part of them cannot be read. */
-  complete: boolean;
 }

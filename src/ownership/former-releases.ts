@@ -8,6 +8,13 @@ import { memoized } from '../system/async.js';
 import { unique } from '../util/collections.js';
 import { formerRelease, recordIfReadable } from './record.js';
 
+/** A release whose stored revisions still have an object, or have its Namespace or CRD as the `container`. */
+export interface ListingRelease {
+  release: Release;
+  asHook?: boolean;
+  container?: ObjectRef;
+}
+
 /** What Helm has stored of the other releases that a run meets. Each is read once. */
 export class FormerReleases {
   constructor(private readonly cluster: Cluster) {}
@@ -49,13 +56,6 @@ export class FormerReleases {
     );
     return first?.concat(second ?? []).filter(({ latest }) => latest.status !== 'uninstalled');
   });
-}
-
-/** A release whose stored revisions still have an object, or have its Namespace or CRD as the `container`. */
-export interface ListingRelease {
-  release: Release;
-  asHook?: boolean;
-  container?: ObjectRef;
 }
 
 /** Flux keeps a release's history beside its HelmRelease, whose namespace the release's `objects` have in a label. */

@@ -9,8 +9,7 @@ import type { Changes } from './changes.js';
 import { type ChangedObject, diffOf } from './changes-text.js';
 import { byField } from './item-fields.js';
 import { planSteps } from './plan.js';
-import type { Report } from './schema.js';
-import { findingsIn } from './schema.js';
+import { findingsIn, type Report } from './schema.js';
 import { writeOf } from './states.js';
 import { heading, isIdle, needsAttention, type PageFormat } from './text.js';
 

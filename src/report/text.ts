@@ -8,8 +8,7 @@ import { isWarning } from '../util/findings.js';
 import { count } from '../util/text.js';
 import { type MaybeBlock, section, table } from './blocks.js';
 import { planSteps } from './plan.js';
-import type { Report, ReportedFinding, ReportedObject } from './schema.js';
-import { findingsIn } from './schema.js';
+import { findingsIn, type Report, type ReportedFinding, type ReportedObject } from './schema.js';
 import { writeOf } from './states.js';
 
 /** `folded` only counts the rows that need nothing, for a terminal. `quiet` keeps only those that need attention. */

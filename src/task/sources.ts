@@ -1,7 +1,8 @@
 /** Turns the shared options into Helm's command line and into the objects of a run. */
 
 import { HelmArguments, parseHelmArguments } from '../helm/arguments.js';
-import { loadSource, type Source } from '../helm/charts/source.js';
+import type { Source } from '../helm/charts/chart-source.js';
+import { loadSource } from '../helm/charts/source.js';
 import { type Cluster, type TargetRelease, targetRelease } from '../helm/cluster.js';
 import { flagsWith } from '../helm/flags.js';
 import { asHelmSees } from '../helm/history-trouble.js';

@@ -8,12 +8,11 @@ import { prepareRelay } from '../../helm/relay.js';
 import { currentRevision, installed, isNoRelease } from '../../helm/releases/history.js';
 import { asFirstUpgrade, asReplacingInstall, mayInstall } from '../../helm/verbs.js';
 import { outcomeOf } from '../../report/outcome.js';
-import type { Finished } from '../../system/process.js';
 import { asFailure, Failure } from '../../util/errors.js';
 import type { PlannerOptions } from '../facts.js';
-import type { AdoptionOptions } from '../options.js';
+import type { DeployOutcome, DeploySettings } from '../outcome.js';
 import { argumentsFor, precedingOf } from '../plan/helm-plan.js';
-import { type AdoptionOutcome, type AdoptionStep, goesAhead, type Planned } from '../plan/step.js';
+import { type AdoptionStep, goesAhead, type Planned } from '../plan/step.js';
 import { finishEarlierRun, runUnfinished, settledHistory } from '../replace/unfinished.js';
 import { announce } from '../report.js';
 import { abandon, applyPlan } from '../run.js';
@@ -21,20 +20,6 @@ import { rollingBack } from './after-failure.js';
 import { DeployingHelm } from './helm.js';
 import { manifestsForHelm, unstampedInDryRun } from './manifests.js';
 import { type CheckedRender, rendersFor } from './renders.js';
-
-export interface DeploySettings extends AdoptionOptions {
-  /** Helm's own output stays off stdout. */
-  hidesHelm?: boolean | undefined;
-  /** Sees each plan before its first write, and may refuse it. `started` says that Helm has rendered by then. */
-  approve?: ((outcome: AdoptionOutcome, started: boolean) => Failure | undefined) | undefined;
-}
-
-export interface DeployOutcome extends AdoptionOutcome {
-  /** How to name the chart again. */
-  cliArgs: string[];
-  /** Set once Helm was let through. Its output is here only where the context captures that. */
-  helm?: Finished | undefined;
-}
 
 /** `install` and `upgrade`: Helm renders and waits at its post-renderer, and the plan runs from there. */
 export async function deploy(

@@ -3,10 +3,14 @@ import { isNamedBy, requireTypeName, requireTypeNames, type TypeName } from '../
 import { UsageError } from '../../util/errors.js';
 import { type Finding, type FindingCode, NAMEABLE_CODES, refuses, standsFor } from '../../util/findings.js';
 import { mapValues } from '../../util/json.js';
-import type { AdoptionOptions } from '../options.js';
 
 /** Among the names of --exact, it stands for the flag without one. */
 export const ALL_ADOPTED = '*';
+
+interface Given extends Partial<Record<'allow' | 'failOn' | 'skip' | 'recreate', string[]>> {
+  exact?: boolean | string[];
+  strict?: boolean;
+}
 
 type Naming = 'skip' | 'exact' | 'recreate';
 
@@ -25,7 +29,7 @@ export function parseAllowed(given: string): { code: string; object: TypeName | 
   });
 }
 
-export function exactNames(exact: AdoptionOptions['exact'] = false): string[] {
+export function exactNames(exact: Given['exact'] = false): string[] {
   return exact === true ? [ALL_ADOPTED] : exact || [];
 }
 
@@ -37,7 +41,7 @@ export class Overrides {
   private readonly allExact: boolean;
   private readonly strict: boolean;
 
-  constructor({ allow = [], failOn = [], skip = [], exact = false, recreate = [], strict = false }: AdoptionOptions) {
+  constructor({ allow = [], failOn = [], skip = [], exact = false, recreate = [], strict = false }: Given) {
     this.strict = strict;
     this.allowed = allow.flatMap(parseAllowed);
     this.failOn = failOn;

@@ -4,7 +4,7 @@ import { replacesPods } from '../../adopt/checks/pod-changes.js';
 import type { AdoptionOutcome } from '../../adopt/plan/step.js';
 import type { HelmArguments } from '../../helm/arguments.js';
 import { POST_RENDERER } from '../../helm/caller.js';
-import type { Source } from '../../helm/charts/source.js';
+import type { Source } from '../../helm/charts/chart-source.js';
 import { flagsWith } from '../../helm/flags.js';
 import type { Flag } from '../../helm/pflag.js';
 import { isSecret } from '../../objects/kubernetes.js';

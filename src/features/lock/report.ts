@@ -1,15 +1,26 @@
 import { nameOf } from '../../objects/kubernetes.js';
 import { describeRelease } from '../../objects/marks.js';
+import type { ObjectRef } from '../../objects/refs.js';
 import { lockParts } from '../../ownership/lock-policy.js';
 import { buildReport, countStates, type Result, reportedObject, resultOf } from '../../report/build.js';
+import type { Outcome } from '../../report/outcome.js';
 import { TABLE_VIEWS, type Views } from '../../report/views.js';
 import { Failure } from '../../util/errors.js';
 import { warning } from '../../util/findings.js';
+import type { JsonMap } from '../../util/json.js';
 import { count, indent } from '../../util/text.js';
 import type { Wording } from '../../util/wording.js';
-import { LOCK_STATES, type LockState, UNLOCK_STATES } from './plan.js';
-import type { LockOutcome } from './run.js';
+import { LOCK_STATES, type LockState, UNLOCK_STATES, type LockStep } from './plan.js';
 import type { LockReport } from './schema.js';
+
+export interface LockOutcome extends Outcome<LockStep> {
+  remove: boolean;
+  manifests: JsonMap[];
+  /** What the user may not do. Nothing was written. */
+  forbidden?: Failure | undefined;
+  /** The objects for which the server's answer did not change in time. */
+  lagging?: ObjectRef[];
+}
 
 export function lockResult(outcome: LockOutcome, wording: Wording): Result<LockReport> {
   const { steps, remove, dryRun, manifests, forbidden } = outcome;

@@ -19,11 +19,10 @@ import { runEdit } from '../../plan/edit.js';
 import { type Need, needsOf } from '../../plan/needs.js';
 import { runPlan } from '../../plan/runner/run-plan.js';
 import { buildReport, countStates } from '../../report/build.js';
-import { type Outcome, outcomeOf } from '../../report/outcome.js';
+import { outcomeOf } from '../../report/outcome.js';
 import { mapLimited } from '../../system/async.js';
 import type { Task } from '../../task/task.js';
 import { Failure, Refusal } from '../../util/errors.js';
-import type { JsonMap } from '../../util/json.js';
 import { indent } from '../../util/text.js';
 import { lockOptions } from './options.js';
 import {
@@ -32,22 +31,12 @@ import {
   LOCK_DECISIONS,
   LOCK_STATES,
   type LockState,
-  type LockStep,
   planLock,
   planUnlock,
   UNLOCK_STATES,
 } from './plan.js';
-import { LOCK_VIEWS, lockResult } from './report.js';
+import { LOCK_VIEWS, lockResult, type LockOutcome } from './report.js';
 import type { LockReport } from './schema.js';
-
-export interface LockOutcome extends Outcome<LockStep> {
-  remove: boolean;
-  manifests: JsonMap[];
-  /** What the user may not do. Nothing was written. */
-  forbidden?: Failure | undefined;
-  /** The objects for which the server's answer did not change in time. */
-  lagging?: ObjectRef[];
-}
 
 export const lockTask: Task<typeof lockOptions, LockReport> = {
   options: lockOptions,

@@ -1,5 +1,5 @@
 import { Overrides } from '../../adopt/plan/overrides.js';
-import type { Source } from '../../helm/charts/source.js';
+import type { Source } from '../../helm/charts/chart-source.js';
 import { type Cluster, recordsIfReadable, type TargetRelease } from '../../helm/cluster.js';
 import { locate, observe } from '../../helm/observe.js';
 import { DRIVERS, type History } from '../../helm/releases/history.js';

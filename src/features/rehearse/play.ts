@@ -1,6 +1,7 @@
 import { join } from 'node:path';
-import { type DeployOutcome, deploy } from '../../adopt/deploy/deploy.js';
+import { deploy } from '../../adopt/deploy/deploy.js';
 import type { AdoptionOptions } from '../../adopt/options.js';
+import type { DeployOutcome } from '../../adopt/outcome.js';
 import { Overrides } from '../../adopt/plan/overrides.js';
 import { chartCrdOf, refusedAmong, replacementOf } from '../../adopt/plan/step.js';
 import { rollBack } from '../../adopt/rollback/rollback.js';

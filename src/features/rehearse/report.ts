@@ -1,7 +1,8 @@
+import type { Planned } from '../../adopt/plan/step.js';
 import { adoptionResult } from '../../adopt/report.js';
 import type { AdoptionReport } from '../../adopt/schema.js';
 import { keyOf, nameOf, refOf, uniqueByKey } from '../../objects/kubernetes.js';
-import type { ObjectRef } from '../../objects/refs.js';
+import type { ClusterRef, ObjectRef, Release } from '../../objects/refs.js';
 import { buildReport, type Result, reportedFindings, resultOf } from '../../report/build.js';
 import { refusalWith } from '../../report/refusal.js';
 import { findingsIn } from '../../report/schema.js';
@@ -10,12 +11,33 @@ import { type Finding, warning } from '../../util/findings.js';
 import { commandLine, count, indent } from '../../util/text.js';
 import type { Wording } from '../../util/wording.js';
 import { startsPods } from './plan/playable.js';
+import type { SourceState } from './plan/source-state.js';
 import { GAPS, type Gap, type RehearsalState } from './plan/steps.js';
 import type { PlayedStep } from './play.js';
-import type { RehearsalOutcome } from './run.js';
 import { installCommand, minorVersion } from './sandbox/programs.js';
 import type { RehearsedObject, RehearsedStep, RehearseReport } from './schema.js';
+import type { Leftovers } from './scratch/scratch.js';
 import { GAP_TEXTS, STEP_NOUNS, sayStep, sayStepFailure, saySurprise } from './sentences.js';
+
+export interface RehearsalOutcome {
+  release: Release;
+  cluster: ClusterRef;
+  /** The source was read, and nothing was played. */
+  dryRun: boolean;
+  sourceVersion: string;
+  /** Undefined when no copy was made. `started` is false for a cluster of the user's. */
+  scratch?: ClusterRef & { version: string; controllers: boolean; started: boolean };
+  /** What reads alone say of the adoption at the source. */
+  sourcePlan: Planned;
+  sourceState: SourceState;
+  /** All that was followed through the steps, and the part of it that was copied. */
+  objects: ObjectRef[];
+  copied: ObjectRef[];
+  steps: PlayedStep[];
+  leftovers: Leftovers;
+  /** What kept the rehearsal from being played to its end, or from being cleaned up. */
+  failure?: Failure | undefined;
+}
 
 /** `wording` is for the source, where the user will run the adoption. */
 export function rehearseResult(outcome: RehearsalOutcome, wording: Wording): Result<RehearseReport> {

@@ -1,49 +1,27 @@
 import { randomBytes } from 'node:crypto';
 import type * as v from 'valibot';
-import type { Planned } from '../../adopt/plan/step.js';
 import { type Cluster, type TargetRelease, targetRelease } from '../../helm/cluster.js';
 import { wordingFor } from '../../helm/wording.js';
 import { uniqueByKey } from '../../objects/kubernetes.js';
-import type { ClusterRef, ObjectRef, Release } from '../../objects/refs.js';
 import { buildReport } from '../../report/build.js';
 import { helmArgumentsOf } from '../../task/sources.js';
 import type { Task } from '../../task/task.js';
 import { asFailure, Failure, UsageError } from '../../util/errors.js';
 import { asText } from '../../util/json.js';
 import { rehearseOptions } from './options.js';
-import { playableOptions, type SourceState } from './plan/source-state.js';
+import { playableOptions } from './plan/source-state.js';
 import { StandIns } from './plan/stand-ins.js';
-import { Play, type PlayedStep } from './play.js';
-import { rehearseResult, summaryOf } from './report.js';
+import { Play } from './play.js';
+import { rehearseResult, summaryOf, type RehearsalOutcome } from './report.js';
 import { findPrograms, installCommand } from './sandbox/programs.js';
 import type { RehearseReport } from './schema.js';
 import { BorrowedScratch, refuseSource } from './scratch/borrowed.js';
 import { LocalScratch } from './scratch/local.js';
-import type { Leftovers, Scratch } from './scratch/scratch.js';
+import type { Scratch } from './scratch/scratch.js';
 import { SourceChart } from './source/chart.js';
 import { planAtSource } from './source/checks.js';
 import { SourceReader } from './source/reader.js';
 import { REHEARSE_VIEWS } from './text.js';
-
-export interface RehearsalOutcome {
-  release: Release;
-  cluster: ClusterRef;
-  /** The source was read, and nothing was played. */
-  dryRun: boolean;
-  sourceVersion: string;
-  /** Undefined when no copy was made. `started` is false for a cluster of the user's. */
-  scratch?: ClusterRef & { version: string; controllers: boolean; started: boolean };
-  /** What reads alone say of the adoption at the source. */
-  sourcePlan: Planned;
-  sourceState: SourceState;
-  /** All that was followed through the steps, and the part of it that was copied. */
-  objects: ObjectRef[];
-  copied: ObjectRef[];
-  steps: PlayedStep[];
-  leftovers: Leftovers;
-  /** What kept the rehearsal from being played to its end, or from being cleaned up. */
-  failure?: Failure | undefined;
-}
 
 export const rehearseTask: Task<typeof rehearseOptions, RehearseReport> = {
   options: rehearseOptions,

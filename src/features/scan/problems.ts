@@ -1,18 +1,26 @@
 import { hasCode } from '../../kube/api-error.js';
 import { groupOf, nameOf } from '../../objects/kubernetes.js';
 import { describeRelease, isReleaseName, isSameRelease } from '../../objects/marks.js';
-import type { Release } from '../../objects/refs.js';
+import type { ClusterRef, Release } from '../../objects/refs.js';
 import { sayMissingGuard } from '../../ownership/guard.js';
 import { MANAGERS } from '../../ownership/managers/index.js';
 import { type OpenStep, sayCommands, sayOpenStep } from '../../ownership/open-steps.js';
 import { type Ownership, releaseProblem, type ScanFact } from '../../ownership/survey/ownership.js';
 import type { ReleaseStatus } from '../../ownership/survey/release-contents.js';
+import type { OwnershipScan } from '../../ownership/survey/scan-ownership.js';
 import { nameOfUnreadable, sayOwner } from '../../ownership/survey/sentences.js';
 import { groupBy, unique } from '../../util/collections.js';
 import { count, some } from '../../util/text.js';
 import type { Wording } from '../../util/wording.js';
-import type { ScanOutcome } from './run.js';
 import type { NextCommand, Problem } from './schema.js';
+
+export interface ScanOutcome extends OwnershipScan {
+  cluster: ClusterRef | null;
+  /** Undefined for the whole cluster. */
+  namespace: string | undefined;
+  /** The one that was asked about. */
+  release: Release | undefined;
+}
 
 /** Worst first. */
 const ORDER: Problem['code'][] = [

@@ -4,12 +4,12 @@ import { wordingFor } from '../../helm/wording.js';
 import { requireNamespace } from '../../kube/namespace.js';
 import { keyOf, type Located } from '../../objects/kubernetes.js';
 import { describeRelease, isSameRelease, parseRelease } from '../../objects/marks.js';
-import type { ClusterRef, Release } from '../../objects/refs.js';
+import type { Release } from '../../objects/refs.js';
 import { ManagerReader } from '../../ownership/manager-resources.js';
 import { openSteps } from '../../ownership/open-steps.js';
 import { readLiveApps } from '../../ownership/survey/live-apps.js';
 import { inReadingOrder, type Ownership } from '../../ownership/survey/ownership.js';
-import { type OwnershipScan, scanOwnership } from '../../ownership/survey/scan-ownership.js';
+import { scanOwnership } from '../../ownership/survey/scan-ownership.js';
 import { resultOf } from '../../report/build.js';
 import { mapLimited } from '../../system/async.js';
 import type { Task } from '../../task/task.js';
@@ -17,18 +17,10 @@ import { UsageError } from '../../util/errors.js';
 import { reportApps, splitAdvice } from './apps.js';
 import { scanOptions } from './options.js';
 import { scanPage } from './page.js';
-import { exportAdvice, problemsOf } from './problems.js';
+import { exportAdvice, problemsOf, type ScanOutcome } from './problems.js';
 import { scanReport, shows } from './report.js';
 import type { ScanReport } from './schema.js';
 import { scanView, totals } from './text.js';
-
-export interface ScanOutcome extends OwnershipScan {
-  cluster: ClusterRef | null;
-  /** Undefined for the whole cluster. */
-  namespace: string | undefined;
-  /** The one that was asked about. */
-  release: Release | undefined;
-}
 
 export const scanTask: Task<typeof scanOptions, ScanReport> = {
   options: scanOptions,

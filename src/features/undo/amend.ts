@@ -1,5 +1,5 @@
 import type * as v from 'valibot';
-import type { Source } from '../../helm/charts/source.js';
+import type { Source } from '../../helm/charts/chart-source.js';
 import type { TargetRelease } from '../../helm/cluster.js';
 import { refuseIfRestored } from '../../helm/history-trouble.js';
 import { observe } from '../../helm/observe.js';

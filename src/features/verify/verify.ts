@@ -1,4 +1,4 @@
-import type { Source } from '../../helm/charts/source.js';
+import type { Source } from '../../helm/charts/chart-source.js';
 import type { Cluster, TargetRelease } from '../../helm/cluster.js';
 import { troubleOf } from '../../helm/history-trouble.js';
 import { observe } from '../../helm/observe.js';

@@ -1,4 +1,5 @@
 import { devNull } from 'node:os';
+import type { RenderAs } from '../../objects/compare/first-deploy.js';
 import type { Rendered } from '../../objects/manifests/objects.js';
 import { memoized, once } from '../../system/async.js';
 import { Failure, UsageError } from '../../util/errors.js';
@@ -18,7 +19,40 @@ import { crdsUnlessSkipped } from './crds.js';
 import { installedCrdNames } from './installed-crds.js';
 import { type Render, renderChart, renderHooks } from './render.js';
 import { HistoryBroken, HistoryForbidden, NoDeployedRevision } from './render-error.js';
-import type { Source } from './source.js';
+
+export interface Source {
+  /** `named` objects are only part of what the release has stored. */
+  origin: 'chart' | 'manifests' | 'stored' | 'named';
+  objects: Rendered[];
+  /** CRDs that come with the chart but are not part of its render. */
+  crds?: () => Promise<Rendered[]>;
+  /** How to name this source again. `--set` values may be secret, and are left out. */
+  cliArgs: string[];
+  /** The release as Helm would store it, with its chart. It may cost a run of Helm. */
+  storedRelease?: () => Promise<JsonMap>;
+  /** Helm will install this chart, not upgrade to it. */
+  installs?: boolean;
+  renderAs?: RenderAs;
+  rerender?: Rerender | undefined;
+  /** --no-hooks. */
+  skipsHooks?: boolean;
+  /** The names of the CRDs that an install really has, where Helm can tell without the cluster. */
+  confirmCrds?: () => Promise<Set<string> | undefined>;
+}
+
+/** Renders the run's chart once more, as an upgrade from this revision. Undefined when Helm fails. */
+export type Rerender = (
+  from: Revision | undefined,
+  how: 'again' | 'once more' | 'with its values too',
+) => Promise<Rerendered | undefined>;
+
+export interface Rerendered {
+  objects: Rendered[];
+  /** Those that the user gives, or that Helm reuses. */
+  values: JsonMap;
+  /** The chart as Helm would store it. */
+  chart: JsonMap;
+}
 
 /** Helm's in-memory storage starts from a file, and an empty one means no releases. */
 const NO_HISTORY = { HELM_DRIVER: 'memory', HELM_MEMORY_DRIVER_DATA: devNull };
@@ -138,18 +172,4 @@ export async function chartHooks(
 /** With our token, Helm need not run the credential plugin, and prompt, again. A deploy may outlast it, so not there. */
 async function ourToken({ client, options }: Cluster): Promise<NodeJS.ProcessEnv> {
   return { HELM_KUBETOKEN: (await client.pluginToken()) ?? options.token };
-}
-
-/** Renders the run's chart once more, as an upgrade from this revision. Undefined when Helm fails. */
-export type Rerender = (
-  from: Revision | undefined,
-  how: 'again' | 'once more' | 'with its values too',
-) => Promise<Rerendered | undefined>;
-
-export interface Rerendered {
-  objects: Rendered[];
-  /** Those that the user gives, or that Helm reuses. */
-  values: JsonMap;
-  /** The chart as Helm would store it. */
-  chart: JsonMap;
 }

@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import type { RenderAs } from '../../objects/compare/first-deploy.js';
 import { decode } from '../../objects/manifests/decode.js';
 import { LIMITS } from '../../objects/manifests/limits.js';
 import { type Rendered, readObjects } from '../../objects/manifests/objects.js';
@@ -9,11 +8,10 @@ import type { RunContext } from '../../system/context.js';
 import { manifestFiles, readFileBounded, tooLarge } from '../../system/files.js';
 import { UsageError } from '../../util/errors.js';
 import { notice } from '../../util/findings.js';
-import type { JsonMap } from '../../util/json.js';
 import { historyIfReadable, type TargetRelease } from '../cluster.js';
 import { type Flag, flag } from '../pflag.js';
 import { namedInHistory } from '../stored-objects.js';
-import { loadChart, type Rerender } from './chart-source.js';
+import { loadChart, type Source } from './chart-source.js';
 import { UnknownRepository } from './render-error.js';
 
 export interface SourceRequest {
@@ -26,26 +24,6 @@ export interface SourceRequest {
   objects?: string[] | undefined;
   recursive: boolean;
   chartFlags: Flag[];
-}
-
-export interface Source {
-  /** `named` objects are only part of what the release has stored. */
-  origin: 'chart' | 'manifests' | 'stored' | 'named';
-  objects: Rendered[];
-  /** CRDs that come with the chart but are not part of its render. */
-  crds?: () => Promise<Rendered[]>;
-  /** How to name this source again. `--set` values may be secret, and are left out. */
-  cliArgs: string[];
-  /** The release as Helm would store it, with its chart. It may cost a run of Helm. */
-  storedRelease?: () => Promise<JsonMap>;
-  /** Helm will install this chart, not upgrade to it. */
-  installs?: boolean;
-  renderAs?: RenderAs;
-  rerender?: Rerender | undefined;
-  /** --no-hooks. */
-  skipsHooks?: boolean;
-  /** The names of the CRDs that an install really has, where Helm can tell without the cluster. */
-  confirmCrds?: () => Promise<Set<string> | undefined>;
 }
 
 const SLOW_STDIN_MS = 5000;

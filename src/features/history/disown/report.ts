@@ -1,10 +1,16 @@
 import { buildReport, countStates, type Result, reportedObject, resultOf } from '../../../report/build.js';
+import type { Outcome } from '../../../report/outcome.js';
 import { count } from '../../../util/text.js';
 import type { Wording } from '../../../util/wording.js';
-import { DISOWN_STATES } from '../plan.js';
+import { DISOWN_STATES, type DisownState, type EditStep } from '../plan.js';
 import { editFailure, isWorthReporting } from '../report.js';
 import type { DisownReport } from '../schema.js';
-import type { DisownOutcome } from './run.js';
+
+export interface DisownOutcome extends Outcome<EditStep<DisownState>> {
+  whole: boolean;
+  revisions: number[];
+  backup?: string | undefined;
+}
 
 export function disownResult(outcome: DisownOutcome, wording: Wording): Result<DisownReport> {
   const { steps, whole, revisions, backup } = outcome;

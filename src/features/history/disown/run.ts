@@ -15,25 +15,19 @@ import { backUpHistory, confirmHistory, deleteHistory, removeFromHistory, retire
 import { eventFor, type Plan, withoutIdle } from '../../../plan/plan.js';
 import { copyingMarks, hasActions, stageOf } from '../../../plan/step.js';
 import { buildReport, countStates } from '../../../report/build.js';
-import { type Outcome, outcomeOf } from '../../../report/outcome.js';
+import { outcomeOf } from '../../../report/outcome.js';
 import { TABLE_VIEWS } from '../../../report/views.js';
 import { freePath, inStateFolder } from '../../../system/backup-path.js';
 import { checkWritable } from '../../../system/files.js';
 import type { Task } from '../../../task/task.js';
 import { withFindings } from '../../../util/findings.js';
 import { disownOptions } from '../options.js';
-import { DISOWN_STATES, type DisownState, type EditStep, editStep } from '../plan.js';
+import { DISOWN_STATES, type DisownState, editStep } from '../plan.js';
 import type { DisownReport } from '../schema.js';
 import { blockLockedObjects, isBlocked, runHandover } from '../steps.js';
 import { findNamed, isBackupOf } from './named.js';
 import { containersLeft, disownNote, disownObject, earlierDisowns } from './plan.js';
-import { disownResult } from './report.js';
-
-export interface DisownOutcome extends Outcome<EditStep<DisownState>> {
-  whole: boolean;
-  revisions: number[];
-  backup?: string | undefined;
-}
+import { disownResult, type DisownOutcome } from './report.js';
 
 export const disownTask: Task<typeof disownOptions, DisownReport> = {
   options: disownOptions,

@@ -1,7 +1,10 @@
+import type { DeployOutcome } from '../../../adopt/outcome.js';
+import type { AdoptionOutcome } from '../../../adopt/plan/step.js';
 import { adoptionResult, deployResult } from '../../../adopt/report.js';
 import type { Flag } from '../../../helm/pflag.js';
 import { keyOf, nameOf } from '../../../objects/kubernetes.js';
 import { describeRelease } from '../../../objects/marks.js';
+import type { Release } from '../../../objects/refs.js';
 import {
   buildReport,
   countStates,
@@ -10,6 +13,7 @@ import {
   resultOf,
   withRunFindings,
 } from '../../../report/build.js';
+import type { Outcome } from '../../../report/outcome.js';
 import { refusalWith } from '../../../report/refusal.js';
 import { warningLines } from '../../../report/text.js';
 import { TABLE_VIEWS, type Views } from '../../../report/views.js';
@@ -18,11 +22,22 @@ import { isWarning } from '../../../util/findings.js';
 import { count } from '../../../util/text.js';
 import type { Wording } from '../../../util/wording.js';
 import type { RenameRequest } from '../options.js';
-import { RENAME_STATES } from '../plan.js';
+import { RENAME_STATES, type EditStep, type RenameState } from '../plan.js';
 import { editFailure, isWorthReporting, listBlocked } from '../report.js';
 import type { RenameReport } from '../schema.js';
 import type { RenameFlags } from './chart.js';
-import type { RenameOutcome } from './run.js';
+
+export interface RenameOutcome extends Outcome<EditStep<RenameState>> {
+  to: Release;
+  revisions: number[];
+  /** With a chart: how to name it again, its checks, and what gets past them. */
+  cliArgs?: string[] | undefined;
+  checks?: AdoptionOutcome | undefined;
+  way?: RenameFlags | undefined;
+  deployed?: DeployOutcome | undefined;
+  /** The chart would create an object anew under the same name, in the new namespace. */
+  movesObjects?: boolean;
+}
 
 /** What the user asked for, so that a remedy can repeat it. */
 interface Call {

@@ -1,6 +1,6 @@
-import { type DeployOutcome, deploy } from '../../../adopt/deploy/deploy.js';
+import { deploy } from '../../../adopt/deploy/deploy.js';
 import { helmRun } from '../../../adopt/plan/helm-plan.js';
-import { type AdoptionOutcome, goesAhead } from '../../../adopt/plan/step.js';
+import { goesAhead } from '../../../adopt/plan/step.js';
 import { finishEarlierRun } from '../../../adopt/replace/unfinished.js';
 import { HelmArguments } from '../../../helm/arguments.js';
 import { type Cluster, type TargetRelease, targetRelease } from '../../../helm/cluster.js';
@@ -12,7 +12,6 @@ import { type StoredObject, storedObjects } from '../../../helm/stored-objects.j
 import { wordingFor } from '../../../helm/wording.js';
 import { isNotFound } from '../../../kube/api-error.js';
 import { describeRelease, isSameRelease } from '../../../objects/marks.js';
-import type { Release } from '../../../objects/refs.js';
 import { identify } from '../../../ownership/attribution.js';
 import { refuseIfManagerRuns } from '../../../ownership/manager-resources.js';
 import { runEdit } from '../../../plan/edit.js';
@@ -21,31 +20,19 @@ import { eventFor, type WriteStage, withoutIdle } from '../../../plan/plan.js';
 import { dryRunAction } from '../../../plan/send.js';
 import { copyingMarks, hasActions, stageOf } from '../../../plan/step.js';
 import { buildReport, countStates } from '../../../report/build.js';
-import { type Outcome, outcomeOf } from '../../../report/outcome.js';
+import { outcomeOf } from '../../../report/outcome.js';
 import { helmArgumentsOf } from '../../../task/sources.js';
 import type { Task } from '../../../task/task.js';
 import { Refusal, UsageError } from '../../../util/errors.js';
 import { dig } from '../../../util/json.js';
 import { type RenameRequest, renameOptions } from '../options.js';
-import { type EditStep, editStep, RENAME_STATES, type RenameState } from '../plan.js';
+import { editStep, RENAME_STATES, type RenameState } from '../plan.js';
 import type { RenameReport } from '../schema.js';
 import { blockLockedObjects, isBlocked, runHandover } from '../steps.js';
-import { RenamedChart, type RenameFlags } from './chart.js';
+import { RenamedChart } from './chart.js';
 import { blockIfObstructed, checkStored } from './obstacles.js';
 import { copyHistory, progressOf, type Renaming, renameDescription, renameObject, retireRenamed } from './plan.js';
-import { RENAME_VIEWS, renameResult } from './report.js';
-
-export interface RenameOutcome extends Outcome<EditStep<RenameState>> {
-  to: Release;
-  revisions: number[];
-  /** With a chart: how to name it again, its checks, and what gets past them. */
-  cliArgs?: string[] | undefined;
-  checks?: AdoptionOutcome | undefined;
-  way?: RenameFlags | undefined;
-  deployed?: DeployOutcome | undefined;
-  /** The chart would create an object anew under the same name, in the new namespace. */
-  movesObjects?: boolean;
-}
+import { RENAME_VIEWS, renameResult, type RenameOutcome } from './report.js';
 
 export const renameTask: Task<typeof renameOptions, RenameReport> = {
   options: renameOptions,

@@ -1,7 +1,6 @@
 import type { HelmArguments } from '../../../helm/arguments.js';
 import { type ChartRequest, chartRequest } from '../../../helm/charts/chart-request.js';
-import { chartSource } from '../../../helm/charts/chart-source.js';
-import type { Source } from '../../../helm/charts/source.js';
+import { chartSource, type Source } from '../../../helm/charts/chart-source.js';
 import type { Cluster } from '../../../helm/cluster.js';
 import { flag } from '../../../helm/pflag.js';
 import { collectionPath } from '../../../kube/objects.js';

@@ -4,7 +4,7 @@ import type { Planned } from '../../../adopt/plan/step.js';
 import { adoptionOf, readAndPlan } from '../../../adopt/run.js';
 import { helmApplyMode } from '../../../helm/apply-mode.js';
 import type { HelmArguments } from '../../../helm/arguments.js';
-import type { Source } from '../../../helm/charts/source.js';
+import type { Source } from '../../../helm/charts/chart-source.js';
 import { connect, type TargetRelease, targetRelease } from '../../../helm/cluster.js';
 import { withLookupProxy } from './lookup-proxy.js';
 

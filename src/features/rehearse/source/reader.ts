@@ -1,6 +1,6 @@
 import type { AdoptionOptions } from '../../../adopt/options.js';
 import { Overrides } from '../../../adopt/plan/overrides.js';
-import type { Source } from '../../../helm/charts/source.js';
+import type { Source } from '../../../helm/charts/chart-source.js';
 import type { TargetRelease } from '../../../helm/cluster.js';
 import { locate } from '../../../helm/observe.js';
 import type { History } from '../../../helm/releases/history.js';
