@@ -1,13 +1,12 @@
 import { toJson } from '../util/json.js';
-import { groupOf, type LiveMetadata } from './kubernetes.js';
+import { groupOf, isConfiguration, type LiveMetadata, typeOf } from './kubernetes.js';
 import { OUR_RECORDS } from './marks.js';
 import type { ObjectRef } from './refs.js';
 
 /** A Secret or ConfigMap in which Helm keeps one revision of a release, or in which we keep something beside those. */
-export function isHelmRecord({ apiVersion, kind, name }: ObjectRef, { labels }: Pick<LiveMetadata, 'labels'>): boolean {
-  const stores = apiVersion === 'v1' && (kind === 'Secret' || kind === 'ConfigMap');
+export function isHelmRecord(ref: ObjectRef, { labels }: Pick<LiveMetadata, 'labels'>): boolean {
   const prefix = labels?.owner === 'helm' ? 'sh.helm.release.v1.' : labels?.owner === OUR_RECORDS && `${OUR_RECORDS}.`;
-  return stores && prefix !== false && name.startsWith(prefix);
+  return isConfiguration(ref) && prefix !== false && ref.name.startsWith(prefix);
 }
 
 /** The field managers of Kubernetes' own components. */
@@ -84,7 +83,7 @@ export function isGenerated(ref: ObjectRef, metadata: LiveMetadata): boolean {
   if (WELL_KNOWN.test(`${ref.kind}/${ref.namespace}/${ref.name}`)) return true;
   const authors = managedFields.filter(({ subresource }) => !subresource);
   const others = authors.filter(({ manager = '' }) => !CONTROL_PLANE.test(manager) && !OPENSHIFT.test(manager));
-  if (ENDPOINTS.test(`${groupOf(ref.apiVersion)}/${ref.kind}`)) {
+  if (ENDPOINTS.test(typeOf(ref))) {
     const keepers = [labels?.['endpointslice.kubernetes.io/managed-by'], ...others.map(({ manager }) => manager)];
     return others.length === 0 || keepers.some((name = '') => KEEPS_ENDPOINTS.test(name));
   }

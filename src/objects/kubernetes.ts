@@ -19,10 +19,12 @@ export interface LiveMetadata {
   namespace?: string;
   uid: string;
   resourceVersion: string;
+  generation?: number;
   creationTimestamp?: string;
   deletionTimestamp?: string;
   labels?: StringMap;
   annotations?: StringMap;
+  finalizers?: string[];
   managedFields?: FieldsEntry[];
   ownerReferences?: { apiVersion: string; kind: string; name: string; uid: string; controller?: boolean }[];
 }
@@ -66,13 +68,21 @@ export interface MetadataPatch {
   managedFields?: FieldsEntry[];
 }
 
+/** What kind of object it is. */
+export type Typed = Pick<ObjectRef, 'apiVersion' | 'kind'>;
+
+/** `GROUP/KIND`, which is the same for every API version. */
+export function typeOf({ apiVersion, kind }: Typed): string {
+  return `${groupOf(apiVersion)}/${kind}`;
+}
+
 export function groupOf(apiVersion: string): string {
   return apiVersion.includes('/') ? apiVersion.slice(0, apiVersion.indexOf('/')) : '';
 }
 
 /** The same for every API version of one object. */
 export function keyOf(ref: ObjectRef): string {
-  return `${groupOf(ref.apiVersion)}/${ref.kind}/${ref.namespace}/${ref.name}`;
+  return `${typeOf(ref)}/${ref.namespace}/${ref.name}`;
 }
 
 export function refOf({ apiVersion, kind, namespace, name }: ObjectRef): ObjectRef {
@@ -92,15 +102,15 @@ export function nameOf(ref: ObjectRef): string {
   return [ref.kind, ref.namespace, ref.name].filter(Boolean).join('/');
 }
 
-export function isSecret(ref: ObjectRef): boolean {
+export function isSecret(ref: Typed): boolean {
   return ref.apiVersion === 'v1' && ref.kind === 'Secret';
 }
 
-export function isConfiguration({ apiVersion, kind }: ObjectRef): boolean {
+export function isConfiguration({ apiVersion, kind }: Typed): boolean {
   return apiVersion === 'v1' && (kind === 'ConfigMap' || kind === 'Secret');
 }
 
-export function isCrd(ref: Pick<ObjectRef, 'apiVersion' | 'kind'>): boolean {
+export function isCrd(ref: Typed): boolean {
   return ref.kind === 'CustomResourceDefinition' && groupOf(ref.apiVersion) === 'apiextensions.k8s.io';
 }
 
@@ -136,7 +146,7 @@ export function uniqueByKey<T extends ObjectRef>(objects: T[]): T[] {
 }
 
 export function holdsOthers(ref: ObjectRef): boolean {
-  return isCrd(ref) || (ref.apiVersion === 'v1' && ref.kind === 'Namespace');
+  return isCrd(ref) || isNamespace(ref);
 }
 
 export const CRDS = { apiVersion: 'apiextensions.k8s.io/v1', plural: 'customresourcedefinitions', namespaced: false };

@@ -7,7 +7,7 @@ import { type Effect, mergeRules } from '../../objects/compare/prediction.js';
 import { isSecret, type LiveMetadata, type Located } from '../../objects/kubernetes.js';
 import { RECORD } from '../../objects/marks.js';
 import type { ObjectRef, Release } from '../../objects/refs.js';
-import { isWorkload, podTemplateOf } from '../../objects/workloads/workloads.js';
+import { isWorkload, podSpecOf, podTemplateOf } from '../../objects/workloads/workloads.js';
 import { asMap, dig, isEmpty, isMap, type JsonMap, mapValues, toJson, without } from '../../util/json.js';
 
 export interface Counterpart {
@@ -59,7 +59,7 @@ function withStringData(content: JsonMap, other: JsonMap): JsonMap {
 
 /** The server copies a pod's account into an older field, and from there back again when only the newer one is removed. */
 function withAccount(ref: Located, content: JsonMap, other: JsonMap): JsonMap {
-  const accountOf = (object: JsonMap) => dig(podTemplateOf(ref, object), 'spec', 'serviceAccountName');
+  const accountOf = (object: JsonMap) => podSpecOf(ref, object).serviceAccountName;
   if (!isWorkload(ref) || accountOf(content) || !accountOf(other)) return content;
   const copy = structuredClone(content);
   Object.assign(asMap(podTemplateOf(ref, copy).spec), { serviceAccountName: '', serviceAccount: '' });
@@ -74,7 +74,7 @@ export function sparingOthers(old: JsonMap, next: JsonMap, { write, after }: Eff
   const staying = isSecret(write.ref)
     ? { data: without(asMap(after.data), Object.keys(asMap(next.stringData))) }
     : after;
-  const spared = withParents(write.ref.kind, { old: body(old), next: body(next) }, staying, mergeRules(write));
+  const spared = withParents(write.ref, { old: body(old), next: body(next) }, staying, mergeRules(write));
   return toJson(spared) === toJson(body(next)) ? undefined : spared;
 }
 

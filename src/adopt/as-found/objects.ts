@@ -10,7 +10,7 @@ import { refOf } from '../../objects/kubernetes.js';
 import type { Rendered } from '../../objects/manifests/objects.js';
 import { isPresent } from '../../objects/manifests/observed.js';
 import type { Release } from '../../objects/refs.js';
-import { hasCondition } from '../../objects/workloads/pods.js';
+import { hasEnded } from '../../objects/workloads/pods.js';
 import { isJob } from '../../objects/workloads/workloads.js';
 import { GUARD } from '../../ownership/guard.js';
 import { endOfHold } from '../../plan/hold.js';
@@ -133,8 +133,7 @@ function liveContent(step: LiveStep, { write, before }: Effect): JsonMap {
   const controllers = LIFECYCLE_LISTS.filter((list) => dig(write.desired, 'metadata', list) === undefined);
   const content = { ...before, metadata: without(asMap(before.metadata), controllers) };
   // A Job that a rollback creates again must not run again.
-  const hasRun =
-    isJob(step) && replacementOf(step) && ['Complete', 'Failed'].some((type) => hasCondition(write.live, type));
+  const hasRun = isJob(step) && replacementOf(step) && hasEnded(write.live);
   const spec = { ...endOfHold(write.live.metadata), ...(hasRun && { suspend: true }) };
   return isEmpty(spec) ? content : overlay(content, { spec });
 }

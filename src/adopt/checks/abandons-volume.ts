@@ -1,10 +1,9 @@
 import { referencesOf } from '../../objects/apps/references.js';
 import { dataOf } from '../../objects/apps/secret-values.js';
-import { allContainers, podSpecOf } from '../../objects/authored/pod-spec.js';
 import { isClaim, isConfiguration, isSecret, keyOf, nameOf, refOf } from '../../objects/kubernetes.js';
 import type { ObjectRef } from '../../objects/refs.js';
 import { type DataUse, isBound, type Mount, mountsOf, movedData, storageOf } from '../../objects/workloads/volumes.js';
-import { replicasOf } from '../../objects/workloads/workloads.js';
+import { allContainers, podSpecOf, replicasOf } from '../../objects/workloads/workloads.js';
 import { groupBy } from '../../util/collections.js';
 import { asMap, type JsonMap, mapValues } from '../../util/json.js';
 import { some } from '../../util/text.js';
@@ -138,7 +137,6 @@ function useOf(ref: ObjectRef, workload: JsonMap, mounts: Mount[], run: RunFacts
     mounts,
     containers: allContainers(podSpecOf(ref, workload)),
     files: configuration.flatMap(({ data }) => [...data.values()]),
-    dataOf: (kind, name) =>
-      configuration.find(({ object }) => object.kind === kind && object.name === name)?.data ?? new Map(),
+    dataOf: ({ kind, name }) => configuration.find(({ object }) => object.kind === kind && object.name === name)?.data,
   };
 }

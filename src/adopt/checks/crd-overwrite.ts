@@ -1,13 +1,13 @@
-import { narrows, prunedFields, schemaOf, versionsOf } from '../../objects/compare/crd-schema.js';
+import { narrows, prunedFields } from '../../objects/compare/crd-schema.js';
 import type { Effect } from '../../objects/compare/prediction.js';
 import { isCrd, refOf, someNames, uniqueByKey } from '../../objects/kubernetes.js';
 import { markedRelease } from '../../objects/marks.js';
 import type { ObjectRef } from '../../objects/refs.js';
+import { crdSpec, crdStatus } from '../../objects/typed.js';
 import type { Policy } from '../../ownership/classify.js';
 import { managerMarksOn } from '../../ownership/managers/marks.js';
 import { ownerNames } from '../../ownership/reason.js';
 import { unique } from '../../util/collections.js';
-import { asList, dig, type JsonMap } from '../../util/json.js';
 import { some } from '../../util/text.js';
 import { each } from '../../util/unread.js';
 import type { AdoptionStep } from '../plan/step.js';
@@ -63,32 +63,29 @@ function otherOwner({ write }: Effect, policy: Policy): string | undefined {
 
 function storedLosses({ write, before, after }: Effect, run: RunFacts): Pick<Overwrite, 'lost' | 'users'> {
   // Helm replaces this list whole.
-  const [old, next] = [versionsOf(before), versionsOf(write.desired)];
-  const successorOf = (version: JsonMap | undefined) => next.find(({ name }) => name === version?.name);
+  const { group, names, versions: old = [] } = crdSpec(before);
+  const next = crdSpec(write.desired).versions ?? [];
+  const successorOf = (version: { name?: string } | undefined) => next.find(({ name }) => name === version?.name);
   const stored = old.find(({ storage }) => storage);
   const versions = old
-    .filter(
-      (version) => version === stored || asList(dig(write.live, 'status', 'storedVersions')).includes(version.name),
-    )
+    .filter((version) => version === stored || crdStatus(write.live).storedVersions?.includes(version.name ?? ''))
     .filter((version) => !successorOf(version) || (version.served && !next.some(({ served }) => served)))
     .map(({ name }) => `version ${name}`);
   // Without a webhook to convert them, the same fields are stored under the new version's schema.
-  const converts = dig(after, 'spec', 'conversion', 'strategy') === 'Webhook';
+  const converts = crdSpec(after).conversion?.strategy === 'Webhook';
+  const was = stored?.schema?.openAPIV3Schema;
   const schemas = unique([successorOf(stored), !converts && next.find(({ storage }) => storage)])
-    .flatMap((version) => (version ? [schemaOf(version)] : []))
-    .filter((schema) => narrows(schemaOf(stored), schema));
+    .flatMap((version) => (version ? [version.schema?.openAPIV3Schema] : []))
+    .filter((schema) => narrows(was, schema));
   const readable = stored?.served ? stored : old.find(({ served }) => served);
   if (versions.length + schemas.length === 0 || !readable) return { lost: [], users: [] };
 
-  const type = {
-    apiVersion: `${dig(before, 'spec', 'group')}/${readable.name}`,
-    kind: String(dig(before, 'spec', 'names', 'kind')),
-  };
+  const type = { apiVersion: `${group}/${readable.name}`, kind: String(names?.kind) };
   if (!run.list(type.apiVersion, type.kind, '', 'whole'))
     return { lost: [...versions, ...(schemas.length > 0 ? ['fields of its schema'] : [])], users: undefined };
   const uses = outlook(run, [type], '').flatMap(({ before: now, after: then, ...ref }) => {
     if (!now || !then) return [];
-    const fields = schemas.flatMap((schema) => prunedFields(then, schemaOf(stored), schema));
+    const fields = schemas.flatMap((schema) => prunedFields(then, was, schema));
     return [...versions, ...fields].map((lost) => ({ lost, user: refOf(ref) }));
   });
   return { lost: unique(uses.map(({ lost }) => lost)), users: uniqueByKey(uses.map(({ user }) => user)) };

@@ -2,10 +2,11 @@
 
 import { isGenerated } from '../../objects/generated.js';
 import { type Existing, holdsOthers, isClaim, isVolume, keyOf, someNames } from '../../objects/kubernetes.js';
-import { isBound, retentionOf } from '../../objects/workloads/volumes.js';
-import { claimNamesOf, claimTemplatesOf, isStatefulSet } from '../../objects/workloads/workloads.js';
+import { volumeSpec } from '../../objects/typed.js';
+import { claimNamesOf, claimTemplatesOf, retentionOf } from '../../objects/workloads/set-claims.js';
+import { isBound } from '../../objects/workloads/volumes.js';
+import { isStatefulSet } from '../../objects/workloads/workloads.js';
 import { unique } from '../../util/collections.js';
-import { dig } from '../../util/json.js';
 import { count, some } from '../../util/text.js';
 import { boundClaims } from './outlook.js';
 import type { RunFacts } from './run-facts.js';
@@ -14,7 +15,7 @@ import type { RunFacts } from './run-facts.js';
 export function lossByDeleting(object: Existing, run: RunFacts): string | undefined {
   if (isClaim(object) || isVolume(object)) {
     const live = run.read(object);
-    const isUsed = !live || (isClaim(object) ? isBound(live) : dig(live, 'spec', 'claimRef'));
+    const isUsed = !live || (isClaim(object) ? isBound(live) : volumeSpec(live).claimRef);
     return isUsed ? `its ${isClaim(object) ? 'volume and ' : ''}data, unless the reclaim policy is Retain` : undefined;
   }
   if (holdsOthers(object)) return contentsLost(object, run);

@@ -3,8 +3,16 @@ import type { Effect } from '../../objects/compare/prediction.js';
 import type { ObjectRef } from '../../objects/refs.js';
 import { isCredentialName } from '../../objects/secrets/password-text.js';
 import { HIDDEN } from '../../objects/secrets/secrecy.js';
-import { containersOf, isAutoscaler, isWorkload, programOf, replicasOf } from '../../objects/workloads/workloads.js';
-import { asList, asMap, dig, type JsonMap } from '../../util/json.js';
+import { autoscalerSpec, autoscalerStatus, type Container } from '../../objects/typed.js';
+import { imageNameOf, parseImage, programOf } from '../../objects/workloads/images.js';
+import {
+  CONTAINER_LISTS,
+  commandLineOf,
+  containersOf,
+  isAutoscaler,
+  isWorkload,
+  replicasOf,
+} from '../../objects/workloads/workloads.js';
 import { sayValuesFirst, valuesCommand, valuesFirst } from './advice.js';
 import type { Check, Found } from './check.js';
 import { isAdoptedNow } from './outlook.js';
@@ -21,7 +29,7 @@ export const downgrade: Check<'downgrade', Downgrade> = {
       const effect = isAdoptedNow(object, run) && (isWorkload(object) || isAutoscaler(object)) && effectOn(object);
       if (!effect) return [];
       const values = valuesCommand(run);
-      const inContainers = (rule: (old: JsonMap, next: JsonMap) => string[]) =>
+      const inContainers = (rule: (old: Container, next: Container) => string[]) =>
         containerPairs(object, effect).flatMap(([old, next]) =>
           rule(old, next).map((text) => `${text} in container "${old.name}"`),
         );
@@ -39,18 +47,18 @@ export const downgrade: Check<'downgrade', Downgrade> = {
 function fewerReplicas({ write, before, after }: Effect): string[] {
   const [from, to] = isAutoscaler(write.ref)
     ? [
-        Number(dig(write.live, 'status', 'currentReplicas') || dig(before, 'spec', 'minReplicas')),
-        Number(dig(after, 'spec', 'maxReplicas')),
+        Number(autoscalerStatus(write.live).currentReplicas || autoscalerSpec(before).minReplicas),
+        Number(autoscalerSpec(after).maxReplicas),
       ]
     : [replicasOf(before), replicasOf(after)];
   return to < from ? [`lower the replicas from ${from} to ${to}`] : [];
 }
 
-function containerPairs(ref: ObjectRef, { before, after }: Effect): [JsonMap, JsonMap][] {
-  return ['initContainers', 'containers'].flatMap((list) => {
+function containerPairs(ref: ObjectRef, { before, after }: Effect): [Container, Container][] {
+  return CONTAINER_LISTS.flatMap((list) => {
     const [old = [], next = []] = [before, after].map((object) => containersOf(ref, object, list));
     const added = next.filter(({ name }) => !old.some((other) => other.name === name));
-    return old.flatMap((container): [JsonMap, JsonMap][] => {
+    return old.flatMap((container): [Container, Container][] => {
       const successor =
         next.find(({ name }) => name === container.name) ??
         added.find((other) => programOf(other) === programOf(container));
@@ -59,14 +67,14 @@ function containerPairs(ref: ObjectRef, { before, after }: Effect): [JsonMap, Js
   });
 }
 
-function olderImage(old: JsonMap, next: JsonMap): string[] {
+function olderImage(old: Container, next: Container): string[] {
   return isOlder(next, old) ? [`lower the image from ${old.image} to ${next.image}`] : [];
 }
 
-function loweredIn(old: JsonMap, next: JsonMap): string[] {
-  const resources = ['requests', 'limits'].flatMap((side) =>
-    Object.entries(asMap(dig(old, 'resources', side))).flatMap(([name, had]) => {
-      const gets = dig(next, 'resources', side, name);
+function loweredIn(old: Container, next: Container): string[] {
+  const resources = (['requests', 'limits'] as const).flatMap((side) =>
+    Object.entries(old.resources?.[side] ?? {}).flatMap(([name, had]) => {
+      const gets = next.resources?.[side]?.[name];
       // Without a limit a container may take more, and without a request it is promised nothing.
       const isLower = gets === undefined ? side === 'requests' : quantity(gets) < quantity(had);
       return isLower ? [`lower ${side}.${name} from ${had} to ${gets ?? 'none'}`] : [];
@@ -77,9 +85,8 @@ function loweredIn(old: JsonMap, next: JsonMap): string[] {
 }
 
 /** The versions of two programs cannot be compared, and neither can a tag that is no version. */
-function isOlder(next: JsonMap, old: JsonMap): boolean {
-  const nameOf = (container: JsonMap) => programOf(container).split('/').at(-1);
-  const [gets = '', had = ''] = [next, old].map(({ image }) => /:v?([^:/@]+)(?:@.*)?$/.exec(String(image))?.[1]);
+function isOlder(next: Container, old: Container): boolean {
+  const [gets = '', had = ''] = [next, old].map(({ image }) => parseImage(image).tag.replace(/^v/, ''));
   // Tags of one form, such as pg15 and pg16, are compared whole. Of others, the version that they start with counts.
   const isSameForm = gets.replace(/\d+/g, '0') === had.replace(/\d+/g, '0');
   const [lower = [], higher = []] = [gets, had].map((tag) => {
@@ -89,17 +96,17 @@ function isOlder(next: JsonMap, old: JsonMap): boolean {
   });
   // A date or a build number is no rival of a version with dots.
   const isCounter = (version: number[]) => version.length === 1 && (version[0] ?? 0) > 99;
-  if (nameOf(next) !== nameOf(old) || (!isSameForm && isCounter(lower) !== isCounter(higher))) return false;
+  if (imageNameOf(next.image) !== imageNameOf(old.image) || (!isSameForm && isCounter(lower) !== isCounter(higher)))
+    return false;
   const first = lower.findIndex((part, index) => index < higher.length && part !== higher[index]);
   return first !== -1 && (lower[first] ?? 0) < (higher[first] ?? 0);
 }
 
 /** A flag that stays, with another value, is a change and no drop. The value of a flag for a password is not shown. */
-function droppedArguments(old: JsonMap, next: JsonMap): string[] {
-  const wordsOf = ({ command, args }: JsonMap) => [...asList(command), ...asList(args)].map(String);
+function droppedArguments(old: Container, next: Container): string[] {
   const flagOf = (word: string) => (word.startsWith('-') ? word.replace(/=.*/s, '').replace(/^--/, '-') : word);
-  const kept = new Set(wordsOf(next).map(flagOf));
-  const words = wordsOf(old).slice(asList(old.command).length > 0 ? 1 : 0);
+  const kept = new Set(commandLineOf(next).map(flagOf));
+  const words = commandLineOf(old).slice(old.command?.length ? 1 : 0);
   return words.flatMap((word, index) => {
     const before = words[index - 1] ?? '';
     const flag = !word.startsWith('-') && /^-[^=]*$/.test(before) ? flagOf(before) : flagOf(word);

@@ -2,8 +2,10 @@ import { gzipSync } from 'node:zlib';
 import { quantity } from '../../objects/compare/equal.js';
 import type { HelmFailure } from '../../objects/compare/prediction.js';
 import { isClaim, nameOf, qualifiedName } from '../../objects/kubernetes.js';
+import { asQuota } from '../../objects/typed.js';
+import { storageRequestOf } from '../../objects/workloads/volumes.js';
 import { groupBy, unique } from '../../util/collections.js';
-import { asList, asMap, dig, toJson } from '../../util/json.js';
+import { asList, dig, toJson } from '../../util/json.js';
 import { count, some } from '../../util/text.js';
 import { each, remembered } from '../../util/unread.js';
 import { newRecordsOf } from '../as-found/decision.js';
@@ -68,9 +70,7 @@ export function exceededQuotas(run: RunFacts): [AdoptionStep, HelmFailure][] {
       object,
       namespace: object.namespace,
       resource: object.resource,
-      storage: isClaim(object)
-        ? quantity(dig(object.rendered.content(), 'spec', 'resources', 'requests', 'storage'))
-        : 0,
+      storage: isClaim(object) ? quantity(storageRequestOf(object.rendered.content())) : 0,
     })),
   ];
   const crowded = groupBy(demands, ({ namespace }) => namespace).filter(
@@ -79,13 +79,14 @@ export function exceededQuotas(run: RunFacts): [AdoptionStep, HelmFailure][] {
   const found = each(crowded, (same) => {
     const quotas = run.list('v1', 'ResourceQuota', same[0].namespace, 'whole') ?? [];
     return quotas
-      .filter(({ live }) => !dig(live, 'spec', 'scopes') && !dig(live, 'spec', 'scopeSelector'))
-      .flatMap(({ name, live }) =>
-        Object.entries(asMap(dig(live, 'status', 'hard'))).flatMap(([key, hard]): [AdoptionStep, HelmFailure][] => {
+      .map(({ name, live }) => ({ ...asQuota(live), name }))
+      .filter(({ spec }) => !spec?.scopes && !spec?.scopeSelector)
+      .flatMap(({ name, status }) =>
+        Object.entries(status?.hard ?? {}).flatMap(([key, hard]): [AdoptionStep, HelmFailure][] => {
           const share = ({ resource, storage }: (typeof same)[number]) =>
             key === 'requests.storage' ? storage : Number(key.replace(/^count\//, '') === qualifiedName(resource));
           const using = same.filter((demand) => share(demand) > 0);
-          const used = dig(live, 'status', 'used', key);
+          const used = status?.used?.[key];
           const last = using.at(-1)?.object;
           const isKnown = using.some(({ object }) =>
             object.prediction?.failures.some(({ cause }) => cause === 'denied'),

@@ -17,10 +17,11 @@ import {
 } from '../../objects/kubernetes.js';
 import { HOOK } from '../../objects/marks.js';
 import type { ObjectRef } from '../../objects/refs.js';
-import { hasCondition } from '../../objects/workloads/pods.js';
+import { metadataOf } from '../../objects/typed.js';
+import { hasEnded } from '../../objects/workloads/pods.js';
 import { isJob, isService, runsOnce } from '../../objects/workloads/workloads.js';
 import { append, unique } from '../../util/collections.js';
-import { asMap, dig, isMap, type JsonMap, mapValues, without } from '../../util/json.js';
+import { asMap, isMap, type JsonMap, mapValues, without } from '../../util/json.js';
 import { some } from '../../util/text.js';
 import { each, remembered } from '../../util/unread.js';
 import { type AdoptionStep, type DroppedStep, isWritten } from '../plan/step.js';
@@ -115,7 +116,7 @@ const renderedObjects = remembered((run: RunFacts): Staying[] => {
 
 /** cert-manager makes the Secrets of an Ingress that asks for it. */
 function issuedFor(ingress: Staying): ObjectRef[] {
-  const asks = Object.keys(asMap(dig(ingress.after, 'metadata', 'annotations'))).some((key) =>
+  const asks = Object.keys(metadataOf(ingress.after).annotations ?? {}).some((key) =>
     /^cert-manager\.io\/(?:cluster-)?issuer$|^kubernetes\.io\/tls-acme$/.test(key),
   );
   return asks ? referencesOf(ingress, ingress.after).filter(isSecret) : [];
@@ -148,13 +149,11 @@ function outsiders(run: RunFacts, kind: string, namespace: string): Staying[] {
   const lists = each(types, (type) => outlook(run, [type], namespace, CALLERS.includes(type) ? undefined : 'in-use'));
   return lists.flat().flatMap(({ before, after, own, ...ref }) => {
     const controller = before && controllerOf(asMap(before.metadata) as unknown as LiveMetadata);
-    const hasEnded = ['Complete', 'Failed'].some((type) => hasCondition(before, type));
     // The pods of a workload follow its template, which is judged in their place.
     const follows = controller && (runsOnce(ref) || going.has(controller.uid));
     const isRendered = own && 'rendered' in own && !(isJob(ref) && before);
-    const isHook = dig(before, 'metadata', 'annotations', HOOK) !== undefined;
-    const isOver = hasEnded || /^(?:Succeeded|Failed)$/.test(String(dig(before, 'status', 'phase')));
-    return after && !follows && !isRendered && !isHook && !isOver ? [{ ...ref, after }] : [];
+    const isHook = metadataOf(before).annotations?.[HOOK] !== undefined;
+    return after && !follows && !isRendered && !isHook && !hasEnded(before) ? [{ ...ref, after }] : [];
   });
 }
 

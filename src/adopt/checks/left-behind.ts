@@ -15,6 +15,7 @@ import {
 } from '../../objects/kubernetes.js';
 import { describeRelease, HOOK, RELEASE_NAME } from '../../objects/marks.js';
 import type { ObjectRef, Release } from '../../objects/refs.js';
+import { claimStemsOf, stemOfClaim } from '../../objects/workloads/set-claims.js';
 import { isService, isStatefulSet, isWorkload } from '../../objects/workloads/workloads.js';
 import { namedManagers, namedRelease, ownerOf } from '../../ownership/classify.js';
 import { type Manager, writesAs } from '../../ownership/managers/manager.js';
@@ -164,10 +165,19 @@ function ofNobody(run: RunFacts): Finds {
       .filter((ref) => isSecret(ref) || isClaim(ref))
       .map(keyOf),
   );
+  const sets = [
+    ...seeds.filter(isStatefulSet),
+    ...run.objects.filter(isStatefulSet).map((set) => ({ ...refOf(set), live: set.rendered.content() })),
+  ];
+  const stems = new Set(
+    sets.flatMap((set) => claimStemsOf(set.name, set.live).map((stem) => `${set.namespace}/${stem}`)),
+  );
   const objects = members.filter((object) => {
     const { metadata } = object.live;
     const isKept =
-      used.has(keyOf(object)) || isClaimOfSet(object, run.objects) || metadata.annotations?.[HOOK] !== undefined;
+      used.has(keyOf(object)) ||
+      (isClaim(object) && stems.has(`${object.namespace}/${stemOfClaim(object.name)}`)) ||
+      metadata.annotations?.[HOOK] !== undefined;
     return (
       !isKept && !metadata.deletionTimestamp && ownerOf(object, metadata) === null && !isHelmRecord(object, metadata)
     );
@@ -175,10 +185,4 @@ function ofNobody(run: RunFacts): Finds {
   return objects.length > 0
     ? [[anchor, { owner: undefined, objects: objects.map(refOf), matches: true, values: valuesCommand(run) }]]
     : [];
-}
-
-function isClaimOfSet(ref: ObjectRef, objects: ObjectRef[]): boolean {
-  return (
-    isClaim(ref) && objects.some((set) => isStatefulSet(set) && ref.name.replace(/-\d+$/, '').endsWith(`-${set.name}`))
-  );
 }

@@ -1,8 +1,9 @@
 import type { Effect } from '../../objects/compare/prediction.js';
 import { isVolume } from '../../objects/kubernetes.js';
-import { retentionOf } from '../../objects/workloads/volumes.js';
-import { claimNamesOf, claimTemplatesOf, isStatefulSet } from '../../objects/workloads/workloads.js';
-import { dig, type JsonMap } from '../../util/json.js';
+import { statusOf, volumeSpec } from '../../objects/typed.js';
+import { claimTemplatesOf, podNamesOf, retentionOf } from '../../objects/workloads/set-claims.js';
+import { isStatefulSet } from '../../objects/workloads/workloads.js';
+import type { JsonMap } from '../../util/json.js';
 import { count } from '../../util/text.js';
 import type { Check } from './check.js';
 import { isAdoptedNow } from './outlook.js';
@@ -37,22 +38,22 @@ export const losesVolume: Check<'loses-volume', Loss> = {
 };
 
 function byScaling({ before, after }: Effect): Loss[] {
-  const [old = [], next = []] = [before, after].map((set) => claimNamesOf('', set, ''));
+  const [old = [], next = []] = [before, after].map((set) => podNamesOf('', set));
   const pods = old.filter((pod) => !next.includes(pod)).length;
   return pods > 0 && retentionOf(after, 'whenScaled') === 'Delete' ? [{ by: 'scale', from: old.length, pods }] : [];
 }
 
 /** A chart that changes its own policy is obeyed, unless a released volume would be deleted at once. */
 function byPolicy({ write, before, after }: Effect, adopts: boolean): Loss[] {
-  const policies = (object: unknown): JsonMap =>
+  const policies = (object: JsonMap | undefined): Record<string, string> =>
     isVolume(write.ref)
-      ? { persistentVolumeReclaimPolicy: dig(object, 'spec', 'persistentVolumeReclaimPolicy') ?? 'Retain' }
+      ? { persistentVolumeReclaimPolicy: volumeSpec(object).persistentVolumeReclaimPolicy ?? 'Retain' }
       : { whenDeleted: retentionOf(object, 'whenDeleted'), whenScaled: retentionOf(object, 'whenScaled') };
   const isUnasked = (field: string) =>
-    adopts || policies(write.previous)[field] !== 'Retain' || dig(write.live, 'status', 'phase') === 'Released';
+    adopts || policies(write.previous)[field] !== 'Retain' || statusOf(write.live).phase === 'Released';
   return Object.entries(policies(after)).flatMap(([field, value]): Loss[] =>
     value !== 'Retain' && policies(before)[field] === 'Retain' && isUnasked(field)
-      ? [{ by: 'policy', field, value: String(value) }]
+      ? [{ by: 'policy', field, value }]
       : [],
   );
 }

@@ -2,9 +2,10 @@ import { isDeepStrictEqual } from 'node:util';
 import { differences } from '../../objects/compare/compare.js';
 import type { Effect } from '../../objects/compare/prediction.js';
 import type { ObjectRef } from '../../objects/refs.js';
+import type { Container, PodSpec } from '../../objects/typed.js';
 import { renamedContainers } from '../../objects/workloads/containers.js';
-import { containersOf, isWorkload, podTemplateOf, programOf } from '../../objects/workloads/workloads.js';
-import { asList, asMap, dig, type JsonMap } from '../../util/json.js';
+import { programOf } from '../../objects/workloads/images.js';
+import { CONTAINER_LISTS, containersOf, isWorkload, podSpecOf } from '../../objects/workloads/workloads.js';
 import { adviceOnFlag } from './advice.js';
 import type { Check } from './check.js';
 import { onAdoption } from './outlook.js';
@@ -26,27 +27,23 @@ export const mixedPod: Check<'mixed-pod', { mixes: string[] }> = {
 };
 
 function mixesIn(ref: ObjectRef, { write, before, after }: Effect): string[] {
-  const [old, merged] = [before, after].map((content) => asMap(podTemplateOf(ref, content).spec)) as [JsonMap, JsonMap];
-  const accountOf = (pod: JsonMap) => pod.serviceAccountName ?? 'default';
-  const volumeIn = (pod: JsonMap, name: unknown) => asList(pod.volumes).find((volume) => dig(volume, 'name') === name);
+  const [old, merged] = [podSpecOf(ref, before), podSpecOf(ref, after)];
+  const accountOf = (pod: PodSpec) => pod.serviceAccountName ?? 'default';
+  const volumeIn = (pod: PodSpec, name: string | undefined) => pod.volumes?.find((volume) => volume.name === name);
 
-  const ofLeftover = (container: JsonMap) => [
+  const ofLeftover = ({ volumeMounts = [] }: Container) => [
     accountOf(old) !== accountOf(merged) &&
       `runs under the account "${accountOf(merged)}", and no longer "${accountOf(old)}"`,
     differences(old.securityContext ?? {}, merged.securityContext ?? {}).length > 0 &&
       "runs under the chart's securityContext",
-    ...asList(container.volumeMounts)
-      .map((mount) => dig(mount, 'name'))
-      .map(
-        (name) =>
-          !isDeepStrictEqual(volumeIn(old, name), volumeIn(merged, name)) && `gets the chart's volume "${name}"`,
-      ),
+    ...volumeMounts.map(
+      ({ name }) =>
+        !isDeepStrictEqual(volumeIn(old, name), volumeIn(merged, name)) && `gets the chart's volume "${name}"`,
+    ),
   ];
-  const ofShared = (now: JsonMap, chart: JsonMap, result: JsonMap) =>
-    [
-      ['command', 'args'],
-      ['args', 'command'],
-    ].map(([kept = '', other = '']) => {
+  const ofShared = (now: Container, chart: Container, result: Container) =>
+    (['command', 'args'] as const).map((kept) => {
+      const other = kept === 'command' ? 'args' : 'command';
       const changed =
         programOf(now) !== programOf(result) ? 'image' : !isDeepStrictEqual(now[other], result[other]) && other;
       return (
@@ -57,7 +54,7 @@ function mixesIn(ref: ObjectRef, { write, before, after }: Effect): string[] {
       );
     });
 
-  return ['initContainers', 'containers'].flatMap((list) =>
+  return CONTAINER_LISTS.flatMap((list) =>
     containersOf(ref, after, list).flatMap((result) => {
       const [now, chart] = [before, write.desired].map((content) =>
         containersOf(ref, content, list).find(({ name }) => name === result.name),

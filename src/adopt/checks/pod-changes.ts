@@ -4,15 +4,10 @@ import { differences } from '../../objects/compare/compare.js';
 import { willRestart } from '../../objects/compare/fields.js';
 import type { Effect } from '../../objects/compare/prediction.js';
 import type { ObjectRef } from '../../objects/refs.js';
-import {
-  claimTemplatesOf,
-  hasLabels,
-  isRollingWorkload,
-  isStatefulSet,
-  podLabelsOf,
-} from '../../objects/workloads/workloads.js';
+import { workloadSpec } from '../../objects/typed.js';
+import { claimTemplatesOf } from '../../objects/workloads/set-claims.js';
+import { hasLabels, isRollingWorkload, isStatefulSet, podLabelsOf } from '../../objects/workloads/workloads.js';
 import { type CheckCode, warning } from '../../util/findings.js';
-import { asText, dig } from '../../util/json.js';
 import { type AdoptionStep, replacementOf } from '../plan/step.js';
 import type { RunFacts } from './run-facts.js';
 
@@ -38,7 +33,7 @@ export function changesNeedingNewPods(object: AdoptionStep): { claims: string[];
   );
   const claims = wanted.filter((name) => !old.includes(name));
   const serviceName =
-    asText(dig(effect.before, 'spec', 'serviceName')) !== asText(dig(effect.after, 'spec', 'serviceName'));
+    (workloadSpec(effect.before).serviceName ?? '') !== (workloadSpec(effect.after).serviceName ?? '');
   return claims.length > 0 || serviceName ? { claims, serviceName } : undefined;
 }
 

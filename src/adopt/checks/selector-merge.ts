@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { RemedyFlag } from '../../objects/compare/prediction.js';
 import { controllerOf, type Existing, keyOf, locatedOf, nameOf, refOf, type Whole } from '../../objects/kubernetes.js';
 import type { ObjectRef } from '../../objects/refs.js';
+import { workloadSpec } from '../../objects/typed.js';
 import {
   hasLabels,
   isService,
@@ -13,7 +14,7 @@ import {
 } from '../../objects/workloads/workloads.js';
 import { groupBy } from '../../util/collections.js';
 import { warning } from '../../util/findings.js';
-import { dig, isEmpty, type JsonMap, toJson } from '../../util/json.js';
+import { isEmpty, type JsonMap, toJson } from '../../util/json.js';
 import { all, each } from '../../util/unread.js';
 import { type AdoptionStep, isAdopting, isWritten } from '../plan/step.js';
 import { adviceOnFlag, valuesCommand, valuesFirst } from './advice.js';
@@ -91,8 +92,9 @@ function emptiedServices(objects: [AdoptionStep, ...AdoptionStep[]], run: RunFac
   const goes = (pod: Existing) =>
     isReplaced(pod) ||
     (controllerOf(pod.live.metadata) &&
-      replaced.some(({ live }) => selects(dig(live, 'spec', 'selector'), pod.live.metadata.labels ?? {})));
-  const labelsOf = (object: Existing) => podLabelsOf(object, object.live);
+      replaced.some(({ live }) => selects(workloadSpec(live).selector, pod.live.metadata.labels ?? {})));
+  // The pods were read as metadata only, which is where their labels are.
+  const labelsOf = (object: Existing) => podLabelsOf(object, { ...object.live });
   const before = [...pods, ...workloads].map(labelsOf);
   const after = [
     ...[...pods.filter((pod) => !goes(pod)), ...workloads.filter((workload) => !isReplaced(workload))].map(labelsOf),

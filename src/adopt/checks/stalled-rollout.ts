@@ -1,7 +1,8 @@
 import { touchesPodTemplate } from '../../objects/compare/fields.js';
+import { workloadSpec, workloadStatus } from '../../objects/typed.js';
 import { readyPodsOf } from '../../objects/workloads/rollout.js';
 import { isRollingWorkload, partitionOf, replicasOf, updatesOnDelete } from '../../objects/workloads/workloads.js';
-import { dig, type JsonMap } from '../../util/json.js';
+import type { JsonMap } from '../../util/json.js';
 import { some } from '../../util/text.js';
 import type { AdoptionStep } from '../plan/step.js';
 import { adviceOnFlag } from './advice.js';
@@ -39,7 +40,7 @@ export const stalledRollout: Check<'stalled-rollout', Stall> = {
 
 function afterReplacement(object: AdoptionStep): Found<Stall>[] {
   const [needed, effect] = [changesNeedingNewPods(object), effectOn(object)];
-  if (!needed || !effect || !dig(effect.write.live, 'status', 'replicas')) return [];
+  if (!needed || !effect || !workloadStatus(effect.write.live).replicas) return [];
   const { after, write } = effect;
   const addsClaims = needed.claims.length > 0;
   const change = addsClaims ? `the claim ${some(needed.claims)}` : 'the new serviceName';
@@ -54,7 +55,7 @@ function heldByLiveField(object: AdoptionStep): Found<Stall>[] {
   const effect = effectOn(object);
   if (!effect || !isRollingWorkload(object) || !object.firstWrite || !touchesPodTemplate(effect.changes)) return [];
   const holds = (content: JsonMap) => ({
-    'spec.paused': dig(content, 'spec', 'paused') === true,
+    'spec.paused': workloadSpec(content).paused === true,
     'update strategy OnDelete': updatesOnDelete(content),
     partition: partitionOf(content) > 0,
   });

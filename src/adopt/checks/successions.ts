@@ -2,7 +2,9 @@
 
 import { isClaim, isSecret, keyOf, locatedOf, type Whole } from '../../objects/kubernetes.js';
 import type { ObjectRef, Release } from '../../objects/refs.js';
-import { containersOf, isRollingWorkload, isWorkload, programOf } from '../../objects/workloads/workloads.js';
+import { programOf } from '../../objects/workloads/images.js';
+import { containersOf, isRollingWorkload, isWorkload } from '../../objects/workloads/workloads.js';
+import type { JsonMap } from '../../util/json.js';
 import { each, remembered } from '../../util/unread.js';
 import type { AdoptionStep } from '../plan/step.js';
 import { contentAfter } from './outlook.js';
@@ -33,7 +35,7 @@ export function runsForGood(ref: ObjectRef): boolean {
   return isRollingWorkload(ref) || (isWorkload(ref) && ref.kind === 'CronJob');
 }
 
-function runsSame(ref: ObjectRef, live: unknown, other: AdoptionStep): boolean {
+function runsSame(ref: ObjectRef, live: JsonMap | undefined, other: AdoptionStep): boolean {
   if (!runsForGood(other) || isRollingWorkload(ref) !== isRollingWorkload(other)) return false;
   const [main] = containersOf(ref, live).map(programOf);
   const programs = containersOf(other, contentAfter(other)).map(programOf);

@@ -14,19 +14,20 @@ import {
 } from '../../objects/kubernetes.js';
 import { markedRelease } from '../../objects/marks.js';
 import type { ObjectRef } from '../../objects/refs.js';
+import { ingressSpec } from '../../objects/typed.js';
+import { programOf } from '../../objects/workloads/images.js';
 import {
   containersOf,
   isRollingWorkload,
   isWorkload,
   podLabelsOf,
   podSelectorsOf,
-  programOf,
   replicasOf,
   selects,
 } from '../../objects/workloads/workloads.js';
 import { namedRelease, type Policy } from '../../ownership/classify.js';
 import { groupBy } from '../../util/collections.js';
-import { asList, asText, dig, type JsonMap } from '../../util/json.js';
+import type { JsonMap } from '../../util/json.js';
 import { all, each } from '../../util/unread.js';
 import { type AdoptionStep, isWritten } from '../plan/step.js';
 import { sayValuesFirst, valuesCommand, valuesFirst } from './advice.js';
@@ -123,13 +124,14 @@ function isCopy(ref: ObjectRef, rendered: JsonMap, other: Linkable): boolean {
   ].map(({ ref: of, content }) => {
     const [main = {}] = containersOf(of, content);
     const labels = podLabelsOf(of, content);
-    const words = [...asList(main.command).slice(1), ...asList(main.args)].map(String);
+    const { command = [], args = [] } = main;
+    const words = [...command.slice(1), ...args];
     return {
       program: programOf(main),
       task: words[0] === '-c' ? words[1] : words.find((word, index) => index === 0 && !word.startsWith('-')),
-      command: asText(asList(main.command)[0])?.split('/').at(-1),
+      command: command[0]?.split('/').at(-1),
       component: labels['app.kubernetes.io/component'] ?? labels.component,
-      names: [of.name, ...APP_LABELS.slice(1).flatMap((key) => asText(labels[key]) ?? [])],
+      names: [of.name, ...APP_LABELS.slice(1).flatMap((key) => labels[key] || [])],
       uses: referencesOf(of, content).map(keyOf),
     };
   });
@@ -144,11 +146,10 @@ function isCopy(ref: ObjectRef, rendered: JsonMap, other: Linkable): boolean {
   );
 }
 
-function routesOf(ingress: unknown): string[] {
-  return asList(dig(ingress, 'spec', 'rules')).flatMap((rule) => {
-    const paths = asList(dig(rule, 'http', 'paths')).map((path) => dig(path, 'path') ?? '/');
-    return (paths.length > 0 ? paths : ['/']).map((path) => `${dig(rule, 'host') ?? ''} ${path}`);
-  });
+function routesOf(ingress: JsonMap): string[] {
+  return (ingressSpec(ingress).rules ?? []).flatMap(({ host = '', http }) =>
+    (http?.paths?.length ? http.paths : [{}]).map(({ path = '/' }) => `${host} ${path}`),
+  );
 }
 
 const BUDGETS = typesOf('policy/v1', 'PodDisruptionBudget');

@@ -1,6 +1,7 @@
 import { shapeOf } from '../../objects/compare/path.js';
-import { keyOf, refOf, someNames } from '../../objects/kubernetes.js';
+import { keyOf, refOf, type StringMap, someNames } from '../../objects/kubernetes.js';
 import type { ObjectRef } from '../../objects/refs.js';
+import { networkPolicySpec } from '../../objects/typed.js';
 import {
   hasLabels,
   POD_SELECTORS,
@@ -10,7 +11,7 @@ import {
   selectsPods,
 } from '../../objects/workloads/workloads.js';
 import { groupBy } from '../../util/collections.js';
-import { dig, type JsonMap } from '../../util/json.js';
+import type { JsonMap } from '../../util/json.js';
 import { each } from '../../util/unread.js';
 import type { AdoptionStep } from '../plan/step.js';
 import type { Check, Found } from './check.js';
@@ -58,11 +59,11 @@ export const unselected: Check<'unselected', Unselected> = {
   ],
 };
 
-function byLabels(workload: AdoptionStep, had: JsonMap, run: RunFacts): Finds {
+function byLabels(workload: AdoptionStep, had: StringMap, run: RunFacts): Finds {
   const gets = podLabelsOf(workload, contentAfter(workload));
   const others = hasLabels(gets, had) ? [] : outlook(run, POD_SELECTORS, workload.namespace, 'unselected');
   const stopping = others.filter(({ before, after, own, ...ref }) => {
-    const matches = (selecting: unknown, labels: JsonMap) =>
+    const matches = (selecting: JsonMap | undefined, labels: StringMap) =>
       podSelectorsOf(ref, selecting).filter((selector) => selects(selector, labels)).length;
     // A network policy has several selectors, and may select the pods with more than one.
     return after && matches(after, gets) < (own ? Math.min(1, matches(before, had)) : matches(before, had));
@@ -79,7 +80,7 @@ function bySelector(policy: AdoptionStep, run: RunFacts): Finds {
   if (!effect?.changes.some(({ path }) => shapeOf(path).startsWith('spec.podSelector'))) return [];
   const staying = outlook(run, WORKLOADS, policy.namespace, 'unselected').filter(({ after }) => after);
   const isSelected = (workload: Prospect, when: 'before' | 'after') =>
-    workload[when] && selects(dig(effect[when], 'spec', 'podSelector'), podLabelsOf(workload, workload[when]));
+    workload[when] && selects(networkPolicySpec(effect[when]).podSelector, podLabelsOf(workload, workload[when]));
   const lost = staying.filter((workload) => isSelected(workload, 'before') && !isSelected(workload, 'after'));
   const isMeant = !isAdoptedNow(policy, run) && staying.some((workload) => isSelected(workload, 'after'));
   return lost.length > 0 && !isMeant ? [[policy, { by: [], workloads: lost.map(refOf) }]] : [];

@@ -13,7 +13,7 @@ import {
   type HelmWrite,
   isRejected,
 } from '../../objects/compare/prediction.js';
-import { isCustomResource, locatedOf } from '../../objects/kubernetes.js';
+import { isCustomResource, locatedOf, type StringMap } from '../../objects/kubernetes.js';
 import { isPresent } from '../../objects/manifests/observed.js';
 import { EDIT_FIELD_MANAGER } from '../../objects/marks.js';
 import type { ObjectRef } from '../../objects/refs.js';
@@ -93,7 +93,7 @@ export function fieldsForHelm(step: AdoptionStep): JsonMap | undefined {
 /** What a swap changes before an object's own write. */
 export interface AfterSwap {
   selectorOf(service: ObjectRef): JsonMap | undefined;
-  podLabelsIn(namespace: string): JsonMap[] | undefined;
+  podLabelsIn(namespace: string): StringMap[] | undefined;
 }
 
 /**

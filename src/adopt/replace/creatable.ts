@@ -5,8 +5,10 @@ import { dryRunResult } from '../../kube/dry-run-reply.js';
 import { quantity } from '../../objects/compare/equal.js';
 import type { HelmFailure } from '../../objects/compare/prediction.js';
 import { type Located, qualifiedName } from '../../objects/kubernetes.js';
+import { asQuota, serviceSpec } from '../../objects/typed.js';
+import { servicePortsOf } from '../../objects/workloads/pods.js';
 import { isService } from '../../objects/workloads/workloads.js';
-import { asList, asMap, dig, type JsonMap, without } from '../../util/json.js';
+import { asList, asMap, type JsonMap, without } from '../../util/json.js';
 import type { Facts } from '../facts.js';
 
 /** What the server would refuse in `body`, once the `old` object is gone. */
@@ -20,23 +22,24 @@ export function creationFailures({ dryRun, list }: Facts, target: Located, body:
   // The reply names only the first quota that is in the way.
   const counted = [`count/${qualifiedName(target.resource)}`, qualifiedName(target.resource)];
   const quotas = exceedsQuota(reply) ? list('v1', 'ResourceQuota', target.namespace, 'whole') : [];
-  return (quotas ?? []).flatMap(({ name, live }) =>
-    counted
-      .filter((key) => quantity(dig(live, 'status', 'used', key)) > quantity(dig(live, 'status', 'hard', key)))
-      .map((key): HelmFailure => ({ cause: 'denied', detail: `the quota ${name} is exceeded already in ${key}` })),
-  );
+  return (quotas ?? []).flatMap(({ name, live }) => {
+    const { used, hard } = asQuota(live).status ?? {};
+    return counted
+      .filter((key) => quantity(used?.[key]) > quantity(hard?.[key]))
+      .map((key): HelmFailure => ({ cause: 'denied', detail: `the quota ${name} is exceeded already in ${key}` }));
+  });
 }
 
 /** The server hands out addresses before it validates, so one that the old Service holds would hide every other fault. */
 function withoutOwnAddresses(service: JsonMap, old: JsonMap): JsonMap {
-  const [spec, held] = [asMap(service.spec), asMap(old.spec)];
-  const heldPorts = [held.healthCheckNodePort, ...asList(held.ports).map((port) => dig(port, 'nodePort'))];
+  const [spec, held] = [asMap(service.spec), serviceSpec(old)];
+  const heldPorts: unknown[] = [held.healthCheckNodePort, ...servicePortsOf(old).map(({ nodePort }) => nodePort)];
   const own = [
     ...(spec.clusterIP === held.clusterIP && spec.clusterIP !== 'None' ? ['clusterIP', 'clusterIPs'] : []),
     ...(heldPorts.includes(spec.healthCheckNodePort) ? ['healthCheckNodePort'] : []),
   ];
   const ports = asList(spec.ports).map((port) =>
-    heldPorts.includes(dig(port, 'nodePort')) ? without(asMap(port), ['nodePort']) : port,
+    heldPorts.includes(asMap(port).nodePort) ? without(asMap(port), ['nodePort']) : port,
   );
   return { ...service, spec: { ...without(spec, own), ports } };
 }
@@ -48,8 +51,8 @@ export function fitsWithout(refusal: string, old: JsonMap): boolean {
     return new Map(pairs.map((pair) => [pair.split('=')[0] ?? '', quantity(pair.split('=')[1])]));
   });
   const shares: Record<string, number> = {
-    'services.loadbalancers': Number(dig(old, 'spec', 'type') === 'LoadBalancer'),
-    'services.nodeports': asList(dig(old, 'spec', 'ports')).filter((port) => dig(port, 'nodePort')).length,
+    'services.loadbalancers': Number(serviceSpec(old).type === 'LoadBalancer'),
+    'services.nodeports': servicePortsOf(old).filter(({ nodePort }) => nodePort).length,
   };
   const amounts = [...(requested ?? [])];
   return (

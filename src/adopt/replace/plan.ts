@@ -3,6 +3,7 @@
 import { creatable } from '../../objects/compare/immutable.js';
 import { keyOf, locatedOf, refOf, type StringMap, someNames } from '../../objects/kubernetes.js';
 import { isPresent } from '../../objects/manifests/observed.js';
+import { workloadSpec } from '../../objects/typed.js';
 import { withLabels } from '../../objects/workloads/labels.js';
 import { isSelectedBy } from '../../objects/workloads/pods.js';
 import {
@@ -15,7 +16,7 @@ import {
 } from '../../objects/workloads/workloads.js';
 import { actionsOf, type LabelPods, type Plan } from '../../plan/plan.js';
 import { Refusal } from '../../util/errors.js';
-import { asMap, dig, isEmpty, overlay, toJson } from '../../util/json.js';
+import { asMap, isEmpty, overlay, toJson } from '../../util/json.js';
 import { indent } from '../../util/text.js';
 import { each } from '../../util/unread.js';
 import type { Facts } from '../facts.js';
@@ -118,7 +119,7 @@ export function requireCreatable(facts: Facts, swap: Swap, replaced: LiveStep[])
 
 export function labellingPods(facts: Facts, steps: AdoptionStep[]): LabelPods {
   const objects = steps.flatMap((step) => {
-    const [labels, selector] = [formerPodLabels(facts, step), dig(step.prediction?.effect?.before, 'spec', 'selector')];
+    const [labels, selector] = [formerPodLabels(facts, step), workloadSpec(step.prediction?.effect?.before).selector];
     return isEmpty(labels) ? [] : [{ ...locatedOf(step), selectors: [selector], hashes: [], labels }];
   });
   return { type: 'label-pods', summary: 'give their former labels to the pods of', objects, optional: true };

@@ -12,6 +12,7 @@ import {
   type Whole,
 } from '../../objects/kubernetes.js';
 import { EDIT_FIELD_MANAGER } from '../../objects/marks.js';
+import { workloadStatus } from '../../objects/typed.js';
 import type { LabelPatch } from '../../objects/workloads/labels.js';
 import { isReady, REVISION_HASH } from '../../objects/workloads/pods.js';
 import { isObserved, placeIn, rolloutProblem, stuckPods } from '../../objects/workloads/rollout.js';
@@ -23,7 +24,7 @@ import { mapLimited, pollUntil } from '../../system/async.js';
 import { groupBy } from '../../util/collections.js';
 import { Failure } from '../../util/errors.js';
 import { warning } from '../../util/findings.js';
-import { asMap, asText, dig, isEmpty, type JsonMap } from '../../util/json.js';
+import { asMap, isEmpty, type JsonMap } from '../../util/json.js';
 import { isInGroup } from './pod-transfer.js';
 import { CACHE_LAG_MS } from './swap.js';
 
@@ -97,7 +98,7 @@ export async function carryRevisions(writer: Writer, { objects }: CarryRevisions
       await setSpec({ template, updateStrategy: { type: 'OnDelete' } });
       const revision = await pollUntil(CONTROLLER_LIMIT_MS, async () => {
         const live = await readObject(cluster.client, set, 'whole');
-        return isObserved(live) && asText(dig(live, 'status', 'updateRevision'));
+        return isObserved(live) && workloadStatus(live).updateRevision;
       });
       if (!revision)
         throw new Failure(
@@ -111,7 +112,7 @@ export async function carryRevisions(writer: Writer, { objects }: CarryRevisions
       // A busy controller sees the labels late, and would then roll pods that are up to date.
       const running = pods.filter(({ live }) => !live.metadata.deletionTimestamp).length;
       const isCounted = async () =>
-        Number(dig(await readObject(cluster.client, set, 'whole'), 'status', 'updatedReplicas')) >= running;
+        Number(workloadStatus(await readObject(cluster.client, set, 'whole')).updatedReplicas) >= running;
       await Promise.all([sleep(CACHE_LAG_MS), running > 0 && pollUntil(COUNT_LIMIT_MS, isCounted)]);
     }
     await setSpec({ updateStrategy });
@@ -125,14 +126,13 @@ export async function rollPods(
   helm: () => boolean | undefined,
 ): Promise<void> {
   await mapLimited(objects, objects.length, async ({ generation, ...set }) => {
-    const generationOf = (live: unknown) => Number(dig(live, 'metadata', 'generation') ?? 0);
-    const ours = generationOf(writer.lastWritten(set)) || (generation ?? 0);
+    const ours = writer.lastWritten(set)?.metadata.generation || (generation ?? 0);
     // No pod may start before Helm's hooks. Where Helm leaves the template alone, only its end shows that they have run.
     // A rollout that an earlier run left open has had its hooks, and Helm may be waiting for it.
     const isDue = async () => {
       if (helm() !== undefined) return true;
       const live = await readObject(writer.cluster.client, set, 'whole');
-      if (generation !== undefined) return generationOf(live) > ours;
+      if (generation !== undefined) return (live?.metadata.generation ?? 0) > ours;
       return !live || (isObserved(live) && rolloutProblem(set, live) !== undefined);
     };
     await pollUntil(Number.POSITIVE_INFINITY, isDue);
@@ -171,7 +171,7 @@ async function replaceStuckPods(
     if (!lowest) return 'none';
     // A pod counts as available only once it has been ready for minReadySeconds.
     const allAvailable =
-      pods.every((pod) => isReady(pod.live)) && Number(dig(live, 'status', 'availableReplicas')) >= pods.length;
+      pods.every((pod) => isReady(pod.live)) && Number(workloadStatus(live).availableReplicas) >= pods.length;
     const next = broken ?? (allAvailable && lowerOnesRun(lowest) ? lowest : undefined);
     return pods.find((pod) => pod.live === next);
   };

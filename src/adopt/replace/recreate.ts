@@ -1,7 +1,6 @@
 /** Predicts a replacement. `plan.ts` plans its writes. */
 
 import { differences } from '../../objects/compare/compare.js';
-import { isServerDefault } from '../../objects/compare/defaults.js';
 import {
   creatable,
   hasNodePorts,
@@ -13,19 +12,23 @@ import { merge } from '../../objects/compare/merge.js';
 import { contentOf } from '../../objects/compare/normalise.js';
 import { formatPath } from '../../objects/compare/path.js';
 import { type HelmFailure, mergeRules, sayFailure } from '../../objects/compare/prediction.js';
+import { isServerDefault } from '../../objects/defaults.js';
 import { groupOf, isConfiguration, isCustomResource, locatedOf, nameOf, RBAC_GROUP } from '../../objects/kubernetes.js';
 import { RECREATED } from '../../objects/marks.js';
 import type { ObjectRef } from '../../objects/refs.js';
+import { metadataOf, workloadSpec } from '../../objects/typed.js';
 import { renamedContainers } from '../../objects/workloads/containers.js';
 import { withLabels, withPodLabels } from '../../objects/workloads/labels.js';
+import { claimTemplatesOf } from '../../objects/workloads/set-claims.js';
 import {
-  claimTemplatesOf,
+  allContainers,
   isJob,
   isRollingWorkload,
   isService,
   isWorkload,
   podLabelsOf,
   podSelectorsOf,
+  podSpecOf,
   podTemplateOf,
   runsOnce,
   selectorKeys,
@@ -33,7 +36,7 @@ import {
   selectsPods,
 } from '../../objects/workloads/workloads.js';
 import { notice, withFindings } from '../../util/findings.js';
-import { asList, asMap, dig, type JsonMap, without } from '../../util/json.js';
+import { asMap, type JsonMap, overlay, without } from '../../util/json.js';
 import { some } from '../../util/text.js';
 import { all } from '../../util/unread.js';
 import type { Facts } from '../facts.js';
@@ -64,7 +67,7 @@ export function withRecreate(facts: Facts, step: LiveStep, exact: boolean): Live
   const attempt = (content: JsonMap) => {
     const after = creatable(step, content);
     const changes = differences(before, after, write.schema).filter(
-      (change) => change.after !== undefined || !isServerDefault(step.kind, change.path, change.before),
+      (change) => change.after !== undefined || !isServerDefault(step, before, change.path),
     );
     return { effect: { write, before, after, changes }, failures: tryCreate(facts, step, after) };
   };
@@ -78,7 +81,7 @@ export function withRecreate(facts: Facts, step: LiveStep, exact: boolean): Live
   const { effect, failures } = drops ? attempt(exactContentOf(facts, step, { ...write, live })) : merged;
 
   const dropped = differences(merged.effect.after, effect.after, write.schema)
-    .filter(({ path, before: value, after }) => after === undefined && !isServerDefault(step.kind, path, value))
+    .filter(({ path, after }) => after === undefined && !isServerDefault(step, merged.effect.after, path))
     .map(({ path }) => formatPath(path));
   const goesBack = facts.options.route === 'rollback';
   const interim = interimOf(facts, step, base, effect.after);
@@ -91,7 +94,7 @@ export function withRecreate(facts: Facts, step: LiveStep, exact: boolean): Live
     () => (interim && failures.length === 0 ? tryCreate(facts, step, interim) : undefined),
     () => (goesBack || runsOnce(step) ? undefined : tryCreate(facts, step, before)),
   );
-  const finalizers = asList(dig(before, 'metadata', 'finalizers')).map(String);
+  const { finalizers = [] } = metadataOf(before);
   const denials = ofInterim.map((failure): HelmFailure => ({ cause: 'denied', detail: sayUncreatable(step, failure) }));
   const replaced: LiveStep = {
     ...step,
@@ -171,7 +174,7 @@ function withNewSelector(
   desired: JsonMap,
 ): JsonMap {
   const labels = podLabelsOf(step, desired);
-  const selector = dig(desired, 'spec', 'selector');
+  const { selector } = workloadSpec(desired);
   const others = source.objects
     .filter(
       (object) => selectsPods(object) && !object.hook && (object.namespace ?? release.namespace) === step.namespace,
@@ -182,7 +185,7 @@ function withNewSelector(
   // On the way back, the labels that a replacement has added go at once. Helm's write would roll the pods to remove them.
   const previous = podLabelsOf(step, step.prediction?.effect?.write.previous);
   const added =
-    options.route === 'rollback' ? [...selectorKeys(dig(before, 'spec', 'selector')), ...Object.keys(previous)] : [];
+    options.route === 'rollback' ? [...selectorKeys(workloadSpec(before).selector), ...Object.keys(previous)] : [];
   const gone = added.filter((key) => !(key in labels)).map((key) => [key, null]);
   const template = withPodLabels(
     podTemplateOf(step, before),
@@ -193,7 +196,7 @@ function withNewSelector(
 
 /** The old version with the new immutable fields, as far as such a thing exists. Helm's write then brings the new version. */
 function interimOf(facts: Facts, step: LiveStep, old: JsonMap, wanted: JsonMap): JsonMap | undefined {
-  if (isRollingWorkload(step)) return withVolumesOfLostTemplates(withImmutables(old, wanted), old, wanted);
+  if (isRollingWorkload(step)) return withVolumesOfLostTemplates(step, withImmutables(old, wanted), old, wanted);
   if (isWorkload(step)) return undefined;
   const { selector, ports } = asMap(old.spec);
   const interim = isService(step)
@@ -203,26 +206,19 @@ function interimOf(facts: Facts, step: LiveStep, old: JsonMap, wanted: JsonMap):
 }
 
 /** A mount needs its volume. Where that came from a claim template which goes, the chart's own volume takes its place. */
-function withVolumesOfLostTemplates(interim: JsonMap, old: JsonMap, wanted: JsonMap): JsonMap {
-  const set = structuredClone(interim);
-  const [pod, next] = [set, wanted].map((content) => asMap(dig(content, 'spec', 'template', 'spec'))) as [
-    JsonMap,
-    JsonMap,
-  ];
-  const has = (name: unknown) =>
-    [...claimTemplatesOf(wanted), ...asList(pod.volumes)].some((one) => dig(one, 'name') === name);
-  const lost: unknown[] = claimTemplatesOf(old)
-    .map(({ name }) => name)
-    .filter((name) => !has(name));
-  const containers = (spec: JsonMap) => [...asList(spec.containers), ...asList(spec.initContainers)].map(asMap);
-  const mounts = containers(next).flatMap(({ volumeMounts }) => asList(volumeMounts));
-  for (const container of lost.length > 0 ? containers(pod).filter(({ volumeMounts }) => volumeMounts) : [])
-    container.volumeMounts = asList(container.volumeMounts).flatMap((mount) => {
-      if (!lost.includes(dig(mount, 'name'))) return [mount];
-      const successor = mounts.find((other) => dig(other, 'mountPath') === dig(mount, 'mountPath'));
-      const volume = asList(next.volumes).find((one) => dig(one, 'name') === dig(successor, 'name'));
-      if (volume && !has(dig(volume, 'name'))) pod.volumes = [...asList(pod.volumes), volume];
-      return successor ? [successor] : [];
+function withVolumesOfLostTemplates(ref: ObjectRef, interim: JsonMap, old: JsonMap, wanted: JsonMap): JsonMap {
+  const [pod, next] = [podSpecOf(ref, interim), podSpecOf(ref, wanted)];
+  const has = (name?: string) => [...claimTemplatesOf(wanted), ...(pod.volumes ?? [])].some((one) => one.name === name);
+  const lost = claimTemplatesOf(old).filter(({ name }) => !has(name));
+  if (lost.length === 0) return interim;
+  const mounts = [...(next.containers ?? []), ...(next.initContainers ?? [])].flatMap((one) => one.volumeMounts ?? []);
+  for (const container of allContainers(pod))
+    container.volumeMounts &&= container.volumeMounts.flatMap((mount) => {
+      if (!lost.some(({ name }) => name === mount.name)) return [mount];
+      const successor = mounts.find(({ mountPath }) => mountPath === mount.mountPath);
+      const volume = next.volumes?.find(({ name }) => name === successor?.name);
+      if (volume && !has(volume.name)) pod.volumes = [...(pod.volumes ?? []), volume];
+      return successor ?? [];
     });
-  return set;
+  return overlay(interim, { spec: { template: { spec: pod } } });
 }

@@ -4,11 +4,14 @@ import { ApiError } from '../../kube/api-error.js';
 import { quantity } from '../../objects/compare/equal.js';
 import { willRestart } from '../../objects/compare/fields.js';
 import { locatedOf, nameOf } from '../../objects/kubernetes.js';
+import { workloadStatus } from '../../objects/typed.js';
 import { rolloutProblem } from '../../objects/workloads/rollout.js';
-import { claimNamesOf, claimTemplatesOf, isStatefulSet } from '../../objects/workloads/workloads.js';
+import { claimNamesOf, claimTemplatesOf } from '../../objects/workloads/set-claims.js';
+import { storageRequestOf } from '../../objects/workloads/volumes.js';
+import { isStatefulSet } from '../../objects/workloads/workloads.js';
 import type { Action } from '../../plan/action.js';
 import { notice, warning, withFindings } from '../../util/findings.js';
-import { dig, type JsonMap } from '../../util/json.js';
+import type { JsonMap } from '../../util/json.js';
 import { some } from '../../util/text.js';
 import { each } from '../../util/unread.js';
 import type { Facts } from '../facts.js';
@@ -24,7 +27,7 @@ export function rollsPods(facts: Facts, step: AdoptionStep): boolean {
   if (!isStatefulSet(step) || !effect || !isFinishedByUs(facts, step)) return false;
   const { live } = effect.write;
   // Plain Helm's rollback leaves a broken pod, which no later change of the template replaces.
-  const isStalled = Boolean(dig(live, 'status', 'replicas')) && rolloutProblem(step, live) !== undefined;
+  const isStalled = Boolean(workloadStatus(live).replicas) && rolloutProblem(step, live) !== undefined;
   return facts.options.route !== 'rollback' || isStalled || willRestart(step, effect.after, effect.changes);
 }
 
@@ -92,8 +95,6 @@ function smallClaims({ list }: Facts, set: LiveStep, content: JsonMap) {
   const claims = list('v1', 'PersistentVolumeClaim', set.namespace, 'whole');
   return claims?.flatMap((claim) => {
     const storage = templates.find(({ name }) => claimNamesOf(set.name, content, name).includes(claim.name))?.storage;
-    return quantity(dig(claim.live, 'spec', 'resources', 'requests', 'storage')) < quantity(storage)
-      ? [{ claim, storage }]
-      : [];
+    return quantity(storageRequestOf(claim.live)) < quantity(storage) ? [{ claim, storage }] : [];
   });
 }

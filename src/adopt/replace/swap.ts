@@ -10,11 +10,12 @@ import {
   type StringMap,
 } from '../../objects/kubernetes.js';
 import { BRIDGE, EDIT_FIELD_MANAGER, formerUids, HELD, LAST_APPLIED, RECREATED } from '../../objects/marks.js';
+import { workloadSpec } from '../../objects/typed.js';
 import type { LabelPatch } from '../../objects/workloads/labels.js';
 import { podLabelsOf, selectsAny } from '../../objects/workloads/workloads.js';
 import type { Action } from '../../plan/action.js';
 import { type LabelPods, type Plan, type PodGroup, withoutIdle, writeStage } from '../../plan/plan.js';
-import { asMap, dig, isEmpty, type JsonMap, overlay, without } from '../../util/json.js';
+import { asMap, isEmpty, type JsonMap, overlay, without } from '../../util/json.js';
 import type { PodTransfer, RevisionChange } from './pod-transfer.js';
 
 /**
@@ -43,8 +44,8 @@ export interface Replacement {
 export interface ServiceSwitch {
   target: Located;
   uid: string;
-  from: JsonMap;
-  to: JsonMap;
+  from: StringMap;
+  to: StringMap;
 }
 
 /** The controllers learn of a pod's labels and of the object that selects them by separate watches. */
@@ -163,7 +164,7 @@ export function swapPlan({ replacements, services }: Swap): Plan {
         .map(({ target, body, pods }) => ({
           ...target,
           templates: pods.templates,
-          updateStrategy: asMap(dig(body, 'spec', 'updateStrategy')),
+          updateStrategy: workloadSpec(body).updateStrategy ?? {},
         })),
     },
     labelPods('remove the temporary label from the pods of', (workload) => bridges(workload, null)),
@@ -189,7 +190,7 @@ export function swapPlan({ replacements, services }: Swap): Plan {
 export function groupOfPods({ target, body, pods }: Replacement & { pods: PodTransfer }): PodGroup {
   return {
     ...target,
-    selectors: [pods.selector, dig(body, 'spec', 'selector')],
+    selectors: [pods.selector, workloadSpec(body).selector],
     hashes: pods.revisions.flatMap(({ hash }) => hash ?? []),
   };
 }

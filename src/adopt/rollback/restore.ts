@@ -17,9 +17,11 @@ import { omitObjects } from '../../objects/manifests/edit.js';
 import { type Rendered, readObjects } from '../../objects/manifests/objects.js';
 import { RECREATED } from '../../objects/marks.js';
 import type { ObjectRef } from '../../objects/refs.js';
+import { crdSpec, crdStatus } from '../../objects/typed.js';
+import { storageRequestOf } from '../../objects/workloads/volumes.js';
 import { runsOnce } from '../../objects/workloads/workloads.js';
 import { notice } from '../../util/findings.js';
-import { asList, asMap, dig, type JsonMap, overlay } from '../../util/json.js';
+import { asMap, type JsonMap, overlay } from '../../util/json.js';
 import { some } from '../../util/text.js';
 import { asListed, withUnlisted } from '../as-found/listing.js';
 import { uidsAfter } from '../replace/swap.js';
@@ -92,17 +94,13 @@ function successorMark(uid: string, live: LiveMetadata | undefined): JsonMap {
 
 /** No claim can shrink, and no CRD can lose a version in which objects may be stored. */
 function withIrreversible(ref: ObjectRef, found: JsonMap, live: JsonMap | undefined): JsonMap {
-  const storage = isClaim(ref) && dig(live, 'spec', 'resources', 'requests', 'storage');
+  const storage = isClaim(ref) && storageRequestOf(live);
   if (storage) return overlay(found, { spec: { resources: { requests: { storage } } } });
   if (!isCrd(ref)) return found;
-  const versions = asList(dig(found, 'spec', 'versions'));
-  const added = asList(dig(live, 'spec', 'versions'))
-    .map(asMap)
-    .filter(
-      ({ name }) =>
-        asList(dig(live, 'status', 'storedVersions')).includes(name) &&
-        !versions.some((old) => dig(old, 'name') === name),
-    );
+  const { versions = [] } = crdSpec(found);
+  const added = (crdSpec(live).versions ?? []).filter(
+    ({ name = '' }) => crdStatus(live).storedVersions?.includes(name) && !versions.some((old) => old.name === name),
+  );
   return overlay(found, {
     spec: { versions: [...versions, ...added.map((version) => ({ ...version, storage: false }))] },
   });

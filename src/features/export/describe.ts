@@ -9,11 +9,12 @@ import { manifestOf } from '../../objects/authored/manifest.js';
 import { isGenerated } from '../../objects/generated.js';
 import { groupOf, isCustomResource, keyOf, type Located, locatedOf, qualifiedName } from '../../objects/kubernetes.js';
 import type { ObjectRef } from '../../objects/refs.js';
+import { autoscalerSpec, workloadSpec } from '../../objects/typed.js';
 import type { Member } from '../../ownership/survey/live-apps.js';
 import { inReadingOrder, type Ownership } from '../../ownership/survey/ownership.js';
 import { mapLimited } from '../../system/async.js';
 import { unique } from '../../util/collections.js';
-import { dig, type JsonMap } from '../../util/json.js';
+import type { JsonMap } from '../../util/json.js';
 import { type Caveat, caveatsOf, checkIntegers } from './plan/caveats.js';
 import { checkComplete } from './source.js';
 
@@ -36,7 +37,7 @@ export async function describe(cluster: Cluster, charts: Member[][], failures: U
     all.filter(({ isWhole }) => !isWhole),
     'whole',
   );
-  const scalable = all.filter((object) => dig(read.get(object) ?? object.live, 'spec', 'replicas') !== undefined);
+  const scalable = all.filter((object) => workloadSpec(read.get(object) ?? object.live).replicas !== undefined);
   const autoscaled = await autoscaledAmong(cluster, scalable, failures);
   return mapLimited(charts, 1, (members) => {
     const present = inReadingOrder(members.map((object) => ({ object }))).flatMap(({ object }) => {
@@ -72,8 +73,8 @@ async function autoscaledAmong(cluster: Cluster, objects: ObjectRef[], failures:
       },
     );
     return autoscalers.map((autoscaler) => {
-      const target = dig(autoscaler, 'spec', 'scaleTargetRef') as Pick<ObjectRef, 'kind' | 'name'>;
-      return keyOf({ apiVersion: 'apps/v1', ...target, namespace });
+      const { apiVersion = 'apps/v1', kind = '', name = '' } = autoscalerSpec(autoscaler).scaleTargetRef ?? {};
+      return keyOf({ apiVersion, kind, name, namespace });
     });
   });
   return new Set(keys.flat());

@@ -103,7 +103,7 @@ export class Prober {
     found.settings.push(...candidatesFrom(probe, result.pairs, false));
     found.lastResort.push(...candidatesFrom(probe, result.pairs, true));
     const inSecrets = result.objects.flatMap((object) =>
-      secretTexts(object, object.content).flatMap(([name, clear]) => {
+      secretTexts(object).flatMap(([name, clear]) => {
         const markers = probe.markersIn(clear);
         const id = `${keyOf(result.pairs.get(object) ?? object)} ${name}`;
         this.fills.set(id, new Set([...(this.fills.get(id) ?? []), ...markers.map(({ key }) => key.name)]));

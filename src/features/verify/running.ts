@@ -3,6 +3,7 @@ import type { Cluster } from '../../helm/cluster.js';
 import { Reader } from '../../kube/reader.js';
 import type { LiveObject, Whole } from '../../objects/kubernetes.js';
 import type { ObjectRef } from '../../objects/refs.js';
+import { claimSpec, serviceSpec, workloadSpec, workloadStatus } from '../../objects/typed.js';
 import {
   belongsTo,
   claimsOf,
@@ -15,9 +16,15 @@ import {
 } from '../../objects/workloads/pods.js';
 import { isObserved, rolloutProblem } from '../../objects/workloads/rollout.js';
 import { placementOf } from '../../objects/workloads/scheduling.js';
-import { isRollingWorkload, isService, podTemplateOf, selectorOf } from '../../objects/workloads/workloads.js';
+import {
+  isRollingWorkload,
+  isService,
+  podSpecOf,
+  podTemplateOf,
+  selectorOf,
+} from '../../objects/workloads/workloads.js';
 import { warning } from '../../util/findings.js';
-import { asMap, asText, dig, isEmpty, toJson } from '../../util/json.js';
+import { isEmpty, toJson } from '../../util/json.js';
 import type { SinceCapture } from './schema.js';
 
 /** What runs behind an object: the part of a capture that tells whether the service stayed up. */
@@ -58,8 +65,8 @@ export class RunningReader {
 
   /** Why an object is not healthy. Undefined when it is. */
   async problemOf(ref: ObjectRef, live: LiveObject, { endpoints }: Running): Promise<string | undefined> {
-    if (!isService(ref)) return hasNoNode(live) ? 'no node fits its pods' : rolloutProblem(ref, live);
-    if (isEmpty(selectorOf(live)) || dig(live, 'spec', 'type') === 'ExternalName') return undefined;
+    if (!isService(ref)) return hasNoNode(ref, live) ? 'no node fits its pods' : rolloutProblem(ref, live);
+    if (isEmpty(selectorOf(live)) || serviceSpec(live).type === 'ExternalName') return undefined;
     if (endpoints === 0) return 'it has no ready endpoint';
     const dead = deadPorts(live, (await this.list('v1', 'Pod', ref.namespace)) ?? []);
     return dead.length > 0 ? `none of its pods has ${dead.map(sayPort).join(', or ')}` : undefined;
@@ -83,8 +90,9 @@ export class RunningReader {
     const claims = used.length > 0 ? await this.claimsIn(ref.namespace) : pods && [];
     return {
       pods: pods?.map((pod) => ({ name: pod.metadata.name, uid: pod.metadata.uid, ready: isReady(pod) })),
-      volumes: claims?.flatMap(({ metadata: { name, uid }, spec }) => {
-        const volume = asText(dig(spec, 'volumeName'));
+      volumes: claims?.flatMap((claim) => {
+        const { name, uid } = claim.metadata;
+        const volume = claimSpec(claim).volumeName;
         return volume && used.includes(name) ? [{ claim: name, uid, volume }] : [];
       }),
     };
@@ -124,21 +132,19 @@ export function runningSince(
 }
 
 export function isSwitchedOff(ref: ObjectRef, live: LiveObject, workloads: Whole[]): boolean {
-  const isIdle = (workload: LiveObject) =>
-    (dig(workload, 'spec', 'replicas') ?? dig(workload, 'status', 'desiredNumberScheduled')) === 0 &&
+  const isIdle = (of: ObjectRef, workload: LiveObject) =>
+    (workloadSpec(workload).replicas ?? workloadStatus(workload).desiredNumberScheduled) === 0 &&
     isObserved(workload) &&
-    !hasNoNode(workload);
-  if (!isService(ref)) return isIdle(live);
+    !hasNoNode(of, workload);
+  if (!isService(ref)) return isIdle(ref, live);
   const behind = workloads.filter(
     (workload) => workload.namespace === ref.namespace && isSelectedBy(live, podTemplateOf(workload, workload.live)),
   );
-  return behind.length > 0 && behind.every((workload) => isIdle(workload.live));
+  return behind.length > 0 && behind.every((workload) => isIdle(workload, workload.live));
 }
 
 /** A chart may bring a DaemonSet for each operating system or architecture, and means only some of them to run. */
-function hasNoNode(workload: LiveObject): boolean {
-  const isForOnePlatform = /"windows"|kubernetes\.io\/arch/.test(
-    toJson(placementOf(asMap(dig(workload, 'spec', 'template', 'spec')))),
-  );
-  return dig(workload, 'status', 'desiredNumberScheduled') === 0 && isObserved(workload) && !isForOnePlatform;
+function hasNoNode(ref: ObjectRef, workload: LiveObject): boolean {
+  const isForOnePlatform = /"windows"|kubernetes\.io\/arch/.test(toJson(placementOf(podSpecOf(ref, workload))));
+  return workloadStatus(workload).desiredNumberScheduled === 0 && isObserved(workload) && !isForOnePlatform;
 }

@@ -1,9 +1,10 @@
 /** By what the world outside reaches a Service or a route. */
 
-import { asList, asMap, dig, type JsonMap } from '../../util/json.js';
-import { valuesAt } from '../authored/pod-spec.js';
+import { dig, type JsonMap } from '../../util/json.js';
+import { valuesAt } from '../compare/path.js';
 import { groupOf } from '../kubernetes.js';
 import type { ObjectRef } from '../refs.js';
+import { ingressSpec, metadataOf, serviceSpec } from '../typed.js';
 
 export interface Address {
   /** Another object of the run may take a host or a certificate over. A load balancer or a node port stays with its Service. */
@@ -20,7 +21,7 @@ const own = (name: string): Address => ({ isMovable: false, name });
 const host = (name: unknown): Address => ({ isMovable: true, name: `the host ${String(name).toLowerCase()}` });
 const certificate = (name: unknown): Address => ({ isMovable: true, name: `the certificate ${name}` });
 const annotations = (object: JsonMap, key: RegExp) =>
-  Object.entries(asMap(dig(object, 'metadata', 'annotations'))).filter(([name]) => key.test(name));
+  Object.entries(metadataOf(object).annotations ?? {}).filter(([name]) => key.test(name));
 
 /** These decide which load balancer, address or certificate a cloud gives it. */
 const OF_THE_CLOUD =
@@ -30,36 +31,33 @@ function annotated(object: JsonMap): Address[] {
   return [
     ...annotations(object, OF_THE_CLOUD).map(([key, value]) => own(`${key}=${value}`)),
     ...annotations(object, /^external-dns\..*\/hostname$/).flatMap(([, hosts]) =>
-      String(hosts)
-        .split(/\s*,\s*/)
-        .map((name) => host(name.replace(/\.$/, ''))),
+      hosts.split(/\s*,\s*/).map((name) => host(name.replace(/\.$/, ''))),
     ),
   ];
 }
 
 const READERS: Record<string, Reader> = {
   '/Service'(service) {
-    const { type, loadBalancerIP, loadBalancerClass, externalIPs } = asMap(service.spec);
+    const { type, loadBalancerIP, loadBalancerClass, externalIPs = [], ports = [] } = serviceSpec(service);
     const isBalanced = type === 'LoadBalancer';
-    const nodePorts = isBalanced || type === 'NodePort' ? valuesAt(service, 'spec.ports.nodePort') : [];
+    const nodePorts = isBalanced || type === 'NodePort' ? ports.map(({ nodePort }) => nodePort) : [];
     return [
       ...(isBalanced ? [own(LOAD_BALANCER)] : []),
       ...(isBalanced && loadBalancerClass ? [own(`the load balancer of class ${loadBalancerClass}`)] : []),
-      ...[...(isBalanced && loadBalancerIP ? [loadBalancerIP] : []), ...asList(externalIPs)].map((ip) =>
+      ...[...(isBalanced && loadBalancerIP ? [loadBalancerIP] : []), ...externalIPs].map((ip) =>
         own(`the address ${ip}`),
       ),
       ...nodePorts.filter(Boolean).map((port) => own(`the node port ${port}`)),
     ];
   },
   'networking.k8s.io/Ingress'(ingress) {
-    const named = dig(ingress, 'spec', 'ingressClassName') ?? annotations(ingress, /\/ingress\.class$/)[0]?.[1];
+    const { ingressClassName, rules = [], tls = [] } = ingressSpec(ingress);
+    const named = ingressClassName ?? annotations(ingress, /\/ingress\.class$/)[0]?.[1];
     return [
       ...(named ? [own(`the load balancer of class ${named}`)] : []),
-      ...valuesAt(ingress, 'spec.rules').map((rule) => host(dig(rule, 'host') || '*')),
-      ...valuesAt(ingress, 'spec.tls').flatMap((tls) =>
-        (dig(tls, 'hosts') ? valuesAt(tls, 'hosts') : ['*']).map((name) =>
-          certificate(`${dig(tls, 'secretName') ?? 'of its controller'} for ${name}`),
-        ),
+      ...rules.map((rule) => host(rule.host || '*')),
+      ...tls.flatMap(({ hosts = ['*'], secretName = 'of its controller' }) =>
+        hosts.map((name) => certificate(`${secretName} for ${name}`)),
       ),
     ];
   },

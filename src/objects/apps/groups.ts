@@ -1,10 +1,9 @@
 /** Groups live objects into apps, by what refers to what. */
 
 import { append, groupBy, unique } from '../../util/collections.js';
-import { asText, dig } from '../../util/json.js';
 import { some } from '../../util/text.js';
-import { valuesAt } from '../authored/pod-spec.js';
 import { groupOf, isCrd, nameOf } from '../kubernetes.js';
+import { crdSpec, roleBinding } from '../typed.js';
 import { type Link, linksAmong, runsPods } from './links.js';
 import { appLabelsOf, type Groupable, inRelease, type Placement, placeWorkloads } from './workload-apps.js';
 
@@ -69,7 +68,7 @@ export function groupIntoApps<T extends Groupable>(
   const places = objects.flatMap((object) => {
     const found = users.of(object);
     const serves = isCrd(object)
-      ? kinds.has(`${dig(object.live, 'spec', 'group')} ${dig(object.live, 'spec', 'names', 'kind')}`)
+      ? kinds.has(`${crdSpec(object.live).group} ${crdSpec(object.live).names?.kind}`)
       : found.some(({ app }) => app !== EVERYONE);
     return isInScope(object) || serves ? [{ object, ...placeOf(object, found, unused.get(object)) }] : [];
   });
@@ -112,14 +111,14 @@ function placeOf(
 function actsAlone({ kind, name, namespace, live }: Groupable): string | false {
   if (!namespace && !/^(?:ClusterRole(?:Binding)?|PersistentVolume)$/.test(kind)) return 'applies to the whole cluster';
   if (kind === 'ServiceAccount' && name === 'default') return 'is the account of every pod that names none';
-  const isNoApp = (subject: unknown) => dig(subject, 'kind') !== 'ServiceAccount' || dig(subject, 'name') === 'default';
-  if (valuesAt(live, 'subjects').some(isNoApp)) return 'grants rights to users, groups or the default account';
+  if (roleBinding(live).subjects?.some((subject) => subject.kind !== 'ServiceAccount' || subject.name === 'default'))
+    return 'grants rights to users, groups or the default account';
   return NAMESPACE_WIDE.includes(kind) && 'applies to the whole namespace';
 }
 
 function servesOthers({ kind, namespace: where, live }: Groupable, namespace: string | undefined): string | false {
-  const isElsewhere = (subject: unknown) => (asText(dig(subject, 'namespace')) ?? where) !== namespace;
-  if (valuesAt(live, 'subjects').some(isElsewhere)) return 'also grants rights outside this namespace';
+  if (roleBinding(live).subjects?.some((subject) => (subject.namespace || where) !== namespace))
+    return 'also grants rights outside this namespace';
   return !where && !OF_ONE_APP.test(kind) && 'may serve other namespaces too';
 }
 

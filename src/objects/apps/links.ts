@@ -1,11 +1,19 @@
 /** What refers to what among live objects. */
 
 import { append, unique } from '../../util/collections.js';
-import { asList, asMap, dig, type JsonMap } from '../../util/json.js';
-import { allContainers, podSpecOf, valuesAt } from '../authored/pod-spec.js';
-import { type Existing, keyOf, type LiveObject, type Whole } from '../kubernetes.js';
+import { type Existing, keyOf, type LiveObject, type StringMap, type Whole } from '../kubernetes.js';
 import type { ObjectRef } from '../refs.js';
-import { isService, podLabelsOf, podSelectorsOf, selects, selectsPods } from '../workloads/workloads.js';
+import type { LabelSelector } from '../typed.js';
+import {
+  allContainers,
+  hasPods,
+  isService,
+  podLabelsOf,
+  podSelectorsOf,
+  podSpecOf,
+  selects,
+  selectsPods,
+} from '../workloads/workloads.js';
 import { providedBy, referencesOf } from './references.js';
 
 export type Linkable = ObjectRef & { live: LiveObject };
@@ -41,15 +49,16 @@ export function linksAmong<T extends Linkable>(objects: T[]): Link<T>[] {
 }
 
 export function runsPods(object: Linkable): boolean {
-  return podSpecOf(object, object.live) !== undefined;
+  return hasPods(object, object.live);
 }
 
 /** The Services that a workload's variables and arguments could name. */
 function hostsOf(object: Linkable): ObjectRef[] {
-  const texts = allContainers(podSpecOf(object, object.live)).flatMap((container) =>
-    ['env.value', 'args'].flatMap((path) => valuesAt(container, path)),
-  );
-  const names = texts.flatMap((text) => String(text).match(/(?<![\w.-])[a-z][a-z\d-]*/g) ?? []);
+  const texts = allContainers(podSpecOf(object, object.live)).flatMap(({ env = [], args = [] }) => [
+    ...env.flatMap(({ value }) => value ?? []),
+    ...args,
+  ]);
+  const names = texts.flatMap((text) => text.match(/(?<![\w.-])[a-z][a-z\d-]*/g) ?? []);
   return unique(names).map((name) => ({ apiVersion: 'v1', kind: 'Service', namespace: object.namespace, name }));
 }
 
@@ -58,21 +67,20 @@ function serves(from: Linkable, to: Linkable): boolean {
 }
 
 /** An index by label, so that a selector is not tried on every object. One without a label, which means all, finds none. */
-function selectable<T extends Linkable>(objects: T[], labelsOf: (object: T) => JsonMap) {
+function selectable<T extends Linkable>(objects: T[], labelsOf: (object: T) => StringMap) {
   const index = new Map<string, T[]>();
   for (const object of objects) {
     for (const [key, value] of Object.entries(labelsOf(object))) {
       append(index, `${object.namespace} ${key}=${value}`, object);
     }
   }
-  return (namespace: string, selector: unknown): T[] => {
-    const having = (key: unknown, values: unknown[]) =>
+  return (namespace: string, selector: LabelSelector = {}): T[] => {
+    const { matchLabels = {}, matchExpressions = [] } = selector;
+    const having = (key = '', values: string[] = []) =>
       unique(values.flatMap((value) => index.get(`${namespace} ${key}=${value}`) ?? []));
     const terms = [
-      ...Object.entries(asMap(dig(selector, 'matchLabels'))).map(([key, value]) => having(key, [value])),
-      ...asList(dig(selector, 'matchExpressions'))
-        .filter((term) => dig(term, 'operator') === 'In')
-        .map((term) => having(dig(term, 'key'), asList(dig(term, 'values')))),
+      ...Object.entries(matchLabels).map(([key, value]) => having(key, [value])),
+      ...matchExpressions.filter(({ operator }) => operator === 'In').map(({ key, values }) => having(key, values)),
     ];
     const [fewest = []] = terms.sort((a, b) => a.length - b.length);
     return fewest.filter((object) => selects(selector, labelsOf(object)));

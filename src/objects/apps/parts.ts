@@ -1,10 +1,11 @@
 /** References to a part of an object: a key of a ConfigMap or Secret, or a port of a Service. Each part is named in words. */
 
-import { asMap, dig, isMap, type JsonMap } from '../../util/json.js';
-import { allContainers, podSpecOf, valuesAt } from '../authored/pod-spec.js';
-import { isSecret } from '../kubernetes.js';
+import { asMap, isMap, type JsonMap } from '../../util/json.js';
+import { valuesAt } from '../compare/path.js';
 import type { ObjectRef } from '../refs.js';
-import { isService } from '../workloads/workloads.js';
+import { servicePortsOf } from '../workloads/pods.js';
+import { type Source, sourcesOfContainer, sourcesOfVolume } from '../workloads/sources.js';
+import { allContainers, hasPods, isService, podSpecOf } from '../workloads/workloads.js';
 
 const key = (name: unknown) => `its key ${name}`;
 const port = (name: unknown) => `its port ${name}`;
@@ -12,34 +13,28 @@ const port = (name: unknown) => `its port ${name}`;
 export function partsOf(object: JsonMap | undefined): string[] {
   return [
     ...['data', 'binaryData'].flatMap((field) => Object.keys(asMap(object?.[field]))).map(key),
-    ...['spec.ports.port', 'spec.ports.name'].flatMap((path) => valuesAt(object, path)).map(port),
+    ...(['port', 'name'] as const)
+      .flatMap((field) => servicePortsOf(object).flatMap((one) => one[field] ?? []))
+      .map(port),
   ];
 }
 
 export function partsNeeded(user: ObjectRef, content: JsonMap, target: ObjectRef): string[] {
-  const namesIt = (source: unknown) => (dig(source, 'name') ?? dig(source, 'secretName')) === target.name;
-  const sourcesAt = (root: unknown, ...paths: string[]) =>
-    paths.flatMap((path) => valuesAt(root, path)).filter(namesIt);
   if (isService(target)) {
-    const backends = ['spec.defaultBackend.service', 'spec.rules.http.paths.backend.service', 'spec.rules.backendRefs'];
-    return sourcesAt(content, ...backends)
-      .flatMap((backend) => valuesAt(backend, 'port'))
+    return ['spec.defaultBackend.service', 'spec.rules.http.paths.backend.service', 'spec.rules.backendRefs']
+      .flatMap((path) => valuesAt(content, path).map(asMap))
+      .flatMap((backend) => (backend.name === target.name ? valuesAt(backend, 'port') : []))
       .map((one) => port(isMap(one) ? (one.number ?? one.name) : one));
   }
-  const pod = podSpecOf(user, content);
-  const field = isSecret(target) ? 'secret' : 'configMap';
-  const containers = allContainers(pod);
-  const ofVolumes = valuesAt(pod, 'volumes').flatMap((volume) =>
-    sourcesAt(volume, field, `projected.sources.${field}`).flatMap((source) =>
-      dig(source, 'items')
-        ? valuesAt(source, 'items.key')
-        : valuesAt({ containers }, 'containers.volumeMounts')
-            .filter((mount) => dig(mount, 'name') === dig(volume, 'name'))
-            .flatMap((mount) => valuesAt(mount, 'subPath')),
-    ),
-  );
-  const ofVariables = sourcesAt({ containers }, `containers.env.valueFrom.${field}KeyRef`).map((source) =>
-    dig(source, 'key'),
-  );
-  return [...ofVolumes, ...ofVariables].map(key);
+  const pod = hasPods(user, content) ? podSpecOf(user, content) : {};
+  const mounts = allContainers(pod).flatMap(({ volumeMounts = [] }) => volumeMounts);
+  const keysIn = (sources: Source[], otherwise: string[] = []) =>
+    sources
+      .filter(({ kind, name }) => kind === target.kind && name === target.name)
+      .flatMap(({ items }) => items?.flatMap((item) => item.key ?? []) ?? otherwise);
+  const ofVolumes = (pod.volumes ?? []).flatMap((volume) => {
+    const subPaths = mounts.flatMap(({ name, subPath }) => (name === volume.name && subPath) || []);
+    return keysIn(sourcesOfVolume(volume), subPaths);
+  });
+  return [...ofVolumes, ...keysIn(allContainers(pod).flatMap(sourcesOfContainer))].map(key);
 }

@@ -1,8 +1,13 @@
 import { groupBy, unique } from '../../util/collections.js';
-import { asMap, asText, dig, type JsonMap } from '../../util/json.js';
-import { allContainers, podSpecOf, valuesAt } from '../authored/pod-spec.js';
+import { asText, dig, type JsonMap } from '../../util/json.js';
+import { valuesAt } from '../compare/path.js';
 import { groupOf, isCustomResource, keyOf, nameOf, RBAC_GROUP } from '../kubernetes.js';
 import type { ObjectRef } from '../refs.js';
+import { autoscalerSpec, metadataOf, roleBinding, serviceSpec } from '../typed.js';
+import { SERVICE_NAME } from '../workloads/pods.js';
+import { sourcesOfPod } from '../workloads/sources.js';
+import { volumesOf } from '../workloads/volumes.js';
+import { hasPods, podSpecOf } from '../workloads/workloads.js';
 
 export interface Reference extends ObjectRef {
   referredBy: string[];
@@ -11,19 +16,13 @@ export interface Reference extends ObjectRef {
 type Target = [apiVersion: string, kind: string, scope?: 'cluster'];
 type Pointers = [target: Target, ...paths: string[]][];
 
-const CONFIG_MAP: Target = ['v1', 'ConfigMap'];
 const SECRET: Target = ['v1', 'Secret'];
 const SERVICE: Target = ['v1', 'Service'];
 const STORAGE_CLASS: Target = ['storage.k8s.io/v1', 'StorageClass', 'cluster'];
 
-const IN_CONTAINER: Pointers = [
-  [CONFIG_MAP, 'envFrom.configMapRef', 'env.valueFrom.configMapKeyRef'],
-  [SECRET, 'envFrom.secretRef', 'env.valueFrom.secretKeyRef'],
-];
+/** Apart from the sources of its variables and files. */
 const IN_POD: Pointers = [
-  [CONFIG_MAP, 'volumes.configMap', 'volumes.projected.sources.configMap'],
-  [SECRET, 'volumes.secret.secretName', 'volumes.projected.sources.secret', 'volumes.csi.nodePublishSecretRef'],
-  [SECRET, 'imagePullSecrets'],
+  [SECRET, 'volumes.csi.nodePublishSecretRef', 'imagePullSecrets'],
   [['v1', 'PersistentVolumeClaim'], 'volumes.persistentVolumeClaim.claimName'],
   [['v1', 'ServiceAccount'], 'serviceAccountName'],
   [['secrets-store.csi.x-k8s.io/v1', 'SecretProviderClass'], 'volumes.csi.volumeAttributes.secretProviderClass'],
@@ -72,7 +71,7 @@ const MAKES_SECRET: Record<string, string> = {
 
 /** What this object stands for, when another object refers to that. */
 export function providedBy({ kind, namespace, name }: ObjectRef, manifest: JsonMap): ObjectRef[] {
-  const service = asText(dig(manifest, 'metadata', 'labels', 'kubernetes.io/service-name'));
+  const service = metadataOf(manifest).labels?.[SERVICE_NAME];
   if (kind === 'EndpointSlice' && service) return [{ apiVersion: 'v1', kind: 'Endpoints', namespace, name: service }];
   const path = asText(dig(MAKES_SECRET, kind));
   return path
@@ -91,21 +90,19 @@ export function referencesOf(ref: ObjectRef, manifest: JsonMap, crd?: string): O
     pointers.flatMap(([target, ...paths]) =>
       paths.flatMap((path) => valuesAt(root, path)).flatMap((value) => to(target, value)),
     );
-  const pod = podSpecOf(ref, manifest);
-  // A StatefulSet's claim template takes the place of a volume of the same name.
-  const replaced = valuesAt(manifest, 'spec.volumeClaimTemplates.metadata.name');
-  const volumes = valuesAt(pod, 'volumes').filter((volume) => !replaced.includes(dig(volume, 'name')));
+  const pod = hasPods(ref, manifest) ? { ...podSpecOf(ref, manifest), volumes: volumesOf(ref, manifest) } : {};
   const found = [
-    ...follow(IN_POD, { ...pod, volumes }),
-    ...allContainers(pod).flatMap((container) => follow(IN_CONTAINER, container)),
+    ...sourcesOfPod(pod).flatMap(({ kind, name }) => to(['v1', kind], name)),
+    ...follow(IN_POD, pod),
     ...to(['apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'cluster'], crd),
   ];
-  const scaled = dig(manifest, 'spec', 'scaleTargetRef') ?? dig(manifest, 'spec', 'targetRef');
-  const typed = (value: unknown, apiVersion: unknown) => {
-    const kind = String(dig(value, 'kind') ?? 'Deployment');
-    return to(kind === 'ClusterRole' ? [String(apiVersion), kind, 'cluster'] : [String(apiVersion), kind], value);
+  const typed = (value: { kind?: string } | undefined, apiVersion: string) => {
+    const kind = value?.kind ?? 'Deployment';
+    return to(kind === 'ClusterRole' ? [apiVersion, kind, 'cluster'] : [apiVersion, kind], value);
   };
-  const targets = typed(scaled, dig(scaled, 'apiVersion') ?? 'apps/v1');
+  const { scaleTargetRef, targetRef } = autoscalerSpec(manifest);
+  const scaled = scaleTargetRef ?? targetRef;
+  const targets = typed(scaled, scaled?.apiVersion ?? 'apps/v1');
   if (isCustomResource(ref))
     return [
       ...found,
@@ -113,20 +110,19 @@ export function referencesOf(ref: ObjectRef, manifest: JsonMap, crd?: string): O
       ...(/autoscaling|keda/.test(ref.apiVersion) ? targets : []),
     ];
 
-  const accounts = valuesAt(manifest, 'subjects').filter((subject) => dig(subject, 'kind') === 'ServiceAccount');
-  const { selector, type } = asMap(manifest.spec);
+  const { roleRef, subjects = [] } = roleBinding(manifest);
+  const accounts = subjects.filter(({ kind }) => kind === 'ServiceAccount');
+  const { selector, type } = serviceSpec(manifest);
   // Without a selector, someone writes its Endpoints by hand.
   const endpoints = ref.kind === 'Service' && !selector && type !== 'ExternalName' ? ref.name : undefined;
-
-  const tokenOf =
-    ref.kind === 'Secret' && dig(manifest, 'metadata', 'annotations', 'kubernetes.io/service-account.name');
+  const tokenOf = ref.kind === 'Secret' && metadataOf(manifest).annotations?.['kubernetes.io/service-account.name'];
 
   return [
     ...found,
     ...follow(IN_BUILT_IN, manifest),
     ...to(['v1', 'ServiceAccount'], tokenOf),
     ...to(['v1', 'Endpoints'], endpoints),
-    ...typed(manifest.roleRef, `${RBAC_GROUP}/v1`),
+    ...typed(roleRef, `${RBAC_GROUP}/v1`),
     ...accounts.flatMap((account) => typed(account, 'v1')),
     ...targets,
   ];

@@ -4,13 +4,14 @@ import { isUtf8 } from 'node:buffer';
 import { X509Certificate } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { compareSync, getRounds } from 'bcryptjs';
-import { asList, asMap, dig, type JsonMap } from '../../util/json.js';
-import { allContainers, podSpecOf, valuesAt } from '../authored/pod-spec.js';
+import { asMap, type JsonMap } from '../../util/json.js';
 import { contentOf } from '../compare/normalise.js';
 import { isSecret } from '../kubernetes.js';
 import type { ObjectRef } from '../refs.js';
 import { passwordsInText } from '../secrets/password-text.js';
 import { passwordsIn } from '../secrets/passwords.js';
+import { type DataOf, filesOf, type Setting, variablesOf } from '../workloads/sources.js';
+import { allContainers, podSpecOf } from '../workloads/workloads.js';
 
 export interface SecretValue {
   /** Undefined where it comes from a Secret that is not known. */
@@ -43,42 +44,18 @@ export function valuesFromSecrets(
   secretNamed: (name: string) => Map<string, string> | undefined,
 ): Map<string, SecretValue> {
   const pod = podSpecOf(ref, workload);
-  const from = (name: unknown, key: unknown): SecretValue => ({
-    value: secretNamed(String(name))?.get(String(key)),
-    source: `${name}/${key}`,
-  });
-  const keysOf = (name: unknown) => [...(secretNamed(String(name))?.keys() ?? [])];
+  const dataOfSource: DataOf = ({ kind, name }) => (kind === 'Secret' ? secretNamed(name) : undefined);
   const entries = allContainers(pod).flatMap((container) => {
-    const of = `of container "${container.name}"`;
-    const variables = [
-      ...asList(container.envFrom).flatMap((source) => {
-        const name = dig(source, 'secretRef', 'name');
-        return keysOf(name).map((key) => [`${dig(source, 'prefix') ?? ''}${key}`, from(name, key)] as const);
-      }),
-      ...asList(container.env).map((variable) => {
-        const { name, key } = asMap(dig(variable, 'valueFrom', 'secretKeyRef'));
-        return [dig(variable, 'name'), name ? from(name, key) : undefined] as const;
-      }),
-    ];
-    const files = asList(container.volumeMounts).flatMap((mount) => {
-      const volume = valuesAt(pod, 'volumes').find((one) => dig(one, 'name') === dig(mount, 'name'));
-      return [...valuesAt(volume, 'secret'), ...valuesAt(volume, 'projected.sources.secret')].flatMap((source) => {
-        const name = dig(source, 'secretName') ?? dig(source, 'name');
-        const items = asList(dig(source, 'items') ?? keysOf(name).map((key) => ({ key, path: key }))).map(asMap);
-        const { mountPath, subPath } = asMap(mount);
-        return items
-          .filter(({ path }) => !subPath || path === subPath)
-          .map(
-            ({ key, path }) => [`the file ${mountPath}${subPath ? '' : `/${path}`} ${of}`, from(name, key)] as const,
-          );
-      });
-    });
-    return [
-      ...[...new Map(variables)].map(([name, value]) => [`the variable ${name} ${of}`, value] as const),
-      ...files,
-    ];
+    const variables = new Map(variablesOf(container, dataOfSource).map((variable) => [variable.name, variable]));
+    const named = (what: string, settings: Setting[]) =>
+      settings.flatMap(({ name, value, from }): [string, SecretValue][] =>
+        from?.kind === 'Secret'
+          ? [[`the ${what} ${name} of container "${container.name}"`, { value, source: `${from.name}/${from.key}` }]]
+          : [],
+      );
+    return [...named('variable', [...variables.values()]), ...named('file', filesOf(container, pod, dataOfSource))];
   });
-  return new Map(entries.flatMap(([place, value]) => (value ? [[place, value] as const] : [])));
+  return new Map(entries);
 }
 
 /** It is a file of settings, which may hold a password among them, and no secret as a whole. */

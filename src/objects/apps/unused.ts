@@ -1,7 +1,8 @@
 /** What is left over from earlier runs and versions. In a chart it would do harm, or never be cleaned up. */
 
-import { asList, dig, toJson } from '../../util/json.js';
-import { groupOf } from '../kubernetes.js';
+import { toJson } from '../../util/json.js';
+import { hasEnded } from '../workloads/pods.js';
+import { runsOnce } from '../workloads/workloads.js';
 import type { Linkable } from './links.js';
 
 /** Kustomize ends a generated name with ten characters of this alphabet. */
@@ -15,7 +16,7 @@ export function withoutHash({ kind, name }: { kind: string; name: string }): str
 
 /** Each object that nothing needs any more, with the reason. Unless `isComplete`, something that could not be read may use an object. */
 export function unusedAmong<T extends Linkable>(objects: T[], isComplete: boolean): Map<T, string> {
-  const finished = new Set(objects.filter(hasFinished));
+  const finished = new Set(objects.filter((object) => runsOnce(object) && hasEnded(object.live)));
   const hashed = objects.filter((object) => withoutHash(object) !== object.name);
   // A custom resource may name a ConfigMap in any field, so every word counts as a reference.
   const words = new Set<string>();
@@ -35,11 +36,4 @@ export function unusedAmong<T extends Linkable>(objects: T[], isComplete: boolea
     else if (KUSTOMIZE_HASH.test(object.name)) unused.set(object, 'has a generated name, and nothing uses it');
   }
   return unused;
-}
-
-function hasFinished({ apiVersion, kind, live: { status } }: Linkable): boolean {
-  if (apiVersion === 'v1' && kind === 'Pod') return /^(?:Succeeded|Failed)$/.test(String(dig(status, 'phase')));
-  const hasEnded = (condition: unknown) =>
-    /^(?:Complete|Failed)$/.test(String(dig(condition, 'type'))) && dig(condition, 'status') === 'True';
-  return groupOf(apiVersion) === 'batch' && kind === 'Job' && asList(dig(status, 'conditions')).some(hasEnded);
 }

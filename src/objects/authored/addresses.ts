@@ -1,6 +1,7 @@
-import { asList, asMap, dig, type JsonMap, tryParseJson } from '../../util/json.js';
+import { asList, asMap, isEmpty, type JsonMap, tryParseJson } from '../../util/json.js';
 import type { LiveObject } from '../kubernetes.js';
 import { LAST_APPLIED } from '../marks.js';
+import { serviceSpec } from '../typed.js';
 import type { FieldOwners } from './field-owners.js';
 
 /**
@@ -9,14 +10,13 @@ import type { FieldOwners } from './field-owners.js';
  */
 export function restoreAddresses(live: LiveObject, manifest: JsonMap, owners: FieldOwners): void {
   const annotations = live.metadata.annotations ?? {};
-  const applied = dig(tryParseJson(annotations[LAST_APPLIED] ?? ''), 'spec');
+  const applied = serviceSpec(asMap(tryParseJson(annotations[LAST_APPLIED] ?? '')));
   const wasAdopted = Object.keys(annotations).some((key) => key.startsWith('kubectl-adopt/'));
-  const isUnknown = !applied && wasAdopted && owners.field('spec').field('ports').managers.length === 0;
-  const restore = (field: string, into: unknown, from: unknown, written: unknown[]) => {
-    const value = dig(from, field);
-    if (value && (isUnknown || written.some((one) => dig(one, field) === value))) asMap(into)[field] = value;
-  };
-  for (const field of ['clusterIP', 'healthCheckNodePort']) restore(field, manifest.spec, live.spec, [applied]);
-  for (const [index, port] of asList(dig(manifest, 'spec', 'ports')).entries())
-    restore('nodePort', port, dig(live, 'spec', 'ports', index), asList(dig(applied, 'ports')));
+  const isUnknown = isEmpty(applied) && wasAdopted && owners.field('spec').field('ports').managers.length === 0;
+  const [held, spec] = [serviceSpec(live), asMap(manifest.spec)];
+  for (const field of ['clusterIP', 'healthCheckNodePort'] as const)
+    if (held[field] && (isUnknown || applied[field] === held[field])) spec[field] = held[field];
+  for (const [index, { nodePort }] of (held.ports ?? []).entries())
+    if (nodePort && (isUnknown || applied.ports?.some((port) => port.nodePort === nodePort)))
+      asMap(asList(spec.ports)[index]).nodePort = nodePort;
 }

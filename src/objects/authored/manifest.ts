@@ -1,16 +1,15 @@
 import { asList, asMap, dig, isEmpty, type JsonMap, tryParseJson, without } from '../../util/json.js';
 import { contentOf } from '../compare/normalise.js';
 import { type Schema, UNKNOWN } from '../compare/schema.js';
-import { groupOf, isSecret, type LiveObject } from '../kubernetes.js';
+import { builtInDefaults, schemaDefaults } from '../defaults.js';
+import { isSecret, type LiveObject } from '../kubernetes.js';
 import { isKubectl } from '../managed-fields.js';
 import { FIELD_MANAGER, HELM_FIELD_MANAGER, RECORD, RESOURCE_POLICY } from '../marks.js';
 import type { ObjectRef } from '../refs.js';
 import { revealingTexts } from '../secrets/values.js';
-import { isService } from '../workloads/workloads.js';
+import { CONTAINER_LISTS, isService } from '../workloads/workloads.js';
 import { restoreAddresses } from './addresses.js';
-import { builtInDefaults, schemaDefaults } from './defaults.js';
 import { FieldOwners } from './field-owners.js';
-import { allContainers, podSpecOf } from './pod-spec.js';
 import { prune } from './prune.js';
 
 export interface Exported extends ObjectRef {
@@ -48,7 +47,7 @@ export function manifestOf(object: Exported): JsonMap {
   const own = (map: unknown, dropped: string[] = []) =>
     Object.fromEntries(Object.entries(asMap(map)).filter(([key]) => !NOTES.test(key) && !dropped.includes(key)));
   const { [RESOURCE_POLICY]: policy, [RECORD]: record } = live.metadata.annotations ?? {};
-  const annotations = own(dig(metadata, 'annotations'), copies);
+  const annotations = own(asMap(metadata).annotations, copies);
   if (policy && !record) annotations[RESOURCE_POLICY] = policy;
 
   const written = {
@@ -57,14 +56,14 @@ export function manifestOf(object: Exported): JsonMap {
     metadata: {
       name,
       namespace: namespace || undefined,
-      labels: own(dig(metadata, 'labels')),
+      labels: own(asMap(metadata).labels),
       annotations,
       finalizers: authoredFinalizers(live, owners),
     },
     type,
     ...body,
   };
-  const builtIn = builtInDefaults(groupOf(apiVersion), kind);
+  const builtIn = builtInDefaults(object);
   const manifest = prune(written, builtIn ?? schemaDefaults(object.schema ?? UNKNOWN, written), owners, {
     dropsEmpty: builtIn !== undefined,
     keepsClaims: (manager) => !isKubectl(manager) && ![HELM_FIELD_MANAGER, FIELD_MANAGER].includes(manager),
@@ -87,9 +86,9 @@ export function annotationsWithSecrets(live: LiveObject): string[] {
 }
 
 /** A controller adds its own finalizer again; one that was applied by hand is part of the object. */
-function authoredFinalizers(live: LiveObject, owners: FieldOwners): unknown[] {
+function authoredFinalizers({ metadata }: LiveObject, owners: FieldOwners): string[] {
   const finalizers = owners.field('metadata').field('finalizers');
-  return asList(dig(live, 'metadata', 'finalizers')).filter((name) => finalizers.item(name).managers.some(isKubectl));
+  return (metadata.finalizers ?? []).filter((name) => finalizers.item(name).managers.some(isKubectl));
 }
 
 function withoutEmpty(map: JsonMap): JsonMap {
@@ -113,11 +112,12 @@ function removeInjected(ref: ObjectRef, manifest: JsonMap): void {
     manifest.data = without(asMap(manifest.data), ['token', 'ca.crt', 'namespace']);
     if (isEmpty(asMap(manifest.data))) delete manifest.data;
   }
-  const pod = ref.kind === 'Pod' && podSpecOf(ref, manifest);
-  if (!pod) return;
+  if (ref.kind !== 'Pod') return;
+  const pod = asMap(manifest.spec);
   const isToken = ({ name }: JsonMap) => /^kube-api-access-\w{5}$/.test(String(name));
   remove(pod, 'volumes', isToken);
-  for (const container of allContainers(pod)) remove(container, 'volumeMounts', isToken);
+  for (const container of CONTAINER_LISTS.flatMap((list) => asList(pod[list])))
+    remove(asMap(container), 'volumeMounts', isToken);
   const isDefault = ({ key, tolerationSeconds }: JsonMap) =>
     /^node\.kubernetes\.io\/(?:not-ready|unreachable)$/.test(String(key)) && tolerationSeconds === 300;
   remove(pod, 'tolerations', isDefault);

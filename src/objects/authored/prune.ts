@@ -8,6 +8,8 @@ export interface Field {
   owners: FieldOwners;
   parent: JsonMap;
   parentOwners: FieldOwners;
+  /** A manifest is being made from the object. Otherwise it is being compared. */
+  isExport: boolean;
 }
 
 /**
@@ -28,16 +30,20 @@ export interface Pruning {
 
 export function prune(map: JsonMap, rules: Rules, owners: FieldOwners, pruning: Pruning): JsonMap {
   const fields = Object.entries(map).map(([key, value]) => {
-    const field = { value, owners: owners.field(key), parent: map, parentOwners: owners };
-    const rule = dig(rules, key) as Rule | undefined;
-    return [key, rule === undefined ? value : pruneField(field, rule, pruning)];
+    const field = { value, owners: owners.field(key), parent: map, parentOwners: owners, isExport: true };
+    return [key, pruneField(field, dig(rules, key) as Rule | undefined, pruning)];
   });
   return Object.fromEntries(fields.filter(([, value]) => value !== undefined));
 }
 
-function pruneField(field: Field, rule: Rule, pruning: Pruning): unknown {
+export function verdictOf(rule: Rule | undefined, field: Field): boolean | Rules {
+  if (typeof rule === 'function') return rule(field);
+  return typeof rule === 'object' ? rule : rule !== undefined && field.value === rule;
+}
+
+function pruneField(field: Field, rule: Rule | undefined, pruning: Pruning): unknown {
   const { value, owners } = field;
-  const verdict = typeof rule === 'function' ? rule(field) : typeof rule === 'object' ? rule : value === rule;
+  const verdict = verdictOf(rule, field);
   if (typeof verdict === 'boolean') return verdict ? undefined : value;
   if (typeof value !== 'object' || value === null) return value;
   // Server-side apply compares an atomic value before it fills in defaults, so a shorter one is a conflict.

@@ -1,6 +1,7 @@
 /** What `--exact` writes before Helm, so that Helm's own write then gives the exact object. */
 
 import { asList, asMap, dig, isEmpty, isMap, type JsonMap, toJson } from '../../util/json.js';
+import { servicePortsOf } from '../workloads/pods.js';
 import { isService } from '../workloads/workloads.js';
 import { labelBy } from './lists.js';
 import type { Effect } from './prediction.js';
@@ -42,9 +43,8 @@ export function droppedFields(from: unknown, to: unknown, schema: Schema): JsonM
  */
 export function clearedContents({ write: { ref, schema }, before, after: exact }: Effect): [JsonMap, JsonMap] {
   const second = structuredClone(exact);
-  for (const port of isService(ref) ? asList(dig(second, 'spec', 'ports')).map(asMap) : []) {
-    const old = asList(dig(before, 'spec', 'ports')).find((other) => dig(other, 'name') === port.name);
-    port.targetPort = dig(old, 'targetPort') ?? port.targetPort;
+  for (const port of isService(ref) ? asList(asMap(second.spec).ports).map(asMap) : []) {
+    port.targetPort = servicePortsOf(before).find(({ name }) => name === port.name)?.targetPort ?? port.targetPort;
   }
   return [asMap(common(before, exact, schema)), second];
 }

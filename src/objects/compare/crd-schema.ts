@@ -2,18 +2,10 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import { unique } from '../../util/collections.js';
-import { asList, asMap, dig, isMap, type JsonMap, without } from '../../util/json.js';
+import { asMap, dig, isMap, type JsonMap, without } from '../../util/json.js';
 import { formatPath } from './path.js';
 
 const keepsUnknown = (schema: unknown) => dig(schema, 'x-kubernetes-preserve-unknown-fields') === true;
-
-export function versionsOf(crd: unknown): JsonMap[] {
-  return asList(dig(crd, 'spec', 'versions')).map(asMap);
-}
-
-export function schemaOf(version: JsonMap | undefined): unknown {
-  return dig(version, 'schema', 'openAPIV3Schema');
-}
 
 /** Whether the new schema has no room for some field of the old one. Only then are the resources worth reading. */
 export function narrows(was: unknown, will: unknown): boolean {

@@ -1,9 +1,10 @@
-import { dig, type JsonMap } from '../../util/json.js';
-import { groupOf } from '../kubernetes.js';
+import type { JsonMap } from '../../util/json.js';
+import { isServerDefault } from '../defaults.js';
 import type { ObjectRef } from '../refs.js';
 import { HIDDEN } from '../secrets/secrecy.js';
+import { workloadSpec } from '../typed.js';
+import { isRollingWorkload, updatesOnDelete } from '../workloads/workloads.js';
 import { type Difference, differences } from './compare.js';
-import { isServerDefault } from './defaults.js';
 import { isSecretField } from './normalise.js';
 import { formatPath, type Path, shapeOf } from './path.js';
 import type { Schema } from './schema.js';
@@ -20,8 +21,7 @@ export function liveOnlyFields(
   const isChanged = (path: string) =>
     changed.some((other) => path === other || /^[.[]/.test(path.startsWith(other) ? path.slice(other.length) : ''));
   return differences(live, desired, schema).filter(
-    ({ path, before, after }) =>
-      after === undefined && !isChanged(formatPath(path)) && !isServerDefault(ref.kind, path, before),
+    ({ path, after }) => after === undefined && !isChanged(formatPath(path)) && !isServerDefault(ref, live, path),
   );
 }
 
@@ -40,7 +40,7 @@ export function touchesPodTemplate(changes: Difference[]): boolean {
 
 /** A stamp raises a workload's generation too, so only the pod template tells whether pods are replaced. */
 export function willRestart(ref: ObjectRef, after: JsonMap, changes: Difference[]): boolean {
-  const rolls = groupOf(ref.apiVersion) === 'apps' && ['Deployment', 'StatefulSet', 'DaemonSet'].includes(ref.kind);
-  const held = dig(after, 'spec', 'paused') === true || dig(after, 'spec', 'updateStrategy', 'type') === 'OnDelete';
-  return rolls && !held && touchesPodTemplate(changes);
+  return (
+    isRollingWorkload(ref) && !workloadSpec(after).paused && !updatesOnDelete(after) && touchesPodTemplate(changes)
+  );
 }

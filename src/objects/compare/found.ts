@@ -1,8 +1,9 @@
 /** Which part of an object a stored revision lists, so that Helm's own merge leads from it to the chart and back. */
 
 import { asList, asMap, dig, isMap, type JsonMap, mapValues } from '../../util/json.js';
+import { isServerDefault } from '../defaults.js';
+import type { ObjectRef } from '../refs.js';
 import { differences } from './compare.js';
-import { isServerDefault } from './defaults.js';
 import { labelBy } from './lists.js';
 import type { MergeRules } from './merge.js';
 import type { Path } from './path.js';
@@ -73,7 +74,7 @@ export function project(found: JsonMap, projection: Projection): JsonMap {
  * put in it. This gives `next` an empty one wherever that would take more than `old` lists.
  */
 export function withParents(
-  kind: string,
+  ref: ObjectRef,
   manifests: { old: JsonMap; next: JsonMap },
   live: JsonMap,
   rules: Pick<MergeRules, 'schema' | 'strategy'>,
@@ -81,13 +82,14 @@ export function withParents(
   const fill = (next: unknown, old: unknown, now: unknown, schema: Schema, path: Path): unknown => {
     const holdsMore = () =>
       differences(now, old, schema, path).some(
-        (field) => field.after === undefined && !isServerDefault(kind, field.path, field.before),
+        (field) => field.after === undefined && !isServerDefault(ref, live, field.path),
       );
     const label = Array.isArray(old) && labelBy(mergeKeys({ ...rules, schema }), schema, old, asList(now));
     if (!(isMap(old) || label) || next === null || (next === undefined && !holdsMore())) return next;
     if (label)
-      return asList(next).map((item, index) => {
+      return asList(next).map((item) => {
         const same = (list: unknown) => asList(list).find((other) => label(other) === label(item));
+        const index = asList(now).indexOf(same(now));
         return fill(item, same(old), same(now), schema.items, [...path, { index, label: label(item) }]);
       });
     const fields = mapValues(asMap(old), (field, key) =>

@@ -1,5 +1,5 @@
 import { unique } from '../../util/collections.js';
-import { asList, asMap, dig, type JsonMap, without } from '../../util/json.js';
+import { asList, asMap, type JsonMap, without } from '../../util/json.js';
 import { holdsData } from '../kubernetes.js';
 import type { ObjectRef } from '../refs.js';
 import { isJob, isRollingWorkload, isService } from '../workloads/workloads.js';
@@ -33,7 +33,7 @@ export function immutableFields({ effect, failures }: Prediction): string[] {
 
 /** The workload's `content`, with the immutable fields of `wanted`. */
 export function withImmutables(content: JsonMap, wanted: JsonMap): JsonMap {
-  const fields = WORKLOAD_FIELDS.map((field) => [field, dig(wanted, 'spec', field)]);
+  const fields = WORKLOAD_FIELDS.map((field) => [field, asMap(wanted.spec)[field]]);
   return { ...content, spec: { ...asMap(content.spec), ...Object.fromEntries(fields) } };
 }
 
@@ -42,11 +42,14 @@ export function creatable(ref: ObjectRef, content: JsonMap): JsonMap {
   const spec = asMap(content.spec);
   if (isService(ref)) return { ...content, spec: withoutStaleAddresses(spec) };
   if (!isJob(ref) || spec.manualSelector === true) return content;
-  const unlabelled = (object: unknown) => {
-    const metadata = asMap(dig(object, 'metadata'));
-    return { ...asMap(object), metadata: { ...metadata, labels: without(asMap(metadata.labels), JOB_UID_LABELS) } };
+  const unlabelled = (object: JsonMap) => {
+    const metadata = asMap(object.metadata);
+    return { ...object, metadata: { ...metadata, labels: without(asMap(metadata.labels), JOB_UID_LABELS) } };
   };
-  return { ...unlabelled(content), spec: { ...without(spec, ['selector']), template: unlabelled(spec.template) } };
+  return {
+    ...unlabelled(content),
+    spec: { ...without(spec, ['selector']), template: unlabelled(asMap(spec.template)) },
+  };
 }
 
 export function hasNodePorts(spec: JsonMap): boolean {
@@ -56,7 +59,7 @@ export function hasNodePorts(spec: JsonMap): boolean {
 /** When a Service's type changes in an update, the server drops these fields by itself. */
 function withoutStaleAddresses(spec: JsonMap): JsonMap {
   const stale = [
-    ...(dig(spec, 'clusterIPs', 0) === spec.clusterIP ? [] : ['clusterIPs']),
+    ...(asList(spec.clusterIPs)[0] === spec.clusterIP ? [] : ['clusterIPs']),
     ...(spec.type === 'LoadBalancer'
       ? []
       : ['healthCheckNodePort', 'allocateLoadBalancerNodePorts', 'loadBalancerClass']),

@@ -25,6 +25,11 @@ export function valueAt(root: unknown, path: Path): unknown {
   return dig(root, ...stepsOf(path));
 }
 
+/** Every value at a dotted path, through any lists on the way. */
+export function valuesAt(root: unknown, path: string): unknown[] {
+  return path.split('.').reduce((found, key) => found.flatMap((value) => dig(value, key) ?? []), [root]);
+}
+
 export function jsonPointer(path: Path): string {
   return stepsOf(path)
     .map((step) => `/${String(step).replaceAll('~', '~0').replaceAll('/', '~1')}`)

@@ -1,9 +1,9 @@
 import type { Finding } from '../../util/findings.js';
 import type { JsonMap } from '../../util/json.js';
+import { isServerDefault } from '../defaults.js';
 import { isCustomResource, type LiveObject } from '../kubernetes.js';
 import type { ObjectRef } from '../refs.js';
 import { type Difference, differences } from './compare.js';
-import { isServerDefault } from './defaults.js';
 import { type MergeRules, merge } from './merge.js';
 import { contentOf } from './normalise.js';
 import { formatPath } from './path.js';
@@ -74,7 +74,7 @@ export function effectOf(write: HelmWrite, answer?: JsonMap): Effect {
   const after = answer ? contentOf(ref, answer) : merge(before, contentOf(ref, write.desired), earlier, rules);
   // Without the server's word, assume that it would put back a default that the render clears.
   const comesBack = (change: Difference) =>
-    !answer && change.after === undefined && isServerDefault(ref.kind, change.path, change.before);
+    !answer && change.after === undefined && isServerDefault(ref, before, change.path);
   return { write, before, after, changes: differences(before, after, schema).filter((change) => !comesBack(change)) };
 }
 

@@ -1,15 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
-import { asList, dig, type JsonMap } from '../../util/json.js';
 import type { Effect } from '../compare/prediction.js';
-import { containersOf, programOf } from './workloads.js';
+import type { Container } from '../typed.js';
+import { programOf } from './images.js';
+import { commandLineOf, containersOf } from './workloads.js';
 
 /** Containers merge by name, so one that the chart calls otherwise stays, as a sidecar does. */
 export function renamedContainers({ write: { ref, desired }, before, after }: Effect): { from: string; to: string }[] {
-  return ['containers', 'initContainers'].flatMap((list) => {
+  return (['containers', 'initContainers'] as const).flatMap((list) => {
     const [live = [], wanted = [], merged = []] = [before, desired, after].map((object) =>
       containersOf(ref, object, list),
     );
-    const isIn = (containers: JsonMap[]) => (container: JsonMap) =>
+    const isIn = (containers: Container[]) => (container: Container) =>
       containers.some(({ name }) => name === container.name);
     const leftovers = merged.filter((container) => !isIn(wanted)(container) && isIn(live)(container));
     const added = wanted.filter((container) => !isIn(live)(container));
@@ -27,19 +28,17 @@ export function renamedContainers({ write: { ref, desired }, before, after }: Ef
   });
 }
 
-function sharePort(a: JsonMap, b: JsonMap): boolean {
-  const ports = (container: JsonMap) =>
-    asList(container.ports).map((port) => `${dig(port, 'containerPort')}/${dig(port, 'protocol') ?? 'TCP'}`);
+function sharePort(a: Container, b: Container): boolean {
+  const ports = (container: Container) =>
+    (container.ports ?? []).map(({ containerPort, protocol = 'TCP' }) => `${containerPort}/${protocol}`);
   return ports(a).some((port) => ports(b).includes(port));
 }
 
 const SHELL = /(?:^|\/)(?:ba|a|da)?sh$/;
 
 /** The same program, and for a shell or a base image the same script. */
-function runAlike(a: JsonMap, b: JsonMap): boolean {
-  const line = (container: JsonMap) => [...asList(container.command), ...asList(container.args)].map(String);
-  const [first, second] = [line(a), line(b)];
+function runAlike(a: Container, b: Container): boolean {
   const program = (words: string[]) =>
     words.filter((word) => !word.startsWith('-')).slice(0, SHELL.test(words[0] ?? '') ? 2 : 1);
-  return isDeepStrictEqual(program(first), program(second));
+  return isDeepStrictEqual(program(commandLineOf(a)), program(commandLineOf(b)));
 }

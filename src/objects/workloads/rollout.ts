@@ -1,10 +1,11 @@
-import { asList, asText, dig, type JsonMap } from '../../util/json.js';
+import type { JsonMap } from '../../util/json.js';
 import { count } from '../../util/text.js';
 import type { LiveObject } from '../kubernetes.js';
 import type { ObjectRef } from '../refs.js';
+import { metadataOf, podSpec, workloadSpec, workloadStatus } from '../typed.js';
 import { hasCondition, isReady, REVISION_HASH } from './pods.js';
+import { claimNameOf, claimTemplatesOf } from './set-claims.js';
 import {
-  claimTemplatesOf,
   firstOrdinalOf,
   isJob,
   isRollingWorkload,
@@ -14,14 +15,13 @@ import {
   updatesOnDelete,
 } from './workloads.js';
 
-const statusOf = (workload: unknown, field: string) => Number(dig(workload, 'status', field) ?? 0);
-
-export function readyPodsOf(workload: unknown): number {
-  return statusOf(workload, 'readyReplicas') + statusOf(workload, 'numberReady');
+export function readyPodsOf(workload: JsonMap | undefined): number {
+  const { readyReplicas = 0, numberReady = 0 } = workloadStatus(workload);
+  return readyReplicas + numberReady;
 }
 
-export function isObserved(workload: unknown): boolean {
-  return statusOf(workload, 'observedGeneration') >= Number(dig(workload, 'metadata', 'generation'));
+export function isObserved(workload: JsonMap | undefined): boolean {
+  return (workloadStatus(workload).observedGeneration ?? 0) >= Number(metadataOf(workload).generation);
 }
 
 /** Why a workload has not rolled out, as `kubectl rollout status` would judge it. Undefined when it has. */
@@ -30,26 +30,27 @@ export function rolloutProblem(ref: ObjectRef, live: JsonMap): string | undefine
   if (!isRollingWorkload(ref)) return undefined;
   if (!isObserved(live)) return 'its controller has not seen its last change';
   const daemons = ref.kind === 'DaemonSet';
-  const wanted = daemons ? statusOf(live, 'desiredNumberScheduled') : replicasOf(live);
-  const updated = statusOf(live, daemons ? 'updatedNumberScheduled' : 'updatedReplicas');
+  const status = workloadStatus(live);
+  const wanted = daemons ? (status.desiredNumberScheduled ?? 0) : replicasOf(live);
+  const updated = (daemons ? status.updatedNumberScheduled : status.updatedReplicas) ?? 0;
   const toUpdate = updatesOnDelete(live) ? 0 : wanted - partitionOf(live);
   if (updated < toUpdate)
     return `${updated} of ${count(toUpdate, 'pod')} ${updated === 1 ? 'has' : 'have'} its template`;
   if (readyPodsOf(live) < wanted)
     return `${readyPodsOf(live)} of ${count(wanted, 'pod')} ${readyPodsOf(live) === 1 ? 'is' : 'are'} ready`;
-  return statusOf(live, 'replicas') > wanted ? 'old pods still run' : undefined;
+  return (status.replicas ?? 0) > wanted ? 'old pods still run' : undefined;
 }
 
 /** Whether a rollout under this spec ends every ready pod before a new one is ready. */
 export function rollsAllAtOnce(ref: ObjectRef, workload: JsonMap, ready: number): boolean {
   const daemons = ref.kind === 'DaemonSet';
-  const strategy = dig(workload, 'spec', ref.kind === 'Deployment' ? 'strategy' : 'updateStrategy');
+  const strategy = workloadSpec(workload)[ref.kind === 'Deployment' ? 'strategy' : 'updateStrategy'];
   // A strategy that we do not know may do the worst.
-  if ((dig(strategy, 'type') ?? 'RollingUpdate') !== 'RollingUpdate') return !updatesOnDelete(workload);
+  if ((strategy?.type ?? 'RollingUpdate') !== 'RollingUpdate') return !updatesOnDelete(workload);
   const pods = daemons ? ready : replicasOf(workload);
-  const share = (field: string, usual: string | number) => {
-    const value = dig(strategy, 'rollingUpdate', field) ?? usual;
-    return typeof value === 'string' ? (Number.parseFloat(value) * pods) / 100 : Number(value);
+  const share = (field: 'maxSurge' | 'maxUnavailable', usual: string | number) => {
+    const value = strategy?.rollingUpdate?.[field] ?? usual;
+    return typeof value === 'string' ? (Number.parseFloat(value) * pods) / 100 : value;
   };
   if (isStatefulSet(ref)) return partitionOf(workload) === 0 && Math.ceil(share('maxUnavailable', 1)) >= pods;
   if (daemons) return share('maxSurge', 0) === 0 && Math.ceil(share('maxUnavailable', 1)) >= pods;
@@ -58,7 +59,7 @@ export function rollsAllAtOnce(ref: ObjectRef, workload: JsonMap, ready: number)
 }
 
 /** A pod's place in its StatefulSet, from 0. A partition and the replicas count these, and not the number in its name. */
-export function placeIn(set: unknown, { metadata }: LiveObject): number {
+export function placeIn(set: JsonMap | undefined, { metadata }: LiveObject): number {
   return Number(/\d+$/.exec(metadata.name)?.[0]) - firstOrdinalOf(set);
 }
 
@@ -68,15 +69,14 @@ export function placeIn(set: unknown, { metadata }: LiveObject): number {
  */
 export function stuckPods(set: JsonMap, pods: LiveObject[]): LiveObject[] {
   const rolling = pods.filter((pod) => placeIn(set, pod) >= partitionOf(set));
-  const isUpdated = (pod: LiveObject) => pod.metadata.labels?.[REVISION_HASH] === dig(set, 'status', 'updateRevision');
+  const isUpdated = (pod: LiveObject) => pod.metadata.labels?.[REVISION_HASH] === workloadStatus(set).updateRevision;
   const lacksClaim = (pod: LiveObject) =>
     claimTemplatesOf(set).some(({ name }) => {
       // The controller goes by the volume's name, also where the pod has the same claim under another.
-      const volume = asList(dig(pod, 'spec', 'volumes')).find((one) => dig(one, 'name') === name);
-      return dig(volume, 'persistentVolumeClaim', 'claimName') !== `${name}-${pod.metadata.name}`;
+      const volume = podSpec(pod).volumes?.find((one) => one.name === name);
+      return volume?.persistentVolumeClaim?.claimName !== claimNameOf(name, pod.metadata.name);
     });
-  const hasOldDomain = (pod: LiveObject) =>
-    asText(dig(pod, 'spec', 'subdomain')) !== asText(dig(set, 'spec', 'serviceName'));
+  const hasOldDomain = (pod: LiveObject) => (podSpec(pod).subdomain ?? '') !== (workloadSpec(set).serviceName ?? '');
   const isStuck = (pod: LiveObject) =>
     lacksClaim(pod) ||
     (rolling.includes(pod) && (isUpdated(pod) ? hasOldDomain(pod) && rolling.every(isUpdated) : !isReady(pod)));

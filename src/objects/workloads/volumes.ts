@@ -1,9 +1,12 @@
 /** Where the pods of a workload find their data. */
 
 import { groupBy } from '../../util/collections.js';
-import { asList, asMap, asText, dig, type JsonMap } from '../../util/json.js';
+import type { JsonMap } from '../../util/json.js';
 import type { ObjectRef } from '../refs.js';
-import { claimNamesOf, claimTemplatesOf, containersOf, podTemplateOf } from './workloads.js';
+import { type Container, claimSpec, statusOf, type Volume } from '../typed.js';
+import { claimNamesOf, claimTemplatesOf } from './set-claims.js';
+import { type DataOf, variablesOf } from './sources.js';
+import { commandLineOf, podSpecOf } from './workloads.js';
 
 export interface Mount {
   container: string;
@@ -20,35 +23,35 @@ export interface Storage {
   mounts: Mount[];
 }
 
-export function isBound(claim: unknown): boolean {
-  const phase = dig(claim, 'status', 'phase');
-  return phase === 'Bound' || phase === 'Lost' || Boolean(dig(claim, 'spec', 'volumeName'));
+export function isBound(claim: JsonMap): boolean {
+  const { phase } = statusOf(claim);
+  return phase === 'Bound' || phase === 'Lost' || Boolean(claimSpec(claim).volumeName);
 }
 
-export function retentionOf(set: unknown, when: 'whenDeleted' | 'whenScaled'): unknown {
-  return dig(set, 'spec', 'persistentVolumeClaimRetentionPolicy', when) ?? 'Retain';
+export function storageRequestOf(claim: JsonMap | undefined): string | undefined {
+  return claimSpec(claim).resources?.requests?.storage;
+}
+
+/** A claim template takes the place of a volume of its name. */
+export function volumesOf(ref: ObjectRef, workload: JsonMap | undefined): Volume[] {
+  const templates = claimTemplatesOf(workload).map(({ name }) => name);
+  return (podSpecOf(ref, workload).volumes ?? []).filter(({ name = '' }) => !templates.includes(name));
 }
 
 /** The volumes that outlast a pod, by their claim's name or their address. A claim template stands for `replicas` claims. */
-export function storageOf(ref: ObjectRef, workload: unknown, replicas = 1): Map<string, Storage> {
-  const templates = claimTemplatesOf(workload).map(({ name }) => name);
-  const entry = (id: string, volume: unknown, isClaim: boolean): [string, Storage] => [
+export function storageOf(ref: ObjectRef, workload: JsonMap | undefined, replicas = 1): Map<string, Storage> {
+  const entry = (id: string, volume: string, isClaim: boolean): [string, Storage] => [
     id,
     { isClaim, mounts: mountsOf(ref, workload, volume) },
   ];
-  const named = asList(dig(podTemplateOf(ref, workload), 'spec', 'volumes'))
-    .map(asMap)
-    // A claim template takes the place of a volume of its name.
-    .filter(({ name }) => !templates.includes(String(name)))
-    .flatMap(({ name, persistentVolumeClaim, nfs, hostPath }) => {
-      const claim = asText(dig(persistentVolumeClaim, 'claimName'));
-      if (claim) return [entry(claim, name, true)];
-      if (nfs) return [entry(`${dig(nfs, 'server')}:${dig(nfs, 'path')}`, name, false)];
-      // A DaemonSet mounts its node to look after the node.
-      return hostPath && ref.kind !== 'DaemonSet' ? [entry(String(dig(hostPath, 'path')), name, false)] : [];
-    });
-  const ofTemplates = templates.flatMap((template) =>
-    claimNamesOf(ref.name, workload, template, replicas).map((claim) => entry(claim, template, true)),
+  const named = volumesOf(ref, workload).flatMap(({ name = '', persistentVolumeClaim, nfs, hostPath }) => {
+    if (persistentVolumeClaim?.claimName) return [entry(persistentVolumeClaim.claimName, name, true)];
+    if (nfs) return [entry(`${nfs.server}:${nfs.path}`, name, false)];
+    // A DaemonSet mounts its node to look after the node.
+    return hostPath && ref.kind !== 'DaemonSet' ? [entry(String(hostPath.path), name, false)] : [];
+  });
+  const ofTemplates = claimTemplatesOf(workload).flatMap(({ name }) =>
+    claimNamesOf(ref.name, workload, name, replicas).map((claim) => entry(claim, name, true)),
   );
   const merged = groupBy([...named, ...ofTemplates], ([id]) => id).map((same): [string, Storage] => [
     same[0][0],
@@ -58,20 +61,19 @@ export function storageOf(ref: ObjectRef, workload: unknown, replicas = 1): Map<
 }
 
 /** Without a volume's name, every mount. */
-export function mountsOf(ref: ObjectRef, workload: unknown, volume?: unknown): Mount[] {
-  return ['containers', 'initContainers']
-    .flatMap((list) => containersOf(ref, workload, list))
-    .flatMap((container) =>
-      [...asList(container.volumeMounts), ...asList(container.volumeDevices)]
-        .map(asMap)
-        .filter(({ name }) => volume === undefined || name === volume)
-        .map(({ mountPath, devicePath, subPath, subPathExpr, readOnly }) => ({
-          readOnly: readOnly === true,
-          container: String(container.name),
-          path: tidy(String(mountPath ?? devicePath)),
-          subPath: tidy(String(subPath || subPathExpr || '')),
-        })),
-    );
+export function mountsOf(ref: ObjectRef, workload: JsonMap | undefined, volume?: string): Mount[] {
+  const { containers = [], initContainers = [] } = podSpecOf(ref, workload);
+  return [...containers, ...initContainers].flatMap(({ name: container = '', volumeMounts = [], volumeDevices = [] }) =>
+    volumeMounts
+      .concat(volumeDevices.map(({ name, devicePath }) => ({ name, mountPath: devicePath })))
+      .filter(({ name }) => volume === undefined || name === volume)
+      .map(({ mountPath = '', subPath, subPathExpr = '', readOnly = false }) => ({
+        readOnly,
+        container,
+        path: tidy(mountPath),
+        subPath: tidy(subPath || subPathExpr),
+      })),
+  );
 }
 
 /** With a slash before each part and none at the end, so that the root is the empty text. */
@@ -86,11 +88,10 @@ function tidy(path: string): string {
 /** One version of a pod, as far as it tells where the program looks for one volume's data. */
 export interface DataUse {
   mounts: Mount[];
-  containers: JsonMap[];
+  containers: Container[];
   /** The text of the configuration that it reads. */
   files: string[];
-  /** The data of a ConfigMap or Secret, by its kind and name. */
-  dataOf(kind: string, name: unknown): Map<string, string>;
+  dataOf: DataOf;
 }
 
 /** How the program would miss its data in a volume that it still mounts. Undefined when it finds it. */
@@ -144,20 +145,10 @@ function inVolume(mounts: Mount[], path: string): string | undefined {
 
 function settingsOf({ containers, files, dataOf }: DataUse, mounts: Mount[]) {
   const users = containers.filter(({ name }) => mounts.some(({ container }) => container === name));
-  const sources = Object.entries({ ConfigMap: 'configMap', Secret: 'secret' });
-  const referredBy = (variable: unknown) =>
-    sources.map(([kind, field]) => {
-      const { name, key } = asMap(dig(variable, 'valueFrom', `${field}KeyRef`));
-      return dataOf(kind, name).get(String(key)) ?? '';
-    });
-  const words = users.flatMap(({ env, envFrom, command, args, workingDir }) => [
-    ...asList(envFrom)
-      .flatMap((source) => sources.flatMap(([kind, field]) => [...dataOf(kind, dig(source, `${field}Ref`, 'name'))]))
-      .map((variable) => variable.join('=')),
-    ...asList(env).map(
-      (variable) => `${dig(variable, 'name')}=${dig(variable, 'value') ?? referredBy(variable).join('')}`,
-    ),
-    ...[...asList(command), ...asList(args), workingDir ?? ''].map(String),
+  const words = users.flatMap((container) => [
+    ...variablesOf(container, dataOf).map(({ name, value = '' }) => `${name}=${value}`),
+    ...commandLineOf(container),
+    container.workingDir ?? '',
   ]);
   const named = words.flatMap((word, index) => {
     const spaced = /^-[^=]*$/.test(word) ? `${word}=${words[index + 1]}` : word;

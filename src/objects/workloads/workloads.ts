@@ -1,8 +1,15 @@
-import { asList, asMap, asText, dig, isEmpty, isMap, type JsonMap } from '../../util/json.js';
-import { groupOf } from '../kubernetes.js';
-import type { ObjectRef } from '../refs.js';
-
-type Typed = Pick<ObjectRef, 'apiVersion' | 'kind'>;
+import { asMap, dig, isEmpty, type JsonMap } from '../../util/json.js';
+import { type StringMap, type Typed, typeOf } from '../kubernetes.js';
+import {
+  type Container,
+  type LabelSelector,
+  metadataOf,
+  networkPolicySpec,
+  type PodSpec,
+  podSpec,
+  serviceSpec,
+  workloadSpec,
+} from '../typed.js';
 
 const IN_SPEC = ['spec', 'template'];
 /** Where each built-in kind keeps what its pods are made from. */
@@ -18,8 +25,6 @@ const POD_TEMPLATES: Record<string, string[]> = {
   'batch/CronJob': ['spec', 'jobTemplate', ...IN_SPEC],
 };
 
-const typeOf = ({ apiVersion, kind }: Typed) => `${groupOf(apiVersion)}/${kind}`;
-
 export function isWorkload(ref: Typed): boolean {
   return Object.hasOwn(POD_TEMPLATES, typeOf(ref));
 }
@@ -33,58 +38,65 @@ export function isService(ref: Typed): boolean {
   return typeOf(ref) === '/Service';
 }
 
-/** A custom resource that runs pods, such as a Rollout, keeps its template in the usual place. */
-export function podTemplateOf(ref: Typed, object: unknown): JsonMap {
+/** As it is written, for an edit. A custom resource that runs pods, such as a Rollout, keeps it in the usual place. */
+export function podTemplateOf(ref: Typed, object: JsonMap | undefined): JsonMap {
   return asMap(dig(object, ...(POD_TEMPLATES[typeOf(ref)] ?? IN_SPEC)));
 }
 
-export function podLabelsOf(ref: Typed, object: unknown): JsonMap {
-  return asMap(dig(podTemplateOf(ref, object), 'metadata', 'labels'));
+export function podSpecOf(ref: Typed, object: JsonMap | undefined): PodSpec {
+  return podSpec(podTemplateOf(ref, object));
 }
 
-export function containersOf(ref: Typed, object: unknown, list = 'containers'): JsonMap[] {
-  return asList(dig(podTemplateOf(ref, object), 'spec', list)).map(asMap);
+export function podLabelsOf(ref: Typed, object: JsonMap | undefined): StringMap {
+  return metadataOf(podTemplateOf(ref, object)).labels ?? {};
 }
 
-/** An image without its registry, tag or digest: mirrors and versions of one program are alike. */
-export function programOf(container: JsonMap): string {
-  const path = (asText(container.image) ?? '').replace(/@.*|:[^/]*$/g, '').split('/');
-  const named = path.length > 1 && /[.:]|^localhost$/.test(path[0] ?? '') ? path.slice(1) : path;
-  return named
-    .filter((part) => part !== 'library')
-    .slice(-2)
-    .join('/');
+/** It is a pod, or a controller makes pods from it. */
+export function hasPods(ref: Typed, object: JsonMap): boolean {
+  return ref.kind !== 'PodTemplate' && Array.isArray(dig(podTemplateOf(ref, object), 'spec', 'containers'));
+}
+
+export const CONTAINER_LISTS = ['initContainers', 'containers'] as const;
+type ContainerList = (typeof CONTAINER_LISTS)[number];
+
+export function containersOf(ref: Typed, object: JsonMap | undefined, list: ContainerList = 'containers'): Container[] {
+  return podSpecOf(ref, object)[list] ?? [];
+}
+
+export function allContainers({ initContainers = [], containers = [] }: PodSpec): Container[] {
+  return [...initContainers, ...containers];
+}
+
+export function commandLineOf({ command = [], args = [] }: Container): string[] {
+  return [...command, ...args];
 }
 
 /** Whether labels have every one of these pairs. */
-export function hasLabels(labels: JsonMap, wanted: JsonMap): boolean {
-  return Object.entries(wanted).every(([key, value]) => dig(labels, key) === value);
+export function hasLabels(labels: StringMap, wanted: StringMap = {}): boolean {
+  return Object.entries(wanted).every(([key, value]) => labels[key] === value);
 }
 
-/** Whether a workload's `spec.selector` selects these labels. */
-export function selects(selector: unknown, labels: JsonMap): boolean {
-  const holds = (expression: unknown) => {
-    const value = dig(labels, String(dig(expression, 'key')));
-    const listed = asList(dig(expression, 'values')).includes(value);
-    const results: JsonMap = {
+export function selects({ matchLabels, matchExpressions = [] }: LabelSelector = {}, labels: StringMap): boolean {
+  const holds = ({ key = '', operator = '', values = [] }: (typeof matchExpressions)[number]) => {
+    const value = Object.hasOwn(labels, key) ? labels[key] : undefined;
+    const listed = value !== undefined && values.includes(value);
+    const results: Record<string, boolean> = {
       In: listed,
       NotIn: !listed,
       Exists: value !== undefined,
       DoesNotExist: value === undefined,
-      Gt: Number(value) > Number(dig(expression, 'values', 0)),
-      Lt: Number(value) < Number(dig(expression, 'values', 0)),
+      Gt: Number(value) > Number(values[0]),
+      Lt: Number(value) < Number(values[0]),
     };
-    return results[String(dig(expression, 'operator'))] === true;
+    return results[operator] === true;
   };
-  return (
-    hasLabels(labels, asMap(dig(selector, 'matchLabels'))) && asList(dig(selector, 'matchExpressions')).every(holds)
-  );
+  return hasLabels(labels, matchLabels) && matchExpressions.every(holds);
 }
 
-export const selectorOf = (service: unknown) => asMap(dig(service, 'spec', 'selector'));
+export const selectorOf = (service: JsonMap | undefined) => serviceSpec(service).selector ?? {};
 
 /** Whether a Service with this selector selects any pod that has one of these sets of labels. */
-export function selectsAny(selector: JsonMap, labelSets: JsonMap[]): boolean {
+export function selectsAny(selector: StringMap, labelSets: StringMap[]): boolean {
   return !isEmpty(selector) && labelSets.some((labels) => hasLabels(labels, selector));
 }
 
@@ -104,52 +116,35 @@ export function runsOnce(ref: Typed): boolean {
   return isJob(ref) || typeOf(ref) === '/Pod';
 }
 
-export function replicasOf(workload: unknown): number {
-  return Number(dig(workload, 'spec', 'replicas') ?? 1);
+export function replicasOf(workload: JsonMap | undefined): number {
+  return workloadSpec(workload).replicas ?? 1;
 }
 
-export function firstOrdinalOf(set: unknown): number {
-  return Number(dig(set, 'spec', 'ordinals', 'start') ?? 0);
-}
-
-/** The claims that a StatefulSet's pods have from one of its claim templates. */
-export function claimNamesOf(setName: string, set: unknown, template: string, replicas = replicasOf(set)): string[] {
-  return Array.from({ length: replicas }, (_, place) => `${template}-${setName}-${firstOrdinalOf(set) + place}`);
+export function firstOrdinalOf(set: JsonMap | undefined): number {
+  return workloadSpec(set).ordinals?.start ?? 0;
 }
 
 /** So many of a StatefulSet's first pods keep their revision. */
-export function partitionOf(set: unknown): number {
-  return Number(dig(set, 'spec', 'updateStrategy', 'rollingUpdate', 'partition') ?? 0);
+export function partitionOf(set: JsonMap | undefined): number {
+  return workloadSpec(set).updateStrategy?.rollingUpdate?.partition ?? 0;
 }
 
-export function updatesOnDelete(workload: unknown): boolean {
-  return dig(workload, 'spec', 'updateStrategy', 'type') === 'OnDelete';
+export function updatesOnDelete(workload: JsonMap | undefined): boolean {
+  return workloadSpec(workload).updateStrategy?.type === 'OnDelete';
 }
 
-export function claimTemplatesOf(set: unknown): { name: string; storage: unknown }[] {
-  return asList(dig(set, 'spec', 'volumeClaimTemplates')).map((claim) => ({
-    name: String(dig(claim, 'metadata', 'name')),
-    storage: dig(claim, 'spec', 'resources', 'requests', 'storage'),
-  }));
-}
-
-/** The label keys that a workload's `spec.selector` looks at. */
-export function selectorKeys(selector: unknown): string[] {
-  return [
-    ...Object.keys(asMap(dig(selector, 'matchLabels'))),
-    ...asList(dig(selector, 'matchExpressions')).map((term) => String(dig(term, 'key'))),
-  ];
+/** The label keys that a selector looks at. */
+export function selectorKeys({ matchLabels = {}, matchExpressions = [] }: LabelSelector = {}): string[] {
+  return [...Object.keys(matchLabels), ...matchExpressions.flatMap(({ key }) => key ?? [])];
 }
 
 /** The selectors with which a Service, a disruption budget, a network policy or a PodMonitor picks pods. */
-export function podSelectorsOf(ref: Typed, object: unknown): unknown[] {
+export function podSelectorsOf(ref: Typed, object: JsonMap | undefined): LabelSelector[] {
   if (isService(ref)) return isEmpty(selectorOf(object)) ? [] : [{ matchLabels: selectorOf(object) }];
-  const spec = dig(object, 'spec');
-  if (ref.kind !== 'NetworkPolicy') return [dig(spec, 'selector')].filter(isMap);
-  const peers = (rules: string, side: string) => asList(dig(spec, rules)).flatMap((rule) => asList(dig(rule, side)));
-  return [spec, ...peers('ingress', 'from'), ...peers('egress', 'to')]
-    .map((part) => dig(part, 'podSelector'))
-    .filter(isMap);
+  if (ref.kind !== 'NetworkPolicy') return [workloadSpec(object).selector ?? []].flat();
+  const { ingress = [], egress = [], ...own } = networkPolicySpec(object);
+  const peers = [...ingress.flatMap(({ from = [] }) => from), ...egress.flatMap(({ to = [] }) => to)];
+  return [own, ...peers].flatMap(({ podSelector }) => podSelector ?? []);
 }
 
 /** The kinds, other than Service, whose objects apply to the pods that they select. */

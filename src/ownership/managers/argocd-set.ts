@@ -1,13 +1,25 @@
 /** An ApplicationSet writes each of its Applications back to its template, unless it is told to ignore a field. */
 
 import { controllerOf, groupOf, type LiveObject } from '../../objects/kubernetes.js';
-import { asList, asText, dig } from '../../util/json.js';
+import { anyMap, flag, reader, text } from '../../objects/shape.js';
+import type { JsonMap } from '../../util/json.js';
 import { patching, refOfResource } from './commands.js';
 import type { HeldObject, Hold, OwnResource } from './manager.js';
 
 export const ARGO_GROUP = 'argoproj.io';
 
 const AUTOMATED = '/spec/syncPolicy/automated';
+
+/** Of an Application, or of an ApplicationSet. */
+export const argoSpec = reader(
+  {
+    syncPolicy: { automated: { enabled: flag }, applicationsSync: text },
+    ignoreApplicationDifferences: [{ name: text, jsonPointers: [text], jqPathExpressions: [text] }],
+    template: anyMap,
+    templatePatch: text,
+  },
+  'spec',
+);
 
 export function applicationSetOf({ metadata }: LiveObject): OwnResource | undefined {
   const owner = controllerOf(metadata);
@@ -16,18 +28,17 @@ export function applicationSetOf({ metadata }: LiveObject): OwnResource | undefi
     : undefined;
 }
 
-export function syncsByItself(spec: unknown): boolean {
-  const automated = dig(spec, 'syncPolicy', 'automated');
-  return Boolean(automated) && dig(automated, 'enabled') !== false;
+export function syncsByItself(application: JsonMap | undefined): boolean {
+  const automated = argoSpec(application).syncPolicy?.automated;
+  return automated !== undefined && automated.enabled !== false;
 }
 
 export function holdOfSet(set: LiveObject, { name }: HeldObject): Hold {
-  const given = dig(set.spec, 'ignoreApplicationDifferences');
+  const given = argoSpec(set).ignoreApplicationDifferences;
   const next = { text: 'take it out of the generator' };
-  const isIgnored = asList(given).some((rule) => {
-    const jq = asList(dig(rule, 'jqPathExpressions')).map((path) => String(path).replaceAll('.', '/'));
-    const paths = [...asList(dig(rule, 'jsonPointers')), ...jq];
-    return (dig(rule, 'name') || name) === name && paths.some((path) => `${AUTOMATED}/`.startsWith(`${path}/`));
+  const isIgnored = given?.some(({ name: only, jsonPointers = [], jqPathExpressions = [] }) => {
+    const paths = [...jsonPointers, ...jqPathExpressions.map((path) => path.replaceAll('.', '/'))];
+    return (only || name) === name && paths.some((path) => `${AUTOMATED}/`.startsWith(`${path}/`));
   });
   if (isIgnored) return { next };
   // The rule names this one Application, so the others go on as before.
@@ -39,8 +50,8 @@ export function holdOfSet(set: LiveObject, { name }: HeldObject): Hold {
 }
 
 /** Where a patch of the template or a policy may say otherwise, we go by the Application as it is. */
-export function turnsSyncOn({ spec }: LiveObject): boolean {
-  const isPatched = asText(dig(spec, 'templatePatch'))?.includes('syncPolicy');
-  const onlyCreates = /^create-(?:only|delete)$/.test(String(dig(spec, 'syncPolicy', 'applicationsSync')));
-  return syncsByItself(dig(spec, 'template', 'spec')) && !isPatched && !onlyCreates;
+export function turnsSyncOn(set: LiveObject): boolean {
+  const { template, templatePatch, syncPolicy } = argoSpec(set);
+  const onlyCreates = /^create-(?:only|delete)$/.test(syncPolicy?.applicationsSync ?? '');
+  return syncsByItself(template) && !templatePatch?.includes('syncPolicy') && !onlyCreates;
 }

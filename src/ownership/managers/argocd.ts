@@ -1,8 +1,8 @@
 import { groupOf, type LiveMetadata, type LiveObject } from '../../objects/kubernetes.js';
 import { BOOKKEEPING } from '../../objects/marks.js';
 import type { ObjectRef } from '../../objects/refs.js';
-import { asList, dig } from '../../util/json.js';
-import { ARGO_GROUP, applicationSetOf, holdOfSet, syncsByItself, turnsSyncOn } from './argocd-set.js';
+import { flag, reader, text } from '../../objects/shape.js';
+import { ARGO_GROUP, applicationSetOf, argoSpec, holdOfSet, syncsByItself, turnsSyncOn } from './argocd-set.js';
 import { patching, refOfResource } from './commands.js';
 import type { HeldObject, Hold, Manager, Marks } from './manager.js';
 
@@ -38,7 +38,7 @@ export const argocd: Manager = {
     undoes: (parent, child) =>
       parent.kind === 'ApplicationSet'
         ? turnsSyncOn(parent)
-        : dig(entryOf(parent, refOfResource(child)), 'status') === 'OutOfSync',
+        : entryOf(parent, refOfResource(child))?.status === 'OutOfSync',
     generatorOf: applicationSetOf,
   },
 };
@@ -52,27 +52,38 @@ function protect(metadata: LiveMetadata): Marks {
   return { annotations: { [ARGO_SYNC_OPTIONS]: [...others, ...SPARING].join(',') } };
 }
 
+const applicationStatus = reader(
+  {
+    reconciledAt: text,
+    resources: [{ group: text, kind: text, namespace: text, name: text, status: text, requiresPruning: flag }],
+  },
+  'status',
+);
+
 /** The object's entry among those that the Application has compared with its source. */
-function entryOf({ status }: LiveObject, { apiVersion, kind, namespace, name }: ObjectRef): unknown {
-  const wanted = Object.entries({ group: groupOf(apiVersion), kind, namespace, name });
-  return asList(dig(status, 'resources')).find((entry) =>
-    wanted.every(([key, value]) => (dig(entry, key) ?? '') === value),
+function entryOf(application: LiveObject, ref: ObjectRef) {
+  return applicationStatus(application).resources?.find(
+    ({ group = '', kind, namespace = '', name }) =>
+      group === groupOf(ref.apiVersion) && kind === ref.kind && namespace === ref.namespace && name === ref.name,
   );
 }
 
 /** Undefined for an Application that has not compared anything yet. */
 function lists(application: LiveObject, ref: ObjectRef): boolean | undefined {
-  const hasCompared = dig(application.status, 'resources') ?? dig(application.status, 'reconciledAt');
-  return hasCompared ? entryOf(application, ref) !== undefined : undefined;
+  const { resources, reconciledAt } = applicationStatus(application);
+  return resources || reconciledAt ? entryOf(application, ref) !== undefined : undefined;
 }
 
 function holdOfApplication(application: LiveObject, object: HeldObject): Hold {
   if (lists(application, object) === false) return {};
-  const automated = dig(application.spec, 'syncPolicy', 'automated');
-  if (dig(entryOf(application, object), 'requiresPruning')) {
+  const automated = argoSpec(application).syncPolicy?.automated;
+  if (entryOf(application, object)?.requiresPruning) {
     const untrack = { metadata: { annotations: { [TRACKING_ID]: null }, labels: { [ARGO_INSTANCE]: null } } };
-    const text = "remove Argo CD's tracking mark, or the Application stays OutOfSync";
-    return { next: object.isMarked ? { text, commands: [patching(object, untrack)] } : undefined, wouldPrune: true };
+    const step = "remove Argo CD's tracking mark, or the Application stays OutOfSync";
+    return {
+      next: object.isMarked ? { text: step, commands: [patching(object, untrack)] } : undefined,
+      wouldPrune: true,
+    };
   }
   const threat = {
     text: 'syncs it back to its source',
@@ -80,7 +91,7 @@ function holdOfApplication(application: LiveObject, object: HeldObject): Hold {
     editsSource: true,
     notes: automated ? [`Its syncPolicy.automated is now ${JSON.stringify(automated)}`] : [],
   };
-  if (syncsByItself(application.spec)) return { threat };
+  if (syncsByItself(application)) return { threat };
   if (application.operation)
     return { threat: { text: 'is in a sync, which writes it back to its source', suspend: [] } };
   const set = applicationSetOf(application);

@@ -2,7 +2,8 @@
 
 import { groupOf, type LiveObject } from '../../objects/kubernetes.js';
 import type { ObjectRef } from '../../objects/refs.js';
-import { asList, asText, dig } from '../../util/json.js';
+import { reader, text } from '../../objects/shape.js';
+import { asText, dig } from '../../util/json.js';
 import type { OwnResource } from './manager.js';
 
 /** The resource that the labels `PREFIX/name` and `PREFIX/namespace` name. */
@@ -11,11 +12,13 @@ export function labelledBy(group: string, kind: string, labels: unknown, prefix 
   return name ? { group, kind, namespace, name } : undefined;
 }
 
+const inventoryStatus = reader({ inventory: { entries: [{ id: text }] } }, 'status');
+
 /** Undefined where the resource keeps no inventory, or has none yet. */
-export function inventoryHas({ status }: LiveObject, ref: ObjectRef): boolean | undefined {
+export function inventoryHas(resource: LiveObject, ref: ObjectRef): boolean | undefined {
   const id = [ref.namespace, ref.name.replaceAll(':', '__'), groupOf(ref.apiVersion), ref.kind].join('_');
-  const inventory = dig(status, 'inventory');
-  return inventory ? asList(dig(inventory, 'entries')).some((entry) => dig(entry, 'id') === id) : undefined;
+  const { inventory } = inventoryStatus(resource);
+  return inventory && (inventory.entries ?? []).some((entry) => entry.id === id);
 }
 
 /** Each apply removes the fields that only kubectl's field managers have written. */

@@ -1,13 +1,19 @@
 import { holdsOthers, type LiveObject } from '../../objects/kubernetes.js';
 import { BOOKKEEPING, FLUX_RELEASE_NAMESPACE } from '../../objects/marks.js';
 import type { ObjectRef, Release } from '../../objects/refs.js';
-import { asText, dig } from '../../util/json.js';
+import { flag, reader, text } from '../../objects/shape.js';
 import { annotating, deleting, patching, refOfResource } from './commands.js';
 import { inventoryHas, labelledBy, removesField } from './flux-ssa.js';
 import type { HeldObject, Hold, Manager, OwnResource } from './manager.js';
 
 const [HELM, KUSTOMIZE] = ['helm.toolkit.fluxcd.io', 'kustomize.toolkit.fluxcd.io'];
 const [PRUNE, RECONCILE] = [`${KUSTOMIZE}/prune`, `${KUSTOMIZE}/reconcile`];
+
+const fluxSpec = reader(
+  { suspend: flag, prune: flag, deletionPolicy: text, targetNamespace: text, releaseName: text },
+  'spec',
+);
+const releaseStatus = reader({ history: [{ name: text }] }, 'status');
 
 export const flux: Manager = {
   name: 'flux',
@@ -37,14 +43,16 @@ export function helmReleaseOf(labels: unknown): OwnResource | undefined {
   return labelledBy(HELM, 'HelmRelease', labels);
 }
 
-function suspension({ spec }: LiveObject): Pick<Hold, 'suspendedBy'> {
-  return dig(spec, 'suspend') === true ? { suspendedBy: ['spec', 'suspend'] } : {};
+function suspension(resource: LiveObject): Pick<Hold, 'suspendedBy'> {
+  return fluxSpec(resource).suspend ? { suspendedBy: ['spec', 'suspend'] } : {};
 }
 
 function mayDelete(resource: LiveObject, container: ObjectRef): boolean | undefined {
-  const { kind, spec } = resource;
-  const prunes = dig(spec, 'prune') !== false || /^(?:Delete|WaitFor)/.test(String(dig(spec, 'deletionPolicy')));
-  return (kind === 'HelmRelease' || prunes) && inventoryHas(resource, container);
+  const { prune = true, deletionPolicy = '' } = fluxSpec(resource);
+  return (
+    (resource.kind === 'HelmRelease' || prune || /^(?:Delete|WaitFor)/.test(deletionPolicy)) &&
+    inventoryHas(resource, container)
+  );
 }
 
 /** One annotation makes it pass over the object, so its other objects need not wait. */
@@ -56,12 +64,13 @@ function holdOfKustomization(resource: LiveObject, object: HeldObject): Hold {
   return { threat, next, ...suspension(resource) };
 }
 
-function runs({ kind, metadata, spec, status }: LiveObject, { name, namespace }: Partial<Release>): boolean {
-  const target = asText(dig(spec, 'targetNamespace'));
-  const wanted = dig(spec, 'releaseName') ?? (target ? `${target}-${metadata.name}` : metadata.name);
+function runs(resource: LiveObject, { name, namespace }: Partial<Release>): boolean {
+  const { kind, metadata } = resource;
+  const { targetNamespace: target, releaseName } = fluxSpec(resource);
+  const wanted = releaseName ?? (target ? `${target}-${metadata.name}` : metadata.name);
   // Flux shortens a long name, and only its history shows the result.
-  const names = [wanted, dig(status, 'history', 0, 'name')];
-  return kind === 'HelmRelease' && namespace === (target ?? metadata.namespace) && names.includes(name ?? '');
+  const names = [wanted, releaseStatus(resource).history?.[0]?.name];
+  return kind === 'HelmRelease' && namespace === (target || metadata.namespace) && names.includes(name ?? '');
 }
 
 function holdOfHelmRelease(resource: LiveObject, object: HeldObject): Hold {
@@ -73,11 +82,11 @@ function holdOfHelmRelease(resource: LiveObject, object: HeldObject): Hold {
       ? 'puts its own chart back with its next upgrade, and uninstalls its release when it is deleted'
       : 'takes it back with its next upgrade, and deletes it when it is deleted',
     suspend: [patching(refOfResource(resource), { spec: { suspend: true } })],
-    editsSource: dig(resource.spec, 'suspend') === false,
+    editsSource: fluxSpec(resource).suspend === false,
   };
-  const text = isItsRelease
+  const step = isItsRelease
     ? `delete the HelmRelease while it is suspended. Do not resume it${holdsOthers(object) ? ', unless its chart gives this object helm.sh/resource-policy=keep' : ''}`
     : 'either take it out of the chart or the values and then resume the HelmRelease, or delete that while it is suspended';
   const when = isItsRelease ? 'first' : undefined;
-  return { threat, ...suspended, next: { text, commands: [deleting(resource)], deletes: true, when } };
+  return { threat, ...suspended, next: { text: step, commands: [deleting(resource)], deletes: true, when } };
 }

@@ -1,28 +1,33 @@
 /** What a ResourceGraphDefinition says about one object of one instance. All instances of a kind share that graph. */
 
 import type { LiveObject } from '../../objects/kubernetes.js';
-import { asList, asText, dig, tryParseJson } from '../../util/json.js';
+import { reader, text, type View } from '../../objects/shape.js';
+import { statusOf } from '../../objects/typed.js';
+import { dig, tryParseJson } from '../../util/json.js';
 import { patching, refOfResource } from './commands.js';
 import type { Command, HeldObject } from './manager.js';
+
+const NODE = { id: text, includeWhen: [text], template: { kind: text, metadata: { name: text } } };
+const graphSpec = reader({ resources: [NODE] }, 'spec');
 
 export interface GraphNode {
   id: string;
   index: number;
-  spec: unknown;
+  spec: View<typeof NODE>;
 }
 
-function nodesOf({ spec }: LiveObject): GraphNode[] {
-  return asList(dig(spec, 'resources')).map((node, index) => ({ id: String(dig(node, 'id')), index, spec: node }));
+function nodesOf(graph: LiveObject): GraphNode[] {
+  return (graphSpec(graph).resources ?? []).map((spec, index) => ({ id: String(spec.id), index, spec }));
 }
 
-const conditionsOf = ({ spec }: GraphNode) => asList(dig(spec, 'includeWhen'));
+const conditionsOf = ({ spec }: GraphNode) => spec.includeWhen ?? [];
 
 /** The nodes that may make this object, and that no `includeWhen` is known to leave out of this instance. */
 export function nodesMaking(graph: LiveObject, instance: LiveObject, object: HeldObject): GraphNode[] {
   const id = object.bookkeeping['kro.run/node-id'];
   const nodes = nodesOf(graph);
-  const ofKind = nodes.filter(({ spec }) => dig(spec, 'template', 'kind') === object.kind);
-  const nameIn = ({ spec }: GraphNode) => asText(dig(spec, 'template', 'metadata', 'name')) ?? '';
+  const ofKind = nodes.filter(({ spec }) => spec.template?.kind === object.kind);
+  const nameIn = ({ spec }: GraphNode) => spec.template?.metadata?.name ?? '';
   const labelled = ofKind.filter((node) => node.id === id);
   // A node may have got another id since. Without the label, any name that is computed could be this object's.
   const making =
@@ -39,7 +44,7 @@ export function isUnconditional(node: GraphNode): boolean {
 }
 
 export function isCollection({ spec }: GraphNode): boolean {
-  return dig(spec, 'forEach') !== undefined;
+  return 'forEach' in spec;
 }
 
 /** kro leaves out, and so prunes, every node that refers to one that is left out. These would go unasked. */
@@ -53,12 +58,10 @@ export function dependentsOf(graph: LiveObject, instance: LiveObject, object: He
 }
 
 /** Until it is, kro goes on with the graph as it was before the edit. */
-export function isReady({ metadata, status }: LiveObject): boolean {
-  return asList(dig(status, 'conditions')).some(
-    (condition) =>
-      dig(condition, 'type') === 'Ready' &&
-      dig(condition, 'status') === 'True' &&
-      dig(condition, 'observedGeneration') === dig(metadata, 'generation'),
+export function isReady(graph: LiveObject): boolean {
+  return (statusOf(graph).conditions ?? []).some(
+    ({ type, status, observedGeneration }) =>
+      type === 'Ready' && status === 'True' && observedGeneration === graph.metadata.generation,
   );
 }
 
@@ -90,7 +93,7 @@ function isExcluded(node: GraphNode, instance: LiveObject): boolean {
   };
   return conditionsOf(node).some((condition) =>
     /^\$\{(.*)\}$/s
-      .exec(String(condition).trim())?.[1]
+      .exec(condition.trim())?.[1]
       ?.split('||')
       .every((term) => isFalse(term.trim())),
   );

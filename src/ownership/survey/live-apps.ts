@@ -9,6 +9,7 @@ import { unusedAmong } from '../../objects/apps/unused.js';
 import {
   isCrd,
   keyOf,
+  type LiveObject,
   type Located,
   locatedOf,
   type PartialObject,
@@ -16,9 +17,9 @@ import {
   type Whole,
 } from '../../objects/kubernetes.js';
 import type { Release } from '../../objects/refs.js';
+import { crdSpec } from '../../objects/typed.js';
 import { mapLimited } from '../../system/async.js';
 import { groupBy } from '../../util/collections.js';
-import { dig } from '../../util/json.js';
 import { decideOwnership, inReadingOrder, type Ownership } from './ownership.js';
 import { type OwnershipScan, summariseAll } from './scan-ownership.js';
 
@@ -101,10 +102,7 @@ async function readKind({ client }: Cluster, all: [Candidate, ...Candidate[]]): 
   const depth = LEAVES.includes(kind) ? 'metadata' : 'whole';
   const memberOf = (ownership: Candidate, { ...live }: PartialObject): Member => ({
     ...locatedOf(ownership.object),
-    // A CRD's schema can take megabytes, and says nothing about apps.
-    live: isCrd(first.object)
-      ? { metadata: live.metadata, spec: { group: dig(live, 'spec', 'group'), names: dig(live, 'spec', 'names') } }
-      : live,
+    live: isCrd(first.object) ? withoutSchemas(live) : live,
     isWhole: depth === 'whole' && !isCrd(first.object),
     ownership,
     release: ownership.state === 'helm' ? ownership.releases[0] : undefined,
@@ -130,4 +128,10 @@ async function readKind({ client }: Cluster, all: [Candidate, ...Candidate[]]): 
     }
   }
   return members;
+}
+
+/** A CRD's schema can take megabytes, and says nothing about apps. */
+function withoutSchemas(crd: LiveObject): LiveObject {
+  const { group, names } = crdSpec(crd);
+  return { metadata: crd.metadata, spec: { group, names } };
 }

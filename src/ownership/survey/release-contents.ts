@@ -5,7 +5,7 @@ import { Revision } from '../../helm/releases/revision.js';
 import { type Unreadable, unreadable } from '../../kube/inventory.js';
 import { readObject } from '../../kube/objects.js';
 import { readFormer } from '../../kube/read-many.js';
-import { groupOf, keyOf } from '../../objects/kubernetes.js';
+import { groupOf, keyOf, refOf } from '../../objects/kubernetes.js';
 import type { LabelTest } from '../../objects/label-selector.js';
 import type { Rendered } from '../../objects/manifests/objects.js';
 import { MANAGED_BY } from '../../objects/marks.js';
@@ -91,8 +91,7 @@ function actedOn({ latest, deployed }: History): Revision[] {
 
 /** What the labels of its records say. */
 export function statusOf({ release, latest, deployed }: History): ReleaseStatus {
-  const { apiVersion, kind, namespace, name } = latest.record;
-  const record = { apiVersion, kind, namespace, name };
+  const record = refOf(latest.record);
   const { number: revision, status } = latest;
   return { ...release, revision, status, deployed: deployed?.number, chart: undefined, updated: undefined, record };
 }

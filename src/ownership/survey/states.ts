@@ -14,4 +14,3 @@ export const SCAN_CODES = [
   'stuck',
   'failed',
 ] as const;
-export type ScanCode = (typeof SCAN_CODES)[number];

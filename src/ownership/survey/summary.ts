@@ -1,5 +1,5 @@
 import { isGenerated, isHelmRecord } from '../../objects/generated.js';
-import type { LiveMetadata, Located, StringMap } from '../../objects/kubernetes.js';
+import { controllerOf, type LiveMetadata, type Located, type StringMap } from '../../objects/kubernetes.js';
 import { isKubectl } from '../../objects/managed-fields.js';
 import {
   FLUX_RELEASE_NAMESPACE,
@@ -11,7 +11,7 @@ import {
   RESOURCE_POLICY,
 } from '../../objects/marks.js';
 import type { Release } from '../../objects/refs.js';
-import { asText, dig, type JsonMap } from '../../util/json.js';
+import { asText, type JsonMap } from '../../util/json.js';
 import { type Handover, handoversOf } from '../handover.js';
 import { hintsOn } from '../managers/controller.js';
 import { HELM_SDK, type OwnerMark } from '../managers/manager.js';
@@ -57,7 +57,7 @@ export function summarise(object: Located & { isReadOnly?: boolean }, metadata: 
   const { uid, resourceVersion, deletionTimestamp, labels, annotations } = metadata;
   const isRecord = isHelmRecord(object, metadata);
   const marks = managerMarksOn(object, metadata);
-  const controller = metadata.ownerReferences?.find((owner) => owner.controller);
+  const controller = controllerOf(metadata);
   return {
     apiVersion,
     kind,
@@ -83,7 +83,7 @@ export function summarise(object: Located & { isReadOnly?: boolean }, metadata: 
 }
 
 export function appOf(labels: JsonMap | undefined): string | undefined {
-  return APP_LABELS.map((key) => asText(dig(labels, key))).find(Boolean);
+  return APP_LABELS.map((key) => asText(labels?.[key])).find(Boolean);
 }
 
 function guardMarks(annotations: StringMap | undefined): StringMap | undefined {

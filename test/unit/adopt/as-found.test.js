@@ -64,7 +64,12 @@ describe('the fields that a revision lists', () => {
   ])
     it(`cost the chart an empty list when ${when}: ${JSON.stringify(next)}`, () => {
       const manifests = { old: { env: [variable('A')] }, next: {} };
-      expect(withParents('Deployment', manifests, staying, { schema, strategy: 'strategic' })).to.eql(next);
+      expect(
+        withParents({ apiVersion: 'apps/v1', kind: 'Deployment' }, manifests, staying, {
+          schema,
+          strategy: 'strategic',
+        }),
+      ).to.eql(next);
     });
 });
 

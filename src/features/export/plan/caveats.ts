@@ -1,6 +1,5 @@
 import { annotationsWithSecrets, type Exported } from '../../../objects/authored/manifest.js';
-import { valuesAt } from '../../../objects/authored/pod-spec.js';
-import { formatPath, type Path } from '../../../objects/compare/path.js';
+import { formatPath, type Path, valuesAt } from '../../../objects/compare/path.js';
 import { isCustomResource, isSecret, nameOf } from '../../../objects/kubernetes.js';
 import type { ObjectRef } from '../../../objects/refs.js';
 import { Failure } from '../../../util/errors.js';

@@ -1,6 +1,6 @@
-import { podSpecOf } from '../../../objects/authored/pod-spec.js';
 import { groupOf, isCrd, isSecret } from '../../../objects/kubernetes.js';
 import type { Secrecy } from '../../../objects/secrets/secrecy.js';
+import { hasPods } from '../../../objects/workloads/workloads.js';
 import { groupBy } from '../../../util/collections.js';
 import { asMap, isEmpty, isMap, type JsonMap, without } from '../../../util/json.js';
 import { type ChartScope, nameAction } from './actions.js';
@@ -148,7 +148,7 @@ function valueKeys(objects: Aligned[]): Map<Aligned, string[]> {
   const topKey = namer(RESERVED);
   const keys = new Map<Aligned, string[]>();
   for (const object of objects) {
-    if (present(object.variants).some(({ manifest }) => podSpecOf(object, manifest)))
+    if (present(object.variants).some(({ manifest }) => hasPods(object, manifest)))
       keys.set(object, [topKey(identifier(object.name), identifier(`${object.name}-${object.kind}`))]);
   }
   for (const same of groupBy(

@@ -5,9 +5,11 @@
 
 import { createHash } from 'node:crypto';
 import { referencesOf } from '../../../objects/apps/references.js';
-import { keyOf } from '../../../objects/kubernetes.js';
+import { isConfiguration, keyOf } from '../../../objects/kubernetes.js';
+import { metadataOf } from '../../../objects/typed.js';
+import { podTemplateOf } from '../../../objects/workloads/workloads.js';
 import { unique } from '../../../util/collections.js';
-import { asMap, dig } from '../../../util/json.js';
+import { asMap } from '../../../util/json.js';
 import { type ChartScope, nameAction } from './actions.js';
 import { quoted, withBlock } from './template.js';
 import { isSame, present } from './values.js';
@@ -26,9 +28,7 @@ export class Checksums {
     /** The file of each template. */
     private readonly files: Map<Aligned, string>,
   ) {
-    const configs = [...files.keys()].filter(
-      ({ apiVersion, kind }) => apiVersion === 'v1' && /^(?:ConfigMap|Secret)$/.test(kind),
-    );
+    const configs = [...files.keys()].filter(isConfiguration);
     this.byKey = new Map(
       configs.flatMap((one) =>
         present(one.variants).map((variant) => [`${variant.environment} ${keyOf(variant)}`, one]),
@@ -45,8 +45,8 @@ export class Checksums {
         ),
       ),
     );
-    const live = present(workload.variants).map(({ manifest }) =>
-      dig(manifest, 'spec', 'template', 'metadata', 'annotations'),
+    const live = present(workload.variants).map(
+      ({ manifest }) => metadataOf(podTemplateOf(workload, manifest)).annotations,
     );
     if (uses.length === 0) return withBlock('annotations', fromValues, live);
     this.isUsed = true;

@@ -1,15 +1,14 @@
 /** Gives each image one place in the values, however many containers run it. */
 
-import { allContainers, podSpecOf } from '../../../objects/authored/pod-spec.js';
+import { imageNameOf, parseImage } from '../../../objects/workloads/images.js';
+import { allContainers, podSpecOf } from '../../../objects/workloads/workloads.js';
 import { groupBy } from '../../../util/collections.js';
 import { identifier } from './names.js';
 import { Expression } from './template.js';
 import { type Each, present, type Values } from './values.js';
 import type { Variant } from './variants.js';
 
-const IMAGE = /^(?<repository>.*?)(?::(?<tag>[^:/@]+))?(?:@(?<digest>.*))?$/;
-const partsOf = (image: unknown) => IMAGE.exec(String(image))?.groups ?? {};
-const programOf = (image: unknown) => identifier(partsOf(image).repository?.split('/').at(-1) ?? '');
+const keyOfImage = (image: unknown) => identifier(imageNameOf(String(image)));
 
 /** As `helm create` has it: `image.repository` and `image.tag`. An image that several containers run stands at the top. */
 export class Images {
@@ -29,18 +28,18 @@ export class Images {
       })),
     );
     this.repeated = new Set(groupBy(uses, ({ id }) => id).flatMap((same) => (same.length > 1 ? [same[0].image] : [])));
-    this.isOnlyOne = new Set([...this.repeated].map(programOf)).size === 1;
+    this.isOnlyOne = new Set([...this.repeated].map(keyOfImage)).size === 1;
   }
 
   /** `home` is where the container's values stand. */
   template(each: Each, home: string[]): Expression {
-    const hasDigest = present(each).some((image) => partsOf(image).digest);
+    const hasDigest = present(each).some((image) => parseImage(String(image)).digest);
     const split = each.map((image) => {
-      const { repository, tag = '', digest = '' } = partsOf(image);
+      const { repository, tag, digest } = parseImage(String(image));
       return image === undefined ? undefined : { repository, tag, ...(hasDigest && { digest }) };
     });
     const isShared = present(each).some((image) => this.repeated.has(image));
-    const shared = isShared ? [this.isOnlyOne ? ['image'] : ['images', programOf(present(each)[0])]] : [];
+    const shared = isShared ? [this.isOnlyOne ? ['image'] : ['images', keyOfImage(present(each)[0])]] : [];
     this.helper = `{{/*
 An image's reference, from its repository, its tag and its digest.
 */}}

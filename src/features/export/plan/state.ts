@@ -2,7 +2,8 @@
 
 import { groupOf, holdsData, isCustomResource, isSecret } from '../../../objects/kubernetes.js';
 import { RESOURCE_POLICY } from '../../../objects/marks.js';
-import { dig, type JsonMap, overlay } from '../../../util/json.js';
+import { retentionOf } from '../../../objects/workloads/set-claims.js';
+import { type JsonMap, overlay } from '../../../util/json.js';
 import type { Variant } from './variants.js';
 
 /** An operator may delete a database with its resource, so only these are known to be mere settings. */
@@ -14,7 +15,7 @@ export function holdsState(object: Variant): boolean {
   if (holdsData(object) || isSecret(object)) return true;
   if (isCustomResource(object))
     return !SETTINGS_GROUP.test(groupOf(object.apiVersion)) && !SETTINGS_KIND.test(object.kind);
-  return dig(object.manifest, 'spec', 'persistentVolumeClaimRetentionPolicy', 'whenDeleted') === 'Delete';
+  return retentionOf(object.manifest, 'whenDeleted') === 'Delete';
 }
 
 export function kept(manifest: JsonMap): JsonMap {

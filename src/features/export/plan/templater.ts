@@ -1,8 +1,8 @@
 /** Makes one template from the variants of an object. What differs, and what people usually change, becomes a value. */
 
-import { podSpecOf, valuesAt } from '../../../objects/authored/pod-spec.js';
+import { valuesAt } from '../../../objects/compare/path.js';
 import { isCustomResource, isNamespace } from '../../../objects/kubernetes.js';
-import { isRollingWorkload } from '../../../objects/workloads/workloads.js';
+import { containersOf, hasPods, isRollingWorkload } from '../../../objects/workloads/workloads.js';
 import { unique } from '../../../util/collections.js';
 import { asList, dig, isMap, type JsonMap } from '../../../util/json.js';
 import { type ChartScope, END, ifSet, inline, isPlainStructure, nameAction } from './actions.js';
@@ -53,9 +53,9 @@ export class Templater {
     /** The lines that compute the pods' annotations from those in the values. */
     private readonly annotate: (fromValues: string) => string[],
   ) {
-    const pods = present(object.variants).map(({ manifest }) => podSpecOf(object, manifest));
-    this.runsPods = pods.every(Boolean);
-    this.main = dig(pods[0], 'containers', 0, 'name');
+    const manifests = present(object.variants).map(({ manifest }) => manifest);
+    this.runsPods = manifests.every((manifest) => hasPods(object, manifest));
+    this.main = containersOf(object, manifests[0])[0]?.name;
   }
 
   template(manifests: Each<JsonMap>): JsonMap {

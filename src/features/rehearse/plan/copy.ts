@@ -1,8 +1,11 @@
 import { creatable } from '../../../objects/compare/immutable.js';
-import { groupOf, type Located, locatedOf, type Whole } from '../../../objects/kubernetes.js';
+import { isClaim, type Located, locatedOf, type Whole } from '../../../objects/kubernetes.js';
+import { serviceSpec, statusOf } from '../../../objects/typed.js';
+import { servicePortsOf } from '../../../objects/workloads/pods.js';
+import { isService } from '../../../objects/workloads/workloads.js';
 import type { Action } from '../../../plan/action.js';
 import { type WriteStage, writeStage } from '../../../plan/plan.js';
-import { asList, asMap, asText, dig, type JsonMap, toJson, without } from '../../../util/json.js';
+import { asMap, asText, type JsonMap, toJson, without } from '../../../util/json.js';
 
 /** It would tell the token controller that the copy is stale. */
 const ACCOUNT_UID = 'kubernetes.io/service-account.uid';
@@ -23,7 +26,7 @@ export function inWaves(originals: Whole[]): Whole[][] {
 /** The body of the copy. `uids` gives the scratch uid of each owner that has been copied. */
 export function copyOf(original: Whole, uids: Map<string, string>, pinnedAddresses: Set<string>): JsonMap {
   const { live } = original;
-  const { name, namespace, labels, annotations } = live.metadata;
+  const { name, namespace, labels, annotations, finalizers } = live.metadata;
   const body = {
     ...without(live, ['status']),
     apiVersion: original.resource.apiVersion,
@@ -33,12 +36,11 @@ export function copyOf(original: Whole, uids: Map<string, string>, pinnedAddress
       namespace,
       labels,
       annotations: without(annotations, [ACCOUNT_UID]),
-      finalizers: dig(live.metadata, 'finalizers'),
+      finalizers,
       ownerReferences: copiedOwners(original, uids),
     },
   };
-  const type = `${groupOf(original.apiVersion)}/${original.kind}`;
-  if (type === '/Service') return { ...body, spec: serviceSpec(asMap(live.spec), pinnedAddresses) };
+  if (isService(original)) return { ...body, spec: copiedSpec(asMap(live.spec), pinnedAddresses) };
   return creatable(original, body);
 }
 
@@ -51,7 +53,7 @@ function copiedOwners({ live }: Whole, uids: Map<string, string>) {
 }
 
 /** The scratch server chooses each cluster IP that no manifest names. */
-function serviceSpec(spec: JsonMap, pinnedAddresses: Set<string>): JsonMap {
+function copiedSpec(spec: JsonMap, pinnedAddresses: Set<string>): JsonMap {
   const address = asText(spec.clusterIP) ?? '';
   const stays = address === 'None' || pinnedAddresses.has(address);
   // The scratch cluster may have IPv4 alone.
@@ -74,9 +76,9 @@ export function finishingStages(originals: Whole[], uids: Map<string, string>): 
     {
       name: 'status',
       // Only a bound claim may be resized.
-      actions: each(({ kind, apiVersion, live }, write) =>
-        apiVersion === 'v1' && kind === 'PersistentVolumeClaim' && dig(live, 'status', 'phase') === 'Bound'
-          ? { type: 'patch', ...write, subresource: 'status', patch: { status: live.status } }
+      actions: each((original, write) =>
+        isClaim(original) && statusOf(original.live).phase === 'Bound'
+          ? { type: 'patch', ...write, subresource: 'status', patch: { status: original.live.status } }
           : [],
       ),
     },
@@ -99,12 +101,12 @@ export function finishingStages(originals: Whole[], uids: Map<string, string>): 
 export function serviceRanges(originals: Whole[], pinnedAddresses: Set<string>): Record<string, string> {
   const [first, second] = ([...pinnedAddresses].find((address) => /^[\d.]+$/.test(address)) ?? '10.96').split('.');
   const ports = originals
-    .filter(({ apiVersion, kind }) => apiVersion === 'v1' && kind === 'Service')
+    .filter(isService)
     .flatMap(({ live }) => [
-      dig(live, 'spec', 'healthCheckNodePort'),
-      ...asList(dig(live, 'spec', 'ports')).map((port) => dig(port, 'nodePort')),
+      serviceSpec(live).healthCheckNodePort,
+      ...servicePortsOf(live).map((port) => port.nodePort),
     ])
-    .filter((port): port is number => typeof port === 'number' && port > 0);
+    .flatMap((port) => port || []);
   return {
     // No server before Kubernetes 1.33 takes a wider range, so this one holds the source's.
     'service-cluster-ip-range': `${first}.${Number(second) & 0xf0}.0.0/12`,

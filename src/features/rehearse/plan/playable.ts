@@ -1,10 +1,11 @@
-import { groupOf, isCrd, type LiveObject } from '../../../objects/kubernetes.js';
+import { groupOf, isCrd, isSecret, type LiveObject, type Typed } from '../../../objects/kubernetes.js';
 import { quote } from '../../../objects/manifests/edit.js';
 import type { Rendered } from '../../../objects/manifests/objects.js';
 import { parseDocument } from '../../../objects/manifests/parse.js';
 import { HOOK } from '../../../objects/marks.js';
+import { crdSpec } from '../../../objects/typed.js';
 import { groupBy } from '../../../util/collections.js';
-import { asMap, dig, type JsonMap, without } from '../../../util/json.js';
+import { asMap, type JsonMap, without } from '../../../util/json.js';
 import type { StandIns } from './stand-ins.js';
 import type { Gap } from './steps.js';
 
@@ -18,14 +19,11 @@ export interface Limits {
   pods: 'stored' | 'simulated' | 'forbidden' | 'run';
 }
 
-interface Typed {
-  apiVersion: string;
-  kind: string;
-  hook?: boolean;
-}
-
 /** Why an object is left out of the copy and of the render, if it is. */
-export function gapFor({ apiVersion, kind, hook }: Typed, { aggregatedGroups, pods }: Limits): Gap | undefined {
+export function gapFor(
+  { apiVersion, kind, hook }: Typed & { hook?: boolean },
+  { aggregatedGroups, pods }: Limits,
+): Gap | undefined {
   const group = groupOf(apiVersion);
   if (group === 'admissionregistration.k8s.io' && kind.endsWith('WebhookConfiguration')) return 'admission-webhooks';
   if (group === 'apiregistration.k8s.io' || aggregatedGroups.has(group)) return 'aggregated-apis';
@@ -43,7 +41,7 @@ export function startsPods({ pods }: Pick<Limits, 'pods'>): boolean {
 }
 
 export function convertsByWebhook(ref: Typed, object: () => JsonMap): boolean {
-  return isCrd(ref) && dig(object(), 'spec', 'conversion', 'strategy') === 'Webhook';
+  return isCrd(ref) && crdSpec(object()).conversion?.strategy === 'Webhook';
 }
 
 /** `helm test` alone runs it. */
@@ -53,7 +51,7 @@ export function isTestHook({ annotations }: Rendered): boolean {
 
 /** The object as the scratch cluster may have it, or undefined when it may have it as it is. */
 function harmless(ref: Typed, content: () => JsonMap, { standIns }: Limits): JsonMap | undefined {
-  if (ref.apiVersion === 'v1' && ref.kind === 'Secret') return standIns?.secret(content());
+  if (isSecret(ref)) return standIns?.secret(content());
   if (!convertsByWebhook(ref, content)) return undefined;
   const crd = content();
   return { ...crd, spec: without(asMap(crd.spec), ['conversion']) };

@@ -1,7 +1,6 @@
 import { holdsOthers, keyOf, locatedOf, type Whole } from '../../../objects/kubernetes.js';
 import type { Action } from '../../../plan/action.js';
 import { type WriteStage, writeStage } from '../../../plan/plan.js';
-import { asList, dig } from '../../../util/json.js';
 import { podQuota } from './pod-quota.js';
 
 /** Deletes exactly these objects, each by its uid. One that fails does not hold up the others. */
@@ -24,8 +23,8 @@ function deletion(object: Whole): Action {
 
 /** The operators that would remove a copy's finalizers are not here. Kubernetes removes its own, if it runs. */
 function unheld(object: Whole, controllers: boolean): Action[] {
-  const all = asList(dig(object.live, 'metadata', 'finalizers'));
-  const finalizers = all.filter((name) => controllers && String(name).startsWith('kubernetes.io/'));
+  const all = object.live.metadata.finalizers ?? [];
+  const finalizers = all.filter((name) => controllers && name.startsWith('kubernetes.io/'));
   if (finalizers.length === all.length) return [];
   const precondition = { uid: object.live.metadata.uid };
   return [{ type: 'patch', target: locatedOf(object), precondition, patch: { metadata: { finalizers } } }];

@@ -1,9 +1,10 @@
 /** What a step did to the service itself: its endpoints, its pods and their volumes. */
 
 import { controllerOf, keyOf, nameOf, refOf, type Whole } from '../../../objects/kubernetes.js';
+import { endpointSlice, type ServicePort, statusOf } from '../../../objects/typed.js';
 import { claimsOf, deadPorts, readyEndpoints, SERVICE_NAME, servicePortsOf } from '../../../objects/workloads/pods.js';
 import { isService } from '../../../objects/workloads/workloads.js';
-import { asList, dig, type JsonMap } from '../../../util/json.js';
+import type { JsonMap } from '../../../util/json.js';
 import type { Serving } from '../schema.js';
 import type { ClusterSnapshot, Evidence } from './effects.js';
 
@@ -36,9 +37,9 @@ export function servingIn({ before, after }: Evidence, changes: SliceChange[], t
           .map(({ name, live }) => [name, live]),
       );
       const now = after.get(keyOf(service))?.live;
-      const hasPort = (slice: unknown, port: JsonMap) =>
-        asList(dig(slice, 'ports')).some((one) => (dig(one, 'name') || '') === (port.name || ''));
-      const readyOn = (port: JsonMap) =>
+      const hasPort = (slice: JsonMap, port: ServicePort) =>
+        endpointSlice(slice).ports?.some(({ name = '' }) => name === (port.name ?? ''));
+      const readyOn = (port: ServicePort) =>
         readyEndpoints(
           [...slices.values()].filter((slice) => hasPort(slice, port)),
           service.live,
@@ -55,7 +56,7 @@ export function servingIn({ before, after }: Evidence, changes: SliceChange[], t
         counts.push(count());
       }
       // A wrong number still gets endpoints, and only the pods show that it reaches nothing.
-      const deadIn = (snapshot: ClusterSnapshot, live: unknown) =>
+      const deadIn = (snapshot: ClusterSnapshot, live: JsonMap | undefined) =>
         deadPorts(
           live,
           ofKind(snapshot, 'Pod')
@@ -63,7 +64,7 @@ export function servingIn({ before, after }: Evidence, changes: SliceChange[], t
             .map((pod) => pod.live),
         );
       const wasDead = deadIn(before, service.live).map(({ port }) => port);
-      const wasThere = (port: JsonMap) => servicePortsOf(service.live).some((old) => old.port === port.port);
+      const wasThere = (port: ServicePort) => servicePortsOf(service.live).some((old) => old.port === port.port);
       if (deadIn(after, now).some((port) => wasThere(port) && !wasDead.includes(port.port))) counts.push(0);
       const [first = 0, fewest] = [counts[0], Math.min(...counts)];
       return {
@@ -76,7 +77,7 @@ export function servingIn({ before, after }: Evidence, changes: SliceChange[], t
     });
 
   const running = (snapshot: ClusterSnapshot) =>
-    ofKind(snapshot, 'Pod').filter(({ live }) => dig(live, 'status', 'phase') === 'Running');
+    ofKind(snapshot, 'Pod').filter(({ live }) => statusOf(live).phase === 'Running');
   const [pods, podsNow] = [running(before), running(after)];
   const volumes = ofKind(before, 'PersistentVolumeClaim').flatMap((claim) => {
     const usersAmong = (all: Whole[]) =>

@@ -1,8 +1,8 @@
 import { groupOf, type Whole } from '../../../objects/kubernetes.js';
+import { statusOf, workloadSpec, workloadStatus } from '../../../objects/typed.js';
 import { isEndpointOf, isReady, readyEndpoints, SERVICE_NAME } from '../../../objects/workloads/pods.js';
-import { rolloutProblem } from '../../../objects/workloads/rollout.js';
-import { isRollingWorkload, isService } from '../../../objects/workloads/workloads.js';
-import { asList, dig } from '../../../util/json.js';
+import { isObserved, rolloutProblem } from '../../../objects/workloads/rollout.js';
+import { isRollingWorkload, isService, replicasOf } from '../../../objects/workloads/workloads.js';
 import type { ClusterSnapshot } from './effects.js';
 
 /** Whether every workload has rolled out, and each Service shows its ready pods. */
@@ -25,9 +25,7 @@ export function isServing(snapshot: ClusterSnapshot): boolean {
   return objects.every((object) => {
     if (object.live.metadata.deletionTimestamp) return object.kind !== 'Pod';
     if (isService(object)) return showsItsPods(object);
-    return (
-      !isRollingWorkload(object) || dig(object.live, 'spec', 'paused') === true || !rolloutProblem(object, object.live)
-    );
+    return !isRollingWorkload(object) || workloadSpec(object.live).paused || !rolloutProblem(object, object.live);
   });
 }
 
@@ -46,7 +44,7 @@ export function isSettled(snapshot: ClusterSnapshot, family: Set<string>): boole
 
 function isReconciled({ apiVersion, kind, live }: Whole): boolean {
   if (groupOf(apiVersion) !== 'apps' || kind === 'ControllerRevision') return true;
-  if (dig(live, 'status', 'observedGeneration') !== dig(live, 'metadata', 'generation')) return false;
-  const refused = asList(dig(live, 'status', 'conditions')).some((entry) => dig(entry, 'type') === 'ReplicaFailure');
-  return kind !== 'ReplicaSet' || refused || dig(live, 'status', 'replicas') === dig(live, 'spec', 'replicas');
+  if (!isObserved(live)) return false;
+  const refused = statusOf(live).conditions?.some(({ type }) => type === 'ReplicaFailure');
+  return kind !== 'ReplicaSet' || refused || workloadStatus(live).replicas === replicasOf(live);
 }

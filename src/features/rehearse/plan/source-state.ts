@@ -1,13 +1,14 @@
 import type { AdoptionOptions } from '../../../adopt/options.js';
 import { type History, listedObjects, listingIn, markedName } from '../../../helm/releases/history.js';
-import { groupOf, isCustomResource, type Located, refOf, type Whole } from '../../../objects/kubernetes.js';
+import { groupOf, isClaim, isCustomResource, type Located, refOf, type Whole } from '../../../objects/kubernetes.js';
 import type { Rendered } from '../../../objects/manifests/objects.js';
 import { isOwnedBy, sparedByUpgrade } from '../../../objects/marks.js';
 import type { ObjectRef, Release } from '../../../objects/refs.js';
 import { isNamedBy, parseTypeName } from '../../../objects/type-name.js';
+import { claimSpec, serviceSpec } from '../../../objects/typed.js';
+import { isService } from '../../../objects/workloads/workloads.js';
 import { isGuarded } from '../../../ownership/guard.js';
 import { unique } from '../../../util/collections.js';
-import { asList, asText, dig } from '../../../util/json.js';
 import type { Limits } from './playable.js';
 import type { Gap } from './steps.js';
 
@@ -56,23 +57,25 @@ export function ownersOf({ live, namespace }: Whole): ObjectRef[] {
 }
 
 /** Admission looks at the class before it lets a claim grow. */
-export function storageClassOf({ apiVersion, kind, live }: Whole): ObjectRef[] {
-  const name = apiVersion === 'v1' && kind === 'PersistentVolumeClaim' && asText(dig(live, 'spec', 'storageClassName'));
+export function storageClassOf(object: Whole): ObjectRef[] {
+  const name = isClaim(object) && claimSpec(object.live).storageClassName;
   return name ? [{ apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass', namespace: '', name }] : [];
 }
 
+export function podNamespaces(objects: ObjectRef[]): string[] {
+  return unique(objects.filter(mayMakePods).map(({ namespace }) => namespace));
+}
+
 /** A workload, or a custom resource, of which an operator may make one. */
-export function mayMakePods(ref: ObjectRef): boolean {
+function mayMakePods(ref: ObjectRef): boolean {
   const builtIn = ['apps', 'batch'].includes(groupOf(ref.apiVersion)) || ref.kind === 'ReplicationController';
   return ref.namespace !== '' && (builtIn || isCustomResource(ref));
 }
 
 export function pinnedAddresses({ objects, histories }: SourceState): Set<string> {
   const listed = histories.flatMap(({ latest, deployed }) => [...latest.objects, ...(deployed?.objects ?? [])]);
-  const specs = [...objects, ...listed].filter(({ kind }) => kind === 'Service').map(({ content }) => content().spec);
-  return new Set(
-    specs.flatMap((spec) => asText(dig(spec, 'clusterIP')) ?? asText(asList(dig(spec, 'clusterIPs'))[0]) ?? []),
-  );
+  const specs = [...objects, ...listed].filter(isService).map(({ content }) => serviceSpec(content()));
+  return new Set(specs.flatMap(({ clusterIP, clusterIPs }) => clusterIP || clusterIPs?.[0] || []));
 }
 
 /** The release that made the object and may delete it: it lists the object, and nothing guards that. */

@@ -4,7 +4,11 @@ import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { LiveMetadata, LiveObject } from '../../../objects/kubernetes.js';
 import type { ObjectRef } from '../../../objects/refs.js';
-import { asList, asMap, asText, dig, type JsonMap } from '../../../util/json.js';
+import { claimSpec, claimStatus, podSpec, statusOf } from '../../../objects/typed.js';
+import { claimsOf } from '../../../objects/workloads/pods.js';
+import { nodeTermsOf } from '../../../objects/workloads/scheduling.js';
+import { sourcesOfPod } from '../../../objects/workloads/sources.js';
+import type { JsonMap } from '../../../util/json.js';
 import type { ControlPlane } from './control-plane.js';
 
 /**
@@ -85,15 +89,14 @@ export class SimulatedNodes {
     const path = pathOf('pods', pod.metadata);
     if (deletionTimestamp) {
       // A Job's controller holds a pod until it has ended.
-      if (dig(pod, 'status', 'phase') === 'Running' && asList(dig(pod, 'metadata', 'finalizers')).length > 0)
+      if (statusOf(pod).phase === 'Running' && pod.metadata.finalizers?.length)
         await this.send('PATCH', `${path}/status`, { metadata: { uid }, status: { phase: 'Failed' } });
       await this.send('DELETE', path, { gracePeriodSeconds: 0, preconditions: { uid } });
-    } else if (!dig(pod, 'spec', 'nodeName')) {
+    } else if (!podSpec(pod).nodeName) {
       // A DaemonSet's pod names its node in an affinity.
-      const affinity = dig(pod, 'spec', 'affinity', 'nodeAffinity', 'requiredDuringSchedulingIgnoredDuringExecution');
-      const node = dig(affinity, 'nodeSelectorTerms', 0, 'matchFields', 0, 'values', 0) ?? 'simulated-0';
+      const node = nodeTermsOf(podSpec(pod))?.[0]?.matchFields?.[0]?.values?.[0] ?? 'simulated-0';
       await this.send('POST', `${path}/binding`, { metadata: { name, uid }, target: { name: node } });
-    } else if (dig(pod, 'status', 'phase') === 'Pending' && !this.started.has(uid)) {
+    } else if (statusOf(pod).phase === 'Pending' && !this.started.has(uid)) {
       this.started.add(uid);
       await sleep(this.options.startMs);
       this.retrying(() => this.startPod(pod));
@@ -107,11 +110,11 @@ export class SimulatedNodes {
       this.options.waitsFor({ apiVersion: 'v1', namespace, ...needed }),
     )) {
       if (await this.send('GET', pathOf(PLURALS[kind], { namespace, name }))) continue;
-      if (dig(await this.send('GET', path), 'metadata', 'uid') === uid) throw new Error(`${kind} ${name} is missing`);
+      if ((await this.send('GET', path))?.metadata.uid === uid) throw new Error(`${kind} ${name} is missing`);
       return;
     }
     const fails = this.options.fails?.(pod) ?? false;
-    const ends = dig(pod, 'spec', 'restartPolicy') !== 'Always';
+    const ends = podSpec(pod).restartPolicy !== 'Always';
     const number = ++this.pods;
     const ip = `10.244.${(number >> 8) & 255}.${number & 255}`;
     const now = new Date().toISOString();
@@ -127,13 +130,13 @@ export class SimulatedNodes {
   }
 
   /** Binds a new claim to a volume of its own, and lets a claim grow at once. */
-  private async provide({ metadata, spec, status }: LiveObject): Promise<void> {
-    const { uid, name, namespace, deletionTimestamp } = metadata;
-    const { accessModes, storageClassName, resources, volumeName = `pvc-${uid}` } = asMap(spec);
-    const capacity = dig(resources, 'requests');
-    if (deletionTimestamp || dig(status, 'capacity', 'storage') === dig(capacity, 'storage')) return;
-    const path = pathOf('persistentvolumeclaims', metadata);
-    if (!dig(spec, 'volumeName')) {
+  private async provide(claim: LiveObject): Promise<void> {
+    const { uid, name, namespace, deletionTimestamp } = claim.metadata;
+    const { accessModes, storageClassName, resources, volumeName = `pvc-${uid}` } = claimSpec(claim);
+    const capacity = resources?.requests;
+    if (deletionTimestamp || claimStatus(claim).capacity?.storage === capacity?.storage) return;
+    const path = pathOf('persistentvolumeclaims', claim.metadata);
+    if (!claimSpec(claim).volumeName) {
       const csi = { driver: 'simulated.kubectl-adopt', volumeHandle: uid };
       const volume = { accessModes, capacity, storageClassName, csi, claimRef: { namespace, name, uid } };
       await this.send('POST', '/api/v1/persistentvolumes', { metadata: { name: volumeName }, spec: volume });
@@ -146,7 +149,7 @@ export class SimulatedNodes {
   }
 
   /** Undefined when the server refuses, as for an object that has gone: the next event brings its new state. */
-  private async send(method: string, path: string, body?: JsonMap): Promise<unknown> {
+  private async send(method: string, path: string, body?: JsonMap): Promise<LiveObject | undefined> {
     const response = await this.plane.request(method, `${path}?fieldManager=kube-controller-manager`, {
       body,
       signal: this.stopped.signal,
@@ -154,32 +157,14 @@ export class SimulatedNodes {
     const reply = await json(response);
     const { statusCode = 0 } = response;
     if (statusCode === 429 || statusCode >= 500) throw new Error(`HTTP ${statusCode}`);
-    return statusCode < 300 ? reply : undefined;
+    return statusCode < 300 ? (reply as LiveObject) : undefined;
   }
 }
 
 function neededBy(pod: LiveObject): { kind: keyof typeof PLURALS; name: string }[] {
-  const containers = ['containers', 'initContainers'].flatMap((list) => asList(dig(pod, 'spec', list)));
-  const sources = [
-    ...asList(dig(pod, 'spec', 'volumes')),
-    ...containers.flatMap((container) => [
-      ...asList(dig(container, 'envFrom')),
-      ...asList(dig(container, 'env')).map((variable) => dig(variable, 'valueFrom')),
-    ]),
-  ];
-  return sources.flatMap((source) =>
-    Object.entries(asMap(source)).flatMap(([key, reference]) => {
-      const kind = key.startsWith('configMap')
-        ? 'ConfigMap'
-        : key.startsWith('secret')
-          ? 'Secret'
-          : 'PersistentVolumeClaim';
-      const name = asText(
-        key === 'persistentVolumeClaim'
-          ? dig(reference, 'claimName')
-          : kind !== 'PersistentVolumeClaim' && (dig(reference, 'name') ?? dig(reference, 'secretName')),
-      );
-      return name && dig(reference, 'optional') !== true ? [{ kind, name } as const] : [];
-    }),
-  );
+  const spec = podSpec(pod);
+  // Admission projects kube-root-ca.crt into every pod, and a namespace here may not have it.
+  const sources = sourcesOfPod({ ...spec, volumes: spec.volumes?.filter(({ projected }) => !projected) });
+  const claims = claimsOf(pod).map((name) => ({ kind: 'PersistentVolumeClaim' as const, name }));
+  return [...sources.filter(({ optional }) => !optional), ...claims];
 }

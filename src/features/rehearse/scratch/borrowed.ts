@@ -27,7 +27,7 @@ import { indent } from '../../../util/text.js';
 import { gapFor } from '../plan/playable.js';
 import { createQuota, creationOf, enforceQuota, podQuota, probePod } from '../plan/pod-quota.js';
 import { removalStages } from '../plan/removal.js';
-import { listedInCurrent, mayMakePods, type SourceState } from '../plan/source-state.js';
+import { listedInCurrent, podNamespaces, type SourceState } from '../plan/source-state.js';
 import { type Leftovers, Scratch } from './scratch.js';
 
 const ALLOW_PODS = 'or let the rehearsal start pods with --allow-pods';
@@ -247,8 +247,4 @@ export class BorrowedScratch extends Scratch {
       return !/service ?account/i.test(error.detail) || !(await this.hasDefaultAccount());
     }
   }
-}
-
-function podNamespaces(objects: Located[]): string[] {
-  return unique(objects.filter(mayMakePods).map(({ namespace }) => namespace));
 }

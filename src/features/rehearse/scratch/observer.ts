@@ -14,11 +14,11 @@ import {
   type Whole,
 } from '../../../objects/kubernetes.js';
 import type { ObjectRef } from '../../../objects/refs.js';
-import { groupBy, unique } from '../../../util/collections.js';
+import { groupBy } from '../../../util/collections.js';
 import type { ClusterSnapshot } from '../plan/effects.js';
 import type { SliceChange } from '../plan/serving.js';
 import { isServing, isSettled } from '../plan/settled.js';
-import { mayMakePods } from '../plan/source-state.js';
+import { podNamespaces } from '../plan/source-state.js';
 
 /** What controllers make of a workload. Owners come before what they own. */
 const DEPENDENTS = [
@@ -170,7 +170,7 @@ export class Observer {
   }
 
   private collectionsOf(kinds: (typeof SLICES)[]): Located[] {
-    const namespaces = unique(this.objects.filter(mayMakePods).map(({ namespace }) => namespace));
+    const namespaces = podNamespaces(this.objects);
     return kinds.flatMap(({ apiVersion, kind, plural }) =>
       namespaces.map((namespace) => ({
         apiVersion,

@@ -15,6 +15,7 @@ import {
   type Whole,
 } from '../../../objects/kubernetes.js';
 import type { ObjectRef } from '../../../objects/refs.js';
+import { crdSpec } from '../../../objects/typed.js';
 import type { Action } from '../../../plan/action.js';
 import { type WriteStage, writeStage } from '../../../plan/plan.js';
 import { runPlan } from '../../../plan/runner/run-plan.js';
@@ -23,7 +24,6 @@ import { findingLog, type RunContext } from '../../../system/context.js';
 import { Interrupt } from '../../../system/interrupt.js';
 import { scratchFolder } from '../../../system/scratch.js';
 import { Failure } from '../../../util/errors.js';
-import { asList, dig } from '../../../util/json.js';
 import { copyOf, finishingStages, inWaves } from '../plan/copy.js';
 import { playableObject, startsPods } from '../plan/playable.js';
 import { playableRecord } from '../plan/records.js';
@@ -198,10 +198,11 @@ export abstract class Scratch {
     }
   }
 
-  private async untilServed({ name, live: { spec } }: Whole): Promise<void> {
-    const version = asList(dig(spec, 'versions')).find((entry) => dig(entry, 'served'));
+  private async untilServed({ name, live }: Whole): Promise<void> {
+    const { group, names, versions } = crdSpec(live);
+    const version = versions?.find(({ served }) => served);
     if (!version) return;
-    const type = [`${dig(spec, 'group')}/${dig(version, 'name')}`, String(dig(spec, 'names', 'kind'))] as const;
+    const type = [`${group}/${version.name}`, String(names?.kind)] as const;
     await this.until(`the CRD ${name}`, () =>
       new Discovery(this.observer.cluster.client).find(...type).catch((error: unknown) => {
         if (!hasCode(error, 404)) throw error;

@@ -1,6 +1,7 @@
 /** Pairs the items of a rendered list with those of a live one. */
 
-import { programOf } from '../../../objects/workloads/workloads.js';
+import { metadataOf } from '../../../objects/typed.js';
+import { programOf } from '../../../objects/workloads/images.js';
 import { append } from '../../../util/collections.js';
 import { asMap, asText, dig, isMap, toJson } from '../../../util/json.js';
 import { isBlank, leavesOf } from './settings.js';
@@ -31,7 +32,7 @@ export function align(
   };
 
   pairBy(canonical);
-  pairBy((item) => (isMap(item) ? asText(item.mountPath ?? item.name ?? dig(item, 'metadata', 'name')) : flagOf(item)));
+  pairBy((item) => (isMap(item) ? asText(item.mountPath ?? item.name ?? metadataOf(item).name) : flagOf(item)));
   for (const index of left().filter((one) => !isMap(rendered[one]))) {
     const fitting = free().filter((other) => fits(rendered[index], live[other]));
     pair(
@@ -75,6 +76,7 @@ function shareOf(rendered: unknown, live: unknown, fits: Fits): number {
     const other = dig(live, ...path);
     return other !== undefined && (fits(value, other) ?? canonical(value) === canonical(other));
   });
-  const isSameProgram = asText(dig(live, 'image')) && programOf(asMap(rendered)) === programOf(asMap(live));
+  const [wanted, running] = [rendered, live].map((item) => programOf({ image: asText(asMap(item).image) }));
+  const isSameProgram = running && wanted === running;
   return same.length / Math.max(1, fields.length) + (isSameProgram ? 1 : 0);
 }

@@ -4,9 +4,11 @@ import { APP_LABELS, membersAround } from '../../../objects/apps/members.js';
 import { isGenerated } from '../../../objects/generated.js';
 import { isCrd, isNamespace, keyOf } from '../../../objects/kubernetes.js';
 import type { ObjectRef } from '../../../objects/refs.js';
-import { containersOf, isWorkload, podLabelsOf, programOf } from '../../../objects/workloads/workloads.js';
+import { metadataOf } from '../../../objects/typed.js';
+import { imageNameOf } from '../../../objects/workloads/images.js';
+import { containersOf, isWorkload, podLabelsOf } from '../../../objects/workloads/workloads.js';
 import { unique } from '../../../util/collections.js';
-import { asMap, asText, dig, isMap, type JsonMap, without } from '../../../util/json.js';
+import { asMap, asText, isMap, type JsonMap, without } from '../../../util/json.js';
 import type { ChartObject, LiveCopy } from './objects.js';
 import { isBlank } from './settings.js';
 
@@ -95,7 +97,7 @@ export class Matcher {
   private traitsOf(ref: ObjectRef, content: JsonMap): Traits {
     const known = this.traits.get(content);
     if (known) return known;
-    const labels = { ...podLabelsOf(ref, content), ...asMap(dig(content, 'metadata', 'labels')) };
+    const labels = { ...podLabelsOf(ref, content), ...metadataOf(content).labels };
     const containers = isWorkload(ref) ? containersOf(ref, content) : [];
     const names = APP_LABELS.flatMap((key) => asText(labels[key]) ?? []);
     const traits = {
@@ -103,10 +105,7 @@ export class Matcher {
       words: new Set(ref.name.split(/[^a-z\d]+/i)),
       labels: new Set(Object.entries(labels).map(([key, value]) => `${key}=${value}`)),
       // Unrelated workloads share sidecars, so only the first container counts.
-      identity: new Set([
-        ...names,
-        ...containers.slice(0, 1).map((container) => `image ${programOf(container).split('/').at(-1)}`),
-      ]),
+      identity: new Set([...names, ...containers.slice(0, 1).map(({ image }) => `image ${imageNameOf(image)}`)]),
       containers: new Set(containers.map(({ name }) => String(name))),
     };
     this.traits.set(content, traits);

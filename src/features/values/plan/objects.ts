@@ -16,6 +16,8 @@ import {
 import { isKubectl } from '../../../objects/managed-fields.js';
 import { HELM_FIELD_MANAGER, markedFor } from '../../../objects/marks.js';
 import type { ObjectRef, Release } from '../../../objects/refs.js';
+import { secretValues } from '../../../objects/secrets/values.js';
+import { workloadSpec } from '../../../objects/typed.js';
 import { asMap, asText, dig, isMap, type JsonMap, mapValues, toJson, without } from '../../../util/json.js';
 
 export interface ChartObject extends ObjectRef {
@@ -80,7 +82,7 @@ export function liveCopy(object: Whole, release: Release, autoscaled: boolean, s
     isMap(map) ? Object.fromEntries(Object.entries(map).filter(([key]) => isWritten(name, key))) : map,
   );
   // One replica is what the server would fill in.
-  const spec = dig(written, 'spec', 'replicas') === 1 ? { spec: without(asMap(written.spec), ['replicas']) } : {};
+  const spec = workloadSpec(written).replicas === 1 ? { spec: without(asMap(written.spec), ['replicas']) } : {};
   const isTaken = markedFor(live.metadata, release) === 'other';
   return { ...object, held: comparable(object, live), written: { ...written, metadata, ...spec }, isTaken };
 }
@@ -100,7 +102,6 @@ function writtenByAuthor({ managedFields = [] }: LiveMetadata): (map: string, ke
 }
 
 /** A Secret's values in clear, by their keys. They are only ever searched. */
-export function secretTexts(ref: ObjectRef, content: unknown): [string, string][] {
-  const data = isSecret(ref) ? asMap(dig(content, 'data')) : {};
-  return Object.entries(data).map(([key, value]) => [key, Buffer.from(String(value), 'base64').toString()]);
+export function secretTexts(object: ChartObject): [string, string][] {
+  return isSecret(object) ? secretValues(object.content).map(([key, bytes]) => [key, bytes.toString()]) : [];
 }

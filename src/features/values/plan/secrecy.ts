@@ -31,7 +31,7 @@ export function confidential(
   objects: ChartObject[],
   reveals: (value: unknown) => boolean,
 ): Assignment[] {
-  const inSecrets = objects.flatMap((object) => secretTexts(object, object.content).map(([, text]) => text)).join('\n');
+  const inSecrets = objects.flatMap((object) => secretTexts(object).map(([, text]) => text)).join('\n');
   const inOthers = objects
     .map((object) => (isSecret(object) ? toJson(object.content.metadata) : object.text))
     .join('\n');

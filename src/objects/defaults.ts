@@ -1,13 +1,22 @@
-import { isDeepStrictEqual } from 'node:util';
-import { asList, asMap, asText, mapValues } from '../../util/json.js';
-import type { Schema } from '../compare/schema.js';
-import { CONTROL_PLANE } from '../generated.js';
-import { always, equalTo, type Field, type Rule, type Rules } from './prune.js';
+/** What the server or a built-in controller fills in. A wrong rule would change an exported chart, so each is exact for its place. */
 
-/**
- * What the server or a built-in controller would put back. The comparison's list of defaults only has to guess what is
- * not worth showing; a wrong guess here would change the next install, so each rule is exact for its place.
- */
+import { isDeepStrictEqual } from 'node:util';
+import { asList, asMap, asText, dig, isEmpty, type JsonMap, mapValues } from '../util/json.js';
+import { FieldOwners } from './authored/field-owners.js';
+import { always, equalTo, type Field, type Rule, type Rules, verdictOf } from './authored/prune.js';
+import { type Path, shapeOf, valueAt } from './compare/path.js';
+import type { Schema } from './compare/schema.js';
+import { CONTROL_PLANE } from './generated.js';
+import { RBAC_GROUP, type Typed, typeOf } from './kubernetes.js';
+import { parseImage } from './workloads/images.js';
+
+/** The server fills it in, but a person would write it, or may have chosen it. So an exported manifest keeps it. */
+function spelledOut(rule: Rule): Rule {
+  return (field) => !field.isExport && verdictOf(rule, field);
+}
+
+/** The server does not put it back, but it is a trace of a command, and no part of an exported manifest. */
+const leftOver = ({ isExport }: Field) => isExport;
 
 /** An allocated value belongs to no manager, or to the controller that chose it. */
 const allocated = ({ owners }: Field) => owners.managers.every((manager) => CONTROL_PLANE.test(manager));
@@ -19,7 +28,7 @@ const METADATA: Rules = { creationTimestamp: always };
 const CLAIM: Rules = { volumeMode: 'Filesystem' };
 
 function pullPolicyFor(image: unknown): string {
-  const [, tag, digest] = /(?::([^:/@]+))?(@.*)?$/.exec(asText(image) ?? '') ?? [];
+  const { tag, digest } = parseImage(asText(image));
   return tag === 'latest' || (!tag && !digest) ? 'Always' : 'IfNotPresent';
 }
 
@@ -56,7 +65,7 @@ const POD: Rules = {
 };
 
 const TEMPLATE: Rules = {
-  metadata: { ...METADATA, annotations: { 'kubectl.kubernetes.io/restartedAt': always } },
+  metadata: { ...METADATA, annotations: { 'kubectl.kubernetes.io/restartedAt': leftOver } },
   spec: POD,
 };
 
@@ -91,7 +100,8 @@ const service: Rule = ({ value }) => {
   const headless = spec.clusterIP === 'None';
   return {
     type: 'ClusterIP',
-    clusterIP: (field) => !headless && allocated(field),
+    // An update that names no address keeps the one that is there.
+    clusterIP: headless ? spelledOut(always) : allocated,
     clusterIPs: (field) => asList(field.value).length === 1 || allocated(field),
     ipFamilies: allocated,
     ipFamilyPolicy: headless && !spec.selector ? 'RequireDualStack' : 'SingleStack',
@@ -129,14 +139,34 @@ const WEBHOOKS: Rules = {
 
 const scalingPolicy = (type: string, value: number) => ({ type, value, periodSeconds: 15 });
 const PORTS: Rules = { ports: { protocol: 'TCP' } };
+const REPLICATED: Rules = { template: TEMPLATE, replicas: spelledOut(1) };
+const SUBJECT: Rules = { apiGroup: spelledOut(RBAC_GROUP) };
+const BINDING: Rules = { roleRef: SUBJECT, subjects: SUBJECT };
+
+/** The volume controller's notes. */
+const VOLUME_NOTE = /^(?:pv|volume(?:\.beta)?)\.kubernetes\.io\//;
+const VOLUME_METADATA = spelledOut({
+  annotations: ({ value }) => mapValues(asMap(value), (_, key) => () => VOLUME_NOTE.test(key)),
+});
 
 /** By `group/kind`. */
 const BUILT_IN: Record<string, Rules> = {
+  '/Endpoints': { subsets: spelledOut(PORTS) },
   '/Namespace': { metadata: { labels: { 'kubernetes.io/metadata.name': always } }, spec: always },
   '/PersistentVolume': {
-    spec: { ...CLAIM, hostPath: { type: '' }, claimRef: { uid: always, resourceVersion: always } },
+    metadata: VOLUME_METADATA,
+    spec: {
+      ...CLAIM,
+      hostPath: { type: '' },
+      persistentVolumeReclaimPolicy: spelledOut('Retain'),
+      // The controller binds it to its claim again.
+      claimRef: ({ isExport }) => !isExport || { uid: always, resourceVersion: always },
+    },
   },
-  '/PersistentVolumeClaim': { spec: { ...CLAIM, volumeName: allocated } },
+  '/PersistentVolumeClaim': {
+    metadata: VOLUME_METADATA,
+    spec: { ...CLAIM, volumeName: allocated, storageClassName: spelledOut(always) },
+  },
   '/Pod': {
     spec: {
       ...POD,
@@ -145,17 +175,23 @@ const BUILT_IN: Record<string, Rules> = {
       nodeName: allocated,
       priority: always,
       preemptionPolicy: always,
-      ephemeralContainers: always,
+      ephemeralContainers: leftOver,
     },
   },
   '/PodTemplate': { template: TEMPLATE },
-  '/ReplicationController': { spec: { template: TEMPLATE } },
+  '/ReplicationController': { spec: REPLICATED },
   '/Secret': { type: 'Opaque' },
   '/Service': { spec: service },
   'admissionregistration.k8s.io/MutatingWebhookConfiguration': WEBHOOKS,
   'admissionregistration.k8s.io/ValidatingWebhookConfiguration': WEBHOOKS,
   'apiextensions.k8s.io/CustomResourceDefinition': {
-    spec: { conversion: { strategy: 'None', webhook: { clientConfig: WEBHOOK_CLIENT } } },
+    spec: {
+      conversion: { strategy: 'None', webhook: { clientConfig: WEBHOOK_CLIENT } },
+      names: spelledOut({
+        listKind: ({ value, parent }) => value === `${parent.kind}List`,
+        singular: ({ value, parent }) => value === String(parent.kind).toLowerCase(),
+      }),
+    },
   },
   'apiregistration.k8s.io/APIService': { spec: WEBHOOK_CLIENT },
   'apps/DaemonSet': {
@@ -167,16 +203,16 @@ const BUILT_IN: Record<string, Rules> = {
   },
   'apps/Deployment': {
     spec: {
-      template: TEMPLATE,
+      ...REPLICATED,
       revisionHistoryLimit: 10,
       progressDeadlineSeconds: 600,
       strategy: { type: 'RollingUpdate', rollingUpdate: { maxSurge: '25%', maxUnavailable: '25%' } },
     },
   },
-  'apps/ReplicaSet': { spec: { template: TEMPLATE } },
+  'apps/ReplicaSet': { spec: REPLICATED },
   'apps/StatefulSet': {
     spec: {
-      template: TEMPLATE,
+      ...REPLICATED,
       serviceName: '',
       revisionHistoryLimit: 10,
       podManagementPolicy: 'OrderedReady',
@@ -209,12 +245,39 @@ const BUILT_IN: Record<string, Rules> = {
   'batch/Job': { metadata: { labels: JOB_LABELS }, spec: job },
   'networking.k8s.io/NetworkPolicy': { spec: { ingress: PORTS, egress: PORTS } },
   'rbac.authorization.k8s.io/ClusterRole': { rules: ({ value, parent }) => !value || Boolean(parent.aggregationRule) },
+  'rbac.authorization.k8s.io/ClusterRoleBinding': BINDING,
+  'rbac.authorization.k8s.io/RoleBinding': BINDING,
   'rbac.authorization.k8s.io/Role': { rules: ({ value }) => !value },
   'scheduling.k8s.io/PriorityClass': { preemptionPolicy: 'PreemptLowerPriority' },
 };
 
-export function builtInDefaults(group: string, kind: string): Rules | undefined {
-  return BUILT_IN[`${group}/${kind}`];
+export function builtInDefaults(ref: Typed): Rules | undefined {
+  return BUILT_IN[typeOf(ref)];
+}
+
+/** Whether the field at this path of a live object would come back by itself, were it removed. */
+export function isServerDefault(ref: Typed, live: JsonMap, path: Path): boolean {
+  const value = valueAt(live, path);
+  if (typeof value === 'object' && value !== null && isEmpty(value)) return true;
+  if (shapeOf(path) === 'metadata.finalizers')
+    return asList(value).every((name) => /(?:^|\.)kubernetes\.io\//.test(String(name)));
+  const rules = builtInDefaults(ref);
+  if (rules) return covers(rules, live, path);
+  // A custom resource often has parts of a pod, with their defaults.
+  return path.some((_, at) =>
+    covers({ ...POD, ...CONTAINER, ...CLAIM }, valueAt(live, path.slice(0, at)), path.slice(at)),
+  );
+}
+
+const NOBODY = FieldOwners.of();
+
+function covers(rules: Rules, holder: unknown, [step, ...rest]: Path): boolean {
+  if (step === undefined) return false;
+  const value = valueAt(holder, [step]);
+  if (typeof step !== 'string') return covers(rules, value, rest);
+  const field = { value, owners: NOBODY, parent: asMap(holder), parentOwners: NOBODY, isExport: false };
+  const verdict = verdictOf(dig(rules, step) as Rule | undefined, field);
+  return typeof verdict === 'boolean' ? verdict : covers(verdict, value, rest);
 }
 
 /** The defaults that a custom resource's schema has for the fields of a map, or of the maps in a list. */
