@@ -3,7 +3,11 @@ const LAYERS = 'commands cli features adopt task report plan ownership helm kube
 const inFolders = (names) => `^src/(${names.join('|')})/`;
 /** A feature's `plan.ts`, or the files in its `plan/` folder. */
 const FEATURE_PLANS = '^src/features/.+/plan(\\.ts$|/)';
-const PURE = [inFolders(['objects', 'util', 'ownership/managers']), FEATURE_PLANS];
+const PLANS = [
+  inFolders(['plan', 'checks', 'as-found', 'replace', 'guard'].map((name) => `adopt/${name}`)),
+  FEATURE_PLANS,
+];
+const PURE = [inFolders(['objects', 'util', 'ownership/managers']), ...PLANS];
 
 const rules = [
   ...LAYERS.map((name, index) => ({
@@ -12,7 +16,7 @@ const rules = [
     to: { path: ['^src/[^/]+$', inFolders(LAYERS.slice(0, index))] },
   })),
   { name: 'folder-without-layer', from: {}, to: { path: '^src/[^/]+/', pathNot: inFolders(LAYERS) } },
-  { name: 'cycle', from: {}, to: { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } } },
+  { name: 'cycle', from: {}, to: { circular: true } },
   // These three rules let a feature be deleted with its commands and its line in the library.
   {
     name: 'feature-imports-feature',
@@ -35,10 +39,25 @@ const rules = [
     to: { dependencyTypes: ['core'], pathNot: '^(node:)?(buffer|crypto|util|zlib)$' },
   },
   {
-    name: 'io-in-feature-plan',
-    from: { path: FEATURE_PLANS },
+    name: 'io-in-plan',
+    from: { path: PLANS },
     to: {
-      path: [inFolders(['plan/runner', 'kube', 'system']), '^src/helm/(?!releases/)'],
+      path: inFolders([
+        'adopt/read',
+        'adopt/apply',
+        'adopt/deploy',
+        'adopt/rollback',
+        'plan/runner',
+        'helm',
+        'kube',
+        'system',
+      ]),
+      // These only describe what the server or Helm has said, or what to tell Helm.
+      pathNot: [
+        '^src/helm/releases/(?!storage)',
+        '^src/helm/(arguments|flags|verbs|pflag)',
+        '^src/kube/(api-error|dry-run-reply)',
+      ],
       dependencyTypesNot: ['type-only'],
     },
   },

@@ -24,10 +24,9 @@ import type { Failure } from '../util/errors.js';
 import type { Finding } from '../util/findings.js';
 import type { JsonMap } from '../util/json.js';
 import type { Wording } from '../util/wording.js';
-import type { HelmStart } from './as-found/decision.js';
 import type { AdoptionOptions } from './options.js';
 import type { Overrides } from './plan/overrides.js';
-import type { AdoptionStep } from './plan/step.js';
+import type { AdoptionStep, HelmStart } from './plan/step.js';
 import { can, type Route } from './route.js';
 
 /**

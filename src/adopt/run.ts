@@ -13,12 +13,12 @@ import { groupBy } from '../util/collections.js';
 import { notice, warning, withFindings } from '../util/findings.js';
 import { some } from '../util/text.js';
 import type { Adoption } from './adoption.js';
+import { replacementHooks } from './apply/operations.js';
 import type { Facts, PlannerOptions, PlannerSource } from './facts.js';
 import { planAdoption } from './plan/planner.js';
 import { decideAgain } from './plan/race.js';
 import { type AdoptionStep, type DroppedStep, goesAhead, isRefused, type Planned, writesOf } from './plan/step.js';
 import { factsAbout, readFacts } from './read/facts.js';
-import { replacementHooks } from './replace/hooks.js';
 
 export function adoptionOf(
   target: TargetRelease,

@@ -12,8 +12,8 @@ import type { RunContext } from '../system/context.js';
 import { UsageError } from '../util/errors.js';
 import { learnSecrets } from './learn-secrets.js';
 import { Helm } from './program.js';
-import { type History, installed, type Records } from './releases/history.js';
-import { ReleaseStorage, StorageUnsupported } from './releases/storage.js';
+import { type History, installed, type Records, StorageUnsupported } from './releases/history.js';
+import { ReleaseStorage } from './releases/storage.js';
 
 export const DEFAULT_CONCURRENCY = 16;
 export const DEFAULT_TIMEOUT_MS = 30_000;

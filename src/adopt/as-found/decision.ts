@@ -16,21 +16,17 @@ import { RECORD } from '../../objects/marks.js';
 import { asText, dig, isMap, type JsonMap, overlay, tryParseJson } from '../../util/json.js';
 import { isRotatedSinceDeploy } from '../checks/rotated-values.js';
 import type { Facts, PlannerOptions } from '../facts.js';
-import { type AdoptionStep, isAdopting, mergedOf, replacementOf, stampOf, withStamp } from '../plan/step.js';
+import {
+  type AdoptionStep,
+  type HelmStart,
+  isAdopting,
+  mergedOf,
+  replacementOf,
+  stampOf,
+  withStamp,
+} from '../plan/step.js';
 import { can } from '../route.js';
 import { type FoundStep, foundSteps } from './objects.js';
-
-/** How our own Helm must be started. */
-export interface HelmStart {
-  /** Set where it has to find our revision: it then installs over that, or upgrades from it. */
-  verb: 'install' | 'upgrade' | undefined;
-  /** The revision that it starts from has a chart, and so has values to reuse. */
-  hasChart: boolean;
-  /** It runs without its `--atomic`, and if it fails, we roll back. */
-  rollsBack: boolean;
-  /** A revision holds the state before this run. */
-  canGoBack: boolean;
-}
 
 export interface AsFound extends HelmStart {
   /** Undefined when the release's history cannot be read. */

@@ -1,9 +1,8 @@
 /** The writes that store a revision "as found", and that keep the release pending around a run's other writes. */
 
 import { blankRevision } from '../../helm/releases/as-found.js';
-import { isNoRelease } from '../../helm/releases/history.js';
+import { isNoRelease, StorageUnsupported } from '../../helm/releases/history.js';
 import type { Revision } from '../../helm/releases/revision.js';
-import { StorageUnsupported } from '../../helm/releases/storage.js';
 import { hasCode } from '../../kube/api-error.js';
 import { asHelmSends } from '../../objects/compare/normalise.js';
 import { isNamespace, namespaceRef } from '../../objects/kubernetes.js';

@@ -8,10 +8,9 @@ import { groupBy } from '../../util/collections.js';
 import { asMap, type JsonMap, mapValues } from '../../util/json.js';
 import { some } from '../../util/text.js';
 import { each } from '../../util/unread.js';
-import { type AdoptionStep, isWritten } from '../plan/step.js';
+import { type AdoptionStep, effectOn, isWritten } from '../plan/step.js';
 import type { Check, Found } from './check.js';
 import { boundClaims, contentAfter } from './outlook.js';
-import { effectOn } from './pod-changes.js';
 import type { RunFacts } from './run-facts.js';
 import { runsForGood, successions } from './successions.js';
 

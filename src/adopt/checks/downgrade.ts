@@ -13,10 +13,10 @@ import {
   isWorkload,
   replicasOf,
 } from '../../objects/workloads/workloads.js';
+import { effectOn } from '../plan/step.js';
 import { sayValuesFirst, valuesCommand, valuesFirst } from './advice.js';
 import type { Check, Found } from './check.js';
 import { isAdoptedNow } from './outlook.js';
-import { effectOn } from './pod-changes.js';
 
 /** `lowered` names each thing with both values. */
 type Downgrade = { lowered: string[]; values: string | undefined };

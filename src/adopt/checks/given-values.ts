@@ -11,7 +11,11 @@ import { dig } from '../../util/json.js';
 import { contentAfter } from './outlook.js';
 import type { RunFacts } from './run-facts.js';
 import type { SecretChange } from './secret-changes.js';
-import type { Unasked } from './secret-origin.js';
+
+export type Unasked =
+  | { by: 'rotation' | 'random' | 'install' }
+  /** `values` are the paths of those that the release had, and that this run lacks, or its chart ignores. */
+  | { by: 'default' | 'ignored'; values: string[] };
 
 interface Leaf {
   path: string[];

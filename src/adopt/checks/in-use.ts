@@ -24,13 +24,12 @@ import { append, unique } from '../../util/collections.js';
 import { asMap, isMap, type JsonMap, mapValues, without } from '../../util/json.js';
 import { some } from '../../util/text.js';
 import { each, remembered } from '../../util/unread.js';
-import { type AdoptionStep, type DroppedStep, isWritten } from '../plan/step.js';
+import { type AdoptionStep, type DroppedStep, effectOn, isWritten } from '../plan/step.js';
 import { keepRunning } from './advice.js';
 import type { Check } from './check.js';
 import { runsNow } from './hooks.js';
 import { protectedOwner } from './loses-adopted.js';
 import { contentAfter, outlook, type Type, typesOf, WORKLOADS } from './outlook.js';
-import { effectOn } from './pod-changes.js';
 import type { RunFacts } from './run-facts.js';
 
 const ROUTES = [

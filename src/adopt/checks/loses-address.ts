@@ -5,11 +5,10 @@ import { isService } from '../../objects/workloads/workloads.js';
 import { unique } from '../../util/collections.js';
 import { type JsonMap, overlay } from '../../util/json.js';
 import { some } from '../../util/text.js';
-import { isWritten, replacementOf } from '../plan/step.js';
+import { effectOn, isWritten, replacementOf } from '../plan/step.js';
 import { valuesCommand, valuesFirst } from './advice.js';
 import type { Check } from './check.js';
 import { contentAfter, isAdoptedNow } from './outlook.js';
-import { effectOn } from './pod-changes.js';
 
 type Lost = { addresses: string[]; values: string | undefined };
 

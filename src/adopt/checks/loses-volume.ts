@@ -5,9 +5,9 @@ import { claimTemplatesOf, podNamesOf, retentionOf } from '../../objects/workloa
 import { isStatefulSet } from '../../objects/workloads/workloads.js';
 import type { JsonMap } from '../../util/json.js';
 import { count } from '../../util/text.js';
+import { effectOn } from '../plan/step.js';
 import type { Check } from './check.js';
 import { isAdoptedNow } from './outlook.js';
-import { effectOn } from './pod-changes.js';
 
 type Loss = { by: 'scale'; from: number; pods: number } | { by: 'policy'; field: string; value: string };
 

@@ -19,12 +19,12 @@ import {
 import { unique } from '../../util/collections.js';
 import { asMap, type JsonMap, overlay, without } from '../../util/json.js';
 import { all, each } from '../../util/unread.js';
-import { type AdoptionStep, type DroppedStep, isWritten, replacementOf } from '../plan/step.js';
+import { type AdoptionStep, type DroppedStep, effectOn, isWritten, replacementOf } from '../plan/step.js';
 import { formerPodLabels } from '../replace/plan.js';
 import type { Check, Found } from './check.js';
 import { causeOfGap, type GapCause, type ReadyPod } from './endpoint-gaps.js';
 import { contentAfter, isAdoptedNow, outlook, typesOf } from './outlook.js';
-import { effectOn, listOrWarn, losesPodLabels, replacesPods } from './pod-changes.js';
+import { listOrWarn, losesPodLabels, replacesPods } from './pod-changes.js';
 import type { RunFacts } from './run-facts.js';
 
 /** `service` is set where the finding stands on a workload, because the chart lacks the Service. */

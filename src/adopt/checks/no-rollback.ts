@@ -1,8 +1,7 @@
 import { currentRevision } from '../../helm/releases/history.js';
 import { isConfiguration } from '../../objects/kubernetes.js';
-import { type AdoptionStep, type DroppedStep, replacementOf } from '../plan/step.js';
+import { type AdoptionStep, type DroppedStep, effectOn, replacementOf } from '../plan/step.js';
 import type { Check } from './check.js';
-import { effectOn } from './pod-changes.js';
 
 /** `by` is what stops plain Helm: a replaced object, or a live one that the revision before lists and this one does not. */
 type Obstacle = { by: 'replacement' | 'kept'; command: string } | { by: 'server'; detail: string };

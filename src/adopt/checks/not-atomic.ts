@@ -2,9 +2,8 @@ import { hasSucceeded } from '../../helm/releases/history.js';
 import { touchesPodTemplate } from '../../objects/compare/fields.js';
 import { shapeOf } from '../../objects/compare/path.js';
 import { isService, isWorkload } from '../../objects/workloads/workloads.js';
-import { isAdopting } from '../plan/step.js';
+import { effectOn, isAdopting } from '../plan/step.js';
 import type { Check } from './check.js';
-import { effectOn } from './pod-changes.js';
 import { isRotatedSinceDeploy } from './rotated-values.js';
 
 export const notAtomic: Check<'not-atomic', { what: 'pods' | 'Service' | 'password' }> = {

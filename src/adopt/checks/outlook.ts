@@ -8,8 +8,8 @@ import { isBound } from '../../objects/workloads/volumes.js';
 import type { CheckCode } from '../../util/findings.js';
 import type { JsonMap } from '../../util/json.js';
 import { each, remembered } from '../../util/unread.js';
-import { type AdoptionStep, type DroppedStep, isAdopting, isWritten } from '../plan/step.js';
-import { effectOn, listOrWarn } from './pod-changes.js';
+import { type AdoptionStep, type DroppedStep, effectOn, isAdopting, isWritten } from '../plan/step.js';
+import { listOrWarn } from './pod-changes.js';
 import type { RunFacts } from './run-facts.js';
 
 export type Type = Pick<ObjectRef, 'apiVersion' | 'kind'>;

@@ -2,18 +2,13 @@
 
 import { differences } from '../../objects/compare/compare.js';
 import { willRestart } from '../../objects/compare/fields.js';
-import type { Effect } from '../../objects/compare/prediction.js';
 import type { ObjectRef } from '../../objects/refs.js';
 import { workloadSpec } from '../../objects/typed.js';
 import { claimTemplatesOf } from '../../objects/workloads/set-claims.js';
 import { hasLabels, isRollingWorkload, isStatefulSet, podLabelsOf } from '../../objects/workloads/workloads.js';
 import { type CheckCode, warning } from '../../util/findings.js';
-import { type AdoptionStep, replacementOf } from '../plan/step.js';
+import { type AdoptionStep, effectOn, replacementOf } from '../plan/step.js';
 import type { RunFacts } from './run-facts.js';
-
-export function effectOn(object: AdoptionStep): Effect | undefined {
-  return object.state === 'skipped' ? undefined : object.prediction?.effect;
-}
 
 export function losesPodLabels(object: AdoptionStep): boolean {
   const effect = effectOn(object);

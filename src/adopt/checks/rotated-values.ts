@@ -6,13 +6,11 @@ import { isFromInputs, looksUp } from '../../helm/releases/stored-chart.js';
 import { dataOf, ownValues } from '../../objects/apps/secret-values.js';
 import { FieldOwners } from '../../objects/authored/field-owners.js';
 import { isSecret, type LiveObject } from '../../objects/kubernetes.js';
+import type { Rendered } from '../../objects/manifests/objects.js';
 import type { ObjectRef } from '../../objects/refs.js';
 import { locatePasswords } from '../../objects/secrets/passwords.js';
 import { dig, type JsonMap, overlay } from '../../util/json.js';
-import type { AdoptionStep } from '../plan/step.js';
-import { effectOn } from './pod-changes.js';
-import { copyIn } from './secret-changes.js';
-import { lastWriters } from './secret-origin.js';
+import { type AdoptionStep, effectOn } from '../plan/step.js';
 
 /** By key or place, those of the live object that `wanted`, its document in another revision, would replace or remove. */
 export function rotatedValues(
@@ -90,4 +88,16 @@ export function isRotatedSinceDeploy(object: AdoptionStep, history: History | un
   const live = effectOn(object)?.write.live;
   const stored = live && history?.revisions.find(hasSucceeded)?.copiesOf(object).at(-1);
   return Boolean(live && stored && rotatedValues(object, live, stored.content(), history).size > 0);
+}
+
+export function copyIn(render: Rendered[], { kind, name, namespace }: ObjectRef): JsonMap | undefined {
+  const isIt = (one: Rendered) => one.kind === kind && one.name === name && (one.namespace ?? namespace) === namespace;
+  return render.findLast(isIt)?.content();
+}
+
+/** The revisions whose write may be what is live: the last that succeeded with the object, and any that came after. */
+export function lastWriters(history: History | undefined, ref: ObjectRef): Revision[] {
+  const listing = (history?.revisions ?? []).filter(({ isDamaged }) => !isDamaged);
+  const last = listing.findIndex((one) => hasSucceeded(one) && (one.copiesOf(ref).length > 0 || one.hasHook(ref)));
+  return last === -1 ? [] : listing.slice(0, last + 1);
 }

@@ -24,11 +24,11 @@ import type { Rendered } from '../../objects/manifests/objects.js';
 import type { ObjectRef } from '../../objects/refs.js';
 import type { JsonMap } from '../../util/json.js';
 import { all, each } from '../../util/unread.js';
-import { type AdoptionStep, type DroppedStep, isWritten } from '../plan/step.js';
+import { type AdoptionStep, type DroppedStep, effectOn, isWritten } from '../plan/step.js';
 import { isUsedByWorkload, ownHooks } from './hooks.js';
 import { protectedOwner } from './loses-adopted.js';
 import { contentAfter, isAdoptedNow } from './outlook.js';
-import { effectOn } from './pod-changes.js';
+import { copyIn } from './rotated-values.js';
 import type { RunFacts } from './run-facts.js';
 import { successions } from './successions.js';
 
@@ -86,11 +86,6 @@ export function secretChanges(run: RunFacts): ChangedSecrets[] {
     return { ...one, changes };
   });
   return all.filter(({ changes }) => changes.length > 0);
-}
-
-export function copyIn(render: Rendered[], { kind, name, namespace }: ObjectRef): JsonMap | undefined {
-  const isIt = (one: Rendered) => one.kind === kind && one.name === name && (one.namespace ?? namespace) === namespace;
-  return render.findLast(isIt)?.content();
 }
 
 export function changedKeys(secret: ObjectRef, before: JsonMap, after: JsonMap | undefined): SecretChange[] {

@@ -2,7 +2,7 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import type { Rerendered } from '../../helm/charts/chart-source.js';
-import { currentRevision, type History, hasSucceeded } from '../../helm/releases/history.js';
+import { currentRevision } from '../../helm/releases/history.js';
 import type { Revision } from '../../helm/releases/revision.js';
 import { drawsAtRandom, drawsOnlySalt, drawsPasswords } from '../../helm/releases/stored-chart.js';
 import {
@@ -17,21 +17,10 @@ import { nameOf, refOf } from '../../objects/kubernetes.js';
 import type { ObjectRef } from '../../objects/refs.js';
 import { warning } from '../../util/findings.js';
 import { asMap, dig } from '../../util/json.js';
-import { givesValue, isSpelling, leavesOf, lostInputs, passwordsOfChart } from './given-values.js';
+import { givesValue, isSpelling, leavesOf, lostInputs, passwordsOfChart, type Unasked } from './given-values.js';
+import { lastWriters } from './rotated-values.js';
 import type { RunFacts } from './run-facts.js';
 import type { ChangedSecrets, SecretChange } from './secret-changes.js';
-
-export type Unasked =
-  | { by: 'rotation' | 'random' | 'install' }
-  /** `values` are the paths of those that the release had, and that this run lacks, or its chart ignores. */
-  | { by: 'default' | 'ignored'; values: string[] };
-
-/** The revisions whose write may be what is live: the last that succeeded with the object, and any that came after. */
-export function lastWriters(history: History | undefined, ref: ObjectRef): Revision[] {
-  const listing = (history?.revisions ?? []).filter(({ isDamaged }) => !isDamaged);
-  const last = listing.findIndex((one) => hasSucceeded(one) && (one.copiesOf(ref).length > 0 || one.hasHook(ref)));
-  return last === -1 ? [] : listing.slice(0, last + 1);
-}
 
 export function unaskedBy(
   change: SecretChange,

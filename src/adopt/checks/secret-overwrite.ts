@@ -12,16 +12,15 @@ import { groupBy } from '../../util/collections.js';
 import { toJson } from '../../util/json.js';
 import { some } from '../../util/text.js';
 import { each } from '../../util/unread.js';
-import { type AdoptionStep, type DroppedStep, isWritten } from '../plan/step.js';
+import { type AdoptionStep, type DroppedStep, effectOn, isWritten } from '../plan/step.js';
 import { keepRunning } from './advice.js';
 import type { Check } from './check.js';
-import { passwordsOfChart } from './given-values.js';
+import { passwordsOfChart, type Unasked } from './given-values.js';
 import { isAdoptedNow } from './outlook.js';
-import { effectOn } from './pod-changes.js';
-import { rotatedValues } from './rotated-values.js';
+import { lastWriters, rotatedValues } from './rotated-values.js';
 import type { RunFacts } from './run-facts.js';
 import { type ChangedSecrets, changedKeys, type SecretChange, secretChanges } from './secret-changes.js';
-import { lastWriters, type Unasked, unaskedBy } from './secret-origin.js';
+import { unaskedBy } from './secret-origin.js';
 
 /** `replaced` and `removed` are a Secret's keys, or the places of passwords in another object. */
 type Overwrite = { replaced: string[]; removed: string[]; unasked?: Unasked | undefined; canSkip?: boolean };

@@ -4,10 +4,10 @@ import { readyPodsOf } from '../../objects/workloads/rollout.js';
 import { isRollingWorkload, partitionOf, replicasOf, updatesOnDelete } from '../../objects/workloads/workloads.js';
 import type { JsonMap } from '../../util/json.js';
 import { some } from '../../util/text.js';
-import type { AdoptionStep } from '../plan/step.js';
+import { type AdoptionStep, effectOn } from '../plan/step.js';
 import { adviceOnFlag } from './advice.js';
 import type { Check, Found } from './check.js';
-import { changesNeedingNewPods, effectOn } from './pod-changes.js';
+import { changesNeedingNewPods } from './pod-changes.js';
 
 type Stall =
   { obstacle: 'OnDelete' | 'partition' | 'unready'; change: string } | { obstacle: 'live-only'; field: string };

@@ -29,11 +29,10 @@ import { namedRelease, type Policy } from '../../ownership/classify.js';
 import { groupBy } from '../../util/collections.js';
 import type { JsonMap } from '../../util/json.js';
 import { all, each } from '../../util/unread.js';
-import { type AdoptionStep, isWritten } from '../plan/step.js';
+import { type AdoptionStep, effectOn, isWritten } from '../plan/step.js';
 import { sayValuesFirst, valuesCommand, valuesFirst } from './advice.js';
 import type { Check, Found } from './check.js';
 import { contentAfter, isAdoptedNow, outlook, ROLLING_WORKLOADS, typesOf } from './outlook.js';
-import { effectOn } from './pod-changes.js';
 import type { RunFacts } from './run-facts.js';
 import { successions } from './successions.js';
 

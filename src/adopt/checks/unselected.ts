@@ -13,10 +13,10 @@ import {
 import { groupBy } from '../../util/collections.js';
 import type { JsonMap } from '../../util/json.js';
 import { each } from '../../util/unread.js';
-import type { AdoptionStep } from '../plan/step.js';
+import { type AdoptionStep, effectOn } from '../plan/step.js';
 import type { Check, Found } from './check.js';
 import { contentAfter, isAdoptedNow, outlook, type Prospect, WORKLOADS } from './outlook.js';
-import { effectOn, losesPodLabels } from './pod-changes.js';
+import { losesPodLabels } from './pod-changes.js';
 import type { RunFacts } from './run-facts.js';
 import { runsForGood, successions } from './successions.js';
 

@@ -13,8 +13,8 @@ import type { Finished } from '../../system/process.js';
 import { Failure } from '../../util/errors.js';
 import { FINDING_CODES } from '../../util/findings.js';
 import { asText, dig } from '../../util/json.js';
+import { replacementHooks } from '../apply/operations.js';
 import { type AdoptionStep, replacementOf } from '../plan/step.js';
-import { replacementHooks } from '../replace/hooks.js';
 import { rollBack, rollbackResult, sayRolledBack } from '../rollback/rollback.js';
 
 export interface FailedRun {

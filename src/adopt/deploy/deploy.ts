@@ -9,11 +9,11 @@ import { currentRevision, installed, isNoRelease } from '../../helm/releases/his
 import { asFirstUpgrade, asReplacingInstall, mayInstall } from '../../helm/verbs.js';
 import { outcomeOf } from '../../report/outcome.js';
 import { asFailure, Failure } from '../../util/errors.js';
+import { finishEarlierRun, runUnfinished, settledHistory } from '../apply/unfinished.js';
 import type { PlannerOptions } from '../facts.js';
 import type { DeployOutcome, DeploySettings } from '../outcome.js';
 import { argumentsFor, precedingOf } from '../plan/helm-plan.js';
 import { type AdoptionStep, goesAhead, type Planned } from '../plan/step.js';
-import { finishEarlierRun, runUnfinished, settledHistory } from '../replace/unfinished.js';
 import { announce } from '../report.js';
 import { abandon, applyPlan } from '../run.js';
 import { rollingBack } from './after-failure.js';

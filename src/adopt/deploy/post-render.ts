@@ -16,13 +16,13 @@ import { outcomeOf } from '../../report/outcome.js';
 import { once } from '../../system/async.js';
 import { asFailure, Failure, UsageError } from '../../util/errors.js';
 import { warning } from '../../util/findings.js';
-import { forgetUnstamped } from '../as-found/forget.js';
-import { insistOnInstall } from '../as-found/retry.js';
+import { forgetUnstamped } from '../apply/forget.js';
+import { insistOnInstall } from '../apply/retry.js';
+import { runUnfinished } from '../apply/unfinished.js';
 import type { PlannerOptions } from '../facts.js';
 import { guardRender } from '../guard/render.js';
 import type { AdoptionOptions } from '../options.js';
 import { type AdoptionOutcome, goesAhead } from '../plan/step.js';
-import { runUnfinished } from '../replace/unfinished.js';
 import { adoptionOf, answer, applyPlan, readAndPlan } from '../run.js';
 
 export interface PostRenderOptions extends AdoptionOptions {

@@ -19,7 +19,6 @@ import { parseDuration } from '../../util/duration.js';
 import { dig } from '../../util/json.js';
 import { commandLine } from '../../util/text.js';
 import { orFailure } from '../../util/unread.js';
-import type { HelmStart } from '../as-found/decision.js';
 import type { Facts } from '../facts.js';
 import { rollsPods } from '../replace/stateful-set.js';
 import { digestsOf } from './digests.js';
@@ -27,7 +26,7 @@ import { planFailure } from './failure-plan.js';
 import { planAdoption } from './planner.js';
 import { requireRights } from './rights.js';
 import { precedesHelm } from './stages.js';
-import { isAdopted, isWritten, type Planned, replacementOf } from './step.js';
+import { type HelmStart, isAdopted, isWritten, type Planned, replacementOf } from './step.js';
 
 const HELM_TIMEOUT = '5m';
 

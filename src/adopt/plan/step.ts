@@ -1,4 +1,4 @@
-import type { Prediction } from '../../objects/compare/prediction.js';
+import type { Effect, Prediction } from '../../objects/compare/prediction.js';
 import type { Existing, LiveMetadata, MetadataPatch } from '../../objects/kubernetes.js';
 import { ownEntry } from '../../objects/managed-fields.js';
 import type { Observed, Present } from '../../objects/manifests/observed.js';
@@ -17,7 +17,6 @@ import type { Outcome } from '../../report/outcome.js';
 import { Failure } from '../../util/errors.js';
 import { type Finding, refuses, warning, withFindings } from '../../util/findings.js';
 import { asMap, type JsonMap } from '../../util/json.js';
-import type { HelmStart } from '../as-found/decision.js';
 
 /** What a run does to a rendered object before Helm writes it. */
 export type Treatment =
@@ -70,6 +69,18 @@ export interface DroppedStep extends Existing, Decision {
   deleted: boolean;
   /** The write that keeps Helm from deleting it. */
   keeping?: Action | undefined;
+}
+
+/** How our own Helm must be started. */
+export interface HelmStart {
+  /** Set where it has to find our revision: it then installs over that, or upgrades from it. */
+  verb: 'install' | 'upgrade' | undefined;
+  /** The revision that it starts from has a chart, and so has values to reuse. */
+  hasChart: boolean;
+  /** It runs without its `--atomic`, and if it fails, we roll back. */
+  rollsBack: boolean;
+  /** A revision holds the state before this run. */
+  canGoBack: boolean;
 }
 
 /** The decisions about a release's objects, and the plan that follows from them. */
@@ -197,4 +208,8 @@ export function goesAhead(planned: Planned): boolean {
 
 export function isAdopted({ state, preexisting, live }: AdoptionStep): boolean {
   return state === 'adoptable' || preexisting || live?.metadata.annotations?.[RECORD] !== undefined;
+}
+
+export function effectOn(object: AdoptionStep): Effect | undefined {
+  return object.state === 'skipped' ? undefined : object.prediction?.effect;
 }

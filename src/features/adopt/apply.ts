@@ -1,4 +1,4 @@
-import { finishEarlierRun } from '../../adopt/replace/unfinished.js';
+import { finishEarlierRun } from '../../adopt/apply/unfinished.js';
 import { adoptionResult, emptyAdoptionReport } from '../../adopt/report.js';
 import { adoptionOf, applyPlan, readAndPlan } from '../../adopt/run.js';
 import type { AdoptionReport } from '../../adopt/schema.js';

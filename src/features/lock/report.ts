@@ -10,7 +10,7 @@ import { warning } from '../../util/findings.js';
 import type { JsonMap } from '../../util/json.js';
 import { count, indent } from '../../util/text.js';
 import type { Wording } from '../../util/wording.js';
-import { LOCK_STATES, type LockState, UNLOCK_STATES, type LockStep } from './plan.js';
+import { LOCK_STATES, type LockState, type LockStep, UNLOCK_STATES } from './plan.js';
 import type { LockReport } from './schema.js';
 
 export interface LockOutcome extends Outcome<LockStep> {

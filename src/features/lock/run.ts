@@ -35,7 +35,7 @@ import {
   planUnlock,
   UNLOCK_STATES,
 } from './plan.js';
-import { LOCK_VIEWS, lockResult, type LockOutcome } from './report.js';
+import { LOCK_VIEWS, type LockOutcome, lockResult } from './report.js';
 import type { LockReport } from './schema.js';
 
 export const lockTask: Task<typeof lockOptions, LockReport> = {

@@ -12,7 +12,7 @@ import { rehearseOptions } from './options.js';
 import { playableOptions } from './plan/source-state.js';
 import { StandIns } from './plan/stand-ins.js';
 import { Play } from './play.js';
-import { rehearseResult, summaryOf, type RehearsalOutcome } from './report.js';
+import { type RehearsalOutcome, rehearseResult, summaryOf } from './report.js';
 import { findPrograms, installCommand } from './sandbox/programs.js';
 import type { RehearseReport } from './schema.js';
 import { BorrowedScratch, refuseSource } from './scratch/borrowed.js';

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { finishEarlierRun } from '../../adopt/replace/unfinished.js';
+import { finishEarlierRun } from '../../adopt/apply/unfinished.js';
 import { type Cluster, noSuchRelease, targetRelease } from '../../helm/cluster.js';
 import { repairCommand } from '../../helm/releases/busy.js';
 import { type History, listedObjects } from '../../helm/releases/history.js';

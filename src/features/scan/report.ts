@@ -3,7 +3,7 @@ import { reportUnreadable, sayOwner } from '../../ownership/survey/sentences.js'
 import { SCAN_STATES } from '../../ownership/survey/states.js';
 import { countStates } from '../../report/build.js';
 import { dig } from '../../util/json.js';
-import { sayReleaseProblem, sayScanFact, type ScanOutcome } from './problems.js';
+import { type ScanOutcome, sayReleaseProblem, sayScanFact } from './problems.js';
 import type { ScanObject, ScanRelease, ScanReport } from './schema.js';
 
 /** With `all`, the generated objects are listed too. */

@@ -1,6 +1,5 @@
-import { forgetFound } from '../../adopt/as-found/forget.js';
-import { isLeftReplaced } from '../../adopt/as-found/replaced.js';
-import { finishEarlierRun } from '../../adopt/replace/unfinished.js';
+import { forgetFound } from '../../adopt/apply/forget.js';
+import { finishEarlierRun } from '../../adopt/apply/unfinished.js';
 import { targetRelease } from '../../helm/cluster.js';
 import { type History, installed, type Listing, listingIn } from '../../helm/releases/history.js';
 import { wordingFor } from '../../helm/wording.js';
@@ -22,6 +21,7 @@ import type { Task } from '../../task/task.js';
 import { Refusal } from '../../util/errors.js';
 import { warning } from '../../util/findings.js';
 import { amend } from './amend.js';
+import { isLeftReplaced } from './left-replaced.js';
 import { amendOptions } from './options.js';
 import { UNDO_STATES, type UndoState, undoChange } from './plan.js';
 import { amendResult } from './report.js';

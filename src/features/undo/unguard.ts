@@ -1,4 +1,4 @@
-import { finishEarlierRun } from '../../adopt/replace/unfinished.js';
+import { finishEarlierRun } from '../../adopt/apply/unfinished.js';
 import { POST_RENDERER } from '../../helm/caller.js';
 import { historyIfReadable, targetRelease } from '../../helm/cluster.js';
 import { wordingFor } from '../../helm/wording.js';

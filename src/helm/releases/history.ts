@@ -11,6 +11,7 @@ import {
 import type { Rendered } from '../../objects/manifests/objects.js';
 import { markedRelease, OUR_RECORDS, RELEASE_NAMESPACE } from '../../objects/marks.js';
 import type { ObjectRef, Release } from '../../objects/refs.js';
+import { Failure } from '../../util/errors.js';
 import { asText } from '../../util/json.js';
 import type { Revision } from './revision.js';
 
@@ -156,3 +157,6 @@ export function listingMatcher(refs: ObjectRef[]): (revision: Revision, object: 
     !object.generated &&
     ['', revision.namespaceOf(object)].some((namespace) => keys.has(keyOf({ ...object, namespace })));
 }
+
+/** HELM_DRIVER names storage that is not in the cluster. */
+export class StorageUnsupported extends Failure {}

@@ -4,7 +4,6 @@ import { listObjects } from '../../kube/list.js';
 import { describeRelease, OUR_RECORDS } from '../../objects/marks.js';
 import type { Release } from '../../objects/refs.js';
 import { groupBy } from '../../util/collections.js';
-import { Failure } from '../../util/errors.js';
 import {
   asFoundName,
   DRIVERS,
@@ -14,14 +13,12 @@ import {
   installed,
   journalName,
   type Records,
+  StorageUnsupported,
 } from './history.js';
 import { Revision } from './revision.js';
 
 /** A record may have a megabyte. */
 const PAGE = 100;
-
-/** HELM_DRIVER names storage that is not in the cluster. */
-export class StorageUnsupported extends Failure {}
 
 /** Reads the releases that Helm keeps in Secrets or ConfigMaps. Nothing is cached. */
 export class ReleaseStorage {

@@ -1,7 +1,6 @@
 import type { Cluster } from '../../helm/cluster.js';
 import { troubleOf } from '../../helm/history-trouble.js';
-import { DRIVERS, type History } from '../../helm/releases/history.js';
-import { StorageUnsupported } from '../../helm/releases/storage.js';
+import { DRIVERS, type History, StorageUnsupported } from '../../helm/releases/history.js';
 import { ApiError } from '../../kube/api-error.js';
 import {
   type Inventory,

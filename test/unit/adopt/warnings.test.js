@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { runUnfinished } from '../../../src/adopt/replace/unfinished.ts';
+import { runUnfinished } from '../../../src/adopt/apply/unfinished.ts';
 import { table } from '../../support/facts.js';
 import { claim, configMap, secret, service, widget, withPodLabels } from '../../support/objects.js';
 import {

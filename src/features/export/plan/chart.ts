@@ -6,6 +6,7 @@ import { asMap, isEmpty, isMap, type JsonMap, without } from '../../../util/json
 import { type ChartScope, nameAction } from './actions.js';
 import { Checksums } from './checksums.js';
 import { Images } from './images.js';
+import type { ChartFile } from './items.js';
 import { identifier, namer } from './names.js';
 import { Passwords } from './passwords.js';
 import { requiredValues } from './required.js';
@@ -25,13 +26,6 @@ export interface ChartSettings {
   includeSecrets: boolean;
   /** It has learnt the objects, and any other Secrets that the run has read. */
   secrecy: Secrecy;
-}
-
-export interface ChartFile {
-  path: string;
-  text: string;
-  /** It holds Secret values. */
-  confidential?: boolean;
 }
 
 export interface Chart<T> {

@@ -40,3 +40,10 @@ export function itemsOf(lists: Each, mayBeBare = false): { name: string; item: E
   // With no item in common, some environment would render the key with nothing under it.
   return mayBeBare || items.length === 0 || items.some(({ item }) => !isOptional(item)) ? items : undefined;
 }
+
+export interface ChartFile {
+  path: string;
+  text: string;
+  /** It holds Secret values. */
+  confidential?: boolean;
+}

@@ -1,6 +1,6 @@
 /** Stops a deploy that lacks its environment's file. With a default, it would get another environment's host and database. */
 
-import type { ChartFile } from './chart.js';
+import type { ChartFile } from './items.js';
 import { quoted } from './template.js';
 import { referenceTo } from './values.js';
 

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import type * as v from 'valibot';
-import { finishEarlierRun } from '../../../adopt/replace/unfinished.js';
+import { finishEarlierRun } from '../../../adopt/apply/unfinished.js';
 import { noSuchRelease, type TargetRelease, targetRelease } from '../../../helm/cluster.js';
 import { refuseIfBusy } from '../../../helm/releases/busy.js';
 import { type History, markedName, revisionsListing, withMarksOfCopy } from '../../../helm/releases/history.js';
@@ -27,7 +27,7 @@ import type { DisownReport } from '../schema.js';
 import { blockLockedObjects, isBlocked, runHandover } from '../steps.js';
 import { findNamed, isBackupOf } from './named.js';
 import { containersLeft, disownNote, disownObject, earlierDisowns } from './plan.js';
-import { disownResult, type DisownOutcome } from './report.js';
+import { type DisownOutcome, disownResult } from './report.js';
 
 export const disownTask: Task<typeof disownOptions, DisownReport> = {
   options: disownOptions,

@@ -22,7 +22,7 @@ import { isWarning } from '../../../util/findings.js';
 import { count } from '../../../util/text.js';
 import type { Wording } from '../../../util/wording.js';
 import type { RenameRequest } from '../options.js';
-import { RENAME_STATES, type EditStep, type RenameState } from '../plan.js';
+import { type EditStep, RENAME_STATES, type RenameState } from '../plan.js';
 import { editFailure, isWorthReporting, listBlocked } from '../report.js';
 import type { RenameReport } from '../schema.js';
 import type { RenameFlags } from './chart.js';

@@ -1,7 +1,7 @@
+import { finishEarlierRun } from '../../../adopt/apply/unfinished.js';
 import { deploy } from '../../../adopt/deploy/deploy.js';
 import { helmRun } from '../../../adopt/plan/helm-plan.js';
 import { goesAhead } from '../../../adopt/plan/step.js';
-import { finishEarlierRun } from '../../../adopt/replace/unfinished.js';
 import { HelmArguments } from '../../../helm/arguments.js';
 import { type Cluster, type TargetRelease, targetRelease } from '../../../helm/cluster.js';
 import { refuseIfRestored } from '../../../helm/history-trouble.js';
@@ -32,7 +32,7 @@ import { blockLockedObjects, isBlocked, runHandover } from '../steps.js';
 import { RenamedChart } from './chart.js';
 import { blockIfObstructed, checkStored } from './obstacles.js';
 import { copyHistory, progressOf, type Renaming, renameDescription, renameObject, retireRenamed } from './plan.js';
-import { RENAME_VIEWS, renameResult, type RenameOutcome } from './report.js';
+import { RENAME_VIEWS, type RenameOutcome, renameResult } from './report.js';
 
 export const renameTask: Task<typeof renameOptions, RenameReport> = {
   options: renameOptions,

@@ -22,11 +22,11 @@ import { notice } from '../../util/findings.js';
 import { isEmpty, type JsonMap } from '../../util/json.js';
 import type { Adoption } from '../adoption.js';
 import type { Overrides } from '../plan/overrides.js';
+import { deleteJournal, journalOf, readJournal, resumingFirstVersion } from '../replace/journal.js';
+import { swapPlan } from '../replace/swap.js';
 import { can } from '../route.js';
-import { replacementHooks } from './hooks.js';
-import { deleteJournal, journalOf, readJournal, resumingFirstVersion } from './journal.js';
+import { replacementHooks } from './operations.js';
 import { isRevertible, REVERT } from './revert.js';
-import { swapPlan } from './swap.js';
 
 export interface Meeting {
   dryRun?: boolean | undefined;

@@ -1,5 +1,6 @@
 /** A run may be killed between its replacement and Helm. Only the revision "as found" then still has the old object. */
 
+import { withUnlisted } from '../../adopt/as-found/listing.js';
 import type { TargetRelease } from '../../helm/cluster.js';
 import { foundDetails } from '../../helm/releases/as-found.js';
 import { readObject } from '../../kube/objects.js';
@@ -8,7 +9,6 @@ import { contentOf } from '../../objects/compare/normalise.js';
 import type { Present } from '../../objects/manifests/observed.js';
 import { formerUids } from '../../objects/marks.js';
 import { asText, dig } from '../../util/json.js';
-import { withUnlisted } from './listing.js';
 
 export async function isLeftReplaced({ cluster, records }: TargetRelease, object: Present): Promise<boolean> {
   const latest = (await records()).history?.latest;

@@ -3,7 +3,7 @@
 import type { TargetRelease } from '../../helm/cluster.js';
 import { SETTLE } from '../../plan/plan.js';
 import type { Perform, RunHooks } from '../../plan/runner/run-plan.js';
-import { settle } from '../as-found/forget.js';
+import { settle } from './forget.js';
 import { carryRevisions, labelPods, rollPods } from './pods.js';
 import { REVERT, revertSwap } from './revert.js';
 

@@ -10,9 +10,9 @@ import type { Release } from '../../objects/refs.js';
 import type { Plan, RevertSwap } from '../../plan/plan.js';
 import type { Writer } from '../../plan/runner/writer.js';
 import { Failure } from '../../util/errors.js';
-import { journalledPlan, journalOf, readJournal, sayGiveUp } from './journal.js';
-import { planPodTransfer } from './pod-transfer.js';
-import type { Replacement, Swap } from './swap.js';
+import { journalledPlan, journalOf, readJournal, sayGiveUp } from '../replace/journal.js';
+import { planPodTransfer } from '../replace/pod-transfer.js';
+import type { Replacement, Swap } from '../replace/swap.js';
 
 export const REVERT: RevertSwap = {
   type: 'revert-swap',

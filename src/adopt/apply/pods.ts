@@ -25,8 +25,8 @@ import { groupBy } from '../../util/collections.js';
 import { Failure } from '../../util/errors.js';
 import { warning } from '../../util/findings.js';
 import { asMap, isEmpty, type JsonMap } from '../../util/json.js';
-import { isInGroup } from './pod-transfer.js';
-import { CACHE_LAG_MS } from './swap.js';
+import { isInGroup } from '../replace/pod-transfer.js';
+import { CACHE_LAG_MS } from '../replace/swap.js';
 
 /** The operations that act on the pods which a workload has when their turn comes. */
 

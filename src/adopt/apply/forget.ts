@@ -14,7 +14,7 @@ import { deleteHistory, deleteRecord, rewrite } from '../../plan/history.js';
 import { endLease } from '../../plan/lease.js';
 import { type Plan, withoutIdle, writeStage } from '../../plan/plan.js';
 import type { Writer } from '../../plan/runner/writer.js';
-import { renderedIn } from './objects.js';
+import { renderedIn } from '../as-found/objects.js';
 
 export function forgetFound({ history, asFound }: Records, refs: ObjectRef[]): Plan {
   const stage = (actions: Action[]) =>
