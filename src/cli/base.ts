@@ -58,9 +58,9 @@ export abstract class AdoptCommand extends Command {
     }
   }
 
-  /** The options that the operands give. */
-  protected operandOptions(_operands: string[]): JsonMap {
-    return {};
+  /** The options that the operands give. By default each has the name of its argument. */
+  protected operandOptions(operands: string[]): JsonMap {
+    return Object.fromEntries(Object.keys(this.ctor.args ?? {}).map((name, index) => [name, operands[index]]));
   }
 
   protected async invocation(schema: OptionsSchema): Promise<Invocation> {

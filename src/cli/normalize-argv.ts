@@ -10,7 +10,7 @@ const NEVER_EMPTY =
   /^(?:(?:kube-)?context|kubeconfig|server|kube-apiserver|filename|since|to|on|to-namespace|exact|selector|plan)$/;
 /** These flags take a value only after "=". Without one, oclif gets `STANDS_ALONE` as their value. */
 const OPTIONAL_VALUES = ['exact'];
-export const STANDS_ALONE = '*';
+const STANDS_ALONE = '*';
 
 export function flagTable(definitions: Interfaces.FlagInput): FlagTable {
   return (spelling, isLetter) => {

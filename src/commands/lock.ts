@@ -18,10 +18,6 @@ export default class Lock extends AdoptCommand {
   static override args = { release: releaseArg };
   static override flags = { ...flagsOf(lockOptions), ...outputFlags('markdown', 'html'), ...connectionFlags };
 
-  protected override operandOptions([release]: string[]) {
-    return { release };
-  }
-
   async run() {
     return this.runTask((await import('../features/lock/run.js')).lockTask);
   }

@@ -16,10 +16,6 @@ export default class Repair extends AdoptCommand {
   static override args = { release: releaseArg };
   static override flags = { ...flagsOf(repairOptions), ...outputFlags('markdown', 'html'), ...connectionFlags };
 
-  protected override operandOptions([release]: string[]) {
-    return { release };
-  }
-
   async run() {
     return this.runTask((await import('../features/repair/run.js')).repairTask);
   }

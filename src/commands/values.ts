@@ -23,10 +23,6 @@ export default class Values extends AdoptCommand {
     ...connectionFlags,
   };
 
-  protected override operandOptions([release, chart]: string[]) {
-    return { release, chart };
-  }
-
   async run() {
     return this.runTask((await import('../features/values/run.js')).valuesTask);
   }

@@ -7,7 +7,7 @@ import { ApiError } from './api-error.js';
 import type { Client } from './client.js';
 
 /** An Event costs the server as much as a stamp, and expires within the hour. The record is the lasting account. */
-export const MAX_EVENTS = 100;
+const MAX_EVENTS = 100;
 
 /** Best effort: whatever happens to an Event, the run stands. */
 export async function emitEvents(

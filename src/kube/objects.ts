@@ -13,7 +13,7 @@ import { isNotFound } from './api-error.js';
 import type { Client } from './client.js';
 import { apiPath } from './discovery.js';
 
-export const CONTENT_TYPES = {
+const CONTENT_TYPES = {
   apply: 'application/apply-patch+yaml',
   strategic: 'application/strategic-merge-patch+json',
   merge: 'application/merge-patch+json',

@@ -99,7 +99,7 @@ export function marksStop({ manager, resource }: Pick<Handover, 'manager' | 'res
   return (resource && manager.ownResource?.marksStop?.(resource.kind)) ?? 'deleting';
 }
 
-export function sayResource({ kind, namespace = '', name }: OwnResource): string {
+function sayResource({ kind, namespace = '', name }: OwnResource): string {
   return nameOf({ apiVersion: '', kind, namespace, name });
 }
 

@@ -10,6 +10,7 @@ import { groupBy } from '../util/collections.js';
 import type { Action } from './action.js';
 import { dryRunAction } from './send.js';
 import type { Step } from './step.js';
+import { hasActions } from './step.js';
 
 /**
  * Those of the objects that the server refuses to delete or to take from their release. Without a lock this costs one
@@ -73,14 +74,14 @@ async function deniedByLock(cluster: Cluster, action: Action): Promise<boolean |
   }
 }
 
-/** The steps, with `block` applied to each that `changesOwner` and that a lock holds. */
-export async function blockLocked<T extends Step>(
+/** The steps, with each blocked that would write to an object which a lock holds. */
+export async function blockLocked<T extends Step & { reason: string }>(
   cluster: Cluster,
   steps: T[],
-  changesOwner: (step: T) => unknown,
-  block: Partial<T>,
+  reason: string,
 ): Promise<T[]> {
-  const suspects = steps.filter((step): step is T & Existing => step.live !== undefined && Boolean(changesOwner(step)));
+  const suspects = steps.filter((step): step is T & Existing => step.live !== undefined && hasActions(step));
   const locked = new Set<T>(await lockedAmong(cluster, suspects));
-  return steps.map((step) => (locked.has(step) ? { ...step, ...block, findings: [], actions: {} } : step));
+  const block = { state: 'blocked', reason, isLocked: true, findings: [], actions: {} };
+  return steps.map((step) => (locked.has(step) ? { ...step, ...block } : step));
 }

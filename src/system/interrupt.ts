@@ -1,3 +1,4 @@
+import type { ChildProcess } from 'node:child_process';
 import { setMaxListeners } from 'node:events';
 import { Failure } from '../util/errors.js';
 
@@ -26,6 +27,17 @@ export class Interrupt {
     if (this.stopping.aborted) this.cut.abort(failure);
     this.stop.abort(failure);
     setTimeout(() => this.cut.abort(failure), GRACE_MS).unref();
+  }
+
+  /** Sends signals to `child` for as long as `work` runs. After a signal it does not start. */
+  async forwarding<T>(child: () => ChildProcess | undefined, work: () => Promise<T>): Promise<T> {
+    this.stopping.throwIfAborted();
+    this.forward = (signal) => child()?.kill(signal);
+    try {
+      return await work();
+    } finally {
+      this.forward = undefined;
+    }
   }
 
   /** The result of `work`, unless a signal comes first. For waits that nothing else can end, such as on stdin. */

@@ -17,14 +17,15 @@ export function lookup<A extends unknown[], T>(
     const answerWith = (answer: () => T) => void answers.set(id, answer);
     if (!answers.has(id)) {
       const unread = new Unread([
-        () =>
-          read(...args).then(
-            (value) => answerWith(() => value),
-            (error: unknown) => {
-              answerWith(throwing(asFailure(error)));
-              throw error;
-            },
-          ),
+        async () => {
+          try {
+            const value = await read(...args);
+            answerWith(() => value);
+          } catch (error) {
+            answerWith(throwing(asFailure(error)));
+            throw error;
+          }
+        },
       ]);
       answerWith(throwing(unread));
     }

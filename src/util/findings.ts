@@ -39,7 +39,7 @@ export const CHECK_CODES = [
 ] as const;
 
 /** These come up while a run reads, plans or writes. None refuses by default, and a report repeats them as `warnings`. */
-export const WARNING_CODES = [
+const WARNING_CODES = [
   'unchecked',
   'assumed',
   'earlier-run',

@@ -75,16 +75,8 @@ export class DeployingHelm {
     });
   }
 
-  /** Meanwhile a signal goes to Helm, which has its own way to stop. */
-  private async committed<T>(work: () => Promise<T>): Promise<T> {
-    const { interrupt } = this.cluster.context;
-    interrupt.stopping.throwIfAborted();
-    interrupt.forward = (signal) => this.child?.kill(signal);
-    try {
-      return await work();
-    } finally {
-      interrupt.forward = undefined;
-    }
+  private committed<T>(work: () => Promise<T>): Promise<T> {
+    return this.cluster.context.interrupt.forwarding(() => this.child, work);
   }
 }
 

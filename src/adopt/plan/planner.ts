@@ -26,6 +26,7 @@ import {
   goesAhead,
   type Planned,
   replacementOf,
+  stampOf,
   withRecordDamage,
 } from './step.js';
 import { withEveryFlag } from './trials.js';
@@ -69,7 +70,12 @@ const besideRender = remembered((facts: Facts) => {
 const unhindered = remembered((facts: Facts) => {
   const { steps, crds, moves } = ownership(facts);
   // A dry run of a write needs the same permission, so what is missing is listed first.
-  requireRights(facts, [...moves, ...writeStages([...steps, ...crds])]);
+  const { preflight = true, mode } = facts.options;
+  all(
+    () => requireRights(facts, [...moves, ...writeStages([...steps, ...crds])]),
+    // Those dry runs need Helm's version, which takes a while to ask for.
+    () => preflight && steps.some((step) => step.firstWrite && stampOf(step)) && orFailure(mode.likely),
+  );
   // Locks are looked for before the dry runs, which a lock would fail with the wrong remedy.
   return withWholeObjects(
     facts,

@@ -46,7 +46,7 @@ import { creationFailures } from './creatable.js';
 import { successorOf, uidsAfter } from './swap.js';
 
 /** What the server would refuse in a new object with this content. */
-export function tryCreate(facts: Facts, step: LiveStep, content: JsonMap): HelmFailure[] {
+function tryCreate(facts: Facts, step: LiveStep, content: JsonMap): HelmFailure[] {
   const body = successorOf(locatedOf(step), content, stampedMetadata(step));
   return creationFailures(facts, step, body, step.prediction?.effect?.before ?? {});
 }

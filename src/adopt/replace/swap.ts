@@ -187,7 +187,7 @@ export function swapPlan({ replacements, services }: Swap): Plan {
   ]);
 }
 
-export function groupOfPods({ target, body, pods }: Replacement & { pods: PodTransfer }): PodGroup {
+function groupOfPods({ target, body, pods }: Replacement & { pods: PodTransfer }): PodGroup {
   return {
     ...target,
     selectors: [pods.selector, workloadSpec(body).selector],

@@ -150,28 +150,21 @@ export async function rollBack(
 
 const editsHistory = (operation: Operation) => operation.type === 'write' && operation.name === 'history';
 
-async function runRollback(
+function runRollback(
   { helm, context }: Cluster,
   command: HelmArguments,
   { hidesHelm }: DeploySettings,
 ): Promise<Finished> {
-  const { interrupt, progress } = context;
-  interrupt.stopping.throwIfAborted();
   let child: ChildProcess | undefined;
-  interrupt.forward = (signal) => child?.kill(signal);
-  progress(undefined);
   const onSpawn = (spawned: ChildProcess) => {
     child = spawned;
   };
-  try {
-    return await helm.runOnCluster(command.toArgv(), {
-      inherit: hidesHelm ? 'stderr' : 'all',
-      holdsError: () => false,
-      onSpawn,
-    });
-  } finally {
-    interrupt.forward = undefined;
-  }
+  const options = { inherit: hidesHelm ? 'stderr' : 'all', holdsError: () => false, onSpawn } as const;
+  context.progress(undefined);
+  return context.interrupt.forwarding(
+    () => child,
+    () => helm.runOnCluster(command.toArgv(), options),
+  );
 }
 
 /** Helm leaves its revision pending when a hook of a rollback fails. We have seen it end, so nobody need wait for `repair`. */

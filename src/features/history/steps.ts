@@ -2,16 +2,11 @@ import type { Cluster } from '../../helm/cluster.js';
 import { blockLocked } from '../../plan/locks.js';
 import type { Plan } from '../../plan/plan.js';
 import { runSteps, type StepHooks } from '../../plan/runner/steps.js';
-import { hasActions } from '../../plan/step.js';
 import type { EditStep } from './plan.js';
 
 /** The server would refuse to change a locked object's marks, and by then its history would be gone. */
 export function blockLockedObjects<S extends string>(cluster: Cluster, steps: EditStep<S | 'blocked'>[]) {
-  return blockLocked(cluster, steps, hasActions, {
-    state: 'blocked',
-    reason: 'is locked to this release',
-    isLocked: true,
-  });
+  return blockLocked(cluster, steps, 'is locked to this release');
 }
 
 export function isBlocked({ state }: EditStep): boolean {

@@ -65,11 +65,7 @@ export async function amend<S extends string>(
   };
   const isRefused = ({ state }: AmendStep<S>) => state === 'blocked';
   const decisions = await mapLimited(observed, cluster.client.concurrency, decide);
-  const steps = await blockLocked(cluster, decisions, hasActions, {
-    state: 'blocked',
-    reason: 'is locked',
-    isLocked: true,
-  });
+  const steps = await blockLocked(cluster, decisions, 'is locked');
   if (steps.some(isRefused)) return outcomeOf(target, dryRun, { steps });
 
   const plan = withoutIdle([

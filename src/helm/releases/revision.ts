@@ -173,15 +173,19 @@ function nameKey({ apiVersion, kind, name }: Omit<ObjectRef, 'namespace'>): stri
   return `${groupOf(apiVersion)}/${kind}/${name}`;
 }
 
+const GZIP_MAGIC = 0x1f;
+
 function unpack(base64: string): Buffer {
   const bytes = Buffer.from(base64, 'base64');
+  // Early releases of Helm stored plain JSON.
+  if (bytes[0] !== GZIP_MAGIC) return bytes;
   try {
     const maxOutputLength = 2 * LIMITS.inputBytes;
     // Gzip ends with the unpacked size. One buffer of that size spares a copy.
     const size = Math.min(bytes.readUInt32LE(bytes.length - 4), maxOutputLength);
     return gunzipSync(bytes, { maxOutputLength, chunkSize: size + constants.Z_MIN_CHUNK });
   } catch {
-    // Early releases of Helm stored plain JSON.
+    // The caller finds no JSON in it, and so takes the record for damaged.
     return bytes;
   }
 }

@@ -45,7 +45,7 @@ export async function renderDifference(renderAs: RenderAs, asInstall: Rendered[]
 }
 
 /** An object that only one render has goes by its kind alone, since its name may be the random part. */
-export function renderDifferences(install: Rendered[], upgrade: Rendered[]): { id: string; text: string }[] {
+function renderDifferences(install: Rendered[], upgrade: Rendered[]): { id: string; text: string }[] {
   const refOfRendered = (object: Rendered) => refOf({ ...object, namespace: object.namespace ?? '' });
   const byName = (render: Rendered[]) => new Map(render.map((object) => [nameOf(refOfRendered(object)), object]));
   const [before, after] = [byName(install), byName(upgrade)];

@@ -61,7 +61,7 @@ export function isCredentialName(name: string): boolean {
 }
 
 /** Long, with digits among its letters, and no name or sentence. */
-export function looksRandom(text: string): boolean {
+function looksRandom(text: string): boolean {
   const isName = text.split(/[-./_]/).filter((part) => /^[a-z]{3,}$/.test(part) && /[g-z]/.test(part)).length > 1;
   return /^[\w+/=.:$-]{16,}$/.test(text) && /[a-z]\d+[a-z]|\d[a-z]+\d/i.test(text) && (!isName || /\w{20}/.test(text));
 }

@@ -26,7 +26,7 @@ export interface Renaming {
 const RENAMED = 'kubectl-adopt/renamed';
 const NoteSchema = v.object({ from: ReleaseSchema, to: ReleaseSchema, original: v.optional(v.string()) });
 
-export function renameNoteOn({ record }: Revision): v.InferOutput<typeof NoteSchema> | undefined {
+function renameNoteOn({ record }: Revision): v.InferOutput<typeof NoteSchema> | undefined {
   const note = tryParseJson(record.live.metadata.annotations?.[RENAMED] ?? '');
   return v.is(NoteSchema, note) ? note : undefined;
 }

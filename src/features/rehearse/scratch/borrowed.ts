@@ -33,7 +33,7 @@ import { type Leftovers, Scratch } from './scratch.js';
 const ALLOW_PODS = 'or let the rehearsal start pods with --allow-pods';
 
 /** The context `on` of the same kubeconfig. */
-export function borrowedConnection({ options }: Cluster, on: string): ConnectionOptions {
+function borrowedConnection({ options }: Cluster, on: string): ConnectionOptions {
   return { kubeconfig: options.kubeconfig, inlineKubeconfig: options.inlineKubeconfig, context: on };
 }
 
