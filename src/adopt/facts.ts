@@ -13,7 +13,7 @@ import type { Observed, Present } from '../objects/manifests/observed.js';
 import type { ObjectRef, Release } from '../objects/refs.js';
 import type { Author } from '../ownership/attribution.js';
 import type { Policy } from '../ownership/classify.js';
-import type { Holding } from '../ownership/containers.js';
+import type { Holding } from '../ownership/enclosures.js';
 import type { ListingRelease } from '../ownership/former-releases.js';
 import type { Handover, Held } from '../ownership/handover.js';
 import type { HoldingOptions } from '../ownership/manager-resources.js';
@@ -83,7 +83,7 @@ export interface Facts {
   /** The managers that run Helm for a release. With `searches`, also one that has left no mark. */
   runners(release: Release, history: History | undefined, searches: boolean): Held[];
   holding(handover: Handover, object: Located, options: HoldingOptions): Holding;
-  mayPatch(container: Located): boolean;
+  mayPatch(enclosure: Located): boolean;
 
   author(): Author;
   missingRights(needs: Need[]): Failure | undefined;
@@ -160,7 +160,7 @@ export function seesRelease({ options, source }: Facts): boolean {
 export interface Question {
   /** The effect is wanted, and not only the failures. */
   effect: boolean;
-  /** The field managers whose claims we release before Helm runs. */
+  /** The field managers whose fields we release before Helm runs. */
   released: string[];
   /** We stamp the object first, and so may patch it. */
   stamps: boolean;

@@ -7,7 +7,7 @@ export default class Disown extends AdoptCommand {
   static override group = 'REORGANISE OR LEAVE';
   static override summary = 'Take objects, or a whole release, out of Helm and leave them running';
   static override description =
-    "They leave every revision, and lose Helm's marks and field claims and the guard. The history is saved to a file first.";
+    "They leave every revision, and lose Helm's marks, its managed fields and the guard. The history is saved to a file first.";
   static override usage = 'disown RELEASE [TYPE/NAME...] [FLAGS]';
   static override examples = [
     '<%= config.bin %> disown web pvc/data secret/db -n shop',

@@ -1,5 +1,5 @@
 import type { Cluster } from '../helm/cluster.js';
-import { containersIn, type History, revisionsListing } from '../helm/releases/history.js';
+import { enclosuresIn, type History, revisionsListing } from '../helm/releases/history.js';
 import { unlessForbidden } from '../kube/api-error.js';
 import type { PartialObject, Resource } from '../objects/kubernetes.js';
 import { FLUX_RELEASE_NAMESPACE, isSameRelease } from '../objects/marks.js';
@@ -8,11 +8,11 @@ import { memoized } from '../system/async.js';
 import { unique } from '../util/collections.js';
 import { formerRelease, recordIfReadable } from './record.js';
 
-/** A release whose stored revisions still have an object, or have its Namespace or CRD as the `container`. */
+/** A release whose stored revisions still have an object, or have its Namespace or CRD as the `enclosure`. */
 export interface ListingRelease {
   release: Release;
   asHook?: boolean;
-  container?: ObjectRef;
+  enclosure?: ObjectRef;
 }
 
 /** What Helm has stored of the other releases that a run meets. Each is read once. */
@@ -41,10 +41,10 @@ export class FormerReleases {
     const release = record && formerRelease(record);
     if (!release || isSameRelease(release, owner)) return [];
     const history = await this.historyOf(release, [object]).catch(unlessForbidden);
-    const containers = object.resource ? containersIn(history, { ...object, resource: object.resource }) : [];
+    const enclosures = object.resource ? enclosuresIn(history, { ...object, resource: object.resource }) : [];
     return [
       ...(history && revisionsListing(history, [object]).length > 0 ? [{ release }] : []),
-      ...containers.map((container) => ({ release, container })),
+      ...enclosures.map((enclosure) => ({ release, enclosure })),
     ];
   }
 

@@ -13,7 +13,7 @@ import { describeRelease } from '../objects/marks.js';
 import type { Release } from '../objects/refs.js';
 import { memoized } from '../system/async.js';
 import { Failure, Refusal } from '../util/errors.js';
-import { type Container, containersOf, type Holding, holdsOnContainer, isExposed } from './containers.js';
+import { type Enclosure, enclosuresOf, type Holding, holdsOnEnclosure, isExposed } from './enclosures.js';
 import { type Handover, type Held, helmReleaseIn, marksStop, sayManager } from './handover.js';
 import { flux } from './managers/flux.js';
 import { MANAGERS } from './managers/index.js';
@@ -32,8 +32,8 @@ export interface HoldingOptions {
   isFormer: boolean;
   /** The run sets the marks, so a resource that obeys those need not be read. */
   setsMarks?: boolean;
-  /** The containers that need no look, since they are adopted themselves. */
-  adopted?: (container: Located) => boolean;
+  /** The enclosures that need no look, since they are adopted themselves. */
+  adopted?: (enclosure: Located) => boolean;
 }
 
 /** Each object is read once. */
@@ -48,16 +48,16 @@ export class ManagerReader {
 
   async holding(handover: Handover, object: Located, options: HoldingOptions): Promise<Holding> {
     const { isFormer, setsMarks, adopted } = options;
-    const wanted = isFormer ? containersOf(object).filter((container) => !adopted?.(container)) : [];
-    const found = await Promise.all(wanted.map((container) => this.container(container)));
+    const wanted = isFormer ? enclosuresOf(object).filter((enclosure) => !adopted?.(enclosure)) : [];
+    const found = await Promise.all(wanted.map((enclosure) => this.enclosure(enclosure)));
     const exposed = found.flat().filter(isExposed);
     const isNeedless = isFormer && setsMarks && marksStop(handover) === 'everything' && exposed.length === 0;
     const held = { ...handover, resourceState: isNeedless ? undefined : await this.stateOf(handover.resource) };
-    return { ...held, isFormer, containers: exposed.flatMap((container) => holdsOnContainer(held, container)) };
+    return { ...held, isFormer, enclosures: exposed.flatMap((enclosure) => holdsOnEnclosure(held, enclosure)) };
   }
 
   /** For managers that the object is taken from. */
-  formers(handovers: Handover[], object: Located, adopted: (container: Located) => boolean): Promise<Holding[]> {
+  formers(handovers: Handover[], object: Located, adopted: (enclosure: Located) => boolean): Promise<Holding[]> {
     return Promise.all(handovers.map((handover) => this.holding(handover, object, { isFormer: true, adopted })));
   }
 
@@ -90,8 +90,8 @@ export class ManagerReader {
     return this.runners(markedName(history), history, searches);
   }
 
-  mayPatch(container: Located): Promise<boolean> {
-    return this.isPatchable(JSON.stringify(locatedOf(container)));
+  mayPatch(enclosure: Located): Promise<boolean> {
+    return this.isPatchable(JSON.stringify(locatedOf(enclosure)));
   }
 
   /** `below` are the resources that led here. Flux's first Kustomization applies itself, and so may an Application. */
@@ -122,7 +122,7 @@ export class ManagerReader {
     }),
   );
 
-  private container(located: Located): Promise<Container[]> {
+  private enclosure(located: Located): Promise<Enclosure[]> {
     return this.reader.object(located, 'metadata').then(
       (live) => (live ? [{ ...located, metadata: live.metadata }] : []),
       (error: unknown) => (hasCode(error, 403) ? [located] : Promise.reject(error)),

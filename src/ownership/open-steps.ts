@@ -4,13 +4,13 @@ import { nameOf, someNames } from '../objects/kubernetes.js';
 import { HANDED_OVER } from '../objects/marks.js';
 import { groupBy } from '../util/collections.js';
 import type { Wording } from '../util/wording.js';
-import { type HeldContainer, type Holding, mayDelete } from './containers.js';
+import { type HeldEnclosure, type Holding, mayDelete } from './enclosures.js';
 import { type Handover, type Held, sayManager } from './handover.js';
 import { annotating, patching } from './managers/commands.js';
-import { type Chore, type Command, type Threat, whyUnreadable } from './managers/manager.js';
+import { type Command, type Threat, type UserStep, whyUnreadable } from './managers/manager.js';
 import { verdictOn } from './threat.js';
 
-export interface OpenStep extends Pick<Chore, 'text' | 'commands'> {
+export interface OpenStep extends Pick<UserStep, 'text' | 'commands'> {
   /** The manager, and its own resource where that is known. */
   who: string;
   /** The cluster cannot show that it is done, so the command is the user's word for that. */
@@ -19,13 +19,13 @@ export interface OpenStep extends Pick<Chore, 'text' | 'commands'> {
 
 /** A step waits until no object of the same manager has an earlier one. */
 const ORDER = ['suspend', 'first', undefined, 'later', 'last'] as const;
-type Ordered = Pick<Chore, 'text' | 'commands'> & { when?: (typeof ORDER)[number]; needsWord?: boolean };
+type Ordered = Pick<UserStep, 'text' | 'commands'> & { when?: (typeof ORDER)[number]; needsWord?: boolean };
 
 /** For each object, given by its holdings, the steps that are due. */
 export function openSteps(objects: Holding[][]): OpenStep[][] {
   const all = objects.map((holdings) =>
     holdings.flatMap((holding) =>
-      [...stepsOf(holding), ...holding.containers.flatMap((held) => containerSteps(held, holding))].map((step) => ({
+      [...stepsOf(holding), ...holding.enclosures.flatMap((held) => enclosureSteps(held, holding))].map((step) => ({
         ...step,
         who: sayManager(holding),
         rank: ORDER.indexOf(step.when),
@@ -46,7 +46,7 @@ export function openSteps(objects: Holding[][]): OpenStep[][] {
 }
 
 function stepsOf(holding: Holding): Ordered[] {
-  const { manager, object, done, resourceState, containers } = holding;
+  const { manager, object, done, resourceState, enclosures } = holding;
   const verdict = verdictOn(holding);
   if (verdict?.threat) return [suspension(holding, verdict.threat)];
   if (done.includes(manager.name) || (manager.endsWithMarks && !object.isMarked)) return [];
@@ -55,14 +55,14 @@ function stepsOf(holding: Holding): Ordered[] {
   if (object.isMarked && object.lacks) return marking(holding);
   if (verdict?.next) return [verdict.next];
   const why = whyUnreadable(resourceState);
-  const unmarked = containers.filter(({ container, object }) => container.metadata && !object.lacks);
+  const unmarked = enclosures.filter(({ enclosure, object }) => enclosure.metadata && !object.lacks);
   const around = unmarked.length > 0 ? `. ${sayHoldsAround(unmarked)}` : '';
   const text = `${manager.afterwards}${around}. The cluster cannot show when that is done${why ? ` (${why})` : ''}, so say it then`;
   return [{ text, commands: [sayingDone(holding)], needsWord: true }];
 }
 
-function containerSteps(held: HeldContainer, { manager, done }: Holding): Ordered[] {
-  if (!held.container.metadata || mayDelete(held, held.container) === false) return [];
+function enclosureSteps(held: HeldEnclosure, { manager, done }: Holding): Ordered[] {
+  if (!held.enclosure.metadata || mayDelete(held, held.enclosure) === false) return [];
   const verdict = held.isSparedByMarks ? undefined : verdictOn(held);
   if (done.includes(manager.name) && !verdict?.threat) return [];
   const steps = verdict?.threat
@@ -71,7 +71,7 @@ function containerSteps(held: HeldContainer, { manager, done }: Holding): Ordere
       ? marking(held)
       : [verdict?.next ?? []].flat();
   const isAboutIt = ({ when }: Ordered) => when !== 'last';
-  return steps.filter(isAboutIt).map((step) => ({ ...step, text: `for its ${nameOf(held.container)}, ${step.text}` }));
+  return steps.filter(isAboutIt).map((step) => ({ ...step, text: `for its ${nameOf(held.enclosure)}, ${step.text}` }));
 }
 
 function suspension({ manager }: Held, threat: Threat): Ordered {
@@ -97,9 +97,9 @@ export function sayingDone({ object, done, manager }: Handover): Command {
   return annotating(object, HANDED_OVER, [...done, manager.name].join(','));
 }
 
-/** For the containers that no mark protects. */
-export function sayHoldsAround(containers: HeldContainer[]): string {
-  const names = someNames(containers.map(({ container }) => container));
+/** For the enclosures that no mark protects. */
+export function sayHoldsAround(enclosures: HeldEnclosure[]): string {
+  const names = someNames(enclosures.map(({ enclosure }) => enclosure));
   return `It also has ${names}: do not let it delete that, since this object would go too`;
 }
 

@@ -56,8 +56,8 @@ export function formerManagers(ref: ObjectRef, metadata: LiveMetadata): Manager[
 }
 
 /**
- * The other managers that can still delete an adopted object. The stamp released their field claims and set the marks
- * that stop them, so one that has a claim again, or lacks that mark, has been at work since.
+ * The other managers that can still delete an adopted object. The stamp released their fields and set the marks
+ * that stop them, so one that owns a field again, or lacks that mark, has been at work since.
  */
 export function contestants(ref: ObjectRef, metadata: LiveMetadata): { mark: ManagerMark; renewed: boolean }[] {
   return managerMarksOn(ref, metadata).flatMap((mark) => {

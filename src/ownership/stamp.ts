@@ -54,8 +54,8 @@ export interface Stamp {
 /** The one patch that adopts an object, or undefined when its annotations have no room left for it. */
 export function stamp(ref: ObjectRef, metadata: LiveMetadata, options: StampOptions): Stamp | undefined {
   const { release, attribution, owners, runners = [] } = options;
-  const claimed = (owners?.marks ?? []).map(({ manager }) => formerOf(manager, metadata));
-  const formers = distinctFormers([...runners, ...claimed]);
+  const marked = (owners?.marks ?? []).map(({ manager }) => formerOf(manager, metadata));
+  const formers = distinctFormers([...runners, ...marked]);
   const guard = guardFor(ref, metadata, options);
   const marks = helmMarks(release);
   const protection = protectionBy(
@@ -106,7 +106,7 @@ export function stamp(ref: ObjectRef, metadata: LiveMetadata, options: StampOpti
 }
 
 /**
- * Whose field claims the stamp gives up. Another release's claims stand under the same name as ours will, so Helm
+ * Whose fields the stamp gives up. Another release's fields stand under the same name as ours will, so Helm
  * would take them for its own and remove every field that the new chart does not set.
  */
 export function releasedManagers(metadata: LiveMetadata, owners: Owners | undefined): string[] {

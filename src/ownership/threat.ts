@@ -4,16 +4,16 @@ import type { LiveObject } from '../objects/kubernetes.js';
 import { type Handover, type Held, heldObject, sayManager } from './handover.js';
 import { refOfResource } from './managers/commands.js';
 import {
-  type Chore,
-  type Hold,
+  type Intent,
   type LiveResource,
   liveResourceIn,
   type Parent,
   type Threat,
+  type UserStep,
 } from './managers/manager.js';
 
 /** With neither field, the manager has let go. */
-export type Verdict = Pick<Hold, 'threat' | 'next'>;
+export type Verdict = Pick<Intent, 'threat' | 'next'>;
 
 type ParentHold = Parent & { verdict: Verdict | undefined };
 
@@ -21,7 +21,7 @@ type ParentHold = Parent & { verdict: Verdict | undefined };
 export function verdictOn({ manager, resourceState, object }: Omit<Held, 'resource'>): Verdict | undefined {
   if (resourceState === 'gone') return {};
   const seen = liveResourceIn(resourceState);
-  const hold = seen && manager.ownResource?.holdOn(seen, object);
+  const hold = seen && manager.ownResource?.intentFor(seen, object);
   if (!seen || !hold?.threat) return hold;
 
   const { threat, suspendedBy, next } = hold;
@@ -68,14 +68,14 @@ function through(stopped: ParentHold[], threat: Threat, all: ParentHold[]): Thre
 }
 
 /** A resource that is deleted while its source still has it comes back, and then is not suspended. */
-function deletion(chore: Chore, { kind }: LiveObject, parents: ParentHold[]): Chore {
-  if (parents.length === 0) return chore;
+function deletion(step: UserStep, { kind }: LiveObject, parents: ParentHold[]): UserStep {
+  if (parents.length === 0) return step;
   const first = `Do not delete the ${kind} before it has left the source of ${parents.map(sayManager).join(' and ')}, which would create it again`;
-  return { ...chore, text: `${chore.text}. ${first}`, commands: [] };
+  return { ...step, text: `${step.text}. ${first}`, commands: [] };
 }
 
 /** Without our marks it would delete the object, or the user has said that the object has left its source. */
 export function wouldPrune({ manager, resourceState, object, done }: Handover & Held): boolean {
   const seen = liveResourceIn(resourceState);
-  return Boolean(seen ? manager.ownResource?.holdOn(seen, object).wouldPrune : done.includes(manager.name));
+  return Boolean(seen ? manager.ownResource?.intentFor(seen, object).wouldPrune : done.includes(manager.name));
 }

@@ -149,10 +149,10 @@ export interface LabelPods extends Described<'label-pods', PodGroup & { labels: 
 export interface CarryRevisions
   extends Described<'carry-revisions', Located & { templates: CarriedTemplate[]; updateStrategy: JsonMap }> {}
 
-/** Releases the claims of our edits. `claims` take the place of all others, and Helm gets those in `forHelm`. */
+/** Releases the fields of our edits. The entries in `claims` replace all others, and Helm gets the fields in `forHelm`. */
 export interface SetManagedFields
   extends Described<'set-claims', Located & { claims?: FieldsEntry[]; forHelm?: JsonMap }> {
-  /** Helm's own claims are released too. */
+  /** Helm's own fields are released too. */
   releasesHelm?: boolean;
 }
 

@@ -143,7 +143,7 @@ export function factsOf(situation) {
     releasesIn: () => others,
     stillListing: () => [],
     runners: () => [],
-    holding: (handover, _, { isFormer }) => ({ ...handover, isFormer, containers: [] }),
+    holding: (handover, _, { isFormer }) => ({ ...handover, isFormer, enclosures: [] }),
     mayPatch: () => true,
     author: () => ({ attribution: { by: 'admin', at: '2026-01-01T00:00:00.000Z' }, unknown: false }),
     missingRights: () => undefined,

@@ -20,7 +20,7 @@ import type { AdoptionStep } from '../plan/step.js';
 import type { AsFound } from './decision.js';
 import { foundRevisions } from './revisions.js';
 
-export interface Enclosing {
+export interface AroundWrites {
   /** Before the first stamp. */
   opening: Plan;
   /** After the last write before Helm. */
@@ -31,7 +31,7 @@ export interface Enclosing {
 const NO_GUARD = 'To adopt with no way back, and with no guard against deletion, add --no-guard.';
 
 /** `needsLease` says that the run passes through states that nobody else may act on. */
-export function encloseWrites(facts: Facts, asFound: AsFound, needsLease: boolean): Enclosing {
+export function aroundWrites(facts: Facts, asFound: AsFound, needsLease: boolean): AroundWrites {
   const { release, home, now, source, options } = facts;
   if (!asFound.stores && !needsLease) return { opening: [], closing: [] };
   if (!asFound.records) return withoutHistory(facts, asFound);
@@ -41,7 +41,7 @@ export function encloseWrites(facts: Facts, asFound: AsFound, needsLease: boolea
   const blank = () => blankRevision(release, driver, 1, now);
   const pending =
     options.route === 'rollback' ? 'pending-rollback' : isNoRelease(history) ? 'pending-install' : 'pending-upgrade';
-  const leaseOnly = (): Enclosing => {
+  const leaseOnly = (): AroundWrites => {
     const [take, end] = needsLease ? leaseOnLatest(history?.latest, blank, pending) : [];
     return { opening: take ? [take] : [], closing: end ? [end] : [] };
   };
@@ -69,7 +69,7 @@ function storing(
   replaces: Revision | undefined,
   asFound: AsFound,
   pending: PendingStatus,
-): Enclosing {
+): AroundWrites {
   const summary = `store the objects as found, in revision ${revision.number}`;
   const stage = (actions: Action[], more: Partial<WriteStage> = {}) =>
     writeStage('history', actions, { summary, ...more });
@@ -101,7 +101,7 @@ function storing(
   return { opening: [preparing, takeLease(leased, atStart, summary), superseding], closing: [] };
 }
 
-function withoutHistory({ recordsFailure, options }: Facts, { stores }: AsFound): Enclosing {
+function withoutHistory({ recordsFailure, options }: Facts, { stores }: AsFound): AroundWrites {
   // Under --no-guard, a replacement goes on without the pending revision.
   if (!stores) return { opening: [], closing: [] };
   const cause = recordsFailure();

@@ -16,21 +16,21 @@ export const contested: Check<'contested', Rival> = {
   message(rival) {
     if ('mark' in rival)
       return `${rival.mark.manager.title} ${rival.renewed ? 'has renewed its mark and can' : 'can still'} delete it (${rival.mark.evidence})`;
-    const { release, container } = rival;
-    if (container)
-      return `${describeRelease(release)} still has ${nameOf(container)}, and its uninstall deletes that, and this object with it`;
+    const { release, enclosure } = rival;
+    if (enclosure)
+      return `${describeRelease(release)} still has ${nameOf(enclosure)}, and its uninstall deletes that, and this object with it`;
     return rival.asHook
       ? `it is a hook of ${describeRelease(release)}, whose next upgrade recreates it`
       : `${describeRelease(release)} lists it in a stored revision, and so can take it back or delete it; --move-from ${release.namespace}/${release.name} ends that`;
   },
   remedy(rival, { flag, ours }) {
     if ('mark' in rival) return [{ text: `To make ${rival.mark.manager.title} let go: ${rival.mark.manager.letGo}` }];
-    if (rival.container) {
-      const { release, container } = rival;
+    if (rival.enclosure) {
+      const { release, enclosure } = rival;
       return [
         {
-          text: `To take ${nameOf(container)} out of that release, run this first:`,
-          paste: [ours('disown', release.name, nameOf(container), '-n', release.namespace)],
+          text: `To take ${nameOf(enclosure)} out of that release, run this first:`,
+          paste: [ours('disown', release.name, nameOf(enclosure), '-n', release.namespace)],
         },
       ];
     }

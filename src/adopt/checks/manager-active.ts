@@ -1,6 +1,6 @@
 import { markedName, revisionsListing } from '../../helm/releases/history.js';
 import { nameOf } from '../../objects/kubernetes.js';
-import { type HeldContainer, type Holding, mayDelete } from '../../ownership/containers.js';
+import { type HeldEnclosure, type Holding, mayDelete } from '../../ownership/enclosures.js';
 import { type Held, marksStop, sayManager } from '../../ownership/handover.js';
 import { whyUnreadable } from '../../ownership/managers/manager.js';
 import { sayCommands, sayingDone, settingMarks } from '../../ownership/open-steps.js';
@@ -60,7 +60,7 @@ export function activeManagersOf(
   if (state === 'skipped' || state === 'absent') return [];
   return holdings.flatMap((holding) => {
     const own = overObject(holding, state !== 'owned', wording);
-    const around = holding.containers.flatMap((held) => overContainer(held, holding, wording));
+    const around = holding.enclosures.flatMap((held) => overEnclosure(held, holding, wording));
     // One suspension ends both.
     return [...own, ...around.filter(({ command }) => !command || command !== own[0]?.command)];
   });
@@ -88,12 +88,12 @@ function overObject(holding: Holding, isAdopted: boolean, wording: Wording): Act
   return isAdopted ? unreadable(holding).map((one) => ({ ...one, severity: 'warn' })) : [];
 }
 
-function overContainer(held: HeldContainer, { manager, done, isRecorded }: Holding, wording: Wording): Active[] {
-  const { container, isSparedByMarks, isDenied } = held;
-  const [who, name, deletes] = [sayManager(held), nameOf(container), mayDelete(held, container)];
+function overEnclosure(held: HeldEnclosure, { manager, done, isRecorded }: Holding, wording: Wording): Active[] {
+  const { enclosure, isSparedByMarks, isDenied } = held;
+  const [who, name, deletes] = [sayManager(held), nameOf(enclosure), mayDelete(held, enclosure)];
   const harm = `can delete its ${name}, and this object with it`;
   if (deletes === false) return [];
-  if (!container.metadata) {
+  if (!enclosure.metadata) {
     const advice = `Let these credentials get and patch ${name}, so that it gets the mark that stops that`;
     const guess = { who, harm: `may also have its ${name}, which these credentials may not read`, advice };
     return isRecorded ? [] : [deletes ? { who, harm, advice } : { ...guess, severity: 'warn' }];

@@ -17,7 +17,7 @@ import { patchMetadata } from '../../plan/action.js';
 import { warning, withFindings } from '../../util/findings.js';
 import type { Facts } from '../facts.js';
 import { can } from '../route.js';
-import { formersOf, holdingsOf, runnersAmong, withContainersMarked } from './managers.js';
+import { formersOf, holdingsOf, runnersAmong, withEnclosuresMarked } from './managers.js';
 import { checkOtherRelease, isMoved } from './other-releases.js';
 import { type AdoptionStep, classified, type LiveStep, stepOf, withStamp } from './step.js';
 import { upkeepOf } from './upkeep.js';
@@ -30,7 +30,7 @@ export function decide(facts: Facts, object: Observed): AdoptionStep {
   if (step.state === 'skipped') return step;
   if (!isPresent(step)) return ownNamespace(facts, step);
   const held = { ...step, holdings: holdingsOf(facts, step) };
-  return withContainersMarked(facts, (held.state === 'owned' ? owned : taken)(facts, held));
+  return withEnclosuresMarked(facts, (held.state === 'owned' ? owned : taken)(facts, held));
 }
 
 function taken({ release, options, author }: Facts, step: LiveStep): AdoptionStep {
@@ -70,7 +70,7 @@ function owned(facts: Facts, step: LiveStep): AdoptionStep {
   return {
     ...withStamp(step, patch && patchMetadata(step, patch)),
     ...(patch && { reason: { code: upkeep?.preexisting ? 'guarded-now' : 'mended' } }),
-    listedBy: formers.filter((former) => former.container || !isMoved(former.release, policy)),
+    listedBy: formers.filter((former) => former.enclosure || !isMoved(former.release, policy)),
     // An earlier run stamped it, and Helm has not yet written it.
     firstWrite: adopted && knowsManifest && !history?.deployed?.deployedCopiesOf(step).length,
     preexisting: upkeep?.preexisting ?? false,

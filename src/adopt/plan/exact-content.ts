@@ -31,11 +31,11 @@ export function exactContent(write: HelmWrite, released: string[]): JsonMap {
   const { ref, live } = write;
   const entries = live.metadata.managedFields ?? [];
   const formerAppliers = [...released, ...managersWhere(live.metadata, isKubectl)];
-  // A server-side Helm removes what it has claimed and no longer sends.
+  // A server-side Helm removes what it owns and no longer sends.
   const isHelms = ({ manager, operation }: FieldsEntry) =>
     write.method === 'server' && manager === HELM_FIELD_MANAGER && operation === 'Apply';
   const isFormer = (entry: FieldsEntry) => isReleased(entry, formerAppliers) || isHelms(entry);
-  // After an earlier stamp, the former applier's claims are in the record.
+  // After an earlier stamp, the former applier's fields are in the record.
   const record = recordIfReadable(ref, live.metadata);
   const saved = (record && unpackFields(record)) ?? [];
   const others = entries.filter((entry) => !isFormer(entry) && entry.manager !== FIELD_MANAGER);
@@ -73,7 +73,7 @@ function asFields([key, ...rest]: string[]): JsonMap {
 
 function fieldsOf(entries: FieldsEntry[]): JsonMap {
   const fields = entries.reduce<JsonMap>((all, { fieldsV1 = {} }) => union(all, fieldsV1), {});
-  // An apply of a Secret claims the `stringData` that it sent, not the `data` that this became.
+  // An apply of a Secret owns the `stringData` that it sent, not the `data` that this became.
   return fields['f:stringData'] ? union(fields, { 'f:data': fields['f:stringData'] }) : fields;
 }
 
@@ -81,7 +81,7 @@ function fieldsOf(entries: FieldsEntry[]): JsonMap {
 function prune(value: unknown, wanted: unknown, former: Fields, staying: unknown, schema: Schema): unknown {
   if (former === undefined || dig(staying, WHOLE) !== undefined) return value;
   if (staying === undefined && wanted === undefined) return undefined;
-  // A claim with nothing below it is on the whole value, as on a selector. The merge then puts in the chart's.
+  // An owned field with nothing below it is the whole value, as on a selector. The merge then puts in the chart's.
   if (former !== true && isEmpty(former)) return staying === undefined && schema.isAtomic ? undefined : value;
   const within = (key: string) => (former === true ? true : (dig(former, key) as Fields));
   if (isMap(value)) {
@@ -111,7 +111,7 @@ function prune(value: unknown, wanted: unknown, former: Fields, staying: unknown
   });
 }
 
-/** `content` without the fields that these entries claim and `wanted` lacks. */
+/** `content` without the fields that these entries own and `wanted` lacks. */
 export function withoutManaged(content: JsonMap, wanted: JsonMap, entries: FieldsEntry[], schema: Schema): JsonMap {
   return asMap(prune(content, wanted, fieldsOf(entries), undefined, schema));
 }

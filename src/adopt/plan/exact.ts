@@ -82,7 +82,7 @@ export function withExact(facts: Facts, step: LiveStep): LiveStep {
   );
 }
 
-/** For a server-side Helm: the claims that make its own apply remove the fields. */
+/** For a server-side Helm: the managed fields that make its own apply remove the fields. */
 export function fieldsForHelm(step: AdoptionStep): JsonMap | undefined {
   const effect = mergedOf(step) && step.prediction?.effect;
   if (effect?.write.method !== 'server') return undefined;

@@ -2,7 +2,7 @@
 
 import { type Located, locatedOf, nameOf, refOf } from '../../objects/kubernetes.js';
 import { markedRelease } from '../../objects/marks.js';
-import type { HeldContainer, Holding } from '../../ownership/containers.js';
+import type { HeldEnclosure, Holding } from '../../ownership/enclosures.js';
 import { formerOf, type Held, handoversOf } from '../../ownership/handover.js';
 import { liveResourceIn } from '../../ownership/managers/manager.js';
 import { managerMarksOn } from '../../ownership/managers/marks.js';
@@ -27,19 +27,19 @@ export function holdingsOf(facts: Facts, step: LiveStep): Holding[] {
   const { metadata } = step.live;
   const marked = managerMarksOn(step, metadata).map(({ manager }) => formerOf(manager, metadata));
   const runners = runnersOf(facts, step).map(asFormer);
-  const adopted = (container: Located) =>
-    source.objects.some(({ kind, name, hook }) => kind === container.kind && name === container.name && !hook) &&
-    !overrides.names('skip', container);
+  const adopted = (enclosure: Located) =>
+    source.objects.some(({ kind, name, hook }) => kind === enclosure.kind && name === enclosure.name && !hook) &&
+    !overrides.names('skip', enclosure);
   const holdings = each(handoversOf(step, metadata, [...runners, ...marked]), (handover) => {
     const { manager, isRecorded } = handover;
     const isNamed = [...policy.from, ...runners.map((runner) => runner.manager)].includes(manager.name);
     const isFormer = step.state !== 'owned' || isRecorded || isNamed;
     const holding = facts.holding(handover, step, { isFormer, setsMarks: true, adopted });
-    const containers = each(holding.containers, (held) => ({
+    const enclosures = each(holding.enclosures, (held) => ({
       ...held,
-      isDenied: held.object.lacks !== undefined && !facts.mayPatch(held.container),
+      isDenied: held.object.lacks !== undefined && !facts.mayPatch(held.enclosure),
     }));
-    return { ...holding, containers: containers };
+    return { ...holding, enclosures };
   });
   return holdings;
 }
@@ -62,30 +62,30 @@ export function formersOf(holdings: Holding[]): Former[] {
   return holdings.map(asFormer);
 }
 
-export function withContainersMarked(facts: Facts, step: AdoptionStep): AdoptionStep {
+export function withEnclosuresMarked(facts: Facts, step: AdoptionStep): AdoptionStep {
   const holdings = step.holdings;
-  const taken = holdings.filter(({ isRecorded }) => !isRecorded).flatMap(({ containers }) => containers);
-  const beyondMarks = taken.filter((held) => held.container.metadata && !held.object.lacks && !verdictOn(held));
+  const taken = holdings.filter(({ isRecorded }) => !isRecorded).flatMap(({ enclosures }) => enclosures);
+  const beyondMarks = taken.filter((held) => held.enclosure.metadata && !held.object.lacks && !verdictOn(held));
   const warned = withFindings(step, beyondMarks.length > 0 && warning('open-step', sayHoldsAround(beyondMarks)));
-  const marked = holdings.flatMap(({ containers }) => containers).filter((held) => held.object.lacks && !held.isDenied);
+  const marked = holdings.flatMap(({ enclosures }) => enclosures).filter((held) => held.object.lacks && !held.isDenied);
   if (marked.length === 0 || !can(facts.options.route, 'write') || !['adoptable', 'owned'].includes(step.state))
     return warned;
   return withFindings(
     { ...warned, actions: { ...step.actions, protect: marked.map(marking) } },
-    ...marked.map(({ manager, container }) =>
-      notice('kept', `${manager.title} also has its ${nameOf(container)}, which gets the mark against pruning`, {
-        container: refOf(container),
+    ...marked.map(({ manager, enclosure }) =>
+      notice('kept', `${manager.title} also has its ${nameOf(enclosure)}, which gets the mark against pruning`, {
+        enclosure: refOf(enclosure),
       }),
     ),
   );
 }
 
-function marking({ container, object }: HeldContainer): PatchAction {
+function marking({ enclosure, object }: HeldEnclosure): PatchAction {
   return {
     type: 'patch',
-    target: locatedOf(container),
+    target: locatedOf(enclosure),
     // Its manager goes on writing to it, and that is no race.
-    precondition: { uid: container.metadata?.uid ?? '' },
+    precondition: { uid: enclosure.metadata?.uid ?? '' },
     patch: { metadata: object.lacks },
     fieldManager: MARKING_FIELD_MANAGER,
   };

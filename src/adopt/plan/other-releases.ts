@@ -1,4 +1,4 @@
-import { containersIn, type History, listingIn, revisionsListing } from '../../helm/releases/history.js';
+import { enclosuresIn, type History, listingIn, revisionsListing } from '../../helm/releases/history.js';
 import { describeRelease, HOOK, isSameRelease } from '../../objects/marks.js';
 import type { ObjectRef, Release } from '../../objects/refs.js';
 import { namedRelease, type Policy } from '../../ownership/classify.js';
@@ -38,10 +38,10 @@ export function checkOtherRelease(facts: Facts, step: AdoptionStep): AdoptionSte
   if (!history || isGone(history)) return { ...step, reason: { ...reason, gone: named } };
   const inRender = ({ kind, name }: ObjectRef) =>
     facts.source.objects.some((object) => object.kind === kind && object.name === name);
-  const containers = containersIn(history, step)
-    .filter((container) => !inRender(container))
-    .map((container) => ({ release: named, container }));
-  if (isMoved(named, policy)) return { ...step, listedBy: containers };
+  const enclosures = enclosuresIn(history, step)
+    .filter((enclosure) => !inRender(enclosure))
+    .map((enclosure) => ({ release: named, enclosure }));
+  if (isMoved(named, policy)) return { ...step, listedBy: enclosures };
   const listing = listingIn(history, step);
   if (listing === 'deletable')
     return { ...step, ...decided('conflict', { code: 'still-listed', release: named }), owners: undefined };
@@ -51,7 +51,7 @@ export function checkOtherRelease(facts: Facts, step: AdoptionStep): AdoptionSte
     { release: named },
   );
   const listedBy = revisionsListing(history, [step]).length > 0 ? [{ release: named }] : [];
-  return { ...(listing === 'kept' ? withFindings(step, takesBack) : step), listedBy: [...listedBy, ...containers] };
+  return { ...(listing === 'kept' ? withFindings(step, takesBack) : step), listedBy: [...listedBy, ...enclosures] };
 }
 
 /** Helm puts no marks on a hook, so only the stored releases tell whose it is. */

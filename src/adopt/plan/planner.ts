@@ -3,7 +3,7 @@ import { Failure } from '../../util/errors.js';
 import { findingsAmong, refuses, withFindings } from '../../util/findings.js';
 import { all, each, orFailure, remembered } from '../../util/unread.js';
 import { decideAsFound, withListings, withUnchangedNoted } from '../as-found/decision.js';
-import { encloseWrites, orNoGuard, withNamespace } from '../as-found/plan.js';
+import { aroundWrites, orNoGuard, withNamespace } from '../as-found/plan.js';
 import { runChecks } from '../checks/findings.js';
 import { prunableFindings } from '../checks/prunable.js';
 import { runFacts } from '../checks/run-facts.js';
@@ -153,8 +153,8 @@ const clearing = remembered((facts: Facts) => {
   return { steps: before.steps, plan };
 });
 
-const enclosing = remembered((facts: Facts) =>
-  encloseWrites(facts, outcome(facts).asFound, facts.options.leases || clearing(facts).steps.some(replacementOf)),
+const surrounding = remembered((facts: Facts) =>
+  aroundWrites(facts, outcome(facts).asFound, facts.options.leases || clearing(facts).steps.some(replacementOf)),
 );
 
 /** All the writes that come before Helm's own. */
@@ -162,7 +162,7 @@ const writes = remembered((facts: Facts): Planned => {
   const judged = findings(facts);
   const { verb, hasChart, rollsBack, canGoBack, stores } = outcome(facts).asFound;
   const { steps, plan } = clearing(facts);
-  const { closing, finding, ...around } = enclosing(facts);
+  const { closing, finding, ...around } = surrounding(facts);
   const missing = orFailure(() => requireRights(facts, [...around.opening, ...closing]));
   if (missing) throw stores ? orNoGuard(missing) : missing;
   const opening = facts.options.hasWritten ? around.opening : withNamespace(facts, steps, around.opening);

@@ -8,7 +8,7 @@ import { type LiveStep, stampedMetadata, stampOf, withStamp } from './step.js';
 
 /**
  * One rotation with kubectl makes kubectl the manager of that value, and a server-side Helm would then fail on each later
- * rotation through the chart. `secret-overwrite` judges whether the value may change, so that claim can go.
+ * rotation through the chart. `secret-overwrite` judges whether the value may change, so kubectl can give that field up.
  */
 export function withRotationReleased(facts: Facts, step: LiveStep, question: Question): LiveStep {
   const { effect, failures = [] } = step.prediction ?? {};

@@ -15,7 +15,7 @@ import {
 import { copyingMarks, type Step, stageOf } from '../../plan/step.js';
 import { groupBy } from '../../util/collections.js';
 import { toJson } from '../../util/json.js';
-import type { Enclosing } from '../as-found/plan.js';
+import type { AroundWrites } from '../as-found/plan.js';
 import type { Facts } from '../facts.js';
 import { backUpReplaced } from '../replace/plan.js';
 import { type AdoptionStep, stampOf, writesOf } from './step.js';
@@ -42,7 +42,7 @@ export function adoptionPlan(
   steps: AdoptionStep[],
   moves: Plan,
   beforeHelm: Plan,
-  { opening, closing }: Enclosing,
+  { opening, closing }: AroundWrites,
 ): Plan {
   const { release, policy, author } = facts;
   const adopting = steps.filter(isPresent).filter(({ state }) => state === 'adoptable');

@@ -5,7 +5,7 @@ import type { Observed, Present } from '../../objects/manifests/observed.js';
 import { FIELD_MANAGER, RECORD, RESOURCE_POLICY } from '../../objects/marks.js';
 import { withLabels } from '../../objects/workloads/labels.js';
 import { type Classification, classify, type Policy } from '../../ownership/classify.js';
-import type { Holding } from '../../ownership/containers.js';
+import type { Holding } from '../../ownership/enclosures.js';
 import type { ListingRelease } from '../../ownership/former-releases.js';
 import type { ChartCrd, Decision, State } from '../../ownership/reason.js';
 import { readRecord } from '../../ownership/record.js';

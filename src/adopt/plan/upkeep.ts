@@ -32,7 +32,7 @@ export interface UpkeepOptions {
 /** What an owned object needs before Helm runs. The patch is made later, since asking who we are costs a request. */
 export interface Upkeep {
   patch(attribution: Attribution): MetadataPatch | undefined;
-  /** The field managers whose claims it releases. */
+  /** The field managers whose fields it releases. */
   releases: string[];
   /** It gets the guard for the first time. */
   preexisting: boolean;

@@ -16,11 +16,11 @@ import { FIELD_MANAGER, HELM_FIELD_MANAGER } from '../../objects/marks.js';
 import { groupBy } from '../../util/collections.js';
 import { asMap, type JsonMap } from '../../util/json.js';
 
-/** How the object's field claims will differ from today's by the time Helm applies. */
+/** How the object's field managers will differ from today's by the time Helm applies. */
 export interface ManagerChanges {
   /** Whether a conflict with this manager over this field will be gone. */
   yields(manager: string, field: string): boolean;
-  /** The claims under Helm's name will be released, so the dry run must not count them as its own. */
+  /** The fields under Helm's name will be released, so the dry run must not count them as its own. */
   helmReleased: boolean;
 }
 
@@ -31,7 +31,7 @@ export async function dryRunUpdate(
   client: Client,
   object: Located,
   write: DryWrite,
-  claims: ManagerChanges,
+  changes: ManagerChanges,
 ): Promise<DryRunResult> {
   const { desired, live, method } = write;
   const send = async (type: Write['type'], body: unknown, query: Write['query'] = {}) => {
@@ -54,13 +54,13 @@ export async function dryRunUpdate(
 
   const query = {
     fieldValidation: 'Strict',
-    ...(claims.helmReleased && { fieldManager: `${FIELD_MANAGER}-preflight` }),
+    ...(changes.helmReleased && { fieldManager: `${FIELD_MANAGER}-preflight` }),
   };
   const reply = await send('apply', desired, query);
   if (!hasCode(reply, 409)) return dryRunResult(reply);
   const conflicts = (reply.status?.causes ?? [])
     .map(conflictOf)
-    .filter(({ manager, field }) => !claims.yields(manager, field));
+    .filter(({ manager, field }) => !changes.yields(manager, field));
   const forced = dryRunResult(await send('apply', desired, { ...query, force: 'true' }));
   const failures = groupBy(conflicts, ({ manager }) => manager).map(
     (same): HelmFailure => ({

@@ -178,7 +178,7 @@ function clusterFacts({ target, options, author }: Adoption, predictor: Predicto
       (handover, object, how) => managers.holding(handover, object, how),
       ({ manager, resource }, object, { isFormer }) => toJson([manager.name, resource, keyOf(object), isFormer]),
     ),
-    mayPatch: lookup((container) => managers.mayPatch(container), keyOf),
+    mayPatch: lookup((enclosure) => managers.mayPatch(enclosure), keyOf),
     author: lookup(author),
     missingRights: lookup(
       async (needs) => {

@@ -124,8 +124,8 @@ export class Predictor {
     const guess = question.onlyIfChanged || !this.options.dryRuns ? effectOf(write) : undefined;
     if (guess && (!this.options.dryRuns || guess.changes.length === 0))
       return { failures: [], findings: [], effect: guess };
-    const claims = this.managerChanges(question);
-    const answer = await this.ifPossible(question, () => dryRunUpdate(this.client, object, write, claims));
+    const changes = this.managerChanges(question);
+    const answer = await this.ifPossible(question, () => dryRunUpdate(this.client, object, write, changes));
     const { findings } = answer;
     const effect = effectOf(write, answer.after && this.withoutHelmsFormerFields(write, answer.after));
     const adopted = question.stamps || live.metadata.annotations?.[RECORD] !== undefined;
@@ -142,7 +142,7 @@ export class Predictor {
     return { failures: dryRunResult(reply).failures, findings, stale, effect };
   }
 
-  /** Going from client-side to server-side, Helm first takes over its own earlier claims, which a dry run cannot imitate. */
+  /** Going from client-side to server-side, Helm first takes over the fields of its earlier writes, which a dry run cannot imitate. */
   private withoutHelmsFormerFields(write: HelmWrite, answer: JsonMap): JsonMap {
     const { ref, method, previous, desired } = write;
     if (method !== 'server' || !previous || this.options.current?.serverSide !== false) return answer;
@@ -177,7 +177,7 @@ export class Predictor {
 
   private managerChanges({ released }: Question): ManagerChanges {
     const { mode, current } = this.options;
-    // Going from client-side to server-side, Helm first takes over its own earlier claims.
+    // Going from client-side to server-side, Helm first takes over the fields of its earlier writes.
     const isHelmsOwn = (manager: string) => manager === HELM_FIELD_MANAGER && current?.serverSide === false;
 
     return {

@@ -35,7 +35,7 @@ export interface Replacement {
   body: JsonMap | undefined;
   /** The old object, to be created again if the swap fails. The first journals of version 2 lack it, and so does a way back. */
   original?: JsonMap | undefined;
-  /** The old object's field claims, by which a server-side Helm knows what it has set. */
+  /** The old object's managed fields, by which a server-side Helm knows what it has set. */
   claims: FieldsEntry[];
   pods?: PodTransfer | undefined;
 }

@@ -83,7 +83,7 @@ function factsOf({ release, objects, dropped = [], plan = [] }: AdoptionReport):
   return facts;
 }
 
-/** The value without what moves by itself: versions, the claims on a status, and who runs the plan at what time. */
+/** The value without what moves by itself: versions, who manages a status, and who runs the plan at what time. */
 function lasting(value: unknown): unknown {
   const parsed = typeof value === 'string' && value.startsWith('{') ? (tryParseJson(value) ?? value) : value;
   if (Array.isArray(parsed)) return parsed.map(lasting);

@@ -30,8 +30,8 @@ export function adoptionGrants(render: Observed[]): Grant[] {
 }
 
 /** What it takes to see whether the objects' managers are active, and to keep them from deleting a Namespace or CRD. */
-export function managerGrants(resources: Located[], containers: Located[], marked: Located[]): Grant[] {
-  return [...grantsOn([...resources, ...containers], ['get']), ...grantsOn(marked, ['patch'])];
+export function managerGrants(resources: Located[], enclosures: Located[], marked: Located[]): Grant[] {
+  return [...grantsOn([...resources, ...enclosures], ['get']), ...grantsOn(marked, ['patch'])];
 }
 
 /** What it takes to store the objects as found: in the next revision or the present one, and in our own copy. */

@@ -9,7 +9,7 @@ import { groupOf, RBAC_GROUP, type Resource, uniqueByKey } from '../../objects/k
 import { isPresent, isSkipped } from '../../objects/manifests/observed.js';
 import { describeRelease, markedRelease, parseRelease } from '../../objects/marks.js';
 import type { Release } from '../../objects/refs.js';
-import { containersOf } from '../../ownership/containers.js';
+import { enclosuresOf } from '../../ownership/enclosures.js';
 import { formerOf, handoversOf } from '../../ownership/handover.js';
 import { ManagerReader } from '../../ownership/manager-resources.js';
 import { managerMarksOn } from '../../ownership/managers/marks.js';
@@ -103,17 +103,17 @@ async function grantsForManagers(target: TargetRelease, source: Source): Promise
   const live = ((await observe(target, source, 'metadata').catch(unlessForbidden)) ?? []).filter(isPresent);
   const found = await mapLimited(live, target.cluster.client.concurrency, async (object) => {
     const { metadata } = object.live;
-    const claimed = managerMarksOn(object, metadata).map(({ manager }) => formerOf(manager, metadata));
+    const formers = managerMarksOn(object, metadata).map(({ manager }) => formerOf(manager, metadata));
     const { name, namespace } = markedRelease(metadata);
     if (name && namespace) await reader.runners({ name, namespace }, undefined, true);
-    const holdings = await reader.formers(handoversOf(object, metadata, claimed), object, () => false);
-    return holdings.map(({ containers }) => ({ containers, around: containersOf(object) }));
+    const holdings = await reader.formers(handoversOf(object, metadata, formers), object, () => false);
+    return holdings.map(({ enclosures }) => ({ enclosures, around: enclosuresOf(object) }));
   });
-  const marked = found.flat().flatMap(({ containers }) => containers.filter(({ object }) => object.lacks));
+  const marked = found.flat().flatMap(({ enclosures }) => enclosures.filter(({ object }) => object.lacks));
   return managerGrants(
     reader.asked,
     found.flat().flatMap(({ around }) => around),
-    marked.map(({ container }) => container),
+    marked.map(({ enclosure }) => enclosure),
   );
 }
 

@@ -62,7 +62,8 @@ export function rehearseResult(outcome: RehearsalOutcome, wording: Wording): Res
     steps,
     notRehearsed: gapsOf(outcome),
   };
-  return resultOf(report, { failure, findings: scratchWarnings(outcome), advice: keepAdvice(outcome) });
+  const findings = [...(sourcePlan.findings ?? []), ...scratchWarnings(outcome)];
+  return resultOf(report, { failure, findings, advice: keepAdvice(outcome) });
 }
 
 export function summaryOf(dryRun: boolean, copied: number, objects: RehearsedObject[], steps: RehearsedStep[]) {

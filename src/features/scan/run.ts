@@ -80,7 +80,7 @@ async function withOpenSteps(cluster: Cluster, ownerships: Ownership[]): Promise
   const managers = new ManagerReader(cluster);
   const taken = ownerships.filter(({ object, state }) => object.handovers && state !== 'generated');
   const keys = new Set(taken.map(({ object }) => keyOf(object)));
-  const adopted = (container: Located) => keys.has(keyOf(container));
+  const adopted = (enclosure: Located) => keys.has(keyOf(enclosure));
   const holdings = await mapLimited(taken, cluster.client.concurrency, async ({ object }) => {
     const { resource, handovers = [] } = object;
     return resource ? managers.formers(handovers, { ...object, resource }, adopted) : [];

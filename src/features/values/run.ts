@@ -39,10 +39,14 @@ export const valuesTask: Task<typeof valuesOptions, ValuesReport> = {
     const args = helmArgumentsOf('upgrade', options);
     if (to !== undefined) checkReplaceable(to, args);
     const live = new LiveObjects(target);
-    const report = valuesReport({ ...(await findValues(target, args, live)), file: to ?? null });
+    const found = await findValues(target, args, live);
+    const report = valuesReport({ ...found, file: to ?? null });
     cluster.context.interrupt.stopping.throwIfAborted();
     if (to !== undefined) writeAtomically(to, `${valuesFile(report)}\n`);
-    return resultOf(report, { findings: live.findings, advice: nextStep(report, args, wordingFor(cluster)) });
+    return resultOf(report, {
+      findings: [...live.findings, ...(found.planned.findings ?? [])],
+      advice: nextStep(report, args, wordingFor(cluster)),
+    });
   },
   emptyReport: emptyValuesReport,
   views: VALUES_VIEWS,

@@ -112,14 +112,14 @@ export function withMarksOfCopy<T extends ObjectRef & { live: PartialObject | un
 }
 
 /** The Namespace and the CRD that the release's uninstall would delete, and this object with them. */
-export function containersIn(history: History | undefined, { namespace, resource }: Located): ObjectRef[] {
+export function enclosuresIn(history: History | undefined, { namespace, resource }: Located): ObjectRef[] {
   const crd = {
     apiVersion: CRDS.apiVersion,
     kind: 'CustomResourceDefinition',
     namespace: '',
     name: qualifiedName(resource),
   };
-  return [refOf(namespaceRef(namespace)), crd].filter((container) => listingIn(history, container) === 'deletable');
+  return [refOf(namespaceRef(namespace)), crd].filter((enclosure) => listingIn(history, enclosure) === 'deletable');
 }
 
 /** There is no release, or only what we stored of its objects: so the chart is still to be installed. */

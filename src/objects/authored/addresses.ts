@@ -5,7 +5,7 @@ import { serviceSpec } from '../typed.js';
 import type { FieldOwners } from './field-owners.js';
 
 /**
- * An address that nobody claims counts as allocated. But an adoption and `disown` give up the claims of those who set it.
+ * An address that no manager owns counts as allocated. But an adoption and `disown` release the fields of those who set it.
  * Then kubectl's last applied copy tells whether a person chose it. Where nothing tells, the address stays.
  */
 export function restoreAddresses(live: LiveObject, manifest: JsonMap, owners: FieldOwners): void {

@@ -3,19 +3,19 @@ import type { FieldsEntry } from '../kubernetes.js';
 
 /** Who set one field of an object, according to `managedFields`. */
 export class FieldOwners {
-  private constructor(private readonly claims: { manager: string; fields: JsonMap }[]) {}
+  private constructor(private readonly entries: { manager: string; fields: JsonMap }[]) {}
 
   static of(entries: FieldsEntry[] = []): FieldOwners {
     return new FieldOwners(entries.map(({ manager = '', fieldsV1 = {} }) => ({ manager, fields: fieldsV1 })));
   }
 
   get managers(): string[] {
-    return this.claims.map(({ manager }) => manager);
+    return this.entries.map(({ manager }) => manager);
   }
 
   /** Those who hold the value as one piece, as for an atomic list, or who made a map and hold nothing in it. */
   get managersOfWhole(): string[] {
-    return this.claims.filter(({ fields }) => isEmpty(fields)).map(({ manager }) => manager);
+    return this.entries.filter(({ fields }) => isEmpty(fields)).map(({ manager }) => manager);
   }
 
   field(name: string): FieldOwners {
@@ -33,7 +33,7 @@ export class FieldOwners {
 
   private descend(step: (fields: JsonMap) => unknown): FieldOwners {
     return new FieldOwners(
-      this.claims.flatMap(({ manager, fields }) => {
+      this.entries.flatMap(({ manager, fields }) => {
         const inner = step(fields);
         return isMap(inner) ? [{ manager, fields: inner }] : [];
       }),

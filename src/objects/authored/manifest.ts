@@ -66,7 +66,7 @@ export function manifestOf(object: Exported): JsonMap {
   const builtIn = builtInDefaults(object);
   const manifest = prune(written, builtIn ?? schemaDefaults(object.schema ?? UNKNOWN, written), owners, {
     dropsEmpty: builtIn !== undefined,
-    keepsClaims: (manager) => !isKubectl(manager) && ![HELM_FIELD_MANAGER, FIELD_MANAGER].includes(manager),
+    keepsFields: (manager) => !isKubectl(manager) && ![HELM_FIELD_MANAGER, FIELD_MANAGER].includes(manager),
   });
   manifest.metadata = withoutEmpty(asMap(manifest.metadata));
   if (object.autoscaled) delete asMap(manifest.spec).replicas;

@@ -24,8 +24,8 @@ export interface Rules {
 export interface Pruning {
   /** A map that its rules leave empty says nothing. That holds for Go structs, and not for a custom resource. */
   dropsEmpty: boolean;
-  /** The manager's claims outlast an adoption. */
-  keepsClaims(manager: string): boolean;
+  /** The manager's fields outlast an adoption. */
+  keepsFields(manager: string): boolean;
 }
 
 export function prune(map: JsonMap, rules: Rules, owners: FieldOwners, pruning: Pruning): JsonMap {
@@ -47,7 +47,7 @@ function pruneField(field: Field, rule: Rule | undefined, pruning: Pruning): unk
   if (typeof verdict === 'boolean') return verdict ? undefined : value;
   if (typeof value !== 'object' || value === null) return value;
   // Server-side apply compares an atomic value before it fills in defaults, so a shorter one is a conflict.
-  if (!isEmpty(value) && owners.managersOfWhole.some(pruning.keepsClaims)) return value;
+  if (!isEmpty(value) && owners.managersOfWhole.some(pruning.keepsFields)) return value;
   if (Array.isArray(value)) {
     return value.map((item) => (isMap(item) ? prune(item, verdict, owners.item(item), pruning) : item));
   }

@@ -9,14 +9,14 @@ import type { Schema } from './schema.js';
 
 /** The fields that `to` lacks, in the form of `fieldsV1`. A server-side apply removes what its manager has and does not send. */
 export function droppedFields(from: unknown, to: unknown, schema: Schema): JsonMap {
-  const claim = (key: string, value: unknown, successor: unknown, inner: Schema) => {
+  const owned = (key: string, value: unknown, successor: unknown, inner: Schema) => {
     if (successor === undefined || successor === null) return [[key, {}]];
     const fields = droppedFields(value, successor, inner);
     return isEmpty(fields) ? [] : [[key, fields]];
   };
   if (isMap(from) && !schema.isAtomic)
     return Object.fromEntries(
-      Object.entries(from).flatMap(([key, value]) => claim(`f:${key}`, value, dig(to, key), schema.field(key))),
+      Object.entries(from).flatMap(([key, value]) => owned(`f:${key}`, value, dig(to, key), schema.field(key))),
     );
   const keys = schema.applyKeys;
   const label = Array.isArray(from) && labelBy(keys, schema, from, asList(to));
@@ -27,7 +27,7 @@ export function droppedFields(from: unknown, to: unknown, schema: Schema): JsonM
       : `k:${toJson(Object.fromEntries(keys.toSorted().map((key) => [key, dig(item, key)])))}`;
   return Object.fromEntries(
     from.flatMap((item) =>
-      claim(
+      owned(
         keyOfItem(item),
         item,
         asList(to).find((other) => label(other) === label(item)),

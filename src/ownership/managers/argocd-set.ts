@@ -4,7 +4,7 @@ import { controllerOf, groupOf, type LiveObject } from '../../objects/kubernetes
 import { anyMap, flag, reader, text } from '../../objects/shape.js';
 import type { JsonMap } from '../../util/json.js';
 import { patching, refOfResource } from './commands.js';
-import type { HeldObject, Hold, OwnResource } from './manager.js';
+import type { HeldObject, Intent, OwnResource } from './manager.js';
 
 export const ARGO_GROUP = 'argoproj.io';
 
@@ -33,7 +33,7 @@ export function syncsByItself(application: JsonMap | undefined): boolean {
   return automated !== undefined && automated.enabled !== false;
 }
 
-export function holdOfSet(set: LiveObject, { name }: HeldObject): Hold {
+export function intentOfSet(set: LiveObject, { name }: HeldObject): Intent {
   const given = argoSpec(set).ignoreApplicationDifferences;
   const next = { text: 'take it out of the generator' };
   const isIgnored = given?.some(({ name: only, jsonPointers = [], jqPathExpressions = [] }) => {

@@ -2,9 +2,9 @@ import { groupOf, type LiveMetadata, type LiveObject } from '../../objects/kuber
 import { BOOKKEEPING } from '../../objects/marks.js';
 import type { ObjectRef } from '../../objects/refs.js';
 import { flag, reader, text } from '../../objects/shape.js';
-import { ARGO_GROUP, applicationSetOf, argoSpec, holdOfSet, syncsByItself, turnsSyncOn } from './argocd-set.js';
+import { ARGO_GROUP, applicationSetOf, argoSpec, intentOfSet, syncsByItself, turnsSyncOn } from './argocd-set.js';
 import { patching, refOfResource } from './commands.js';
-import type { HeldObject, Hold, Manager, Marks } from './manager.js';
+import type { HeldObject, Intent, Manager, Marks } from './manager.js';
 
 const ARGO_SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
 const SPARING = ['Prune=false', 'Delete=false'];
@@ -21,7 +21,7 @@ export const argocd: Manager = {
   fieldManagers: /^argocd-(?:application-)?controller$/,
   bookkeeping: BOOKKEEPING.argocd,
   protect,
-  protectContainer: (metadata) =>
+  protectEnclosure: (metadata) =>
     SPARING.every((option) => syncOptionsOf(metadata).includes(option)) ? {} : protect(metadata),
   letGo: `Turn the Application's automated sync off first. --from sets ${ARGO_SYNC_OPTIONS}=Prune=false,Delete=false, so that you can afterwards remove the object from the source.`,
   afterwards: `remove it from the Application's source, or Argo CD goes on syncing it; then remove the annotation ${TRACKING_ID} or the label ${ARGO_INSTANCE}, or the Application stays OutOfSync`,
@@ -33,7 +33,7 @@ export const argocd: Manager = {
         .reverse();
       return name ? { group: ARGO_GROUP, kind: 'Application', namespace, name } : undefined;
     },
-    holdOn: ({ live }, object) => (live.kind === 'ApplicationSet' ? holdOfSet : holdOfApplication)(live, object),
+    intentFor: ({ live }, object) => (live.kind === 'ApplicationSet' ? intentOfSet : intentOfApplication)(live, object),
     mayDelete: lists,
     undoes: (parent, child) =>
       parent.kind === 'ApplicationSet'
@@ -74,7 +74,7 @@ function lists(application: LiveObject, ref: ObjectRef): boolean | undefined {
   return resources || reconciledAt ? entryOf(application, ref) !== undefined : undefined;
 }
 
-function holdOfApplication(application: LiveObject, object: HeldObject): Hold {
+function intentOfApplication(application: LiveObject, object: HeldObject): Intent {
   if (lists(application, object) === false) return {};
   const automated = argoSpec(application).syncPolicy?.automated;
   if (entryOf(application, object)?.requiresPruning) {

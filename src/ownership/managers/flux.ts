@@ -4,7 +4,7 @@ import type { ObjectRef, Release } from '../../objects/refs.js';
 import { flag, reader, text } from '../../objects/shape.js';
 import { annotating, deleting, patching, refOfResource } from './commands.js';
 import { inventoryHas, labelledBy, removesField } from './flux-ssa.js';
-import type { HeldObject, Hold, Manager, OwnResource } from './manager.js';
+import type { HeldObject, Intent, Manager, OwnResource } from './manager.js';
 
 const [HELM, KUSTOMIZE] = ['helm.toolkit.fluxcd.io', 'kustomize.toolkit.fluxcd.io'];
 const [PRUNE, RECONCILE] = [`${KUSTOMIZE}/prune`, `${KUSTOMIZE}/reconcile`];
@@ -22,7 +22,7 @@ export const flux: Manager = {
   fieldManagers: /^(?:kustomize|helm)-controller$/,
   bookkeeping: BOOKKEEPING.flux,
   protect: () => ({ annotations: { [PRUNE]: 'disabled', [RECONCILE]: 'disabled' } }),
-  protectContainer({ labels }) {
+  protectEnclosure({ labels }) {
     if (helmReleaseOf(labels)) return undefined;
     return labels?.[PRUNE] === 'disabled' ? {} : { annotations: { [PRUNE]: 'disabled' } };
   },
@@ -30,7 +30,8 @@ export const flux: Manager = {
   afterwards: "remove it from Flux's source. Delete a HelmRelease only while it is suspended, and no source has it",
   ownResource: {
     of: ({ labels }) => helmReleaseOf(labels) ?? labelledBy(KUSTOMIZE, 'Kustomization', labels),
-    holdOn: ({ live }, object) => (live.kind === 'HelmRelease' ? holdOfHelmRelease : holdOfKustomization)(live, object),
+    intentFor: ({ live }, object) =>
+      (live.kind === 'HelmRelease' ? intentOfHelmRelease : intentOfKustomization)(live, object),
     marksStop: (kind) => (kind === 'HelmRelease' ? 'nothing' : 'everything'),
     mayDelete,
     runs,
@@ -43,20 +44,20 @@ export function helmReleaseOf(labels: unknown): OwnResource | undefined {
   return labelledBy(HELM, 'HelmRelease', labels);
 }
 
-function suspension(resource: LiveObject): Pick<Hold, 'suspendedBy'> {
+function suspension(resource: LiveObject): Pick<Intent, 'suspendedBy'> {
   return fluxSpec(resource).suspend ? { suspendedBy: ['spec', 'suspend'] } : {};
 }
 
-function mayDelete(resource: LiveObject, container: ObjectRef): boolean | undefined {
+function mayDelete(resource: LiveObject, enclosure: ObjectRef): boolean | undefined {
   const { prune = true, deletionPolicy = '' } = fluxSpec(resource);
   return (
     (resource.kind === 'HelmRelease' || prune || /^(?:Delete|WaitFor)/.test(deletionPolicy)) &&
-    inventoryHas(resource, container)
+    inventoryHas(resource, enclosure)
   );
 }
 
 /** One annotation makes it pass over the object, so its other objects need not wait. */
-function holdOfKustomization(resource: LiveObject, object: HeldObject): Hold {
+function intentOfKustomization(resource: LiveObject, object: HeldObject): Intent {
   if (!inventoryHas(resource, object)) return {};
   const next = { text: 'remove it from the source' };
   if (object.bookkeeping[RECONCILE] === 'disabled') return { next };
@@ -73,7 +74,7 @@ function runs(resource: LiveObject, { name, namespace }: Partial<Release>): bool
   return kind === 'HelmRelease' && namespace === (target || metadata.namespace) && names.includes(name ?? '');
 }
 
-function holdOfHelmRelease(resource: LiveObject, object: HeldObject): Hold {
+function intentOfHelmRelease(resource: LiveObject, object: HeldObject): Intent {
   const isItsRelease = runs(resource, object.release);
   const suspended = suspension(resource);
   if (!isItsRelease && !suspended.suspendedBy && !inventoryHas(resource, object)) return {};

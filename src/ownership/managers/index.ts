@@ -18,7 +18,7 @@ import { rancher } from './rancher.js';
 import { resourceset } from './resourceset.js';
 import { terraform } from './terraform.js';
 
-/** Where two managers claim an object, the first in this list is named first. */
+/** Where two managers have marked an object, the first in this list is named first. */
 export const MANAGERS: Manager[] = [
   flux,
   resourceset,

@@ -17,7 +17,7 @@ export const k3s: Manager = {
   afterwards: `delete the HelmChart only while it has the annotation ${UNMANAGED}, and no manifest has it`,
   ownResource: {
     of: ({ labels }) => (labels?.[`${PREFIX}/chart`] ? helmChartNamed(labels[`${PREFIX}/chart`] ?? '') : undefined),
-    holdOn: ({ live }) => ({
+    intentFor: ({ live }) => ({
       threat: {
         text: 'puts its own chart back with its next Job, and uninstalls its release when it is deleted',
         suspend: [annotating(refOfResource(live), UNMANAGED, 'true')],

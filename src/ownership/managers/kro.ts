@@ -3,7 +3,14 @@ import { BOOKKEEPING, markedRelease } from '../../objects/marks.js';
 import { APPLYSET } from './applyset.js';
 import { annotating, kubectl, refOfResource } from './commands.js';
 import { allBut, dependentsOf, excluding, isCollection, isReady, isUnconditional, nodesMaking } from './kro-graph.js';
-import { type Chore, type HeldObject, type Hold, type LiveResource, liveResourceIn, type Manager } from './manager.js';
+import {
+  type HeldObject,
+  type Intent,
+  type LiveResource,
+  liveResourceIn,
+  type Manager,
+  type UserStep,
+} from './manager.js';
 
 const RECONCILE = 'kro.run/reconcile';
 const OWNS = ['kro.run/owned', 'kro.run/instance-id', 'kro.run/instance-name'];
@@ -29,7 +36,7 @@ export const kro: Manager = {
       );
       return group && kind && name ? { group, kind, namespace, name } : undefined;
     },
-    holdOn,
+    intentFor,
     marksStop: () => 'nothing',
     definitionOf({ metadata }) {
       const name = metadata.labels?.['kro.run/resource-graph-definition-name'];
@@ -38,7 +45,7 @@ export const kro: Manager = {
   },
 };
 
-function holdOn({ live: instance, definition }: LiveResource, object: HeldObject): Hold {
+function intentFor({ live: instance, definition }: LiveResource, object: HeldObject): Intent {
   const graph = liveResourceIn(definition);
   const isInGraph = graph !== undefined && nodesMaking(graph.live, instance, object).some(isUnconditional);
   if (!object.isMarked && !isInGraph) return { wouldPrune: true };
@@ -64,7 +71,7 @@ function holdOn({ live: instance, definition }: LiveResource, object: HeldObject
 }
 
 /** A node that leaves the graph is pruned from every other instance, so the way out is a condition on the node. */
-function leavingStep(instance: LiveObject, seen: LiveResource | undefined, object: HeldObject): Chore {
+function leavingStep(instance: LiveObject, seen: LiveResource | undefined, object: HeldObject): UserStep {
   const condition = `the includeWhen ${allBut(instance)}`;
   if (!seen)
     return {

@@ -11,9 +11,9 @@ export interface Manager {
   title: string;
   /** Labels that show its ownership, as `key` or `key=value`. */
   labels?: string[];
-  /** Its names in `managedFields`. They show ownership too, and `--from` releases their claims. */
+  /** Its names in `managedFields`. They show ownership too, and `--from` releases their fields. */
   fieldManagers?: RegExp;
-  /** Further names whose claims `--from` releases. They are too common to show ownership. */
+  /** Further names whose fields `--from` releases. They are too common to show ownership. */
   alsoWritesAs?: RegExp;
   /** Any other evidence, in words. */
   detect?: (metadata: LiveMetadata, ref: ObjectRef) => string | undefined;
@@ -26,7 +26,7 @@ export interface Manager {
   /** The marks that stop it from pruning the object. */
   protect?: (metadata: LiveMetadata) => Marks;
   /** Those for a Namespace or CRD that stays its own, if they differ. Undefined where no mark helps. */
-  protectContainer?: (metadata: LiveMetadata) => Marks | undefined;
+  protectEnclosure?: (metadata: LiveMetadata) => Marks | undefined;
   /** How the user makes it let go of an object without deleting anything. */
   letGo: string;
   /** What the user still has to do once `--from` has taken an object. */
@@ -38,11 +38,11 @@ export interface Manager {
   /** The resource in the cluster that makes it manage an object, such as a HelmRelease. We only ever read that. */
   ownResource?: {
     of(metadata: Pick<LiveMetadata, 'labels' | 'annotations'>): OwnResource | undefined;
-    holdOn(seen: LiveResource, object: HeldObject): Hold;
+    intentFor(seen: LiveResource, object: HeldObject): Intent;
     /** What the marks of `protect` keep a resource of this kind from doing. By default, from deleting. */
     marksStop?(kind: string): 'everything' | 'deleting' | 'nothing';
     /** Whether it could delete this Namespace or CRD, for when we cannot mark that. Undefined if it does not say. */
-    mayDelete?(resource: LiveObject, container: ObjectRef): boolean | undefined;
+    mayDelete?(resource: LiveObject, enclosure: ObjectRef): boolean | undefined;
     /** Whether it runs Helm for this release. */
     runs?(resource: LiveObject, release: Partial<Release>): boolean;
     /** Whether it would undo the field at `path`, which suspends a resource that it applies. */
@@ -101,7 +101,7 @@ export interface HeldObject extends ObjectRef {
 export type Command = string[];
 
 /** One thing for the user to do, with the commands that do it, if there are any. */
-export interface Chore {
+export interface UserStep {
   text: string;
   commands?: Command[] | undefined;
   /** The commands delete the manager's resource. */
@@ -122,11 +122,11 @@ export interface Threat {
 }
 
 /** What a manager's own resource says about one object. With no threat and no next step, it has let go. */
-export interface Hold {
+export interface Intent {
   threat?: Threat | undefined;
   /** The path of the field that keeps it from carrying out the threat. */
   suspendedBy?: string[] | undefined;
-  next?: Chore | undefined;
+  next?: UserStep | undefined;
   /** The object has left its source, and only our marks keep it from being pruned. */
   wouldPrune?: boolean | undefined;
 }

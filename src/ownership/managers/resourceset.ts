@@ -18,7 +18,7 @@ export const resourceset: Manager = {
   ownResource: {
     of: ({ labels }) =>
       labelledBy(GROUP, 'ResourceSet', labels, `resourceset.${GROUP}`) ?? labelledBy(GROUP, 'FluxInstance', labels),
-    holdOn({ live }, object) {
+    intentFor({ live }, object) {
       if (inventoryHas(live, object) === false) return {};
       const value = live.metadata.annotations?.[RECONCILE];
       return {

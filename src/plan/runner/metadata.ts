@@ -19,7 +19,7 @@ import type { Action } from '../action.js';
 import { type CopyMarks, type SetManagedFields, writeStage } from '../plan.js';
 import type { Writer } from './writer.js';
 
-/** A claim that one of our edits left would conflict with Helm's next server-side apply. */
+/** A field that one of our edits still owns would conflict with Helm's next server-side apply. */
 export async function setManagedFields(writer: Writer, { objects, releasesHelm }: SetManagedFields): Promise<void> {
   const released = [EDIT_FIELD_MANAGER, ...(releasesHelm ? [HELM_FIELD_MANAGER] : [])];
   await writer.converge(objects, async ({ claims, forHelm, ...target }) => {

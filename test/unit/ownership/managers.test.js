@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { activeManagersOf } from '../../../src/adopt/checks/manager-active.ts';
 import { namespaceRef } from '../../../src/objects/kubernetes.ts';
-import { holdsOnContainer } from '../../../src/ownership/containers.ts';
+import { holdsOnEnclosure } from '../../../src/ownership/enclosures.ts';
 import { formerOf, handoversOf } from '../../../src/ownership/handover.ts';
 import { managerMarksOn, parentsOf } from '../../../src/ownership/managers/marks.ts';
 import { openSteps } from '../../../src/ownership/open-steps.ts';
@@ -34,8 +34,8 @@ function holding(marks, resourceState, { name = 'a', was, namespace, isFormer = 
   };
   const [handover] = handoversOf(ref, { ...marks, annotations: { ...marks.annotations, ...stored } }, formers);
   const held = { ...handover, resourceState };
-  const containers = namespace ? holdsOnContainer(held, { ...namespaceRef('shop'), ...namespace }) : [];
-  return { ...held, isFormer, containers: containers.map((one) => ({ ...one, isDenied })) };
+  const enclosures = namespace ? holdsOnEnclosure(held, { ...namespaceRef('shop'), ...namespace }) : [];
+  return { ...held, isFormer, enclosures: enclosures.map((one) => ({ ...one, isDenied })) };
 }
 
 /** The severity of each finding, and the objects that its commands write to. */
@@ -146,7 +146,7 @@ describe("a manager's hold on the Namespace", () => {
     ['that, with keep', around(MOVED, helmRelease({}), { ...RUN, annotations: { ...RUN.annotations, 'helm.sh/resource-policy': 'keep' } }), [], []],
   ])
     it(title, () => {
-      expect(one.containers.map(({ object }) => object.lacks)).to.eql(marks);
+      expect(one.enclosures.map(({ object }) => object.lacks)).to.eql(marks);
       expect(judged(one)).to.eql(findings);
     });
 

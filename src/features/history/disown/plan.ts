@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { containersIn, type History } from '../../../helm/releases/history.js';
+import { enclosuresIn, type History } from '../../../helm/releases/history.js';
 import type { StoredObject } from '../../../helm/stored-objects.js';
 import {
   type FieldsEntry,
@@ -76,7 +76,7 @@ export function disownObject(
   // Without the annotations, the label is no mark: whatever applies the output of `helm template` sets it too.
   const labels: Record<string, null> =
     marked === 'this' && metadata.labels?.[MANAGED_BY] === 'Helm' ? { [MANAGED_BY]: null } : {};
-  const managedFields = remainingClaims(object.resource.apiVersion, metadata);
+  const managedFields = remainingEntries(object.resource.apiVersion, metadata);
   if (isEmpty(annotations) && !managedFields) return leftAsItIs(metadata, marked);
 
   const findings = [
@@ -91,20 +91,20 @@ export function disownObject(
 }
 
 /** The Namespace or CRD that an uninstall would still delete, and the object with it. `leaving` has the keys of what is disowned. */
-export function containersLeft(object: StoredObject, history: History | undefined, leaving: Set<string>): Finding[] {
-  return containersIn(history, object)
-    .filter((container) => !leaving.has(keyOf(container)))
-    .map((container) =>
+export function enclosuresLeft(object: StoredObject, history: History | undefined, leaving: Set<string>): Finding[] {
+  return enclosuresIn(history, object)
+    .filter((enclosure) => !leaving.has(keyOf(enclosure)))
+    .map((enclosure) =>
       warning(
         'open-step',
-        `the release still has ${nameOf(container)}, and deleting that deletes this too: disown it as well`,
-        { container },
+        `the release still has ${nameOf(enclosure)}, and deleting that deletes this too: disown it as well`,
+        { enclosure },
       ),
     );
 }
 
-/** Undefined when Helm and we claim nothing. Under Flux or Terraform, Helm's claims go by the name of that program. */
-function remainingClaims(apiVersion: string, { managedFields = [] }: LiveMetadata): FieldsEntry[] | undefined {
+/** Undefined when Helm and we own no field. Under Flux or Terraform, Helm's fields go by the name of that program. */
+function remainingEntries(apiVersion: string, { managedFields = [] }: LiveMetadata): FieldsEntry[] | undefined {
   const isOurs = (entry: FieldsEntry) =>
     [FIELD_MANAGER, EDIT_FIELD_MANAGER].includes(entry.manager ?? '') && !managesKey(entry, 'annotations', DISOWNED);
   const isHelms = (entry: FieldsEntry) =>

@@ -26,7 +26,7 @@ import { DISOWN_STATES, type DisownState, editStep } from '../plan.js';
 import type { DisownReport } from '../schema.js';
 import { blockLockedObjects, isBlocked, runHandover } from '../steps.js';
 import { findNamed, isBackupOf } from './named.js';
-import { containersLeft, disownNote, disownObject, earlierDisowns } from './plan.js';
+import { disownNote, disownObject, earlierDisowns, enclosuresLeft } from './plan.js';
 import { type DisownOutcome, disownResult } from './report.js';
 
 export const disownTask: Task<typeof disownOptions, DisownReport> = {
@@ -79,7 +79,7 @@ async function disownObjects(
   const decide = (object: StoredObject) =>
     withFindings(
       editStep(object, disownObject(withMarksOfCopy(object, history), markedOn(object), history, wordingFor(cluster))),
-      ...containersLeft(object, history, leaving),
+      ...enclosuresLeft(object, history, leaving),
     );
   const steps = await blockLockedObjects(cluster, objects.map(decide));
   const revisions = whole?.revisions ?? (history ? revisionsListing(history, objects) : []);

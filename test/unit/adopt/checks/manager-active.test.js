@@ -15,7 +15,7 @@ const helmRelease = (spec) => ({
   ),
   parents: [],
 });
-const taking = (controller, resourceState, { containers = () => [], options } = {}) =>
+const taking = (controller, resourceState, { enclosures = () => [], options } = {}) =>
   adopting(flux(controller, settings), settings, {
     options: { from: ['flux'], ...options },
     facts: {
@@ -23,12 +23,12 @@ const taking = (controller, resourceState, { containers = () => [], options } = 
         ...handover,
         isFormer,
         resourceState,
-        containers: containers({ ...handover, resourceState }),
+        enclosures: enclosures({ ...handover, resourceState }),
       }),
     },
   });
 const forbidden = { unreadable: 'these credentials may not read it' };
-const hiddenNamespace = { containers: (held) => [{ ...held, container: located(space), isSparedByMarks: false }] };
+const hiddenNamespace = { enclosures: (held) => [{ ...held, enclosure: located(space), isSparedByMarks: false }] };
 table('manager-active', [
   ['an active HelmRelease', taking('helm', helmRelease({})), 'a refuse'],
   ['a suspended one', taking('helm', helmRelease({ suspend: true }))],

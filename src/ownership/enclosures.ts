@@ -15,13 +15,13 @@ import { liveResourceIn, type Manager, type Marks, type Parent } from './manager
 import { isSameResource, managerMarksOn } from './managers/marks.js';
 import { ownerNames } from './reason.js';
 
-/** It has no `metadata` where we may not read it. */
-export interface Container extends Located {
+/** An object's Namespace or CRD. It has no `metadata` where we may not read it. */
+export interface Enclosure extends Located {
   metadata?: LiveMetadata | undefined;
 }
 
-export interface HeldContainer extends Held {
-  container: Container;
+export interface HeldEnclosure extends Held {
+  enclosure: Enclosure;
   /** Once it has the marks that `object` lacks, the manager leaves it for good. */
   isSparedByMarks: boolean;
   /** It lacks marks that this run may not write. */
@@ -30,44 +30,44 @@ export interface HeldContainer extends Held {
 
 /** All that is known of one manager of one object. */
 export interface Holding extends Handover, Held {
-  containers: HeldContainer[];
+  enclosures: HeldEnclosure[];
   /** The object is taken from this manager, by this run or an earlier one, and so gets its protecting marks. */
   isFormer: boolean;
 }
 
-export function containersOf(object: Located): Located[] {
+export function enclosuresOf(object: Located): Located[] {
   const name = qualifiedName(object.resource);
   const crd = { apiVersion: CRDS.apiVersion, kind: 'CustomResourceDefinition', namespace: '', name, resource: CRDS };
   return [...(object.namespace ? [namespaceRef(object.namespace)] : []), ...(isCustomResource(object) ? [crd] : [])];
 }
 
-function marksFor({ protect, protectContainer = protect }: Manager, metadata: LiveMetadata): Marks | undefined {
-  return protectContainer?.(metadata);
+function marksFor({ protect, protectEnclosure = protect }: Manager, metadata: LiveMetadata): Marks | undefined {
+  return protectEnclosure?.(metadata);
 }
 
 function heldBy(
   { manager, resource, resourceState }: Parent,
-  container: Container,
+  enclosure: Enclosure,
   metadata: LiveMetadata,
-): HeldContainer {
+): HeldEnclosure {
   const marks = marksFor(manager, metadata);
-  const object = heldObject(container, metadata, manager, { labels: {}, annotations: {}, ...marks });
+  const object = heldObject(enclosure, metadata, manager, { labels: {}, annotations: {}, ...marks });
   return {
     manager,
     resource,
     resourceState,
     object,
-    container,
+    enclosure,
     isSparedByMarks: Boolean(marks) && !manager.deletesAnyway,
   };
 }
 
-const isSafe = ({ isSparedByMarks, object }: HeldContainer) => isSparedByMarks && !object.lacks;
+const isSafe = ({ isSparedByMarks, object }: HeldEnclosure) => isSparedByMarks && !object.lacks;
 
 /** Some manager may be able to delete it. Otherwise nobody need ask whose it is. */
-export function isExposed(container: Container): boolean {
-  const { metadata } = container;
-  return !metadata || managerMarksOn(container, metadata).some((mark) => !isSafe(heldBy(mark, container, metadata)));
+export function isExposed(enclosure: Enclosure): boolean {
+  const { metadata } = enclosure;
+  return !metadata || managerMarksOn(enclosure, metadata).some((mark) => !isSafe(heldBy(mark, enclosure, metadata)));
 }
 
 /** Whoever removes a manager's resource from its source is likely to remove the Namespace that stands beside it. */
@@ -76,25 +76,25 @@ function withAncestors(holder: Parent): Parent[] {
 }
 
 /** Undefined where its resource does not say. */
-export function mayDelete({ manager, resourceState }: Parent, container: Container): boolean | undefined {
+export function mayDelete({ manager, resourceState }: Parent, enclosure: Enclosure): boolean | undefined {
   const seen = liveResourceIn(resourceState);
-  return resourceState === 'gone' ? false : seen && manager.ownResource?.mayDelete?.(seen.live, container);
+  return resourceState === 'gone' ? false : seen && manager.ownResource?.mayDelete?.(seen.live, enclosure);
 }
 
-/** The holds on a container that come with this handover. Another Kustomization's, or another app's, do not. */
-export function holdsOnContainer(former: Handover & Held, container: Container): HeldContainer[] {
+/** The holds on an enclosure that come with this handover. Another Kustomization's, or another app's, do not. */
+export function holdsOnEnclosure(former: Handover & Held, enclosure: Enclosure): HeldEnclosure[] {
   const holders = withAncestors(former).filter(({ resourceState }) => resourceState !== 'gone');
-  const { metadata } = container;
+  const { metadata } = enclosure;
   if (!metadata) {
-    const object = { ...refOf(container), isMarked: true, bookkeeping: {}, lacks: undefined, release: {} };
+    const object = { ...refOf(enclosure), isMarked: true, bookkeeping: {}, lacks: undefined, release: {} };
     return holders
-      .filter((holder) => mayDelete(holder, container) ?? holder === former)
+      .filter((holder) => mayDelete(holder, enclosure) ?? holder === former)
       .map(({ manager, resource, resourceState }) => ({
-        ...{ manager, resource, resourceState, object, container },
+        ...{ manager, resource, resourceState, object, enclosure },
         isSparedByMarks: false,
       }));
   }
-  return managerMarksOn(container, metadata).flatMap((mark) => {
+  return managerMarksOn(enclosure, metadata).flatMap((mark) => {
     const resource = mark.manager.ownResource?.of(metadata);
     const hasSameMark = ownerNames({ marks: [mark] }).some((name) => former.owners.includes(name));
     const holder = holders.find(
@@ -102,12 +102,12 @@ export function holdsOnContainer(former: Handover & Held, container: Container):
         one.manager === mark.manager &&
         (resource || one.resource ? isSameResource(resource, one.resource) : one === former && hasSameMark),
     );
-    const held = holder && heldBy(holder, container, metadata);
+    const held = holder && heldBy(holder, enclosure, metadata);
     return held && !isSafe(held) && !isSparedByHelm(held, metadata) ? [held] : [];
   });
 }
 
 /** Helm deletes neither what says `keep`, nor what came from `crds/` and so has none of its marks. */
-function isSparedByHelm({ resource }: HeldContainer, metadata: LiveMetadata): boolean {
+function isSparedByHelm({ resource }: HeldEnclosure, metadata: LiveMetadata): boolean {
   return resource?.kind === 'HelmRelease' && (sparedByUpgrade(metadata) || !markedRelease(metadata).name);
 }
