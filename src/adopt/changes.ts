@@ -1,6 +1,6 @@
 import type { Difference } from '../objects/compare/compare.js';
 import { showChange, showValue } from '../objects/compare/fields.js';
-import { formatPath } from '../objects/compare/path.js';
+import { formatPath, isWithin } from '../objects/compare/path.js';
 import { sayFailure } from '../objects/compare/prediction.js';
 import { sayReason } from '../ownership/reason.js';
 import type { Changes } from '../report/changes.js';
@@ -8,6 +8,7 @@ import { detailsOf } from './checks/findings.js';
 import { helmFails } from './checks/helm-fails.js';
 import { replacesPods } from './checks/pod-changes.js';
 import { type AdoptionStep, chartCrdOf, type DroppedStep } from './plan/step.js';
+import { UNKNOWN_VALUE } from './plan/unknown.js';
 
 /** What Helm's next run does to the object. It takes a plan that was made in detail. */
 export function changesOf(step: AdoptionStep | DroppedStep, liveOnly: Difference[] = []): Changes {
@@ -18,7 +19,13 @@ export function changesOf(step: AdoptionStep | DroppedStep, liveOnly: Difference
   const cannotBeStamped = step.state === 'blocked' && step.reason.code !== 'findings';
   return {
     action: step.state === 'absent' || chartCrdOf(step)?.creates ? 'create' : changes.length > 0 ? 'update' : 'none',
-    changes: changes.map((change) => showChange(step, change)),
+    changes: changes.map((change) => {
+      const shown = showChange(step, change);
+      return {
+        ...shown,
+        rendered: step.prediction?.unknown?.some((path) => isWithin(path, shown.path)) ? UNKNOWN_VALUE : shown.rendered,
+      };
+    }),
     liveOnly: liveOnly.map(({ path, before }) => ({ path: formatPath(path), live: showValue(step, path, before) })),
     restarts: replacesPods(step) || Boolean(step.prediction?.stampChanges?.length),
     failures: [

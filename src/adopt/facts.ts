@@ -1,5 +1,6 @@
 import type { HelmApplyMode } from '../helm/apply-mode.js';
 import type { Rerender, Rerendered, Source } from '../helm/charts/chart-source.js';
+import type { Flag } from '../helm/pflag.js';
 import type { Driver, History, Records } from '../helm/releases/history.js';
 import type { ApiError } from '../kube/api-error.js';
 import type { Contents } from '../kube/neighbours.js';
@@ -98,6 +99,11 @@ export interface Facts {
   dryRun<D extends Depth>(object: Located, write: Write<D>): ReadAs<D> | ApiError | undefined;
   /** The same for one of our own creates. */
   dryRunAction(action: Action): PartialObject | undefined;
+  /** What would be otherwise on this route, and with these flags of Helm's. It serves to try a remedy. */
+  under(
+    route: Route,
+    flags: Flag[],
+  ): Partial<Pick<Facts, 'helmCreates' | 'helmUpdates'>> & { mode?: Facts['options']['mode'] };
 }
 
 /** What is known of the chart or the manifests. */

@@ -7,10 +7,11 @@ import { listReasons, MOST_LISTED, refusalWith } from '../report/refusal.js';
 import { unique } from '../util/collections.js';
 import type { Refusal } from '../util/errors.js';
 import { refuses } from '../util/findings.js';
-import { count, oneLine } from '../util/text.js';
+import { count } from '../util/text.js';
 import type { Wording } from '../util/wording.js';
 import { remediesFor } from './checks/remedies.js';
-import type { AdoptionStep, DroppedStep } from './plan/step.js';
+import type { AdoptionStep, DroppedStep, WayOut } from './plan/step.js';
+import { formerReleaseOf } from './plan/trials.js';
 
 type RefusedStep = AdoptionStep | DroppedStep;
 
@@ -26,7 +27,14 @@ function listRefused(steps: RefusedStep[]): Block {
 }
 
 /** Every refused object in one message, with what to do about each kind. */
-export function refusalOf(release: Release, refused: RefusedStep[], effect: string, wording: Wording): Refusal {
+export function refusalOf(
+  release: Release,
+  refused: RefusedStep[],
+  effect: string,
+  given: Wording,
+  wayOut?: WayOut,
+): Refusal {
+  const wording = { ...given, lacks: [...(given.lacks ?? []), ...(wayOut?.useless ?? [])] };
   const conflicts = refused.filter(({ state, reason }) => state === 'conflict' && reason.code !== 'dropped');
   const blocked = refused.filter((step) => !conflicts.includes(step));
   const headline = [
@@ -41,7 +49,8 @@ export function refusalOf(release: Release, refused: RefusedStep[], effect: stri
         ]
       : []),
     ...blocked.flatMap((step) => unblockingAdvice(step, wording)),
-    ...remediesFor(blocked, wording),
+    ...remediesFor(refused, wording),
+    ...wholeCommand(wayOut?.command, wording),
   ];
   return refusalWith(
     [`${headline.filter(Boolean).join(', and ')}. ${effect}`, listRefused(refused)],
@@ -49,23 +58,33 @@ export function refusalOf(release: Release, refused: RefusedStep[], effect: stri
   );
 }
 
-function takingAdvice(step: RefusedStep, ours: Release, { flag }: Wording): string[] {
+function wholeCommand(command: WayOut['command'], { again, lacks }: Wording): string[] {
+  const line =
+    command && !command.flags.some(({ name }) => lacks?.includes(name)) && again?.(command.flags, command.deploys);
+  if (!line) return [];
+  const accepts =
+    command.accepts.length > 0
+      ? `, and accepts what ${command.accepts.map((code) => `[${code}]`).join(' and ')} ${command.accepts.length > 1 ? 'say' : 'says'} above`
+      : '';
+  return [`This whole command gets through${accepts}:\n  ${line}`];
+}
+
+function takingAdvice(step: RefusedStep, ours: Release, { flag, lacks }: Wording): string[] {
   const { reason } = step;
   const owners = 'owners' in step ? step.owners : undefined;
   const managers = (owners?.marks ?? []).map(
     ({ manager: { title, name, letGo } }) =>
       `To take it from ${title}: ${letGo} For the adoption, add ${flag('from', name)}`,
   );
-  const other = reason.code === 'still-listed' ? reason.release : owners?.release;
-  if (!other) return managers;
-  const named = oneLine(`${other.namespace ?? ours.namespace}/${other.name ?? ours.name}`);
+  const named = formerReleaseOf(step, ours);
+  if (!named) return managers;
   const move = `To move it here, take it out of that release's chart, and add this, which takes it out of its history:\n  ${flag('move-from', named)}`;
   if (reason.code === 'still-listed') return [move];
   const take = `${flag('from-release', named)} takes it and leaves that history as it is.`;
   return [
     'gone' in reason && reason.gone
       ? `To take it from that release, add:\n  ${flag('from-release', named)}`
-      : `${move}\n${take}`,
+      : [move, ...(lacks?.includes('from-release') ? [] : [take])].join('\n'),
     ...managers,
   ];
 }

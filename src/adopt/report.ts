@@ -1,6 +1,7 @@
 import type { Cluster } from '../helm/cluster.js';
-import { nameOf } from '../objects/kubernetes.js';
+import { isSecret, nameOf } from '../objects/kubernetes.js';
 import { describeRelease } from '../objects/marks.js';
+import { revealingTexts } from '../objects/secrets/values.js';
 import { STATES, sayReason } from '../ownership/reason.js';
 import { buildReport, countStates, type Result, reportedObject, resultOf } from '../report/build.js';
 import { refusalWith } from '../report/refusal.js';
@@ -89,7 +90,7 @@ function failureOf(outcome: AdoptionOutcome, { wording, cliArgs = [] }: ReportSe
     ({ state, findings }) => state === 'adopted' || findings.some(({ code }) => code === 'lost-reply'),
   );
   if (stamped.length === 0)
-    return refused.length > 0 ? refusalOf(release, refused, 'Nothing was changed.', wording) : failure;
+    return refused.length > 0 ? refusalOf(release, refused, 'Nothing was changed.', wording, outcome.wayOut) : failure;
   if (refused.length === 0 && !(failure && wrote === 'part')) return failure;
 
   const names = stamped.map(
@@ -115,4 +116,9 @@ export function announce({ context }: Cluster, planned: Planned): void {
       ...warningLines([...steps, ...dropped].map(adoptedObject)),
       ...findings.map(({ message }) => message),
     ]);
+}
+
+/** The texts that the run's Secrets hold, which no command may show. */
+export function secretTextsOf(steps: AdoptionStep[]): string[] {
+  return steps.filter(isSecret).flatMap((step) => revealingTexts(step.rendered.content()));
 }

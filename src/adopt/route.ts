@@ -12,6 +12,8 @@ const ABLE = {
   'revise-history': ['bare', 'deploy', 'preview'],
   /** It runs Helm, and so can act after Helm. */
   'run-helm': ['deploy', 'rollback'],
+  /** It plans what is done while and after Helm runs, or shows what a deploy would. */
+  'follow-helm': ['deploy', 'rollback', 'preview'],
 } satisfies Record<string, Route[]>;
 
 export function can(route: Route, ability: keyof typeof ABLE): boolean {

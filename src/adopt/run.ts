@@ -13,7 +13,7 @@ import { groupBy } from '../util/collections.js';
 import { notice, warning, withFindings } from '../util/findings.js';
 import { some } from '../util/text.js';
 import type { Adoption } from './adoption.js';
-import { replacementHooks } from './apply/operations.js';
+import { adoptionHooks } from './apply/operations.js';
 import type { Facts, PlannerOptions, PlannerSource } from './facts.js';
 import { planAdoption } from './plan/planner.js';
 import { decideAgain } from './plan/race.js';
@@ -67,7 +67,7 @@ export async function applyPlan(
     isRefused,
     writesOf,
     earlier: written,
-    ...replacementHooks(target),
+    ...adoptionHooks(target),
     ...helm,
   });
   return withEffectsOfHelm({ ...planned, ...result }, affected);
@@ -75,8 +75,7 @@ export async function applyPlan(
 
 /** Takes back a revision that was stored before Helm started, where the run goes no further. */
 export async function abandon({ target, written }: Adoption): Promise<void> {
-  if (written.size > 0)
-    await runPlan(target.cluster, [SETTLE], { ...replacementHooks(target), onFailure: [], written });
+  if (written.size > 0) await runPlan(target.cluster, [SETTLE], { ...adoptionHooks(target), onFailure: [], written });
 }
 
 /** Notes in the steps what the operations after Helm's run did to their objects. */

@@ -49,6 +49,7 @@ export function processContext(print = (line: string) => terminal.err(line)): Ru
   return {
     env: process.env,
     program: invokedAs(),
+    typed: process.argv.slice(2),
     self: selfCommand,
     stdin: {
       piped: stdinIsPiped(),

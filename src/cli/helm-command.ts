@@ -1,7 +1,8 @@
 import { parseHelmArguments } from '../helm/arguments.js';
 import { HELM_CONNECTION_FLAGS, helmConnection } from '../helm/connection.js';
 import { HELM_FLAGS } from '../helm/flags.js';
-import { flag, flagWords } from '../helm/pflag.js';
+import { newerFlags } from '../helm/newer-flags.js';
+import { type FlagTable, flag, flagWords } from '../helm/pflag.js';
 import type { OptionsSchema } from '../task/schema.js';
 import { UsageError } from '../util/errors.js';
 import type { JsonMap } from '../util/json.js';
@@ -38,16 +39,20 @@ export abstract class HelmCommand extends AdoptCommand {
     const definitions = this.ctor.flags;
     const table = flagTable(definitions);
     const isOurs = (name: string) => Object.hasOwn(definitions, name) && !HELM_CONNECTION_FLAGS.includes(name);
-    const all = parseHelmArguments([verb, ...this.argv], (spelling, isLetter) => {
-      const found = HELM_CONNECTION_FLAGS.includes(spelling) ? undefined : table(spelling, isLetter);
-      return found && isOurs(found.name) ? found : undefined;
-    });
+    const parse = (newer?: FlagTable) =>
+      parseHelmArguments([verb, ...this.argv], (spelling, isLetter) => {
+        const found = HELM_CONNECTION_FLAGS.includes(spelling) ? undefined : table(spelling, isLetter);
+        return found && isOurs(found.name) ? found : newer?.(spelling, isLetter);
+      });
+    const first = parse();
+    const all =
+      first.unknown.length > 0 ? parse(await newerFlags(process.env.HELM_BIN || 'helm', first, process.env)) : first;
     rejectEmpty(all.flags);
     const ours = all.flags.filter(({ name }) => isOurs(name));
     const { flags } = await this.read(flagWords(ours));
     const known = [...HELM_FLAGS.keys(), ...Object.keys(definitions)];
     const operands = all.positionals.slice(1);
-    // A flag that resembles none of ours may be one of a newer Helm, which will judge it.
+    // Helm's help hides some flags, so it is left to judge one that resembles none that we know.
     const typo = all.unknown.find((name) => nearest(name, known) ?? operands.length !== 2);
     if (typo) throw unknownFlag(typo, known, this.id ?? verb);
     const args = all.omit(...Object.keys(definitions), ...HELM_CONNECTION_FLAGS);

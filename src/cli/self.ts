@@ -1,5 +1,6 @@
 import { realpathSync } from 'node:fs';
-import { findCaller, processInspector } from '../helm/caller.js';
+import { parseHelmArguments } from '../helm/arguments.js';
+import { type Caller, findCaller, processInspector } from '../helm/caller.js';
 import { once } from '../system/async.js';
 
 /** The command that runs this program again. A compiled executable holds its own script. */
@@ -18,4 +19,12 @@ export function invokedAs(): string {
 }
 
 /** The Helm whose post-renderer we are. */
-export const callingHelm = once(async () => findCaller(process.ppid, process.env, await processInspector()));
+export const callingHelm = once(async (): Promise<Caller | undefined> => {
+  const caller = findCaller(process.ppid, process.env, await processInspector());
+  if (!caller?.args.unknown.length) return caller;
+  const { newerFlags } = await import('../helm/newer-flags.js');
+  return {
+    ...caller,
+    args: parseHelmArguments(caller.argv.slice(1), await newerFlags(caller.program, caller.args, process.env)),
+  };
+});

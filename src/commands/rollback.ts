@@ -10,7 +10,7 @@ export default class Rollback extends HelmCommand {
   static override group = 'KEEP IT';
   static override summary = 'Check, run `helm rollback` with the guard, and read the result back';
   static override description =
-    'Takes every argument of `helm rollback`, and the flags below. It also goes back where plain Helm cannot: across --recreate, and on Helm 3 across a guarded object that the chart dropped.';
+    'Takes every argument of `helm rollback`, and the flags below. It also goes back where plain Helm cannot: across --recreate, across a grown claim, and across a guarded object that the chart dropped.';
   static override usage = 'rollback RELEASE [REVISION] [HELM FLAGS] [FLAGS]';
   static override examples = [
     '<%= config.bin %> rollback web -n shop --dry-run',

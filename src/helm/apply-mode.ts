@@ -3,7 +3,7 @@ import { once } from '../system/async.js';
 import { warning } from '../util/findings.js';
 import type { HelmArguments } from './arguments.js';
 import { type Cluster, historyIfReadable, type TargetRelease } from './cluster.js';
-import { isTrue } from './pflag.js';
+import { type Flag, isTrue } from './pflag.js';
 import { HelmMissing } from './program.js';
 
 /** How the Helm that comes next will write. */
@@ -19,6 +19,8 @@ export interface HelmApplyMode {
   createsNamespace: boolean;
   /** It rolls back by itself when it fails. */
   atomic: boolean;
+  /** The same Helm with these flags too. */
+  with(flags: Flag[]): HelmApplyMode;
 }
 
 export function helmApplyMode(target: TargetRelease, args: HelmArguments, knownMajor?: number): HelmApplyMode {
@@ -38,6 +40,7 @@ export function helmApplyMode(target: TargetRelease, args: HelmArguments, knownM
     likely: method(mayBeServerSide),
     actual: method(isServerSide),
     isContradictory: async () => replaces && (await isServerSide()),
+    with: (flags) => helmApplyMode(target, args.add(...flags), knownMajor),
     replaces,
     createsNamespace: args.isOn('create-namespace'),
     atomic: args.isAnyOn('atomic'),

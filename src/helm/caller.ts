@@ -7,6 +7,8 @@ export interface Caller {
   pid: number;
   /** Its executable. */
   program: string;
+  /** Its command line, as it was typed and as we read it. */
+  argv: string[];
   args: HelmArguments;
   major: 3 | 4;
 }
@@ -45,6 +47,7 @@ export function findCaller(
       return {
         pid: current,
         program: info.program ?? info.argv[0] ?? 'helm',
+        argv: info.argv,
         args,
         major: env.HELM_PLUGIN_NAME === renderer ? 4 : 3,
       };

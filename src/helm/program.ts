@@ -6,8 +6,9 @@ import type { RunContext } from '../system/context.js';
 import { causeOf } from '../system/files.js';
 import type { Finished, RunOptions } from '../system/process.js';
 import { scratchFolder } from '../system/scratch.js';
-import { Failure } from '../util/errors.js';
+import { Failure, UsageError } from '../util/errors.js';
 import { commandLine, withoutPassword } from '../util/text.js';
+import type { HelmArguments } from './arguments.js';
 import { childConnection } from './connection.js';
 import { flagsWith } from './flags.js';
 import { flagWords } from './pflag.js';
@@ -54,6 +55,18 @@ export class Helm {
     if (!isAtLeast({ major, minor }, 3, 14)) throw new Failure(`Helm ${major}.${minor} is too old`, REMEDY);
     return { major, minor };
   });
+
+  /** Helm reads its flags before it prints its help, so this tells without a write whether it takes them. */
+  async checkFlags({ positionals: [command = ''], flags }: HelmArguments): Promise<void> {
+    const { code, stderr } =
+      flags.length > 0 ? await this.run([command, ...flagWords(flags), '--help']) : { code: 0, stderr: '' };
+    const cause = /^Error: (.*)/m.exec(stderr)?.[1];
+    if (code !== 0)
+      throw new UsageError(
+        `helm ${command}: ${cause ?? 'it does not take these flags'}`,
+        `See \`helm ${command} --help\`.`,
+      );
+  }
 
   /** The folders where Helm looks for plugins, as one PATH-like text. */
   readonly pluginFolders = once(async () => {

@@ -169,6 +169,7 @@ export function existingOf<L extends PartialObject>(object: Existing<L>): Existi
   return { ...locatedOf(object), live: object.live };
 }
 
+export const SERVICES = { apiVersion: 'v1', plural: 'services', namespaced: true };
 export const PODS = { apiVersion: 'v1', plural: 'pods', namespaced: true };
 
 /** Deleting it loses data, or other objects. */

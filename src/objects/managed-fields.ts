@@ -1,5 +1,5 @@
 import { unique } from '../util/collections.js';
-import { asMap, dig, type JsonMap } from '../util/json.js';
+import { asMap, dig, isEmpty, isMap, type JsonMap } from '../util/json.js';
 import type { FieldsEntry, LiveMetadata } from './kubernetes.js';
 import { FIELD_MANAGER, RECORD } from './marks.js';
 
@@ -58,4 +58,15 @@ export function union(a: JsonMap, b: JsonMap): JsonMap {
   const merged = { ...a };
   for (const [key, inner] of Object.entries(b)) merged[key] = union(asMap(a[key]), asMap(inner));
   return merged;
+}
+
+/** The fields of `a` that are not in `b`, and not below one that `b` has whole. */
+export function difference(a: JsonMap, b: JsonMap): JsonMap {
+  const entries = Object.entries(a).flatMap(([key, inner]) => {
+    const lost = b[key];
+    if (!isMap(lost)) return [[key, inner]];
+    const rest = isEmpty(lost) ? {} : difference(asMap(inner), lost);
+    return isEmpty(rest) ? [] : [[key, rest]];
+  });
+  return Object.fromEntries(entries);
 }

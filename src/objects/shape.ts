@@ -1,9 +1,10 @@
 /**
  * Reads JSON by a shape, so that its type is true. No server has validated a render: a field may be null, or of another
- * type. Such a field reads as unset, and such an item of a list is left out.
+ * type. A scalar reads as what was meant, so that `version: 2` still narrows a selector. Any other such field reads as
+ * unset, and such an item of a list is left out.
  */
 
-import { isMap, type JsonMap } from '../util/json.js';
+import { asText, isMap, type JsonMap, mapValues } from '../util/json.js';
 
 type Leaf<T> = (value: unknown) => T | undefined;
 
@@ -20,24 +21,20 @@ export type Shape<T> =
 export type View<S> =
   S extends Leaf<infer T> ? T : S extends readonly (infer Item)[] ? View<Item>[] : { [K in keyof S]?: View<S[K]> };
 
-export const text: Leaf<string> = (value) => (typeof value === 'string' ? value : undefined);
-export const number: Leaf<number> = (value) => (typeof value === 'number' ? value : undefined);
+export const text: Leaf<string> = (value) =>
+  ['string', 'number', 'bigint', 'boolean'].includes(typeof value) ? String(value) : undefined;
+export const number: Leaf<number> = (value) =>
+  typeof value === 'number' || /^\d+$/.test(asText(value) ?? '') ? Number(value) : undefined;
 export const flag: Leaf<boolean> = (value) => (typeof value === 'boolean' ? value : undefined);
 export const anyMap: Leaf<JsonMap> = (value) => (isMap(value) ? value : undefined);
-export const intOrText: Leaf<number | string> = (value) => number(value) ?? text(value);
-/** The server takes a quantity as a number too. */
-const amount: Leaf<string> = (value) => (typeof value === 'bigint' ? value : intOrText(value))?.toString();
+export const intOrText: Leaf<number | string> = (value) => (typeof value === 'number' ? value : text(value));
 
-function mapOf(leaf: Leaf<string>): Leaf<Record<string, string>> {
-  return (map) => {
-    if (!isMap(map)) return undefined;
-    const entries = Object.entries(map).map(([key, value]) => [key, leaf(value)]);
-    return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
-  };
-}
-
-export const texts = mapOf(text);
-export const amounts = mapOf(amount);
+/** Go reads a null in a map of strings as an empty one. */
+export const texts: Leaf<Record<string, string>> = (map) =>
+  isMap(map) ? mapValues(map, (value) => text(value) ?? '') : undefined;
+/** The server takes a quantity as a number too, and a null for none. */
+export const amounts: Leaf<Record<string, string>> = (map) =>
+  isMap(map) ? texts(Object.fromEntries(Object.entries(map).filter(([, value]) => text(value)))) : undefined;
 
 /** Reads one part of an object, such as its `spec`, or else the object itself. The result is a copy. */
 export function reader<const S extends JsonMap>(shape: S, part?: string): (object: JsonMap | undefined) => View<S> {

@@ -18,7 +18,7 @@ const PLAIN_REASONS = {
   'generated-name': 'has generateName: Helm checks no ownership',
   hook: 'a hook: Helm checks no ownership',
   'helm-record': "is one of Helm's own release records, which are never stamped",
-  'chart-crd': "in the chart's crds/: Helm applies it at install only, and never owns it",
+  'chart-crd': "in the chart's crds/: Helm never owns it",
   'left-out': 'is left out of the release (--skip)',
   absent: 'Helm will create it',
   owned: 'already belongs to this release',
@@ -42,10 +42,21 @@ export type Reason =
 
 export interface ChartCrd {
   code: 'chart-crd';
-  /** It is missing, and an install will create it. */
+  /** It is missing, and we or Helm's install will create it. */
   creates?: boolean;
-  /** Where Helm will not apply it: the fields in which the live one differs, or none if that is missing. */
+  /** We write it before Helm starts. With `retires` it loses a version: before Helm where that `installs`, or else after. */
+  isApplied?: boolean;
+  retires?: boolean;
+  installs?: boolean;
+  /** Where nobody will apply it: the fields in which the live one differs, or none if that is missing. */
   staleFields?: string[] | undefined;
+  obstacle?: CrdObstacle;
+}
+
+/** Why we do not apply it. A `migration` takes our own deploy, and rights on all its resources. */
+export interface CrdObstacle {
+  by: 'route' | 'rights' | 'migration' | 'objection' | 'server';
+  why?: string;
 }
 
 export interface Decision {
@@ -69,6 +80,8 @@ export function sayReason(reason: Reason): string {
       return `is still in the stored manifest of ${describeRelease(reason.release)}, whose uninstall would delete it`;
     case 'foreign-hook':
       return `is a hook of ${describeRelease(reason.release)}, which deletes and recreates it`;
+    case 'chart-crd':
+      return reason.isApplied ? "in the chart's crds/: it is applied before Helm starts" : PLAIN_REASONS[reason.code];
     case 'dropped':
       return `is no longer rendered, so the upgrade ${reason.kept ? 'leaves it behind (it says keep)' : 'deletes it'}`;
     default:

@@ -1,3 +1,4 @@
+import { FieldOwners } from '../objects/authored/field-owners.js';
 import type { FieldsEntry, LiveMetadata, MetadataPatch, StringMap } from '../objects/kubernetes.js';
 import { isKubectl, isReleased, managersWhere, managesKey, ownEntry } from '../objects/managed-fields.js';
 import type { Rendered } from '../objects/manifests/objects.js';
@@ -17,6 +18,7 @@ import { Failure } from '../util/errors.js';
 import { type Finding, warning } from '../util/findings.js';
 import { mapValues, without } from '../util/json.js';
 import { distinctFormers, formerOf } from './handover.js';
+import { controller } from './managers/controller.js';
 import { writesAs } from './managers/manager.js';
 import { protectionBy } from './protection.js';
 import { type Owners, ownerNames } from './reason.js';
@@ -111,10 +113,16 @@ export function stamp(ref: ObjectRef, metadata: LiveMetadata, options: StampOpti
  */
 export function releasedManagers(metadata: LiveMetadata, owners: Owners | undefined): string[] {
   const foreignHelm = owners?.release !== undefined || markedRelease(metadata).name === undefined;
+  // A controller goes by any name, and shows itself by having set the owner reference.
+  const isControlled = owners?.marks.some(({ manager }) => manager === controller);
+  const controllers = isControlled
+    ? FieldOwners.of(metadata.managedFields).field('metadata').field('ownerReferences').managers
+    : [];
   return managersWhere(
     metadata,
     (name) =>
       isKubectl(name) ||
+      controllers.includes(name) ||
       name === EDIT_FIELD_MANAGER ||
       (name === HELM_FIELD_MANAGER && foreignHelm) ||
       (owners?.marks ?? []).some(({ manager }) => writesAs(manager, name)),

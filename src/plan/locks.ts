@@ -9,8 +9,7 @@ import { mapLimited } from '../system/async.js';
 import { groupBy } from '../util/collections.js';
 import type { Action } from './action.js';
 import { dryRunAction } from './send.js';
-import type { Step } from './step.js';
-import { hasActions } from './step.js';
+import { hasActions, type Step } from './step.js';
 
 /**
  * Those of the objects that the server refuses to delete or to take from their release. Without a lock this costs one

@@ -21,7 +21,11 @@ export function needsOf(plan: Plan): Need[] {
       case 'set-claims':
         return operation.objects.map((target) => ({ verb: 'patch', target }));
       case 'helm':
-        return onPods(['list', 'delete'], operation.meanwhile?.objects ?? []);
+        return operation.meanwhile.flatMap((then) =>
+          then.type === 'roll-pods'
+            ? onPods(['list', 'delete'], then.objects)
+            : then.objects.map((target) => ({ verb: 'patch', target })),
+        );
       default:
         return [];
     }

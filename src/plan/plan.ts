@@ -1,4 +1,5 @@
 import type { Driver } from '../helm/releases/history.js';
+import type { Effect } from '../objects/compare/prediction.js';
 import type { Existing, FieldsEntry, LiveObject, Located, StringMap } from '../objects/kubernetes.js';
 import { describeRelease } from '../objects/marks.js';
 import type { ObjectRef, Release } from '../objects/refs.js';
@@ -6,6 +7,7 @@ import type { LabelPatch } from '../objects/workloads/labels.js';
 import type { Attribution } from '../ownership/record.js';
 import type { JsonMap } from '../util/json.js';
 import type { Action } from './action.js';
+import type { Switch } from './switch.js';
 
 /**
  * All that a run does, in order, as data. A dry run prints it, and `runner/` carries it out. An operation starts only
@@ -35,6 +37,9 @@ export type Operation =
   | ReadVersions
   | RollBack
   | AmendHistory
+  | EndSwitches
+  | AwaitCrds
+  | MigrateCrds
   | CopyMarks;
 
 interface Described<Type extends string, O extends ObjectRef = ObjectRef> {
@@ -81,20 +86,47 @@ export interface ConfirmNotDeletable extends Described<'confirm-not-deletable', 
   release: Release;
 }
 
-export interface HelmRun extends Described<'helm', ObjectRef & { digests?: StringMap }> {
+export interface HelmRun
+  extends Described<
+    'helm',
+    ObjectRef & { digests?: StringMap; unknown?: string[] | undefined; verb?: 'delete'; uid?: string }
+  > {
   /** Helm's command, with only the flags that decide how it writes. */
   command: string[];
-  /** Helm may wait for these pods, so they are replaced while it runs. */
-  meanwhile?: RollPods | undefined;
+  /** Helm may wait for what these do, so they run beside it. */
+  meanwhile: Meanwhile[];
   onFailure: Plan;
 }
 
-/** Fails unless the objects belong to the release, and each that has a `uid` is still that object. */
-export interface ReadBack extends Described<'read-back', ObjectRef & { uid: string | undefined }> {
+export type Meanwhile = RollPods | SwitchServices;
+
+export interface SwitchServices extends Described<'switch-services', Switch> {
+  timeoutMs: number;
+}
+
+/** Brings Helm's new revision and the field managers in line with the switches that were made. */
+export interface EndSwitches extends Described<'end-switches', Switch> {
+  release: Release;
+  isServerSide: boolean;
+  /** All were made, so the lingering workloads go. */
+  retires: boolean;
+}
+
+/** Waits until the server serves what the CRDs now say. */
+export interface AwaitCrds extends Described<'await-crds', Located> {}
+
+/** Stores every resource of each CRD in its storage version, and then gives the CRD these `versions`. */
+export interface MigrateCrds extends Described<'migrate-crds', Located & { versions: unknown[] }> {
+  precedesHelm: boolean;
+}
+
+/** Fails unless the objects belong to the release, each that has a `uid` is still that object, and each `effect` is live. */
+export interface ReadBack
+  extends Described<'read-back', ObjectRef & { uid: string | undefined; effect: Effect | undefined }> {
   release: Release;
 }
 
-/** Applies what client-side Helm leaves out of adopted custom resources, under Helm's name. */
+/** Applies what client-side Helm leaves out of custom resources, under Helm's name. */
 export interface ApplyCustomResources extends Described<'apply-custom-resources', Located & { content: JsonMap }> {
   release: Release;
 }
@@ -149,9 +181,9 @@ export interface LabelPods extends Described<'label-pods', PodGroup & { labels: 
 export interface CarryRevisions
   extends Described<'carry-revisions', Located & { templates: CarriedTemplate[]; updateStrategy: JsonMap }> {}
 
-/** Releases the fields of our edits. The entries in `claims` replace all others, and Helm gets the fields in `forHelm`. */
+/** Releases the fields of our edits. The entries in `claims` replace all others, Helm alone gets the fields in `forHelm`, and gives up those in `fromHelm`. */
 export interface SetManagedFields
-  extends Described<'set-claims', Located & { claims?: FieldsEntry[]; forHelm?: JsonMap }> {
+  extends Described<'set-claims', Located & { claims?: FieldsEntry[]; forHelm?: JsonMap; fromHelm?: JsonMap }> {
   /** Helm's own fields are released too. */
   releasesHelm?: boolean;
 }

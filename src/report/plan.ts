@@ -24,10 +24,19 @@ export function reportPlan(plan: Plan): ReportedOperation[] {
         ...(type === 'backup' && { file: operation.file }),
       };
     const { objects, command, meanwhile, onFailure } = operation;
-    const rolling = meanwhile && [
-      { type: meanwhile.type, summary: meanwhile.summary, objects: meanwhile.objects.map(refOf) },
-    ];
-    return { type, summary, objects, command, meanwhile: rolling, onFailure: reportPlan(onFailure) };
+    const beside = meanwhile.map((then) => ({
+      type: then.type,
+      summary: then.summary,
+      objects: then.objects.map(refOf),
+    }));
+    return {
+      type,
+      summary,
+      objects,
+      command,
+      meanwhile: beside.length > 0 ? beside : undefined,
+      onFailure: reportPlan(onFailure),
+    };
   });
 }
 

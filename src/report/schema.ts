@@ -48,10 +48,14 @@ export function objectSchema<const S extends readonly string[]>(states: S) {
 
 const PlannedObjectSchema = v.object({
   ...ObjectRefSchema.entries,
-  verb: described(v.optional(v.picklist(['create', 'patch', 'replace', 'delete'])), 'For a write.'),
+  verb: described(
+    v.optional(v.picklist(['create', 'patch', 'replace', 'delete'])),
+    "For a write, and for what Helm's run deletes.",
+  ),
   uid: described(v.optional(v.string()), 'The write fails unless the object has this uid.'),
   content: described(v.optional(v.unknown()), "The patch or the body. Secret values and Helm's records are left out."),
   digests: described(v.optional(v.record(v.string(), v.string())), 'Of the fields that Helm would apply.'),
+  unknown: described(v.optional(v.array(v.string())), 'The fields whose values the chart draws at random.'),
 });
 const operationEntries = { type: v.string(), summary: v.string(), objects: v.array(PlannedObjectSchema) };
 const OperationSchema = v.object({

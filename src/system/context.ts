@@ -12,6 +12,8 @@ export interface RunContext {
   env: NodeJS.ProcessEnv;
   /** What the user typed to get here: `kubectl adopt` or `helm adopt`. */
   program: string;
+  /** What the user typed after that. Undefined in a call of the library. */
+  typed?: string[];
   /** The command that runs this program again. */
   self(): [string, ...string[]];
   stdin: {

@@ -74,3 +74,12 @@ export function overlay(base: JsonMap, extra: JsonMap): JsonMap {
     ...mapValues(extra, (value, key) => (isMap(value) ? overlay(asMap(dig(base, key)), value) : value)),
   };
 }
+
+/** JSON in which the order of keys makes no difference. */
+export function canonical(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(canonical)}]`;
+  if (!isMap(value)) return toJson(value);
+  return `{${Object.keys(value)
+    .sort()
+    .map((key) => `${toJson(key)}:${canonical(value[key])}`)}}`;
+}

@@ -153,6 +153,7 @@ export function factsOf(situation) {
     schemaOf: () => SCHEMA,
     dryRun: () => undefined,
     dryRunAction: ({ body }) => body,
+    under: () => ({}),
     ...facts,
   };
 }

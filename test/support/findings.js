@@ -21,3 +21,8 @@ export async function deploy(user, chart, ...flags) {
   const report = user.readJson('report.json');
   return { ...result, report, objects: Object.fromEntries(report.objects.map((object) => [object.name, object])) };
 }
+
+/** The command with which a refusal ends, if it has one. */
+export function wholeCommand({ stderr }) {
+  return /^This whole command gets through.*:\n {2}(.*)$/m.exec(stderr)?.[1];
+}

@@ -4,6 +4,7 @@ import { delimiter, dirname, join } from 'node:path';
 import { stringify } from 'yaml';
 import { sharedCluster } from './cluster.js';
 import { exec, ok } from './exec.js';
+import { wholeCommand } from './findings.js';
 import { ADOPT, tool } from './tools.js';
 
 export const HELMS = [3, 4];
@@ -118,8 +119,26 @@ class Scenario {
     return exec(command, args, { cwd: this.folder, env: { ...this.env, ...env }, ...options });
   }
 
-  adopt(args, options) {
-    return this.run('kubectl-adopt', args, options);
+  /**
+   * A refusal's whole command is a promise, so each is pasted. It goes as a dry run, which leaves the test its cluster. A test
+   * that brings its own environment, as for a proxy with faults, is left to paste by itself.
+   */
+  adopt(args, { pastes = true, ...options } = {}) {
+    const running = this.run('kubectl-adopt', args, options);
+    const checked = running.then(async (result) => {
+      const command = pastes && !options.env && wholeCommand(result);
+      // A secret value is left to a variable.
+      if (command && !command.includes(':?}'))
+        await ok(
+          this.run(
+            'sh',
+            ['-c', `${command.replace(/ --report[ =]\S+/, '')}${/ --dry-run\b/.test(command) ? '' : ' --dry-run'}`],
+            options,
+          ),
+        );
+      return result;
+    });
+    return Object.assign(checked, { child: running.child });
   }
 
   helm(args, options) {

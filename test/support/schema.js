@@ -12,6 +12,7 @@ const quantities = {
 const container = { env: merged('name', {}), resources: { properties: { requests: quantities } } };
 const pod = {
   containers: merged('name', container),
+  imagePullSecrets: merged('name', {}),
   volumes: merged('name', {}, { 'x-kubernetes-patch-strategy': 'merge,retainKeys' }),
 };
 
@@ -21,6 +22,11 @@ export const SCHEMA = new Schema({
     spec: {
       properties: {
         ...pod,
+        ports: merged(
+          'port',
+          { protocol: { default: 'TCP' } },
+          { 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': ['port', 'protocol'] },
+        ),
         selector: { 'x-kubernetes-map-type': 'atomic' },
         template: { properties: { spec: { properties: pod } } },
       },

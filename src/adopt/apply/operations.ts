@@ -1,17 +1,20 @@
-/** What the runner needs for the operations of a replacement, and for a run that fails half-way. */
+/** What the runner needs for the operations that only an adoption has, and for a run that fails half-way. */
 
 import type { TargetRelease } from '../../helm/cluster.js';
 import { SETTLE } from '../../plan/plan.js';
 import type { Perform, RunHooks } from '../../plan/runner/run-plan.js';
+import { awaitCrds, migrateCrds } from '../crds/apply.js';
+import { endSwitches, switchServices } from '../switch/apply.js';
 import { settle } from './forget.js';
 import { carryRevisions, labelPods, rollPods } from './pods.js';
 import { REVERT, revertSwap } from './revert.js';
 
-export function replacementHooks({
+export function adoptionHooks({
   release,
-}: TargetRelease): Pick<RunHooks, 'rollPods' | 'onFailure'> & { perform: Perform } {
+}: TargetRelease): Pick<RunHooks, 'performBeside' | 'onFailure'> & { perform: Perform } {
   return {
-    rollPods,
+    performBeside: (writer, operation, helm) =>
+      operation.type === 'roll-pods' ? rollPods(writer, operation, helm) : switchServices(writer, operation, helm),
     onFailure: [REVERT, SETTLE],
     async perform(writer, operation, run) {
       switch (operation.type) {
@@ -21,6 +24,12 @@ export function replacementHooks({
           return carryRevisions(writer, operation);
         case 'revert-swap':
           return revertSwap(writer, release, run);
+        case 'end-switches':
+          return endSwitches(writer, operation);
+        case 'await-crds':
+          return awaitCrds(writer, operation);
+        case 'migrate-crds':
+          return migrateCrds(writer, operation);
         case 'settle':
           return settle(writer, release, run);
       }

@@ -25,7 +25,7 @@ import type { Overrides } from '../plan/overrides.js';
 import { deleteJournal, journalOf, readJournal, resumingFirstVersion } from '../replace/journal.js';
 import { swapPlan } from '../replace/swap.js';
 import { can } from '../route.js';
-import { replacementHooks } from './operations.js';
+import { adoptionHooks } from './operations.js';
 import { isRevertible, REVERT } from './revert.js';
 
 export interface Meeting {
@@ -53,7 +53,7 @@ export async function runUnfinished(target: TargetRelease, plan: Plan, { dryRun 
         'an earlier run has not ended its work. A real run deals with that first, so the rest of its plan may differ',
       ),
     );
-  const { failure } = await runPlan(cluster, plan, replacementHooks(target));
+  const { failure } = await runPlan(cluster, plan, adoptionHooks(target));
   target.forgetHistory();
   if (failure) throw failure;
   cluster.context.warn(

@@ -11,15 +11,19 @@ import {
 } from '../../helm/releases/history.js';
 import type { Revision } from '../../helm/releases/revision.js';
 import { looksUp } from '../../helm/releases/stored-chart.js';
-import { isSecret } from '../../objects/kubernetes.js';
+import { quantity } from '../../objects/compare/equal.js';
+import { isClaim, isSecret } from '../../objects/kubernetes.js';
 import { RECORD } from '../../objects/marks.js';
+import { storageRequestOf } from '../../objects/workloads/volumes.js';
 import { asText, dig, isMap, type JsonMap, overlay, tryParseJson } from '../../util/json.js';
 import { isRotatedSinceDeploy } from '../checks/rotated-values.js';
 import type { Facts, PlannerOptions } from '../facts.js';
 import {
   type AdoptionStep,
+  effectOn,
   type HelmStart,
   isAdopting,
+  isCleared,
   mergedOf,
   replacementOf,
   stampOf,
@@ -67,7 +71,9 @@ export function decideAsFound(facts: Facts, steps: AdoptionStep[]): AsFound {
     started?.verb === 'install';
   const stores = !isNeeded ? undefined : isRevising ? 'revision' : 'record';
   // A client-side install knows no old manifest, and so removes nothing.
-  const removes = found.some(({ step }) => mergedOf(step) && step.prediction?.effect?.write.method === 'client');
+  const removes = found.some(
+    ({ step }) => isCleared(step) && mergedOf(step) && step.prediction?.effect?.write.method === 'client',
+  );
   const verb =
     started?.verb ??
     (stores !== 'revision' || !can(route, 'run-helm') ? undefined : installs && !removes ? 'install' : 'upgrade');
@@ -77,7 +83,9 @@ export function decideAsFound(facts: Facts, steps: AdoptionStep[]): AsFound {
   const canGoBack = isStored || (!installs && lastSuccessIn(history) !== undefined);
   // Helm's own rollback knows only its history, and cannot cross a replacement. A failed atomic install has none at all.
   const needsOurs =
-    isStored || steps.some(replacementOf) || (mode.atomic && steps.some((step) => mustKeepValue(step, history)));
+    isStored ||
+    steps.some(replacementOf) ||
+    (mode.atomic && steps.some((step) => mustKeepValue(step, history) || growsClaim(step)));
   return {
     records,
     base,
@@ -90,6 +98,12 @@ export function decideAsFound(facts: Facts, steps: AdoptionStep[]): AsFound {
       started?.rollsBack ?? (mode.atomic && can(route, 'run-helm') && route !== 'rollback' && canGoBack && needsOurs),
     becomesUpgrade: stores === 'revision' && (can(route, 'run-helm') ? installs && verb === 'upgrade' : noRelease),
   };
+}
+
+/** Helm's rollback would fail on it, since no claim can shrink. */
+function growsClaim(step: AdoptionStep): boolean {
+  const effect = isClaim(step) ? effectOn(step) : undefined;
+  return quantity(storageRequestOf(effect?.after)) > quantity(storageRequestOf(effect?.before));
 }
 
 /** Helm's rollback would also undo a rotation, or what this render has read by `lookup`. */

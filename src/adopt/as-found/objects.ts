@@ -6,6 +6,7 @@ import type { Revision } from '../../helm/releases/revision.js';
 import { project } from '../../objects/compare/found.js';
 import { contentOf, LIFECYCLE_LISTS } from '../../objects/compare/normalise.js';
 import { type Effect, mergeRules } from '../../objects/compare/prediction.js';
+import { sendable } from '../../objects/compare/sendable.js';
 import { refOf } from '../../objects/kubernetes.js';
 import type { Rendered } from '../../objects/manifests/objects.js';
 import { isPresent } from '../../objects/manifests/observed.js';
@@ -15,12 +16,15 @@ import { isJob } from '../../objects/workloads/workloads.js';
 import { GUARD } from '../../ownership/guard.js';
 import { endOfHold } from '../../plan/hold.js';
 import { asMap, dig, isEmpty, type JsonMap, overlay, without } from '../../util/json.js';
+import { withSettledFields } from '../plan/delivery.js';
 import {
   type AdoptionStep,
   isAdopted,
   isAdopting,
+  isCleared,
   type LiveStep,
   mergedOf,
+  needsListing,
   replacementOf,
   stampedMetadata,
 } from '../plan/step.js';
@@ -50,7 +54,7 @@ export function foundSteps(steps: AdoptionStep[], run: Circumstances): FoundStep
   const candidates = steps.filter(isPresent).filter(({ state }) => state === 'adoptable' || state === 'owned');
   const listedIn = (revision: Revision | undefined, step: LiveStep) =>
     revision?.copiesOf(step).find(({ asFound }) => asFound);
-  if (!candidates.some((step) => isAdopting(step) || mergedOf(step) || listedIn(current, step))) return [];
+  if (!candidates.some((step) => isAdopting(step) || needsListing(step) || listedIn(current, step))) return [];
 
   // A failed atomic install takes Helm's history with it, and leaves our copy.
   const isRetry = !records.history && route === 'post-renderer';
@@ -68,7 +72,7 @@ export function foundSteps(steps: AdoptionStep[], run: Circumstances): FoundStep
     const copy = step.state === 'owned' || !isRetry ? listedIn(earlier, step) : undefined;
     // After a failed install, Helm must go on from the failed revision's document, to remove what only that has set.
     const adopts = isAdopting(step) && !(copy && current?.copiesOf(step).length);
-    const added = !run.guard ? undefined : adopts ? 'adopted' : mergedOf(step) && revises ? 'deployed' : undefined;
+    const added = !run.guard ? undefined : adopts ? 'adopted' : needsListing(step) && revises ? 'deployed' : undefined;
     const asFound = open?.asFound ?? added;
     if (!effect || !asFound) return [];
     const saved = open ? (isUntouched ? undefined : open) : adopts ? copy : undefined;
@@ -105,15 +109,15 @@ function foundStep(
   const manifests = [write.desired, previous ?? {}].map((manifest) => contentOf(step, manifest));
   const content = project(whole, { manifests, before, after, ...mergeRules(write) });
 
-  const rendered = step.rendered.content();
+  const rendered = sendable(step, step.rendered.content(), write.method);
   const keep = (asFound === 'adopted' && guard) || Boolean(displaced?.keep);
   // Where the next manifest has the guard, a client-side rollback would remove it from an object that lacks it here.
   const annotations = keep && can(route, 'edit-render') && isAdopted(step) ? GUARD : {};
   const other = overlay(rendered, { metadata: { annotations } });
   const stamped = stampedMetadata(step);
   const marks = { ...stamped, annotations: { ...stamped.annotations, ...annotations } };
-  const listed = asListed(content, { ref: step, release, other, marks });
-  const exact = route === 'bare' && mergedOf(step) ? true : undefined;
+  const listed = asListed(withSettledFields(step, effect, content), { ref: step, release, other, marks });
+  const exact = route === 'bare' && isCleared(step) && mergedOf(step) ? true : undefined;
   const uid = details?.uid ?? step.live.metadata.uid;
   return {
     step,
@@ -124,7 +128,7 @@ function foundStep(
       listed,
       details: { version: 1, uid, whole: withoutUnlisted(step, whole, content), previous, exact },
     },
-    changes: Boolean(saved || replacementOf(step)) || effect.changes.length > 0,
+    changes: Boolean(saved || replacementOf(step)) || needsListing(step) || effect.changes.length > 0,
   };
 }
 

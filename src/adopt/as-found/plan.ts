@@ -12,7 +12,7 @@ import { rewrite, store } from '../../plan/history.js';
 import { endLease, leaseOnLatest, type PendingStatus, takeLease, underLease } from '../../plan/lease.js';
 import { actionsOf, type Plan, type WriteStage, writeStage } from '../../plan/plan.js';
 import { Failure } from '../../util/errors.js';
-import { type Finding, notice } from '../../util/findings.js';
+import { type Finding, warning } from '../../util/findings.js';
 import { dig } from '../../util/json.js';
 import { orFailure } from '../../util/unread.js';
 import type { Facts } from '../facts.js';
@@ -111,7 +111,7 @@ function withoutHistory({ recordsFailure, options }: Facts, { stores }: AsFound)
   );
   // With read-only credentials, this kind of dry run says what a real run lacks.
   if (options.dryRun && options.preflight === false)
-    return { opening: [], closing: [], finding: notice('unchecked', failure.message) };
+    return { opening: [], closing: [], finding: warning('unchecked', failure.message) };
   throw failure;
 }
 

@@ -7,6 +7,10 @@ import { isRollingWorkload } from '../../objects/workloads/workloads.js';
 import type { Advice, Refused } from './check.js';
 import type { RunFacts } from './run-facts.js';
 
+export const BY_DEPLOY: Advice = {
+  text: 'For this one deploy, run `kubectl adopt upgrade --install` with the same arguments, and without --no-guard.',
+};
+
 export const SKIP_CRDS: Advice = { text: "To leave the live CRDs as they are, add Helm's:", paste: ['--skip-crds'] };
 
 export function adviceOnFlag(remedy: RemedyFlag, { objects, each, flag, deploys }: Refused): Advice {

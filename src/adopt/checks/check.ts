@@ -1,4 +1,6 @@
+import type { Flag } from '../../helm/pflag.js';
 import type { Located } from '../../objects/kubernetes.js';
+import type { ObjectRef } from '../../objects/refs.js';
 import type { CheckCode, Severity } from '../../util/findings.js';
 import type { Wording } from '../../util/wording.js';
 import type { AdoptionStep, DroppedStep } from '../plan/step.js';
@@ -39,6 +41,8 @@ export interface Check<Code extends CheckCode = CheckCode, D = object> {
   rule: { [K in keyof Rules<D>]: Pick<Rules<D>, K> }[keyof Rules<D>] & Partial<Rules<D>>;
   message(details: D): string;
   remedy(details: D, refused: Refused): Advice[];
+  /** What the planner tries for the command that ends a refusal: these flags, or our own deploy in the place of this route. */
+  through?(details: D, object: ObjectRef): Flag[] | 'deploy' | undefined;
   /** When `--allow` makes sense, if that is not plain. */
   allowWhen?: string;
 }

@@ -1,6 +1,7 @@
 /** Why a port of a Service that has ready pods now would be left without. */
 
 import type { ObjectRef } from '../../objects/refs.js';
+import type { ServicePort } from '../../objects/typed.js';
 import {
   declaresPort,
   isSelectedBy,
@@ -48,10 +49,7 @@ export function causeOfGap(before: JsonMap, after: JsonMap, ready: ReadyPod[], a
   if (selected.length === 0) return { by: 'selector' };
   const serving = ready.filter(({ now }) => isSelectedBy(before, now)).map(({ now }) => now);
   const served = servicePortsOf(before).filter((port) => serving.some((pod) => servesPort(pod, port)));
-  const pairs = servicePortsOf(after).map((port) => {
-    const alike = served.filter((old) => (old.protocol ?? 'TCP') === (port.protocol ?? 'TCP'));
-    return { port, old: alike.find((old) => old.port === port.port) ?? alike.find((old) => old.name === port.name) };
-  });
+  const pairs = servicePortsOf(after).map((port) => ({ port, old: predecessorOf(port, served) }));
   // A new port had no endpoints to lose, unless it takes the place of all the old ones.
   const judged = pairs.some(({ old }) => old) ? pairs.filter(({ old }) => old) : pairs;
   const finals = [
@@ -82,6 +80,11 @@ export function causeOfGap(before: JsonMap, after: JsonMap, ready: ReadyPod[], a
     return fates.length === reached.length ? fates.slice(0, 1) : [];
   });
   return causes.sort((a, b) => ORDER.indexOf(a.by) - ORDER.indexOf(b.by))[0];
+}
+
+export function predecessorOf(port: ServicePort, among: ServicePort[]): ServicePort | undefined {
+  const alike = among.filter((old) => (old.protocol ?? 'TCP') === (port.protocol ?? 'TCP'));
+  return alike.find((old) => old.port === port.port) ?? alike.find((old) => old.name === port.name);
 }
 
 /** A number says something only where the pods declared the old one, and it or they have changed. */

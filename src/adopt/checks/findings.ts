@@ -13,7 +13,7 @@ export function finding<D extends object>(check: Check<CheckCode, D>, details: F
 }
 
 /** A warning has no check, and no remedy beyond its message. */
-export function checkOf({ code }: Finding): Pick<Check, 'remedy' | 'allowWhen'> {
+export function checkOf({ code }: Finding): Pick<Check, 'remedy' | 'through' | 'allowWhen'> {
   return checks.find((check) => check.code === code) ?? { remedy: () => [] };
 }
 

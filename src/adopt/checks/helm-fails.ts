@@ -5,14 +5,14 @@ import { asMap } from '../../util/json.js';
 import { all } from '../../util/unread.js';
 import { type AdoptionStep, isWritten } from '../plan/step.js';
 import { can } from '../route.js';
-import { adviceOnFlag, SKIP_CRDS, valuesCommand, valuesFirst } from './advice.js';
+import { adviceOnFlag, BY_DEPLOY, SKIP_CRDS, valuesCommand, valuesFirst } from './advice.js';
 import type { Advice, Check, Refused } from './check.js';
 import { exceededQuotas, oversizedRecord } from './helm-limits.js';
 import type { RunFacts } from './run-facts.js';
 
 export const helmFails: Check<
   'helm-fails',
-  { failures: HelmFailure[]; flag?: RemedyFlag | undefined; values?: string | undefined }
+  { failures: HelmFailure[]; flag?: RemedyFlag | undefined; values?: string | undefined; hasHooks?: boolean }
 > = {
   code: 'helm-fails',
   severity: 'refuse',
@@ -24,6 +24,7 @@ export const helmFails: Check<
             {
               failures,
               flag: object.prediction?.flag,
+              hasHooks: run.hookEvents.length > 0 && run.objects.some(({ rendered }) => rendered.hook),
               values: object.firstWrite && object.prediction?.flag ? valuesCommand(run) : undefined,
             },
           ]
@@ -54,12 +55,21 @@ export const helmFails: Check<
     },
   },
   message: ({ failures }) => `Helm would fail: ${failures.map(sayFailure).join('; ')}`,
-  remedy({ failures, flag, values }, refused) {
+  remedy({ failures, flag, values, hasHooks }, refused) {
     const through = flag ? [...valuesFirst(values), adviceOnFlag(flag, refused)] : [];
     if (through.some(({ harmless }) => harmless)) return through;
-    return [...through, ...unique(failures.map(({ cause }) => cause)).map((cause) => adviceOn(cause, refused))];
+    // Where no hook can clear the way, --allow would only let Helm fail half-way.
+    const advice = unique(failures.map(({ cause }) => cause)).flatMap((cause) => adviceOn(cause, refused));
+    return [...through, ...advice.map((one, index) => ({ ...one, harmless: !hasHooks && index === 0 }))];
   },
-  allowWhen: 'where a hook or the chart itself clears the way',
+  through({ failures }) {
+    const causes = failures.map(({ cause }) => cause);
+    if (causes.includes('node-port')) return 'deploy';
+    if (causes.includes('not-applicable') || causes.includes('replace-flags'))
+      return [{ name: 'server-side', value: 'false' }];
+    return causes.includes('field-conflict') ? [{ name: 'force-conflicts', value: undefined }] : undefined;
+  },
+  allowWhen: 'where a hook clears the way',
 };
 
 /** A template that was pasted from `kubectl get` has these fields. Manifests that are only piped in may have them. */
@@ -75,7 +85,7 @@ function serverFields(object: AdoptionStep, run: RunFacts): HelmFailure[] {
   return fields.filter(Boolean).map((field) => ({ cause: 'server-field', field: `metadata.${field}` }));
 }
 
-function adviceOn(cause: HelmFailure['cause'], { objects, each }: Refused): Advice {
+function adviceOn(cause: HelmFailure['cause'], { objects, each }: Refused): Advice | Advice[] {
   switch (cause) {
     case 'field-conflict':
       return {
@@ -90,6 +100,16 @@ function adviceOn(cause: HelmFailure['cause'], { objects, each }: Refused): Advi
       return { text: 'Have the quota raised or the policy changed, or make the chart fit it.' };
     case 'too-large':
       return { text: "List in the chart's .helmignore the files that it does not need, or split the chart." };
+    case 'node-port':
+      return BY_DEPLOY;
+    case 'not-applicable':
+      return [
+        { text: 'Only a server-side apply refuses this. Correct those fields in the chart.' },
+        {
+          text: "Or have Helm apply client-side, where the server drops an unknown field, with Helm's:",
+          paste: ['--server-side=false'],
+        },
+      ];
     case 'replace-flags':
       return { text: "Drop --force-replace, or add Helm's:", paste: ['--server-side=false'] };
     case 'rejected': {
@@ -97,7 +117,7 @@ function adviceOn(cause: HelmFailure['cause'], { objects, each }: Refused): Advi
       const correct = objects.every(({ state }) => state === 'absent')
         ? 'Correct those fields in the chart'
         : 'Make the chart agree with the live object in those fields (`kubectl adopt diff` shows both sides)';
-      return { text: `${correct}, or leave the object out with:`, paste: [each('skip')] };
+      return [{ text: `${correct}.` }, { text: 'Or leave the object out with:', paste: [each('skip')] }];
     }
   }
 }

@@ -1,9 +1,11 @@
 import { gzipSync } from 'node:zlib';
+import { StorageUnsupported } from '../../helm/releases/history.js';
 import { quantity } from '../../objects/compare/equal.js';
 import type { HelmFailure } from '../../objects/compare/prediction.js';
 import { isClaim, nameOf, qualifiedName } from '../../objects/kubernetes.js';
-import { asQuota } from '../../objects/typed.js';
+import { asQuota, claimSpec, serviceSpec } from '../../objects/typed.js';
 import { storageRequestOf } from '../../objects/workloads/volumes.js';
+import { isService } from '../../objects/workloads/workloads.js';
 import { groupBy, unique } from '../../util/collections.js';
 import { asList, dig, toJson } from '../../util/json.js';
 import { count, some } from '../../util/text.js';
@@ -21,6 +23,8 @@ const MOST_PARTS = 5;
 const packedSize = (text: string) => Math.ceil((gzipSync(text, { level: 9 }).length * 4) / 3);
 
 export const oversizedRecord = remembered((run: RunFacts): HelmFailure[] => {
+  // A database has no such limit.
+  if (!run.records && run.recordsFailure() instanceof StorageUnsupported) return [];
   const release = run.source.storedRelease();
   const documents = unique(
     run.objects
@@ -46,6 +50,30 @@ export const oversizedRecord = remembered((run: RunFacts): HelmFailure[] => {
   ];
 });
 
+/** What a quota counts of a new object, beside the object itself. */
+function amountsOf(object: AdoptionStep): Record<string, number> {
+  if (!isClaim(object) && !isService(object)) return {};
+  const content = object.rendered.content();
+  if (isClaim(object)) {
+    const [storage, ofClass] = [
+      quantity(storageRequestOf(content)),
+      `${claimSpec(content).storageClassName}.storageclass.storage.k8s.io`,
+    ];
+    return {
+      'requests.storage': storage,
+      [`${ofClass}/requests.storage`]: storage,
+      [`${ofClass}/persistentvolumeclaims`]: 1,
+    };
+  }
+  const { type, ports = [] } = serviceSpec(content);
+  const allocates =
+    type === 'NodePort' || (type === 'LoadBalancer' && dig(content, 'spec', 'allocateLoadBalancerNodePorts') !== false);
+  return {
+    'services.loadbalancers': Number(type === 'LoadBalancer'),
+    'services.nodeports': allocates ? ports.length : 0,
+  };
+}
+
 /** Objects that each fit a quota may not fit together, and Helm's record counts too. */
 export function exceededQuotas(run: RunFacts): [AdoptionStep, HelmFailure][] {
   const created = run.objects.filter(({ state, namespace, served }) => state === 'absent' && namespace && served);
@@ -63,14 +91,14 @@ export function exceededQuotas(run: RunFacts): [AdoptionStep, HelmFailure][] {
           object: adopted,
           namespace: home,
           resource: record,
-          storage: 0,
+          amounts: {} as Record<string, number>,
         }))
       : []),
     ...created.map((object) => ({
       object,
       namespace: object.namespace,
       resource: object.resource,
-      storage: isClaim(object) ? quantity(storageRequestOf(object.rendered.content())) : 0,
+      amounts: amountsOf(object),
     })),
   ];
   const crowded = groupBy(demands, ({ namespace }) => namespace).filter(
@@ -83,8 +111,8 @@ export function exceededQuotas(run: RunFacts): [AdoptionStep, HelmFailure][] {
       .filter(({ spec }) => !spec?.scopes && !spec?.scopeSelector)
       .flatMap(({ name, status }) =>
         Object.entries(status?.hard ?? {}).flatMap(([key, hard]): [AdoptionStep, HelmFailure][] => {
-          const share = ({ resource, storage }: (typeof same)[number]) =>
-            key === 'requests.storage' ? storage : Number(key.replace(/^count\//, '') === qualifiedName(resource));
+          const share = ({ resource, amounts }: (typeof same)[number]) =>
+            amounts[key] ?? Number(key.replace(/^count\//, '') === qualifiedName(resource));
           const using = same.filter((demand) => share(demand) > 0);
           const used = status?.used?.[key];
           const last = using.at(-1)?.object;

@@ -59,5 +59,6 @@ export const installDiffers: Check<'install-differs', Mismatch> = {
           text: 'Run `kubectl adopt install` without --exact, and then `kubectl adopt upgrade` with --exact=TYPE/NAME for each object.',
         },
   ],
+  through: ({ route }) => (route === 'bare' ? 'deploy' : undefined),
   allowWhen: 'where the running app needs nothing of the install',
 };

@@ -32,7 +32,7 @@ export const noRollback: Check<'no-rollback', Obstacle> = {
           (adopts && object.firstWrite && isFrozen(object)),
       );
       const kept = run.dropped.filter(({ deleted }) => !deleted);
-      const failsOnKept = kept.length > 0 && run.options.mode.major() < 4;
+      const failsOnKept = kept.length > 0 && run.options.mode.actual() === 'client';
       return [
         ...replaced.map((object): [AdoptionStep, Obstacle] => [object, { by: 'replacement', command }]),
         ...(failsOnKept ? kept : []).map((object): [DroppedStep, Obstacle] => [object, { by: 'kept', command }]),
@@ -45,7 +45,7 @@ export const noRollback: Check<'no-rollback', Obstacle> = {
     const why =
       obstacle.by === 'replacement'
         ? 'it would fail on the immutable fields, after it has changed the other objects'
-        : 'Helm 3 fails on a live object that the revision before lists and this one does not';
+        : 'client-side it fails on a live object that the revision before lists and this one does not, or removes its live-only fields';
     return `plain \`helm rollback\` cannot go back across this revision, because ${why}. To go back, run: ${obstacle.command}`;
   },
   remedy: ({ by }) => [

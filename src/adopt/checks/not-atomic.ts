@@ -34,5 +34,6 @@ export const notAtomic: Check<'not-atomic', { what: 'pods' | 'Service' | 'passwo
       text: 'For this one deploy, run `kubectl adopt upgrade --install` with the same arguments. It rolls back by itself.',
     },
   ],
+  through: () => 'deploy',
   allowWhen: 'and set it right by hand or with `kubectl adopt rollback` if the run fails',
 };

@@ -13,7 +13,7 @@ import type { Finished } from '../../system/process.js';
 import { Failure } from '../../util/errors.js';
 import { FINDING_CODES } from '../../util/findings.js';
 import { asText, dig } from '../../util/json.js';
-import { replacementHooks } from '../apply/operations.js';
+import { adoptionHooks } from '../apply/operations.js';
 import { type AdoptionStep, replacementOf } from '../plan/step.js';
 import { rollBack, rollbackResult, sayRolledBack } from '../rollback/rollback.js';
 
@@ -28,7 +28,7 @@ export interface FailedRun {
 
 /** The operations of a deploy. `failed` is asked once Helm has ended. */
 export function rollingBack(target: TargetRelease, failed: () => FailedRun): Perform {
-  const { perform } = replacementHooks(target);
+  const { perform } = adoptionHooks(target);
   return (writer, operation, run) =>
     operation.type === 'roll-back'
       ? rollBackAfterFailure(writer, target.release.name, operation, failed())

@@ -1,9 +1,10 @@
 import { helmApplyMode } from '../../helm/apply-mode.js';
 import type { HelmArguments } from '../../helm/arguments.js';
-import { chartRequest } from '../../helm/charts/chart-request.js';
+import { chartRequest, cliArgsOf } from '../../helm/charts/chart-request.js';
 import { type Rerender, rerenderer } from '../../helm/charts/chart-source.js';
-import { chartCrds } from '../../helm/charts/crds.js';
+import { chartCrds, crdsUnlessSkipped } from '../../helm/charts/crds.js';
 import { mayHaveHooks } from '../../helm/charts/hooks.js';
+import { installedCrdNames } from '../../helm/charts/installed-crds.js';
 import { historyIfReadable, type TargetRelease } from '../../helm/cluster.js';
 import { flagsWith } from '../../helm/flags.js';
 import { asHelmSees } from '../../helm/history-trouble.js';
@@ -52,7 +53,10 @@ export async function postRender(
   );
   const rerender = helm.canRunAgain ? rerenderer(cluster, request) : undefined;
   const hooks = hiddenHooks(named, helm, rerender);
-  hooks.catch(() => {});
+  const crds = helm.canRunAgain
+    ? request().then((local) => crdsUnlessSkipped(cluster.helm, local.args))
+    : Promise.resolve([]);
+  Promise.allSettled([hooks, crds]);
   const input = await cluster.context.interrupt.race(cluster.context.stdin.read());
   const text = decode(input, 'stdin');
   const objects = readObjects({ file: 'stdin', text }, { trusted: straightFromHelm });
@@ -75,6 +79,11 @@ export async function postRender(
       objects: [...objects, ...((await hooks) ?? [])],
       unseen: (await hooks) ? undefined : HOOKS_UNSEEN,
       crdsOnDemand,
+      ...(helm.canRunAgain && {
+        crds: () => crds,
+        confirmCrds: async () => installedCrdNames(cluster.helm, await request()),
+        cliArgs: cliArgsOf(args),
+      }),
       rerender,
       skipsHooks: args.isOn('no-hooks'),
       lacksLookup: given.dryRun && args.positionals.length > 0 && !rendersWithLookup(args, helm.major),

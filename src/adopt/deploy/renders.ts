@@ -5,6 +5,7 @@ import { crdsUnlessSkipped } from '../../helm/charts/crds.js';
 import { installedCrdNames } from '../../helm/charts/installed-crds.js';
 import { renderFailure } from '../../helm/charts/render.js';
 import { historyIfReadable, type TargetRelease, targetRelease } from '../../helm/cluster.js';
+import { currentRevision, installed } from '../../helm/releases/history.js';
 import type { Revision } from '../../helm/releases/revision.js';
 import { decode } from '../../objects/manifests/decode.js';
 import { inInstallOrder } from '../../objects/manifests/install-order.js';
@@ -12,6 +13,7 @@ import { type Rendered, readObjects } from '../../objects/manifests/objects.js';
 import { documentKey } from '../../objects/manifests/observed.js';
 import { actionsOf } from '../../plan/plan.js';
 import { once } from '../../system/async.js';
+import { Refusal } from '../../util/errors.js';
 import type { Adoption } from '../adoption.js';
 import type { Facts, PlannerOptions, PlannerSource } from '../facts.js';
 import { planDeploy, planHelm, precedingOf } from '../plan/helm-plan.js';
@@ -85,12 +87,23 @@ function ourRenderFirst(target: TargetRelease, request: ChartRequest, options: P
     },
     async real(manifests, soFar) {
       const [source, text] = [await rendered, decode(await request.postRender(manifests), FILE)];
-      if (text === source.text) return soFar;
+      const chartCrds = soFar.planned.steps.filter(chartCrdOf);
+      // Helm 3 shows a post-renderer no hooks, and a template may have one only where a CRD is installed.
+      const mayHaveMore =
+        !options.dryRun &&
+        chartCrds.some((crd) => chartCrdOf(crd)?.creates) &&
+        (await cluster.helm.version()).major < 4;
+      const again = mayHaveMore
+        ? await source.rerender?.(currentRevision(installed(soFar.facts.history)), 'with its CRDs')
+        : undefined;
+      const hooksIn = (render: Rendered[]) =>
+        String(render.filter(({ hook }) => hook).map(({ document }) => document.text));
+      const whole = again && hooksIn(again.objects) !== hooksIn(source.objects) ? again.objects : source.objects;
+      if (text === source.text && whole === source.objects) return soFar;
       const objects = readObjects({ file: FILE, text }, { trusted: true });
       if (options.dryRun) return { ...soFar, text, objects };
       // Random values, or CRDs that Helm has just installed, make the real render another: then it is checked too.
-      const chartCrds = soFar.planned.steps.filter(chartCrdOf);
-      const real = { ...source, objects: withHooks(objects, source.objects), chartCrds };
+      const real = { ...source, objects: withHooks(objects, whole), chartCrds };
       return { text, objects, ...(await planRender(target, real, args, options, soFar)) };
     },
     settled: () => background,
@@ -177,7 +190,9 @@ async function checkAgain(source: PlannerSource, args: HelmArguments, earlier: D
   const refused = refusedAmong(verdict);
   const effect = 'That shows only in the render that Helm made after the stamps.';
   const failure =
-    refused.length > 0 ? refusalOf(release, refused, effect, { ...facts.wording, deploys: true }) : verdict.failure;
+    refused.length > 0
+      ? refusalOf(release, refused, effect, { ...facts.wording, deploys: true })
+      : (verdict.failure ?? unreviewed(earlier, verdict));
   if (failure) return { adoption, facts, planned: { ...planned, failure, wrote: 'part' } };
   const decided = new Map(planned.steps.map((step) => [documentKey(step), step]));
   const steps = verdict.steps.map((step) => ({
@@ -187,6 +202,21 @@ async function checkAgain(source: PlannerSource, args: HelmArguments, earlier: D
   }));
   const fromHelmOn = await answer(adoption, () => planHelm(facts, { ...planned, steps }, args));
   return { adoption, facts, planned: { ...planned, steps, plan: [...precedingOf(planned), ...fromHelmOn] } };
+}
+
+/** A name may hold the number of the revision, which ours has raised. So what is new is told by its count. */
+function unreviewed({ adoption, planned }: Decisions, verdict: Planned): Refusal | undefined {
+  const sizeOf = ({ steps, dropped }: Planned) => [
+    steps.filter((step) => !chartCrdOf(step)).length,
+    dropped.filter(({ deleted }) => deleted).length,
+  ];
+  const [was, now] = [sizeOf(planned), sizeOf(verdict)];
+  return adoption.options.approved && now.some((size, index) => size > (was[index] ?? 0))
+    ? new Refusal(
+        'the render that Helm made after the stamps has an object, or drops one, that --plan does not show',
+        'Make a new dry run, and have that approved.',
+      )
+    : undefined;
 }
 
 function withHooks(posted: Rendered[], whole: Rendered[]): Rendered[] {

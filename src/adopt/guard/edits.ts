@@ -1,5 +1,6 @@
 import type { History } from '../../helm/releases/history.js';
 import type { Method } from '../../objects/compare/prediction.js';
+import { mayBeUnsendable, sendable } from '../../objects/compare/sendable.js';
 import type { StringMap } from '../../objects/kubernetes.js';
 import type { Edit } from '../../objects/manifests/edit.js';
 import type { Rendered } from '../../objects/manifests/objects.js';
@@ -9,6 +10,7 @@ import { formerManagers, protectionBy } from '../../ownership/protection.js';
 import { isHeld, releasingHold } from '../../plan/hold.js';
 import { isEmpty, type JsonMap, overlay } from '../../util/json.js';
 import { sparingOthers } from '../as-found/listing.js';
+import { yieldedValue } from '../plan/delivery.js';
 import type { AdoptionStep } from '../plan/step.js';
 
 export interface EditOptions {
@@ -21,10 +23,18 @@ export interface EditOptions {
 /** What the render needs so that Helm keeps the guard, and the marks that stop other managers, on this object. */
 export function editsFor(step: AdoptionStep, { guard, method, history }: EditOptions): [Rendered, Edit][] {
   if (step.reason.code === 'left-out') return step.copies.map((copy) => [copy, 'omit']);
+  const effect = step.prediction?.effect;
+  const sent = (copy: Rendered) => {
+    const content = mayBeUnsendable(copy) ? copy.content() : undefined;
+    const edited = content && sendable(copy, content, effect?.write.method ?? method);
+    return edited === content ? undefined : edited;
+  };
+  if (step.state === 'absent')
+    return step.copies.flatMap((copy): [Rendered, Edit][] => (sent(copy) ? [[copy, { content: sent(copy) }]] : []));
   if (!step.live || !['adoptable', 'adopted', 'owned'].includes(step.state)) return [];
   const { metadata } = step.live;
   const { treatment } = step;
-  const renderEdit = 'merged' in treatment ? treatment.renderEdit : undefined;
+  const renderEdit = overlay(('merged' in treatment && treatment.renderEdit) || {}, yieldedValue(step) ?? {});
   // Applying client-side, Helm patches a second copy against the live object, and so drops what the copy lacks.
   const replacing =
     method === 'replace' ||
@@ -47,17 +57,11 @@ export function editsFor(step: AdoptionStep, { guard, method, history }: EditOpt
       annotations: lacking([...Object.entries(annotations), ...atRisk(protection.annotations, copy.annotations)], has),
       labels: lacking(atRisk(protection.labels, copy.labels), copy.labels),
     };
-    const effect = step.prediction?.effect;
-    const sparing = step.listedAs && effect && sparingOthers(step.listedAs, copy.content(), effect);
-    if (sparing || renderEdit || isHeld(metadata))
+    const contentOfCopy = () => sent(copy) ?? copy.content();
+    const sparing = step.listedAs && effect && sparingOthers(step.listedAs, contentOfCopy(), effect);
+    if (sparing || !isEmpty(renderEdit) || isHeld(metadata) || sent(copy))
       return [
-        [
-          copy,
-          {
-            ...edit,
-            content: overlay(releasingHold({ ...copy.content(), ...sparing }, metadata), renderEdit ?? {}),
-          },
-        ],
+        [copy, { ...edit, content: overlay(releasingHold({ ...contentOfCopy(), ...sparing }, metadata), renderEdit) }],
       ];
     return isEmpty(edit.annotations) && isEmpty(edit.labels) ? [] : [[copy, edit]];
   });

@@ -1,3 +1,4 @@
+import { mayBeUnsendable } from '../../objects/compare/sendable.js';
 import { editStream } from '../../objects/manifests/edit.js';
 import type { Rendered } from '../../objects/manifests/objects.js';
 import type { Facts } from '../facts.js';
@@ -10,7 +11,8 @@ export function guardRender(
   { text, objects }: { text: string; objects: Rendered[] },
   steps: AdoptionStep[],
 ): string {
-  // Telling client-side from server-side may cost a run of Helm, and matters only for an object that is rendered twice.
-  const method = mode.replaces || steps.some(({ copies }) => copies.length > 1) ? mode.actual() : 'server';
+  // Telling client-side from server-side may cost a run of Helm, and seldom matters.
+  const matters = ({ copies, rendered }: AdoptionStep) => copies.length > 1 || mayBeUnsendable(rendered);
+  const method = mode.replaces || steps.some(matters) ? mode.actual() : 'server';
   return editStream(text, objects, new Map(steps.flatMap((step) => editsFor(step, { guard, method, history }))));
 }

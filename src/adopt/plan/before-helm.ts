@@ -10,10 +10,11 @@ import type { Facts } from '../facts.js';
 import { journalledPlan } from '../replace/journal.js';
 import { labellingPods, planSwap, requireCreatable } from '../replace/plan.js';
 import type { Swap } from '../replace/swap.js';
+import { fieldsFromHelm } from './delivery.js';
 import { type AfterSwap, fieldsForHelm, withClearingWrite } from './exact.js';
 import { type AdoptionStep, replacementOf } from './step.js';
 
-/** Plans what --recreate and --exact write between the stamps and Helm. None of it starts a pod of the new version. */
+/** Plans what is written between the stamps and Helm. None of it starts a pod of the new version. */
 export function planBeforeHelm(facts: Facts, given: AdoptionStep[]): { steps: AdoptionStep[]; plan: Plan } {
   const live = given.filter(isPresent);
   const replaced = live.filter(replacementOf);
@@ -22,8 +23,8 @@ export function planBeforeHelm(facts: Facts, given: AdoptionStep[]): { steps: Ad
   const swapped = afterSwap(facts, swap);
   const steps = each(given, (step) => withClearingWrite(facts, step, swapped));
   const handedOver = steps.flatMap((step) => {
-    const forHelm = fieldsForHelm(step);
-    return forHelm || step.actions.exact?.length ? [{ ...locatedOf(step), forHelm }] : [];
+    const [forHelm, fromHelm] = [fieldsForHelm(step), fieldsFromHelm(step)];
+    return forHelm || fromHelm || step.actions.exact?.length ? [{ ...locatedOf(step), forHelm, fromHelm }] : [];
   });
   const plan = withoutIdle([
     ...journalledPlan(facts.release, swap),

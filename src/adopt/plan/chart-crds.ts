@@ -1,21 +1,22 @@
 import { isNoRelease } from '../../helm/releases/history.js';
 import { asHelmSends } from '../../objects/compare/normalise.js';
-import { formatPath } from '../../objects/compare/path.js';
-import { effectOf } from '../../objects/compare/prediction.js';
+import { type Effect, effectOf } from '../../objects/compare/prediction.js';
+import { staleFields } from '../../objects/crds.js';
+import { isCrd, keyOf } from '../../objects/kubernetes.js';
 import { isKubectl, isReleased, managersWhere, orOwnEntry } from '../../objects/managed-fields.js';
 import { isPresent, isSkipped, type Observed } from '../../objects/manifests/observed.js';
 import { namedManagers } from '../../ownership/classify.js';
 import { writesAs } from '../../ownership/managers/manager.js';
 import { type ChartCrd, decided } from '../../ownership/reason.js';
 import { patchMetadata } from '../../plan/action.js';
-import { unique } from '../../util/collections.js';
 import { warning, withFindings } from '../../util/findings.js';
 import { all, each } from '../../util/unread.js';
+import { withCrdApplied } from '../crds/upgrade.js';
 import type { Facts } from '../facts.js';
 import { can } from '../route.js';
 import { type AdoptionStep, chartCrdOf, stepOf } from './step.js';
 
-/** A step for each object in the chart's `crds/`. Helm touches those only at install, and only Helm 4 one that exists. */
+/** A step for each object in the chart's `crds/`. Helm itself touches those only at install, and only Helm 4 one that exists. */
 export function chartCrdSteps(facts: Facts): AdoptionStep[] {
   const { source, options, observed, overrides, history } = facts;
   const { route, dryRun, detail, mode } = options;
@@ -28,43 +29,50 @@ export function chartCrdSteps(facts: Facts): AdoptionStep[] {
   if (!isAsked || source.crds(false).length === 0) return [];
   const [{ crds, isReadable }, applies] = all(source.liveCrds, () => installs && mode.actual() === 'server');
   // A routine upgrade lists them only where there is something to say.
-  const isListed = (step: AdoptionStep) => installs || dryRun || detail || chartCrdOf(step)?.staleFields;
+  const isListed = (step: AdoptionStep) =>
+    installs || dryRun || detail || chartCrdOf(step)?.staleFields || chartCrdOf(step)?.isApplied;
   if (!isReadable) {
     const unchecked = applies && warning('unchecked', 'could not be checked: these credentials may not read it');
     return crds.map((crd) => withFindings(crdStep(crd), unchecked)).filter(isListed);
   }
-  if (!applies) return leftAsTheyAre(facts, crds, installs).filter(isListed);
+  const compared = each(crds, (crd) => ({ crd, ...comparison(facts, crd) }));
+  const matters = compared.some(({ crd, stale }) => (crd.live ? applies || stale.length > 0 : !installs));
   // `helm show crds` lists those of disabled subcharts too.
-  const enabled = crds.some(isPresent) ? source.enabledCrds() : undefined;
-  return each(
-    crds.filter(({ name }) => enabled?.has(name) ?? true),
-    (crd) => checkCrd(facts, crdStep(crd, { creates: !crd.live })),
+  const enabled = matters ? source.enabledCrds() : undefined;
+  const steps = each(
+    compared.filter(({ crd }) => enabled?.has(crd.name) ?? true),
+    ({ crd, effect, stale }) => {
+      const step = crdStep(crd, { creates: installs && !crd.live });
+      // A CRD that is among the templates too is Helm's to write.
+      const isOurs =
+        isCrd(crd) &&
+        !observed.some((object) => keyOf(object) === keyOf(crd)) &&
+        (crd.live ? stale.length > 0 : !installs);
+      const ours = isOurs ? withCrdApplied(facts, step, stale, effect) : step;
+      const fate = chartCrdOf(ours);
+      if (fate?.isApplied) return { ...ours, reason: { ...fate, installs } };
+      return applies ? checkCrd(facts, step) : ours;
+    },
   );
+  return steps.filter(isListed);
 }
 
 function crdStep(crd: Observed, fate: Omit<ChartCrd, 'code'> = {}): AdoptionStep {
   return stepOf(crd, decided('skipped', { code: 'chart-crd', ...fate }));
 }
 
-/** Helm does not write these. At an install it does create those that are missing. */
-function leftAsTheyAre({ source, release, schemaOf }: Facts, crds: Observed[], installs: boolean): AdoptionStep[] {
-  const steps = each(crds, (crd) => {
-    if (!crd.whole) return crdStep(crd, installs ? { creates: true } : { staleFields: [] });
-    const desired = asHelmSends(crd, crd.rendered.content(), release);
-    const { changes } = effectOf({
-      ref: crd,
-      method: 'client',
-      live: crd.whole,
-      desired,
-      previous: undefined,
-      schema: schemaOf(crd),
-    });
-    const fields = unique(changes.filter(({ path }) => path[0] === 'spec').map(({ path }) => formatPath(path)));
-    return crdStep(crd, fields.length > 0 ? { staleFields: fields } : {});
+function comparison({ release, schemaOf }: Facts, crd: Observed): { effect?: Effect; stale: string[] } {
+  if (!crd.whole) return { stale: [] };
+  const desired = asHelmSends(crd, crd.rendered.content(), release);
+  const effect = effectOf({
+    ref: crd,
+    method: 'client',
+    live: crd.whole,
+    desired,
+    previous: undefined,
+    schema: schemaOf(crd),
   });
-  const isStale = (step: AdoptionStep) => chartCrdOf(step)?.staleFields;
-  const enabled = steps.some(isStale) ? source.enabledCrds() : undefined;
-  return steps.map((step) => (isStale(step) && enabled?.has(step.name) === false ? crdStep(step) : step));
+  return { effect, stale: staleFields(effect) };
 }
 
 function checkCrd({ helmUpdates, policy }: Facts, step: AdoptionStep): AdoptionStep {

@@ -1,26 +1,54 @@
 import { createHash, scryptSync } from 'node:crypto';
+import { currentRevision, installed } from '../../helm/releases/history.js';
 import { formatPath } from '../../objects/compare/path.js';
 import { isSecret, keyOf, type StringMap } from '../../objects/kubernetes.js';
 import type { Observed } from '../../objects/manifests/observed.js';
 import { HELM_FILENAME } from '../../objects/marks.js';
-import type { Release } from '../../objects/refs.js';
 import { passwordsIn } from '../../objects/secrets/passwords.js';
 import { groupBy } from '../../util/collections.js';
-import { asMap, isEmpty, isMap, toJson, without } from '../../util/json.js';
+import { asList, asMap, canonical, dig, isEmpty, isMap, without } from '../../util/json.js';
+import { remembered } from '../../util/unread.js';
+import type { Facts } from '../facts.js';
+import { UNKNOWN_VALUE, unknownPaths, withoutUnknown } from './unknown.js';
 
 /** Reports are posted for review. A slow digest keeps a reader from trying passwords against that of a Secret. */
 const SCRYPT = { bytes: 16, cost: 4096 };
 
 /** What Helm would apply for this object, as a digest for each of its fields two levels down. What holds a password has one slow digest for all. */
-export function digestsOf(object: Observed, release: Release): StringMap {
+export function digestsOf(facts: Facts, object: Observed): { digests: StringMap; unknown?: string[] } {
+  const unknown = object.copies.flatMap((copy) => unknownPaths(facts).get(copy) ?? []).map(formatPath);
+  const digests = fieldDigests(facts, unknown.includes('metadata.name') ? { ...object, name: UNKNOWN_VALUE } : object);
+  // A field may be random only in part, so what it is rendered from must stay the same.
+  return unknown.length > 0
+    ? { digests: { ...digests, 'chart and values': inputDigest(facts) }, unknown }
+    : { digests };
+}
+
+const slowDigest = (value: unknown, salt: string) =>
+  scryptSync(canonical(value), salt, SCRYPT.bytes, { N: SCRYPT.cost }).toString('hex');
+
+const inputDigest = remembered(({ source, history, release }: Facts) => {
+  const { chart = {}, values } = source.rerender(currentRevision(installed(history)), 'again') ?? {};
+  const files = [...asList(chart.templates), ...asList(chart.files)].map((file) => [
+    dig(file, 'name'),
+    dig(file, 'data'),
+  ]);
+  return slowDigest(
+    [files.sort(), chart.values, dig(chart, 'lock', 'digest') ?? null, values],
+    `${release.namespace}/${release.name}`,
+  );
+});
+
+function fieldDigests(facts: Facts, object: Observed): StringMap {
+  const { release } = facts;
   const copies = object.copies.map((copy) => {
-    const content = copy.content();
+    const content = withoutUnknown(copy.content(), unknownPaths(facts).get(copy) ?? []);
     const { annotations, ...metadata } = asMap(content.metadata);
     return { ...content, metadata: { ...metadata, annotations: without(asMap(annotations), [HELM_FILENAME]) } };
   });
   if (isSecret(object) || copies.some((copy) => passwordsIn(object, copy).length > 0)) {
     const salt = `${release.namespace}/${release.name} ${keyOf(object)}`;
-    return { content: scryptSync(canonical(copies), salt, SCRYPT.bytes, { N: SCRYPT.cost }).toString('hex') };
+    return { content: slowDigest(copies, salt) };
   }
   const fields = copies.flatMap((copy) =>
     Object.entries(copy).flatMap(([key, value]: [string, unknown]) =>
@@ -31,13 +59,4 @@ export function digestsOf(object: Observed, release: Release): StringMap {
   );
   const digest = (values: unknown) => createHash('sha256').update(canonical(values)).digest('hex').slice(0, 32);
   return Object.fromEntries(groupBy(fields, ({ path }) => path).map((same) => [same[0].path, digest(same)]));
-}
-
-/** JSON in which the order of keys makes no difference. */
-function canonical(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(canonical)}]`;
-  if (!isMap(value)) return toJson(value);
-  return `{${Object.keys(value)
-    .sort()
-    .map((key) => `${toJson(key)}:${canonical(value[key])}`)}}`;
 }

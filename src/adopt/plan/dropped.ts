@@ -33,7 +33,7 @@ import type { DroppedStep } from './step.js';
 
 const ROLLBACK_STRIPS = warning(
   'weak-guard',
-  "should this upgrade fail, Helm 4's client-side rollback removes its live-only fields; `kubectl adopt upgrade` puts those back",
+  "should this upgrade fail, Helm's client-side rollback fails on it or removes its live-only fields; `kubectl adopt upgrade` does neither",
 );
 
 /** Live objects that the stored manifest lists and the render does not. Helm deletes them unless they say `keep`. */
@@ -68,13 +68,7 @@ function decideDropped(facts: Facts, object: Existing): DroppedStep {
   const kept = sparedByUpgrade(metadata);
   const owned = isOwnedBy(metadata, release);
   const guarded = kept && isGuarded(object, metadata, history);
-  const strips =
-    guarded &&
-    can(route, 'write') &&
-    !can(route, 'run-helm') &&
-    mode.atomic &&
-    mode.major() >= 4 &&
-    mode.actual() === 'client';
+  const strips = guarded && can(route, 'write') && !can(route, 'run-helm') && mode.atomic && mode.actual() === 'client';
   const decision = decided(
     owned ? 'owned' : 'conflict',
     { code: 'dropped', kept },

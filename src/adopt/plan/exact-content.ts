@@ -6,6 +6,7 @@ import type { Schema } from '../../objects/compare/schema.js';
 import type { FieldsEntry } from '../../objects/kubernetes.js';
 import { isKubectl, isReleased, managersWhere, union } from '../../objects/managed-fields.js';
 import { EDIT_FIELD_MANAGER, FIELD_MANAGER, HELM_FIELD_MANAGER } from '../../objects/marks.js';
+import type { ObjectRef } from '../../objects/refs.js';
 import { podTemplateOf } from '../../objects/workloads/workloads.js';
 import { recordIfReadable, unpackFields } from '../../ownership/record.js';
 import { asList, asMap, dig, isEmpty, isMap, type JsonMap, toJson, tryParseJson } from '../../util/json.js';
@@ -22,6 +23,15 @@ const NEVER_DROPPED: Record<string, string[]> = {
   Secret: ['type'],
   Service: ['spec.clusterIP', 'spec.clusterIPs', 'spec.ipFamilies'],
 };
+
+/** Without its replicas a workload would go down to one pod. */
+function neverDropped({ kind }: ObjectRef): string[] {
+  return ['metadata.finalizers', 'metadata.ownerReferences', 'spec.replicas', ...(NEVER_DROPPED[kind] ?? [])];
+}
+
+export function isNeverDropped(ref: ObjectRef, shape: string): boolean {
+  return neverDropped(ref).some((kept) => `${shape}.`.startsWith(`${kept}.`));
+}
 
 /**
  * The object's content without the live fields that the chart does not set. What the server or another manager set stays.
@@ -52,9 +62,10 @@ export function restoredContent(write: HelmWrite): JsonMap {
 
 function withoutFields(write: HelmWrite, former: Fields, others: FieldsEntry[]): JsonMap {
   const { ref, live, schema } = write;
-  // Without its replicas a workload would go down to one pod.
-  const kept = ['metadata.finalizers', 'metadata.ownerReferences', 'spec.replicas', ...(NEVER_DROPPED[ref.kind] ?? [])];
-  const staying = kept.reduce((fields, path) => union(fields, asFields(path.split('.'))), fieldsOf(others));
+  const staying = neverDropped(ref).reduce(
+    (fields, path) => union(fields, asFields(path.split('.'))),
+    fieldsOf(others),
+  );
 
   const [before, wanted] = [contentOf(ref, live), contentOf(ref, write.desired)];
   const pruned = asMap(prune(before, wanted, former, staying, schema));

@@ -1,5 +1,7 @@
 import { foundDetails } from '../../helm/releases/as-found.js';
+import { isNoRelease } from '../../helm/releases/history.js';
 import { dryRunResult, isUnauthorised } from '../../kube/dry-run-reply.js';
+import { changesAmbiguousList, withListsAhead } from '../../objects/compare/ambiguous.js';
 import { clearedContents, droppedFields } from '../../objects/compare/cleared.js';
 import { differences } from '../../objects/compare/compare.js';
 import { touchesPodTemplate } from '../../objects/compare/fields.js';
@@ -15,7 +17,7 @@ import {
 } from '../../objects/compare/prediction.js';
 import { isCustomResource, locatedOf, type StringMap } from '../../objects/kubernetes.js';
 import { isPresent } from '../../objects/manifests/observed.js';
-import { EDIT_FIELD_MANAGER } from '../../objects/marks.js';
+import { EDIT_FIELD_MANAGER, HOOK } from '../../objects/marks.js';
 import type { ObjectRef } from '../../objects/refs.js';
 import { hasLabels, isService, isWorkload, selectorOf } from '../../objects/workloads/workloads.js';
 import { type Action, asRead } from '../../plan/action.js';
@@ -26,7 +28,7 @@ import { sparingOthers } from '../as-found/listing.js';
 import type { Facts } from '../facts.js';
 import { can } from '../route.js';
 import { exactContent, restoredContent } from './exact-content.js';
-import { type AdoptionStep, isAdopted, type LiveStep, mergedOf, replacementOf, stampOf } from './step.js';
+import { type AdoptionStep, isCleared, type LiveStep, mergedOf, replacementOf, stampOf } from './step.js';
 
 /** What the server says to the object with this content. Undefined when it cannot be asked. */
 function tryContent({ options, dryRun }: Facts, step: LiveStep, { write, before }: Effect, content: JsonMap) {
@@ -52,15 +54,25 @@ export function exactContentOf(facts: Facts, step: LiveStep, write: HelmWrite): 
 }
 
 /** The object as --exact would leave it. */
-export function tryExact(facts: Facts, step: LiveStep): { effect: Effect; failures: HelmFailure[] } | undefined {
+export function tryExact(facts: Facts, step: LiveStep): Trial | undefined {
   const plain = step.prediction?.effect;
-  if (!plain) return undefined;
+  return plain && tryAs(facts, step, plain, exactContentOf(facts, step, plain.write));
+}
+
+interface Trial {
+  effect: Effect;
+  failures: HelmFailure[];
+}
+
+/** The prediction for a Helm that leaves this content in the place of its own. */
+export function tryAs(facts: Facts, step: LiveStep, plain: Effect, content: JsonMap): Trial {
   const { write } = plain;
-  const content = exactContentOf(facts, step, write);
   const { after, failures } = tryContent(facts, step, plain, content);
-  const conflicts = step.prediction?.failures.filter(({ cause }) => cause === 'field-conflict') ?? [];
+  // Only a server-side apply meets these, and the dry run of a patch does not.
+  const ofApply =
+    step.prediction?.failures.filter(({ cause }) => cause === 'field-conflict' || cause === 'not-applicable') ?? [];
   const effect = after ? effectOf(write, after) : effectOf({ ...write, method: 'replace', desired: content });
-  return { effect: { ...effect, write }, failures: [...failures, ...conflicts] };
+  return { effect: { ...effect, write }, failures: [...failures, ...ofApply] };
 }
 
 export function withExact(facts: Facts, step: LiveStep): LiveStep {
@@ -75,7 +87,7 @@ export function withExact(facts: Facts, step: LiveStep): LiveStep {
   return withFindings(
     {
       ...step,
-      prediction: { ...plain, ...prediction, stale: undefined },
+      prediction: { ...plain, ...prediction },
       treatment: { type: 'exact', stamp: stampOf(step), merged: plain.effect.after },
     },
     fields.length > 0 && facts.options.route !== 'rollback' && exactDrops(fields),
@@ -98,16 +110,15 @@ export interface AfterSwap {
 
 /**
  * A client-side Helm removes only what its old manifest lists. Where we can give it none, we remove those fields first,
- * and leave every other value as it is. That starts no pod, since `not-exact` refuses it for a pod template.
+ * and leave every other value as it is. That starts no pod, since `not-exact` refuses it for a pod template. A list that
+ * Helm cannot merge is written here on every route.
  */
 export function withClearingWrite(facts: Facts, step: AdoptionStep, swapped: AfterSwap): AdoptionStep {
   const effect = step.prediction?.effect;
-  const isListed = step.listedAs !== undefined || facts.options.route === 'rollback';
   const { treatment } = step;
   if (
     !('merged' in treatment) ||
     !treatment.merged ||
-    isListed ||
     obstacleToExact(facts, step) ||
     !isPresent(step) ||
     effect?.write.method !== 'client'
@@ -118,11 +129,16 @@ export function withClearingWrite(facts: Facts, step: AdoptionStep, swapped: Aft
   const base = replacementOf(step)?.interim ?? effect.before;
   const before = switched ? withSelector(base, switched) : base;
 
-  const [oldValues, newValues] = clearedContents({ ...effect, before });
-  const selection = isService(step) ? selectionBeforeHelm(facts, step, before, swapped) : undefined;
+  const isListed = hasListing(facts, step);
+  const ahead = withListsAhead(effect, before);
+  if (isListed && !ahead) return step;
+  const [oldValues, newValues] = isListed
+    ? [ahead ?? before, effect.after]
+    : clearedContents({ ...effect, before: ahead ?? before });
+  const selection = isService(step) && !isListed ? selectionBeforeHelm(facts, step, before, swapped) : undefined;
   const finish = (content: JsonMap) => (selection ? withSelector(content, selection.selector) : content);
   // Client-side, Helm sends none of a custom resource's values, and only a deploy sends them afterwards.
-  const helmDelivers = !isCustomResource(step) || (can(route, 'run-helm') && isAdopted(step));
+  const helmDelivers = !isCustomResource(step) || can(route, 'run-helm');
   const isValid = (content: JsonMap) =>
     replacementOf(step) !== undefined || tryContent(facts, step, effect, content).failures.length === 0;
   const cleared = !helmDelivers ? effect.after : finish(isValid(finish(oldValues)) ? oldValues : newValues);
@@ -139,7 +155,7 @@ export function withClearingWrite(facts: Facts, step: AdoptionStep, swapped: Aft
   };
   return {
     ...step,
-    treatment: { ...treatment, renderEdit: selection?.renderEdit },
+    treatment: { ...treatment, renderEdit: selection?.renderEdit ?? treatment.renderEdit },
     actions: { ...step.actions, exact: isEmpty(patch) ? [] : [edit] },
   };
 }
@@ -159,15 +175,32 @@ function selectionBeforeHelm({ options }: Facts, step: LiveStep, before: JsonMap
   return { selector: now, renderEdit: { spec: { selector: Object.fromEntries(dropped.map((key) => [key, null])) } } };
 }
 
-/** Why this route cannot remove the fields that an object is to lose: not without starting `pods`, or not without those of `others`. */
-export function obstacleToExact({ options: { route } }: Facts, step: AdoptionStep): 'pods' | 'others' | undefined {
+function hasListing({ options }: Facts, step: AdoptionStep): boolean {
+  return step.listedAs !== undefined || options.route === 'rollback';
+}
+
+/** A write of ours would start `pods`, or come before `hooks`. Helm would remove the fields of `others`, or merge `lists` wrongly. */
+export type Obstacle = 'pods' | 'others' | 'lists' | 'hooks';
+
+/** Why this route cannot give the object its planned content. */
+export function obstacleToExact(facts: Facts, step: AdoptionStep): Obstacle | undefined {
+  const { route } = facts.options;
   const [effect, merged] = [step.prediction?.effect, mergedOf(step)];
-  if (effect && step.listedAs)
+  if (!effect) return undefined;
+  const isListed = hasListing(facts, step);
+  if (merged && route === 'bare' && withListsAhead(effect)) return 'lists';
+  if (step.listedAs)
     return !can(route, 'edit-render') && sparingOthers(step.listedAs, step.rendered.content(), effect)
       ? 'others'
       : undefined;
-  if (!merged || effect?.write.method !== 'client' || !isWorkload(step)) return undefined;
-  const startsPods =
-    route !== 'rollback' && can(route, 'write') && touchesPodTemplate(differences(merged, effect.after));
-  return startsPods ? 'pods' : undefined;
+  if (!merged || isListed || effect.write.method !== 'client' || !can(route, 'write')) return undefined;
+  if (changesAmbiguousList(effect)) return 'lists';
+  if (isWorkload(step) && touchesPodTemplate(differences(merged, effect.after))) return 'pods';
+  const isEarly = isCustomResource(step) && !isCleared(step) && !can(route, 'run-helm');
+  return isEarly && hasPreHooks(facts) ? 'hooks' : undefined;
+}
+
+function hasPreHooks({ source, history }: Facts): boolean {
+  const event = isNoRelease(history) ? 'pre-install' : 'pre-upgrade';
+  return !source.skipsHooks && source.objects.some(({ annotations }) => String(annotations[HOOK]).includes(event));
 }

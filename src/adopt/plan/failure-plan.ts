@@ -9,7 +9,15 @@ import { isGuarded } from '../../ownership/guard.js';
 import { type Plan, type RestoreGuards, type RollBack, SETTLE, withoutIdle } from '../../plan/plan.js';
 import { each } from '../../util/unread.js';
 import type { Facts } from '../facts.js';
-import { type AdoptionStep, type DroppedStep, isWritten, type LiveStep, type Planned, replacementOf } from './step.js';
+import {
+  type AdoptionStep,
+  type DroppedStep,
+  isCleared,
+  isWritten,
+  type LiveStep,
+  type Planned,
+  replacementOf,
+} from './step.js';
 
 export function planFailure(facts: Facts, { steps, dropped, helmStart }: Planned): Plan {
   const { mode, route } = facts.options;
@@ -17,13 +25,13 @@ export function planFailure(facts: Facts, { steps, dropped, helmStart }: Planned
   const workloads = applied
     .filter((step) => isRollingWorkload(step) && touchesPodTemplate(step.prediction?.effect?.changes ?? []))
     .map((step) => ({ ...locatedOf(step), template: podTemplateOf(step, step.prediction?.effect?.before) }));
-  const cleared = applied.filter(({ treatment }) => 'merged' in treatment);
+  const cleared = applied.filter(isCleared);
   // Going back after a migration is a risk of its own, so a new version that runs stays, unless Helm was told to be atomic.
   const mayStay =
     !mode.atomic && workloads.length > 0 && !cleared.some((step) => replacementOf(step) && !isRollingWorkload(step));
   const isOurs = helmStart?.rollsBack || (!mode.atomic && cleared.length > 0);
-  // Helm 3's own rollback fails on a live object that the failed revision has dropped.
-  const helmCannot = mode.atomic && dropped.some(({ deleted }) => !deleted) && mode.major() < 4;
+  // Client-side, Helm's own rollback may fail on a live object that the failed revision has dropped.
+  const helmCannot = mode.atomic && dropped.some(({ deleted }) => !deleted) && mode.actual() === 'client';
   const rollBack: RollBack = {
     type: 'roll-back',
     summary: mayStay

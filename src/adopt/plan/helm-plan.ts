@@ -8,10 +8,12 @@ import { touchesPodTemplate } from '../../objects/compare/fields.js';
 import { isCustomResource, locatedOf, refOf } from '../../objects/kubernetes.js';
 import {
   type ConfirmAlone,
+  type EndSwitches,
   type HelmRun,
   type Operation,
   type Plan,
   type RollPods,
+  type SwitchServices,
   withoutIdle,
 } from '../../plan/plan.js';
 import { stageOf } from '../../plan/step.js';
@@ -19,6 +21,7 @@ import { parseDuration } from '../../util/duration.js';
 import { dig } from '../../util/json.js';
 import { commandLine } from '../../util/text.js';
 import { orFailure } from '../../util/unread.js';
+import { crdMigration } from '../crds/upgrade.js';
 import type { Facts } from '../facts.js';
 import { rollsPods } from '../replace/stateful-set.js';
 import { digestsOf } from './digests.js';
@@ -26,7 +29,8 @@ import { planFailure } from './failure-plan.js';
 import { planAdoption } from './planner.js';
 import { requireRights } from './rights.js';
 import { precedesHelm } from './stages.js';
-import { type HelmStart, isAdopted, isWritten, type Planned, replacementOf } from './step.js';
+import { effectOn, type HelmStart, isAdopted, isWritten, mergedOf, type Planned, replacementOf } from './step.js';
+import { withUnknownFields } from './unknown.js';
 
 const HELM_TIMEOUT = '5m';
 
@@ -35,7 +39,7 @@ export function helmRun(args: HelmArguments, objects: HelmRun['objects'] = [], o
   const flags = flagWords(args.withRole('method', 'writes', 'waits', 'history', 'skips')).sort();
   // The digests stand for a chart, whose path may differ between a review and the deploy.
   const command = ['helm', ...args.positionals.slice(0, args.positionals[0] === 'rollback' ? 3 : 2), ...flags];
-  return { type: 'helm', summary: `run ${commandLine(command)}`, objects, command, onFailure };
+  return { type: 'helm', summary: `run ${commandLine(command)}`, objects, command, meanwhile: [], onFailure };
 }
 
 /** What Helm runs with, once the plan is known. */
@@ -48,12 +52,26 @@ export function argumentsFor(typed: HelmArguments, start: HelmStart | undefined)
 }
 
 export function planHelm(facts: Facts, planned: Planned, args: HelmArguments): Plan {
-  const { steps } = planned;
+  const { steps, dropped, switches = [] } = planned;
   const { release, options } = facts;
   const applied = steps.filter(isWritten);
   const rendered = options.detail ? steps.filter(({ reason }) => reason.code !== 'left-out') : [];
   const timeoutMs = parseDuration(args.value('timeout') ?? HELM_TIMEOUT) || parseDuration(HELM_TIMEOUT);
-  const onFailure = planFailure(facts, planned);
+  const switching: SwitchServices = {
+    type: 'switch-services',
+    summary: "give the chart's values, when their time has come, to",
+    objects: switches,
+    timeoutMs,
+  };
+  const ending = (retires: boolean): EndSwitches => ({
+    type: 'end-switches',
+    summary: "put the chart's version into Helm's revision for",
+    objects: switches,
+    release,
+    isServerSide: switches.length > 0 && options.mode.actual() === 'server',
+    retires,
+  });
+  const onFailure = [...withoutIdle([ending(false)]), ...planFailure(facts, planned)];
   const sets = steps
     .filter((step) => rollsPods(facts, step))
     .map((set) => {
@@ -68,13 +86,13 @@ export function planHelm(facts: Facts, planned: Planned, args: HelmArguments): P
         generation: helmWrites ? Number(dig(set.live, 'metadata', 'generation')) : undefined,
       };
     });
-  const meanwhile: RollPods = {
+  const rolling: RollPods = {
     type: 'roll-pods',
     summary: 'replace, one at a time, the pods that the controller cannot in',
     objects: sets,
     timeoutMs,
   };
-  const custom = applied.filter((step) => isCustomResource(step) && isAdopted(step));
+  const custom = applied.filter((step) => isCustomResource(step) && (isAdopted(step) || mergedOf(step)));
   const leftOutByHelm = custom.length > 0 && options.mode.actual() === 'client' ? custom : [];
   const alone: ConfirmAlone = {
     type: 'confirm-alone',
@@ -87,10 +105,22 @@ export function planHelm(facts: Facts, planned: Planned, args: HelmArguments): P
     {
       ...helmRun(
         argumentsFor(args, planned.helmStart),
-        rendered.map((step) => ({ ...refOf(step), digests: digestsOf(step, release) })),
+        [
+          ...rendered.map((step) => ({ ...refOf(step), ...digestsOf(facts, step) })),
+          ...dropped
+            .filter(({ deleted }) => deleted && options.detail)
+            .map((step) => ({ ...refOf(step), verb: 'delete' as const, uid: step.live.metadata.uid })),
+        ],
         onFailure,
       ),
-      meanwhile: sets.length > 0 ? meanwhile : undefined,
+      meanwhile: [rolling, switching].filter(({ objects }) => objects.length > 0),
+    },
+    ending(true),
+    {
+      type: 'apply-custom-resources',
+      summary: 'apply the fields that client-side Helm leaves out',
+      objects: leftOutByHelm.map((step) => ({ ...locatedOf(step), content: step.rendered.content() })),
+      release,
     },
     {
       type: 'read-back',
@@ -100,15 +130,11 @@ export function planHelm(facts: Facts, planned: Planned, args: HelmArguments): P
         .map((step) => ({
           ...refOf(step),
           uid: step.state === 'adoptable' && !replacementOf(step) ? step.live?.metadata.uid : undefined,
+          effect: effectOn(step)?.changes.length ? effectOn(step) : undefined,
         })),
       release,
     },
-    {
-      type: 'apply-custom-resources',
-      summary: 'apply the fields that client-side Helm leaves out',
-      objects: leftOutByHelm.map((step) => ({ ...locatedOf(step), content: step.rendered.content() })),
-      release,
-    },
+    crdMigration(steps, false),
     stageOf(steps, 'grow', 'grow the claims to the size of their template'),
   ]);
 }
@@ -123,7 +149,13 @@ export function planDeploy(facts: Facts, args: HelmArguments, earlier?: Planned)
   const isEarly = (operation: Operation) => planned.helmStart?.verb === 'upgrade' || precedesHelm(operation);
   const early = earlier ? precedingOf(earlier) : planned.plan.filter(isEarly);
   const plan = [...early, ...planned.plan.filter((operation) => !isEarly(operation)), ...fromHelmOn];
-  return { ...planned, plan, preceding: early.length, failure };
+  return {
+    ...planned,
+    steps: facts.options.detail ? withUnknownFields(facts, planned.steps) : planned.steps,
+    plan,
+    preceding: early.length,
+    failure,
+  };
 }
 
 export function precedingOf({ plan = [], preceding = 0 }: Planned): Plan {

@@ -1,4 +1,5 @@
-import type { RemedyFlag } from '../../objects/compare/prediction.js';
+import { keyOf } from '../../objects/kubernetes.js';
+import type { ObjectRef } from '../../objects/refs.js';
 import { Failure } from '../../util/errors.js';
 import { findingsAmong, refuses, withFindings } from '../../util/findings.js';
 import { all, each, orFailure, remembered } from '../../util/unread.js';
@@ -9,12 +10,14 @@ import { prunableFindings } from '../checks/prunable.js';
 import { runFacts } from '../checks/run-facts.js';
 import type { Facts } from '../facts.js';
 import { can } from '../route.js';
+import { switchesToNewPods } from '../switch/new-pods.js';
+import { withNodePortsPassed } from '../switch/node-ports.js';
+import { saySwitch } from '../switch/render.js';
 import { planBeforeHelm } from './before-helm.js';
 import { chartCrdSteps } from './chart-crds.js';
 import { decide } from './decide.js';
 import { droppedSteps, keepingStage } from './dropped.js';
 import { planMoves } from './moves.js';
-import { exactNames, Overrides } from './overrides.js';
 import { predictObject, storesAdopted, withWholeObjects } from './predict-object.js';
 import { requireRights, withLocked } from './rights.js';
 import { withLossesSpared } from './spared.js';
@@ -29,7 +32,7 @@ import {
   stampOf,
   withRecordDamage,
 } from './step.js';
-import { withEveryFlag } from './trials.js';
+import { withWayOut } from './trials.js';
 
 /**
  * The plan of an adoption, from its facts and with no I/O. Each stage is remembered, so that a fact which a later one
@@ -41,7 +44,7 @@ export function planAdoption(facts: Facts): Planned {
   const { steps, crds, dropped } = ownership(facts);
   const planned = orFailure(() => {
     const judged = findings(facts);
-    if (!goesAhead(judged)) return withEveryFlag(judged, (flags) => findingsOrFailure(withFlags(facts, flags)));
+    if (!goesAhead(judged)) return withWayOut(facts, judged, tried);
     return can(route, 'write') && started?.verb !== 'upgrade' ? writes(facts) : judged;
   });
   if (!(planned instanceof Failure)) return planned;
@@ -92,10 +95,11 @@ const predictions = remembered((facts: Facts) => {
 
 /** What the checks look at, once it is known what is stored as found. */
 const outcome = remembered((facts: Facts) => {
-  const predicted = withLocked(facts, predictions(facts), replacementOf);
+  const unlocked = withLocked(facts, predictions(facts), replacementOf);
+  const { steps: predicted, switches } = withNodePortsPassed(facts, unlocked, ownership(facts).dropped);
   const asFound = decideAsFound(facts, predicted);
   const steps = [...withListings(predicted, asFound).map(withRecordDamage), ...ownership(facts).crds];
-  return { steps, asFound };
+  return { steps, asFound, switches };
 });
 
 const checkedRun = remembered((facts: Facts) => {
@@ -110,37 +114,45 @@ const findings = remembered((facts: Facts): Planned => {
     () => runChecks(run),
     () => prunableFindings(run),
   );
+  const switches = [...outcome(facts).switches, ...switchesToNewPods(run)];
+  const waits = (step: ObjectRef) =>
+    switches
+      .filter((one) => [one, ...(one.document ? [] : one.lingering)].some((ref) => keyOf(ref) === keyOf(step)))
+      .map(saySwitch);
   const checked = <T extends AdoptionStep | DroppedStep>(step: T): T => ({
     ...step,
-    findings: facts.overrides.applyOverrides(step, [...step.findings, ...findingsOf(step)]),
+    findings: facts.overrides.applyOverrides(step, [...step.findings, ...findingsOf(step), ...waits(step)]),
   });
   return withRunRefused(facts, {
+    switches,
     steps: run.objects.map((step) => blockIfRefused(checked(step))),
     dropped: run.dropped.map(checked),
     findings: findingsAmong([facts.source.unseen, ...run.unchecked, ...prunable]),
   });
 });
 
-function findingsOrFailure(facts: Facts): Planned | undefined {
-  const planned = orFailure(() => findings(facts));
-  return planned instanceof Failure ? undefined : planned;
+/** A trial of a remedy. Its findings count, also where it then fails on a right or on its writes. */
+function tried(facts: Facts): Planned | undefined {
+  const judged = orFailure(() => findings(facts));
+  if (judged instanceof Failure) return undefined;
+  if (!goesAhead(judged) || !can(facts.options.route, 'write')) return judged;
+  const whole = orFailure(() => writes(facts));
+  return whole instanceof Failure ? { ...judged, failure: whole } : whole;
 }
-
-const withFlags = remembered((facts: Facts, flags: Record<RemedyFlag, string[]>): Facts => {
-  const { exact, recreate = [] } = facts.options;
-  const more = { exact: [...exactNames(exact), ...flags.exact], recreate: [...recreate, ...flags.recreate] };
-  const options = { ...facts.options, ...more, dryRun: true };
-  return { ...facts, options, overrides: new Overrides(options) };
-});
 
 /** A refusal names an object, so a finding about the run as a whole that `--strict` refuses stands on the first. */
 function withRunRefused({ overrides, findings: earlier }: Facts, planned: Planned): Planned {
-  const [first, ...others] = planned.steps;
+  const first = planned.steps[0] ?? planned.dropped[0];
   const refusing = first
     ? overrides.applyOverrides(first, [...earlier, ...(planned.findings ?? [])]).filter(refuses)
     : [];
-  if (!first || refusing.length === 0) return planned;
-  return { ...planned, steps: [blockIfRefused(withFindings(first, ...refusing)), ...others], plan: undefined };
+  if (refusing.length === 0) return planned;
+  return {
+    ...planned,
+    steps: planned.steps.map((step) => (step === first ? blockIfRefused(withFindings(step, ...refusing)) : step)),
+    dropped: planned.dropped.map((step) => (step === first ? withFindings(step, ...refusing) : step)),
+    plan: undefined,
+  };
 }
 
 const clearing = remembered((facts: Facts) => {

@@ -8,7 +8,15 @@ import { immutableFields } from '../../objects/compare/immutable.js';
 import { contentOf } from '../../objects/compare/normalise.js';
 import { formatPath } from '../../objects/compare/path.js';
 import { isRejected, type Prediction, type RemedyFlag } from '../../objects/compare/prediction.js';
-import { type FieldsEntry, holdsData, isConfiguration, isSecret, keyOf } from '../../objects/kubernetes.js';
+import { mayBeUnsendable } from '../../objects/compare/sendable.js';
+import {
+  type FieldsEntry,
+  holdsData,
+  isConfiguration,
+  isCustomResource,
+  isSecret,
+  keyOf,
+} from '../../objects/kubernetes.js';
 import { readHead, topLevelSections } from '../../objects/manifests/head.js';
 import type { Rendered } from '../../objects/manifests/objects.js';
 import { isPresent } from '../../objects/manifests/observed.js';
@@ -19,18 +27,20 @@ import {
   isAutoscaler,
   isRollingWorkload,
   isService,
+  isStatefulSet,
   isWorkload,
   selectsPods,
 } from '../../objects/workloads/workloads.js';
 import { isHeld } from '../../plan/hold.js';
 import { Failure } from '../../util/errors.js';
-import { warning, withFindings } from '../../util/findings.js';
+import { withFindings } from '../../util/findings.js';
 import { orFailure } from '../../util/unread.js';
 import { revises } from '../as-found/decision.js';
 import { type Facts, seesRelease } from '../facts.js';
 import { withRecreate } from '../replace/recreate.js';
 import { withClaimsGrown } from '../replace/stateful-set.js';
 import { can } from '../route.js';
+import { failedSinceDeploy, withDelivery } from './delivery.js';
 import { restoresWhole, tryExact, withExact } from './exact.js';
 import { withRotationReleased } from './rotation.js';
 import { type AdoptionStep, isAdopting, isWritten, type LiveStep, replacementOf, stampOf, withStamp } from './step.js';
@@ -60,7 +70,11 @@ export function predictObject(facts: Facts, step: AdoptionStep, runAdopts = fals
   if (!exact && !mayBeStored && !needsPrediction(facts, step)) return step;
 
   const merges =
-    options.mode.replaces || isWorkload(step) || isService(step) || (isAdopting(step) && mayLoseByMerge(step));
+    options.mode.replaces ||
+    isWorkload(step) ||
+    isService(step) ||
+    isCustomResource(step) ||
+    (isAdopting(step) && mayLoseByMerge(step));
   const question = {
     effect: Boolean(options.detail || exact || merges || mayBeStored || mayRecreate(facts, step)),
     released: step.released,
@@ -74,6 +88,7 @@ export function predictObject(facts: Facts, step: AdoptionStep, runAdopts = fals
   let predicted = exact && !isReplaced(plain) ? withExact(facts, plain) : plain;
   // To remove an immutable field takes a new object too.
   if (isReplaced(predicted)) predicted = withRecreate(facts, { ...plain, prediction: predicted.prediction }, exact);
+  if (['chart', 'manifests'].includes(facts.source.origin)) predicted = withDelivery(facts, predicted);
   const { prediction } = predicted;
   const flag = remedyFlagFor(facts, predicted, exact);
   return withPrediction({ ...withClaimsGrown(facts, predicted), prediction: prediction && { ...prediction, flag } });
@@ -145,9 +160,11 @@ function needsPrediction(facts: Facts, step: LiveStep): boolean {
   const stored = currentRevision(history)?.copiesOf(step).at(-1);
   const { metadata } = step.live;
   // After a failed revision, the object may be as either revision has it.
-  if (!stored || options.mode.replaces || options.route === 'rollback' || history?.latest.status === 'failed')
+  if (!stored || options.mode.replaces || options.route === 'rollback' || failedSinceDeploy(history).length > 0)
     return true;
-  if (isHeld(metadata) || metadata.managedFields?.some(isForeign)) return true;
+  if (isHeld(metadata) || metadata.managedFields?.some(isForeign) || mayBeUnsendable(step.rendered)) return true;
+  // Only its status tells whether a pod is stuck on an earlier template.
+  if (isStatefulSet(step)) return true;
   if (isWrittenAlike(stored, step.rendered)) return false;
   return differences(contentOf(step, stored.content()), contentOf(step, step.rendered.content())).length > 0;
 }
@@ -179,9 +196,7 @@ function withStampTried({ options, release, dryRun }: Facts, step: LiveStep): Li
 }
 
 function withPrediction(step: AdoptionStep): AdoptionStep {
-  const { findings = [], stale = [] } = step.prediction ?? {};
-  const notUpdated = `Helm will not update this custom resource, so these fields keep their live values: ${stale.join(', ')}. \`kubectl adopt upgrade\` applies them`;
-  return withFindings(step, ...findings, stale.length > 0 && warning('not-applied', notUpdated, { fields: stale }));
+  return withFindings(step, ...(step.prediction?.findings ?? []));
 }
 
 /** The flag that may end a refusal. `trials.ts` then tries the whole run with it. */

@@ -53,7 +53,8 @@ function doesMore(again: AdoptionStep, approved: AdoptionStep): boolean {
 }
 
 function changesMore(again: AdoptionStep, first: AdoptionStep): boolean {
-  const changesOf = ({ prediction }: AdoptionStep) => prediction?.effect?.changes.map((change) => toJson(change)) ?? [];
+  const changesOf = ({ prediction }: AdoptionStep) =>
+    (prediction?.effect?.changes ?? []).map((change) => toJson(change));
   const known = changesOf(first);
   return changesOf(again).some((change) => !known.includes(change));
 }

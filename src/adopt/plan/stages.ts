@@ -16,6 +16,7 @@ import { copyingMarks, type Step, stageOf } from '../../plan/step.js';
 import { groupBy } from '../../util/collections.js';
 import { toJson } from '../../util/json.js';
 import type { AroundWrites } from '../as-found/plan.js';
+import { crdStages } from '../crds/upgrade.js';
 import type { Facts } from '../facts.js';
 import { backUpReplaced } from '../replace/plan.js';
 import { type AdoptionStep, stampOf, writesOf } from './step.js';
@@ -59,6 +60,7 @@ export function adoptionPlan(
   );
   return withoutIdle([
     ...stages.slice(0, 1),
+    ...crdStages(steps),
     ...backUpReplaced(facts, steps),
     ...opening,
     ...moves,
@@ -72,5 +74,5 @@ export function adoptionPlan(
 
 /** Helm reads its history and installs `crds/` before it renders, so this part of a plan runs before Helm starts. */
 export function precedesHelm(operation: Operation): boolean {
-  return operation.type === 'write' && Boolean(operation.precedesHelm);
+  return operation.type === 'await-crds' || ('precedesHelm' in operation && Boolean(operation.precedesHelm));
 }

@@ -1,3 +1,4 @@
+import type { Flag } from '../../helm/pflag.js';
 import type { Effect, Prediction } from '../../objects/compare/prediction.js';
 import type { Existing, LiveMetadata, MetadataPatch } from '../../objects/kubernetes.js';
 import { ownEntry } from '../../objects/managed-fields.js';
@@ -13,8 +14,10 @@ import { releasedManagers } from '../../ownership/stamp.js';
 import type { Action, PatchAction } from '../../plan/action.js';
 import type { Plan } from '../../plan/plan.js';
 import type { Step } from '../../plan/step.js';
+import type { Switch } from '../../plan/switch.js';
 import type { Outcome } from '../../report/outcome.js';
 import { Failure } from '../../util/errors.js';
+import type { FindingCode } from '../../util/findings.js';
 import { type Finding, refuses, warning, withFindings } from '../../util/findings.js';
 import { asMap, type JsonMap } from '../../util/json.js';
 
@@ -25,6 +28,8 @@ export type Treatment =
   | { type: 'stamp'; stamp: PatchAction }
   /** It loses the live fields that the chart does not set. */
   | ({ type: 'exact'; merged: JsonMap } & Cleared)
+  /** Helm's own merge would leave `merged`, and so not deliver the chart. */
+  | ({ type: 'deliver'; merged: JsonMap } & Cleared)
   | Replacing;
 
 /** It is deleted and created again, because an immutable field changes. */
@@ -58,6 +63,8 @@ export interface AdoptionStep extends Observed, Classification, Step<State> {
   released: string[];
   /** Undefined where nothing suggests that Helm changes it. */
   prediction: Prediction | undefined;
+  /** The path of a field that the chart drops, and that keeps its value because a controller sets it from now on. */
+  yields: string[] | undefined;
   /** Its document in the revision "as found" that Helm starts from. A client-side Helm removes what only this has. */
   listedAs: JsonMap | undefined;
 }
@@ -86,6 +93,9 @@ export interface HelmStart {
 /** The decisions about a release's objects, and the plan that follows from them. */
 export interface Planned extends Pick<Outcome<AdoptionStep>, 'steps' | 'plan' | 'failure' | 'wrote'> {
   dropped: DroppedStep[];
+  switches?: Switch[];
+  /** For a refusal: what trials have shown to get the run through. */
+  wayOut?: WayOut;
   /** How Helm must be started for this plan. */
   helmStart?: HelmStart | undefined;
   /** How many operations of the plan run before Helm starts. */
@@ -109,6 +119,7 @@ export function stepOf(object: Observed, decision: Classification): AdoptionStep
     holdings: [],
     released: [],
     prediction: undefined,
+    yields: undefined,
     listedAs: undefined,
     actions: {},
     ...decision,
@@ -129,7 +140,18 @@ export function replacementOf({ treatment }: AdoptionStep): Replacing | undefine
   return treatment.type === 'replace' ? treatment : undefined;
 }
 
-/** Set where the object loses live fields. */
+/** The user, or a rollback, has asked for more than Helm's own write. */
+export function isCleared({ treatment: { type } }: AdoptionStep): boolean {
+  return type === 'exact' || type === 'replace';
+}
+
+/** A client-side Helm gives the planned object only from an old manifest of ours. */
+export function needsListing(step: AdoptionStep): boolean {
+  const isClientSide = step.prediction?.effect?.write.method === 'client';
+  return mergedOf(step) !== undefined && (isCleared(step) || isClientSide);
+}
+
+/** Set where Helm's own merge would not give the planned object. */
 export function mergedOf({ treatment }: AdoptionStep): JsonMap | undefined {
   return 'merged' in treatment ? treatment.merged : undefined;
 }
@@ -212,4 +234,17 @@ export function isAdopted({ state, preexisting, live }: AdoptionStep): boolean {
 
 export function effectOn(object: AdoptionStep): Effect | undefined {
   return object.state === 'skipped' ? undefined : object.prediction?.effect;
+}
+
+/** More flags for the run. With `deploys`, our own deploy takes the place of its route. */
+export interface Attempt {
+  flags: Flag[];
+  deploys: boolean;
+}
+
+export interface WayOut {
+  /** The run goes through with this. Undefined where no flags get it there. */
+  command: (Attempt & { accepts: FindingCode[] }) | undefined;
+  /** The flags that only lead to another refusal, or to a loss. */
+  useless: string[];
 }

@@ -14,7 +14,7 @@ import {
 } from '../../objects/kubernetes.js';
 import { FIELD_MANAGER, HELM_FIELD_MANAGER } from '../../objects/marks.js';
 import { groupBy } from '../../util/collections.js';
-import { asMap, type JsonMap } from '../../util/json.js';
+import { asMap, dig, type JsonMap } from '../../util/json.js';
 
 /** How the object's field managers will differ from today's by the time Helm applies. */
 export interface ManagerChanges {
@@ -57,7 +57,7 @@ export async function dryRunUpdate(
     ...(changes.helmReleased && { fieldManager: `${FIELD_MANAGER}-preflight` }),
   };
   const reply = await send('apply', desired, query);
-  if (!hasCode(reply, 409)) return dryRunResult(reply);
+  if (!hasCode(reply, 409)) return applyResult(reply);
   const conflicts = (reply.status?.causes ?? [])
     .map(conflictOf)
     .filter(({ manager, field }) => !changes.yields(manager, field));
@@ -79,13 +79,22 @@ export async function dryRunCreate(
   body: JsonMap,
   method: Method,
 ): Promise<HelmFailure[]> {
-  const query: Write['query'] = method === 'server' ? { fieldValidation: 'Strict' } : {};
-  const reply = await dryRun(client, object, { type: 'create', body, query, depth: 'metadata' });
+  const applies = method === 'server' && Boolean(dig(body, 'metadata', 'name'));
+  const query: Write['query'] = applies ? { fieldValidation: 'Strict' } : {};
+  const reply = await dryRun(client, object, { type: applies ? 'apply' : 'create', body, query, depth: 'metadata' });
   const isDenied =
     hasCode(reply, 403) &&
     /exceeded quota|failed quota|denied (?:the )?request|violates PodSecurity/.test(reply.status?.message ?? '');
   if (isDenied) return [{ cause: 'denied', detail: reply.detail }];
-  return hasCode(reply, 400, 422) ? dryRunResult(reply).failures : [];
+  return hasCode(reply, 400, 422, 500) ? applyResult(reply).failures : [];
+}
+
+const NOT_APPLICABLE = /field not declared in schema|duplicate entries for key|strict decoding error|omits key field/;
+
+function applyResult<L>(reply: L | ApiError | undefined): DryRunResult<L> {
+  return reply instanceof ApiError && NOT_APPLICABLE.test(reply.detail)
+    ? { failures: [{ cause: 'not-applicable', detail: reply.detail }] }
+    : dryRunResult(reply);
 }
 
 /** The object, the server's refusal of it, or undefined when it is gone. Any other trouble is thrown. */

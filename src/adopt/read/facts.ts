@@ -1,6 +1,7 @@
 import { historyIfReadable, recordsIfReadable } from '../../helm/cluster.js';
 import { refuseIfRestored } from '../../helm/history-trouble.js';
 import { locate, observe } from '../../helm/observe.js';
+import type { Flag } from '../../helm/pflag.js';
 import { type History, withMarksOfCopy } from '../../helm/releases/history.js';
 import { wordingFor } from '../../helm/wording.js';
 import { unlessForbidden } from '../../kube/api-error.js';
@@ -10,7 +11,7 @@ import { readFormer, readMany } from '../../kube/read-many.js';
 import { Reader } from '../../kube/reader.js';
 import { renderDifference } from '../../objects/compare/first-deploy.js';
 import { type Existing, keyOf, type Located } from '../../objects/kubernetes.js';
-import type { Observed } from '../../objects/manifests/observed.js';
+import type { Observed, Present } from '../../objects/manifests/observed.js';
 import type { ObjectRef } from '../../objects/refs.js';
 import { policyFor } from '../../ownership/classify.js';
 import { FormerReleases, homesOf } from '../../ownership/former-releases.js';
@@ -22,14 +23,15 @@ import { dryRunAction } from '../../plan/send.js';
 import { defaultBackupPath } from '../../system/backup-path.js';
 import { lookup } from '../../system/lookup.js';
 import { asFailure } from '../../util/errors.js';
-import { notice, warning } from '../../util/findings.js';
+import { warning } from '../../util/findings.js';
 import { toJson } from '../../util/json.js';
 import { count } from '../../util/text.js';
+import { remembered } from '../../util/unread.js';
 import type { Adoption } from '../adoption.js';
 import { earlierJournals, runUnfinished } from '../apply/unfinished.js';
-import type { Facts, SourceFacts } from '../facts.js';
+import type { Facts, Question, SourceFacts } from '../facts.js';
 import { Overrides } from '../plan/overrides.js';
-import { can } from '../route.js';
+import { can, type Route } from '../route.js';
 import { dryRun } from './dry-run.js';
 import { Predictor } from './predict.js';
 
@@ -84,12 +86,14 @@ export async function factsAbout(adoption: Adoption, observed: Observed[]): Prom
       warning('unchecked', "cannot read Helm's record of the release, so what the upgrade would delete is not known"),
     );
   const history = records && (await target.history());
-  const [major, likely, actual, isContradictory] = [
-    lookup(mode.major),
-    lookup(mode.likely),
-    lookup(mode.actual),
-    lookup(mode.isContradictory),
-  ] as const;
+  const under = remembered((_: Adoption, other: Route, flags: Flag[]) => {
+    const otherwise = {
+      ...adoption,
+      options: { ...options, route: other, mode: flags.length > 0 ? mode.with(flags) : mode },
+    };
+    return helmFacts(otherwise, history);
+  });
+  const { mode: answered, ...predictions } = under(adoption, route, []);
   return {
     release,
     home: {
@@ -97,7 +101,7 @@ export async function factsAbout(adoption: Adoption, observed: Observed[]): Prom
       driver: history?.driver ?? records?.history?.driver ?? cluster.storage.drivers[0],
     },
     source: sourceFacts(adoption),
-    options: { ...options, mode: { ...mode, major, likely, actual, isContradictory } },
+    options: { ...options, mode: answered },
     policy: policyFor(release, options),
     overrides: new Overrides(options),
     wording: wordingFor(cluster),
@@ -108,7 +112,9 @@ export async function factsAbout(adoption: Adoption, observed: Observed[]): Prom
     findings: cluster.context.findings,
     now: new Date().toISOString(),
     backupPath: (name) => defaultBackupPath(name, cluster.context.env),
-    ...clusterFacts(adoption, new Predictor(target, adoption, history)),
+    ...predictions,
+    under: (other, flags) => under(adoption, other, flags),
+    ...clusterFacts(adoption),
   };
 }
 
@@ -138,14 +144,33 @@ function sourceFacts({ target, source }: Adoption): SourceFacts {
 
 const keysOf = (objects: ObjectRef[]) => objects.map(keyOf).join();
 
-function clusterFacts({ target, options, author }: Adoption, predictor: Predictor) {
+function helmFacts(adoption: Adoption, history: History | undefined) {
+  const { mode } = adoption.options;
+  const predictor = new Predictor(adoption.target, adoption, history);
+  // A CRD may stand both in the chart's `crds/` and among its templates.
+  const documentOf = (object: Observed) => `${keyOf(object)} ${object.rendered.document.stream.file}`;
+  return {
+    mode: {
+      ...mode,
+      major: lookup(mode.major),
+      likely: lookup(mode.likely),
+      actual: lookup(mode.actual),
+      isContradictory: lookup(mode.isContradictory),
+    },
+    helmCreates: lookup((object: Observed) => predictor.create(object), documentOf),
+    helmUpdates: lookup(
+      (object: Present, question: Question) => predictor.update(object, question),
+      (object, question) => documentOf(object) + toJson(question),
+    ),
+  };
+}
+
+function clusterFacts({ target, options, author }: Adoption) {
   const { cluster, release } = target;
   const { client } = cluster;
   const reader = new Reader(cluster);
   const releases = new FormerReleases(cluster);
   const managers = new ManagerReader(cluster, reader);
-  // A CRD may stand both in the chart's `crds/` and among its templates.
-  const documentOf = (object: Observed) => `${keyOf(object)} ${object.rendered.document.stream.file}`;
   return {
     list: lookup(reader.list.bind(reader)) as Facts['list'],
     whole: lookup((object) => reader.object(object, 'whole'), keyOf),
@@ -184,17 +209,12 @@ function clusterFacts({ target, options, author }: Adoption, predictor: Predicto
       async (needs) => {
         const missing = await missingPermissions(cluster, needs);
         if (missing && options.dryRun && options.preflight === false)
-          cluster.context.warn(notice('unchecked', missing.message));
+          cluster.context.warn(warning('unchecked', missing.message.replace(/\s+/g, ' ')));
         return missing;
       },
       (needs) => needs.map(({ verb, target: object }) => verb + keyOf(object)).join(),
     ),
     locked: lookup(async (objects) => (await lockedAmong(cluster, objects)).map(keyOf), keysOf),
-    helmCreates: lookup((object) => predictor.create(object), documentOf),
-    helmUpdates: lookup(
-      (object, question) => predictor.update(object, question),
-      (object, question) => documentOf(object) + toJson(question),
-    ),
     schemaOf: lookup((object) => cluster.openApi.schemaOf(object), keyOf),
     dryRun: lookup(
       (object: Located, write: Write) => dryRun(client, object, write),

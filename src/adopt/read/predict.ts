@@ -1,8 +1,9 @@
 import type { TargetRelease } from '../../helm/cluster.js';
 import { currentRevision, type History } from '../../helm/releases/history.js';
-import { hasCode } from '../../kube/api-error.js';
+import { hasCode, unlessForbidden } from '../../kube/api-error.js';
 import { type DryRunResult, dryRunResult, isUnauthorised } from '../../kube/dry-run-reply.js';
 import { readObject } from '../../kube/objects.js';
+import { withoutDropped } from '../../objects/compare/leftovers.js';
 import { merge } from '../../objects/compare/merge.js';
 import { mergePatch } from '../../objects/compare/merge-patch.js';
 import { asHelmSends, contentOf } from '../../objects/compare/normalise.js';
@@ -14,23 +15,16 @@ import {
   mergeRules,
   type Prediction,
   sayFailure,
-  staleFields,
 } from '../../objects/compare/prediction.js';
+import { sendable } from '../../objects/compare/sendable.js';
+import { staleFields, unknownFields } from '../../objects/crds.js';
 import { CRDS, isCrd, isCustomResource, type LiveObject, qualifiedName } from '../../objects/kubernetes.js';
 import type { Observed, Present } from '../../objects/manifests/observed.js';
-import {
-  FIELD_MANAGER,
-  HELM_FIELD_MANAGER,
-  MANAGED_BY,
-  RECORD,
-  RELEASE_NAME,
-  RELEASE_NAMESPACE,
-} from '../../objects/marks.js';
+import { FIELD_MANAGER, HELM_FIELD_MANAGER, MANAGED_BY, RELEASE_NAME, RELEASE_NAMESPACE } from '../../objects/marks.js';
 import { withLiveValues } from '../../objects/secrets/values.js';
 import { releasingHold } from '../../plan/hold.js';
 import { memoized } from '../../system/async.js';
 import { type Finding, warning } from '../../util/findings.js';
-import { isEmpty, type JsonMap } from '../../util/json.js';
 import type { Adoption } from '../adoption.js';
 import { revises } from '../as-found/decision.js';
 import { renderedIn } from '../as-found/objects.js';
@@ -52,18 +46,18 @@ export class Predictor {
     { source, options }: Adoption,
     history: History | undefined,
   ) {
-    const { route, mode, preflight = true, guard = true } = options;
+    const { route, mode, preflight = true } = options;
     this.options = {
       mode,
       render: source.objects,
+      crds: can(route, 'follow-helm') && route !== 'rollback' ? source.crds : undefined,
       // The revision that Helm upgrades from. An install reads none.
       current: source.installs && can(route, 'run-helm') ? undefined : currentRevision(history),
       // The objects that it lists as found are listed again for this render, before Helm reads it.
       revises: revises(options),
       // Without these, everything is worked out here, and so no failure is predicted.
       dryRuns: preflight,
-      // An adopted custom resource gets the chart's values: from us after Helm, or from Helm, by our revision.
-      syncs: can(route, 'run-helm') || (route === 'bare' && guard),
+      editsRender: can(route, 'edit-render') || route === 'rollback',
     };
   }
 
@@ -76,7 +70,7 @@ export class Predictor {
     const counts = (failure: HelmFailure) =>
       !(bringsQuota && failure.cause === 'denied' && /quota/.test(failure.detail));
     const ask = async () => ({
-      failures: (await dryRunCreate(this.client, object, this.desired(object), method)).filter(counts),
+      failures: (await dryRunCreate(this.client, object, this.desired(object, method), method)).filter(counts),
     });
     return this.allowForNewSchema(object, await this.ifPossible({ stamps: false }, ask));
   }
@@ -88,7 +82,7 @@ export class Predictor {
     if (!question.effect && !question.onlyIfChanged) {
       // Most objects pass at the first request. Only the others are worth reading whole.
       const needsLive = method === 'client' && (custom || current?.copiesOf(object).length);
-      const write = { method, live: object.live, desired: this.desired(object) };
+      const write = { method, live: object.live, desired: this.desired(object, method) };
       const ask = () => dryRunUpdate(this.client, object, write, this.managerChanges(question));
       if (!dryRuns) return { failures: [], findings: [] };
       const quick = needsLive ? undefined : await this.ifPossible(question, ask);
@@ -113,7 +107,7 @@ export class Predictor {
       ref: object,
       method,
       live,
-      desired: this.desired(object, live),
+      desired: this.desired(object, method, live),
       previous: stored && asHelmSends(object, stored, this.target.release),
       schema: await this.target.cluster.openApi.schemaOf(object),
     };
@@ -125,29 +119,36 @@ export class Predictor {
     if (guess && (!this.options.dryRuns || guess.changes.length === 0))
       return { failures: [], findings: [], effect: guess };
     const changes = this.managerChanges(question);
-    const answer = await this.ifPossible(question, () => dryRunUpdate(this.client, object, write, changes));
-    const { findings } = answer;
-    const effect = effectOf(write, answer.after && this.withoutHelmsFormerFields(write, answer.after));
-    const adopted = question.stamps || live.metadata.annotations?.[RECORD] !== undefined;
-    if (method !== 'client' || !isCustomResource(object) || (this.options.syncs && adopted))
-      return { failures: answer.failures, findings, effect };
-
-    // All that Helm sends for a custom resource is the difference between its two manifests.
-    const patch = mergePatch(write.previous ?? write.desired, write.desired);
-    const stale = question.onlyIfChanged
-      ? []
-      : staleFields(write, merge(live, patch, undefined, mergeRules(write)) as LiveObject);
-    if (isEmpty(patch) || answer.failures.length === 0) return { failures: [], findings, stale, effect };
-    const reply = await dryRun(this.client, object, { type: 'merge', body: patch, query: {}, depth: 'metadata' });
-    return { failures: dryRunResult(reply).failures, findings, stale, effect };
+    const answer = await this.ifPossible(question, async () =>
+      this.afterTakeover(object, write, await dryRunUpdate(this.client, object, write, changes)),
+    );
+    const { failures, findings } = answer;
+    // The server would prune the fields that only the new schema has.
+    const after =
+      isCustomResource(object) && (await this.changesCrd(qualifiedName(object.resource))) ? undefined : answer.after;
+    return { failures, findings, effect: effectOf(write, after) };
   }
 
-  /** Going from client-side to server-side, Helm first takes over the fields of its earlier writes, which a dry run cannot imitate. */
-  private withoutHelmsFormerFields(write: HelmWrite, answer: JsonMap): JsonMap {
-    const { ref, method, previous, desired } = write;
-    if (method !== 'server' || !previous || this.options.current?.serverSide !== false) return answer;
-    const rules = { ...mergeRules(write), offline: { builtIn: !isCustomResource(ref) } };
-    return merge(contentOf(ref, answer), contentOf(ref, desired), contentOf(ref, previous), rules);
+  /**
+   * Going from client-side to server-side, Helm first takes over the fields of its earlier writes, and so removes those that
+   * the chart lacks. No dry run of an apply can imitate that, so one of a patch tells the result.
+   */
+  private async afterTakeover(object: Present, write: HelmWrite, applied: DryRunResult): Promise<DryRunResult> {
+    if (write.method !== 'server' || !write.previous || this.options.current?.serverSide !== false) return applied;
+    const before = contentOf(object, write.live);
+    const isHelms = (managers: string[]) =>
+      managers.length > 0 && managers.every((name) => name === HELM_FIELD_MANAGER);
+    const content = merge(
+      withoutDropped(write, before, before, isHelms),
+      contentOf(object, write.desired),
+      undefined,
+      mergeRules(write),
+    );
+    const body = mergePatch(before, content);
+    const { after, failures } = dryRunResult(
+      await dryRun(this.client, object, { type: 'merge', body, query: {}, depth: 'whole' }),
+    );
+    return { after, failures: [...failures, ...applied.failures.filter(({ cause }) => cause !== 'rejected')] };
   }
 
   /** Gives a warning in place of the answer where a dry run cannot be had, and the run does not need one to stamp. */
@@ -191,26 +192,35 @@ export class Predictor {
     };
   }
 
-  /** Helm applies a changed CRD before its resources, so what today's schema refuses may pass: that only warns. */
+  /** A changed CRD is applied before its resources, so what today's schema refuses may pass: that only warns. */
   private async allowForNewSchema(object: Observed, prediction: Prediction): Promise<Prediction> {
     const { failures, findings } = prediction;
-    if (failures.length === 0 || !(await this.changesCrd(qualifiedName(object.resource)))) return prediction;
+    const crd =
+      failures.length > 0 && isCustomResource(object) && (await this.changesCrd(qualifiedName(object.resource)));
+    if (!crd) return prediction;
+    const isKnown = unknownFields(crd, object.rendered.content()).length === 0;
+    if (failures.every(({ cause }) => cause === 'not-applicable' || cause === 'field-conflict'))
+      return { ...prediction, failures: failures.filter(({ cause }) => cause === 'field-conflict' || !isKnown) };
     const unchecked = `cannot be checked, because this render changes its CRD. Under the present one Helm would fail: ${failures.map(sayFailure).join('; ')}`;
     return { ...prediction, failures: [], findings: [...findings, warning('unchecked', unchecked, { failures })] };
   }
 
+  /** The chart's version of this CRD, where the run changes it. */
   private readonly changesCrd = memoized(async (name) => {
-    const rendered = this.options.render.findLast((candidate) => isCrd(candidate) && candidate.name === name);
-    if (!rendered) return false;
+    const rendered = [...((await this.options.crds?.()) ?? []), ...this.options.render].findLast(
+      (candidate) => isCrd(candidate) && candidate.name === name,
+    );
+    if (!rendered) return undefined;
     const ref = { apiVersion: CRDS.apiVersion, kind: rendered.kind, namespace: '', name, resource: CRDS };
-    const live = await readObject(this.client, ref, 'whole');
-    if (!live) return true;
+    const live = await readObject(this.client, ref, 'whole').catch(unlessForbidden);
+    if (!live) return rendered.content();
     const write = await this.writeOf({ ...ref, rendered, copies: [rendered], served: true, live }, live, 'client');
-    return effectOf(write).changes.some(({ path }) => path[0] === 'spec');
+    return staleFields(effectOf(write)).length > 0 ? rendered.content() : undefined;
   });
 
-  private desired(object: Observed, live = object.whole) {
-    const content = withLiveValues(object.rendered.content(), live);
+  private desired(object: Observed, method: Method, live = object.whole) {
+    const rendered = withLiveValues(object.rendered.content(), live);
+    const content = this.options.editsRender ? sendable(object, rendered, method) : rendered;
     return asHelmSends(object, releasingHold(content, object.live?.metadata), this.target.release);
   }
 

@@ -2,20 +2,21 @@
 
 import { ApiError } from '../../kube/api-error.js';
 import { quantity } from '../../objects/compare/equal.js';
-import { willRestart } from '../../objects/compare/fields.js';
-import { locatedOf, nameOf } from '../../objects/kubernetes.js';
-import { workloadStatus } from '../../objects/typed.js';
-import { rolloutProblem } from '../../objects/workloads/rollout.js';
+import { touchesPodTemplate, willRestart } from '../../objects/compare/fields.js';
+import { type LiveObject, locatedOf, nameOf, type Whole } from '../../objects/kubernetes.js';
+import { workloadSpec, workloadStatus } from '../../objects/typed.js';
+import { belongsTo, isReady, REVISION_HASH } from '../../objects/workloads/pods.js';
+import { placeIn, rolloutProblem } from '../../objects/workloads/rollout.js';
 import { claimNamesOf, claimTemplatesOf } from '../../objects/workloads/set-claims.js';
 import { storageRequestOf } from '../../objects/workloads/volumes.js';
-import { isStatefulSet } from '../../objects/workloads/workloads.js';
+import { isStatefulSet, partitionOf, replicasOf, updatesOnDelete } from '../../objects/workloads/workloads.js';
 import type { Action } from '../../plan/action.js';
 import { notice, warning, withFindings } from '../../util/findings.js';
 import type { JsonMap } from '../../util/json.js';
 import { some } from '../../util/text.js';
 import { each } from '../../util/unread.js';
 import type { Facts } from '../facts.js';
-import { type AdoptionStep, isWritten, type LiveStep } from '../plan/step.js';
+import { type AdoptionStep, effectOn, isWritten, type LiveStep } from '../plan/step.js';
 
 function isFinishedByUs({ options, overrides }: Facts, step: AdoptionStep): boolean {
   return options.route === 'rollback' || overrides.names('recreate', step);
@@ -24,11 +25,29 @@ function isFinishedByUs({ options, overrides }: Facts, step: AdoptionStep): bool
 /** We replace those of its pods that its controller cannot. */
 export function rollsPods(facts: Facts, step: AdoptionStep): boolean {
   const effect = isWritten(step) ? step.prediction?.effect : undefined;
-  if (!isStatefulSet(step) || !effect || !isFinishedByUs(facts, step)) return false;
+  if (!isStatefulSet(step) || !effect) return false;
+  if (!isFinishedByUs(facts, step)) return brokenPods(facts, step).length > 0;
   const { live } = effect.write;
   // Plain Helm's rollback leaves a broken pod, which no later change of the template replaces.
   const isStalled = Boolean(workloadStatus(live).replicas) && rolloutProblem(step, live) !== undefined;
   return facts.options.route !== 'rollback' || isStalled || willRestart(step, effect.after, effect.changes);
+}
+
+/** Its controller waits for these to get ready before it replaces any, so a broken version would stay for good. */
+export function brokenPods({ list }: Facts, step: AdoptionStep): Whole[] {
+  const effect = isStatefulSet(step) ? effectOn(step) : undefined;
+  if (!effect || updatesOnDelete(effect.after) || workloadSpec(effect.after).podManagementPolicy === 'Parallel')
+    return [];
+  const { replicas = 0, readyReplicas = 0, updateRevision } = workloadStatus(effect.write.live);
+  if (readyReplicas >= replicas) return [];
+  const isOld = ({ metadata }: LiveObject) =>
+    touchesPodTemplate(effect.changes) || metadata.labels?.[REVISION_HASH] !== updateRevision;
+  const rolls = (pod: LiveObject) =>
+    placeIn(effect.after, pod) >= partitionOf(effect.after) && placeIn(effect.after, pod) < replicasOf(effect.after);
+  return (list('v1', 'Pod', step.namespace, 'whole') ?? []).filter(
+    ({ live }) =>
+      belongsTo(live, step) && !live.metadata.deletionTimestamp && !isReady(live) && isOld(live) && rolls(live),
+  );
 }
 
 export function withClaimsGrown(facts: Facts, step: LiveStep): LiveStep {

@@ -8,6 +8,7 @@ import { differences } from '../../objects/compare/compare.js';
 import { project } from '../../objects/compare/found.js';
 import { contentOf } from '../../objects/compare/normalise.js';
 import { mergeRules } from '../../objects/compare/prediction.js';
+import { mayBeUnsendable, sendable } from '../../objects/compare/sendable.js';
 import { keyOf, locatedOf, refOf, someNames, uniqueByKey } from '../../objects/kubernetes.js';
 import { type Edit, editStream } from '../../objects/manifests/edit.js';
 import type { Rendered } from '../../objects/manifests/objects.js';
@@ -29,8 +30,10 @@ import type { JsonMap } from '../../util/json.js';
 import { asListed, sparingOthers } from '../as-found/listing.js';
 import { renderedIn } from '../as-found/objects.js';
 import type { Facts } from '../facts.js';
+import { withSettledFields } from '../plan/delivery.js';
 import { guardedObjects } from '../plan/failure-plan.js';
-import { isWritten, type LiveStep, mergedOf, type Planned, replacementOf } from '../plan/step.js';
+import { isWritten, type LiveStep, needsListing, type Planned, replacementOf } from '../plan/step.js';
+import { withSwitches } from '../switch/render.js';
 import type { KeptValues } from './kept-values.js';
 import type { Restored } from './restore.js';
 
@@ -67,7 +70,7 @@ interface Ends {
 
 export function withHistoryEdits(facts: Facts, planned: Planned, ends: Ends): Plan {
   const { options } = facts;
-  const { steps, dropped, plan = [] } = planned;
+  const { steps, dropped, plan = [], switches = [] } = planned;
   const { revision, place, latest } = ends;
   const stepsByKey = new Map(
     steps
@@ -87,7 +90,7 @@ export function withHistoryEdits(facts: Facts, planned: Planned, ends: Ends): Pl
     options.mode.actual() === 'server'
       ? []
       : [...stepsByKey.values()]
-          .filter((step) => mergedOf(step) || latest.copiesOf(step).length === 0)
+          .filter((step) => needsListing(step) || latest.copiesOf(step).length === 0)
           .flatMap((step) =>
             asLeft(step, wanted.get(keyOf(step))?.listed ?? step.rendered.content(), latest, facts.release),
           );
@@ -100,11 +103,15 @@ export function withHistoryEdits(facts: Facts, planned: Planned, ends: Ends): Pl
   });
 
   const isAdded = place.left !== latest.number;
-  const keeping = [...ends.kept]
-    .filter(([copy]) => !ends.restored.has(copy))
-    .map(([copy, { apply }]): [Rendered, Edit] => [copy, { content: apply(copy.content()) }]);
+  const keeping = revision.objects
+    .filter((copy) => !ends.restored.has(copy) && (ends.kept.has(copy) || mayBeUnsendable(copy)))
+    .map((copy): [Rendered, Edit] => {
+      const content = ends.kept.get(copy)?.apply(copy.content()) ?? copy.content();
+      return [copy, { content: sendable(copy, content, options.mode.actual()) }];
+    });
   const withKept = editStream(revision.manifest, revision.objects, new Map(keeping));
-  const manifest = withFound(keeping.length > 0 ? editedRevision(revision, { manifest: withKept }) : revision, changed);
+  const complete = withFound(keeping.length > 0 ? editedRevision(revision, { manifest: withKept }) : revision, changed);
+  const manifest = withSwitches(complete, facts.home.namespace, switches);
   const info = { status: place.stored?.status ?? 'superseded' };
   const there = editedRevision(place.stored ?? revision, { number: place.number, manifest, info });
   const left = { manifest: withFound(latest, relisted) };
@@ -120,8 +127,8 @@ export function withHistoryEdits(facts: Facts, planned: Planned, ends: Ends): Pl
           relisted.length > 0 ? [rewrite(latest, left)] : [],
         ),
     stage(
-      keeping.length > 0
-        ? `give revision ${place.number} the secret values that stay, for as long as Helm runs`
+      keeping.length + switches.length > 0
+        ? `give revision ${place.number} the values that stay, for as long as Helm runs`
         : `store the objects as found, in revision ${place.number}`,
       manifest === place.stored?.manifest ? [] : [store(there, place.stored)],
     ),
@@ -185,7 +192,12 @@ function asLeft(step: LiveStep, next: JsonMap, latest: Revision, release: Releas
   const displaced = latest.copiesOf(step).at(-1);
   const manifests = [next, displaced?.content() ?? {}].map((manifest) => contentOf(step, manifest));
   const content = project(before, { manifests, before, after, ...mergeRules(write) });
-  const listed = asListed(content, { ref: step, release, other: next, marks: step.live.metadata });
+  const listed = asListed(withSettledFields(step, effect, content), {
+    ref: step,
+    release,
+    other: next,
+    marks: step.live.metadata,
+  });
   const details = { version: 1, uid: step.live.metadata.uid, previous: renderedIn(displaced) } as const;
   return [{ ...refOf(step), asFound: 'deployed', keep: displaced?.keep ?? true, listed, details }];
 }

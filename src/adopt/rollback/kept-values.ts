@@ -15,6 +15,7 @@ import { rotatedValues, withValues } from '../checks/rotated-values.js';
 export interface KeptValues {
   /** The keys or places of the values that stay. */
   places: string[];
+  why: string;
   /** Gives a document of the object those values. */
   apply(document: JsonMap): JsonMap;
 }
@@ -77,7 +78,14 @@ export async function keptValues(
     groupBy(keeping, ({ ref }) => keyOf(ref)).map((same) => {
       const apply = (document: JsonMap) =>
         same.reduce((edited, { ref, state, values }) => withValues(ref, edited, values, state), document);
-      return [same[0].copy, { places: unique(same.flatMap(({ values }) => [...values.keys()])), apply }];
+      return [
+        same[0].copy,
+        {
+          places: unique(same.flatMap(({ values }) => [...values.keys()])),
+          apply,
+          why: 'which was set outside Helm or read by lookup',
+        },
+      ];
     }),
   );
 }
@@ -104,6 +112,6 @@ function withRestRolledBack(live: string, wanted: string | undefined, written: s
   return isClear ? edits.reduce((text, { old, next }) => text.split(old).join(next), wanted) : live;
 }
 
-export function sayKeptValues({ places }: KeptValues): string {
-  return `keeps its live value of ${some(places)}, which was set outside Helm or read by lookup`;
+export function sayKeptValues({ places, why }: KeptValues): string {
+  return `keeps its live value of ${some(places)}, ${why}`;
 }

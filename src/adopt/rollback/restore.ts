@@ -7,9 +7,12 @@ import { editedRevision } from '../../helm/releases/codec.js';
 import type { History } from '../../helm/releases/history.js';
 import type { Revision } from '../../helm/releases/revision.js';
 import { readFormer } from '../../kube/read-many.js';
+import { differences } from '../../objects/compare/compare.js';
+import { quantity } from '../../objects/compare/equal.js';
 import { project } from '../../objects/compare/found.js';
 import { creatable } from '../../objects/compare/immutable.js';
 import { contentOf } from '../../objects/compare/normalise.js';
+import { formatPath } from '../../objects/compare/path.js';
 import { type Method, mergeRules } from '../../objects/compare/prediction.js';
 import { isClaim, isCrd, type LiveMetadata, refOf } from '../../objects/kubernetes.js';
 import { definitionOf } from '../../objects/manifests/crds.js';
@@ -25,6 +28,7 @@ import { asMap, type JsonMap, overlay } from '../../util/json.js';
 import { some } from '../../util/text.js';
 import { asListed, withUnlisted } from '../as-found/listing.js';
 import { uidsAfter } from '../replace/swap.js';
+import type { KeptValues } from './kept-values.js';
 
 export interface Restored {
   /** The object as the rollback leaves it, for the checks. */
@@ -92,10 +96,33 @@ function successorMark(uid: string, live: LiveMetadata | undefined): JsonMap {
   return { metadata: { annotations: { [RECREATED]: live ? uidsAfter(live) : uid } } };
 }
 
+/** By the revision's own document: those objects that cannot go back whole, as far as they can. */
+export async function irreversibleObjects(
+  { cluster }: TargetRelease,
+  revision: Revision,
+): Promise<Map<Rendered, KeptValues>> {
+  const copies = revision.objects.filter(
+    (copy) => !copy.asFound && (isCrd(copy) || copy.kind === 'PersistentVolumeClaim'),
+  );
+  const found = await readFormer(
+    cluster,
+    copies.map((copy) => refOf({ ...copy, namespace: revision.namespaceOf(copy) })),
+    'whole',
+  );
+  const entries = found.flatMap(({ live, ...ref }, index): [Rendered, KeptValues][] => {
+    const apply = (document: JsonMap) => withIrreversible(ref, document, live);
+    const copy = copies[index];
+    const places = copy ? differences(copy.content(), apply(copy.content())).map(({ path }) => formatPath(path)) : [];
+    return copy && places.length > 0 ? [[copy, { places, apply, why: 'which cannot go back' }]] : [];
+  });
+  return new Map(entries);
+}
+
 /** No claim can shrink, and no CRD can lose a version in which objects may be stored. */
 function withIrreversible(ref: ObjectRef, found: JsonMap, live: JsonMap | undefined): JsonMap {
   const storage = isClaim(ref) && storageRequestOf(live);
-  if (storage) return overlay(found, { spec: { resources: { requests: { storage } } } });
+  if (quantity(storage) > quantity(storageRequestOf(found)))
+    return overlay(found, { spec: { resources: { requests: { storage } } } });
   if (!isCrd(ref)) return found;
   const { versions = [] } = crdSpec(found);
   const added = (crdSpec(live).versions ?? []).filter(

@@ -23,7 +23,8 @@ import { Refusal, UsageError } from '../../util/errors.js';
 import { notice, withFindings } from '../../util/findings.js';
 import { asList, dig } from '../../util/json.js';
 import { orFailure } from '../../util/unread.js';
-import { replacementHooks } from '../apply/operations.js';
+import type { Wording } from '../../util/wording.js';
+import { adoptionHooks } from '../apply/operations.js';
 import { finishEarlierRun, settledHistory } from '../apply/unfinished.js';
 import type { Facts, PlannerOptions, PlannerSource } from '../facts.js';
 import type { DeployOutcome, DeploySettings } from '../outcome.js';
@@ -38,7 +39,7 @@ import type { AdoptionReport } from '../schema.js';
 import { destinationOf, type Wanted } from './destination.js';
 import { placeOf, withHistoryEdits } from './history-edits.js';
 import { keptValues, sayKeptValues } from './kept-values.js';
-import { restoredObjects, withoutUnserved } from './restore.js';
+import { irreversibleObjects, restoredObjects, withoutUnserved } from './restore.js';
 
 /** A rollback is a deploy whose render is a stored revision, and which Helm shows to no post-renderer. */
 
@@ -47,7 +48,7 @@ export interface RollbackOutcome extends DeployOutcome {
   revision: number;
   /** That revision holds objects as they were found. */
   asFound: boolean;
-  /** A sentence for each object that keeps a secret value. */
+  /** A sentence for each object that keeps a value. */
   kept: string[];
 }
 
@@ -94,11 +95,12 @@ export async function rollBack(
   const restored = await restoredObjects(target, history, revision, await mode.actual());
   const wholeOf = (copy: Rendered) => restored.get(copy)?.whole ?? copy;
   const overrides = new Overrides(settings);
-  const kept = await keptValues(target, history, revision, (copy) => wholeOf(copy).content(), {
+  const secrets = await keptValues(target, history, revision, (copy) => wholeOf(copy).content(), {
     earlier: settings.earlier,
     replaces: mode.replaces,
     spares: (object) => settings.earlier !== undefined || !overrides.allows('secret-overwrite', object),
   });
+  const kept = new Map([...secrets, ...(await irreversibleObjects(target, revision))]);
   const objects = revision.objects.map((copy) => {
     const [whole, values] = [wholeOf(copy), kept.get(copy)];
     return values ? { ...whole, content: () => values.apply(whole.content()) } : whole;
@@ -138,7 +140,7 @@ export async function rollBack(
     helm = await runRollback(cluster, command, settings);
     return helm.code === 0;
   };
-  const { perform: usual } = replacementHooks(target);
+  const { perform: usual } = adoptionHooks(target);
   const perform: Perform = (writer, operation, run) =>
     operation.type === 'settle' && helm
       ? failPending(writer, release, place.left + 1, helm)
@@ -228,6 +230,10 @@ export function sayRolledBack({ dryRun, revision, asFound, plan }: RollbackOutco
   return `${dryRun ? 'Would roll' : 'Rolled'} back to revision ${revision}${asFound ? ', which has the objects as they were found' : ''}.`;
 }
 
-export function rollbackResult(cluster: Cluster, outcome: RollbackOutcome): Result<AdoptionReport> {
-  return deployResult(outcome, { ...wordingFor(cluster), lacks: ['skip', 'exact'] }, true);
+export function rollbackResult(
+  cluster: Cluster,
+  outcome: RollbackOutcome,
+  again?: Wording['again'],
+): Result<AdoptionReport> {
+  return deployResult(outcome, { ...wordingFor(cluster), lacks: ['skip', 'exact', 'move-from'], again }, true);
 }

@@ -1,7 +1,7 @@
 import { delimiter } from 'node:path';
 import { postRender } from '../../adopt/deploy/post-render.js';
 import type { AdoptionOptions } from '../../adopt/options.js';
-import { adoptionResult, emptyAdoptionReport } from '../../adopt/report.js';
+import { adoptionResult, emptyAdoptionReport, secretTextsOf } from '../../adopt/report.js';
 import type { AdoptionReport } from '../../adopt/schema.js';
 import { HelmArguments } from '../../helm/arguments.js';
 import { type Caller, callerMajor, findTerraform, processInspector } from '../../helm/caller.js';
@@ -10,6 +10,7 @@ import { type ConnectionOptions, connect, targetRelease } from '../../helm/clust
 import { decideIntent, type ExplicitArguments } from '../../helm/intent.js';
 import { helm4AbortDocument, neverBlank } from '../../helm/plugins.js';
 import { usingHelm } from '../../helm/program.js';
+import { repeatHelm } from '../../helm/repeat.js';
 import { wordingFor } from '../../helm/wording.js';
 import { addressOf, type ConnectionFlags, resolveConnection } from '../../kube/connection.js';
 import { loadKubeconfig } from '../../kube/kubeconfig.js';
@@ -110,7 +111,10 @@ async function adoptRender(
       : undefined;
   return {
     ...adoptionResult(outcome, {
-      wording,
+      wording: {
+        ...wording,
+        again: caller && outcome.wayOut && repeatHelm(caller, context, secretTextsOf(outcome.steps)),
+      },
       cliArgs: caller?.args.positionals[2] ? cliArgsOf(caller.args) : ['CHART'],
       advice,
     }),

@@ -1,15 +1,17 @@
 import { finishEarlierRun } from '../../adopt/apply/unfinished.js';
-import { adoptionResult, emptyAdoptionReport } from '../../adopt/report.js';
+import { adoptionResult, emptyAdoptionReport, secretTextsOf } from '../../adopt/report.js';
 import { adoptionOf, applyPlan, readAndPlan } from '../../adopt/run.js';
 import type { AdoptionReport } from '../../adopt/schema.js';
 import { helmApplyMode } from '../../helm/apply-mode.js';
 import { targetRelease } from '../../helm/cluster.js';
+import { repeatOurs } from '../../helm/repeat.js';
 import { wordingFor } from '../../helm/wording.js';
 import { outcomeOf } from '../../report/outcome.js';
 import { warningLines } from '../../report/text.js';
 import { TABLE_VIEWS } from '../../report/views.js';
 import { helmArgumentsOf, openSource } from '../../task/sources.js';
 import type { Task } from '../../task/task.js';
+import type { Wording } from '../../util/wording.js';
 import { nextSteps } from './next-steps.js';
 import { applyOptions } from './options.js';
 
@@ -26,7 +28,12 @@ export const applyTask: Task<typeof applyOptions, AdoptionReport> = {
     const adoption = adoptionOf(target, source, { ...options, route: 'bare', dryRun, detail, mode });
     const ran = await applyPlan(adoption, await readAndPlan(adoption));
     const outcome = outcomeOf(target, dryRun, { ...ran, plan: ran.plan && [...first, ...ran.plan] });
-    const wording = wordingFor(cluster);
+    // Piped manifests are gone, and only a chart can be deployed.
+    const isPiped = source.origin === 'manifests' && !options.files?.length;
+    const repeat = outcome.wayOut && !isPiped ? repeatOurs(cluster, secretTextsOf(outcome.steps)) : undefined;
+    const again: Wording['again'] = (flags, deploys) =>
+      deploys && source.origin !== 'chart' ? undefined : repeat?.(flags, deploys);
+    const wording = { ...wordingFor(cluster), again };
     const advice =
       options.guard === false || dryRun
         ? undefined

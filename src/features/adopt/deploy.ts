@@ -1,10 +1,11 @@
 import type * as v from 'valibot';
 import { deploy } from '../../adopt/deploy/deploy.js';
-import { adoptionResult, deployResult, emptyAdoptionReport } from '../../adopt/report.js';
+import { adoptionResult, deployResult, emptyAdoptionReport, secretTextsOf } from '../../adopt/report.js';
 import type { AdoptionReport } from '../../adopt/schema.js';
 import type { HelmArguments } from '../../helm/arguments.js';
 import { type Cluster, targetRelease } from '../../helm/cluster.js';
 import { flag } from '../../helm/pflag.js';
+import { repeatOurs } from '../../helm/repeat.js';
 import { wordingFor } from '../../helm/wording.js';
 import type { Result } from '../../report/build.js';
 import { hideInReport } from '../../report/hide.js';
@@ -53,7 +54,10 @@ async function runDeploy(
         )),
   });
   return {
-    ...deployResult(outcome, wording),
+    ...deployResult(outcome, {
+      ...wording,
+      again: outcome.wayOut && repeatOurs(cluster, secretTextsOf(outcome.steps)),
+    }),
     helmPrinted: outcome.helm !== undefined && (output === 'json' || output === 'yaml'),
   };
 }

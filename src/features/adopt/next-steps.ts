@@ -2,17 +2,14 @@
 
 import { replacesPods } from '../../adopt/checks/pod-changes.js';
 import type { AdoptionOutcome } from '../../adopt/plan/step.js';
+import { secretTextsOf } from '../../adopt/report.js';
 import type { HelmArguments } from '../../helm/arguments.js';
 import { POST_RENDERER } from '../../helm/caller.js';
 import type { Source } from '../../helm/charts/chart-source.js';
-import { flagsWith } from '../../helm/flags.js';
-import type { Flag } from '../../helm/pflag.js';
-import { isSecret } from '../../objects/kubernetes.js';
-import { isCredentialName } from '../../objects/secrets/password-text.js';
+import { spelt } from '../../helm/repeat.js';
 import type { Secrecy } from '../../objects/secrets/secrecy.js';
-import { revealingTexts } from '../../objects/secrets/values.js';
 import { isStatefulSet } from '../../objects/workloads/workloads.js';
-import { commandLine, withoutPassword } from '../../util/text.js';
+import { withoutPassword } from '../../util/text.js';
 import type { Wording } from '../../util/wording.js';
 
 export function nextSteps(
@@ -25,7 +22,7 @@ export function nextSteps(
   if (!steps.some(({ state, firstWrite }) => state === 'adopted' || firstWrite)) return undefined;
   const chart = source.origin === 'chart' ? withoutPassword(args.positionals[2] ?? '') : 'CHART';
   const upgrade = ['upgrade', '--install', release.name, chart, '-n', release.namespace];
-  const secrets = steps.filter(isSecret).flatMap((step) => revealingTexts(step.rendered.content()));
+  const secrets = secretTextsOf(steps);
   const flags = args.flags.map((given) => spelt(given, secrets, secrecy));
   const isFirst = helmStart?.canGoBack && !helmStart.hasChart;
   return [
@@ -41,24 +38,4 @@ export function nextSteps(
   ]
     .filter(Boolean)
     .join('\n');
-}
-
-/** A value that may be secret is left to a variable, without which the shell refuses the command. */
-function spelt({ name, value }: Flag, secrets: string[], secrecy: Secrecy): string {
-  if (value === undefined) return `--${name}`;
-  if (!flagsWith('secret').includes(name)) return commandLine([`--${name}=${withoutPassword(value)}`]);
-  const keys = name === 'password' ? [name] : [...value.matchAll(/(?:^|,)([\w.[\]/-]+)=/g)].map(([, key = '']) => key);
-  const parts = value.split(/[=,"{}[\]]/).filter((part) => part.length >= 3);
-  const mayBeSecret =
-    name === 'password' ||
-    isCredentialName(value.replace(/=[^=]*$/, '')) ||
-    keys.some(isCredentialName) ||
-    withoutPassword(value) !== value ||
-    secrecy.hide(value) !== value ||
-    secrets.some((secret) => parts.some((part) => secret.includes(part) || part.includes(secret)));
-  if (!mayBeSecret) return commandLine([`--${name}=${value}`]);
-  const [key = 'value'] = keys;
-  const variable = key.toUpperCase().replace(/\W+/g, '_').replace(/^\d/, '_$&');
-  const asks = keys.length === 1 && name !== 'password' ? `${key}=` : '';
-  return `"--${name}=${asks}\${${variable}:?}"`;
 }

@@ -13,10 +13,7 @@ export const applyOptions = v.strictObject({
 
 export const installOptions = v.strictObject({
   ...deployEntries,
-  plan: textOption(
-    { helpValue: 'FILE', summary: 'Refuse unless the plan equals the one in this --report of a dry run' },
-    nonEmpty,
-  ),
+  plan: textOption({ helpValue: 'FILE', summary: 'Refuse to do more than this --report of a dry run shows' }, nonEmpty),
 });
 
 /** `install` is Helm's `--install`. */

@@ -110,10 +110,11 @@ export class Play {
     });
     const deletions = await observer.finish();
     const rights = this.deletionRights();
+    const schemas = new Map(predictions.map((planned) => [keyOf(planned), planned.schema]));
     return this.taken.map(({ step, ending, before, after }) => {
       const isDuring = (version: bigint) => version > before.version && version <= after.version;
       const deleted = deletions.filter(({ live }) => isDuring(BigInt(live.metadata.resourceVersion)));
-      const evidence = { before: before.snapshot, after: after.snapshot, deleted };
+      const evidence = { before: before.snapshot, after: after.snapshot, deleted, schemas };
       const effects = ending.result === 'skipped' ? [] : effectsOf(step, evidence, rights);
       const passed = ending.result === 'passed';
       const surprises = step.name === 'adopt' && passed ? surprisesIn(effects, predictions, rights) : [];
@@ -247,7 +248,12 @@ export class Play {
       ...steps.map((step): PlannedChange => {
         const fields = step.prediction?.effect?.changes.map(({ path }) => formatPath(path)) ?? [];
         const creates = step.state === 'absent' || chartCrdOf(step)?.creates;
-        return { ...refOf(step), action: creates ? 'create' : fields.length > 0 ? 'update' : 'none', fields };
+        return {
+          ...refOf(step),
+          action: creates ? 'create' : fields.length > 0 ? 'update' : 'none',
+          fields,
+          schema: step.prediction?.effect?.write.schema,
+        };
       }),
       ...dropped.map(
         (step): PlannedChange => ({ ...refOf(step), action: step.deleted ? 'delete' : 'none', fields: [] }),

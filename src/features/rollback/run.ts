@@ -1,7 +1,7 @@
-import { emptyAdoptionReport } from '../../adopt/report.js';
+import { emptyAdoptionReport, secretTextsOf } from '../../adopt/report.js';
 import { rollBack, rollbackResult, sayRolledBack } from '../../adopt/rollback/rollback.js';
 import { targetRelease } from '../../helm/cluster.js';
-import { flagsOfVerb } from '../../helm/flags.js';
+import { repeatOurs } from '../../helm/repeat.js';
 import { TABLE_VIEWS } from '../../report/views.js';
 import { helmArgumentsOf } from '../../task/sources.js';
 import type { Task } from '../../task/task.js';
@@ -15,8 +15,8 @@ export const rollbackTask: Task<typeof rollbackOptions, RollbackReport> = {
   async run(cluster, options) {
     const args = helmArgumentsOf('rollback', options);
     // Helm would refuse it too, but only after our writes.
-    const stray = args.flags.find(({ name }) => name === 'help' || !flagsOfVerb('rollback').includes(name));
-    if (stray) throw new UsageError(`helm rollback has no flag --${stray.name}`, 'See `helm rollback --help`.');
+    if (args.isOn('help')) throw new UsageError('--help would keep Helm from rolling back', 'Leave it out.');
+    await cluster.helm.checkFlags(args.omit('dry-run'));
     if (options.asFound && options.revision !== undefined)
       throw new UsageError('--as-found and a revision both say where to go back to', 'Leave out one of them.');
     const outcome = await rollBack(
@@ -25,7 +25,11 @@ export const rollbackTask: Task<typeof rollbackOptions, RollbackReport> = {
       args,
       options,
     );
-    const result = rollbackResult(cluster, outcome);
+    const result = rollbackResult(
+      cluster,
+      outcome,
+      outcome.wayOut && repeatOurs(cluster, secretTextsOf(outcome.steps)),
+    );
     const advice = result.failure ? undefined : sayRolledBack(outcome);
     return { ...result, report: { ...result.report, revision: outcome.revision, advice } };
   },

@@ -43,7 +43,7 @@ export interface Source {
 /** Renders the run's chart once more, as an upgrade from this revision. Undefined when Helm fails. */
 export type Rerender = (
   from: Revision | undefined,
-  how: 'again' | 'once more' | 'with its values too',
+  how: 'again' | 'once more' | 'with its values too' | 'with its CRDs',
 ) => Promise<Rerendered | undefined>;
 
 export interface Rerendered {

@@ -6,7 +6,7 @@ import { workloadSpec } from '../typed.js';
 import { isRollingWorkload, updatesOnDelete } from '../workloads/workloads.js';
 import { type Difference, differences } from './compare.js';
 import { isSecretField } from './normalise.js';
-import { formatPath, type Path, shapeOf } from './path.js';
+import { formatPath, isWithin, type Path, shapeOf } from './path.js';
 import type { Schema } from './schema.js';
 
 /** Fields of `live` that `desired` does not set, that the upgrade leaves alone, and that are no known default. */
@@ -18,8 +18,7 @@ export function liveOnlyFields(
   schema: Schema,
 ): Difference[] {
   const changed = changes.map(({ path }) => formatPath(path));
-  const isChanged = (path: string) =>
-    changed.some((other) => path === other || /^[.[]/.test(path.startsWith(other) ? path.slice(other.length) : ''));
+  const isChanged = (path: string) => changed.some((other) => isWithin(path, other));
   return differences(live, desired, schema).filter(
     ({ path, after }) => after === undefined && !isChanged(formatPath(path)) && !isServerDefault(ref, live, path),
   );

@@ -53,6 +53,9 @@ export function project(found: JsonMap, projection: Projection): JsonMap {
         ) !== String(names);
       const items = value.flatMap((item) => {
         const same = (list: unknown) => asList(list).find((other) => label(other) === label(item));
+        // The server may change a live-only item, as it takes a port's node port. Helm would delete the item for that.
+        if (!withRest && !isMoved && same(after) !== undefined && !set.some((list) => same(list) !== undefined))
+          return [];
         const named = isMap(item) ? {} : item;
         const picked =
           pick(item, set.map(same), same(before), same(after), schema.items) ?? (isMoved ? named : undefined);

@@ -1,4 +1,4 @@
-import { dig, isMap, toJson } from '../../util/json.js';
+import { asList, dig, isMap, toJson } from '../../util/json.js';
 import type { Schema } from './schema.js';
 
 export type Label = (item: unknown) => string;
@@ -20,4 +20,10 @@ export function labelBy(keys: string[] | undefined, schema: Schema, ...lists: un
   const distinct = (list: unknown[]) =>
     list.every((item) => isMap(item) && item[first] !== undefined) && new Set(list.map(label)).size === list.length;
   return lists.every(distinct) ? label : undefined;
+}
+
+/** The item of a merged list that stands for the same thing. Of several, the last one counts. */
+export function sameItem(list: unknown, item: unknown, schema: Schema): unknown {
+  const label = labelBy(schema.applyKeys, schema);
+  return label && asList(list).findLast((other) => label(other) === label(item));
 }

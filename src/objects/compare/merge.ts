@@ -57,10 +57,22 @@ export function merge(live: JsonMap, desired: JsonMap, previous: JsonMap | undef
       const liveOnly = current.filter((item) => !named.has(label(item)));
       return interleave(liveOnly, merged, current, label);
     }
+    const [key] = strategy === 'strategic' ? (schema.patchKeys ?? []) : [];
+    if (key !== undefined) return mergeRepeated(current, wanted, earlier, key, items);
     if (!offline) return wanted;
     // Such a list is replaced whole; but extra fields in otherwise equal items are most likely defaults.
     const merged = wanted.map((item, index) => mergeValue(current[index], item, earlier[index], items));
     return differences(current, merged, schema).length === 0 ? current : wanted;
+  };
+
+  /** A key stands twice, so the chart's items take the place of all that have their keys. */
+  const mergeRepeated = (current: unknown[], wanted: unknown[], earlier: unknown[], key: string, items: Schema) => {
+    const named = new Set([...wanted, ...earlier].map((item) => dig(item, key)));
+    const isLiveOnly = (item: unknown) => dig(item, key) !== undefined && !named.has(dig(item, key));
+    const own = current.filter((item) => !isLiveOnly(item));
+    const merged = wanted.map((item, index) => mergeValue(own[index], item, earlier[index], items));
+    // A live-only item comes first, since a variable can refer only to one before it.
+    return differences(own, merged).length === 0 ? current : [...current.filter(isLiveOnly), ...wanted];
   };
 
   return mergeMap(live, desired, previous ?? {}, rules.schema);

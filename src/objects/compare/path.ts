@@ -1,4 +1,4 @@
-import { dig } from '../../util/json.js';
+import { asMap, dig, type JsonMap, without } from '../../util/json.js';
 
 /** A map key, or a list item: its index in the live object and how people would name it. */
 export type Segment = string | { index: number; label: string };
@@ -34,4 +34,17 @@ export function jsonPointer(path: Path): string {
   return stepsOf(path)
     .map((step) => `/${String(step).replaceAll('~', '~0').replaceAll('/', '~1')}`)
     .join('');
+}
+
+/** `target`, with the value that `source` has under these keys, or without one where that has none. */
+export function withValueAt(target: JsonMap, keys: string[] | undefined, source: unknown): JsonMap {
+  const [key, ...rest] = keys ?? [];
+  if (key === undefined) return target;
+  const value = rest.length > 0 ? withValueAt(asMap(target[key]), rest, dig(source, key)) : dig(source, key);
+  return value === undefined ? without(target, [key]) : { ...target, [key]: value };
+}
+
+/** Whether a field is the other one, or lies inside it. Both are written by `formatPath`. */
+export function isWithin(path: string, outer: string): boolean {
+  return path === outer || path.startsWith(`${outer}.`) || path.startsWith(`${outer}[`);
 }

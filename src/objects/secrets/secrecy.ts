@@ -60,22 +60,23 @@ export class Secrecy {
 
   /** An object, or any part of one or of a chart's values, with `cover` in the place of each secret. */
   hide<T>(value: T, cover: Cover = () => HIDDEN): T {
-    return this.rewrite(value, (text, spans) => covered(text, spans, cover));
+    return this.rewrite(value, (text, spans) => covered(text, spans, cover), { numbersToo: true });
   }
 
   /** The same structure, with each text that holds a secret changed. With `wordsAlone`, a plain word counts only as a whole text. */
   rewrite<T>(
     root: T,
     change: (text: string, spans: Span[], path: FieldPath) => string,
-    { wordsAlone = false } = {},
+    { wordsAlone = false, numbersToo = false } = {},
   ): T {
     const visit = (value: unknown, path: FieldPath, parent: unknown): unknown => {
       if (Array.isArray(value)) return value.map((item, index) => visit(item, [...path, index], value));
       if (isMap(value)) return mapValues(value, (inner, key) => visit(inner, [...path, key], value));
-      if (typeof value !== 'string' || isIdentity(value, path)) return value;
-      const known = this.knownIn(value).filter((span) => !wordsAlone || !WORD.test(span.value) || span.value === value);
-      const spans = apart([...passwordsAt(value, path, parent), ...known]);
-      return spans.length > 0 ? change(value, spans, path) : value;
+      const text = asText(value) ?? (numbersToo ? unquotedNumber(value, path) : undefined);
+      if (text === undefined || isIdentity(text, path)) return value;
+      const known = this.knownIn(text).filter((span) => !wordsAlone || !WORD.test(span.value) || span.value === text);
+      const spans = apart([...passwordsAt(text, path, parent), ...known]);
+      return spans.length > 0 ? change(text, spans, path) : value;
     };
     return visit(root, [], undefined) as T;
   }
@@ -107,6 +108,12 @@ export class Secrecy {
     this.inNames.set(value, found);
     return found;
   }
+}
+
+/** A template may have left a password of digits without quotes, where a variable, an argument or a key takes a text. */
+function unquotedNumber(value: unknown, path: FieldPath): string | undefined {
+  const takesText = path.at(-1) === 'value' || ['args', 'command', 'data'].includes(String(path.at(-2)));
+  return takesText && (typeof value === 'number' || typeof value === 'bigint') ? String(value) : undefined;
 }
 
 function isIdentity(text: string, path: FieldPath): boolean {

@@ -3,7 +3,7 @@ import { listRevisions } from '../../kube/neighbours.js';
 import { readObject } from '../../kube/objects.js';
 import { readMany } from '../../kube/read-many.js';
 import { controllerOf, locatedOf } from '../../objects/kubernetes.js';
-import { orOwnEntry, union } from '../../objects/managed-fields.js';
+import { difference, orOwnEntry, union } from '../../objects/managed-fields.js';
 import {
   EDIT_FIELD_MANAGER,
   GUARD_MARKER,
@@ -15,6 +15,7 @@ import {
   RESOURCE_POLICY,
 } from '../../objects/marks.js';
 import { groupBy } from '../../util/collections.js';
+import { isEmpty } from '../../util/json.js';
 import type { Action } from '../action.js';
 import { type CopyMarks, type SetManagedFields, writeStage } from '../plan.js';
 import type { Writer } from './writer.js';
@@ -22,13 +23,17 @@ import type { Writer } from './writer.js';
 /** A field that one of our edits still owns would conflict with Helm's next server-side apply. */
 export async function setManagedFields(writer: Writer, { objects, releasesHelm }: SetManagedFields): Promise<void> {
   const released = [EDIT_FIELD_MANAGER, ...(releasesHelm ? [HELM_FIELD_MANAGER] : [])];
-  await writer.converge(objects, async ({ claims, forHelm, ...target }) => {
+  await writer.converge(objects, async ({ claims, forHelm, fromHelm = {}, ...target }) => {
     const live = await readObject(writer.cluster.client, target, 'metadata');
     if (!live) return [];
     const { apiVersion } = target.resource;
-    const entries = (claims ?? live.metadata.managedFields ?? []).filter(
-      ({ manager = '' }) => !released.includes(manager),
-    );
+    const entries = (claims ?? live.metadata.managedFields ?? [])
+      .filter(({ manager = '' }) => !released.includes(manager))
+      .map((entry) => {
+        const isHelms = entry.manager === HELM_FIELD_MANAGER;
+        const lost = union(isHelms ? fromHelm : {}, isHelms && entry.operation === 'Apply' ? {} : (forHelm ?? {}));
+        return isEmpty(lost) ? entry : { ...entry, fieldsV1: difference(entry.fieldsV1 ?? {}, lost) };
+      });
     const helms = entries.find(({ manager, operation }) => manager === HELM_FIELD_MANAGER && operation === 'Apply');
     const given = forHelm && {
       manager: HELM_FIELD_MANAGER,

@@ -2,15 +2,18 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Cluster } from '../../helm/cluster.js';
 import { asFailure, Failure } from '../../util/errors.js';
 import {
+  type AwaitCrds,
   actionsOf,
   type CarryRevisions,
+  type EndSwitches,
   type HelmRun,
   type LabelPods,
+  type Meanwhile,
+  type MigrateCrds,
   type Operation,
   type Plan,
   type RevertSwap,
   type RollBack,
-  type RollPods,
   type Settle,
 } from '../plan.js';
 import { restoreGuards } from './after-failure.js';
@@ -29,8 +32,10 @@ export interface RunHooks {
   /** Lets Helm apply the release, and resolves to whether it succeeded. */
   runHelm?: ((execution: Execution) => Promise<boolean>) | undefined;
   perform?: Perform | undefined;
-  /** Replaces pods while Helm runs. `helm` says whether Helm has succeeded, and is undefined until it ends. */
-  rollPods?: ((writer: Writer, operation: RollPods, helm: () => boolean | undefined) => Promise<void>) | undefined;
+  /** Carries out an operation while Helm runs. `helm` says whether Helm has succeeded, and is undefined until it ends. */
+  performBeside?:
+    | ((writer: Writer, operation: Meanwhile, helm: () => boolean | undefined) => Promise<void>)
+    | undefined;
   /** What to do when an operation fails, so that no work is left half done. */
   onFailure?: Plan | undefined;
   /** What an earlier part of the same plan wrote. */
@@ -40,7 +45,7 @@ export interface RunHooks {
 /** Carries out the operations that only an adoption has. `run` takes a plan that could be made only now. */
 export type Perform = (
   writer: Writer,
-  operation: LabelPods | CarryRevisions | RevertSwap | Settle | RollBack,
+  operation: LabelPods | CarryRevisions | RevertSwap | Settle | RollBack | EndSwitches | AwaitCrds | MigrateCrds,
   run: (plan: Plan) => Promise<void>,
 ) => Promise<void>;
 
@@ -92,18 +97,18 @@ async function runHelm(writer: Writer, { meanwhile }: HelmRun, hooks: RunHooks):
   const { execution } = writer;
   const lease = await writer.handOverLease();
   let succeeded: boolean | undefined;
-  const rolling =
-    meanwhile &&
+  const beside = meanwhile.map((operation) =>
     hooks
-      .rollPods?.(writer, meanwhile, () => succeeded)
+      .performBeside?.(writer, operation, () => succeeded)
       .catch((error: unknown) => {
         execution.failure ??= asFailure(error);
-      });
+      }),
+  );
   try {
     succeeded = await hooks.runHelm?.(execution);
   } finally {
     succeeded ??= false;
-    await Promise.all([rolling, lease?.stop()]);
+    await Promise.all([...beside, lease?.stop()]);
   }
   return succeeded && !execution.failure;
 }
@@ -119,6 +124,9 @@ async function runOperation(writer: Writer, operation: Exclude<Operation, HelmRu
     case 'revert-swap':
     case 'settle':
     case 'roll-back':
+    case 'end-switches':
+    case 'await-crds':
+    case 'migrate-crds':
       return hooks.perform?.(writer, operation, (plan) => runAll(writer, plan, { perform: hooks.perform }));
     case 'confirm-alone':
       return confirmAlone(writer.cluster, operation);

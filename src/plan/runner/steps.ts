@@ -14,7 +14,7 @@ const REPLY_LOST = warning(
   'the reply to its patch was lost, so it may have been written: run this again to find out',
 );
 
-export interface StepHooks<T extends Step> extends Pick<RunHooks, 'perform' | 'rollPods' | 'onFailure'> {
+export interface StepHooks<T extends Step> extends Pick<RunHooks, 'perform' | 'performBeside' | 'onFailure'> {
   earlier?: RunHooks['written'];
   /** What changes in a step once its action in this stage is written. */
   written(step: T, stage: string): Partial<T>;
@@ -70,7 +70,7 @@ export async function runSteps<T extends Step>(
   const execution = await runPlan(cluster, plan, {
     replan,
     perform: hooks.perform,
-    rollPods: hooks.rollPods,
+    performBeside: hooks.performBeside,
     onFailure: hooks.onFailure,
     written: hooks.earlier,
     runHelm: async (soFar) => Boolean(await hooks.runHelm?.(catchUp(soFar))),

@@ -131,11 +131,7 @@ const withClaim = { beside: [bound('data-web-0')] };
 const growing = (dryRun) =>
   changing(sized('1Gi'), sized('2Gi'), { ...withClaim, ...recreating('StatefulSet/web'), facts: { dryRun } });
 const grows = growing(({ kind }) => (kind === 'PersistentVolumeClaim' ? {} : undefined));
-const predicting = (stale) =>
-  adopting(widget('w'), widget('w', { size: 2 }), {
-    route: 'bare',
-    facts: { helmUpdates: () => ({ failures: [], findings: [], stale }) },
-  });
+const bare = (size, options) => adopting(widget('w'), widget('w', { size }), { route: 'bare', options });
 table('not-applied', [
   [
     'claims that stay smaller than their template',
@@ -144,8 +140,9 @@ table('not-applied', [
   ],
   ['claims of that size', keeping(sized('1Gi'), { ...withClaim, route: 'preview', options: { detail: true } })],
   ['claims that --recreate grows', grows],
-  ['a field of a custom resource that Helm will not update', predicting(['spec.size']), 'w warn'],
-  ['a custom resource with no such field', predicting([])],
+  ['a field of a custom resource that Helm will not update', bare(2, { guard: false }), 'w warn'],
+  ['a custom resource with no such field', bare(1, { guard: false })],
+  ['a custom resource that Helm updates from our revision', bare(2)],
 ]);
 
 const exact = { options: { exact: true } };

@@ -108,7 +108,17 @@ describe('reading an object by its type', () => {
     ['a map in the place of a list', { containers: [{ ports: {} }] }, { containers: [{}] }],
     ['a list in the place of a map', { nodeSelector: [], affinity: [] }, {}],
     ['items that are no maps', { volumes: [null, 'a', { name: 'v' }] }, { volumes: [{ name: 'v' }] }],
-    ['a number in the place of a text', { nodeName: 1, nodeSelector: { a: 1, b: '1' } }, { nodeSelector: { b: '1' } }],
+    [
+      'a number in the place of a text',
+      { nodeName: 1, nodeSelector: { a: 1, b: '1' } },
+      { nodeName: '1', nodeSelector: { a: '1', b: '1' } },
+    ],
+    ['a null in a map of texts', { nodeSelector: { a: null } }, { nodeSelector: { a: '' } }],
+    [
+      'a text in the place of a number',
+      { containers: [{ ports: [{ containerPort: '80' }] }] },
+      { containers: [{ ports: [{ containerPort: 80 }] }] },
+    ],
     ['a text in the place of a spec', 'none', {}],
     ['a field that the shape does not name', { constructor: null, os: 1 }, { constructor: null, os: 1 }],
     [

@@ -2,6 +2,7 @@ import { differences } from '../../../objects/compare/compare.js';
 import { touchesPodTemplate } from '../../../objects/compare/fields.js';
 import { contentOf } from '../../../objects/compare/normalise.js';
 import { formatPath } from '../../../objects/compare/path.js';
+import type { Schema } from '../../../objects/compare/schema.js';
 import { keyOf, refOf, type Whole } from '../../../objects/kubernetes.js';
 import { HOOK, isOwnedBy, isSameRelease } from '../../../objects/marks.js';
 import type { ObjectRef, Release } from '../../../objects/refs.js';
@@ -17,6 +18,8 @@ export interface Evidence {
   after: ClusterSnapshot;
   /** What the watch saw go. That includes what came and went within the step. */
   deleted: Whole[];
+  /** By key. With the plan's own schema, a list's items have the same names here as there. */
+  schemas?: Map<string, Schema | undefined>;
 }
 
 /** Whose each object is to delete. */
@@ -56,7 +59,8 @@ export function effectsOf(step: StepToPlay, evidence: Evidence, rights: Deletion
           : 'recreated';
     const generated = !rights.tracked.has(key);
     if (generated && fate === 'kept') return [];
-    const changes = was && now ? differences(contentOf(was, was.live), contentOf(now, now.live)) : [];
+    const changes =
+      was && now ? differences(contentOf(was, was.live), contentOf(now, now.live), evidence.schemas?.get(key)) : [];
     return {
       ...refOf(seen),
       fate,
@@ -101,6 +105,7 @@ export function changesIn(effects: StepEffect[], { hooks }: DeletionRights): Ste
 export interface PlannedChange extends ObjectRef {
   action: Surprise['planned'];
   fields: string[];
+  schema?: Schema | undefined;
 }
 
 const FATES_OF: Record<Surprise['planned'], Fate> = {

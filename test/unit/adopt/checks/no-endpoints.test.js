@@ -1,6 +1,6 @@
 import { table } from '../../../support/facts.js';
-import { object, service } from '../../../support/objects.js';
-import { changing, web, withMetadata } from '../../../support/situations.js';
+import { deployment, mounting, object, service } from '../../../support/objects.js';
+import { changing, ofRelease, web, withMetadata } from '../../../support/situations.js';
 
 const listening = (ports, more) => ({ ...web({ container: { ports }, ...more }), status: { readyReplicas: 2 } });
 const podOf = ({ kind, spec: { template } }) => ({
@@ -28,14 +28,68 @@ const stateful = (image, rollingUpdate) => ({
 });
 const ofOnePod = service('web', { selector: { 'pod-name': 'web-0' } });
 const pooled = withMetadata(node, { labels: { 'eks.amazonaws.com/nodegroup': 'a' } });
+const posted = (situation) => ({ ...situation, route: 'post-renderer' });
+const naming = serving([listening([]), to(8080)], [app, to('http')]);
+const moving = (options) => {
+  const status = { observedGeneration: 1, updatedReplicas: 1, readyReplicas: 1 };
+  const old = ofRelease('web', withMetadata({ ...web(options), status }, { generation: 1 }));
+  const front = service('web');
+  return changing([web(options), front], [deployment('next', options), service('web', { selector: { app: 'next' } })], {
+    live: [front],
+    beside: [old, podOf(old)],
+  });
+};
 table('no-endpoints', [
   ['a number that the pods do not declare', serving([app, to(8080)], [app, to(80)]), 'web refuse'],
   ['pods that declare no port', serving([listening([]), to(8080)], [listening([]), to(80)])],
   ['a number in the place of its name', serving([app, to('http')], [app, to(8080)])],
+  ['a number that moves on both sides', serving([app, to(8080)], [listening([{ containerPort: 80 }]), to(80)])],
   [
-    'a number that moves on both sides',
-    serving([app, to(8080)], [listening([{ containerPort: 80 }]), to(80)]),
+    'the same through the post-renderer',
+    posted(serving([app, to(8080)], [listening([{ containerPort: 80 }]), to(80)])),
     'web warn',
+  ],
+  ['a name that only the new pods have', naming],
+  ['the same through the post-renderer', posted(naming), 'web refuse'],
+  [
+    'the same where the strategy ends every pod first',
+    serving([listening([]), to(8080)], [listening([http], { strategy: { type: 'Recreate' } }), to('http')]),
+    'web warn',
+  ],
+  ['a move to another workload', moving({})],
+  ['the same through the post-renderer', posted(moving({})), 'web refuse'],
+  ['the same where both mount one claim', moving(mounting('data')), 'web refuse'],
+  [
+    'the same where both take one host port',
+    moving({ container: { ports: [{ containerPort: 80, hostPort: 80 }] } }),
+    'web refuse',
+  ],
+  [
+    'a null in the node affinity',
+    serving(
+      [app],
+      [
+        listening([http], {
+          pod: {
+            affinity: {
+              nodeAffinity: {
+                requiredDuringSchedulingIgnoredDuringExecution: {
+                  nodeSelectorTerms: [
+                    { matchExpressions: [{ key: 'a', operator: 'DoesNotExist', values: null }], matchFields: null },
+                  ],
+                },
+              },
+            },
+          },
+        }),
+      ],
+    ),
+  ],
+  ['a container that is null', serving([app], [listening([http], { pod: { containers: [null] } })])],
+  [
+    'a selector with a number',
+    serving([app, to(8080)], [app, service('web', { selector: { app: 'web', version: 2 } })]),
+    'web refuse',
   ],
   [
     'a number that moves under its name',

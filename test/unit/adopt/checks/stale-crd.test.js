@@ -1,18 +1,79 @@
-import { table } from '../../../support/facts.js';
-import { crd } from '../../../support/objects.js';
-import { changing, keeping, settings } from '../../../support/situations.js';
+import { planOf, table, tableOf } from '../../../support/facts.js';
+import { crd, widget } from '../../../support/objects.js';
+import { annotated, changing, keeping, ofRelease, settings } from '../../../support/situations.js';
 
-const [old, next] = [crd('shared.test'), crd('shared.test')];
-next.spec.versions[0].schema.openAPIV3Schema.properties.spec.properties.shape = { type: 'string' };
-const newer = { crds: [next], beside: [old] };
+const withSchema = (edit, name = 'v1') => {
+  const definition = crd('shared.test');
+  definition.spec.versions[0].name = name;
+  edit(definition.spec.versions[0].schema.openAPIV3Schema.properties.spec.properties);
+  return definition;
+};
+const old = crd('shared.test');
+const next = withSchema((fields) => Object.assign(fields, { shape: { type: 'string' } }));
+const renamed = withSchema((fields) => Object.assign(fields, { colour: undefined, color: { type: 'string' } }));
+const relaxed = withSchema((fields) => Object.assign(fields, { size: { type: 'integer' } }));
+const release = (version, definition) => annotated(definition, { 'operator.test/version': version });
+const applying = (chart, live, more) => keeping(settings, { crds: [chart], beside: [live ?? []].flat(), ...more });
+const route = 'post-renderer';
+const [warns, refuses] = ['warn', 'refuse'].map((severity) => `gadgetry.shared.test ${severity}`);
+
 table('stale-crd', [
-  ['an upgrade whose crds/ has a new field', keeping(settings, newer), 'gadgetry.shared.test warn'],
-  ['the same on Helm 4', keeping(settings, { ...newer, helm: 4 }), 'gadgetry.shared.test warn'],
-  ['an upgrade whose CRD is not installed', keeping(settings, { crds: [next] }), 'gadgetry.shared.test warn'],
-  ['the same CRD', keeping(settings, { crds: [old], beside: [old] })],
-  ['the CRD of a disabled subchart', keeping(settings, { ...newer, source: { enabledCrds: () => new Set() } })],
-  ['an install that creates it', changing([], settings, { crds: [next] })],
-  ['an install by Helm 3, which leaves the live one', changing([], settings, newer), 'gadgetry.shared.test warn'],
-  ['an install by Helm 4, which applies it', changing([], settings, { ...newer, helm: 4 })],
-  ['a rollback', keeping(settings, { ...newer, route: 'rollback' })],
+  ['a deploy, which applies a new field', applying(next, old)],
+  ['the same through the post-renderer', applying(next, old, { route }), warns],
+  ['a CRD that is not installed, on that route', applying(next, undefined, { route }), warns],
+  [
+    "a field that the chart's own resource sets",
+    changing(settings, widget('w', { shape: 'a' }), { crds: [next], beside: [old], route }),
+    refuses,
+  ],
+  [
+    'credentials that may not write it',
+    applying(next, old, {
+      facts: { missingRights: ([{ target }]) => (target.kind === old.kind ? new Error() : undefined) },
+    }),
+    warns,
+  ],
+  ["another release's CRD", applying(next, ofRelease('other', old)), warns],
+  ['a field that a resource uses', applying(renamed, [old, widget('w', { colour: 'red' })]), warns],
+  ['a field that none uses', applying(renamed, [old, widget('w')])],
+  ['the same CRD', applying(old, old, { route })],
+  ['the CRD of a disabled subchart', applying(next, old, { route, source: { enabledCrds: () => new Set() } })],
+  ['an install that creates it', changing([], settings, { crds: [next], route })],
+  ['a rollback', applying(next, old, { route: 'rollback' })],
+]);
+
+const operations = (situation) =>
+  planOf(situation).plan.flatMap(({ type, name }) => (/crds/.test(name ?? type) ? (name ?? type) : []));
+const applied = ['apply-crds', 'await-crds'];
+
+tableOf("what a deploy writes of the chart's crds/", operations, [
+  ['a new field', applying(next, old), ...applied],
+  ['a limit that is lifted', applying(relaxed, old), ...applied],
+  ['a CRD that is not installed', applying(next), ...applied],
+  [
+    'a newer version in the place of the live one',
+    applying(
+      withSchema(() => {}, 'v2'),
+      old,
+    ),
+    ...applied,
+  ],
+  [
+    'an older version',
+    applying(
+      withSchema(() => {}, 'v1beta1'),
+      old,
+    ),
+  ],
+  ['fewer fields', applying(old, next)],
+  ['fewer fields in a newer release', applying(release('0.10.0', old), release('0.9.1', next)), ...applied],
+  ['more fields in an older release', applying(release('0.9.1', next), release('0.10.0', old))],
+  ['fewer fields, with --allow', applying(old, next, { options: { allow: ['crd-overwrite'] } }), ...applied],
+  [
+    'an install that also drops a version',
+    changing([], settings, { crds: [withSchema(() => {}, 'v2')], beside: [old] }),
+    ...applied,
+    'migrate-crds',
+  ],
+  ['a rollback', applying(next, old, { route: 'rollback' })],
 ]);

@@ -75,6 +75,6 @@ tableOf("a CRD in the chart's crds/", crdFates, [
   ['the same by Helm 4', installing({ ...present, helm: 4 }), 'applied'],
   ['the same with --server-side=false', installing({ ...present, helm: 4, method: 'client' }), 'left'],
   ['that of a disabled subchart', installing({ ...present, helm: 4, source: { enabledCrds: () => new Set() } })],
-  ['a missing one, at an upgrade', keeping(settings, { crds: [definition], helm: 4 }), 'left'],
+  ['a missing one, at an upgrade', keeping(settings, { crds: [definition], helm: 4 }), 'created'],
   ['an equal one, which an upgrade does not list', keeping(settings, { crds: [definition], ...present })],
 ]);

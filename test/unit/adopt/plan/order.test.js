@@ -107,7 +107,7 @@ tableOf('the operations in which the Helms differ', operations, [
   ['--exact on Helm 4', exact({ helm: 4 }), 'web.v1:take copy stamp set-claims helm-install read-back'],
   ["--exact by Helm 3's post-renderer", exact(postRenderer), 'web.v0 copy stamp exact set-claims'],
   ["--exact by Helm 4's post-renderer", exact({ ...postRenderer, helm: 4 }), 'web.v0 copy stamp set-claims'],
-  ['a custom resource on Helm 3', resized(), 'web.v1:take copy stamp helm-install read-back apply-custom-resources'],
+  ['a custom resource on Helm 3', resized(), 'web.v1:take copy stamp helm-install apply-custom-resources read-back'],
   ['a custom resource on Helm 4', resized({ helm: 4 }), 'web.v1:take copy stamp helm-install read-back'],
   ["kubectl's CRD under crds/ on Helm 3", changing([], settings, overCrd), 'helm-upgrade read-back'],
   [
