@@ -44,10 +44,9 @@ export interface ChartCrd {
   code: 'chart-crd';
   /** It is missing, and we or Helm's install will create it. */
   creates?: boolean;
-  /** We write it before Helm starts. With `retires` it loses a version: before Helm where that `installs`, or else after. */
+  /** We write it before Helm starts. With `retires` it loses a version after Helm. */
   isApplied?: boolean;
   retires?: boolean;
-  installs?: boolean;
   /** Where nobody will apply it: the fields in which the live one differs, or none if that is missing. */
   staleFields?: string[] | undefined;
   obstacle?: CrdObstacle;

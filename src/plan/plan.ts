@@ -116,9 +116,7 @@ export interface EndSwitches extends Described<'end-switches', Switch> {
 export interface AwaitCrds extends Described<'await-crds', Located> {}
 
 /** Stores every resource of each CRD in its storage version, and then gives the CRD these `versions`. */
-export interface MigrateCrds extends Described<'migrate-crds', Located & { versions: unknown[] }> {
-  precedesHelm: boolean;
-}
+export interface MigrateCrds extends Described<'migrate-crds', Located & { versions: unknown[] }> {}
 
 /** Fails unless the objects belong to the release, each that has a `uid` is still that object, and each `effect` is live. */
 export interface ReadBack

@@ -5,7 +5,7 @@ import { isUnauthorised } from '../../kube/dry-run-reply.js';
 import { mergePatch } from '../../objects/compare/merge-patch.js';
 import { type Effect, effectOf } from '../../objects/compare/prediction.js';
 import { retiredVersions, signOfAge, withRetiredVersions } from '../../objects/crds.js';
-import { locatedOf, refOf, type Typed } from '../../objects/kubernetes.js';
+import { isCrd, locatedOf, refOf, type Typed } from '../../objects/kubernetes.js';
 import { HELM_FIELD_MANAGER, isOwnedBy } from '../../objects/marks.js';
 import { crdSpec, metadataOf } from '../../objects/typed.js';
 import type { CrdObstacle } from '../../ownership/reason.js';
@@ -94,28 +94,19 @@ function migrationNeeds(chart: JsonMap): Need[] {
   return ['list', 'patch'].map((verb) => ({ verb, target }));
 }
 
-/** Helm 4 applies `crds/` at an install, and would fail on a stored version. An upgrade still reads the old version. */
-export function crdMigration(steps: AdoptionStep[], precedesHelm: boolean): MigrateCrds {
-  const retiring = steps.filter(
-    (step) => chartCrdOf(step)?.retires && Boolean(chartCrdOf(step)?.installs) === precedesHelm,
-  );
+/** It comes last, since Helm's stored manifest and our own writes may still use the old version. */
+export function crdMigration(steps: AdoptionStep[]): MigrateCrds {
   return {
     type: 'migrate-crds',
     summary: "store the resources in the chart's version, and drop the old versions of",
-    objects: retiring.map((step) => ({
-      ...locatedOf(step),
-      versions: asList(dig(step.rendered.content(), 'spec', 'versions')),
-    })),
-    precedesHelm,
+    objects: steps
+      .filter((step) => chartCrdOf(step)?.retires)
+      .map((step) => ({ ...locatedOf(step), versions: asList(dig(step.rendered.content(), 'spec', 'versions')) })),
   };
 }
 
 export function crdStages(steps: AdoptionStep[]): Plan {
   const applying = stageOf(steps, 'apply-crds', "apply the chart's crds/", { precedesHelm: true });
-  const objects = applying.actions.map(({ target }) => target);
-  return [
-    applying,
-    { type: 'await-crds', summary: 'wait until the server serves', objects },
-    crdMigration(objects.length > 0 ? steps : [], true),
-  ];
+  const objects = applying.actions.map(({ target }) => target).filter(isCrd);
+  return [applying, { type: 'await-crds', summary: 'wait until the server serves', objects }];
 }

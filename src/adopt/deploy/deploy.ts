@@ -115,7 +115,9 @@ function approved(render: CheckedRender, { approve }: DeploySettings, started: b
 
 async function argumentsOfRealRun(typed: HelmArguments, render: CheckedRender): Promise<HelmArguments> {
   if (!render.adoption.options.dryRun) return argumentsFor(typed, render.planned.helmStart);
-  return (await unstampedInDryRun(render)) === 'take' ? typed.add(flag('take-ownership')) : typed;
+  // Without the cluster, a chart that uses `lookup` renders otherwise than in the real run, or not at all.
+  const args = typed.value('dry-run') === 'client' ? typed : typed.omit('dry-run').add(flag('dry-run', 'server'));
+  return (await unstampedInDryRun(render)) === 'take' ? args.add(flag('take-ownership')) : args;
 }
 
 /** The rest of the plan, with Helm's own run in its place. `known` is the latest revision from before this run. */

@@ -39,22 +39,22 @@ export function chartCrdSteps(facts: Facts): AdoptionStep[] {
   const matters = compared.some(({ crd, stale }) => (crd.live ? applies || stale.length > 0 : !installs));
   // `helm show crds` lists those of disabled subcharts too.
   const enabled = matters ? source.enabledCrds() : undefined;
-  const steps = each(
-    compared.filter(({ crd }) => enabled?.has(crd.name) ?? true),
-    ({ crd, effect, stale }) => {
-      const step = crdStep(crd, { creates: installs && !crd.live });
-      // A CRD that is among the templates too is Helm's to write.
-      const isOurs =
-        isCrd(crd) &&
-        !observed.some((object) => keyOf(object) === keyOf(crd)) &&
-        (crd.live ? stale.length > 0 : !installs);
-      const ours = isOurs ? withCrdApplied(facts, step, stale, effect) : step;
-      const fate = chartCrdOf(ours);
-      if (fate?.isApplied) return { ...ours, reason: { ...fate, installs } };
-      return applies ? checkCrd(facts, step) : ours;
-    },
-  );
-  return steps.filter(isListed);
+  const stepsWhere = (helmInstalls: boolean) =>
+    each(
+      compared.filter(({ crd }) => enabled?.has(crd.name) ?? true),
+      ({ crd, effect, stale }) => {
+        const step = crdStep(crd, { creates: helmInstalls && !crd.live });
+        // A CRD that is among the templates too is Helm's to write.
+        const isOurs =
+          !observed.some((object) => keyOf(object) === keyOf(crd)) &&
+          (crd.live ? isCrd(crd) && stale.length > 0 : !helmInstalls);
+        const ours = isOurs ? withCrdApplied(facts, step, stale, effect) : step;
+        return applies && helmInstalls && !chartCrdOf(ours)?.isApplied ? checkCrd(facts, step) : ours;
+      },
+    );
+  const steps = stepsWhere(installs);
+  // Helm 4 would apply the chart's CRD before its resources are migrated, and fail. So then all of `crds/` is ours.
+  return (steps.some((step) => chartCrdOf(step)?.retires) ? stepsWhere(false) : steps).filter(isListed);
 }
 
 function crdStep(crd: Observed, fate: Omit<ChartCrd, 'code'> = {}): AdoptionStep {

@@ -1,7 +1,7 @@
 /** The part of a deploy's plan from Helm's run on. */
 
 import type { HelmArguments } from '../../helm/arguments.js';
-import { flagWords } from '../../helm/pflag.js';
+import { flag, flagWords } from '../../helm/pflag.js';
 import { asFirstUpgrade, asReplacingInstall, withoutRollback } from '../../helm/verbs.js';
 import { differences } from '../../objects/compare/compare.js';
 import { touchesPodTemplate } from '../../objects/compare/fields.js';
@@ -44,7 +44,8 @@ export function helmRun(args: HelmArguments, objects: HelmRun['objects'] = [], o
 
 /** What Helm runs with, once the plan is known. */
 export function argumentsFor(typed: HelmArguments, start: HelmStart | undefined): HelmArguments {
-  const args = start?.rollsBack ? withoutRollback(typed) : typed;
+  const given = start?.skipsCrds ? typed.add(flag('skip-crds')) : typed;
+  const args = start?.rollsBack ? withoutRollback(given) : given;
   if (start?.verb === 'install') return asReplacingInstall(args);
   return start?.verb === 'upgrade' && (args.positionals[0] === 'install' || !start.hasChart)
     ? asFirstUpgrade(args)
@@ -134,8 +135,8 @@ export function planHelm(facts: Facts, planned: Planned, args: HelmArguments): P
         })),
       release,
     },
-    crdMigration(steps, false),
     stageOf(steps, 'grow', 'grow the claims to the size of their template'),
+    crdMigration(steps),
   ]);
 }
 

@@ -25,6 +25,7 @@ import { adoptionPlan, writeStages } from './stages.js';
 import {
   type AdoptionStep,
   blockIfRefused,
+  chartCrdOf,
   type DroppedStep,
   goesAhead,
   type Planned,
@@ -182,7 +183,7 @@ const writes = remembered((facts: Facts): Planned => {
     ...judged,
     steps,
     findings: findingsAmong([...(judged.findings ?? []), finding]),
-    helmStart: { verb, hasChart, rollsBack, canGoBack },
+    helmStart: { verb, hasChart, rollsBack, canGoBack, skipsCrds: steps.some((step) => chartCrdOf(step)?.retires) },
     plan: adoptionPlan(facts, steps, ownership(facts).moves, plan, { opening, closing }),
   });
 });

@@ -74,5 +74,5 @@ export function adoptionPlan(
 
 /** Helm reads its history and installs `crds/` before it renders, so this part of a plan runs before Helm starts. */
 export function precedesHelm(operation: Operation): boolean {
-  return operation.type === 'await-crds' || ('precedesHelm' in operation && Boolean(operation.precedesHelm));
+  return operation.type === 'await-crds' || (operation.type === 'write' && Boolean(operation.precedesHelm));
 }

@@ -86,6 +86,8 @@ export interface HelmStart {
   hasChart: boolean;
   /** It runs without its `--atomic`, and if it fails, we roll back. */
   rollsBack: boolean;
+  /** We apply the chart's `crds/` in its place. */
+  skipsCrds?: boolean;
   /** A revision holds the state before this run. */
   canGoBack: boolean;
 }

@@ -221,7 +221,9 @@ export class Predictor {
   private desired(object: Observed, method: Method, live = object.whole) {
     const rendered = withLiveValues(object.rendered.content(), live);
     const content = this.options.editsRender ? sendable(object, rendered, method) : rendered;
-    return asHelmSends(object, releasingHold(content, object.live?.metadata), this.target.release);
+    // The chart may bring a version of the kind that is not served yet.
+    const asked = { ...releasingHold(content, object.live?.metadata), apiVersion: object.resource.apiVersion };
+    return asHelmSends(object, asked, this.target.release);
   }
 
   private get client() {

@@ -55,7 +55,8 @@ export function merge(live: JsonMap, desired: JsonMap, previous: JsonMap | undef
       const merged = wanted.map((item) => mergeValue(now?.get(label(item)), item, before?.get(label(item)), items));
       const named = new Set([...wanted, ...earlier].map(label));
       const liveOnly = current.filter((item) => !named.has(label(item)));
-      return interleave(liveOnly, merged, current, label);
+      const placed = interleave(liveOnly, merged, current, label);
+      return strategy === 'strategic' ? besideTwins(placed, liveOnly, schema.patchKeys?.[0]) : placed;
     }
     const [key] = strategy === 'strategic' ? (schema.patchKeys ?? []) : [];
     if (key !== undefined) return mergeRepeated(current, wanted, earlier, key, items);
@@ -93,4 +94,17 @@ function interleave(liveOnly: unknown[], merged: unknown[], current: unknown[], 
     return [...waiting.splice(0, later === -1 ? waiting.length : later), item];
   });
   return [...placed, ...waiting];
+}
+
+/** A strategic merge orders a list by one key, so a live-only item moves next to the chart's item that shares it. */
+function besideTwins(items: unknown[], liveOnly: unknown[], key: string | undefined): unknown[] {
+  if (key === undefined) return items;
+  const placeOf = (item: unknown) => {
+    const twin = items.findIndex((other) => !liveOnly.includes(other) && dig(other, key) === dig(item, key));
+    const own = items.indexOf(item);
+    if (!liveOnly.includes(item) || twin === -1) return own;
+    const last = items.findLastIndex((other) => !liveOnly.includes(other) && dig(other, key) === dig(item, key));
+    return own < twin ? twin - 0.5 : Math.min(own, last + 0.5);
+  };
+  return liveOnly.length > 0 ? items.toSorted((a, b) => placeOf(a) - placeOf(b)) : items;
 }

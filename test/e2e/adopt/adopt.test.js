@@ -90,7 +90,8 @@ describe('adopting', () => {
     expect(report.objects.map(({ state }) => state)).to.eql(['adoptable', 'conflict', 'conflict']);
     expect(stderr)
       .to.include('Refused: 2 objects belong to someone else')
-      .and.include(`--from-release ${user.namespace}/billing`);
+      .and.include(`--move-from ${user.namespace}/billing`)
+      .and.not.include(`--from-release ${user.namespace}/billing`);
     expect(objects.twin.reason).to.include('"elsewhere"').and.include('no longer exists');
     expect(objects.db.reason).not.to.include('no longer exists');
     expect(user.readJson('out.json')).to.eql(report);

@@ -252,7 +252,9 @@ for (const helm of HELMS) {
       const over = user.chart(configMap('a'), { 'crds/a.yaml': toYaml(older) });
       const dryRun = await exits(helm === 4 ? 3 : 0, deploy(user, over, '--dry-run'));
       expect(dryRun.objects[older.metadata.name].state).to.equal('skipped');
-      expect(findingsOf(dryRun)).to.eql(helm === 4 ? [`${older.metadata.name} crd-overwrite refuse`] : []);
+      expect(findingsOf(dryRun)).to.eql([
+        `${older.metadata.name} ${helm === 4 ? 'crd-overwrite refuse' : 'stale-crd warn'}`,
+      ]);
       if (helm === 4)
         expect(dryRun.stderr).to.include('"platform"').and.include('spec.colour').and.include('--skip-crds');
 
@@ -270,7 +272,7 @@ for (const helm of HELMS) {
       await ok(deploy(user, user.chart(configMap('a'), { ...disabled, 'crds/b.yaml': toYaml(newer) })));
       const [platform, ours] = await user.live([older, newer]);
       expect(fields(platform)).to.have.property('colour');
-      expect('shape' in fields(ours)).to.equal(helm === 4);
+      expect(fields(ours)).to.have.property('shape');
     });
   });
 }

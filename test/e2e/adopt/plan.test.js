@@ -3,9 +3,9 @@ import { expect } from 'chai';
 import { exits, ok } from '../../support/exec.js';
 import { deploy } from '../../support/findings.js';
 import { liveMap, NAME, paste, records } from '../../support/history.js';
-import { configMap, deployment, secret } from '../../support/objects.js';
+import { configMap, crd, deployment, helmMarks, secret } from '../../support/objects.js';
 import { faultProxy } from '../../support/proxy.js';
-import { HELMS, scenario } from '../../support/scenario.js';
+import { HELMS, scenario, toYaml } from '../../support/scenario.js';
 
 const MERGE = 'application/merge-patch+json';
 const writesOf = ({ plan }) =>
@@ -125,15 +125,78 @@ describe('--plan', () => {
       await refuses('/web, the rendered spec.template: differs', user.chart(objects(undefined, { args: ['x'] })));
       await refuses('/new, the rendered content: differs', user.chart(objects('hunter2-other')));
       await refuses('/job, the rendered data.step: differs', chart, '--set', 'step=2');
-      await refuses('/extra is absent: new', user.chart([...objects(), configMap('extra')]));
-      await refuses('--no-hooks --replace": new', chart, '--no-hooks');
-      await refuses('in the step "write Helm\'s marks and the guard": differs', chart, '--no-guard');
+      await refuses('/extra, Helm will create it: new', user.chart([...objects(), configMap('extra')]));
+      await refuses('Helm runs with --no-hooks: new', chart, '--no-hooks');
+      await refuses('/db, our patch of', chart, '--no-guard');
       await ok(user.kubectl(['set', 'image', 'deploy/web', 'app=app:hotfix']));
       await refuses('.image: differs', chart);
       await review(user, chart);
       await ok(user.kubectl(['delete', 'secret/db']));
       await user.apply(secret('db'));
-      await refuses('/db, in the step', chart);
+      await refuses('/db, our patch of', chart);
+    });
+  }
+
+  for (const helm of HELMS) {
+    it(`takes a random value for unknown, and still compares the rest: Helm ${helm}`, async () => {
+      const user = await scenario({ helm });
+      await ok(user.helm(['install', 'web', user.chart(deployment('web', { replicas: 2 }))]));
+      const random = '{{ randAlpha 12 | lower }}';
+      const version = (name) =>
+        user.chart([
+          deployment('web', { replicas: 2, container: { env: [{ name: 'ROLL', value: random }] } }),
+          secret('db', {}, { password: random, name }),
+          `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: job-${random}\n  annotations: {helm.sh/hook: pre-upgrade}\n`,
+        ]);
+      await review(user, version('shop'));
+      expect(user.readJson('plan.json').objects.find(({ name }) => name === 'web').changes[0].rendered).to.equal(
+        '(unknown until deploy)',
+      );
+      const sorted = (_, value) =>
+        value?.constructor === Object ? Object.fromEntries(Object.entries(value).sort()) : value;
+      user.write('plan.json', JSON.stringify(user.readJson('plan.json'), sorted));
+      await exits(3, deploy(user, version('other'), '--plan', 'plan.json'));
+      // Only a client-side Helm overwrites the count that an autoscaler has set.
+      if (helm === 3) await ok(user.kubectl(['scale', 'deploy/web', '--replicas=3']));
+      await ok(deploy(user, version('shop'), '--plan', 'plan.json'));
+      expect((await user.get('secret/db')).data.name).to.equal(btoa('shop'));
+    });
+
+    it(`runs again after a kill: Helm ${helm} @slow`, async () => {
+      const user = await scenario({ helm });
+      await user.apply([deployment('web'), secret('db')]);
+      const chart = user.chart(objects());
+      await review(user, chart);
+      let stamps = 0;
+      const { env } = await faultProxy(user, ({ phase }) => {
+        if (phase === 'patch' && ++stamps === 2) running.child.kill('SIGKILL');
+      });
+      const running = user.adopt(['upgrade', '--install', 'web', chart, '--plan', 'plan.json', '--concurrency=1'], {
+        env,
+      });
+      expect((await running).signal).to.equal('SIGKILL');
+      await ok(deploy(user, chart, '--plan', 'plan.json'));
+      expect((await user.get('deployment/web')).spec.template.spec.containers[0].image).to.equal('app:2');
+    });
+
+    it(`refuses a hook that appears with crds/, and the deletion of an object that was made again: Helm ${helm} @slow`, async () => {
+      const user = await scenario({ helm });
+      const group = `${user.namespace}.test`;
+      const hook = toYaml(configMap('job', { annotations: { 'helm.sh/hook': 'pre-install' } }));
+      const guarded = `{{- if .Capabilities.APIVersions.Has "${group}/v1" }}\n${hook}{{- end }}\n`;
+      const chart = user.chart([configMap('a'), guarded], { 'crds/crd.yaml': toYaml(crd(group)) });
+      await review(user, chart);
+      expect((await exits(3, deploy(user, chart, '--plan', 'plan.json'))).stderr).to.include('/job, the rendered');
+      expect(await liveMap(user, 'job')).to.equal(undefined);
+
+      await ok(user.helm(['install', 'web', user.chart([configMap('a'), configMap('b')])]));
+      const dropping = user.chart(configMap('a'));
+      await review(user, dropping);
+      await ok(user.kubectl(['delete', 'configmap/b']));
+      await user.apply(configMap('b', helmMarks('web', user.namespace)));
+      expect((await exits(3, deploy(user, dropping, '--plan', 'plan.json'))).stderr).to.include(
+        '/b, Helm will delete it: differs',
+      );
     });
   }
 

@@ -161,21 +161,22 @@ describe('the post-renderer', () => {
     expect((await user.get('configmap/a')).metadata.annotations).to.include({ [KEEP]: 'keep' });
   });
 
-  it('reports a warning of a run that succeeds', async () => {
+  it('updates a custom resource that Helm would not, and reports a warning of a run that succeeds', async () => {
     const user = await scenario();
     await installCrd(user);
-    await user.apply(widget('w', { size: 1 }));
+    await user.apply([widget('w', { size: 1 }), configMap('a')]);
     const args = [
       'install',
       'web',
-      user.chart(widget('w', { size: 2 })),
+      user.chart([widget('w', { size: 2 }), configMap('a'), configMap('a')]),
       ...RENDERER,
       ...rendererArgs('--report=out.json'),
     ];
     const { stdout } = await ok(user.run('sh', ['-c', 'helm "$@" 2>&1 | cat', 'sh', ...args]));
-    expect(user.readJson('out.json').objects[0].warnings[0]).to.include('spec.size');
+    expect(user.readJson('out.json').objects[0].warnings[0]).to.include('rendered 2 times');
+    expect((await user.live(widget('w')))[0].spec.size).to.equal(2);
     // Elsewhere Helm's stderr can be reached only when it is a terminal.
-    expect(stdout).to.include(process.platform === 'linux' ? 'spec.size' : 'deployed');
+    expect(stdout).to.include(process.platform === 'linux' ? 'rendered 2 times' : 'deployed');
   });
 
   it('asks an unknown caller to be explicit, then changes only the documents that it must', async () => {

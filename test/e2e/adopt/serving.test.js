@@ -22,16 +22,16 @@ describe('findings about the running service', () => {
     onBothHelms(async (helm) => {
       const { user } = await runningApp(helm, [web(), service('web')]);
       const container = { image: 'app:2', ports: [{ name: 'http', containerPort: 80 }] };
-      const gap = ['web no-endpoints refuse'];
-      expect(
-        await diffOf(user, [web({ container }), service('web', { ports: [{ port: 80, targetPort: 'http' }] })]),
-      ).to.eql(gap);
+      const aimed = (targetPort) => [web({ container }), service('web', { ports: [{ port: 80, targetPort }] })];
+      expect(await diffOf(user, aimed('other'))).to.eql(['web no-endpoints refuse']);
+      // A deploy keeps the Service on the old pods until the new ones are ready.
+      expect(await diffOf(user, aimed('http'))).to.eql([]);
       expect(
         await diffOf(user, [
           relabelled({ tier: 'front' }),
           service('web', { selector: { app: 'web', tier: 'front' } }),
         ]),
-      ).to.eql(gap);
+      ).to.eql([]);
       expect(await diffOf(user, [web({ container, strategy: { type: 'Recreate' } })], '--exact')).to.eql([
         'web no-endpoints warn',
       ]);

@@ -140,7 +140,7 @@ for (const helm of HELMS) {
       await exits(4, user.adopt(['diff', 'new', '-f', user.manifest(configMap('b'))]));
     });
 
-    it('sees no difference in a CRD, and says when Helm will leave a custom resource stale', async () => {
+    it('sees no difference in a CRD, and shows the changes of a custom resource', async () => {
       const user = await scenario({ helm });
       await installCrd(user);
       await user.apply(widget('w', { size: 1, colour: 'red' }));
@@ -150,7 +150,7 @@ for (const helm of HELMS) {
       );
       expect(objects['gadgetry.shared.test']).to.deep.include({ changes: [], liveOnly: [] });
       expect([paths(objects.w.changes), paths(objects.w.liveOnly)]).to.eql([['spec.size'], ['spec.colour']]);
-      expect(objects.w.warnings).to.have.length(helm === 3 ? 1 : 0);
+      expect(objects.w.warnings).to.eql([]);
     });
   });
 }

@@ -21,7 +21,7 @@ describe('rollback', () => {
   for (const helm of HELMS) {
     it(`goes back across a guarded object that the chart dropped, and shows what changes, Helm ${helm}`, async () => {
       const { user, dropped } = await afterDrop(helm, DRIVERS[helm - 3]);
-      expect(dropped.stderr.includes('[no-rollback]')).to.equal(helm === 3);
+      expect(dropped.stderr).to.include('[no-rollback]');
       const before = await records(user, 'web');
       const audit = user.audit();
       expect((await ok(user.adopt(['rollback', 'web', '--dry-run']))).stdout).to.include(

@@ -124,7 +124,10 @@ describe('reading large CRDs', () => {
     expect(audit.writes()).to.eql([]);
     // With this parameter the server may answer from a cache that lags.
     expect(requests.filter(({ url }) => url.includes('resourceVersion'))).to.eql([]);
-    return requests.filter(({ url }) => url.startsWith(CRDS)).map(({ phase }) => phase);
+    const phases = requests.filter(({ url }) => url.startsWith(CRDS)).map(({ phase }) => phase);
+    // The trial of the remedy for the other release's CRD comes last.
+    expect(phases.slice(-2)).to.eql(['read', 'preflight']);
+    return phases.slice(0, -2);
   }
 
   it('takes one list from a server that answers it from memory', async () => {
