@@ -6,7 +6,7 @@ import { clearedContents, droppedFields } from '../../objects/compare/cleared.js
 import { differences } from '../../objects/compare/compare.js';
 import { touchesPodTemplate } from '../../objects/compare/fields.js';
 import { mergePatch } from '../../objects/compare/merge-patch.js';
-import { LIFECYCLE_LISTS } from '../../objects/compare/normalise.js';
+import { contentOf, LIFECYCLE_LISTS } from '../../objects/compare/normalise.js';
 import { formatPath } from '../../objects/compare/path.js';
 import {
   type Effect,
@@ -98,7 +98,12 @@ export function withExact(facts: Facts, step: LiveStep): LiveStep {
 export function fieldsForHelm(step: AdoptionStep): JsonMap | undefined {
   const effect = mergedOf(step) && step.prediction?.effect;
   if (effect?.write.method !== 'server') return undefined;
-  const fields = droppedFields(replacementOf(step)?.interim ?? effect.before, effect.after, effect.write.schema);
+  const fields = droppedFields(
+    replacementOf(step)?.interim ?? effect.before,
+    effect.after,
+    effect.write.schema,
+    contentOf(step, effect.write.desired),
+  );
   return isEmpty(fields) ? undefined : fields;
 }
 

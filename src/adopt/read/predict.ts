@@ -138,12 +138,10 @@ export class Predictor {
     const before = contentOf(object, write.live);
     const isHelms = (managers: string[]) =>
       managers.length > 0 && managers.every((name) => name === HELM_FIELD_MANAGER);
-    const content = merge(
-      withoutDropped(write, before, before, isHelms),
-      contentOf(object, write.desired),
-      undefined,
-      mergeRules(write),
-    );
+    const merged = applied.after
+      ? contentOf(object, applied.after)
+      : merge(before, contentOf(object, write.desired), undefined, mergeRules(write));
+    const content = withoutDropped(write, merged, before, isHelms);
     const body = mergePatch(before, content);
     const { after, failures } = dryRunResult(
       await dryRun(this.client, object, { type: 'merge', body, query: {}, depth: 'whole' }),

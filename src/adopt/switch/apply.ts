@@ -178,7 +178,7 @@ export async function endSwitches(
       const set = (document: JsonMap) => servicePortsOf(document).map((port) => ({ protocol: 'TCP', ...port }));
       const own = { ...one.final, ...('ports' in one.final && { ports: set(one.document ?? {}) }) };
       const keys = asList(own.ports).map((port) => without(asMap(port), ['targetPort', 'nodePort']));
-      const forHelm = droppedFields({ spec: own }, { spec: { ports: keys } }, await openApi.schemaOf(one));
+      const forHelm = droppedFields({ spec: own }, { spec: { ports: keys } }, await openApi.schemaOf(one), undefined);
       return { ...locatedOf(one), forHelm: isServerSide ? forHelm : undefined };
     },
   );

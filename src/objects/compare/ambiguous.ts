@@ -13,13 +13,13 @@ import { contentOf } from './normalise.js';
 import type { Effect } from './prediction.js';
 import type { Schema } from './schema.js';
 
-/** `target`, with the list of `source` in the place of each such list that the run changes. */
-export function withAmbiguousLists({ write, before, after }: Effect, target: JsonMap, source: JsonMap): JsonMap {
+/** `target`, with the list of `source` in the place of each such list. */
+export function withAmbiguousLists({ write, before }: Effect, target: JsonMap, source: JsonMap): JsonMap {
   const { ref, method, desired, previous = desired } = write;
   if (method !== 'client' || isCustomResource(ref)) return target;
 
   const visit = (into: unknown, from: unknown, sides: unknown[], schema: Schema): unknown => {
-    const [live, final, old, next] = sides;
+    const [live, old, next] = sides;
     // What only one side has, Helm sends or removes whole.
     if (next === undefined || next === null || (live ?? old) === undefined) return into;
     if (isMap(next)) {
@@ -32,14 +32,14 @@ export function withAmbiguousLists({ write, before, after }: Effect, target: Jso
     }
     if (!Array.isArray(next) || !schema.patchKeys?.length) return into;
     const label = labelBy(schema.patchKeys, schema, asList(live), asList(old), next);
-    if (!label) return isDeepStrictEqual(old, next) && differences(live, final, schema).length === 0 ? into : from;
+    if (!label) return from;
     const items = asList(into).map((item) => {
       const same = (list: unknown) => asList(list).find((other) => label(other) === label(item));
       return visit(item, same(from), sides.map(same), schema.items);
     });
     return items.some((item, index) => item !== dig(into, index)) ? items : into;
   };
-  return asMap(visit(target, source, [before, after, contentOf(ref, previous), contentOf(ref, desired)], write.schema));
+  return asMap(visit(target, source, [before, contentOf(ref, previous), contentOf(ref, desired)], write.schema));
 }
 
 /** The live content with those lists as they will be. Undefined where that changes nothing. */

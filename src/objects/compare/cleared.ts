@@ -3,20 +3,27 @@
 import { asList, asMap, dig, isEmpty, isMap, type JsonMap, toJson } from '../../util/json.js';
 import { servicePortsOf } from '../workloads/pods.js';
 import { isService } from '../workloads/workloads.js';
-import { labelBy } from './lists.js';
+import { sameScalar } from './equal.js';
+import { labelBy, sameItem } from './lists.js';
 import type { Effect } from './prediction.js';
 import type { Schema } from './schema.js';
 
-/** The fields that `to` lacks, in the form of `fieldsV1`. A server-side apply removes what its manager has and does not send. */
-export function droppedFields(from: unknown, to: unknown, schema: Schema): JsonMap {
-  const owned = (key: string, value: unknown, successor: unknown, inner: Schema) => {
-    if (successor === undefined || successor === null) return [[key, {}]];
-    const fields = droppedFields(value, successor, inner);
+/**
+ * The fields that `to` lacks, or that go back to a default because the `chart` lacks them, in the form of `fieldsV1`. A
+ * server-side apply removes what its manager has and does not send.
+ */
+export function droppedFields(from: unknown, to: unknown, schema: Schema, chart: unknown): JsonMap {
+  const owned = (key: string, value: unknown, successor: unknown, inner: Schema, sent: unknown) => {
+    const isReset = sent === undefined && typeof value !== 'object' && !sameScalar(value, successor, inner);
+    if (successor === undefined || successor === null || isReset) return [[key, {}]];
+    const fields = droppedFields(value, successor, inner, sent);
     return isEmpty(fields) ? [] : [[key, fields]];
   };
   if (isMap(from) && !schema.isAtomic)
     return Object.fromEntries(
-      Object.entries(from).flatMap(([key, value]) => owned(`f:${key}`, value, dig(to, key), schema.field(key))),
+      Object.entries(from).flatMap(([key, value]) =>
+        owned(`f:${key}`, value, dig(to, key), schema.field(key), dig(chart, key)),
+      ),
     );
   const keys = schema.applyKeys;
   const label = Array.isArray(from) && labelBy(keys, schema, from, asList(to));
@@ -32,6 +39,7 @@ export function droppedFields(from: unknown, to: unknown, schema: Schema): JsonM
         item,
         asList(to).find((other) => label(other) === label(item)),
         schema.items,
+        sameItem(chart, item, schema),
       ),
     ),
   );

@@ -56,7 +56,7 @@ export function merge(live: JsonMap, desired: JsonMap, previous: JsonMap | undef
       const named = new Set([...wanted, ...earlier].map(label));
       const liveOnly = current.filter((item) => !named.has(label(item)));
       const placed = interleave(liveOnly, merged, current, label);
-      return strategy === 'strategic' ? besideTwins(placed, liveOnly, schema.patchKeys?.[0]) : placed;
+      return strategy === 'strategic' ? inKeyOrder(placed, wanted, schema.patchKeys?.[0]) : placed;
     }
     const [key] = strategy === 'strategic' ? (schema.patchKeys ?? []) : [];
     if (key !== undefined) return mergeRepeated(current, wanted, earlier, key, items);
@@ -71,9 +71,13 @@ export function merge(live: JsonMap, desired: JsonMap, previous: JsonMap | undef
     const named = new Set([...wanted, ...earlier].map((item) => dig(item, key)));
     const isLiveOnly = (item: unknown) => dig(item, key) !== undefined && !named.has(dig(item, key));
     const own = current.filter((item) => !isLiveOnly(item));
-    const merged = wanted.map((item, index) => mergeValue(own[index], item, earlier[index], items));
     // A live-only item comes first, since a variable can refer only to one before it.
-    return differences(own, merged).length === 0 ? current : [...current.filter(isLiveOnly), ...wanted];
+    const result = inKeyOrder([...current.filter(isLiveOnly), ...wanted], wanted, key);
+    const merged = result
+      .slice(result.length - wanted.length)
+      .map((item, index) => mergeValue(own[index], item, undefined, items));
+    const isAsBefore = earlier.length === 0 || differences(earlier, wanted).length === 0;
+    return isAsBefore && differences(own, merged).length === 0 ? current : result;
   };
 
   return mergeMap(live, desired, previous ?? {}, rules.schema);
@@ -96,15 +100,10 @@ function interleave(liveOnly: unknown[], merged: unknown[], current: unknown[], 
   return [...placed, ...waiting];
 }
 
-/** A strategic merge orders a list by one key, so a live-only item moves next to the chart's item that shares it. */
-function besideTwins(items: unknown[], liveOnly: unknown[], key: string | undefined): unknown[] {
-  if (key === undefined) return items;
-  const placeOf = (item: unknown) => {
-    const twin = items.findIndex((other) => !liveOnly.includes(other) && dig(other, key) === dig(item, key));
-    const own = items.indexOf(item);
-    if (!liveOnly.includes(item) || twin === -1) return own;
-    const last = items.findLastIndex((other) => !liveOnly.includes(other) && dig(other, key) === dig(item, key));
-    return own < twin ? twin - 0.5 : Math.min(own, last + 0.5);
-  };
-  return liveOnly.length > 0 ? items.toSorted((a, b) => placeOf(a) - placeOf(b)) : items;
+/** Unless a list has just the chart's keys in the chart's order, a strategic merge puts the items that share one side by side. */
+function inKeyOrder(items: unknown[], wanted: unknown[], key: string | undefined): unknown[] {
+  if (key === undefined || items.length === wanted.length) return items;
+  const placeOf = (item: unknown) => wanted.findIndex((other) => dig(other, key) === dig(item, key));
+  const sorted = items.filter((item) => placeOf(item) !== -1).sort((a, b) => placeOf(a) - placeOf(b));
+  return items.map((item) => (placeOf(item) === -1 ? item : sorted.shift()));
 }
