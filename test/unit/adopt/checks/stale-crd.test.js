@@ -70,10 +70,9 @@ tableOf("what a deploy writes of the chart's crds/", operations, [
   ['more fields in an older release', applying(release('0.9.1', next), release('0.10.0', old))],
   ['fewer fields, with --allow', applying(old, next, { options: { allow: ['crd-overwrite'] } }), ...applied],
   [
-    'an install that also drops a version',
+    'an install over an older version',
     changing([], settings, { crds: [withSchema(() => {}, 'v2')], beside: [old] }),
     ...applied,
-    'migrate-crds',
   ],
   ['a rollback', applying(next, old, { route: 'rollback' })],
 ]);
