@@ -1,10 +1,12 @@
 import { helmApplyMode } from '../../helm/apply-mode.js';
 import type { HelmArguments } from '../../helm/arguments.js';
+import type { ChartRequest } from '../../helm/charts/chart-request.js';
 import { chartRequest, cliArgsOf } from '../../helm/charts/chart-request.js';
 import { type Rerender, rerenderer } from '../../helm/charts/chart-source.js';
 import { chartCrds, crdsUnlessSkipped } from '../../helm/charts/crds.js';
 import { mayHaveHooks } from '../../helm/charts/hooks.js';
 import { installedCrdNames } from '../../helm/charts/installed-crds.js';
+import type { Cluster } from '../../helm/cluster.js';
 import { historyIfReadable, type TargetRelease } from '../../helm/cluster.js';
 import { flagsWith } from '../../helm/flags.js';
 import { asHelmSees } from '../../helm/history-trouble.js';
@@ -53,9 +55,7 @@ export async function postRender(
   );
   const rerender = helm.canRunAgain ? rerenderer(cluster, request) : undefined;
   const hooks = hiddenHooks(named, helm, rerender);
-  const crds = helm.canRunAgain
-    ? request().then((local) => crdsUnlessSkipped(cluster.helm, local.args))
-    : Promise.resolve([]);
+  const crds = helm.canRunAgain ? crdsIfReadable(cluster, request) : Promise.resolve([]);
   Promise.allSettled([hooks, crds]);
   const input = await cluster.context.interrupt.race(cluster.context.stdin.read());
   const text = decode(input, 'stdin');
@@ -103,6 +103,19 @@ export async function postRender(
   if (!goesAhead(outcome)) return outcome;
   const guarded = await answer(adoption, () => guardRender(facts, { text, objects }, outcome.steps));
   return { ...outcome, manifests: guarded === text ? input : guarded };
+}
+
+/** Helm has the chart already, so a repository that fails only for us does not stop the run. */
+async function crdsIfReadable({ helm, context }: Cluster, request: () => Promise<ChartRequest>): Promise<Rendered[]> {
+  try {
+    return await crdsUnlessSkipped(helm, (await request()).args);
+  } catch (error) {
+    context.interrupt.stopping.throwIfAborted();
+    context.warn(
+      warning('unchecked', `the chart's crds/ are not compared with the live CRDs: ${asFailure(error).message}`),
+    );
+    return [];
+  }
 }
 
 const HOOKS_UNSEEN = warning(

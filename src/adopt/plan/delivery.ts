@@ -25,7 +25,8 @@ import { type AdoptionStep, isAdopting, isCleared, type LiveStep, stampOf } from
 export function withDelivery(facts: Facts, step: LiveStep): LiveStep {
   const { prediction } = step;
   const effect = prediction?.effect;
-  if (!effect) return step;
+  // Without Helm's old manifest, its merge cannot be told.
+  if (!effect || (!facts.records && !isAdopting(step))) return step;
   const { write } = effect;
   const yields = yieldedField(facts, step, effect);
   const wanted = withValueAt(

@@ -93,7 +93,9 @@ export function planHelm(facts: Facts, planned: Planned, args: HelmArguments): P
     objects: sets,
     timeoutMs,
   };
-  const custom = applied.filter((step) => isCustomResource(step) && (isAdopted(step) || mergedOf(step)));
+  const custom = applied.filter(
+    (step) => isCustomResource(step) && (isAdopted(step) || mergedOf(step) || !facts.records),
+  );
   const leftOutByHelm = custom.length > 0 && options.mode.actual() === 'client' ? custom : [];
   const alone: ConfirmAlone = {
     type: 'confirm-alone',

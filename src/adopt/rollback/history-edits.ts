@@ -158,6 +158,11 @@ export function withHistoryEdits(facts: Facts, planned: Planned, ends: Ends): Pl
     manifests,
   };
   const afterwards: Plan = manifests.length > 0 ? [amend] : [];
+  // After a failure a Service may still be held, and the new revision must say so.
+  const stillHeld = manifests.map((one) =>
+    one.number > place.left ? { ...one, to: withSwitches(one.to, facts.home.namespace, switches) } : one,
+  );
+  const afterFailure: Plan = manifests.length > 0 ? [{ ...amend, manifests: stillHeld }] : [];
   const release: SetManagedFields = {
     type: 'set-claims',
     summary: "release Helm's claims on the fields that no chart sets in",
@@ -176,7 +181,7 @@ export function withHistoryEdits(facts: Facts, planned: Planned, ends: Ends): Pl
       operation.type === 'helm'
         ? [
             ...edits,
-            { ...operation, onFailure: [...afterwards, ...operation.onFailure] },
+            { ...operation, onFailure: [...afterFailure, ...operation.onFailure] },
             ...afterwards,
             ...withoutIdle([restore, release]),
           ]

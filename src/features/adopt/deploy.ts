@@ -53,10 +53,12 @@ async function runDeploy(
           started,
         )),
   });
+  // More flags would make another plan than the approved one.
+  const again = outcome.wayOut && !approved ? repeatOurs(cluster, secretTextsOf(outcome.steps)) : undefined;
   return {
     ...deployResult(outcome, {
       ...wording,
-      again: outcome.wayOut && repeatOurs(cluster, secretTextsOf(outcome.steps)),
+      again,
     }),
     helmPrinted: outcome.helm !== undefined && (output === 'json' || output === 'yaml'),
   };

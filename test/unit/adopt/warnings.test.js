@@ -145,6 +145,17 @@ table('not-applied', [
   ['a custom resource that Helm updates from our revision', bare(2)],
 ]);
 
+const unlisted = { options: { strict: true, allow: ['delete'] }, ...mayNotList };
+table('unchecked', [
+  [
+    'a warning about the run under --strict, where the chart renders nothing',
+    changing(web(), [], unlisted),
+    ...Array(3).fill('web refuse'),
+    ...Array(3).fill('run warn'),
+  ],
+  ['the same with every right', changing(web(), [], { options: unlisted.options })],
+]);
+
 const exact = { options: { exact: true } };
 table('as-asked', [
   ['--exact that drops a field', adopting(web({ minReadySeconds: 5 }), web(), exact), 'web info'],

@@ -62,3 +62,14 @@ describe("Helm's output", () => {
     expect(text).to.include('#   pin: (hidden)').and.include('      pin: (hidden)');
   });
 });
+
+describe('a password of digits that a template left without quotes', () => {
+  for (const [path, rendered] of [
+    ['spec.containers[name=app].env[name=DB_PASSWORD].value', 73917391],
+    ['spec.containers[name=app].args', ['--password', 73917391]],
+  ])
+    it(`is hidden in ${path}`, () =>
+      expect(JSON.stringify(hideInReport({ path, rendered }, new Secrecy())))
+        .to.include('hidden')
+        .and.not.include('73917391'));
+});
