@@ -136,6 +136,8 @@ export interface PlannerOptions extends AdoptionOptions {
   detail?: boolean | undefined;
   /** The plan was approved, so after a race an object's step may not come to do more than it did. */
   approved?: boolean | undefined;
+  /** By key, the fields that the approved plan has as random. After a first try, `lookup` may give them a fixed value. */
+  unknown?: Map<string, string[]> | undefined;
   /** Helm has been started so, after a plan from an earlier render. */
   started?: HelmStart | undefined;
   /** Keep the release pending while this run writes, whatever it writes. */

@@ -1,9 +1,11 @@
 import type { Finished } from '../system/process.js';
 import type { Failure } from '../util/errors.js';
+import type { PlannerOptions } from './facts.js';
 import type { AdoptionOptions } from './options.js';
 import type { AdoptionOutcome } from './plan/step.js';
 
 export interface DeploySettings extends AdoptionOptions {
+  unknown?: PlannerOptions['unknown'];
   /** Helm's own output stays off stdout. */
   hidesHelm?: boolean | undefined;
   /** Sees each plan before its first write, and may refuse it. `started` says that Helm has rendered by then. */

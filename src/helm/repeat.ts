@@ -72,6 +72,8 @@ function speltWords(words: string[], secrets: string[], secrecy: Secrecy): strin
 /** A value that may be secret is left to a variable, without which the shell refuses the command. */
 export function spelt({ name, value }: Flag, secrets: string[], secrecy: Secrecy): string {
   if (value === undefined) return `--${name}`;
+  const items = /^set(?:-string)?$/.test(name) && !/[{\\]/.test(value) ? value.split(',') : [];
+  if (items.length > 1) return items.map((item) => spelt({ name, value: item }, secrets, secrecy)).join(' ');
   const isCredential = CREDENTIALS.includes(name);
   if (!isCredential && !flagsWith('secret').includes(name)) return commandLine([`--${name}=${withoutPassword(value)}`]);
   const keys = isCredential ? [name] : [...value.matchAll(/(?:^|,)([\w.[\]/-]+)=/g)].map(([, key = '']) => key);

@@ -89,7 +89,13 @@ export interface ConfirmNotDeletable extends Described<'confirm-not-deletable', 
 export interface HelmRun
   extends Described<
     'helm',
-    ObjectRef & { digests?: StringMap; unknown?: string[] | undefined; verb?: 'delete'; uid?: string }
+    ObjectRef & {
+      digests?: StringMap;
+      unknown?: string[] | undefined;
+      isIdle?: true | undefined;
+      verb?: 'delete';
+      uid?: string;
+    }
   > {
   /** Helm's command, with only the flags that decide how it writes. */
   command: string[];

@@ -1,6 +1,7 @@
 import type { Located } from '../objects/kubernetes.js';
 import type { ObjectRef } from '../objects/refs.js';
 import type { JsonMap } from '../util/json.js';
+import { asMap } from '../util/json.js';
 
 /** A Service that Helm is given with other values than the chart's, and that gets those later in the same run. */
 export interface Switch extends Located {
@@ -10,7 +11,7 @@ export interface Switch extends Located {
   held: JsonMap;
   final: JsonMap;
   awaits: AwaitedPods | AwaitedPorts;
-  /** The workloads that the chart drops, and that run until the switch. */
+  /** The workloads that the chart drops, with what their pods may need. They stay until the switch. */
   lingering: Lingering[];
 }
 
@@ -31,4 +32,9 @@ export interface AwaitedPorts {
 export interface Lingering extends Located {
   uid: string;
   document: JsonMap;
+}
+
+/** The Service with these fields of its spec in the place of its own. */
+export function withSpec(service: JsonMap, fields: JsonMap): JsonMap {
+  return { ...service, spec: { ...asMap(service.spec), ...fields } };
 }

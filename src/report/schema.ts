@@ -55,7 +55,8 @@ const PlannedObjectSchema = v.object({
   uid: described(v.optional(v.string()), 'The write fails unless the object has this uid.'),
   content: described(v.optional(v.unknown()), "The patch or the body. Secret values and Helm's records are left out."),
   digests: described(v.optional(v.record(v.string(), v.string())), 'Of the fields that Helm would apply.'),
-  unknown: described(v.optional(v.array(v.string())), 'The fields whose values the chart draws at random.'),
+  unknown: described(v.optional(v.array(v.string())), 'The fields that the chart draws at random, as JSON pointers.'),
+  isIdle: described(v.optional(v.boolean()), 'For a hook that this run has no event for.'),
 });
 const operationEntries = { type: v.string(), summary: v.string(), objects: v.array(PlannedObjectSchema) };
 const OperationSchema = v.object({

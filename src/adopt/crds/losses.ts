@@ -1,5 +1,6 @@
 /** What speaks against writing a chart's CRD over the live one. */
 
+import { isDeepStrictEqual } from 'node:util';
 import { narrows, prunedFields } from '../../objects/compare/crd-schema.js';
 import type { Effect } from '../../objects/compare/prediction.js';
 import { refOf, someNames, type Typed, uniqueByKey } from '../../objects/kubernetes.js';
@@ -46,12 +47,16 @@ export function storedLosses(
   const was = stored?.schema?.openAPIV3Schema;
   const schemas = unique([successorOf(stored), !converts && next.find(({ storage }) => storage)])
     .flatMap((version) => (version ? [version.schema?.openAPIV3Schema] : []))
-    .filter((schema) => narrows(was, schema));
+    .filter((schema) => !isDeepStrictEqual(was, schema));
   const readable = stored?.served ? stored : old.find(({ served }) => served);
   if (versions.length + schemas.length === 0 || !readable) return { lost: [], users: [] };
 
   const found = resources({ apiVersion: `${group}/${readable.name}`, kind: String(names?.kind) });
-  if (!found) return { lost: [...versions, ...(schemas.length > 0 ? ['fields of its schema'] : [])], users: undefined };
+  if (!found)
+    return {
+      lost: [...versions, ...(schemas.some((schema) => narrows(was, schema)) ? ['fields of its schema'] : [])],
+      users: undefined,
+    };
   const uses = found.flatMap(({ before: now, after: then, ...ref }) => {
     if (!now || !then) return [];
     const fields = schemas.flatMap((schema) => prunedFields(then, was, schema));

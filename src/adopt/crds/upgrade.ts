@@ -1,12 +1,13 @@
 /** Helm never upgrades a chart's `crds/`, so a deploy applies them before Helm starts. */
 
+import { currentRevision } from '../../helm/releases/history.js';
 import { ApiError } from '../../kube/api-error.js';
 import { isUnauthorised } from '../../kube/dry-run-reply.js';
 import { mergePatch } from '../../objects/compare/merge-patch.js';
 import { type Effect, effectOf } from '../../objects/compare/prediction.js';
 import { retiredVersions, signOfAge, withRetiredVersions } from '../../objects/crds.js';
 import { isCrd, locatedOf, refOf, type Typed } from '../../objects/kubernetes.js';
-import { HELM_FIELD_MANAGER, isOwnedBy } from '../../objects/marks.js';
+import { describeRelease, HELM_FIELD_MANAGER, isOwnedBy, markedRelease } from '../../objects/marks.js';
 import { crdSpec, metadataOf } from '../../objects/typed.js';
 import type { CrdObstacle } from '../../ownership/reason.js';
 import type { Action, PatchAction } from '../../plan/action.js';
@@ -15,6 +16,7 @@ import { type MigrateCrds, type Plan, writeStage } from '../../plan/plan.js';
 import { requestFor } from '../../plan/send.js';
 import { stageOf } from '../../plan/step.js';
 import { asList, asMap, dig, type JsonMap, overlay, without } from '../../util/json.js';
+import { each } from '../../util/unread.js';
 import type { Facts } from '../facts.js';
 import { type AdoptionStep, chartCrdOf } from '../plan/step.js';
 import { can } from '../route.js';
@@ -67,7 +69,33 @@ export function withCrdApplied(
   };
 }
 
-function objectionTo({ policy, list, release }: Facts, effect: Effect): string | undefined {
+/** Helm upgrades no release whose stored manifest has a version that is gone. */
+function releaseOnRetiredVersion(
+  { list, historyOf, release }: Facts,
+  { write: { live, desired } }: Effect,
+): string | undefined {
+  const { group, names, versions = [] } = crdSpec(live);
+  const retired = retiredVersions(live, desired).map((name) => `${group}/${name}`);
+  const served = versions.find((version) => version.served);
+  const resources =
+    (retired.length > 0 && served && list(`${group}/${served.name}`, String(names?.kind), '', 'metadata')) || [];
+  const users = each(resources, (resource) => {
+    const { name, namespace } = markedRelease(resource.live.metadata);
+    const other = name && namespace && !isOwnedBy(resource.live.metadata, release) ? { name, namespace } : undefined;
+    const copy =
+      other &&
+      currentRevision(historyOf(other, [resource]))
+        ?.copiesOf(resource)
+        .at(-1);
+    return other && copy && retired.includes(copy.apiVersion)
+      ? `${describeRelease(other)} still uses ${copy.apiVersion}`
+      : undefined;
+  });
+  return users.find(Boolean);
+}
+
+function objectionTo(facts: Facts, effect: Effect): string | undefined {
+  const { policy, list, release } = facts;
   const { live, desired } = effect.write;
   const owner = isOwnedBy(live.metadata, release) ? undefined : otherOwner(effect, policy);
   if (owner) return `it belongs to ${owner}`;
@@ -77,7 +105,7 @@ function objectionTo({ policy, list, release }: Facts, effect: Effect): string |
   const losses = storedLosses(effect, resources, true);
   if (losses.lost.length > 0) return `it ${sayLosses(losses)}`;
   const age = signOfAge(live, desired);
-  return age && `the chart's is the older one: ${age}`;
+  return age ? `the chart's is the older one: ${age}` : releaseOnRetiredVersion(facts, effect);
 }
 
 function patchOf({ write: { live } }: Effect, chart: JsonMap): Pick<PatchAction, 'patch' | 'precondition'> {

@@ -45,8 +45,8 @@ async function rollBackAfterFailure(
   const { cluster, execution } = writer;
   const target = targetRelease(cluster, name);
   const latest = (await target.history())?.latest;
-  const isUntouched =
-    latest && (latest.number <= run.known || writer.lastWritten(latest.record)) && !isBusy({ latest });
+  const isOurs = latest && writer.lastWritten(latest.record) && (latest.found.length > 0 || latest.isOnlyAsFound);
+  const isUntouched = latest && (latest.number <= run.known || isOurs) && !isBusy({ latest });
   if (!latest || (isUntouched ? !run.steps.some(replacementOf) : !wasWrittenBy(run, latest))) return;
   if (objects.length > 0 && (await haveRolledOut(cluster, objects))) return;
 

@@ -8,14 +8,16 @@ import { differences } from '../../objects/compare/compare.js';
 import { withoutDropped, withoutExcluded } from '../../objects/compare/leftovers.js';
 import { contentOf } from '../../objects/compare/normalise.js';
 import { formatPath, withValueAt } from '../../objects/compare/path.js';
+import type { HelmWrite } from '../../objects/compare/prediction.js';
 import { type Effect, isRejected, leftByHelm } from '../../objects/compare/prediction.js';
 import { isAggregated } from '../../objects/compare/sendable.js';
 import { typeOf } from '../../objects/kubernetes.js';
 import { isKubectl } from '../../objects/managed-fields.js';
 import { FIELD_MANAGER, HELM_FIELD_MANAGER } from '../../objects/marks.js';
 import { autoscalerSpec } from '../../objects/typed.js';
+import { isWorkload, podSpecOf, podTemplateOf } from '../../objects/workloads/workloads.js';
 import { type MaybeFinding, warning, withFindings } from '../../util/findings.js';
-import { dig, type JsonMap } from '../../util/json.js';
+import { asMap, dig, type JsonMap } from '../../util/json.js';
 import { some } from '../../util/text.js';
 import type { Facts } from '../facts.js';
 import { tryAs } from './exact.js';
@@ -79,7 +81,19 @@ function chartsVersion({ history }: Facts, step: LiveStep, { write, after }: Eff
     .flatMap((revision) => revision.copiesOf(step).filter(({ asFound }) => !asFound))
     .reduce((content, copy) => withoutDropped(write, content, copy.content(), wasWritten), current);
   // At an adoption, the user says with --exact whether the former applier's fields may go.
-  return isAdopting(step) ? cleaned : withoutExcluded(write, cleaned);
+  return isAdopting(step) ? cleaned : withoutFormerAccount(write, withoutExcluded(write, cleaned));
+}
+
+/** The server copies a pod's account into an older field, and from there back again when only the newer one is removed. */
+function withoutFormerAccount({ ref, desired, previous, live }: HelmWrite, content: JsonMap): JsonMap {
+  const accountOf = (object: JsonMap | undefined) => podSpecOf(ref, object).serviceAccountName;
+  const isSet = accountOf(desired) || dig(podTemplateOf(ref, desired), 'spec', 'serviceAccount');
+  const isDropped = accountOf(previous) || (accountOf(live) && !accountOf(content));
+  if (!isWorkload(ref) || isSet || !isDropped) return content;
+  const copy = structuredClone(content);
+  const pod = asMap(podTemplateOf(ref, copy).spec);
+  for (const key of ['serviceAccountName', 'serviceAccount']) delete pod[key];
+  return copy;
 }
 
 /** Helm upgrades from the last deployed revision, and so forgets what these have set. */

@@ -5,19 +5,19 @@ import { isSecret, keyOf, type StringMap } from '../../objects/kubernetes.js';
 import type { Observed } from '../../objects/manifests/observed.js';
 import { HELM_FILENAME } from '../../objects/marks.js';
 import { passwordsIn } from '../../objects/secrets/passwords.js';
-import { groupBy } from '../../util/collections.js';
+import { groupBy, unique } from '../../util/collections.js';
 import { asList, asMap, canonical, dig, isEmpty, isMap, without } from '../../util/json.js';
 import { remembered } from '../../util/unread.js';
 import type { Facts } from '../facts.js';
-import { UNKNOWN_VALUE, unknownPaths, withoutUnknown } from './unknown.js';
+import { UNKNOWN_VALUE, unknownIn, withoutUnknown } from './unknown.js';
 
 /** Reports are posted for review. A slow digest keeps a reader from trying passwords against that of a Secret. */
 const SCRYPT = { bytes: 16, cost: 4096 };
 
 /** What Helm would apply for this object, as a digest for each of its fields two levels down. What holds a password has one slow digest for all. */
 export function digestsOf(facts: Facts, object: Observed): { digests: StringMap; unknown?: string[] } {
-  const unknown = object.copies.flatMap((copy) => unknownPaths(facts).get(copy) ?? []).map(formatPath);
-  const digests = fieldDigests(facts, unknown.includes('metadata.name') ? { ...object, name: UNKNOWN_VALUE } : object);
+  const unknown = unique(object.copies.flatMap((copy) => unknownIn(facts, object, copy)));
+  const digests = fieldDigests(facts, unknown.includes('/metadata/name') ? { ...object, name: UNKNOWN_VALUE } : object);
   // A field may be random only in part, so what it is rendered from must stay the same.
   return unknown.length > 0
     ? { digests: { ...digests, 'chart and values': inputDigest(facts) }, unknown }
@@ -42,7 +42,7 @@ const inputDigest = remembered(({ source, history, release }: Facts) => {
 function fieldDigests(facts: Facts, object: Observed): StringMap {
   const { release } = facts;
   const copies = object.copies.map((copy) => {
-    const content = withoutUnknown(copy.content(), unknownPaths(facts).get(copy) ?? []);
+    const content = withoutUnknown(copy.content(), unknownIn(facts, object, copy));
     const { annotations, ...metadata } = asMap(content.metadata);
     return { ...content, metadata: { ...metadata, annotations: without(asMap(annotations), [HELM_FILENAME]) } };
   });

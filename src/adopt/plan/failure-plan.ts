@@ -4,7 +4,7 @@ import { touchesPodTemplate } from '../../objects/compare/fields.js';
 import { locatedOf } from '../../objects/kubernetes.js';
 import { isPresent } from '../../objects/manifests/observed.js';
 import { isOwnedBy } from '../../objects/marks.js';
-import { isRollingWorkload, podTemplateOf } from '../../objects/workloads/workloads.js';
+import { isRollingWorkload, isStatefulSet, podTemplateOf } from '../../objects/workloads/workloads.js';
 import { isGuarded } from '../../ownership/guard.js';
 import { type Plan, type RestoreGuards, type RollBack, SETTLE, withoutIdle } from '../../plan/plan.js';
 import { each } from '../../util/unread.js';
@@ -31,7 +31,9 @@ export function planFailure(facts: Facts, { steps, dropped, helmStart }: Planned
     !mode.atomic && workloads.length > 0 && !cleared.some((step) => replacementOf(step) && !isRollingWorkload(step));
   const isOurs = helmStart?.rollsBack || (!mode.atomic && cleared.length > 0);
   // Client-side, Helm's own rollback may fail on a live object that the failed revision has dropped.
-  const helmCannot = mode.atomic && dropped.some(({ deleted }) => !deleted) && mode.actual() === 'client';
+  const failsOnKept = mode.atomic && dropped.some(({ deleted }) => !deleted) && mode.actual() === 'client';
+  // It also leaves a StatefulSet's broken pod, and then waits for that in vain.
+  const helmCannot = failsOnKept || (mode.atomic && workloads.some(isStatefulSet));
   const rollBack: RollBack = {
     type: 'roll-back',
     summary: mayStay

@@ -6,6 +6,7 @@ import { asFirstUpgrade, asReplacingInstall, withoutRollback } from '../../helm/
 import { differences } from '../../objects/compare/compare.js';
 import { touchesPodTemplate } from '../../objects/compare/fields.js';
 import { isCustomResource, locatedOf, refOf } from '../../objects/kubernetes.js';
+import { HOOK } from '../../objects/marks.js';
 import {
   type ConfirmAlone,
   type EndSwitches,
@@ -29,6 +30,7 @@ import { planFailure } from './failure-plan.js';
 import { planAdoption } from './planner.js';
 import { requireRights } from './rights.js';
 import { precedesHelm } from './stages.js';
+import type { AdoptionStep } from './step.js';
 import { effectOn, type HelmStart, isAdopted, isWritten, mergedOf, type Planned, replacementOf } from './step.js';
 import { withUnknownFields } from './unknown.js';
 
@@ -56,6 +58,9 @@ export function planHelm(facts: Facts, planned: Planned, args: HelmArguments): P
   const { steps, dropped, switches = [] } = planned;
   const { release, options } = facts;
   const applied = steps.filter(isWritten);
+  const event = planned.helmStart?.verb ?? (facts.source.installs ? 'install' : 'upgrade');
+  const isIdle = ({ rendered }: AdoptionStep) =>
+    rendered.hook && !String(rendered.annotations[HOOK]).toLowerCase().includes(event);
   const rendered = options.detail ? steps.filter(({ reason }) => reason.code !== 'left-out') : [];
   const timeoutMs = parseDuration(args.value('timeout') ?? HELM_TIMEOUT) || parseDuration(HELM_TIMEOUT);
   const switching: SwitchServices = {
@@ -109,7 +114,7 @@ export function planHelm(facts: Facts, planned: Planned, args: HelmArguments): P
       ...helmRun(
         argumentsFor(args, planned.helmStart),
         [
-          ...rendered.map((step) => ({ ...refOf(step), ...digestsOf(facts, step) })),
+          ...rendered.map((step) => ({ ...refOf(step), ...digestsOf(facts, step), isIdle: isIdle(step) || undefined })),
           ...dropped
             .filter(({ deleted }) => deleted && options.detail)
             .map((step) => ({ ...refOf(step), verb: 'delete' as const, uid: step.live.metadata.uid })),

@@ -173,7 +173,11 @@ const surrounding = remembered((facts: Facts) =>
 /** All the writes that come before Helm's own. */
 const writes = remembered((facts: Facts): Planned => {
   const judged = findings(facts);
-  const { verb, hasChart, rollsBack, canGoBack, stores } = outcome(facts).asFound;
+  const { verb, hasChart, canGoBack, stores, ...asFound } = outcome(facts).asFound;
+  const { route, mode, started } = facts.options;
+  // Helm's own rollback knows nothing of a switch.
+  const switches = mode.atomic && route === 'deploy' && canGoBack && Boolean(judged.switches?.length);
+  const rollsBack = started?.rollsBack ?? (asFound.rollsBack || switches);
   const { steps, plan } = clearing(facts);
   const { closing, finding, ...around } = surrounding(facts);
   const missing = orFailure(() => requireRights(facts, [...around.opening, ...closing]));

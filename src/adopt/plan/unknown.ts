@@ -3,9 +3,13 @@
 import { currentRevision, installed } from '../../helm/releases/history.js';
 import { differences } from '../../objects/compare/compare.js';
 import { contentOf } from '../../objects/compare/normalise.js';
-import { formatPath, type Path, valueAt } from '../../objects/compare/path.js';
+import { formatPath, jsonPointer, type Path } from '../../objects/compare/path.js';
+import { keyOf } from '../../objects/kubernetes.js';
 import type { Rendered } from '../../objects/manifests/objects.js';
+import type { ObjectRef } from '../../objects/refs.js';
+import { unique } from '../../util/collections.js';
 import type { JsonMap } from '../../util/json.js';
+import { dig } from '../../util/json.js';
 import { remembered } from '../../util/unread.js';
 import type { Facts } from '../facts.js';
 import type { AdoptionStep } from './step.js';
@@ -13,7 +17,7 @@ import type { AdoptionStep } from './step.js';
 export const UNKNOWN_VALUE = '(unknown until deploy)';
 
 /** The fields of each rendered document that differ from one render to the next. */
-export const unknownPaths = remembered(({ source, options, history }: Facts): Map<Rendered, Path[]> => {
+const randomPaths = remembered(({ source, options, history }: Facts): Map<Rendered, Path[]> => {
   if (options.route !== 'deploy') return new Map();
   const renderOf = (how: 'again' | 'once more') => source.rerender(currentRevision(installed(history)), how)?.objects;
   const first = renderOf('again');
@@ -34,6 +38,12 @@ export const unknownPaths = remembered(({ source, options, history }: Facts): Ma
   );
 });
 
+/** As JSON pointers. */
+export function unknownIn(facts: Facts, object: ObjectRef, copy: Rendered): string[] {
+  const random = (randomPaths(facts).get(copy) ?? []).map(jsonPointer);
+  return unique([...random, ...(facts.options.unknown?.get(keyOf(object)) ?? [])]).sort();
+}
+
 /** Where its name is random too, the object is known by its place among those whose names have changed. */
 function counterpart(object: Rendered, own: Rendered[], render: Rendered[]): Rendered | undefined {
   const isAlike = (a: Rendered, b: Rendered) => a.kind === b.kind && a.hook === b.hook && a.namespace === b.namespace;
@@ -43,12 +53,16 @@ function counterpart(object: Rendered, own: Rendered[], render: Rendered[]): Ren
   return render.find((other) => isSame(object, other)) ?? unpaired(render, own)[unpaired(own, render).indexOf(object)];
 }
 
-export function withoutUnknown(content: JsonMap, paths: Path[]): JsonMap {
-  const copy = paths.length > 0 ? structuredClone(content) : content;
-  for (const path of paths) {
-    const [holder, last] = [valueAt(copy, path.slice(0, -1)), path.at(-1)];
-    if (typeof holder === 'object' && holder && last !== undefined)
-      Object.assign(holder, { [typeof last === 'string' ? last : last.index]: UNKNOWN_VALUE });
+export function withoutUnknown(content: JsonMap, pointers: string[]): JsonMap {
+  const copy = pointers.length > 0 ? structuredClone(content) : content;
+  for (const pointer of pointers) {
+    const keys = pointer
+      .split('/')
+      .slice(1)
+      .map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
+    const [holder, last = ''] = [dig(copy, ...keys.slice(0, -1)), keys.at(-1)];
+    if (typeof holder === 'object' && holder && Object.hasOwn(holder, last))
+      Object.assign(holder, { [last]: UNKNOWN_VALUE });
   }
   return copy;
 }
@@ -56,7 +70,7 @@ export function withoutUnknown(content: JsonMap, paths: Path[]): JsonMap {
 export function withUnknownFields(facts: Facts, steps: AdoptionStep[]): AdoptionStep[] {
   return steps.map((step) => {
     const { prediction } = step;
-    const paths = unknownPaths(facts).get(step.rendered) ?? [];
+    const paths = unknownIn(facts, step, step.rendered);
     if (!prediction?.effect || paths.length === 0) return step;
     const [shown, masked] = [[], paths].map((hidden) =>
       contentOf(step, withoutUnknown(step.rendered.content(), hidden)),

@@ -24,7 +24,8 @@ import { FIELD_MANAGER, HELM_FIELD_MANAGER, MANAGED_BY, RELEASE_NAME, RELEASE_NA
 import { withLiveValues } from '../../objects/secrets/values.js';
 import { releasingHold } from '../../plan/hold.js';
 import { memoized } from '../../system/async.js';
-import { type Finding, warning } from '../../util/findings.js';
+import { type Finding, findingsAmong, warning } from '../../util/findings.js';
+import { some } from '../../util/text.js';
 import type { Adoption } from '../adoption.js';
 import { revises } from '../as-found/decision.js';
 import { renderedIn } from '../as-found/objects.js';
@@ -193,17 +194,24 @@ export class Predictor {
   /** A changed CRD is applied before its resources, so what today's schema refuses may pass: that only warns. */
   private async allowForNewSchema(object: Observed, prediction: Prediction): Promise<Prediction> {
     const { failures, findings } = prediction;
-    const crd =
-      failures.length > 0 && isCustomResource(object) && (await this.changesCrd(qualifiedName(object.resource)));
+    const crd = isCustomResource(object) && (await this.changesCrd(qualifiedName(object.resource)));
     if (!crd) return prediction;
-    const isKnown = unknownFields(crd, object.rendered.content()).length === 0;
-    if (failures.every(({ cause }) => cause === 'not-applicable' || cause === 'field-conflict'))
-      return { ...prediction, failures: failures.filter(({ cause }) => cause === 'field-conflict' || !isKnown) };
-    const unchecked = `cannot be checked, because this render changes its CRD. Under the present one Helm would fail: ${failures.map(sayFailure).join('; ')}`;
-    return { ...prediction, failures: [], findings: [...findings, warning('unchecked', unchecked, { failures })] };
+    const content = object.rendered.content();
+    const [unknown, news] = [unknownFields(crd.chart, content), crd.live ? unknownFields(crd.live, content) : []];
+    const stays = ({ cause }: HelmFailure) =>
+      cause === 'field-conflict' || (cause === 'not-applicable' && unknown.length > 0);
+    const doubts = failures.filter((failure) => !stays(failure) && failure.cause !== 'not-applicable');
+    const why =
+      doubts.length > 0
+        ? `Under the present one Helm would fail: ${doubts.map(sayFailure).join('; ')}`
+        : news.length > unknown.length && `The present one lacks ${some(news)}`;
+    const unchecked =
+      why &&
+      warning('unchecked', `cannot be checked, because this render changes its CRD. ${why}`, { failures: doubts });
+    return { ...prediction, failures: failures.filter(stays), findings: findingsAmong([...findings, unchecked]) };
   }
 
-  /** The chart's version of this CRD, where the run changes it. */
+  /** Both versions of this CRD, where the run changes it. */
   private readonly changesCrd = memoized(async (name) => {
     const rendered = [...((await this.options.crds?.()) ?? []), ...this.options.render].findLast(
       (candidate) => isCrd(candidate) && candidate.name === name,
@@ -211,9 +219,9 @@ export class Predictor {
     if (!rendered) return undefined;
     const ref = { apiVersion: CRDS.apiVersion, kind: rendered.kind, namespace: '', name, resource: CRDS };
     const live = await readObject(this.client, ref, 'whole').catch(unlessForbidden);
-    if (!live) return rendered.content();
+    if (!live) return { chart: rendered.content(), live };
     const write = await this.writeOf({ ...ref, rendered, copies: [rendered], served: true, live }, live, 'client');
-    return staleFields(effectOf(write)).length > 0 ? rendered.content() : undefined;
+    return staleFields(effectOf(write)).length > 0 ? { chart: rendered.content(), live } : undefined;
   });
 
   private desired(object: Observed, method: Method, live = object.whole) {

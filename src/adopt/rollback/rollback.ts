@@ -9,6 +9,7 @@ import { type History, historyOf, type Records } from '../../helm/releases/histo
 import type { Revision } from '../../helm/releases/revision.js';
 import { wordingFor } from '../../helm/wording.js';
 import type { Whole } from '../../objects/kubernetes.js';
+import { definitionOf } from '../../objects/manifests/crds.js';
 import { type Rendered, readObjects } from '../../objects/manifests/objects.js';
 import { describeRelease } from '../../objects/marks.js';
 import type { Release } from '../../objects/refs.js';
@@ -22,6 +23,7 @@ import type { Finished } from '../../system/process.js';
 import { Refusal, UsageError } from '../../util/errors.js';
 import { notice, withFindings } from '../../util/findings.js';
 import { asList, dig } from '../../util/json.js';
+import { some } from '../../util/text.js';
 import { orFailure } from '../../util/unread.js';
 import type { Wording } from '../../util/wording.js';
 import { adoptionHooks } from '../apply/operations.js';
@@ -71,6 +73,7 @@ export async function rollBack(
   const records = { ...stored, ...(dryRun && settledHistory(stored.history)) };
   const history = await usableHistory(given, records, wanted);
   const revision = await withoutUnserved(cluster, await destinationOf(given, records, history, wanted));
+  await refuseIfUnserved(cluster, history, revision);
   // Helm rolls back from the latest revision, whatever its status.
   const view = { ...history, deployed: history.latest };
   const target = {
@@ -211,6 +214,18 @@ async function usableHistory(
       repairAdvice(wordingFor(cluster), history),
     );
   return history;
+}
+
+/** Helm would change the other objects first, and then fail on these. */
+async function refuseIfUnserved(cluster: Cluster, history: History, { objects, number }: Revision): Promise<void> {
+  const gone = (await removedApis(cluster, objects)).filter(
+    ({ apiVersion, kind }) => !definitionOf(objects, apiVersion, kind),
+  );
+  if (gone.length === 0) return;
+  throw new Refusal(
+    `revision ${number} of ${describeRelease(history.release)} has ${some(gone.map(({ apiVersion, kind }) => `${kind} in ${apiVersion}`))}, which the cluster no longer serves. Nothing was changed`,
+    'Deploy the chart of that revision with the apiVersion that is served, or go back to a later revision.',
+  );
 }
 
 /** Helm stores the chart's own files, and not those of its subcharts. */

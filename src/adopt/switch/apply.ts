@@ -3,6 +3,7 @@
 import type { Cluster } from '../../helm/cluster.js';
 import { listObjects } from '../../kube/list.js';
 import { readObject } from '../../kube/objects.js';
+import { readMany } from '../../kube/read-many.js';
 import { droppedFields } from '../../objects/compare/cleared.js';
 import { mergePatch } from '../../objects/compare/merge-patch.js';
 import { withValueAt } from '../../objects/compare/path.js';
@@ -27,10 +28,11 @@ import { type EndSwitches, type SwitchServices, writeStage } from '../../plan/pl
 import { setManagedFields } from '../../plan/runner/metadata.js';
 import type { Writer } from '../../plan/runner/writer.js';
 import type { AwaitedPods, AwaitedPorts, Switch } from '../../plan/switch.js';
+import { withSpec } from '../../plan/switch.js';
 import { mapLimited, pollUntil } from '../../system/async.js';
 import { groupBy, unique } from '../../util/collections.js';
 import { Failure } from '../../util/errors.js';
-import { asList, asMap, isEmpty, type JsonMap, overlay, without } from '../../util/json.js';
+import { asList, asMap, isEmpty, type JsonMap, without } from '../../util/json.js';
 import { predecessorOf } from '../checks/endpoint-gaps.js';
 
 /** `helm` says whether Helm has succeeded, and is undefined while Helm runs. */
@@ -52,7 +54,7 @@ export async function switchServices(
     if (!(await pollUntil(timeoutMs, isDue)))
       throw new Failure(
         one.awaits.type === 'pods'
-          ? `the new pods did not get ready in time, so ${nameOf(one)} still goes to the old ones`
+          ? `the new pods did not get ready in time, so ${nameOf(one)} still goes to the old ones. It does not follow by itself if they get ready later`
           : `${someNames(one.awaits.holders)} still has the node port of ${nameOf(one)}`,
         'See why with `kubectl describe`, or raise --timeout. Then run the same command again.',
       );
@@ -65,7 +67,7 @@ async function hasNewPods(
   one: Switch,
   { service, replicas, workloads }: AwaitedPods,
 ): Promise<boolean> {
-  const held = overlay(service, { spec: one.held });
+  const held = withSpec(service, one.held);
   const pods = (
     await podsSelectedBy(cluster, one.namespace, [service, { spec: { selector: one.held.selector } }])
   ).filter(isReady);
@@ -169,7 +171,8 @@ export async function endSwitches(
   { objects, release, retires, isServerSide }: EndSwitches,
 ): Promise<void> {
   const { client, storage, openApi } = writer.cluster;
-  const switched = objects.filter((one) => writer.lastWritten(one) || retires);
+  const live = retires ? undefined : await readMany(client, objects, 'whole');
+  const switched = objects.filter((one) => !live || (live.has(one) && !pendingPatch(one, live.get(one) ?? {})));
   const lingering = retires ? uniqueByKey(objects.flatMap((one) => one.lingering)) : [];
   const handedOver = await mapLimited(
     switched.filter(({ final }) => !isEmpty(final)),

@@ -4,7 +4,9 @@ import { currentRevision } from '../../helm/releases/history.js';
 import { withListsAhead } from '../../objects/compare/ambiguous.js';
 import { differences } from '../../objects/compare/compare.js';
 import { touchesPodTemplate } from '../../objects/compare/fields.js';
-import { locatedOf, refOf, SERVICES } from '../../objects/kubernetes.js';
+import type { Effect } from '../../objects/compare/prediction.js';
+import { groupOf, isClaim, isConfiguration, locatedOf, RBAC_GROUP, refOf, SERVICES } from '../../objects/kubernetes.js';
+import type { ServicePort } from '../../objects/typed.js';
 import { metadataOf, podSpec } from '../../objects/typed.js';
 import {
   claimsOf,
@@ -19,8 +21,9 @@ import { rolloutProblem } from '../../objects/workloads/rollout.js';
 import { claimNamesOf, claimTemplatesOf } from '../../objects/workloads/set-claims.js';
 import { hasLabels, isStatefulSet, podTemplateOf, replicasOf, selectorOf } from '../../objects/workloads/workloads.js';
 import type { Lingering, Switch } from '../../plan/switch.js';
+import { withSpec } from '../../plan/switch.js';
 import { unique } from '../../util/collections.js';
-import { asList, asMap, dig, isEmpty, type JsonMap, mapValues, overlay } from '../../util/json.js';
+import { asList, asMap, dig, isEmpty, type JsonMap, mapValues } from '../../util/json.js';
 import { each, remembered } from '../../util/unread.js';
 import { causeOfGap, type GapCause, predecessorOf } from '../checks/endpoint-gaps.js';
 import { contentAfter } from '../checks/outlook.js';
@@ -61,7 +64,7 @@ function planSwitch(run: RunFacts, gap: ServiceGap): Switch | undefined {
       )
     : {};
   const staying = ready.map((pod) => ({ ...pod, end: pod.end?.by === 'scale' ? pod.end : undefined }));
-  if (causeOfGap(before, overlay(after, { spec: held }), staying, [])) return undefined;
+  if (causeOfGap(before, withSpec(after, held), staying, [])) return undefined;
   const workloads = unique(successors.map(({ workload }) => workload));
   const replicas = workloads.reduce(
     (sum, one) => sum + (one.kind === 'DaemonSet' ? serving.length : replicasOf(contentAfter(one))),
@@ -74,7 +77,7 @@ function planSwitch(run: RunFacts, gap: ServiceGap): Switch | undefined {
     held,
     final: mapValues(held, (_, key) => dig(after, 'spec', key)),
     awaits: { type: 'pods', service: after, replicas, workloads: workloads.map(refOf) },
-    lingering: lingering.flatMap((one) => one ?? []),
+    lingering: [...lingering, ...(leaving.length > 0 ? needsOfPods(run) : [])].flatMap((one) => one ?? []),
   };
 }
 
@@ -97,7 +100,7 @@ function heldSpec({ before, after, ready }: ServiceGap, serving: Pod[], successo
   const isSelected = serving.some(({ atHelm }) => isSelectedBy(after, atHelm));
   const ports = asList(dig(after, 'spec', 'ports')).map((port, index) => {
     const was = predecessorOf(servicePortsOf(after)[index] ?? {}, servicePortsOf(before));
-    return was ? { ...asMap(port), targetPort: targetOf(was) } : port;
+    return was ? { ...asMap(port), targetPort: heldTarget(was, servicePortsOf(after)[index] ?? {}, serving) } : port;
   });
   return {
     ...(!isSelected && { selector: isShared ? common : old }),
@@ -105,19 +108,43 @@ function heldSpec({ before, after, ready }: ServiceGap, serving: Pod[], successo
   };
 }
 
-/** A workload that the chart drops stays in the render for this run. Helm must neither change it nor wait for it. */
-function lingeringDocument(run: RunFacts, workload: DroppedStep, successors: JsonMap[]): Lingering | undefined {
-  const rendered = currentRevision(run.history)?.copiesOf(workload).at(-1);
+/** Where a port gets another name, its number reaches the old pods and the new. */
+function heldTarget(was: ServicePort, next: ServicePort, serving: Pod[]): string | number | undefined {
+  const target = targetOf(was);
+  const numbers = unique(serving.map(({ now }) => portsOf(now).find(({ name }) => name === target)?.containerPort));
+  return (target !== targetOf(next) && numbers.length === 1 && numbers[0]) || target;
+}
+
+/** An old pod that restarts needs its configuration and its rights. */
+function needsOfPods(run: RunFacts): (Lingering | undefined)[] {
+  const isNeeded = (object: DroppedStep) =>
+    isConfiguration(object) ||
+    isClaim(object) ||
+    object.kind === 'ServiceAccount' ||
+    groupOf(object.apiVersion) === RBAC_GROUP;
+  return each(
+    run.dropped.filter((object) => object.deleted && isNeeded(object)),
+    (object) => {
+      const again = renderedAgain(run, object);
+      return again?.effect.changes.length === 0 ? again.lingering : undefined;
+    },
+  );
+}
+
+/** What Helm does to a dropped object whose stored document it is given once more. Undefined where it would fail. */
+function renderedAgain(run: RunFacts, object: DroppedStep): { effect: Effect; lingering: Lingering } | undefined {
+  const rendered = currentRevision(run.history)?.copiesOf(object).at(-1);
   if (!rendered) return undefined;
   const question = { effect: true, released: [], stamps: false, onlyIfChanged: false };
-  const { effect, failures } = run.helmUpdates({ ...workload, rendered, copies: [rendered], served: true }, question);
-  if (
-    !effect ||
-    failures.length > 0 ||
-    touchesPodTemplate(effect.changes) ||
-    rolloutProblem(workload, effect.write.live)
-  )
-    return undefined;
+  const { effect, failures } = run.helmUpdates({ ...object, rendered, copies: [rendered], served: true }, question);
+  const lingering = { ...locatedOf(object), uid: object.live.metadata.uid, document: rendered.content() };
+  return effect && failures.length === 0 ? { effect, lingering } : undefined;
+}
+
+/** A workload that the chart drops stays in the render for this run. Helm must neither change it nor wait for it. */
+function lingeringDocument(run: RunFacts, workload: DroppedStep, successors: JsonMap[]): Lingering | undefined {
+  const { effect, lingering } = renderedAgain(run, workload) ?? {};
+  if (!effect || touchesPodTemplate(effect.changes) || rolloutProblem(workload, effect.write.live)) return undefined;
   // The new pods could not start beside the old ones, or would write to the same data.
   const exclusive = (pod: JsonMap) => [
     ...claimsOf(pod),
@@ -131,8 +158,7 @@ function lingeringDocument(run: RunFacts, workload: DroppedStep, successors: Jso
       ? claimTemplatesOf(effect.before).flatMap(({ name }) => claimNamesOf(workload.name, effect.before, name))
       : []),
   ];
-  if (successors.flatMap(exclusive).some((one) => taken.includes(one))) return undefined;
-  return { ...locatedOf(workload), uid: workload.live.metadata.uid, document: rendered.content() };
+  return successors.flatMap(exclusive).some((one) => taken.includes(one)) ? undefined : lingering;
 }
 
 const planned = remembered((run: RunFacts) => {

@@ -15,6 +15,7 @@ import { helmArgumentsOf } from '../../task/sources.js';
 import type { Task } from '../../task/task.js';
 import { readApprovedPlan, refuseIfChanged } from './approved-plan.js';
 import { installOptions, upgradeOptions } from './options.js';
+import { unknownFieldsIn } from './plan-comparison.js';
 
 const shared = { emptyReport: emptyAdoptionReport, views: TABLE_VIEWS };
 
@@ -44,6 +45,7 @@ async function runDeploy(
   const outcome = await deploy(targetRelease(cluster, options.release), hidesHelm ? args.omit('output') : args, {
     ...options,
     hidesHelm,
+    unknown: approved && unknownFieldsIn(approved.report),
     approve:
       approved &&
       ((planned, started) =>

@@ -2,9 +2,10 @@
 
 import { UNKNOWN_VALUE } from '../../adopt/plan/unknown.js';
 import type { AdoptionReport } from '../../adopt/schema.js';
-import { keyOf, nameOf } from '../../objects/kubernetes.js';
+import { holdsData, isCustomResource, isSecret, keyOf, nameOf } from '../../objects/kubernetes.js';
 import { describeRelease, OUR_RECORDS } from '../../objects/marks.js';
 import type { ObjectRef } from '../../objects/refs.js';
+import { isStatefulSet } from '../../objects/workloads/workloads.js';
 import { unique } from '../../util/collections.js';
 import { asMap, canonical, dig } from '../../util/json.js';
 import { regExpOf } from '../../util/text.js';
@@ -25,11 +26,17 @@ export function unapproved(approved: AdoptionReport, today: AdoptionReport): str
 
 const helmRunOf = ({ plan = [] }: AdoptionReport) => plan.find(({ type }) => type === 'helm');
 
+export function unknownFieldsIn(report: AdoptionReport): Map<string, string[]> {
+  return new Map(
+    helmRunOf(report)?.objects.flatMap(({ unknown, ...object }) => (unknown ? [[keyOf(object), unknown]] : [])),
+  );
+}
+
 /** An object whose name is random goes by its kind. */
 function namer(report: AdoptionReport): (ref: ObjectRef) => string {
   const random = new Set(
     helmRunOf(report)
-      ?.objects.filter(({ unknown }) => unknown?.includes('metadata.name'))
+      ?.objects.filter(({ unknown }) => unknown?.includes('/metadata/name'))
       .map(keyOf),
   );
   return (ref) => nameOf(random.has(keyOf(ref)) ? { ...ref, name: UNKNOWN_VALUE } : ref);
@@ -64,11 +71,14 @@ function deedsOf(report: AdoptionReport): Map<string, Deed> {
   const name = namer(report);
   const deeds = new Map<string, Deed>();
   const uids = new Map(helmRunOf(report)?.objects.map((object) => [keyOf(object), object.uid]));
+  for (const { digests, isIdle, ...object } of helmRunOf(report)?.objects ?? [])
+    if (digests && !isIdle) deeds.set(`${name(object)}, Helm will apply or run it`, ANY);
   for (const { state, action, changes = [], findings = [], ...object } of [...objects, ...dropped]) {
     const add = (deed: string, data: Deed = ANY) => deeds.set(`${name(object)}, ${deed}`, data);
     if (action === 'create') add('Helm will create it');
-    // The plan of an earlier release has no uid.
-    if (action === 'delete') add('Helm will delete it', uids.get(keyOf(object)) ?? ANY);
+    // A rollback makes an object again from its manifest. Only one that holds more than that must be the very same.
+    const isUnique = holdsData(object) || isSecret(object) || isStatefulSet(object) || isCustomResource(object);
+    if (action === 'delete') add('Helm will delete it', (isUnique && uids.get(keyOf(object))) || ANY);
     for (const { path, live, rendered } of changes) {
       // An autoscaler moves the replicas, and an earlier try has written its own random values.
       if (path === 'spec.replicas' || rendered === UNKNOWN_VALUE) continue;

@@ -7,7 +7,7 @@ import { formatPath } from './path.js';
 
 const keepsUnknown = (schema: unknown) => dig(schema, 'x-kubernetes-preserve-unknown-fields') === true;
 
-/** Whether the new schema has no room for some field of the old one. Only then are the resources worth reading. */
+/** Whether the new schema has no room for some field of the old one. That judges where the resources may not be read. */
 export function narrows(was: unknown, will: unknown): boolean {
   if (was === undefined) return false;
   if (will === undefined) return true;

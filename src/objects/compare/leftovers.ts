@@ -63,7 +63,8 @@ export function withoutDropped(
   const visit = (value: unknown, wanted: unknown, old: unknown, at: Place): unknown => {
     const { schema, owners, path } = at;
     if (old === undefined || old === null) return value;
-    const isDropped = wanted === undefined || wanted === null;
+    // A server-side apply stores a null in a map of texts as an empty one.
+    const isDropped = wanted === undefined || (wanted === null && value !== '');
     const goes = isDropped && mayGo(owners.managers, path.join('.'));
     if (isMap(value) && !schema.isAtomic && !at.isItem) {
       const rest = fieldsOf(value, wanted, old, at);

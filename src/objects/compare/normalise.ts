@@ -65,13 +65,15 @@ export function contentOf(ref: ObjectRef, object: JsonMap): JsonMap {
 export function asHelmSends(ref: ObjectRef, object: JsonMap, release: Release): JsonMap {
   const metadata = without(asMap(object.metadata), [...SERVER_METADATA, 'namespace']);
   const marks = helmMarks(release);
+  // Helm reads these as maps of texts to add its marks, and a null then is an empty text.
+  const texts = (map: unknown) => mapValues(asMap(map), (value) => value ?? '');
   return {
     ...without(object, ['status']),
     metadata: {
       ...metadata,
       ...(ref.namespace ? { namespace: ref.namespace } : {}),
-      labels: { ...asMap(metadata.labels), ...marks.labels },
-      annotations: { ...without(asMap(metadata.annotations), [HELM_FILENAME, RECORD]), ...marks.annotations },
+      labels: { ...texts(metadata.labels), ...marks.labels },
+      annotations: { ...without(texts(metadata.annotations), [HELM_FILENAME, RECORD]), ...marks.annotations },
     },
   };
 }

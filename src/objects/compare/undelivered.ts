@@ -24,8 +24,8 @@ export function undeliveredFields({ write, before, after, changes, isAnswered }:
   );
   return differences(now, after, schema)
     .filter(({ path, after: wanted }) => {
-      // The replicas are an autoscaler's to move at any time.
-      if (!among(changes, path) || formatPath(path) === 'spec.replicas') return false;
+      // The replicas are an autoscaler's to move at any time, and an empty value is there for someone to fill.
+      if (!among(changes, path) || formatPath(path) === 'spec.replicas' || wanted === '') return false;
       const hasMoved = among(moved, path);
       if (wanted === undefined) return !hasMoved && !isShared;
       const isCharts = among(

@@ -36,7 +36,8 @@ for (const helm of HELMS) {
       await ok(user.helm(['install', 'web', chart(definition(), resource('w'))]));
       await ok(deploy(user, chart(definition('v1', shape), resource('w')), '--skip-crds'));
       const next = chart(definition('v1', shape), resource('w', { size: 1, shape: 'round' }));
-      const { objects } = await ok(deploy(user, next, '--dry-run', '--strict'));
+      const { objects } = await ok(deploy(user, next, '--dry-run'));
+      expect(objects.w.warnings.join()).to.include('The present one lacks spec.shape');
       expect(objects.w.changes).to.eql([{ path: 'spec.shape', rendered: 'round' }]);
       expect(fieldsOf(await live())).not.to.include('shape');
       await ok(deploy(user, next));
@@ -72,7 +73,17 @@ for (const helm of HELMS) {
         expect([await specOf('outside', 'v2'), await specOf('w', 'v2')].map(({ size }) => size)).to.eql([7, 2]);
         await user.apply(resource('outside', { size: 8 }, 'v2'), ['--server-side']);
         await ok(deploy(user, next));
+        if (isInstalled)
+          expect((await exits(3, user.adopt(['rollback', 'web', '1']))).stderr).to.include('no longer serves');
       }
+    });
+
+    it("keep a version that another release's manifest has @slow", async () => {
+      const { user, definition, resource, chart, live } = await operator(helm);
+      await ok(user.helm(['install', 'web', chart(definition())]));
+      await ok(user.helm(['install', 'other', user.chart(resource('w'))]));
+      expect((await ok(deploy(user, chart(definition('v2'))))).stderr).to.include('still uses');
+      expect((await live()).status.storedVersions).to.eql(['v1']);
     });
 
     it('stay where a resource would lose a field', async () => {

@@ -1,7 +1,17 @@
 import { expect } from 'chai';
 import { exits, ok } from '../../support/exec.js';
 import { deploy, findingsOf, pasted, wholeCommand } from '../../support/findings.js';
-import { claim, configMap, deployment, helmMarks, object, rbacObject, secret, service } from '../../support/objects.js';
+import {
+  claim,
+  configMap,
+  deployment,
+  failing,
+  helmMarks,
+  object,
+  rbacObject,
+  secret,
+  service,
+} from '../../support/objects.js';
 import { faultProxy } from '../../support/proxy.js';
 import { HELMS, scenario } from '../../support/scenario.js';
 
@@ -100,12 +110,26 @@ for (const helm of HELMS) {
       expect((await exits(1, user.helmWithRenderer(['upgrade', 'web', chart]))).output)
         .to.include('still has the node port')
         .and.not.include('--skip');
+      const hook = { ...failing, metadata: { name: 'fails', annotations: { 'helm.sh/hook': 'post-upgrade' } } };
+      await exits(1, deploy(user, user.chart([named('new'), hook]), user.atomic));
+      expect(await ports()).to.eql([`old ${nodePort(helm, 0)}`]);
       await ok(deploy(user, chart));
       expect(await ports()).to.eql([`new ${nodePort(helm, 0)}`]);
       expect((await ok(user.helm(['get', 'manifest', 'web']))).stdout).to.include(String(nodePort(helm, 0)));
       await ok(user.helm(['upgrade', 'web', chart]));
       await ok(user.adopt(['rollback', 'web', '1']));
       expect(await ports()).to.eql([`old ${nodePort(helm, 0)}`]);
+    });
+
+    it('without the account that it has dropped, and with a null as an empty label', async () => {
+      const labelled = (a, pod) => ({ ...deployment('web', { pod }), metadata: { name: 'web', labels: { a } } });
+      const user = await installed(helm, labelled('x', { serviceAccountName: 'admin' }));
+      const chart = user.chart(labelled(null));
+      const { objects } = await ok(deploy(user, chart, '--dry-run'));
+      expect(objects.web.changes).to.deep.include({ path: 'metadata.labels.a', live: 'x', rendered: '' });
+      await ok(deploy(user, chart));
+      expect(await podOf(user)).not.to.have.any.keys('serviceAccountName', 'serviceAccount');
+      expect((await user.get('deployment/web')).metadata.labels.a).to.equal('');
     });
 
     it('and a rollback goes around a claim that has grown', async () => {
@@ -154,7 +178,7 @@ for (const helm of HELMS) {
         secret('db', {}, { password: '{{ .Values.password }}' }),
         deployment('web', { labels: { app: 'new' } }),
       ]);
-      const refusal = await exits(3, deploy(user, chart, '--set', 'password=hunter2-next'));
+      const refusal = await exits(3, deploy(user, chart, '--set', 'password=hunter2-next,other=1'));
       expect(findingsOf(refusal)).to.include.members(['db secret-overwrite refuse', 'web helm-fails refuse']);
       expect(refusal.output).not.to.match(/hunter2|--from-release/);
       expect(wholeCommand(refusal)).to.include('--move-from').and.include('--recreate').and.include('--allow');

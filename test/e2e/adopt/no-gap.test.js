@@ -1,8 +1,8 @@
 import { expect } from 'chai';
 import { exits, ok, until } from '../../support/exec.js';
 import { deploy } from '../../support/findings.js';
-import { deployment, service } from '../../support/objects.js';
-import { imageOf, onBothHelms, runningApp, workload } from '../../support/serving.js';
+import { configMap, deployment, service } from '../../support/objects.js';
+import { hookJob, imageOf, onBothHelms, runningApp, workload } from '../../support/serving.js';
 
 const web = (options) => workload('Deployment', options);
 const named = (image) => [
@@ -48,13 +48,31 @@ describe('the old pods serve until the new ones are ready', () => {
   );
 
   it(
+    'and an atomic run that fails after the switch goes back, for an adoption too @slow',
+    onBothHelms(async (helm) => {
+      for (const byHelm of [true, false]) {
+        const { user, app } = await runningApp(helm, [web(), service('web')], { byHelm });
+        await exits(
+          1,
+          deploy(user, user.chart([...named('app:2'), hookJob('post', 'job:broken')]), user.atomic, '--timeout=60s'),
+        );
+        await app.serves('app:1');
+        expect((await user.get('service/web')).spec.ports[0].targetPort).to.equal(80);
+        expect(app.fewestEndpoints).to.be.above(0);
+      }
+    }),
+  );
+
+  it(
     'and go on serving when those never are, until the next deploy ends the move @slow',
     onBothHelms(async (helm) => {
-      const { user, app } = await runningApp(helm, [web(), service('web')], { byHelm: true });
+      const { user, app } = await runningApp(helm, [web(), service('web'), configMap('old')], { byHelm: true });
       const { stderr } = await exits(1, deploy(user, user.chart(moved('app:broken')), '--timeout=3s'));
       expect(stderr).to.include('still goes to the old ones');
       expect(app.endpoints).to.equal(2);
+      expect(await user.live(configMap('old'))).to.have.length(1);
       await ok(deploy(user, user.chart(moved('app:2'))));
+      expect(await user.live(configMap('old'))).to.eql([]);
       await app.serves('app:2');
       expect(app.fewestEndpoints).to.be.above(0);
     }),
@@ -76,6 +94,8 @@ describe("a StatefulSet's broken pod", () => {
       const chart = user.chart(version('app:2'));
       expect((await exits(1, user.helmWithRenderer(['upgrade', 'web', chart]))).output).to.include('stalled-rollout');
       await ok(deploy(user, chart));
+      await app.serves('app:2');
+      await exits(1, deploy(user, user.chart(version('app:broken')), user.atomic, '--timeout=15s'));
       await app.serves('app:2');
     }),
   );

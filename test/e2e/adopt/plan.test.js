@@ -162,6 +162,23 @@ describe('--plan', () => {
       expect((await user.get('secret/db')).data.name).to.equal(btoa('shop'));
     });
 
+    it(`runs again with the password that a first try drew, but runs no hook that the review did not: Helm ${helm} @slow`, async () => {
+      const user = await scenario({ helm });
+      const password =
+        '{{ (lookup "v1" "Secret" .Release.Namespace "db").data | default dict | dig "password" (randAlpha 12 | b64enc) }}';
+      const db = `apiVersion: v1\nkind: Secret\nmetadata: {name: db}\ndata:\n  password: ${password}\n`;
+      for (const [hooks, code] of [
+        [[], 0],
+        [[configMap('job', { annotations: { 'helm.sh/hook': 'pre-upgrade' } })], 3],
+      ]) {
+        const chart = user.chart([db, ...hooks]);
+        await review(user, chart);
+        await ok(deploy(user, chart, '--plan', 'plan.json'));
+        await exits(code, deploy(user, chart, '--plan', 'plan.json'));
+        await ok(user.helm(['uninstall', 'web']));
+      }
+    });
+
     it(`runs again after a kill: Helm ${helm} @slow`, async () => {
       const user = await scenario({ helm });
       await user.apply([deployment('web'), secret('db')]);
@@ -189,11 +206,11 @@ describe('--plan', () => {
       expect((await exits(3, deploy(user, chart, '--plan', 'plan.json'))).stderr).to.include('/job, the rendered');
       expect(await liveMap(user, 'job')).to.equal(undefined);
 
-      await ok(user.helm(['install', 'web', user.chart([configMap('a'), configMap('b')])]));
+      await ok(user.helm(['install', 'web', user.chart([configMap('a'), secret('b')])]));
       const dropping = user.chart(configMap('a'));
       await review(user, dropping);
-      await ok(user.kubectl(['delete', 'configmap/b']));
-      await user.apply(configMap('b', helmMarks('web', user.namespace)));
+      await ok(user.kubectl(['delete', 'secret/b']));
+      await user.apply(secret('b', helmMarks('web', user.namespace)));
       expect((await exits(3, deploy(user, dropping, '--plan', 'plan.json'))).stderr).to.include(
         '/b, Helm will delete it: differs',
       );

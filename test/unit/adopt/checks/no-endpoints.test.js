@@ -1,5 +1,6 @@
+import { overlay } from '../../../../src/util/json.ts';
 import { table } from '../../../support/facts.js';
-import { deployment, mounting, object, service } from '../../../support/objects.js';
+import { deployment, mounting, object, service, withPodLabels } from '../../../support/objects.js';
 import { changing, ofRelease, web, withMetadata } from '../../../support/situations.js';
 
 const listening = (ports, more) => ({ ...web({ container: { ports }, ...more }), status: { readyReplicas: 2 } });
@@ -55,6 +56,13 @@ table('no-endpoints', [
     'the same where the strategy ends every pod first',
     serving([listening([]), to(8080)], [listening([http], { strategy: { type: 'Recreate' } }), to('http')]),
     'web warn',
+  ],
+  [
+    'a selector that gains a label',
+    serving(
+      [app, to(8080)],
+      [withPodLabels(app, { app: 'web', v: '2' }), overlay(to(8080), { spec: { selector: { v: '2' } } })],
+    ),
   ],
   ['a move to another workload', moving({})],
   ['the same through the post-renderer', posted(moving({})), 'web refuse'],

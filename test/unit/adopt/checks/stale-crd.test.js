@@ -12,6 +12,10 @@ const old = crd('shared.test');
 const next = withSchema((fields) => Object.assign(fields, { shape: { type: 'string' } }));
 const renamed = withSchema((fields) => Object.assign(fields, { colour: undefined, color: { type: 'string' } }));
 const relaxed = withSchema((fields) => Object.assign(fields, { size: { type: 'integer' } }));
+const free = (more) =>
+  withSchema((fields) =>
+    Object.assign(fields, { free: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true, ...more } }),
+  );
 const release = (version, definition) => annotated(definition, { 'operator.test/version': version });
 const applying = (chart, live, more) => keeping(settings, { crds: [chart], beside: [live ?? []].flat(), ...more });
 const route = 'post-renderer';
@@ -35,6 +39,14 @@ table('stale-crd', [
   ],
   ["another release's CRD", applying(next, ofRelease('other', old)), warns],
   ['a field that a resource uses', applying(renamed, [old, widget('w', { colour: 'red' })]), warns],
+  [
+    'a free-form field that gets a schema',
+    applying(free({ properties: { b: { type: 'object', properties: {} } } }), [
+      free(),
+      widget('w', { free: { b: { c: 1 } } }),
+    ]),
+    warns,
+  ],
   ['a field that none uses', applying(renamed, [old, widget('w')])],
   ['the same CRD', applying(old, old, { route })],
   ['the CRD of a disabled subchart', applying(next, old, { route, source: { enabledCrds: () => new Set() } })],

@@ -111,6 +111,7 @@ tableOf('the read-back', missed, [
   ["the chart's version", [changed, data({ a: '2' })]],
   ['the old version', [changed, data({ a: '1', b: '1' })], 'data.a', 'data.b'],
   ['a third value', [changed, data({ a: '3' })], 'data.a'],
+  ['a placeholder that a hook fills', [changing(data({}), data({ a: '' })), data({ a: 'x' })]],
   ['a field that someone has added', [changed, data({ a: '2', c: '1' })]],
   ['a new value that a controller takes back', [changed, writtenBy('operator', data({ a: '1' }))], 'data.a'],
   ['a dropped field that a controller sets from now on', [changed, writtenBy('operator', data({ a: '2', b: '1' }))]],
