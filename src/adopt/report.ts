@@ -1,7 +1,9 @@
 import type { Cluster } from '../helm/cluster.js';
 import { isSecret, nameOf } from '../objects/kubernetes.js';
 import { describeRelease } from '../objects/marks.js';
-import { revealingTexts } from '../objects/secrets/values.js';
+import { mayHoldPassword } from '../objects/secrets/password-text.js';
+import { passwordsIn } from '../objects/secrets/passwords.js';
+import { revealingTexts, secretValues } from '../objects/secrets/values.js';
 import { STATES, sayReason } from '../ownership/reason.js';
 import { buildReport, countStates, type Result, reportedObject, resultOf } from '../report/build.js';
 import { refusalWith } from '../report/refusal.js';
@@ -118,7 +120,15 @@ export function announce({ context }: Cluster, planned: Planned): void {
     ]);
 }
 
-/** The texts that the run's Secrets hold, which no command may show. */
+/** The run's Secret values and passwords, which no command may show, however short they are. */
 export function secretTextsOf(steps: AdoptionStep[]): string[] {
-  return steps.filter(isSecret).flatMap((step) => revealingTexts(step.rendered.content()));
+  return steps.flatMap((step) => {
+    const { text } = step.rendered.document;
+    if (!isSecret(step))
+      return mayHoldPassword(text) ? passwordsIn(step, step.rendered.content()).map(({ value }) => value) : [];
+    const content = step.rendered.content();
+    return [...revealingTexts(content), ...[...secretValues(content)].map(([, bytes]) => bytes.toString())].filter(
+      ({ length }) => length >= 3,
+    );
+  });
 }

@@ -4,7 +4,7 @@ import { Cluster } from '../support/cluster.js';
 import { CASES, play, prepareCluster } from '../support/differential.js';
 import { HELMS } from '../support/scenario.js';
 
-/** 500 cases on each Helm, in batches that are seeded with their number. `--grep 'batch 7$'` repeats one. */
+/** 500 cases on each Helm, from a fixed seed, in batches. `--grep 'batch 7$'` repeats one. */
 const BATCHES = 20;
 const CASES_IN_A_BATCH = 25;
 const AT_ONCE = 4;
@@ -24,7 +24,8 @@ describe('the dry run is the real run, for many live states and charts', functio
     it(`batch ${batch}`, async () => {
       const queue = HELMS.flatMap((helm) =>
         fc
-          .sample(CASES, { seed: 1000 * helm + batch, numRuns: CASES_IN_A_BATCH, unbiased: true })
+          .sample(CASES, { seed: 1000 * helm, numRuns: batch * CASES_IN_A_BATCH, unbiased: true })
+          .slice(-CASES_IN_A_BATCH)
           .map((drawn) => [helm, drawn]),
       );
       const failures = [];

@@ -170,6 +170,8 @@ export const prepareCluster = async (cluster) => installCrd(await scenario({ clu
 /** Plays one case, and says how it ended. It throws where a promise is broken. */
 export async function play(helm, drawn, cluster) {
   const user = await scenario({ helm, cluster });
+  // Discovery takes much of each run of Helm, and is the same for all cases.
+  if (cluster) user.env.KUBECACHEDIR = cluster.path('kube-cache');
   try {
     return await new Run(user, drawn).play();
   } catch (error) {

@@ -1,3 +1,4 @@
+import { groupBy } from '../../util/collections.js';
 import { asList, asMap, dig, isEmpty, isMap, type JsonMap } from '../../util/json.js';
 import { differences } from './compare.js';
 import { sameScalar } from './equal.js';
@@ -105,5 +106,6 @@ function inKeyOrder(items: unknown[], wanted: unknown[], key: string | undefined
   if (key === undefined || items.length === wanted.length) return items;
   const placeOf = (item: unknown) => wanted.findIndex((other) => dig(other, key) === dig(item, key));
   const sorted = items.filter((item) => placeOf(item) !== -1).sort((a, b) => placeOf(a) - placeOf(b));
-  return items.map((item) => (placeOf(item) === -1 ? item : sorted.shift()));
+  const placed = items.map((item) => (placeOf(item) === -1 ? item : sorted.shift()));
+  return groupBy(placed, (item) => String(dig(item, key))).flat();
 }

@@ -103,8 +103,10 @@ for (const helm of HELMS) {
       for (const { spec } of [first, second])
         spec.versions[0].schema.openAPIV3Schema.properties.spec.properties.added = { type: 'string' };
       const chart = inCrds(first, second);
-      const { stderr } = await ok(deploy(user, chart));
-      await ok(user.run('sh', ['-c', /run: (.*) \[stale-crd\]/.exec(stderr)[1]]));
+      await ok(user.helmWithRenderer(['upgrade', 'web', chart, '--post-renderer-args=--report=report.json']));
+      const { message } = user.readJson('report.json').objects.at(-1).findings[0];
+      await ok(user.run('sh', ['-c', /run: (.*)/.exec(message)[1]]));
+      expect(JSON.stringify(await user.live([first, second])).match(/"added"/g)).to.have.length(2);
       expect(findingsOf(await ok(deploy(user, chart)))).to.eql([]);
       await ok(deploy(user, user.chart([first, second])));
       expect(await user.uids([first, second, resource])).to.eql(uids);

@@ -200,7 +200,7 @@ describe('--plan', () => {
       const user = await scenario({ helm });
       const group = `${user.namespace}.test`;
       const hook = toYaml(configMap('job', { annotations: { 'helm.sh/hook': 'pre-install' } }));
-      const guarded = `{{- if .Capabilities.APIVersions.Has "${group}/v1" }}\n${hook}{{- end }}\n`;
+      const guarded = `{{- if lookup "apiextensions.k8s.io/v1" "CustomResourceDefinition" "" "gadgetry.${group}" }}\n${hook}{{- end }}\n`;
       const chart = user.chart([configMap('a'), guarded], { 'crds/crd.yaml': toYaml(crd(group)) });
       await review(user, chart);
       expect((await exits(3, deploy(user, chart, '--plan', 'plan.json'))).stderr).to.include('/job, the rendered');
