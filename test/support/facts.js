@@ -1,7 +1,7 @@
 import { expect } from 'chai';
-import { renderedIn } from '../../src/adopt/as-found/objects.ts';
 import { Overrides } from '../../src/adopt/plan/overrides.ts';
 import { planAdoption } from '../../src/adopt/plan/planner.ts';
+import { renderedIn } from '../../src/helm/releases/as-found.ts';
 import { pack } from '../../src/helm/releases/codec.ts';
 import { historyOf } from '../../src/helm/releases/history.ts';
 import { Revision } from '../../src/helm/releases/revision.ts';

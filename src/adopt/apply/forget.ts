@@ -1,7 +1,7 @@
 /** Takes objects that are not adopted after all out of the revisions "as found". Helm takes whatever a revision lists. */
 
 import type { Cluster } from '../../helm/cluster.js';
-import { unfinishedAdoption } from '../../helm/releases/as-found.js';
+import { renderedIn, unfinishedAdoption } from '../../helm/releases/as-found.js';
 import { hasSucceeded, type Records } from '../../helm/releases/history.js';
 import { leaseAnnotation, leaseOn } from '../../helm/releases/lease.js';
 import { readFormer } from '../../kube/read-many.js';
@@ -14,7 +14,6 @@ import { deleteHistory, deleteRecord, rewrite } from '../../plan/history.js';
 import { endLease } from '../../plan/lease.js';
 import { type Plan, withoutIdle, writeStage } from '../../plan/plan.js';
 import type { Writer } from '../../plan/runner/writer.js';
-import { renderedIn } from '../as-found/objects.js';
 
 export function forgetFound({ history, asFound }: Records, refs: ObjectRef[]): Plan {
   const stage = (actions: Action[]) =>

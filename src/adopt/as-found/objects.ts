@@ -1,6 +1,6 @@
 /** Which objects a run stores as it found them, and what it stores of each. */
 
-import { type FoundObject, foundDetails, unfinishedAdoption } from '../../helm/releases/as-found.js';
+import { type FoundObject, foundDetails, renderedIn, unfinishedAdoption } from '../../helm/releases/as-found.js';
 import type { Records } from '../../helm/releases/history.js';
 import type { Revision } from '../../helm/releases/revision.js';
 import { project } from '../../objects/compare/found.js';
@@ -78,11 +78,6 @@ export function foundSteps(steps: AdoptionStep[], run: Circumstances): FoundStep
     const saved = open ? (isUntouched ? undefined : open) : adopts ? copy : undefined;
     return [foundStep(step, effect, { asFound, saved, displaced: current?.copiesOf(step).at(-1) }, run)];
   });
-}
-
-/** The chart's document that this stored one is, or whose place it has taken. */
-export function renderedIn(stored: Rendered | undefined): JsonMap | undefined {
-  return stored?.asFound ? foundDetails(stored).previous : stored?.content();
 }
 
 interface Origin {

@@ -1,7 +1,8 @@
 /** Where Helm's merge would not lead to the chart's version of an object, this plans what does. */
 
 import { isDeepStrictEqual } from 'node:util';
-import { type History, hasSucceeded } from '../../helm/releases/history.js';
+import { renderedIn } from '../../helm/releases/as-found.js';
+import { currentRevision, type History, hasSucceeded } from '../../helm/releases/history.js';
 import type { Revision } from '../../helm/releases/revision.js';
 import { changesAmbiguousList, withAmbiguousLists, withListsAhead } from '../../objects/compare/ambiguous.js';
 import { differences } from '../../objects/compare/compare.js';
@@ -76,12 +77,16 @@ function chartsVersion({ history }: Facts, step: LiveStep, { write, after }: Eff
   // A failed revision may have ended before it wrote the object.
   const wasWritten = (managers: string[], shape: string) =>
     managers.includes(HELM_FIELD_MANAGER) && mayGo(managers, shape);
-  const current = write.previous ? withoutDropped(write, after, write.previous, mayGo) : after;
+  // What a revision lists as found, no chart has dropped.
+  const deployed = write.previous && renderedIn(currentRevision(history)?.copiesOf(step).at(-1));
+  const current = deployed ? withoutDropped(write, after, deployed, mayGo) : after;
   const cleaned = failedSinceDeploy(history)
     .flatMap((revision) => revision.copiesOf(step).filter(({ asFound }) => !asFound))
     .reduce((content, copy) => withoutDropped(write, content, copy.content(), wasWritten), current);
   // At an adoption, the user says with --exact whether the former applier's fields may go.
-  return isAdopting(step) ? cleaned : withoutFormerAccount(write, withoutExcluded(write, cleaned));
+  return isAdopting(step)
+    ? cleaned
+    : withoutFormerAccount({ ...write, previous: deployed }, withoutExcluded(write, cleaned));
 }
 
 /** The server copies a pod's account into an older field, and from there back again when only the newer one is removed. */

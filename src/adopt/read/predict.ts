@@ -1,4 +1,5 @@
 import type { TargetRelease } from '../../helm/cluster.js';
+import { renderedIn } from '../../helm/releases/as-found.js';
 import { currentRevision, type History } from '../../helm/releases/history.js';
 import { hasCode, unlessForbidden } from '../../kube/api-error.js';
 import { type DryRunResult, dryRunResult, isUnauthorised } from '../../kube/dry-run-reply.js';
@@ -28,7 +29,6 @@ import { type Finding, findingsAmong, warning } from '../../util/findings.js';
 import { some } from '../../util/text.js';
 import type { Adoption } from '../adoption.js';
 import { revises } from '../as-found/decision.js';
-import { renderedIn } from '../as-found/objects.js';
 import type { Question } from '../facts.js';
 import { can } from '../route.js';
 import { dryRun, dryRunCreate, dryRunUpdate, type ManagerChanges } from './dry-run.js';

@@ -1,6 +1,6 @@
 /** The two revisions that Helm's rollback reads, as it needs them: the one that it goes to, and the one that it leaves. */
 
-import { type FoundObject, withFound } from '../../helm/releases/as-found.js';
+import { type FoundObject, renderedIn, withFound } from '../../helm/releases/as-found.js';
 import { editedRevision } from '../../helm/releases/codec.js';
 import type { History } from '../../helm/releases/history.js';
 import type { Revision } from '../../helm/releases/revision.js';
@@ -28,7 +28,6 @@ import {
 } from '../../plan/plan.js';
 import type { JsonMap } from '../../util/json.js';
 import { asListed, sparingOthers } from '../as-found/listing.js';
-import { renderedIn } from '../as-found/objects.js';
 import type { Facts } from '../facts.js';
 import { withSettledFields } from '../plan/delivery.js';
 import { guardedObjects } from '../plan/failure-plan.js';

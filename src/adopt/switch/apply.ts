@@ -171,6 +171,8 @@ export async function endSwitches(
   { objects, release, retires, isServerSide }: EndSwitches,
 ): Promise<void> {
   const { client, storage, openApi } = writer.cluster;
+  // The pods of an earlier try may have got ready so soon that Helm's write came after the switch.
+  if (retires) await mapLimited(objects, client.concurrency, (one) => writeFinal(writer, one));
   const live = retires ? undefined : await readMany(client, objects, 'whole');
   const switched = objects.filter((one) => !live || (live.has(one) && !pendingPatch(one, live.get(one) ?? {})));
   const lingering = retires ? uniqueByKey(objects.flatMap((one) => one.lingering)) : [];

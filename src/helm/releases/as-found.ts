@@ -116,3 +116,8 @@ export function unfinishedAdoption(
   const began = ({ body }: Revision) => dig(body, 'info', 'first_deployed');
   return original && (original.found.length > 0 || began(original) === began(copy)) ? copy : undefined;
 }
+
+/** The chart's document that this stored one is, or whose place it has taken. */
+export function renderedIn(stored: Rendered | undefined): JsonMap | undefined {
+  return stored?.asFound ? foundDetails(stored).previous : stored?.content();
+}

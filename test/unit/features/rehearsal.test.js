@@ -9,6 +9,7 @@ import { keyOf } from '../../../src/objects/kubernetes.ts';
 import { readObjects } from '../../../src/objects/manifests/objects.ts';
 import { configMap, crd, helmMarks, secret } from '../../support/objects.js';
 import { toYaml } from '../../support/scenario.js';
+import { SCHEMA } from '../../support/schema.js';
 
 const standIns = (key = 'key') => new StandIns(Buffer.from(key));
 const base64 = (text) => Buffer.from(text).toString('base64');
@@ -124,6 +125,22 @@ describe('judging a step', () => {
   const effects = (step, before, after, given) =>
     effectsOf(step, { before: snapshot(before), after: snapshot(after), deleted: [] }, given);
   const [webs, olds] = [web, old].map(({ name }) => helmMarks(name, 'shop'));
+
+  it("name a port as the plan's schema does", () => {
+    const aimed = (targetPort) => ({
+      ...ref,
+      live: { metadata: { uid: '1' }, spec: { ports: [{ name: 'http', port: 80, targetPort }] } },
+    });
+    const evidence = {
+      before: snapshot([aimed(80)]),
+      after: snapshot([aimed(81)]),
+      deleted: [],
+      schemas: new Map([[keyOf(ref), SCHEMA]]),
+    };
+    expect(effectsOf({ name: 'adopt', release: web }, evidence, rights(web))[0].changedFields).to.eql([
+      'spec.ports[port=80].targetPort',
+    ]);
+  });
 
   // The step and its release; who made the object; its marks before; what is there after; lost?
   const cases = [

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { StorageUnsupported } from '../../../../src/helm/releases/history.ts';
 import { table } from '../../../support/facts.js';
 import { configMap, object } from '../../../support/objects.js';
 import {
@@ -41,6 +42,13 @@ table('helm-fails', [
     adopting(settings, pasted, { route: 'bare', source: { origin: 'manifests' } }),
   ],
   ['a release over 1 MiB', adoptingAsIs(settings, withFile(1_100_000)), 'a refuse'],
+  [
+    'the same in a database',
+    adoptingAsIs(settings, {
+      ...withFile(1_100_000),
+      facts: { records: undefined, recordsFailure: () => new StorageUnsupported('sql') },
+    }),
+  ],
   ['a release under 1 MiB', adoptingAsIs(settings, withFile(700_000))],
   ['objects that fit a quota only one by one', changing([], two, roomFor('1')), 'b refuse'],
   ['objects that just fit a quota', changing([], two, roomFor('2'))],
