@@ -102,7 +102,7 @@ function prune(value: unknown, wanted: unknown, former: Fields, staying: unknown
     ]);
     return Object.fromEntries(fields.filter(([, field]) => field !== undefined));
   }
-  const label = Array.isArray(value) && labelBy(schema.applyKeys, schema, value, asList(wanted));
+  const label = Array.isArray(value) && labelBy(schema.applyKeys, schema);
   if (!label) return value;
   const markOn = (fields: unknown, item: unknown) =>
     Object.keys(asMap(fields)).find((key) =>

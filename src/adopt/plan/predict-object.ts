@@ -104,14 +104,13 @@ export function storesAdopted({ options: { route, guard = true } }: Facts): bool
   return guard && can(route, 'write') && route !== 'rollback';
 }
 
-/** The prediction needs these adopted objects whole, and one list is quicker than many reads. */
+/** The prediction needs these objects whole, and one list is quicker than many reads. */
 export function withWholeObjects(facts: Facts, steps: AdoptionStep[]): AdoptionStep[] {
   const wanted = steps.filter(
     (step) =>
-      step.firstWrite &&
       ['adoptable', 'owned'].includes(step.state) &&
       !step.whole &&
-      (storesAdopted(facts) || isWorkload(step) || isService(step)),
+      (step.firstWrite ? storesAdopted(facts) || isWorkload(step) || isService(step) : mayStayDrifted(facts, step)),
   );
   const found = wanted.length > 0 ? facts.wholeObjects(wanted) : undefined;
   return steps.map((step) => {
@@ -164,9 +163,16 @@ function needsPrediction(facts: Facts, step: LiveStep): boolean {
     return true;
   if (isHeld(metadata) || metadata.managedFields?.some(isForeign) || mayBeUnsendable(step.rendered)) return true;
   // Only its status tells whether a pod is stuck on an earlier template.
-  if (isStatefulSet(step)) return true;
+  if (isStatefulSet(step) || mayStayDrifted(facts, step)) return true;
   if (isWrittenAlike(stored, step.rendered)) return false;
   return differences(contentOf(step, stored.content()), contentOf(step, step.rendered.content())).length > 0;
+}
+
+/** A field that was removed by hand leaves no trace in the metadata, and a client-side Helm does not put it back. */
+function mayStayDrifted(facts: Facts, step: AdoptionStep): boolean {
+  return (
+    isCustomResource(step) && step.state === 'owned' && seesRelease(facts) && facts.options.mode.actual() === 'client'
+  );
 }
 
 function needsRecreate({ options }: Facts, prediction: Prediction): boolean {

@@ -11,7 +11,7 @@ import { some } from '../../util/text.js';
 import { predecessorOf } from '../checks/endpoint-gaps.js';
 
 /** The chart's document with the values that the Service holds. A port keeps the chart's spelling otherwise. */
-export function withHeldSpec({ held }: Switch, document: JsonMap): JsonMap {
+function withHeldSpec({ held }: Switch, document: JsonMap): JsonMap {
   const heldPorts = servicePortsOf({ spec: held });
   const ports = asList(dig(document, 'spec', 'ports')).map((port, index) => {
     const waiting = predecessorOf(servicePortsOf(document)[index] ?? {}, heldPorts);

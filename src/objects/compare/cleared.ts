@@ -26,12 +26,12 @@ export function droppedFields(from: unknown, to: unknown, schema: Schema, chart:
       ),
     );
   const keys = schema.applyKeys;
-  const label = Array.isArray(from) && labelBy(keys, schema, from, asList(to));
+  const label = Array.isArray(from) && labelBy(keys, schema);
   if (!label || !keys) return {};
   const keyOfItem = (item: unknown) =>
     keys.length === 0
       ? `v:${toJson(item)}`
-      : `k:${toJson(Object.fromEntries(keys.toSorted().map((key) => [key, dig(item, key)])))}`;
+      : `k:${toJson(Object.fromEntries(keys.toSorted().map((key) => [key, dig(item, key) ?? schema.items.field(key).default])))}`;
   return Object.fromEntries(
     from.flatMap((item) =>
       owned(

@@ -84,6 +84,11 @@ tableOf("what it takes to deliver the chart's version", means, [
   ['a custom resource that has drifted', drifted(), 'a revision'],
   ['the same through the post-renderer', drifted({ route }), 'a write'],
   ['the same before a hook', drifted({ route, gets: [widget('w'), hook(settings)] }), 'not-exact'],
+  [
+    'the same by a removal, which leaves no field manager',
+    { ...keeping(widget('w'), { live: [] }), beside: [ofRelease('web', widget('w', {}))] },
+    'a revision',
+  ],
   ['a custom resource that only the chart changes', changing(widget('w'), widget('w', { size: 2 }))],
   ['replicas that an autoscaler takes over', changing(web({ replicas: 6 }), [web(), autoscaler]), 'a revision'],
   ['the same server-side', changing(web({ replicas: 6 }), [web(), autoscaler], { helm: 4 }), 'fields from Helm'],
