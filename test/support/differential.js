@@ -102,7 +102,7 @@ const KINDS = {
       object('v1', 'Secret', 'web', {
         [part]: Object.fromEntries(keys.map((key) => [`t-${key}`, part === 'data' ? btoa(value) : value])),
       }),
-    edits: [set('/data/hand', btoa('by-hand')), [{ op: 'remove', path: '/data/t-a' }]],
+    edits: [set('/data/hand', btoa('another-password')), [{ op: 'remove', path: '/data/t-a' }]],
   },
   configmaps: {
     choices: { data: [undefined, { 't-a': 't-1' }, { 't-a': 't-2', 't-b': 't-3' }] },

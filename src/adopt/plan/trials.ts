@@ -61,7 +61,7 @@ const flagOf = ({ details }: Finding) => dig(details, 'flag') as RemedyFlag | un
 const isSameFlag = (a: Flag, b: Flag) => a.name === b.name && a.value === b.value;
 
 function extended(
-  { release, options: { route } }: Facts,
+  { release, options: { route, mode } }: Facts,
   { flags, deploys }: Attempt,
   refused: RefusedStep[],
 ): Attempt {
@@ -74,10 +74,16 @@ function extended(
   ]);
   const more = offered.filter((one) => one !== 'deploy');
   const needsDeploy = offered.includes('deploy') || more.some(({ name }) => name === 'recreate');
+  const joined = [...flags, ...more];
+  // Helm 4 takes --force-conflicts only while it applies server-side.
+  const consistent = joined.some(({ name }) => name === 'server-side')
+    ? [
+        ...joined.filter(({ name }) => name !== 'force-conflicts'),
+        ...(mode.forceConflicts ? [flag('force-conflicts', 'false')] : []),
+      ]
+    : joined;
   return {
-    flags: [...flags, ...more].filter(
-      (one, index, list) => list.findIndex((other) => isSameFlag(one, other)) === index,
-    ),
+    flags: consistent.filter((one, index, list) => list.findIndex((other) => isSameFlag(one, other)) === index),
     deploys: deploys || (needsDeploy && !can(route, 'follow-helm')),
   };
 }

@@ -1,8 +1,9 @@
 /** The live fields that must go for the chart's version to be live, and that Helm's merge can leave. */
 
-import { asMap, dig, isEmpty, isMap, type JsonMap, mapValues, without } from '../../util/json.js';
+import { asMap, dig, isMap, type JsonMap, mapValues, without } from '../../util/json.js';
 import { FieldOwners } from '../authored/field-owners.js';
 import { isCustomResource } from '../kubernetes.js';
+import { HELM_FIELD_MANAGER } from '../marks.js';
 import { sameItem } from './lists.js';
 import { contentOf } from './normalise.js';
 import type { HelmWrite } from './prediction.js';
@@ -68,7 +69,9 @@ export function withoutDropped(
     const goes = isDropped && mayGo(owners.managers, path.join('.'));
     if (isMap(value) && !schema.isAtomic && !at.isItem) {
       const rest = fieldsOf(value, wanted, old, at);
-      return goes && isEmpty(rest) ? undefined : rest;
+      // The defaults that the server has put beside Helm's fields stand under Helm's name.
+      const isHelms = (key: string) => String(owners.field(key).managers) === HELM_FIELD_MANAGER;
+      return goes && Object.keys(rest).every(isHelms) ? undefined : rest;
     }
     if (Array.isArray(value) && schema.applyKeys) {
       const rest = value.flatMap((item) => {

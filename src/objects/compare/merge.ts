@@ -1,8 +1,8 @@
-import { groupBy } from '../../util/collections.js';
 import { asList, asMap, dig, isEmpty, isMap, type JsonMap } from '../../util/json.js';
 import { differences } from './compare.js';
 import { sameScalar } from './equal.js';
-import { type Label, labelBy } from './lists.js';
+import { labelBy } from './lists.js';
+import { inApplyOrder, inKeyOrder, interleave } from './order.js';
 import type { Schema } from './schema.js';
 
 export interface MergeRules {
@@ -56,8 +56,8 @@ export function merge(live: JsonMap, desired: JsonMap, previous: JsonMap | undef
       const merged = wanted.map((item) => mergeValue(now?.get(label(item)), item, before?.get(label(item)), items));
       const named = new Set([...wanted, ...earlier].map(label));
       const liveOnly = current.filter((item) => !named.has(label(item)));
-      const placed = interleave(liveOnly, merged, current, label);
-      return strategy === 'strategic' ? inKeyOrder(placed, wanted, schema.patchKeys?.[0]) : placed;
+      if (strategy === 'apply') return inApplyOrder(liveOnly, merged, current, label);
+      return inKeyOrder(interleave(liveOnly, merged, current, label), wanted, schema.patchKeys?.[0], liveOnly);
     }
     const [key] = strategy === 'strategic' ? (schema.patchKeys ?? []) : [];
     if (key !== undefined) return mergeRepeated(current, wanted, earlier, key, items);
@@ -87,25 +87,4 @@ export function merge(live: JsonMap, desired: JsonMap, previous: JsonMap | undef
 function isOmitted(key: string, value: unknown): boolean {
   if (value === false || value === 0) return OMITTED_ZERO.test(key);
   return value === '' || (typeof value === 'object' && value !== null && isEmpty(value));
-}
-
-/** The chart's items keep its order. A live-only item goes before the first of them that it preceded. */
-function interleave(liveOnly: unknown[], merged: unknown[], current: unknown[], label: Label): unknown[] {
-  const order = new Map(current.map((item, index) => [label(item), index]));
-  const place = (item: unknown) => order.get(label(item)) ?? -1;
-  const waiting = [...liveOnly];
-  const placed = merged.flatMap((item) => {
-    const later = waiting.findIndex((other) => place(other) > place(item));
-    return [...waiting.splice(0, later === -1 ? waiting.length : later), item];
-  });
-  return [...placed, ...waiting];
-}
-
-/** Unless a list has just the chart's keys in the chart's order, a strategic merge puts the items that share one side by side. */
-function inKeyOrder(items: unknown[], wanted: unknown[], key: string | undefined): unknown[] {
-  if (key === undefined || items.length === wanted.length) return items;
-  const placeOf = (item: unknown) => wanted.findIndex((other) => dig(other, key) === dig(item, key));
-  const sorted = items.filter((item) => placeOf(item) !== -1).sort((a, b) => placeOf(a) - placeOf(b));
-  const placed = items.map((item) => (placeOf(item) === -1 ? item : sorted.shift()));
-  return groupBy(placed, (item) => String(dig(item, key))).flat();
 }

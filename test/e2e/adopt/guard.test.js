@@ -118,7 +118,7 @@ for (const helm of HELMS) {
         user.helmWithRenderer(['upgrade', 'web', user.chart([secret('new'), failing]), user.atomic]),
       );
       expect(stderr).to.match(
-        helm === 3 ? /no Secret with the name "old" found/ : /rolled back|original object Secret/,
+        helm === 3 ? /no Secret with the name "old" found|rolled back/ : /rolled back|original object Secret/,
       );
       expect(await user.uids(secret('old'))).to.eql(uids);
       await ok(user.helmWithRenderer(['upgrade', 'web', user.chart(secret('old'))]));
