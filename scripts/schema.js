@@ -7,7 +7,7 @@ const file = new URL('../report.schema.json', import.meta.url);
 
 const modules = await Promise.all(
   readdirSync(folder, { recursive: true })
-    .filter((name) => /^(?:adoption|features)\b.*schema\.ts$/.test(name))
+    .filter((name) => /^(?:adopt|features)\b.*schema\.ts$/.test(name))
     .sort()
     .map((name) => import(new URL(name, folder))),
 );
