@@ -1,7 +1,9 @@
 import type { Difference } from '../objects/compare/compare.js';
 import { showChange, showValue } from '../objects/compare/fields.js';
 import { formatPath, isWithin } from '../objects/compare/path.js';
+import type { Effect } from '../objects/compare/prediction.js';
 import { sayFailure } from '../objects/compare/prediction.js';
+import { isRole, lackingPermissions, permissionsOf, verbsByTarget } from '../objects/permissions.js';
 import { sayReason } from '../ownership/reason.js';
 import type { Changes } from '../report/changes.js';
 import { detailsOf } from './checks/findings.js';
@@ -15,7 +17,7 @@ export function changesOf(step: AdoptionStep | DroppedStep, liveOnly: Difference
   if ('deleted' in step)
     return { action: step.deleted ? 'delete' : 'none', changes: [], liveOnly: [], restarts: false, failures: [] };
   const effect = step.prediction?.effect;
-  const changes = effect?.changes ?? [];
+  const changes = effect ? withRulesAsSets(effect) : [];
   const cannotBeStamped = step.state === 'blocked' && step.reason.code !== 'findings';
   return {
     action: step.state === 'absent' || chartCrdOf(step)?.creates ? 'create' : changes.length > 0 ? 'update' : 'none',
@@ -33,4 +35,21 @@ export function changesOf(step: AdoptionStep | DroppedStep, liveOnly: Difference
       ...detailsOf(helmFails, step.findings).flatMap(({ failures }) => failures.map(sayFailure)),
     ],
   };
+}
+
+/** A role changes by the permissions that it gains or loses, however its rules are ordered and grouped. */
+function withRulesAsSets({ write, before, after, changes }: Effect): Difference[] {
+  const others = changes.filter(({ path }) => path[0] !== 'rules');
+  if (!isRole(write.ref) || others.length === changes.length) return changes;
+  const [had, gets] = [permissionsOf(before), permissionsOf(after)];
+  const [was, will] = [verbsByTarget(had), verbsByTarget(gets)];
+  const differing = verbsByTarget([...lackingPermissions(had, gets), ...lackingPermissions(gets, had)]);
+  return [
+    ...others,
+    ...[...differing.keys()].sort().map((label) => ({
+      path: ['rules', { index: -1, label }],
+      before: was.get(label)?.join(' '),
+      after: will.get(label)?.join(' '),
+    })),
+  ];
 }

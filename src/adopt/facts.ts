@@ -112,6 +112,8 @@ export interface SourceFacts
     PlannerSource,
     'origin' | 'objects' | 'installs' | 'skipsHooks' | 'cliArgs' | 'chartCrds' | 'lacksLookup' | 'unseen'
   > {
+  /** Its values are from a file that `values` wrote. */
+  hasFoundValues?: boolean;
   /** The chart's `crds/`. They are empty where reading them is too costly for every run, unless it is `needed`. */
   crds(needed: boolean): Rendered[];
   /** The same, located. `isReadable` is false where the live CRDs may not be read. */

@@ -54,6 +54,11 @@ export const recreateOption = listOption(
   typeName('--recreate'),
 );
 
+export const pruneOption = switchOption({
+  ...inGroup,
+  summary: "Once the new version is healthy, delete the unowned objects that the chart's objects supersede",
+});
+
 export const adoptionEntries = {
   ...checkEntries,
   reason: reasonOption,
@@ -74,12 +79,13 @@ export const deployEntries = {
   chart: nonEmpty,
   ...adoptionEntries,
   recreate: recreateOption,
+  prune: pruneOption,
   dryRun: v.optional(v.boolean()),
 };
 
 export type AdoptionOptions = Pick<
   v.InferOutput<v.ObjectSchema<typeof deployEntries, undefined>>,
-  keyof typeof adoptionEntries | 'recreate'
+  keyof typeof adoptionEntries | 'recreate' | 'prune'
 >;
 
 export const postRenderOptions = v.strictObject(adoptionEntries);

@@ -22,6 +22,7 @@ import {
   goesAhead,
   type Planned,
   refusedAmong,
+  supersededOf,
 } from './plan/step.js';
 import { refusalOf } from './refusal.js';
 import type { AdoptionReport } from './schema.js';
@@ -39,7 +40,11 @@ export function adoptedObject(step: AdoptionStep | DroppedStep) {
   const refusals = step.findings.filter(refuses).map(({ message }) => message);
   const reason = step.reason.code === 'findings' ? refusals.join('; ') : sayReason(step.reason);
   const applied = 'prediction' in step && step.prediction?.applied;
-  return reportedObject(step, applied ? `${reason}; applied after Helm: ${applied.join(', ')}` : reason);
+  const successor = supersededOf(step)?.successor;
+  return {
+    ...reportedObject(step, applied ? `${reason}; applied after Helm: ${applied.join(', ')}` : reason),
+    ...(successor && { successor }),
+  };
 }
 
 export function adoptionResult(

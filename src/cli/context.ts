@@ -67,7 +67,7 @@ export function processContext(print = (line: string) => terminal.err(line)): Ru
     writeStdout: (text) => terminal.raw(text),
     secrecy: SECRECY,
     interrupt,
-    progress: (text) => terminal.progress(text),
+    progress: (text, takesLong) => terminal.progress(text, takesLong),
     inform: say,
     announce,
     ...findingLog((found) => announce([found.message]), FINDINGS),

@@ -13,6 +13,8 @@ function hasColor(stream: NodeJS.WriteStream): boolean {
   return Boolean(stream.isTTY) && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
 }
 
+const LOG_EVERY_S = 3;
+
 /** Everything that we print goes through here. */
 class Terminal {
   /** --debug was given. */
@@ -23,6 +25,7 @@ class Terminal {
   private spinning: Ora | undefined;
   private readonly writes: Promise<void>[] = [];
   private activity: string | undefined;
+  private nextLogLine = LOG_EVERY_S;
   private fit: typeof import('./fit.js').forTerminal | undefined;
 
   constructor() {
@@ -35,8 +38,12 @@ class Terminal {
     if (process.stdout.isTTY || process.stderr.isTTY) ({ forTerminal: this.fit } = await import('./fit.js'));
   }
 
-  /** Shows what is going on, on a terminal only; undefined clears it. */
-  progress(text: string | undefined): void {
+  /** Shows what is going on; undefined clears it. A log gets a line every few seconds, and only for what `takesLong`. */
+  progress(text: string | undefined, takesLong = false): void {
+    if (text && takesLong && !process.stderr.isTTY && process.uptime() >= this.nextLogLine) {
+      this.nextLogLine = process.uptime() + LOG_EVERY_S;
+      this.err(text);
+    }
     this.activity = text;
     if (text === undefined) this.spinning?.stop();
     if (text === undefined || !process.stderr.isTTY || !process.stderr.columns || process.env.TERM === 'dumb') return;

@@ -70,3 +70,11 @@ export function difference(a: JsonMap, b: JsonMap): JsonMap {
   });
   return Object.fromEntries(entries);
 }
+
+/** An apply of a Secret owns the `stringData` that it sent, not the `data` that this became. */
+export function withStringDataAsData(entry: FieldsEntry): FieldsEntry {
+  const { fieldsV1 = {} } = entry;
+  return fieldsV1['f:stringData']
+    ? { ...entry, fieldsV1: union(fieldsV1, { 'f:data': fieldsV1['f:stringData'] }) }
+    : entry;
+}

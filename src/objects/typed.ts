@@ -158,6 +158,11 @@ const BINDING = {
   subjects: [{ kind: text, name: text, namespace: text }],
 } satisfies Shape<k8s.V1RoleBinding>;
 
+const ROLE = {
+  rules: [{ apiGroups: [text], resources: [text], resourceNames: [text], nonResourceURLs: [text], verbs: [text] }],
+  aggregationRule: { clusterRoleSelectors: [SELECTOR] },
+} satisfies Shape<k8s.V1ClusterRole>;
+
 export type LabelSelector = View<typeof SELECTOR>;
 export type Container = View<typeof CONTAINER>;
 export type ContainerPort = View<typeof CONTAINER.ports>[number];
@@ -179,6 +184,7 @@ export const endpointSlice = reader(SLICE);
 export const ingressSpec = reader(INGRESS, 'spec');
 export const networkPolicySpec = reader(POLICY, 'spec');
 export const roleBinding = reader(BINDING);
+export const asRole = reader(ROLE);
 
 export const claimSpec = reader(CLAIM, 'spec');
 export const claimStatus = reader({ capacity: amounts } satisfies Shape<k8s.V1PersistentVolumeClaimStatus>, 'status');

@@ -1,5 +1,6 @@
+import { nameOf } from '../objects/kubernetes.js';
 import { describeRelease } from '../objects/marks.js';
-import type { Release } from '../objects/refs.js';
+import type { ObjectRef, Release } from '../objects/refs.js';
 import { type Finding, findingsAmong, type MaybeFinding } from '../util/findings.js';
 import type { OwnerMark } from './managers/manager.js';
 import type { ManagerMark } from './managers/marks.js';
@@ -38,7 +39,15 @@ export type Reason =
   /** `gone` is a release that the marks name, and that Helm no longer has. */
   | { code: 'other-owner' | 'taken'; owners: Owners; gone?: Release }
   | { code: 'still-listed' | 'foreign-hook'; release: Release }
-  | { code: 'dropped'; kept: boolean };
+  | { code: 'dropped'; kept: boolean }
+  | Superseded;
+
+/** --prune deletes it. One that `isEarly` cannot stand beside its successor. */
+export interface Superseded {
+  code: 'superseded';
+  successor: ObjectRef;
+  isEarly: boolean;
+}
 
 export interface ChartCrd {
   code: 'chart-crd';
@@ -83,6 +92,8 @@ export function sayReason(reason: Reason): string {
       return reason.isApplied ? "in the chart's crds/: it is applied before Helm starts" : PLAIN_REASONS[reason.code];
     case 'dropped':
       return `is no longer rendered, so the upgrade ${reason.kept ? 'leaves it behind (it says keep)' : 'deletes it'}`;
+    case 'superseded':
+      return `is superseded by ${nameOf(reason.successor)}, so --prune deletes it ${reason.isEarly ? 'to make room for that' : 'once the new version is healthy'}`;
     default:
       return PLAIN_REASONS[reason.code];
   }

@@ -20,12 +20,13 @@ export function needsOf(plan: Plan): Need[] {
         return operation.optional ? [] : onPods(['list', 'patch'], operation.objects);
       case 'set-claims':
         return operation.objects.map((target) => ({ verb: 'patch', target }));
+      case 'prune':
+        return operation.objects.map((target) => ({ verb: 'delete', target }));
       case 'helm':
-        return operation.meanwhile.flatMap((then) =>
-          then.type === 'roll-pods'
-            ? onPods(['list', 'delete'], then.objects)
-            : then.objects.map((target) => ({ verb: 'patch', target })),
-        );
+        return operation.meanwhile.flatMap((then) => {
+          if (then.type === 'roll-pods') return onPods(['list', 'delete'], then.objects);
+          return then.type === 'prune' ? needsOf([then]) : then.objects.map((target) => ({ verb: 'patch', target }));
+        });
       default:
         return [];
     }

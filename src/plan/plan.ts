@@ -1,6 +1,6 @@
 import type { Driver } from '../helm/releases/history.js';
 import type { Effect } from '../objects/compare/prediction.js';
-import type { Existing, FieldsEntry, LiveObject, Located, StringMap } from '../objects/kubernetes.js';
+import type { Existing, FieldsEntry, LiveObject, Located, StringMap, Whole } from '../objects/kubernetes.js';
 import { describeRelease } from '../objects/marks.js';
 import type { ObjectRef, Release } from '../objects/refs.js';
 import type { LabelPatch } from '../objects/workloads/labels.js';
@@ -40,6 +40,8 @@ export type Operation =
   | EndSwitches
   | AwaitCrds
   | MigrateCrds
+  | Prune
+  | StorePruned
   | CopyMarks;
 
 interface Described<Type extends string, O extends ObjectRef = ObjectRef> {
@@ -104,7 +106,24 @@ export interface HelmRun
   onFailure: Plan;
 }
 
-export type Meanwhile = RollPods | SwitchServices;
+export type Meanwhile = RollPods | SwitchServices | Prune;
+
+/** As it was when the run was planned. */
+export type Pruned = Whole & { successor: Located };
+
+/** Deletes what the chart supersedes, and waits for the `workloads` to be healthy. */
+export interface Prune extends Described<'prune', Pruned> {
+  release: Release;
+  workloads: Located[];
+  timeoutMs: number;
+  /** The objects go into the earlier revisions first. */
+  stores: boolean;
+}
+
+/** Lists those of the objects that are gone in the revision before Helm's. */
+export interface StorePruned extends Described<'store-pruned', Pruned> {
+  release: Release;
+}
 
 export interface SwitchServices extends Described<'switch-services', Switch> {
   timeoutMs: number;

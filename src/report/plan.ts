@@ -16,6 +16,14 @@ export function reportPlan(plan: Plan): ReportedOperation[] {
   return plan.map((operation) => {
     const { type, summary } = operation;
     if (type === 'write') return { type, summary, objects: operation.actions.map(reportWrite) };
+    if (type === 'prune') {
+      const objects = operation.objects.map((one) => ({
+        ...refOf(one),
+        verb: 'delete' as const,
+        uid: one.live.metadata.uid,
+      }));
+      return { type, summary, objects };
+    }
     if (type !== 'helm')
       return {
         type,

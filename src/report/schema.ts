@@ -43,6 +43,10 @@ export function objectSchema<const S extends readonly string[]>(states: S) {
     warnings: v.array(v.string()),
     findings: described(v.optional(v.array(FindingSchema)), 'Missing only in a report of an early release.'),
     otherFindings: described(v.optional(v.array(FindingSchema)), 'Those of `other-warning`, with their codes.'),
+    successor: described(
+      v.optional(ObjectRefSchema),
+      "For what --prune deletes: the chart's object that takes its place.",
+    ),
   });
 }
 
@@ -78,7 +82,10 @@ export function reportSchema<O extends v.GenericSchema, const K extends string>(
     release: ReleaseSchema,
     dryRun: v.boolean(),
     objects: described(v.array(object), 'In render order.'),
-    dropped: described(v.optional(v.array(object)), 'Live objects that the release holds and the render lacks.'),
+    dropped: described(
+      v.optional(v.array(object)),
+      'Live objects that the render lacks, and that the release holds or --prune deletes.',
+    ),
     plan: described(
       v.optional(v.array(OperationSchema)),
       'All that the run does, in order. Missing when an object is refused.',

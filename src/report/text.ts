@@ -61,8 +61,8 @@ export function tableView(report: Report, brevity: Brevity): MaybeBlock[] {
     ...idle.map((same) => [same[0].state, count(same.length, 'object'), 'not listed']),
     ...report.objects.filter(shows).map((object) => [object.state, nameOf(object), object.reason + restarts(object)]),
     ...(report.dropped ?? [])
-      .filter((object) => brevity !== 'quiet' || needsAttention(object))
-      .map((object) => ['dropped', nameOf(object), object.reason]),
+      .filter((object) => brevity !== 'quiet' || object.successor || needsAttention(object))
+      .map((object) => [object.successor ? 'pruned' : 'dropped', nameOf(object), object.reason]),
   ];
   const objects = table(['State', 'Object', 'Reason'], rows, { hasStates: true });
   if (brevity === 'quiet') return objects ? [heading(report), objects] : [];

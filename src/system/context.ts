@@ -32,8 +32,8 @@ export interface RunContext {
   /** Learns from all that the run reads and renders. */
   secrecy: Secrecy;
   interrupt: Interrupt;
-  /** What is going on; undefined when nothing is. */
-  progress(text: string | undefined): void;
+  /** What is going on; undefined when nothing is. What `takesLong` shows in a log too. */
+  progress(text: string | undefined, takesLong?: boolean): void;
   /** Adds to `findings`, and tells the user at once. */
   warn(finding: Finding): void;
   /** About the run as a whole. Every report has them, however the run ends. */

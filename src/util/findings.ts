@@ -27,6 +27,7 @@ export const CHECK_CODES = [
   'loses-address',
   'unselected',
   'downgrade',
+  'new-arguments',
   'mixed-pod',
   'stale-crd',
   'restart',

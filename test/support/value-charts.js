@@ -149,8 +149,8 @@ export function largeChart(components) {
     { partb: { env: { MODE: 'fast' } } },
     { partb: { features: { tracing: true } } },
     { partb: { pdb: { enabled: true, maxUnavailable: 2 } } },
-    { partb: { securityContext: { fsGroup: null } } },
-    { partc: { probe: { enabled: false } } },
+    { partb: { resources: { requests: { cpu: null } } } },
+    { partc: { features: { gzip: false } } },
     { partc: { resources: { limits: { memory: '2Gi' } } } },
     { partc: { priorityClassName: 'high' } },
   ];

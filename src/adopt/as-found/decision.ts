@@ -15,6 +15,7 @@ import { quantity } from '../../objects/compare/equal.js';
 import { isClaim, isSecret } from '../../objects/kubernetes.js';
 import { RECORD } from '../../objects/marks.js';
 import { storageRequestOf } from '../../objects/workloads/volumes.js';
+import type { Superseded } from '../../ownership/reason.js';
 import { asText, dig, isMap, type JsonMap, overlay, tryParseJson } from '../../util/json.js';
 import { isRotatedSinceDeploy } from '../checks/rotated-values.js';
 import type { Facts, PlannerOptions } from '../facts.js';
@@ -49,7 +50,7 @@ export function revises({ route, started }: Pick<PlannerOptions, 'route' | 'star
   return can(route, 'revise-history') && (!started || started.verb === 'install');
 }
 
-export function decideAsFound(facts: Facts, steps: AdoptionStep[]): AsFound {
+export function decideAsFound(facts: Facts, steps: AdoptionStep[], pruned: Superseded[] = []): AsFound {
   const { release, source, options, records } = facts;
   const { route, mode, started, guard = true } = options;
   const history = installed(records?.history);
@@ -66,6 +67,8 @@ export function decideAsFound(facts: Facts, steps: AdoptionStep[]): AsFound {
   const isNeeded =
     found.some(({ step, changes }) => changes || base?.copiesOf(step).some(({ asFound }) => asFound)) ||
     (route === 'bare' && noRelease && found.length > 0) ||
+    // What is pruned goes into the revision before Helm's, so there must be one.
+    (guard && pruned.length > 0 && (noRelease || found.length > 0)) ||
     // Helm installs over our earlier revision only if we prepare it.
     (installs && base !== undefined && noRelease) ||
     started?.verb === 'install';
@@ -85,6 +88,7 @@ export function decideAsFound(facts: Facts, steps: AdoptionStep[]): AsFound {
   const needsOurs =
     isStored ||
     steps.some(replacementOf) ||
+    pruned.some(({ isEarly }) => isEarly) ||
     (mode.atomic && steps.some((step) => mustKeepValue(step, history) || growsClaim(step)));
   return {
     records,
@@ -96,7 +100,9 @@ export function decideAsFound(facts: Facts, steps: AdoptionStep[]): AsFound {
     canGoBack,
     rollsBack:
       started?.rollsBack ?? (mode.atomic && can(route, 'run-helm') && route !== 'rollback' && canGoBack && needsOurs),
-    becomesUpgrade: stores === 'revision' && (can(route, 'run-helm') ? installs && verb === 'upgrade' : noRelease),
+    becomesUpgrade:
+      stores === 'revision' &&
+      (route === 'bare' ? noRelease : Boolean(source.installs) && (verb ? verb === 'upgrade' : removes)),
   };
 }
 

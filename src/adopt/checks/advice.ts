@@ -4,6 +4,7 @@ import type { RemedyFlag } from '../../objects/compare/prediction.js';
 import { type Located, nameOf, qualifiedName } from '../../objects/kubernetes.js';
 import { RESOURCE_POLICY } from '../../objects/marks.js';
 import { isRollingWorkload } from '../../objects/workloads/workloads.js';
+import type { Wording } from '../../util/wording.js';
 import type { Advice, Refused } from './check.js';
 import type { RunFacts } from './run-facts.js';
 
@@ -25,20 +26,26 @@ export function adviceOnFlag(remedy: RemedyFlag, { objects, each, flag, deploys 
     : { text: `To save it, delete it and create it again (--dry-run says what that costs), ${how}`, paste };
 }
 
-export function keepRunning({ objects, command }: Refused): Advice {
-  const annotate = ({ resource, name, namespace }: Located) => {
-    const words = ['annotate', '--overwrite', `${qualifiedName(resource)}/${name}`, `${RESOURCE_POLICY}=keep`];
-    return command('kubectl', ...words, ...(namespace ? ['-n', namespace] : []));
-  };
-  return { text: 'To leave it running, run this first:', paste: objects.map(annotate) };
+export function adviceToPrune(deploys: boolean | undefined): Advice {
+  const how = deploys ? 'add:' : 'deploy with `kubectl adopt upgrade --install`, and add:';
+  return { text: `To delete what the chart supersedes, and keep it for a rollback, ${how}`, paste: ['--prune'] };
 }
 
-/** The command that finds the values under which this run's chart renders what is live. Undefined without a chart. */
-export function valuesCommand({ chartWords, wording, policy: { release } }: RunFacts): string | undefined {
-  return (
-    chartWords &&
-    wording.ours('values', release.name, ...chartWords, '-n', release.namespace, '--to', 'live-values.yaml')
-  );
+export function keepingCommands(objects: Located[], { command }: Wording): string[] {
+  return objects.map(({ resource, name, namespace }) => {
+    const words = ['annotate', '--overwrite', `${qualifiedName(resource)}/${name}`, `${RESOURCE_POLICY}=keep`];
+    return command('kubectl', ...words, ...(namespace ? ['-n', namespace] : []));
+  });
+}
+
+export function keepRunning(refused: Refused): Advice {
+  return { text: 'To leave it running, run this first:', paste: keepingCommands(refused.objects, refused) };
+}
+
+/** The command that finds the values under which this run's chart renders what is live. Undefined without a chart, or once it has run. */
+export function valuesCommand({ chartWords, source, wording, policy: { release } }: RunFacts): string | undefined {
+  if (!chartWords || source.hasFoundValues) return undefined;
+  return wording.ours('values', release.name, ...chartWords, '-n', release.namespace, '--to', 'live-values.yaml');
 }
 
 /** A value is better than a recreate, so this comes before every other remedy. */

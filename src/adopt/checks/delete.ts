@@ -1,3 +1,4 @@
+import { supersededOf } from '../plan/step.js';
 import { keepRunning } from './advice.js';
 import type { Check } from './check.js';
 import { lossByDeleting } from './deletion-loss.js';
@@ -8,7 +9,9 @@ export const deletion: Check<'delete'> = {
   severity: 'warn',
   rule: {
     deleted: (object, run) =>
-      protectedOwner(object, object.live.metadata, run) || lossByDeleting(object, run) ? [] : [{}],
+      supersededOf(object) || protectedOwner(object, object.live.metadata, run) || lossByDeleting(object, run)
+        ? []
+        : [{}],
   },
   message: () => 'the upgrade deletes it',
   remedy: (_, refused) => [keepRunning(refused)],

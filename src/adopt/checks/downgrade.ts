@@ -1,22 +1,14 @@
 import { quantity } from '../../objects/compare/equal.js';
-import type { Effect } from '../../objects/compare/prediction.js';
-import type { ObjectRef } from '../../objects/refs.js';
 import { isCredentialName } from '../../objects/secrets/password-text.js';
 import { HIDDEN } from '../../objects/secrets/secrecy.js';
 import { autoscalerSpec, autoscalerStatus, type Container } from '../../objects/typed.js';
-import { imageNameOf, parseImage, programOf } from '../../objects/workloads/images.js';
-import {
-  CONTAINER_LISTS,
-  commandLineOf,
-  containersOf,
-  isAutoscaler,
-  isWorkload,
-  replicasOf,
-} from '../../objects/workloads/workloads.js';
-import { effectOn } from '../plan/step.js';
+import { containerPairs } from '../../objects/workloads/containers.js';
+import { imageNameOf, parseImage } from '../../objects/workloads/images.js';
+import { commandLineOf, isAutoscaler, isWorkload, podSpecOf, replicasOf } from '../../objects/workloads/workloads.js';
 import { sayValuesFirst, valuesCommand, valuesFirst } from './advice.js';
 import type { Check, Found } from './check.js';
-import { isAdoptedNow } from './outlook.js';
+import type { Versions } from './outlook.js';
+import { versionsOf } from './outlook.js';
 
 /** `lowered` names each thing with both values. */
 type Downgrade = { lowered: string[]; values: string | undefined };
@@ -26,14 +18,15 @@ export const downgrade: Check<'downgrade', Downgrade> = {
   severity: 'refuse',
   rule: {
     rendered(object, run) {
-      const effect = isAdoptedNow(object, run) && (isWorkload(object) || isAutoscaler(object)) && effectOn(object);
-      if (!effect) return [];
+      const versions = isWorkload(object) || isAutoscaler(object) ? versionsOf(object, run) : undefined;
+      if (!versions) return [];
+      const { old, before, after } = versions;
       const values = valuesCommand(run);
-      const inContainers = (rule: (old: Container, next: Container) => string[]) =>
-        containerPairs(object, effect).flatMap(([old, next]) =>
-          rule(old, next).map((text) => `${text} in container "${old.name}"`),
+      const inContainers = (rule: (had: Container, next: Container) => string[]) =>
+        containerPairs(podSpecOf(old, before), podSpecOf(object, after)).flatMap(([had, next]) =>
+          rule(had, next).map((text) => `${text} in container "${had.name}"`),
         );
-      const severe = [...fewerReplicas(effect), ...inContainers(olderImage)];
+      const severe = [...fewerReplicas(versions), ...inContainers(olderImage)];
       const lowered = [...severe, ...inContainers(loweredIn)];
       // A rollback brings resources and arguments back before their loss has done harm.
       return lowered.length > 0 ? [{ lowered, values, severity: severe.length > 0 ? undefined : 'warn' }] : [];
@@ -44,27 +37,14 @@ export const downgrade: Check<'downgrade', Downgrade> = {
   remedy: ({ values }) => [...valuesFirst(values), { text: 'Give the chart the live values.' }],
 };
 
-function fewerReplicas({ write, before, after }: Effect): string[] {
-  const [from, to] = isAutoscaler(write.ref)
+function fewerReplicas({ old, live, before, after }: Versions): string[] {
+  const [from, to] = isAutoscaler(old)
     ? [
-        Number(autoscalerStatus(write.live).currentReplicas || autoscalerSpec(before).minReplicas),
+        Number(autoscalerStatus(live).currentReplicas || autoscalerSpec(before).minReplicas),
         Number(autoscalerSpec(after).maxReplicas),
       ]
     : [replicasOf(before), replicasOf(after)];
   return to < from ? [`lower the replicas from ${from} to ${to}`] : [];
-}
-
-function containerPairs(ref: ObjectRef, { before, after }: Effect): [Container, Container][] {
-  return CONTAINER_LISTS.flatMap((list) => {
-    const [old = [], next = []] = [before, after].map((object) => containersOf(ref, object, list));
-    const added = next.filter(({ name }) => !old.some((other) => other.name === name));
-    return old.flatMap((container): [Container, Container][] => {
-      const successor =
-        next.find(({ name }) => name === container.name) ??
-        added.find((other) => programOf(other) === programOf(container));
-      return successor ? [[container, successor]] : [];
-    });
-  });
 }
 
 function olderImage(old: Container, next: Container): string[] {

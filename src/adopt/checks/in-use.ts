@@ -40,13 +40,13 @@ const POD_MAKERS = [...WORKLOADS, ...typesOf('batch/v1', 'Job'), ...typesOf('v1'
 const AUTOSCALERS = typesOf('autoscaling/v2', 'HorizontalPodAutoscaler');
 const BINDINGS = typesOf(`${RBAC_GROUP}/v1`, 'RoleBinding ClusterRoleBinding');
 /** The API server calls these. Few accounts that deploy may list them, so a run does not say that it cannot. */
-const CALLERS = [
+export const CALLERS = [
   ...typesOf('admissionregistration.k8s.io/v1', 'ValidatingWebhookConfiguration MutatingWebhookConfiguration'),
   ...typesOf('apiregistration.k8s.io/v1', 'APIService'),
 ];
 
 /** By the kind of an object, the live objects outside the release that may refer to it. */
-const REFERRERS: Record<string, Type[]> = {
+export const REFERRERS: Record<string, Type[]> = {
   ConfigMap: POD_MAKERS,
   PersistentVolumeClaim: POD_MAKERS,
   ServiceAccount: POD_MAKERS,

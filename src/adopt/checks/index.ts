@@ -15,6 +15,7 @@ import { losesAdopted } from './loses-adopted.js';
 import { losesVolume } from './loses-volume.js';
 import { managerActive } from './manager-active.js';
 import { mixedPod } from './mixed-pod.js';
+import { newArguments } from './new-arguments.js';
 import { noEndpoints } from './no-endpoints.js';
 import { noRollback } from './no-rollback.js';
 import { notAtomic } from './not-atomic.js';
@@ -50,6 +51,7 @@ export const CHECKS = [
   losesAddress,
   unselected,
   downgrade,
+  newArguments,
   mixedPod,
   staleCrd,
   restart,

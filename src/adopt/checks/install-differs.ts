@@ -22,7 +22,10 @@ export const installDiffers: Check<'install-differs', Mismatch> = {
       const route = run.options.route === 'bare' ? ('bare' as const) : ('exact' as const);
       const common = { route, command: wording.ours('install', release.name, ...chartWords, '-n', release.namespace) };
       const hooks = run.hookEvents.length === 0 ? [] : objects.filter(({ rendered }) => rendered.hook);
-      const missing = objects.filter((crd) => chartCrdOf(crd)?.creates || chartCrdOf(crd)?.staleFields?.length === 0);
+      const missing = objects.filter((crd) => {
+        const { creates, isApplied, staleFields } = chartCrdOf(crd) ?? {};
+        return (creates && !isApplied) || staleFields?.length === 0;
+      });
       const rendering = run.source.differenceAsUpgrade(run.hookEvents.length > 0);
       return [
         ...hooks.flatMap((hook) =>
@@ -56,7 +59,7 @@ export const installDiffers: Check<'install-differs', Mismatch> = {
     route === 'bare'
       ? { text: 'To adopt and install in one run, give your usual values to:', paste: [command] }
       : {
-          text: 'Run `kubectl adopt install` without --exact, and then `kubectl adopt upgrade` with --exact=TYPE/NAME for each object.',
+          text: 'Run `kubectl adopt install` without --exact, and then `kubectl adopt upgrade` with it.',
         },
   ],
   through: ({ route }) => (route === 'bare' ? 'deploy' : undefined),

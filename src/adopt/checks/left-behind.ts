@@ -25,6 +25,7 @@ import { unique } from '../../util/collections.js';
 import { count } from '../../util/text.js';
 import { all, each } from '../../util/unread.js';
 import { type AdoptionStep, isWritten } from '../plan/step.js';
+import { prunableAmong } from '../prune/plan.js';
 import { can } from '../route.js';
 import { sayValuesFirst, valuesCommand, valuesFirst } from './advice.js';
 import type { Check } from './check.js';
@@ -35,6 +36,8 @@ export interface LeftBehind {
   owner: Release | string | undefined;
   values?: string | undefined;
   objects: ObjectRef[];
+  /** How many of them --prune would delete. */
+  prunable?: number;
   /** False when the owner has none of the rendered objects. */
   matches: boolean;
 }
@@ -56,9 +59,9 @@ export const leftBehind: Check<'left-behind', LeftBehind> = {
       ).flat();
     },
   },
-  message({ owner, objects, matches, values }) {
+  message({ owner, objects, matches, values, prunable }) {
     if (!owner)
-      return `its app has ${count(objects.length, 'more object')} that nobody owns and this render lacks: ${someNames(objects, MOST_NAMED)}${sayValuesFirst(values)}`;
+      return `its app has ${count(objects.length, 'more object')} that nobody owns and this render lacks: ${someNames(objects, MOST_NAMED)}${prunable ? `. --prune deletes ${prunable} of them` : ''}${sayValuesFirst(values)}`;
     const name = typeof owner === 'string' ? owner : describeRelease(owner);
     const rest =
       objects.length > 0 && `has ${count(objects.length, 'object')} that this render lacks: ${someNames(objects)}`;
@@ -134,11 +137,17 @@ function sameHolderAs(manager: Manager, taken: ObjectRef, marks: LiveMetadata) {
   };
 }
 
-/** The rest of the adopted app. A kind that may not be listed is passed over. */
 function ofNobody(run: RunFacts): Finds {
   const adopted = run.objects.filter(({ state, firstWrite }) => firstWrite && state !== 'conflict');
   const anchor = adopted.find(isWorkload) ?? adopted.find(isService);
-  if (!anchor || !run.renderedByHelm) return [];
+  const objects = anchor && run.renderedByHelm ? restOfApp(adopted, run) : [];
+  if (!anchor || objects.length === 0) return [];
+  const prunable = prunableAmong(objects, run).length;
+  return [[anchor, { owner: undefined, objects, prunable, matches: true, values: valuesCommand(run) }]];
+}
+
+/** What belongs to the app of these adopted objects, has no owner and stays. A kind that may not be listed is passed over. */
+export function restOfApp(adopted: AdoptionStep[], run: RunFacts): ObjectRef[] {
   const namespaces = unique(adopted.map(({ namespace }) => namespace).filter(Boolean));
   const lists = each(APP_KINDS, ({ apiVersion, kind, depth, namespaced }) =>
     each(namespaced ? namespaces : [''], (namespace) => run.list(apiVersion, kind, namespace, depth)),
@@ -176,13 +185,12 @@ function ofNobody(run: RunFacts): Finds {
     const { metadata } = object.live;
     const isKept =
       used.has(keyOf(object)) ||
+      run.dropped.some((step) => keyOf(step) === keyOf(object)) ||
       (isClaim(object) && stems.has(`${object.namespace}/${stemOfClaim(object.name)}`)) ||
       metadata.annotations?.[HOOK] !== undefined;
     return (
       !isKept && !metadata.deletionTimestamp && ownerOf(object, metadata) === null && !isHelmRecord(object, metadata)
     );
   });
-  return objects.length > 0
-    ? [[anchor, { owner: undefined, objects: objects.map(refOf), matches: true, values: valuesCommand(run) }]]
-    : [];
+  return objects.map(refOf);
 }

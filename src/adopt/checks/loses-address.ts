@@ -1,16 +1,16 @@
 import { type Address, addressesOf, hasAddresses, isAmong, LOAD_BALANCER } from '../../objects/apps/addresses.js';
 import type { Effect } from '../../objects/compare/prediction.js';
-import { servicePortsOf } from '../../objects/workloads/pods.js';
+import { isReady, isSelectedBy, servicePortsOf } from '../../objects/workloads/pods.js';
 import { isService } from '../../objects/workloads/workloads.js';
 import { unique } from '../../util/collections.js';
 import { type JsonMap, overlay } from '../../util/json.js';
 import { some } from '../../util/text.js';
-import { effectOn, isWritten, replacementOf } from '../plan/step.js';
+import { effectOn, isWritten, replacementOf, supersededOf } from '../plan/step.js';
 import { valuesCommand, valuesFirst } from './advice.js';
 import type { Check } from './check.js';
 import { contentAfter, isAdoptedNow } from './outlook.js';
 
-type Lost = { addresses: string[]; values: string | undefined };
+type Lost = { addresses: string[]; values: string | undefined; isPruned?: boolean };
 
 export const losesAddress: Check<'loses-address', Lost> = {
   code: 'loses-address',
@@ -33,11 +33,30 @@ export const losesAddress: Check<'loses-address', Lost> = {
       const addresses = unique(gone.filter((address) => !isTakenOver(address)).map(({ name }) => name));
       return addresses.length > 0 ? [{ addresses, values: valuesCommand(run) }] : [];
     },
+    // Nobody can list the clients that call a Service by its name.
+    deleted(object, run) {
+      if (!isService(object) || supersededOf(object)?.isEarly !== false) return [];
+      const pods = run.list('v1', 'Pod', object.namespace, 'whole') ?? [];
+      const serves = pods.some(({ live }) => isReady(live) && isSelectedBy(run.read(object), live));
+      return serves
+        ? [
+            {
+              addresses: [`its name, ${object.name}.${object.namespace}.svc`],
+              values: valuesCommand(run),
+              isPruned: true,
+            },
+          ]
+        : [];
+    },
   },
   message: ({ addresses }) => `it would lose ${some(addresses)}`,
-  remedy: ({ values }) => [
+  remedy: ({ values, isPruned }) => [
     ...valuesFirst(values),
-    { text: 'Give the chart the live type, ports, hosts and certificates.' },
+    {
+      text: isPruned
+        ? "Give the chart's Service that name."
+        : 'Give the chart the live type, ports, hosts and certificates.',
+    },
   ],
   allowWhen: 'where no client uses that address',
 };

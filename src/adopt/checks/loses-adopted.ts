@@ -4,7 +4,7 @@ import { describeRelease, markedRelease, matchesRelease } from '../../objects/ma
 import type { ObjectRef, Release } from '../../objects/refs.js';
 import { isGuarded } from '../../ownership/guard.js';
 import { each } from '../../util/unread.js';
-import { type AdoptionStep, type DroppedStep, isAdopting } from '../plan/step.js';
+import { type AdoptionStep, type DroppedStep, isAdopting, supersededOf } from '../plan/step.js';
 import { keepRunning } from './advice.js';
 import type { Check, Found } from './check.js';
 import { collidingHooks, isAdoptedBeside, runsNow, withoutHook } from './hooks.js';
@@ -63,7 +63,7 @@ function lostToHooks(run: RunFacts): [AdoptionStep, Found<Loss>][] {
 }
 
 function lostByDrop(object: DroppedStep, run: RunFacts): Loss[] {
-  const whose = protectedOwner(object, object.live.metadata, run);
+  const whose = !supersededOf(object) && protectedOwner(object, object.live.metadata, run);
   if (whose) return [{ by: 'drop', ...whose }];
   const victims = victimsIn(object, run);
   return victims.length > 0 ? [{ by: 'cascade', victims }] : [];

@@ -5,7 +5,7 @@ import type { PodSpec } from '../../objects/typed.js';
 import { fitsNode, isInNodePool, placementOf } from '../../objects/workloads/scheduling.js';
 import { isRollingWorkload, podSpecOf, replicasOf } from '../../objects/workloads/workloads.js';
 import { all, each } from '../../util/unread.js';
-import { type AdoptionStep, type DroppedStep, effectOn } from '../plan/step.js';
+import { type AdoptionStep, type DroppedStep, effectOn, supersededOf } from '../plan/step.js';
 import { causeLeftBySwitch, isAvoidable } from '../switch/new-pods.js';
 import { BY_DEPLOY } from './advice.js';
 import type { Check, Found } from './check.js';
@@ -97,6 +97,7 @@ function gapsLeft(run: RunFacts): Finds {
 /** The user's own strategy, flag or replica count asks for the gap, or they have accepted it under another name. */
 function isAsked({ by }: GapCause, object: AdoptionStep | DroppedStep, run: RunFacts): boolean {
   if (by === 'strategy' || by === 'replacement' || by === 'number') return true;
+  if (supersededOf(object)?.isEarly) return true;
   // Nothing may bar the way back to the objects as they were found.
   if (run.goesBack && run.objects.some(({ rendered }) => rendered.asFound)) return true;
   if (by === 'scale')

@@ -4,11 +4,14 @@ import { contentOf } from '../../objects/compare/normalise.js';
 import type { Effect } from '../../objects/compare/prediction.js';
 import { groupOf, keyOf, refOf } from '../../objects/kubernetes.js';
 import type { ObjectRef } from '../../objects/refs.js';
+import { workloadSpec } from '../../objects/typed.js';
 import { isBound } from '../../objects/workloads/volumes.js';
+import { isAutoscaler, isWorkload, replicasOf } from '../../objects/workloads/workloads.js';
 import type { CheckCode } from '../../util/findings.js';
 import type { JsonMap } from '../../util/json.js';
+import { overlay } from '../../util/json.js';
 import { each, remembered } from '../../util/unread.js';
-import { type AdoptionStep, type DroppedStep, effectOn, isAdopting, isWritten } from '../plan/step.js';
+import { type AdoptionStep, type DroppedStep, effectOn, isAdopting, isWritten, supersededOf } from '../plan/step.js';
 import { listOrWarn } from './pod-changes.js';
 import type { RunFacts } from './run-facts.js';
 
@@ -83,4 +86,29 @@ export function boundClaims(run: RunFacts, namespace: string): (name: string) =>
 /** Applies a rule to Helm's first write of an adopted object. */
 export function onAdoption<D>(object: AdoptionStep, rule: (effect: Effect) => D[]): D[] {
   return object.prediction?.effect && isAdopting(object) ? rule(object.prediction.effect) : [];
+}
+
+/** What ran before the chart, and what the chart makes of it. */
+export interface Versions {
+  old: ObjectRef;
+  live: JsonMap;
+  before: JsonMap;
+  after: JsonMap;
+}
+
+/** For an object that this run adopts, or whose twin it prunes. */
+export function versionsOf(object: AdoptionStep, run: RunFacts): Versions | undefined {
+  const effect = isAdoptedNow(object, run) && effectOn(object);
+  if (effect) return { old: object, live: effect.write.live, before: effect.before, after: effect.after };
+  const old = run.dropped.find((step) => {
+    const successor = supersededOf(step)?.successor;
+    return successor && keyOf(successor) === keyOf(object) && isWorkload(step) === isWorkload(object);
+  });
+  const live = old && run.read(old);
+  if (!old || !live) return undefined;
+  // A chart leaves the replicas out where an autoscaler sets them.
+  const { replicas = replicasOf(live) } = run.objects.some(isAutoscaler)
+    ? workloadSpec(contentAfter(object))
+    : { replicas: replicasOf(contentAfter(object)) };
+  return { old, live, before: live, after: overlay(contentAfter(object), { spec: { replicas } }) };
 }

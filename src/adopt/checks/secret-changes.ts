@@ -67,8 +67,8 @@ export function secretChanges(run: RunFacts): ChangedSecrets[] {
       ? subject(object, effect.write.live, isAdoptedNow(object, run) || Boolean(run.options.keepsSecrets))
       : [];
   });
-  const succeeded = successions(run).flatMap(({ old, successor, isTaken }) =>
-    subject(successor, old.live, isTaken, old),
+  const succeeded = successions(run).flatMap(({ old, successor, isTaken, isPruned }) =>
+    subject(successor, old.live, isTaken || isPruned, old),
   );
   const deleted = each(
     [

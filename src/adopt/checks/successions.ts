@@ -7,6 +7,7 @@ import { containersOf, isRollingWorkload, isWorkload } from '../../objects/workl
 import type { JsonMap } from '../../util/json.js';
 import { each, remembered } from '../../util/unread.js';
 import type { AdoptionStep } from '../plan/step.js';
+import { supersededOf } from '../plan/step.js';
 import { contentAfter } from './outlook.js';
 import type { RunFacts } from './run-facts.js';
 
@@ -16,6 +17,8 @@ export interface Succession {
   successor: AdoptionStep;
   /** The old one is of a release that objects are taken from. Otherwise this release drops it. */
   isTaken: boolean;
+  /** It was never the release's, and --prune deletes it. */
+  isPruned?: boolean;
 }
 
 export const successions = remembered((run: RunFacts): Succession[] => {
@@ -24,8 +27,13 @@ export const successions = remembered((run: RunFacts): Succession[] => {
   const ofDropped = each(run.dropped.filter(runsForGood), (object): Succession[] => {
     const live = run.read(object);
     const alike = created.filter((other) => other.namespace === object.namespace && runsSame(object, live, other));
-    const successor = alike.find(({ name }) => name === object.name) ?? alike[0];
-    return live && successor ? [{ old: { ...locatedOf(object), live }, successor, isTaken: false }] : [];
+    const named = supersededOf(object)?.successor;
+    const successor = named
+      ? created.find((other) => keyOf(other) === keyOf(named))
+      : (alike.find(({ name }) => name === object.name) ?? alike[0]);
+    return live && successor
+      ? [{ old: { ...locatedOf(object), live }, successor, isTaken: false, isPruned: Boolean(named) }]
+      : [];
   });
   const ofReleases = each(run.policy.fromReleases, (release) => takenFrom(release, created, run));
   return [...ofDropped, ...ofReleases].flat();

@@ -1,11 +1,8 @@
 import type { Linkable } from '../../objects/apps/links.js';
-import { APP_LABELS } from '../../objects/apps/members.js';
-import { referencesOf } from '../../objects/apps/references.js';
 import { shapeOf } from '../../objects/compare/path.js';
 import {
   controllerOf,
   groupOf,
-  keyOf,
   type LiveObject,
   nameOf,
   refOf,
@@ -15,6 +12,7 @@ import {
 import { markedRelease } from '../../objects/marks.js';
 import type { ObjectRef } from '../../objects/refs.js';
 import { ingressSpec } from '../../objects/typed.js';
+import { isCopy } from '../../objects/workloads/copies.js';
 import { programOf } from '../../objects/workloads/images.js';
 import {
   containersOf,
@@ -30,14 +28,15 @@ import { groupBy } from '../../util/collections.js';
 import type { JsonMap } from '../../util/json.js';
 import { all, each } from '../../util/unread.js';
 import { type AdoptionStep, effectOn, isWritten } from '../plan/step.js';
-import { sayValuesFirst, valuesCommand, valuesFirst } from './advice.js';
+import { prunableAmong } from '../prune/plan.js';
+import { adviceToPrune, sayValuesFirst, valuesCommand, valuesFirst } from './advice.js';
 import type { Check, Found } from './check.js';
 import { contentAfter, isAdoptedNow, outlook, ROLLING_WORKLOADS, typesOf } from './outlook.js';
 import type { RunFacts } from './run-facts.js';
 import { successions } from './successions.js';
 
-/** `budget` is set for disruption budgets, and names a workload whose pods they share. */
-type Twins = { twins: ObjectRef[]; values?: string | undefined; budget?: ObjectRef };
+/** `budget` is set for disruption budgets, and names a workload whose pods they share. With `prunes`, --prune ends it. */
+type Twins = { twins: ObjectRef[]; values?: string | undefined; budget?: ObjectRef; prunes: boolean };
 type Finds = [AdoptionStep, Found<Twins>][];
 
 export const twin: Check<'twin', Twins> = {
@@ -54,15 +53,16 @@ export const twin: Check<'twin', Twins> = {
     budget
       ? `the pods of ${nameOf(budget)} would be under more than one disruption budget (${someNames(twins)}), so no node with one of them could be drained`
       : `will be created beside ${someNames(twins)}, which looks like the same thing and goes on running${severity === 'warn' ? sayValuesFirst(values) : ''}`,
-  remedy: ({ values, budget }) =>
-    budget
-      ? [{ text: "Turn the chart's budget off, give it the live one's name, or delete the live one first." }]
-      : [
-          ...valuesFirst(values),
-          {
-            text: "If it is the same thing, make the chart render the live object's name, as many do with fullnameOverride.",
-          },
-        ],
+  remedy: ({ values, budget, prunes }, { deploys }) => [
+    ...valuesFirst(values),
+    {
+      text: budget
+        ? "Turn the chart's budget off, give it the live one's name, or delete the live one first."
+        : "If it is the same thing, make the chart render the live object's name, as many do with fullnameOverride.",
+    },
+    ...(prunes ? [adviceToPrune(deploys)] : []),
+  ],
+  through: ({ prunes }) => (prunes ? [{ name: 'prune', value: undefined }] : undefined),
 };
 
 function secondCopies(run: RunFacts): Finds {
@@ -78,13 +78,14 @@ function secondCopies(run: RunFacts): Finds {
       .map((other) => ({ ...refOf(other), live: other.after as LiveObject }))
       .filter((other) => looksAlike(object, content, other, run.policy));
     const former = moved.filter(({ successor }) => successor === object).map(({ old }) => old);
-    const copies = [...former, ...alike.filter((other) => isCopy(object, content, other))].filter(
+    const copies = [...former, ...alike.filter((other) => !isIngress(other) && isCopy(object, content, other))].filter(
       ({ live }) => replicasOf(live) > 0,
     );
     const isRefused = (adopts || former.length > 0) && copies.length > 0 && replicasOf(content) > 0;
     const twins = uniqueByKey(isRefused ? copies : alike).map(refOf);
+    const prunes = isRefused && prunableAmong(twins, run).length === twins.length;
     return twins.length > 0
-      ? [[object, { twins, values: valuesCommand(run), severity: isRefused ? undefined : 'warn' }]]
+      ? [[object, { twins, values: valuesCommand(run), prunes, severity: isRefused ? undefined : 'warn' }]]
       : [];
   });
   return found.flat();
@@ -109,40 +110,6 @@ function looksAlike(ref: ObjectRef, rendered: JsonMap, other: Linkable, policy: 
   const [wanted, running] = [containersOf(ref, rendered).map(programOf), containersOf(other, live).map(programOf)];
   // Only a main container counts on at least one side: unrelated workloads share sidecars.
   return running.includes(wanted[0] ?? '') || wanted.includes(running[0] ?? '');
-}
-
-/** Many unrelated apps run these. */
-const COMMON_PROGRAM =
-  /(?:^|\/)(?:nginx.*|httpd|caddy|haproxy|envoy|busybox|alpine|ubuntu|debian|python|node|ruby|php|golang|openjdk|curl|kubectl|redis|valkey|memcached|postgres.*|mysql|mariadb|mongo.*)$/;
-
-/** A lookalike is the same thing unless it has another task. A common program needs a name or an object in common too. */
-function isCopy(ref: ObjectRef, rendered: JsonMap, other: Linkable): boolean {
-  const sides = [
-    { ref, content: rendered },
-    { ref: other, content: other.live },
-  ].map(({ ref: of, content }) => {
-    const [main = {}] = containersOf(of, content);
-    const labels = podLabelsOf(of, content);
-    const { command = [], args = [] } = main;
-    const words = [...command.slice(1), ...args];
-    return {
-      program: programOf(main),
-      task: words[0] === '-c' ? words[1] : words.find((word, index) => index === 0 && !word.startsWith('-')),
-      command: command[0]?.split('/').at(-1),
-      component: labels['app.kubernetes.io/component'] ?? labels.component,
-      names: [of.name, ...APP_LABELS.slice(1).flatMap((key) => labels[key] || [])],
-      uses: referencesOf(of, content).map(keyOf),
-    };
-  });
-  const [one, two] = sides;
-  if (!one || !two || isIngress(ref) || one.program !== two.program || one.task !== two.task) return false;
-  if ((['command', 'component'] as const).some((key) => one[key] && two[key] && one[key] !== two[key])) return false;
-  const isInside = (a: string, b: string) => `-${a}-`.includes(`-${b}-`);
-  return (
-    !COMMON_PROGRAM.test(one.program) ||
-    one.names.some((a) => two.names.some((b) => isInside(a, b) || isInside(b, a))) ||
-    one.uses.some((key) => two.uses.includes(key))
-  );
 }
 
 function routesOf(ingress: JsonMap): string[] {
@@ -180,7 +147,9 @@ function secondBudgets(run: RunFacts): Finds {
         const twins = over('after');
         const anchor = [...twins, workload].map(({ own }) => objects.find((object) => object === own)).find(Boolean);
         const isNew = twins.length > Math.max(1, over('before').length);
-        return anchor && isNew ? [[anchor, { twins: twins.map(refOf), budget: refOf(workload) }]] : [];
+        if (!anchor || !isNew) return [];
+        const prunes = prunableAmong(twins, run).length === twins.length - 1;
+        return [[anchor, { twins: twins.map(refOf), budget: refOf(workload), prunes }]];
       });
     },
   );

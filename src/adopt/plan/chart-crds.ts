@@ -17,14 +17,14 @@ import { can } from '../route.js';
 import { type AdoptionStep, chartCrdOf, stepOf } from './step.js';
 
 /** A step for each object in the chart's `crds/`. Helm itself touches those only at install, and only Helm 4 one that exists. */
-export function chartCrdSteps(facts: Facts): AdoptionStep[] {
+export function chartCrdSteps(facts: Facts, becomesUpgrade = false): AdoptionStep[] {
   const { source, options, observed, overrides, history } = facts;
   const { route, dryRun, detail, mode } = options;
   if (source.chartCrds) return source.chartCrds.map((step) => ({ ...step, actions: {} }));
   const adopts = observed.some((object) => isPresent(object) && !isSkipped(object) && !overrides.names('skip', object));
   // After the bare command has stored its revision, Helm upgrades.
   const upgrades = route === 'bare' && options.guard !== false && adopts && isNoRelease(history);
-  const installs = Boolean(source.installs) && !upgrades;
+  const installs = Boolean(source.installs) && !upgrades && !becomesUpgrade;
   const isAsked = route !== 'rollback' && (installs || upgrades || can(route, 'see-release') || dryRun);
   if (!isAsked || source.crds(false).length === 0) return [];
   const [{ crds, isReadable }, applies] = all(source.liveCrds, () => installs && mode.actual() === 'server');

@@ -4,7 +4,7 @@ import { contentOf } from '../../objects/compare/normalise.js';
 import { type HelmWrite, mergeRules } from '../../objects/compare/prediction.js';
 import type { Schema } from '../../objects/compare/schema.js';
 import type { FieldsEntry } from '../../objects/kubernetes.js';
-import { isKubectl, isReleased, managersWhere, union } from '../../objects/managed-fields.js';
+import { isKubectl, isReleased, managersWhere, union, withStringDataAsData } from '../../objects/managed-fields.js';
 import { EDIT_FIELD_MANAGER, FIELD_MANAGER, HELM_FIELD_MANAGER } from '../../objects/marks.js';
 import type { ObjectRef } from '../../objects/refs.js';
 import { podTemplateOf } from '../../objects/workloads/workloads.js';
@@ -83,9 +83,7 @@ function asFields([key, ...rest]: string[]): JsonMap {
 }
 
 function fieldsOf(entries: FieldsEntry[]): JsonMap {
-  const fields = entries.reduce<JsonMap>((all, { fieldsV1 = {} }) => union(all, fieldsV1), {});
-  // An apply of a Secret owns the `stringData` that it sent, not the `data` that this became.
-  return fields['f:stringData'] ? union(fields, { 'f:data': fields['f:stringData'] }) : fields;
+  return entries.map(withStringDataAsData).reduce<JsonMap>((all, { fieldsV1 = {} }) => union(all, fieldsV1), {});
 }
 
 /** `value` without what the former applier set, and neither the chart nor anyone else does. Undefined removes it. */

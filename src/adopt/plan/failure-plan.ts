@@ -17,6 +17,7 @@ import {
   type LiveStep,
   type Planned,
   replacementOf,
+  supersededOf,
 } from './step.js';
 
 export function planFailure(facts: Facts, { steps, dropped, helmStart }: Planned): Plan {
@@ -26,10 +27,14 @@ export function planFailure(facts: Facts, { steps, dropped, helmStart }: Planned
     .filter((step) => isRollingWorkload(step) && touchesPodTemplate(step.prediction?.effect?.changes ?? []))
     .map((step) => ({ ...locatedOf(step), template: podTemplateOf(step, step.prediction?.effect?.before) }));
   const cleared = applied.filter(isCleared);
+  const hasMadeRoom = dropped.some((step) => supersededOf(step)?.isEarly);
   // Going back after a migration is a risk of its own, so a new version that runs stays, unless Helm was told to be atomic.
   const mayStay =
-    !mode.atomic && workloads.length > 0 && !cleared.some((step) => replacementOf(step) && !isRollingWorkload(step));
-  const isOurs = helmStart?.rollsBack || (!mode.atomic && cleared.length > 0);
+    !mode.atomic &&
+    !hasMadeRoom &&
+    workloads.length > 0 &&
+    !cleared.some((step) => replacementOf(step) && !isRollingWorkload(step));
+  const isOurs = helmStart?.rollsBack || (!mode.atomic && (cleared.length > 0 || hasMadeRoom));
   // Client-side, Helm's own rollback may fail on a live object that the failed revision has dropped.
   const failsOnKept = mode.atomic && dropped.some(({ deleted }) => !deleted) && mode.actual() === 'client';
   // It also leaves a StatefulSet's broken pod, and then waits for that in vain.

@@ -24,6 +24,7 @@ import { commandLine } from '../../util/text.js';
 import { orFailure } from '../../util/unread.js';
 import { crdMigration } from '../crds/upgrade.js';
 import type { Facts } from '../facts.js';
+import { planPruning } from '../prune/plan.js';
 import { rollsPods } from '../replace/stateful-set.js';
 import { digestsOf } from './digests.js';
 import { planFailure } from './failure-plan.js';
@@ -31,7 +32,16 @@ import { planAdoption } from './planner.js';
 import { requireRights } from './rights.js';
 import { precedesHelm } from './stages.js';
 import type { AdoptionStep } from './step.js';
-import { effectOn, type HelmStart, isAdopted, isWritten, mergedOf, type Planned, replacementOf } from './step.js';
+import {
+  effectOn,
+  type HelmStart,
+  isAdopted,
+  isWritten,
+  mergedOf,
+  type Planned,
+  replacementOf,
+  supersededOf,
+} from './step.js';
 import { withUnknownFields } from './unknown.js';
 
 const HELM_TIMEOUT = '5m';
@@ -77,7 +87,8 @@ export function planHelm(facts: Facts, planned: Planned, args: HelmArguments): P
     isServerSide: switches.length > 0 && options.mode.actual() === 'server',
     retires,
   });
-  const onFailure = [...withoutIdle([ending(false)]), ...planFailure(facts, planned)];
+  const pruning = planPruning(facts, planned, timeoutMs);
+  const onFailure = [...withoutIdle([pruning.storing, ending(false)]), ...planFailure(facts, planned)];
   const sets = steps
     .filter((step) => rollsPods(facts, step))
     .map((set) => {
@@ -116,13 +127,14 @@ export function planHelm(facts: Facts, planned: Planned, args: HelmArguments): P
         [
           ...rendered.map((step) => ({ ...refOf(step), ...digestsOf(facts, step), isIdle: isIdle(step) || undefined })),
           ...dropped
-            .filter(({ deleted }) => deleted && options.detail)
+            .filter((step) => step.deleted && !supersededOf(step) && options.detail)
             .map((step) => ({ ...refOf(step), verb: 'delete' as const, uid: step.live.metadata.uid })),
         ],
         onFailure,
       ),
-      meanwhile: [rolling, switching].filter(({ objects }) => objects.length > 0),
+      meanwhile: [rolling, pruning.beside, switching].filter(({ objects }) => objects.length > 0),
     },
+    pruning.storing,
     ending(true),
     {
       type: 'apply-custom-resources',
@@ -144,6 +156,7 @@ export function planHelm(facts: Facts, planned: Planned, args: HelmArguments): P
     },
     stageOf(steps, 'grow', 'grow the claims to the size of their template'),
     crdMigration(steps),
+    pruning.last,
   ]);
 }
 

@@ -33,6 +33,19 @@ export function exactNames(exact: Given['exact'] = false): string[] {
   return exact === true ? [ALL_ADOPTED] : exact || [];
 }
 
+/** A name that matches nothing is most likely a typo, and the run would then do what the user meant to prevent. */
+function namedAmong(flag: string, name: TypeName, among: Located[]): Located[] {
+  const found = among.filter((object) => isNamedBy(name, object));
+  if (found.length > 0) return found;
+  const alike = among.filter(
+    (object) => object.name === name.name || isNamedBy({ ...name, name: object.name }, object),
+  );
+  throw new UsageError(
+    `--${flag} ${name.text} matches no object of this run`,
+    alike.length > 0 ? `The nearest are: ${someNames(alike)}` : 'Name it as the table does, or as kubectl would.',
+  );
+}
+
 /** What the user said about single objects and findings: --allow, --fail-on, --skip, --exact and --recreate. */
 export class Overrides {
   private readonly allowed: ReturnType<typeof parseAllowed>;
@@ -52,24 +65,15 @@ export class Overrides {
     ) as Record<Naming, TypeName[]>;
   }
 
-  /** A name that matches nothing is most likely a typo, and the run would then do what the user meant to prevent. */
-  checkAgainst(rendered: Located[], others: Located[]): void {
-    const check = (flag: string, name: TypeName, among: Located[]) => {
-      const found = among.filter((object) => isNamedBy(name, object));
-      if (found.length > 0) return found;
-      const alike = among.filter(
-        (object) => object.name === name.name || isNamedBy({ ...name, name: object.name }, object),
-      );
-      throw new UsageError(
-        `--${flag} ${name.text} matches no object of this run`,
-        alike.length > 0 ? `The nearest are: ${someNames(alike)}` : 'Name it as the table does, or as kubectl would.',
-      );
-    };
-    for (const { object } of this.allowed) if (object) check('allow', object, [...rendered, ...others]);
-    for (const name of this.named.skip) check('skip', name, rendered);
-    for (const name of this.named.exact) check('exact', name, rendered);
+  checkAllowed(objects: Located[]): void {
+    for (const { object } of this.allowed) if (object) namedAmong('allow', object, objects);
+  }
+
+  checkNames(rendered: Located[]): void {
+    for (const name of this.named.skip) namedAmong('skip', name, rendered);
+    for (const name of this.named.exact) namedAmong('exact', name, rendered);
     for (const name of this.named.recreate) {
-      if (!check('recreate', name, rendered).some(holdsData)) continue;
+      if (!namedAmong('recreate', name, rendered).some(holdsData)) continue;
       throw new UsageError(
         `--recreate cannot replace ${name.text}`,
         'Deleting a claim, a volume, a Namespace or a CRD loses what it holds. Make the chart agree with it, or use --skip.',
@@ -81,9 +85,9 @@ export class Overrides {
     return this.named[flag].some((name) => isNamedBy(name, object));
   }
 
-  /** A bare --exact is for what this run adopts. */
-  wantsExact(object: Located, adopting: boolean): boolean {
-    return (this.allExact && adopting) || this.names('exact', object);
+  /** A bare --exact is for what is adopted. */
+  wantsExact(object: Located, isAdopted: boolean): boolean {
+    return (this.allExact && isAdopted) || this.names('exact', object);
   }
 
   allows(code: FindingCode, object: Located): boolean {

@@ -9,6 +9,7 @@ import { runChecks } from '../checks/findings.js';
 import { prunableFindings } from '../checks/prunable.js';
 import { runFacts } from '../checks/run-facts.js';
 import type { Facts } from '../facts.js';
+import { unlistedForPrune, withPruned } from '../prune/plan.js';
 import { can } from '../route.js';
 import { switchesToNewPods } from '../switch/new-pods.js';
 import { withNodePortsPassed } from '../switch/node-ports.js';
@@ -31,6 +32,7 @@ import {
   type Planned,
   replacementOf,
   stampOf,
+  supersededOf,
   withRecordDamage,
 } from './step.js';
 import { withWayOut } from './trials.js';
@@ -57,7 +59,9 @@ export function planAdoption(facts: Facts): Planned {
 const ownership = remembered((facts: Facts) => {
   const { observed, overrides } = facts;
   const { dropped, crds } = besideRender(facts);
-  overrides.checkAgainst(observed, [...dropped, ...crds]);
+  overrides.checkNames(observed);
+  // What --prune deletes is known only after the predictions.
+  if (!facts.options.prune) overrides.checkAllowed([...observed, ...dropped, ...crds]);
   const steps = each(observed, (object) => decide(facts, object));
   return { steps, crds, dropped, moves: planMoves(facts, steps) };
 });
@@ -94,23 +98,37 @@ const predictions = remembered((facts: Facts) => {
   return each(steps, (step) => predictObject(facts, step, adopts));
 });
 
+/** The run as it would be without --prune. */
+export const unpruned = remembered((facts: Facts) => runFacts(facts, predictions(facts), ownership(facts).dropped));
+
+const crdsOfUpgrade = remembered((facts: Facts) => chartCrdSteps(facts, true));
+
 /** What the checks look at, once it is known what is stored as found. */
 const outcome = remembered((facts: Facts) => {
   const unlocked = withLocked(facts, predictions(facts), replacementOf);
-  const { steps: predicted, switches } = withNodePortsPassed(facts, unlocked, ownership(facts).dropped);
-  const asFound = decideAsFound(facts, predicted);
-  const steps = [...withListings(predicted, asFound).map(withRecordDamage), ...ownership(facts).crds];
-  return { steps, asFound, switches };
+  const dropped = withPruned(unpruned(facts));
+  const { steps: predicted, switches } = withNodePortsPassed(facts, unlocked, dropped);
+  const asFound = decideAsFound(
+    facts,
+    predicted,
+    dropped.flatMap((step) => supersededOf(step) ?? []),
+  );
+  // An upgrade installs no CRD, so a deploy that --exact turns into one does that itself.
+  const crds =
+    asFound.becomesUpgrade && can(facts.options.route, 'follow-helm') ? crdsOfUpgrade(facts) : ownership(facts).crds;
+  const steps = [...withListings(predicted, asFound).map(withRecordDamage), ...crds];
+  return { steps, dropped, asFound, switches };
 });
 
 const checkedRun = remembered((facts: Facts) => {
-  const { steps, asFound } = outcome(facts);
-  return runFacts(facts, steps, withLossesSpared(facts, steps, ownership(facts).dropped), asFound);
+  const { steps, dropped, asFound } = outcome(facts);
+  return runFacts(facts, steps, withLossesSpared(facts, steps, dropped), asFound);
 });
 
 /** Each object's findings, as severe as the user wants them. */
 const findings = remembered((facts: Facts): Planned => {
   const run = checkedRun(facts);
+  if (facts.options.prune) facts.overrides.checkAllowed([...run.objects, ...run.dropped]);
   const [findingsOf, prunable] = all(
     () => runChecks(run),
     () => prunableFindings(run),
@@ -128,7 +146,7 @@ const findings = remembered((facts: Facts): Planned => {
     switches,
     steps: run.objects.map((step) => blockIfRefused(checked(step))),
     dropped: run.dropped.map(checked),
-    findings: findingsAmong([facts.source.unseen, ...run.unchecked, ...prunable]),
+    findings: findingsAmong([facts.source.unseen, unlistedForPrune(unpruned(facts)), ...run.unchecked, ...prunable]),
   });
 });
 

@@ -43,7 +43,16 @@ import { can } from '../route.js';
 import { failedSinceDeploy, withDelivery } from './delivery.js';
 import { restoresWhole, tryExact, withExact } from './exact.js';
 import { withRotationReleased } from './rotation.js';
-import { type AdoptionStep, isAdopting, isWritten, type LiveStep, replacementOf, stampOf, withStamp } from './step.js';
+import {
+  type AdoptionStep,
+  isAdopted,
+  isAdopting,
+  isWritten,
+  type LiveStep,
+  replacementOf,
+  stampOf,
+  withStamp,
+} from './step.js';
 
 /** Predicts what Helm does to one object, under --exact and --recreate where those apply. */
 export function predictObject(facts: Facts, step: AdoptionStep, runAdopts = false): AdoptionStep {
@@ -61,7 +70,7 @@ export function predictObject(facts: Facts, step: AdoptionStep, runAdopts = fals
   const stored = currentRevision(facts.history)?.copiesOf(step).at(-1);
   const isListed = stored?.asFound !== undefined && options.route !== 'rollback';
   const exact =
-    overrides.wantsExact(step, isBeingAdopted(facts, step)) ||
+    overrides.wantsExact(step, isBeingAdopted(facts, step) || (can(options.route, 'follow-helm') && isAdopted(step))) ||
     restoresWhole(facts, step) ||
     (isListed && revises(options) && foundDetails(stored).exact === true);
   // What is stored as found is read whole.

@@ -1,4 +1,7 @@
 import type { Flag } from '../../helm/pflag.js';
+import type { Difference } from '../../objects/compare/compare.js';
+import { differences } from '../../objects/compare/compare.js';
+import { formatPath } from '../../objects/compare/path.js';
 import type { Effect, Prediction } from '../../objects/compare/prediction.js';
 import type { Existing, LiveMetadata, MetadataPatch } from '../../objects/kubernetes.js';
 import { ownEntry } from '../../objects/managed-fields.js';
@@ -8,7 +11,7 @@ import { withLabels } from '../../objects/workloads/labels.js';
 import { type Classification, classify, type Policy } from '../../ownership/classify.js';
 import type { Holding } from '../../ownership/enclosures.js';
 import type { ListingRelease } from '../../ownership/former-releases.js';
-import type { ChartCrd, Decision, State } from '../../ownership/reason.js';
+import type { ChartCrd, Decision, State, Superseded } from '../../ownership/reason.js';
 import { readRecord } from '../../ownership/record.js';
 import { releasedManagers } from '../../ownership/stamp.js';
 import type { Action, PatchAction } from '../../plan/action.js';
@@ -70,9 +73,9 @@ export interface AdoptionStep extends Observed, Classification, Step<State> {
 }
 export type LiveStep = AdoptionStep & Present;
 
-/** A live object that the release's manifest lists and the render lacks. */
+/** A live object that the render lacks, and that the release's manifest lists or --prune deletes. */
 export interface DroppedStep extends Existing, Decision {
-  /** Helm deletes it, because it has no `keep`. */
+  /** Helm deletes it, because it has no `keep`; or we do, because it is superseded. */
   deleted: boolean;
   /** The write that keeps Helm from deleting it. */
   keeping?: Action | undefined;
@@ -177,6 +180,10 @@ export function chartCrdOf({ reason }: AdoptionStep): ChartCrd | undefined {
   return reason.code === 'chart-crd' ? reason : undefined;
 }
 
+export function supersededOf({ reason }: AdoptionStep | DroppedStep): Superseded | undefined {
+  return reason.code === 'superseded' ? reason : undefined;
+}
+
 export function classified(object: Observed, policy: Policy): AdoptionStep {
   const step = stepOf(object, classify(object, policy));
   const { live, copies } = object;
@@ -249,4 +256,13 @@ export interface WayOut {
   command: (Attempt & { accepts: FindingCode[] }) | undefined;
   /** The flags that only lead to another refusal, or to a loss. */
   useless: string[];
+}
+
+/** The fields that only --exact removes. */
+export function liveOnlyOf(step: AdoptionStep): Difference[] {
+  const [merged, effect] = [mergedOf(step), effectOn(step)];
+  if (!merged || !effect || !isCleared(step)) return [];
+  // What the server fills in again is not among the changes.
+  const changed = new Set(effect.changes.map(({ path }) => formatPath(path)));
+  return differences(merged, effect.after, effect.write.schema).filter(({ path }) => changed.has(formatPath(path)));
 }

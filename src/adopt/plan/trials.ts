@@ -73,7 +73,7 @@ function extended(
     }),
   ]);
   const more = offered.filter((one) => one !== 'deploy');
-  const needsDeploy = offered.includes('deploy') || more.some(({ name }) => name === 'recreate');
+  const needsDeploy = offered.includes('deploy') || more.some(({ name }) => name === 'recreate' || name === 'prune');
   const joined = [...flags, ...more];
   // Helm 4 takes --force-conflicts only while it applies server-side.
   const consistent = joined.some(({ name }) => name === 'server-side')
@@ -120,6 +120,7 @@ const withAttempt = remembered((facts: Facts, { flags, deploys }: Attempt): Fact
     ...given,
     exact: more('exact', exactNames(given.exact)),
     recreate: more('recreate', given.recreate),
+    prune: given.prune || flags.some(({ name }) => name === 'prune'),
     from: more('from', given.from),
     fromRelease: more('from-release', given.fromRelease),
     moveFrom: more('move-from', given.moveFrom),

@@ -1,3 +1,4 @@
+import { namesFoundValues } from '../../helm/charts/found-values.js';
 import { historyIfReadable, recordsIfReadable } from '../../helm/cluster.js';
 import { refuseIfRestored } from '../../helm/history-trouble.js';
 import { locate, observe } from '../../helm/observe.js';
@@ -127,6 +128,7 @@ function sourceFacts({ target, source }: Adoption): SourceFacts {
   };
   return {
     ...source,
+    hasFoundValues: namesFoundValues(source.cliArgs ?? []),
     crds: lookup(async (needed) => (await (crds ?? (needed ? crdsOnDemand : undefined))?.()) ?? []),
     liveCrds: lookup(liveCrds),
     enabledCrds: lookup(async () => source.confirmCrds?.()),

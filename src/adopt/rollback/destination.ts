@@ -1,7 +1,7 @@
 /** Which revision a rollback goes back to. */
 
 import type { TargetRelease } from '../../helm/cluster.js';
-import { unfinishedAdoption } from '../../helm/releases/as-found.js';
+import { isAsFound, unfinishedAdoption } from '../../helm/releases/as-found.js';
 import { type History, hasSucceeded, type Records } from '../../helm/releases/history.js';
 import type { Revision } from '../../helm/releases/revision.js';
 import { readFormer } from '../../kube/read-many.js';
@@ -28,7 +28,8 @@ export async function destinationOf(
   const unfinished = typeof wanted !== 'number' && unfinishedAdoption(history, upTo + 1);
   if (unfinished) return unfinished;
   // A rollback that fails marks the failed revision as superseded, so of the later ones only our own count.
-  const lastSuccess = () => revisions.find((one) => hasSucceeded(one) && (one.number <= upTo || one.found.length > 0));
+  const lastSuccess = () =>
+    revisions.find((one) => hasSucceeded(one) && (one.number <= upTo || one.found.length > 0 || one.isOnlyAsFound));
   const number = typeof wanted === 'object' ? lastSuccess()?.number : (wanted ?? upTo);
   const revision = revisions.find((stored) => stored.number === number);
   if (revision) return revision;
@@ -44,10 +45,9 @@ export async function destinationOf(
 }
 
 async function asFoundIn(target: TargetRelease, { asFound }: Records, history: History): Promise<Revision> {
-  const hasAdopted = (revision: Revision | undefined) => revision?.found.some((copy) => copy.asFound === 'adopted');
-  const inHistory = history.revisions.find(hasAdopted);
+  const inHistory = history.revisions.find(isAsFound);
   const stored =
-    asFound && hasAdopted(asFound) && (inHistory || (await isStillAdopted(target, asFound))) ? asFound : inHistory;
+    asFound && isAsFound(asFound) && (inHistory || (await isStillAdopted(target, asFound))) ? asFound : inHistory;
   const revision = (await unchangedAdoption(target, history, stored)) ?? stored;
   if (revision) return revision;
   throw new UsageError(

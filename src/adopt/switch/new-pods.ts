@@ -7,9 +7,9 @@ import { touchesPodTemplate } from '../../objects/compare/fields.js';
 import type { Effect } from '../../objects/compare/prediction.js';
 import { groupOf, isClaim, isConfiguration, locatedOf, RBAC_GROUP, refOf, SERVICES } from '../../objects/kubernetes.js';
 import type { ServicePort } from '../../objects/typed.js';
-import { metadataOf, podSpec } from '../../objects/typed.js';
+import { metadataOf } from '../../objects/typed.js';
+import { excludes } from '../../objects/workloads/copies.js';
 import {
-  claimsOf,
   isEndpointOf,
   isSelectedBy,
   missesPort,
@@ -18,8 +18,7 @@ import {
   targetOf,
 } from '../../objects/workloads/pods.js';
 import { rolloutProblem } from '../../objects/workloads/rollout.js';
-import { claimNamesOf, claimTemplatesOf } from '../../objects/workloads/set-claims.js';
-import { hasLabels, isStatefulSet, podTemplateOf, replicasOf, selectorOf } from '../../objects/workloads/workloads.js';
+import { hasLabels, replicasOf, selectorOf } from '../../objects/workloads/workloads.js';
 import type { Lingering, Switch } from '../../plan/switch.js';
 import { withSpec } from '../../plan/switch.js';
 import { unique } from '../../util/collections.js';
@@ -29,7 +28,14 @@ import { causeOfGap, type GapCause, predecessorOf } from '../checks/endpoint-gap
 import { contentAfter } from '../checks/outlook.js';
 import type { RunFacts } from '../checks/run-facts.js';
 import { type Pod, type ServiceGap, serviceGaps, templateAfter } from '../checks/service-gaps.js';
-import { type AdoptionStep, type DroppedStep, effectOn, needsListing, replacementOf } from '../plan/step.js';
+import {
+  type AdoptionStep,
+  type DroppedStep,
+  effectOn,
+  needsListing,
+  replacementOf,
+  supersededOf,
+} from '../plan/step.js';
 import { can } from '../route.js';
 
 /** Undefined where no such wait closes the gap. */
@@ -46,7 +52,10 @@ function planSwitch(run: RunFacts, gap: ServiceGap): Switch | undefined {
   ].filter(({ pod }) => isSelectedBy(after, pod));
   const ports = servicePortsOf(after).filter((port) => predecessorOf(port, servicePortsOf(before)));
   const successors = coming.filter(({ pod }) => ports.every((port) => !missesPort(pod, port, after)));
-  const leaving = unique(serving.flatMap(({ workload }) => (workload && 'deleted' in workload ? [workload] : [])));
+  // What --prune deletes once the new version is healthy lingers by itself.
+  const leaving = unique(
+    serving.flatMap(({ workload }) => (workload && 'deleted' in workload ? [workload] : [])),
+  ).filter((workload) => supersededOf(workload)?.isEarly !== false);
   const lingering = each(leaving, (workload) =>
     lingeringDocument(
       run,
@@ -123,7 +132,7 @@ function needsOfPods(run: RunFacts): (Lingering | undefined)[] {
     object.kind === 'ServiceAccount' ||
     groupOf(object.apiVersion) === RBAC_GROUP;
   return each(
-    run.dropped.filter((object) => object.deleted && isNeeded(object)),
+    run.dropped.filter((object) => object.deleted && !supersededOf(object) && isNeeded(object)),
     (object) => {
       const again = renderedAgain(run, object);
       return again?.effect.changes.length === 0 ? again.lingering : undefined;
@@ -143,22 +152,10 @@ function renderedAgain(run: RunFacts, object: DroppedStep): { effect: Effect; li
 
 /** A workload that the chart drops stays in the render for this run. Helm must neither change it nor wait for it. */
 function lingeringDocument(run: RunFacts, workload: DroppedStep, successors: JsonMap[]): Lingering | undefined {
+  if (supersededOf(workload)) return undefined;
   const { effect, lingering } = renderedAgain(run, workload) ?? {};
   if (!effect || touchesPodTemplate(effect.changes) || rolloutProblem(workload, effect.write.live)) return undefined;
-  // The new pods could not start beside the old ones, or would write to the same data.
-  const exclusive = (pod: JsonMap) => [
-    ...claimsOf(pod),
-    ...portsOf(pod).flatMap(
-      ({ hostPort, containerPort }) => hostPort || (podSpec(pod).hostNetwork && containerPort) || [],
-    ),
-  ];
-  const taken = [
-    ...exclusive(podTemplateOf(workload, effect.before)),
-    ...(isStatefulSet(workload)
-      ? claimTemplatesOf(effect.before).flatMap(({ name }) => claimNamesOf(workload.name, effect.before, name))
-      : []),
-  ];
-  return successors.flatMap(exclusive).some((one) => taken.includes(one)) ? undefined : lingering;
+  return excludes({ ...workload, content: effect.before }, successors) ? undefined : lingering;
 }
 
 const planned = remembered((run: RunFacts) => {

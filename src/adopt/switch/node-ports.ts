@@ -9,16 +9,19 @@ import { asList, asMap, dig, type JsonMap, without } from '../../util/json.js';
 import { each } from '../../util/unread.js';
 import { contentAfter } from '../checks/outlook.js';
 import type { Facts } from '../facts.js';
-import { type AdoptionStep, type DroppedStep, isWritten } from '../plan/step.js';
+import { type AdoptionStep, type DroppedStep, isWritten, supersededOf } from '../plan/step.js';
 import { can } from '../route.js';
 
-const nodePortsOf = (service: JsonMap | undefined) => servicePortsOf(service).flatMap(({ nodePort }) => nodePort || []);
+export const nodePortsOf = (service: JsonMap | undefined) =>
+  servicePortsOf(service).flatMap(({ nodePort }) => nodePort || []);
 
 export function withNodePortsPassed(facts: Facts, steps: AdoptionStep[], dropped: DroppedStep[]) {
   const takers = steps.filter(
     (step) => isService(step) && isWritten(step) && /nodePort/.test(step.rendered.document.text),
   );
-  const leaving = dropped.filter((step) => isService(step) && step.state === 'owned' && takers.length > 0);
+  const leaving = dropped.filter(
+    (step) => isService(step) && (step.state === 'owned' || supersededOf(step)) && takers.length > 0,
+  );
   const holders = each(leaving, (step) => ({ step, live: facts.whole(step) })).filter(
     // A load balancer that stays needs its node ports.
     ({ step, live }) => step.deleted || serviceSpec(live).type === 'NodePort',

@@ -94,7 +94,7 @@ function deedsOf(report: AdoptionReport): Map<string, Deed> {
       for (const target of then.objects) deeds.set(`${name(target)}, the operation ${then.type}`, ANY);
     if (type === 'migrate-crds')
       for (const target of targets) deeds.set(`${name(target)}, the migration of its resources`, ANY);
-    for (const { verb, uid, content, ...target } of type === 'write' ? targets : [])
+    for (const { verb, uid, content, ...target } of type === 'write' || type === 'prune' ? targets : [])
       if (!isOwnRecord(target)) deeds.set(`${name(target)}, our ${verb} of ${fieldsOf(content)}`, uid ?? ANY);
   }
   return deeds;

@@ -1,5 +1,10 @@
 import * as v from 'valibot';
-import { checkEntries, recreateOption } from '../../adopt/options.js';
+import { checkEntries, pruneOption, recreateOption } from '../../adopt/options.js';
 import { sourceEntries } from '../../task/options.js';
 
-export const diffOptions = v.strictObject({ ...sourceEntries, ...checkEntries, recreate: recreateOption });
+export const diffOptions = v.strictObject({
+  ...sourceEntries,
+  ...checkEntries,
+  recreate: recreateOption,
+  prune: pruneOption,
+});

@@ -63,7 +63,7 @@ async function leastPrivilege(target: TargetRelease, source: Source, account: Se
   const render = await locate(target, source);
   const stamped = render.filter((object) => !isSkipped(object));
   const overrides = new Overrides({ recreate: scope.recreate });
-  overrides.checkAgainst(render, []);
+  overrides.checkNames(render);
   const grants = [
     adoptionGrants(render),
     recreateGrants(

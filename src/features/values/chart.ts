@@ -11,11 +11,12 @@ import { dryRunOptions } from '../../helm/dry-run.js';
 import type { Helm } from '../../helm/program.js';
 import { type Transform, userPostRenderer } from '../../helm/user-renderer.js';
 import { listableKinds } from '../../kube/inventory.js';
+import { quote } from '../../objects/manifests/edit.js';
 import { causeOf, isFolder } from '../../system/files.js';
 import { scratchFolder } from '../../system/scratch.js';
 import { unique } from '../../util/collections.js';
 import { UsageError } from '../../util/errors.js';
-import { asMap, type JsonMap, toJson, tryParseJson } from '../../util/json.js';
+import { asMap, type JsonMap, tryParseJson } from '../../util/json.js';
 import { withoutPassword } from '../../util/text.js';
 import type { RenderFailure } from './plan/blame.js';
 import { withoutCrdSchemas } from './plan/slim.js';
@@ -109,7 +110,7 @@ export class LocalChart {
     const { code, stdout, stderr } = await helm.run(
       [...words, ...(copy === 'unchecked' ? ['--debug'] : []), '--', release.name, join(this.folder, copy)],
       {
-        input: Buffer.from(toJson(values)),
+        input: Buffer.from(quote(values)),
         // Helm lives for a moment, and a third of that would go to collecting garbage.
         env: { GOGC: 'off', GOMEMLIMIT: '512MiB', HELM_DEBUG: 'false' },
         signal: context.interrupt.stopping,

@@ -100,8 +100,8 @@ export class Prober {
 
     const text = result.objects.flatMap((object) => (isCrd(object) ? [] : [object.text])).join('\n');
     this.fail(probe.misshapenIn(text));
-    found.settings.push(...candidatesFrom(probe, result.pairs, false));
-    found.lastResort.push(...candidatesFrom(probe, result.pairs, true));
+    found.settings.push(...candidatesFrom(probe, result.pairs, state, false));
+    found.lastResort.push(...candidatesFrom(probe, result.pairs, state, true));
     const inSecrets = result.objects.flatMap((object) =>
       secretTexts(object).flatMap(([name, clear]) => {
         const markers = probe.markersIn(clear);

@@ -50,14 +50,17 @@ export class Renderer {
     if ('error' in result) return result;
     const { objects, seenValues } = result;
     const { pairs, app } = this.matcher.match(objects);
-    const gaps = [...pairs].flatMap(([{ content }, live]) => {
+    const all = [...pairs].flatMap(([{ content }, live]) => {
       const known = this.gaps.get(content) ?? new Map<LiveCopy, Gap[]>();
       const found = known.get(live) ?? gapsBetween(content, live);
       this.gaps.set(content, known.set(live, found));
       return found;
     });
     const repeatedKeys = () => objects.filter((object) => !isCrd(object) && this.repeatsKey(object.text)).length;
-    return { objects, pairs, gaps, unrendered: app, seenValues, repeatedKeys };
+    const [gaps = [], protections = []] = [false, true].map((is) =>
+      all.filter(({ type }) => (type === 'protection') === is),
+    );
+    return { objects, pairs, gaps, protections, unrendered: app, seenValues, repeatedKeys };
   }
 
   async probe(values: JsonMap, earlier: Pairs): Promise<{ objects: ChartObject[]; pairs: Pairs } | RenderFailure> {
@@ -69,7 +72,7 @@ export class Renderer {
 
   private async render(values: JsonMap, copy: Copy): Promise<(Printed & { objects: ChartObject[] }) | RenderFailure> {
     const result = await this.limit(() => this.chart.render(values, copy));
-    this.context.progress(`Searching for values: ${count(this.chart.renders, 'render')}`);
+    this.context.progress(`Searching for values: ${count(this.chart.renders, 'render')}`, true);
     if ('error' in result) return result;
     let rendered: Rendered[];
     try {

@@ -1,23 +1,20 @@
 import { changesOf } from '../../adopt/changes.js';
-import { detailsOf } from '../../adopt/checks/findings.js';
-import { leftBehind } from '../../adopt/checks/left-behind.js';
-import type { Planned } from '../../adopt/plan/step.js';
 import { adoptedObject } from '../../adopt/report.js';
-import { liveOnlyFields } from '../../objects/compare/fields.js';
-import { contentOf } from '../../objects/compare/normalise.js';
 import { formatPath } from '../../objects/compare/path.js';
-import { isSecret, keyOf, nameOf, refOf } from '../../objects/kubernetes.js';
+import { isSecret, keyOf, nameOf } from '../../objects/kubernetes.js';
 import { isCredentialName } from '../../objects/secrets/password-text.js';
 import type { Secrecy } from '../../objects/secrets/secrecy.js';
 import { buildReport } from '../../report/build.js';
 import type { FailedCall } from '../../task/task.js';
 import { groupBy } from '../../util/collections.js';
 import type { JsonMap } from '../../util/json.js';
+import type { TriedDeploy } from './deploy.js';
 import type { Comparison } from './plan/distance.js';
-import { idOf, type Site } from './plan/objects.js';
+import type { LiveCopy, Site } from './plan/objects.js';
 import { holdsPassword } from './plan/secrecy.js';
 import { type Assignment, dotted, leavesOf, type Setting, withAssignments } from './plan/settings.js';
-import type { Difference, Supply, ValuesReport } from './schema.js';
+import { behaviourOf, remainderOf, unmatchedOf } from './remainder.js';
+import type { Supply, ValuesReport } from './schema.js';
 
 export interface ValuesOutcome {
   call: Pick<FailedCall, 'release' | 'cluster'>;
@@ -27,7 +24,8 @@ export interface ValuesOutcome {
   settings: Setting[];
   state: Comparison;
   /** What a deploy with these values would do. */
-  planned: Planned;
+  tried: TriedDeploy;
+  live: LiveCopy[];
   fills: Map<string, Set<string>>;
   secrecy: Secrecy;
   renders: number;
@@ -48,7 +46,7 @@ export function emptyValuesReport({ release, cluster }: ValuesOutcome['call']): 
 }
 
 export function valuesReport(outcome: ValuesOutcome): ValuesReport {
-  const { planned, renders, file, withheld } = outcome;
+  const { tried, renders, file, withheld } = outcome;
   const given = leavesOf(outcome.given).filter(
     ({ path }) => !withheld.some((one) => dotted(one.path) === dotted(path)),
   );
@@ -65,7 +63,7 @@ export function valuesReport(outcome: ValuesOutcome): ValuesReport {
     ...found.filter(({ isPassword }) => !isPassword),
   ];
   const origins = [...new Map(all.map(({ path, from }) => [dotted(path), { key: path, from }])).values()];
-  const objects = planned.steps.map((step) => ({ ...adoptedObject(step), ...changesOf(step) }));
+  const objects = tried.planned.steps.map((step) => ({ ...adoptedObject(step), ...changesOf(step) }));
   const remainder = remainderOf(outcome);
   const supply = supplyOf(
     outcome,
@@ -89,6 +87,9 @@ export function valuesReport(outcome: ValuesOutcome): ValuesReport {
     origins,
     file,
     remainder,
+    unmatched: unmatchedOf(outcome),
+    behaviour: behaviourOf(outcome),
+    refusals: tried.refusals.map(({ step, finding }) => `${nameOf(step)}: ${finding.message} [${finding.code}]`),
     restarts: summary.restart > 0,
     supply,
   };
@@ -101,37 +102,8 @@ function saySite({ object, path }: Site, { objects }: Comparison): string {
   return `${nameOf(object)} is not live`;
 }
 
-function remainderOf({ planned: { steps, dropped }, state }: ValuesOutcome): Difference[] {
-  const resembled = new Map([...state.pairs].map(([object, live]) => [keyOf(object), live]));
-  const ofSteps = steps.flatMap((step): Difference[] => {
-    const { action, changes } = changesOf(step);
-    const live = resembled.get(keyOf(step));
-    if (action === 'create') return [{ ...refOf(step), type: 'created', ...(live && { resembles: nameOf(live) }) }];
-    const effect = step.prediction?.effect;
-    // The search knows which fields are defaults or a controller's, and the prediction which of the others stay.
-    const missing = state.gaps.filter((gap) => gap.type === 'missing' && gap.object === live).map(({ id }) => id);
-    const stays = effect
-      ? liveOnlyFields(step, effect.before, contentOf(step, effect.write.desired), effect.changes, effect.write.schema)
-      : [];
-    const liveOnly = stays.filter(({ path }) => missing.some((id) => id.startsWith(idOf({ object: step, path }))));
-    return [
-      ...changes.map((change) => ({ ...refOf(step), type: 'changed' as const, ...change })),
-      ...changesOf(step, liveOnly).liveOnly.map((field) => ({ ...refOf(step), type: 'live-only' as const, ...field })),
-    ];
-  });
-  const named = new Set(ofSteps.map(({ resembles }) => resembles));
-  const left = steps.flatMap(({ findings }) => detailsOf(leftBehind, findings).flatMap(({ objects }) => objects));
-  return [
-    ...ofSteps,
-    ...dropped.filter(({ deleted }) => deleted).map((step) => ({ ...refOf(step), type: 'deleted' as const })),
-    ...left
-      .filter((object) => !named.has(nameOf(object)))
-      .map((object) => ({ ...refOf(object), type: 'left-behind' as const })),
-  ];
-}
-
 function supplyOf(
-  { planned, fills, settings, withheld }: ValuesOutcome,
+  { tried: { planned }, fills, settings, withheld }: ValuesOutcome,
   passwords: (Assignment & { from: string })[],
 ): Supply[] {
   const ofSecrets = planned.steps.filter(isSecret).flatMap((step) =>

@@ -1,14 +1,12 @@
 import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { Planned } from '../../adopt/plan/step.js';
-import { adoptionOf, readAndPlan } from '../../adopt/run.js';
-import { helmApplyMode } from '../../helm/apply-mode.js';
+import { keepingCommands } from '../../adopt/checks/advice.js';
 import type { HelmArguments } from '../../helm/arguments.js';
 import { cliArgsOf } from '../../helm/charts/chart-request.js';
-import { loadChart } from '../../helm/charts/chart-source.js';
+import { FOUND_HEADER } from '../../helm/charts/found-values.js';
 import { renderError } from '../../helm/charts/render-error.js';
 import { type TargetRelease, targetRelease } from '../../helm/cluster.js';
-import { flag } from '../../helm/pflag.js';
+import { flagWords } from '../../helm/pflag.js';
 import { wordingFor } from '../../helm/wording.js';
 import { someNames } from '../../objects/kubernetes.js';
 import { resultOf } from '../../report/build.js';
@@ -16,9 +14,13 @@ import { checkWritable, writeAtomically } from '../../system/files.js';
 import { helmArgumentsOf } from '../../task/sources.js';
 import type { Task } from '../../task/task.js';
 import { UsageError } from '../../util/errors.js';
-import { asMap, dig, type JsonMap, overlay, toJson } from '../../util/json.js';
+import { asMap, dig, overlay } from '../../util/json.js';
+import { indent } from '../../util/text.js';
 import type { Wording } from '../../util/wording.js';
+import { carryState } from './carry.js';
 import { LocalChart } from './chart.js';
+import type { TriedDeploy } from './deploy.js';
+import { tryDeploy, withoutHarm } from './deploy.js';
 import { LiveObjects } from './live.js';
 import { valuesOptions } from './options.js';
 import type { Comparison } from './plan/distance.js';
@@ -29,7 +31,7 @@ import { Renderer } from './renderer.js';
 import { emptyValuesReport, type ValuesOutcome, valuesReport } from './report.js';
 import type { ValuesReport } from './schema.js';
 import { Search } from './search.js';
-import { HEADER, VALUES_VIEWS, valuesFile } from './text.js';
+import { VALUES_VIEWS, valuesFile } from './text.js';
 
 export const valuesTask: Task<typeof valuesOptions, ValuesReport> = {
   options: valuesOptions,
@@ -44,8 +46,8 @@ export const valuesTask: Task<typeof valuesOptions, ValuesReport> = {
     cluster.context.interrupt.stopping.throwIfAborted();
     if (to !== undefined) writeAtomically(to, `${valuesFile(report)}\n`);
     return resultOf(report, {
-      findings: [...live.findings, ...(found.planned.findings ?? [])],
-      advice: nextStep(report, args, wordingFor(cluster)),
+      findings: [...live.findings, ...(found.tried.planned.findings ?? [])],
+      advice: nextStep(report, found.tried, args, wordingFor(cluster)),
     });
   },
   emptyReport: emptyValuesReport,
@@ -79,14 +81,17 @@ async function findValues(
 
   const first = search.state;
   // A chart whose objects are all switched off still has to be searched.
-  if (first.pairs.size === 0 && first.objects.length > 0) throw matchesNothing(target, first);
+  if (first.pairs.size + first.unrendered.length === 0 && first.objects.length > 0) throw matchesNothing(target, first);
   await search.run();
-  if (search.state.pairs.size === 0) throw matchesNothing(target, first);
+  if (search.state.pairs.size + search.state.unrendered.length === 0) throw matchesNothing(target, first);
 
-  const { settings, state } = search;
+  const carried = await carryState(search, given, renderer);
+  const { state } = carried;
+  const { settings, tried } = await withoutHarm(carried, (some) =>
+    tryDeploy(target, chart, args, valuesOf(given, some)),
+  );
   const reveals = revealsAmong([...live.byKey.values()]);
   const isReplaced = ({ path }: Assignment) => dig(valuesOf({}, settings), ...path) !== undefined;
-  const planned = await planWith(target, chart, args, search.values);
   const withheld = [
     ...confidential(given, [...first.objects, ...state.objects], reveals),
     ...leavesOf(given).filter((one) => holdsPassword(one, [], context.secrecy)),
@@ -97,30 +102,12 @@ async function findValues(
     withheld,
     settings,
     state,
-    planned,
+    tried,
+    live: [...live.byKey.values()],
     fills: prober.fills,
     secrecy: context.secrecy,
     renders: chart.renders,
   };
-}
-
-/** The remainder comes from the render of a real deploy, with its `lookup`, and from the planner that `diff` uses. */
-async function planWith(
-  target: TargetRelease,
-  chart: LocalChart,
-  args: HelmArguments,
-  values: JsonMap,
-): Promise<Planned> {
-  const flags = [...args.withRole('renders', 'post-renders', 'skips'), flag('reset-values'), flag('values', '-')];
-  const source = await loadChart(target, chart.path, flags, Buffer.from(toJson(values)));
-  const options = {
-    route: 'preview' as const,
-    dryRun: true,
-    detail: true,
-    preflight: false,
-    mode: helmApplyMode(target, args),
-  };
-  return readAndPlan(adoptionOf(target, { ...source, cliArgs: [] }, options));
 }
 
 function matchesNothing({ cluster, release }: TargetRelease, { objects }: Comparison): UsageError {
@@ -137,19 +124,32 @@ function checkReplaceable(file: string, args: HelmArguments): void {
   if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return;
   const text = readFileSync(file, 'utf8');
   const isInput = args.all('values').some((given) => resolve(given) === resolve(file));
-  if (isInput || (text.trim() !== '' && !text.startsWith(HEADER)))
+  if (isInput || (text.trim() !== '' && !text.startsWith(FOUND_HEADER)))
     throw new UsageError(
       `${file} ${isInput ? 'is also given with -f' : 'exists, and is not a file that values wrote'}`,
       'Name a new file after --to.',
     );
 }
 
-function nextStep({ release, file, remainder, supply }: ValuesReport, args: HelmArguments, { ours }: Wording): string {
+function nextStep(
+  { release, file, supply }: ValuesReport,
+  tried: TriedDeploy,
+  args: HelmArguments,
+  wording: Wording,
+): string {
   const words = [release.name, ...cliArgsOf(args.omit('values')), '-n', release.namespace, '-f', file ?? 'values.yaml'];
+  // The values that the user must supply may be all that is in the way.
+  const isRefused = tried.refusals.some(({ finding }) => supply.length === 0 || finding.code !== 'secret-overwrite');
   const first = [
     file === null && 'Save the values as values.yaml.',
-    supply.length > 0 && 'Add -f with your private file to each command.',
+    supply.length > 0 && 'Add -f with your private file to the command.',
+    tried.toKeep.length > 0 &&
+      `Helm would delete ${someNames(tried.toKeep)}, which the app still needs, so it gets keep first.`,
+    isRefused ? 'The adoption would be refused. This says what gets it through:' : 'To adopt, run:',
   ];
-  const then = remainder.length > 0 ? 'Read what will change, and then adopt:' : 'Confirm it, and then adopt:';
-  return `${[...first, then].filter(Boolean).join(' ')}\n  ${ours('diff', ...words)}\n  ${ours('upgrade', '--install', ...words)}`;
+  const commands = [
+    ...keepingCommands(tried.toKeep, wording),
+    wording.ours('upgrade', '--install', ...words, ...flagWords(tried.flags), ...(isRefused ? ['--dry-run'] : [])),
+  ];
+  return `${first.filter(Boolean).join(' ')}\n${indent(commands)}`;
 }

@@ -14,8 +14,31 @@ const DifferenceSchema = v.object({
   live: v.optional(v.unknown()),
   rendered: v.optional(v.unknown()),
   resembles: described(v.optional(v.string()), 'For a created object, the live one that it seems to stand for.'),
+  successor: described(
+    v.optional(v.string()),
+    'For an object that is left behind, if --prune deletes it: what takes its place.',
+  ),
 });
 export type Difference = v.InferOutput<typeof DifferenceSchema>;
+
+export const ASPECTS = [
+  'containers',
+  'arguments',
+  'variables',
+  'permissions',
+  'ports',
+  'volumes',
+  'protections',
+] as const;
+
+const BehaviourSchema = v.object({
+  ...ObjectRefSchema.entries,
+  aspect: v.picklist(ASPECTS),
+  container: v.optional(v.string()),
+  lost: v.array(v.string()),
+  gained: v.array(v.string()),
+});
+export type Behaviour = v.InferOutput<typeof BehaviourSchema>;
 
 const OriginSchema = v.object({
   key: described(v.array(v.string()), 'The path of the value.'),
@@ -39,6 +62,15 @@ export const ValuesReportSchema = described(
     origins: v.array(OriginSchema),
     file: described(v.nullable(v.string()), 'Where the values were written.'),
     remainder: described(v.array(DifferenceSchema), 'Each difference that is left under these values.'),
+    unmatched: described(
+      v.optional(v.array(ObjectRefSchema)),
+      "The app's live workloads that the chart does not render under their names.",
+    ),
+    behaviour: described(
+      v.optional(v.array(BehaviourSchema)),
+      'What the app will do otherwise, under the command that `advice` ends with.',
+    ),
+    refusals: described(v.optional(v.array(v.string())), 'Why that command would be refused.'),
     restarts: described(v.boolean(), 'Whether adopting with these values replaces pods.'),
     supply: described(v.array(SupplySchema), 'The values that you must give yourself.'),
   }),

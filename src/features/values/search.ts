@@ -1,5 +1,7 @@
 /** The search: probe, try what the probes suggest, try the switches, and again, until nothing comes closer. */
 
+import { shapeOf } from '../../objects/compare/path.js';
+import { isWorkload } from '../../objects/workloads/workloads.js';
 import { chunks, groupBy, unique } from '../../util/collections.js';
 import { dig, type JsonMap, toJson } from '../../util/json.js';
 import { count, some } from '../../util/text.js';
@@ -8,7 +10,7 @@ import type { RenderFailure } from './plan/blame.js';
 import { guessesFor, nextBatch, sitesOf } from './plan/candidates.js';
 import { change, droppedBy, firstGain, gapsAt, namesakes, weightOf } from './plan/distance.js';
 import { isNaming, keysOf, type ValueKey } from './plan/keys.js';
-import type { LiveCopy } from './plan/objects.js';
+import type { LiveCopy, Site } from './plan/objects.js';
 import { revealsAmong } from './plan/secrecy.js';
 import { dotted, type Setting, scalarsIn, valuesOf } from './plan/settings.js';
 import type { Declared } from './plan/sources.js';
@@ -36,8 +38,16 @@ interface Shared {
   pursuits: number;
 }
 
+function isFreeWord({ assignments: [one], group, sites }: Setting): boolean {
+  const isFree =
+    one !== undefined && one.value !== null && (typeof one.value === 'object' || dotted(one.path) !== group);
+  return isFree && sites.some(({ path }) => /ontainers\.(?:args|command|env)\b/.test(shapeOf(path)));
+}
+
 export class Search {
   private lastResort: Setting[] = [];
+  /** Free lists and maps of arguments or variables. A switch that gives the same is better, and is tried first. */
+  private free: Setting[] = [];
 
   private constructor(
     private readonly shared: Shared,
@@ -78,10 +88,14 @@ export class Search {
   }
 
   async run(): Promise<void> {
+    // A name means nothing until the chart renders the right kind of workload.
+    if (![...this.state.pairs.values()].some(isWorkload)) await this.trySwitches('likely');
     for (let round = 0; round < MOST_ROUNDS && this.differs; round++) {
       const before = this.state;
       await this.infer(() => true, round === 0 || this.state.objects.length > namesakes(this.state).length);
       await this.trySwitches('likely');
+      const isOpen = (site: Site) => gapsAt(this.state, [site]).length > 0 || gapsAt(before, [site]).length === 0;
+      await this.tryAll(this.free.splice(0).filter(({ sites }) => sites.every(isOpen)));
       // What costs the most, or gives the worst values, waits until nothing else helps.
       if (this.state === before) await this.trySwitches('others');
       if (this.state === before) await this.tryAll(this.lastResort);
@@ -110,7 +124,11 @@ export class Search {
       const unprobed = batches === batchesOf ? keys.filter((key) => !prober.shapeOf(key)) : [];
       const candidates = [...found.settings, ...unprobed.flatMap((key) => guessesFor(key, this.state))];
       this.shared.renderer.debug(`tries ${count(candidates.length, 'candidate')}`);
-      await this.tryAll(candidates, mayPursue);
+      this.free = mayPursue ? candidates.filter(isFreeWord) : [];
+      await this.tryAll(
+        candidates.filter((one) => !this.free.includes(one)),
+        mayPursue,
+      );
       this.lastResort = found.lastResort;
     }
   }
@@ -156,7 +174,7 @@ export class Search {
           trial &&
           mayPursue &&
           useful.length > 0 &&
-          isNaming({ path: only.assignments[0]?.path ?? [] }) &&
+          (only.isSelector || isNaming({ path: only.assignments[0]?.path ?? [] })) &&
           (await this.pursue(only, trial))
         )
       )
@@ -174,9 +192,11 @@ export class Search {
     if (++this.shared.pursuits > MOST_PURSUITS) return false;
     const path = setting.assignments[0]?.path ?? [];
     const isNear = (key: ValueKey) =>
-      isNaming({ path })
-        ? isNaming(key)
-        : path.slice(0, -1).every((step, index) => key.path[index] === step) && key.path.length <= path.length + 2;
+      setting.isSelector
+        ? /labels$/i.test(key.name)
+        : isNaming({ path })
+          ? isNaming(key)
+          : path.slice(0, -1).every((step, index) => key.path[index] === step) && key.path.length <= path.length + 2;
     // A free list or map may have supplied what the switch now renders too.
     const doubled = trial.gaps.flatMap(({ type, rendered }) =>
       type === 'extra' && !this.state.gaps.some((gap) => gap.rendered === rendered) ? [String(rendered)] : [],
@@ -195,7 +215,12 @@ export class Search {
     if ('error' in start) return false;
     const branch = new Search({ ...this.shared, rejected: new Set() }, settings, start);
     await branch.infer((key) => isNear(key) || displaced.includes(key.name), true, false);
-    if (!this.isCloser(branch.state)) return false;
+    // A label is cheaper than a workload that must be replaced.
+    const mendsSelector =
+      setting.isSelector &&
+      gapsAt(branch.state, setting.sites).length === 0 &&
+      droppedBy(this.state, branch.state).length === 0;
+    if (!mendsSelector && !this.isCloser(branch.state)) return false;
     ({ settings: this.settings, state: this.state } = branch);
     return true;
   }

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { described } from '../../objects/refs.js';
+import { described, ObjectRefSchema } from '../../objects/refs.js';
 import { STATES } from '../../ownership/reason.js';
 import { objectSchema, reportSchema } from '../../report/schema.js';
 
@@ -37,20 +37,30 @@ const VerifyObjectSchema = v.object({
     'For each former manager that has not yet let go. It is a warning, and no failure.',
   ),
   since: v.optional(SinceCaptureSchema),
+  notFresh: described(
+    v.optional(v.array(v.string())),
+    'The fields that a fresh install lacks, and that --exact removes.',
+  ),
 });
 export type VerifyObject = v.InferOutput<typeof VerifyObjectSchema>;
 
 export const VerifyReportSchema = described(
-  reportSchema(VerifyObjectSchema, [
-    ...STATES,
-    'notDeployed',
-    'halfGuarded',
-    'failed',
-    'deleted',
-    'recreated',
-    'changed',
-    'podTemplatesChanged',
-  ]),
+  v.object({
+    ...reportSchema(VerifyObjectSchema, [
+      ...STATES,
+      'notDeployed',
+      'halfGuarded',
+      'failed',
+      'deleted',
+      'recreated',
+      'changed',
+      'podTemplatesChanged',
+    ]).entries,
+    leftOver: described(
+      v.optional(v.array(v.object({ ...ObjectRefSchema.entries, successor: v.optional(ObjectRefSchema) }))),
+      "The app's objects that a fresh install lacks. --prune deletes those that have a successor.",
+    ),
+  }),
   'The report of verify. Its summary counts what happened since a capture only with --since.',
 );
 export type VerifyReport = v.InferOutput<typeof VerifyReportSchema>;

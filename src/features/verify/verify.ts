@@ -2,6 +2,7 @@ import type { Source } from '../../helm/charts/chart-source.js';
 import type { Cluster, TargetRelease } from '../../helm/cluster.js';
 import { troubleOf } from '../../helm/history-trouble.js';
 import { observe } from '../../helm/observe.js';
+import { isAsFound } from '../../helm/releases/as-found.js';
 import { repairAdvice } from '../../helm/releases/busy.js';
 import { withMarksOfCopy } from '../../helm/releases/history.js';
 import { wordingFor } from '../../helm/wording.js';
@@ -25,6 +26,7 @@ import { openSource } from '../../task/sources.js';
 import type { Task } from '../../task/task.js';
 import { warning } from '../../util/findings.js';
 import { type Capture, captureObject, parseCapture, sinceCapture, withoutDigests } from './capture-file.js';
+import { sayUnfinished, unfinishedIn } from './fresh.js';
 import { type VerifySettings, verifyOptions } from './options.js';
 import { verifyReport } from './report.js';
 import { isSwitchedOff, RunningReader, runningSince } from './running.js';
@@ -47,9 +49,27 @@ export const verifyTask: Task<typeof verifyOptions, VerifyReport> = {
     const stuck =
       trouble &&
       `Helm cannot work on this release as it should: ${trouble}. ${repairAdvice(wordingFor(cluster), history)}`;
-    return resultOf(verifyReport(outcomeOf(target, true, {}), objects, options), {
-      findings: [stuck && warning('open-step', stuck, { trouble })],
+    // Only what has been deployed can be compared with a fresh install.
+    const isDeployed =
+      !trouble && objects.some(({ deployed }) => deployed) && objects.every(({ state }) => state !== 'conflict');
+    const unfinished =
+      isDeployed &&
+      history &&
+      (history.asFound || history.revisions.some(isAsFound) || objects.some(({ adoptedBy }) => adoptedBy))
+        ? await unfinishedIn(target, source)
+        : undefined;
+    const compared = objects.map((object) => {
+      const notFresh = unfinished?.fields.get(keyOf(object));
+      return notFresh?.length ? { ...object, notFresh } : object;
     });
+    const leftOver = unfinished?.leftOver.length ? unfinished.leftOver : undefined;
+    return resultOf(
+      { ...verifyReport(outcomeOf(target, true, {}), compared, options), leftOver },
+      {
+        advice: unfinished && sayUnfinished(unfinished, source, target.release, wordingFor(cluster)),
+        findings: [stuck && warning('open-step', stuck, { trouble })],
+      },
+    );
   },
   emptyReport: (call) => verifyReport({ ...call, dryRun: true }, [], {}),
   views: VERIFY_VIEWS,

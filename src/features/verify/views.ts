@@ -1,9 +1,9 @@
 import { nameOf } from '../../objects/kubernetes.js';
-import { type MaybeBlock, type Page, section, type Table } from '../../report/blocks.js';
+import { type MaybeBlock, type Page, section, type Table, table } from '../../report/blocks.js';
 import { findingsSection, sharedFindings } from '../../report/review.js';
 import { type Brevity, counts, heading, needsAttention, warningLines } from '../../report/text.js';
 import type { Views } from '../../report/views.js';
-import { count, truncate } from '../../util/text.js';
+import { count, some, truncate } from '../../util/text.js';
 import type { VerifyObject, VerifyReport } from './schema.js';
 
 const COUNTS = 'owned absent notDeployed halfGuarded deleted recreated changed podTemplatesChanged failed'.split(' ');
@@ -19,7 +19,9 @@ const hasFailed = ({ failures }: VerifyObject) => failures.length > 0;
 
 function text(report: VerifyReport, brevity: Brevity): MaybeBlock[] {
   const shown = report.objects.filter((object) => brevity !== 'quiet' || hasFailed(object) || needsAttention(object));
-  return brevity === 'quiet' && shown.length === 0 ? [] : [heading(report), objectTable(shown)];
+  return brevity === 'quiet' && shown.length === 0
+    ? []
+    : [heading(report), objectTable(shown), leftOverSection(report)];
 }
 
 function page(report: VerifyReport): Page {
@@ -37,7 +39,16 @@ function page(report: VerifyReport): Page {
     },
     findingsSection(warnings),
     section('Objects', [objects.length > 0 && objectTable(objects)], { hasFilter: true }),
+    leftOverSection(report),
   ];
+}
+
+function leftOverSection({ leftOver = [] }: VerifyReport): MaybeBlock {
+  const rows = leftOver.map(({ successor, ...object }) => [
+    nameOf(object),
+    successor ? `is superseded by ${nameOf(successor)}` : 'belongs to the app, and has no owner',
+  ]);
+  return section('A fresh install would not have', [table(undefined, rows)]);
 }
 
 function objectTable(objects: VerifyObject[]): Table {
@@ -53,9 +64,10 @@ function objectTable(objects: VerifyObject[]): Table {
   return { type: 'table', head, rows, hasStates: true, ofObjects: true };
 }
 
-function notesOf({ failures, since, adoptedBy, state }: VerifyObject): string {
+function notesOf({ failures, since, adoptedBy, state, notFresh }: VerifyObject): string {
   const notes = [...failures];
   if (adoptedBy) notes.push(`adopted by ${adoptedBy}`);
+  if (notFresh) notes.push(`not in a fresh install: ${some(notFresh)}`);
   if (since?.fate === 'created') notes.push('new since the capture');
   else if (since && state !== 'absent') {
     if (since.ownerBefore !== since.ownerNow)

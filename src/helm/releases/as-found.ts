@@ -121,3 +121,8 @@ export function unfinishedAdoption(
 export function renderedIn(stored: Rendered | undefined): JsonMap | undefined {
   return stored?.asFound ? foundDetails(stored).previous : stored?.content();
 }
+
+/** It holds the state before an adoption, even if that is nothing but what was pruned. */
+export function isAsFound(revision: Revision): boolean {
+  return revision.isOnlyAsFound || revision.found.some(({ asFound }) => asFound === 'adopted');
+}

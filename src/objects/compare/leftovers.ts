@@ -3,6 +3,7 @@
 import { asMap, dig, isMap, type JsonMap, mapValues, without } from '../../util/json.js';
 import { FieldOwners } from '../authored/field-owners.js';
 import { isCustomResource } from '../kubernetes.js';
+import { withStringDataAsData } from '../managed-fields.js';
 import { HELM_FIELD_MANAGER } from '../marks.js';
 import { sameItem } from './lists.js';
 import { contentOf } from './normalise.js';
@@ -93,7 +94,7 @@ export function withoutDropped(
     );
     return Object.fromEntries(Object.entries(fields).filter(([, field]) => field !== undefined));
   };
-  const owners = FieldOwners.of(live.metadata.managedFields);
+  const owners = FieldOwners.of(live.metadata.managedFields?.map(withStringDataAsData));
   return fieldsOf(content, contentOf(ref, desired), contentOf(ref, earlier), { schema: root, owners, path: [] });
 }
 

@@ -23,9 +23,11 @@ export function undeliveredFields({ write, before, after, changes, isAnswered }:
       !subresource && !isKubectl(manager) && ![HELM_FIELD_MANAGER, FIELD_MANAGER].includes(manager),
   );
   return differences(now, after, schema)
-    .filter(({ path, after: wanted }) => {
+    .filter(({ path, before: found, after: wanted }) => {
       // The replicas are an autoscaler's to move at any time, and an empty value is there for someone to fill.
       if (!among(changes, path) || formatPath(path) === 'spec.replicas' || wanted === '') return false;
+      // The server leaves out most fields that are 0 or false.
+      if (found === undefined && (wanted === 0 || wanted === false)) return false;
       const hasMoved = among(moved, path);
       if (wanted === undefined) return !hasMoved && !isShared;
       const isCharts = among(

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
+import { groupBy } from '../../util/collections.js';
 import type { Effect } from '../compare/prediction.js';
-import type { Container } from '../typed.js';
+import type { Container, PodSpec } from '../typed.js';
 import { programOf } from './images.js';
-import { commandLineOf, containersOf } from './workloads.js';
+import { CONTAINER_LISTS, commandLineOf, containersOf } from './workloads.js';
 
 /** Containers merge by name, so one that the chart calls otherwise stays, as a sidecar does. */
 export function renamedContainers({ write: { ref, desired }, before, after }: Effect): { from: string; to: string }[] {
@@ -41,4 +42,31 @@ function runAlike(a: Container, b: Container): boolean {
   const program = (words: string[]) =>
     words.filter((word) => !word.startsWith('-')).slice(0, SHELL.test(words[0] ?? '') ? 2 : 1);
   return isDeepStrictEqual(program(commandLineOf(a)), program(commandLineOf(b)));
+}
+
+/** A container's arguments, by their flag, whether they stand in `command` or in `args`. A word that is no flag stands for itself. */
+export function argumentsOf(container: Container): Map<string, string> {
+  const words = commandLineOf(container).slice(container.command?.length ? 1 : 0);
+  const isBareFlag = (word = '') => /^-[^=]*$/.test(word);
+  const spelt = words.flatMap((word, index) => {
+    const next = words[index + 1];
+    if (isBareFlag(word) && next !== undefined && !next.startsWith('-')) return [`${word}=${next}`];
+    return !word.startsWith('-') && isBareFlag(words[index - 1]) ? [] : [word];
+  });
+  const flagOf = (word: string) => (word.startsWith('-') ? word.replace(/=.*/s, '').replace(/^--/, '-') : word);
+  return new Map(groupBy(spelt, flagOf).map((same) => [flagOf(same[0]), same.join(' ')]));
+}
+
+/** Each container with the one that takes its place: that of its name, or else a new one that runs its program. */
+export function containerPairs(old: PodSpec, next: PodSpec): [Container, Container][] {
+  return CONTAINER_LISTS.flatMap((list) => {
+    const [had = [], gets = []] = [old[list], next[list]];
+    const added = gets.filter(({ name }) => !had.some((other) => other.name === name));
+    return had.flatMap((container): [Container, Container][] => {
+      const successor =
+        gets.find(({ name }) => name === container.name) ??
+        added.find((other) => programOf(other) === programOf(container));
+      return successor ? [[container, successor]] : [];
+    });
+  });
 }

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Cluster } from '../../helm/cluster.js';
 import { asFailure, Failure } from '../../util/errors.js';
+import type { Prune, StorePruned } from '../plan.js';
 import {
   type AwaitCrds,
   actionsOf,
@@ -45,7 +46,17 @@ export interface RunHooks {
 /** Carries out the operations that only an adoption has. `run` takes a plan that could be made only now. */
 export type Perform = (
   writer: Writer,
-  operation: LabelPods | CarryRevisions | RevertSwap | Settle | RollBack | EndSwitches | AwaitCrds | MigrateCrds,
+  operation:
+    | LabelPods
+    | CarryRevisions
+    | RevertSwap
+    | Settle
+    | RollBack
+    | EndSwitches
+    | AwaitCrds
+    | MigrateCrds
+    | Prune
+    | StorePruned,
   run: (plan: Plan) => Promise<void>,
 ) => Promise<void>;
 
@@ -127,6 +138,8 @@ async function runOperation(writer: Writer, operation: Exclude<Operation, HelmRu
     case 'end-switches':
     case 'await-crds':
     case 'migrate-crds':
+    case 'prune':
+    case 'store-pruned':
       return hooks.perform?.(writer, operation, (plan) => runAll(writer, plan, { perform: hooks.perform }));
     case 'confirm-alone':
       return confirmAlone(writer.cluster, operation);

@@ -164,7 +164,7 @@ describe('values', () => {
       'Deployment changed',
       'Service created',
     ]);
-    expect(stderr).to.include(`kubectl adopt diff web ${chart}`);
+    expect(stderr).to.include(`kubectl adopt upgrade --install web ${chart}`);
   });
 
   it('refuses a chart that matches nothing, and a file that it did not write', async () => {

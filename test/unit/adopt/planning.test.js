@@ -107,7 +107,7 @@ describe("the user's choices", () => {
   it('must name a code, and an object of the run', () => {
     expect(() => new Overrides({ allow: ['everything'] })).to.throw('names no finding');
     expect(() => new Overrides({ skip: ['web'] })).to.throw('names no object');
-    expect(() => new Overrides({ exact: ['svc/web'] }).checkAgainst([located], [])).to.throw('matches no object');
+    expect(() => new Overrides({ exact: ['svc/web'] }).checkNames([located])).to.throw('matches no object');
   });
 });
 

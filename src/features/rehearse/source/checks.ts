@@ -43,6 +43,7 @@ export async function planAtSource(
   });
   if ('error' in result) throw failure ?? result.error;
   const overrides = new Overrides(options);
-  overrides.checkAgainst(result.plan.steps, result.plan.dropped);
+  overrides.checkNames(result.plan.steps);
+  overrides.checkAllowed([...result.plan.steps, ...result.plan.dropped]);
   return { ...result.plan, steps: result.plan.steps.filter((step) => !overrides.names('recreate', step)) };
 }

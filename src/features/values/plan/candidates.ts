@@ -1,6 +1,7 @@
 /** Turns what a probe has shown into settings to try. A render decides on each. */
 
 import { isDeepStrictEqual } from 'node:util';
+import { shapeOf } from '../../../objects/compare/path.js';
 import { isSecret } from '../../../objects/kubernetes.js';
 import { groupBy } from '../../../util/collections.js';
 import { asText, dig, toJson } from '../../../util/json.js';
@@ -12,8 +13,8 @@ import type { Pairs } from './match.js';
 import type { Site } from './objects.js';
 import { dotted, isBlank, type Setting } from './settings.js';
 
-export function candidatesFrom(probe: Probe, pairs: Pairs, loose: boolean): Setting[] {
-  const landings = new Landings(probe, loose);
+export function candidatesFrom(probe: Probe, pairs: Pairs, state: Comparison, loose: boolean): Setting[] {
+  const landings = new Landings(probe, loose, state);
   for (const [object, live] of pairs) {
     // No value is ever taken from a Secret's data.
     landings.walk(isSecret(live) ? { metadata: object.content.metadata } : object.content, live, {
@@ -22,7 +23,14 @@ export function candidatesFrom(probe: Probe, pairs: Pairs, loose: boolean): Sett
     });
   }
   const { found } = landings;
-  return [...fromScalars(found), ...fromLists(found), ...fromMaps(found)];
+  return [...fromScalars(found), ...fromLists(found), ...fromMaps(found)].flatMap(withBracesEscaped);
+}
+
+/** A chart that passes a value through `tpl` would take live text with braces for a template. */
+function withBracesEscaped(setting: Setting): Setting[] {
+  const json = toJson(setting.assignments);
+  const escaped = json.replace(/"(?:\\.|[^"\\])*"/g, (text) => text.replaceAll('{{', '{{`{{`}}'));
+  return escaped === json ? [setting] : [setting, { ...setting, assignments: JSON.parse(escaped) }];
 }
 
 function fromScalars(landings: Landing[]): Setting[] {
@@ -39,11 +47,16 @@ function fromScalars(landings: Landing[]): Setting[] {
     // A value that is right in one place cannot be changed for another. A name may, since another name may mend that.
     const [first] = changes;
     if (!first || changes.some(([marker]) => kept.has(marker) && !isNaming(marker.key))) return [];
-    const assignments = changes.map(([{ key, current }, value]) => ({
-      path: key.path,
-      value: value ?? (typeof current === 'string' ? '' : null),
+    // Null means none. A blank is for the template that fails on null, or prints it.
+    const needsBlank = changes.some(([{ current }, value]) => value === undefined && typeof current === 'string');
+    return (needsBlank ? [null, ''] : [null]).map((none) => ({
+      assignments: changes.map(([{ key, current }, value]) => ({
+        path: key.path,
+        value: value ?? (typeof current === 'string' ? none : null),
+      })),
+      group: first[0].key.name,
+      sites,
     }));
-    return [{ assignments, group: first[0].key.name, sites }];
   });
   return groupBy(settings, ({ assignments }) => toJson(assignments)).map((same) => ({
     ...same[0],
@@ -71,23 +84,41 @@ function fromLists(landings: Landing[]): Setting[] {
   });
 }
 
+/** A chart works these out. A value would freeze them. */
+const BOOKKEEPING = /^(?:helm\.sh\/chart|app\.kubernetes\.io\/(?:version|managed-by)|checksum\/.*)$/;
+
 /** Each entry is tried by itself, if it is right in every place where the map is rendered. */
 function fromMaps(landings: Landing[]): Setting[] {
   return groupBy(
-    landings.flatMap(({ map }) => map ?? []),
+    landings.flatMap(({ map, sites }) => (map ? { ...map, sites } : [])),
     ({ key }) => key.name,
   ).flatMap((places) => {
     const { key } = places[0];
-    const entries = Object.entries(Object.assign({}, ...places.map(({ patch }) => patch)));
+    const entries = Object.entries(Object.assign({}, ...places.map(({ patch }) => patch))).filter(
+      ([name, value]) => value === null || !BOOKKEEPING.test(name),
+    );
     const holds = ([name, value]: [string, unknown]) =>
       places.every(({ patch, live }) =>
         isDeepStrictEqual(Object.hasOwn(patch, name) ? patch[name] : (dig(live, name) ?? null), value),
       );
-    return entries.filter(holds).map(([name, value]) => ({
+    const single = entries.filter(holds).map(([name, value]) => ({
       assignments: [{ path: [...key.path, name], value }],
       group: key.name,
       sites: places.flatMap(({ sitesOf }) => sitesOf(name)),
     }));
+    // A map that takes the place of the chart's selector needs the entries that are right already, too.
+    const selector = places.find(({ sites }) =>
+      sites.some(({ path }) => shapeOf(path) === 'spec.selector.matchLabels'),
+    );
+    if (!selector || !isBlank(key.value) || !isDeepStrictEqual(selector.patch, selector.live)) return single;
+    return [
+      {
+        assignments: [{ path: key.path, value: selector.patch }],
+        group: key.name,
+        sites: selector.sites,
+        isSelector: true,
+      },
+    ];
   });
 }
 
@@ -105,7 +136,7 @@ export function nextBatch(candidates: Setting[], state: Comparison): Setting[] {
     .map((setting) => ({
       setting,
       gaps: gapsAt(state, sitesOf(setting, state)),
-      size: toJson(setting.assignments).length,
+      size: toJson(setting.assignments.filter(({ value }) => value !== null)).length,
       isGlobal: setting.group.startsWith('global'),
     }))
     .filter(({ gaps }) => gaps.length > 0)

@@ -2,28 +2,35 @@
 
 import { isSecret, keyOf } from '../../../objects/kubernetes.js';
 import type { ObjectRef } from '../../../objects/refs.js';
+import { mountsOf, volumesOf } from '../../../objects/workloads/volumes.js';
 import { isWorkload } from '../../../objects/workloads/workloads.js';
+import type { JsonMap } from '../../../util/json.js';
 import type { Gap } from './gaps.js';
 import type { Pairs } from './match.js';
 import { type ChartObject, idOf, type LiveCopy, type Site } from './objects.js';
+import { isBlank } from './settings.js';
 
 export interface Comparison {
   objects: ChartObject[];
   pairs: Pairs;
   gaps: Gap[];
+  /** What the chart adds, and should. */
+  protections: Gap[];
   /** The live objects of the app that nothing rendered stands for. */
   unrendered: LiveCopy[];
 }
 
 const STRANGER = 2;
 const GAINED = 1000;
+/** A workload of the right kind, whose name may still be wrong. */
+const PAIRED = 500;
 
 export function weightOf(gaps: Gap[]): number {
   return gaps.reduce((sum, { weight }) => sum + weight, 0);
 }
 
 /** The gaps at these fields, or inside them. */
-export function gapsAt({ gaps }: Comparison, sites: Site[]): Gap[] {
+export function gapsAt({ gaps }: Pick<Comparison, 'gaps'>, sites: Site[]): Gap[] {
   const ids = sites.map(idOf);
   return gaps.filter((gap) => ids.some((id) => gap.id.startsWith(id)));
 }
@@ -33,8 +40,8 @@ export function namesakes({ pairs }: Comparison): LiveCopy[] {
   return [...pairs].flatMap(([object, live]) => (object.name === live.name ? [live] : []));
 }
 
-/** A Secret is safest outside the release, where no deploy can overwrite it. So the chart need not render that. */
-const counts = (live: LiveCopy) => !isSecret(live) && !live.isTaken;
+/** A Secret is safest outside the release, where no deploy can overwrite it. So the chart need not render that, unless it is empty. */
+const counts = (live: LiveCopy) => (!isSecret(live) || isBlank(live.live.data)) && !live.isTaken;
 
 /** The live objects that `before` renders and `after` does not. */
 export function droppedBy(before: Comparison, after: Comparison): LiveCopy[] {
@@ -61,16 +68,25 @@ export function change(before: Comparison, after: Comparison): number {
       old,
       now.filter(({ object }) => common.has(keyOf(object))),
     ) ||
-    leavesWithoutRights(before, after)
+    leavesWithoutRights(before, after) ||
+    dropsProtection(before, after) ||
+    misplaced(after) > misplaced(before)
   )
     return Number.POSITIVE_INFINITY;
 
   const gained = nowNamed.filter((live) => counts(live) && !named.includes(live)).length;
   const strangers = after.objects.length - nowNamed.length - (before.objects.length - named.length);
+  const paired = [...is].filter((live) => isWorkload(live) && !was.has(live)).length;
   // A second copy of an object is worth it only where it keeps a live value from being changed.
   const changed = (gaps: Gap[]) => gaps.filter(({ type }) => type === 'changed').length;
   if (strangers > 0 && gained === 0 && changed(now) >= changed(old)) return Number.POSITIVE_INFINITY;
-  return weightOf(now) - weightOf(old) + Math.min(strangers, 1) * STRANGER - gained * GAINED;
+  return (
+    weightOf(now) -
+    weightOf(old) +
+    Math.min(strangers, 1) * STRANGER -
+    gained * GAINED -
+    (strangers > 0 ? 0 : paired * PAIRED)
+  );
 }
 
 /** A field that agreed no longer does, or an object gets more fields that the live one lacks. */
@@ -89,6 +105,39 @@ function breaks(old: Gap[], now: Gap[]): boolean {
     [...extras.values()].some((more) => more > 0) ||
     now.some((gap) => (gap.type === 'changed' || gap.type === 'missing') && !wasAround(gap))
   );
+}
+
+/** How many mounts show a live ConfigMap or Secret in the place of another volume. Two volumes may only look alike. */
+function misplaced({ pairs }: Comparison): number {
+  const sourcesOf = (ref: ObjectRef, content: JsonMap) =>
+    volumesOf(ref, content).flatMap(({ name, configMap, secret }) =>
+      mountsOf(ref, content, name).map(({ path }) => ({ path, source: configMap?.name ?? secret?.secretName })),
+    );
+  return [...pairs]
+    .filter(([, live]) => isWorkload(live))
+    .flatMap(([object, live]) => {
+      const had = sourcesOf(live, live.live);
+      return sourcesOf(object, object.content).filter(({ path, source }) => {
+        const own = had.filter((one) => source && one.source === source);
+        return own.length > 0 && !own.some((one) => one.path === path) && had.some((one) => one.path === path);
+      });
+    }).length;
+}
+
+/** One that has come to be harmful, or that a live setting replaces, may go. */
+function dropsProtection(before: Comparison, after: Comparison): boolean {
+  const staying = new Set([...after.protections, ...after.gaps].map(({ id }) => id));
+  const isReplaced = ({ object, path }: Gap) => {
+    const setting = {
+      object,
+      path: path.slice(0, path.findLastIndex((step) => /Probe$|^securityContext$/.test(String(step))) + 1),
+    };
+    return (
+      weightOf(gapsAt(after, [setting])) < weightOf(gapsAt(before, [setting])) &&
+      /Probe$/.test(String(setting.path.at(-1)))
+    );
+  };
+  return before.protections.some((gap) => gap.live === undefined && !staying.has(gap.id) && !isReplaced(gap));
 }
 
 /** While the pods would get a new account, the roles that the chart gives it are no surplus. */

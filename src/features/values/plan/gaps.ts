@@ -4,41 +4,64 @@ import { isDeepStrictEqual } from 'node:util';
 import { quantity } from '../../../objects/compare/equal.js';
 import { shapeOf } from '../../../objects/compare/path.js';
 import { isClaim, isSecret } from '../../../objects/kubernetes.js';
+import { isRole, lackingPermissions, permissionsOf, verbsByTarget } from '../../../objects/permissions.js';
 import { isWorkload } from '../../../objects/workloads/workloads.js';
 import { unique } from '../../../util/collections.js';
 import { asList, asMap, dig, isMap, type JsonMap } from '../../../util/json.js';
 import { align } from './align.js';
-import { below, idOf, inside, itemOf, type LiveCopy, type LiveValue, linesOf, type Site } from './objects.js';
+import { isContainer, speltLike, withAllInArgs } from './command-line.js';
+import {
+  asSettings,
+  below,
+  idOf,
+  inside,
+  isWithin,
+  itemOf,
+  type LiveCopy,
+  type LiveValue,
+  linesOf,
+  type Site,
+} from './objects.js';
+import { HANDLERS, protectionsIn } from './protections.js';
+import { isBlank } from './settings.js';
 
 export interface Gap extends Site {
   id: string;
-  /** `missing` is only live, `extra` is only rendered, and `order` is that of a list's items. */
-  type: 'changed' | 'missing' | 'extra' | 'order';
+  /** `missing` is only live, `extra` is only rendered, and `order` is that of a list's items. A `protection` is an extra that stays. */
+  type: 'changed' | 'missing' | 'extra' | 'order' | 'protection';
   rendered?: unknown;
   live?: unknown;
   weight: number;
 }
 
-const WEIGHTS = { changed: 3, missing: 2, extra: 2, order: 1 };
+const WEIGHTS = { changed: 3, missing: 2, extra: 2, order: 1, protection: 0 };
 /** Another name makes a second object, and a selector cannot be changed in place. */
 const GRAVE = /^metadata\.name$|^spec\.selector\./;
 const QUANTITY = /\b(?:resources|hard|limits|requests|capacity|sizeLimit|averageValue)\b/;
 /** Go keeps these when they are false or 0, and they mean something else when they are unset. */
 const ZERO_COUNTS =
-  /^(?:replicas|automount|enableService|allowPrivilege|privileged|runAs|readOnlyRoot|fsGroup|max[A-Z]|minAvailable|revisionHistory|terminationGrace|optional)/;
+  /^(?:replicas|automount|enableService|allowPrivilege|privileged|hostUsers|runAs|readOnlyRoot|fsGroup|max[A-Z]|minAvailable|revisionHistory|terminationGrace|optional)/;
 
 export function gapsBetween(rendered: JsonMap, object: LiveCopy): Gap[] {
   const gaps: Gap[] = [];
   // Where one value names several objects, a second copy of a role is better than one of a workload or its data.
   const isCostlyTwin = isWorkload(object) || isClaim(object);
-  const note = (type: Gap['type'], site: Site, values: Pick<Gap, 'rendered' | 'live'>) => {
+  const [kept, harmful]: [string[], string[]] = [[], []];
+  const isProtection = (site: Site) => isWithin(site, kept) && !isWithin(site, harmful);
+  const note = (found: Gap['type'], site: Site, values: Pick<Gap, 'rendered' | 'live'>) => {
+    const type = found === 'extra' && isProtection(site) ? 'protection' : found;
     const shape = shapeOf(site.path);
     const weight = WEIGHTS[type] * (GRAVE.test(shape) ? 4 : 1) * (shape === 'metadata.name' && isCostlyTwin ? 10 : 1);
     gaps.push({ ...site, ...values, id: idOf(site), type, weight });
   };
   const oneSided = (type: 'missing' | 'extra', value: unknown, site: Site): void => {
     const parts = linesOf(value) ?? value;
+    // The server reads a null in a node selector as a blank.
+    if (value === null && site.path.at(-2) === 'nodeSelector') note(type, site, { rendered: '' });
     if (value === undefined || value === null || (type === 'extra' && saysNothing(value, site))) return;
+    // Even an empty handler is one, and a probe may have no second.
+    if (type === 'extra' && HANDLERS.includes(String(site.path.at(-1))) && isBlank(value))
+      note(type, site, { rendered: value });
     if (Array.isArray(parts))
       for (const [index, item] of parts.entries()) oneSided(type, item, below(site, itemOf(item, index)));
     else if (isMap(value)) for (const [key, field] of Object.entries(value)) oneSided(type, field, below(site, key));
@@ -58,6 +81,38 @@ export function gapsBetween(rendered: JsonMap, object: LiveCopy): Gap[] {
       if (!paired.has(index)) oneSided('missing', item, below(site, itemOf(item, index)));
     if (order.some((other, index) => other < (order[index - 1] ?? 0))) note('order', site, {});
   };
+  const compareMaps = (given: JsonMap, found: LiveValue, site: Site) => {
+    let [value, live] = [given, found];
+    if (isContainer(site) || (isWorkload(object) && 'containers' in given)) {
+      const protections = protectionsIn(given, asMap(found.held), rendered, object);
+      const idsOf = (paths: string[][]) => paths.map((path) => idOf(path.reduce(below, site)));
+      kept.push(...idsOf(protections.kept));
+      harmful.push(...idsOf(protections.harmful));
+    }
+    if (isContainer(site)) {
+      // Another split replaces the pods, and changes nothing else.
+      const [own, its] = [given, found.held].map((one) => asList(dig(one, 'command')).length);
+      if (own && its && own !== its) note('order', below(site, 'command'), {});
+      [value, live] = [
+        withAllInArgs(speltLike(given, found.held)),
+        { held: withAllInArgs(found.held), written: withAllInArgs(found.written) },
+      ];
+    }
+    for (const key of unique([...Object.keys(value), ...Object.keys(asMap(live.written))]))
+      compare(dig(value, key), inside(live, key), below(site, key));
+  };
+  const compareRules = (rules: unknown, held: unknown, site: Site) => {
+    for (const [type, own, others] of [
+      ['missing', held, rules],
+      ['extra', rules, held],
+    ] as const)
+      for (const [index, rule] of asList(own).entries()) {
+        const at = below(site, itemOf(rule, type === 'missing' ? index : asList(held).length + index));
+        const lacking = lackingPermissions(permissionsOf({ rules: [rule] }), permissionsOf({ rules: others }));
+        for (const [target, verbs] of verbsByTarget(lacking))
+          note(type, below(at, target), { [type === 'missing' ? 'live' : 'rendered']: `${target} ${verbs}` });
+      }
+  };
   const compare = (value: unknown, live: LiveValue, site: Site): void => {
     const { held, written } = live;
     const lines =
@@ -66,20 +121,29 @@ export function gapsBetween(rendered: JsonMap, object: LiveCopy): Gap[] {
       typeof held === 'string' &&
       value !== held &&
       (linesOf(value) ?? linesOf(held));
-    if (value === undefined || value === null) oneSided('missing', written, site);
-    else if (held === undefined || held === null) oneSided('extra', value, site);
-    else if (isMap(value) && isMap(held))
-      for (const key of unique([...Object.keys(value), ...Object.keys(asMap(written))]))
-        compare(dig(value, key), inside(live, key), below(site, key));
+    const parsed = isSecret(object) || value === held ? undefined : asSettings(value, held);
+    if (held === undefined || held === null) oneSided('extra', value, site);
+    else if (value === undefined || value === null) oneSided('missing', written, site);
+    else if (isMap(value) && isMap(held)) compareMaps(value, live, site);
+    else if (isRole(object) && shapeOf(site.path) === 'rules') compareRules(value, held, site);
     else if (Array.isArray(value) && Array.isArray(held)) compareLists(value, live, site);
-    else if (lines)
+    else if (parsed) {
+      note('order', site, { rendered: value });
+      compare(parsed[0], { held: parsed[1], written: parsed[1] }, site);
+    } else if (lines)
       compareLists(
         String(value).split('\n'),
         { held: String(held).split('\n'), written: String(held).split('\n') },
         site,
       );
     else if (value === '' && written === undefined) return;
-    else if (!isSame(value, held, site)) note('changed', site, { rendered: value, live: held });
+    else if (isSame(value, held, site)) return;
+    // Nobody chose what the server filled in.
+    else
+      note(written === undefined && isProtection(site) ? 'protection' : 'changed', site, {
+        rendered: value,
+        live: held,
+      });
   };
   compare(rendered, object, { object, path: [] });
   return gaps;
@@ -90,8 +154,13 @@ export function isSame(rendered: unknown, held: unknown, { path }: Site): boolea
   return isDeepStrictEqual(plain, held) || (QUANTITY.test(shapeOf(path)) && quantity(plain) === quantity(held));
 }
 
-/** The server would drop it. */
+/** The server would drop it, or it is what holds anyway. */
 function saysNothing(value: unknown, { path }: Site): boolean {
-  const isEntry = /^(?:data|labels|annotations)$/.test(String(path.at(-2))) || typeof path.at(-1) !== 'string';
-  return !value && !isEntry && (value === '' || !ZERO_COUNTS.test(String(path.at(-1))));
+  if (value === true) return path.at(-1) === 'hostUsers' || path.at(-1) === 'enableServiceLinks';
+  const isEntry =
+    /^(?:data|labels|annotations|nodeSelector|matchLabels|selector)$/.test(String(path.at(-2))) ||
+    typeof path.at(-1) !== 'string';
+  return (
+    !value && !isEntry && path.at(-1) !== 'storageClassName' && (value === '' || !ZERO_COUNTS.test(String(path.at(-1))))
+  );
 }

@@ -1,6 +1,7 @@
 /** The values that can be probed under the present ones. */
 
 import { isDeepStrictEqual } from 'node:util';
+import { unique } from '../../../util/collections.js';
 import { dig, isEmpty, isMap, type JsonMap } from '../../../util/json.js';
 import { dotted, leavesOf } from './settings.js';
 import type { Declared } from './sources.js';
@@ -38,7 +39,7 @@ export function keysOf(values: JsonMap, declared: Declared[]): ValueKey[] {
     known.set(dotted(one.path), {
       path: one.path,
       type: earlier?.type ?? one.type,
-      choices: earlier?.choices ?? one.choices,
+      choices: unique([...(earlier?.choices ?? []), ...(one.choices ?? [])]),
       isCount: earlier?.isCount || one.isCount,
     });
   };

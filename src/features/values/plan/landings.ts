@@ -1,14 +1,17 @@
 /** Walks a probe's render beside a live object, and notes what each marker would have to be. */
 
 import { isDeepStrictEqual } from 'node:util';
-import { tryParseYaml } from '../../../objects/manifests/head.js';
+import { isRole } from '../../../objects/permissions.js';
 import { unique } from '../../../util/collections.js';
 import { asList, asMap, asText, dig, isEmpty, isMap, type JsonMap, without } from '../../../util/json.js';
 import { align, type Fits } from './align.js';
+import { isContainer, speltLike, withAllInArgs, wordsFor } from './command-line.js';
+import type { Comparison } from './distance.js';
+import { gapsAt } from './distance.js';
 import { isSame } from './gaps.js';
 import type { ValueKey } from './keys.js';
 import type { MarkedList, Marker, Probe } from './markers.js';
-import { below, inside, itemOf, type LiveValue, linesOf, type Site } from './objects.js';
+import { asSettings, below, inside, itemOf, type LiveValue, linesOf, type Site } from './objects.js';
 import { isBlank } from './settings.js';
 import { typed, unify } from './unify.js';
 
@@ -21,6 +24,10 @@ export interface Landing {
   map?: { key: ValueKey; patch: JsonMap; live: JsonMap; sitesOf(name: string): Site[] };
 }
 
+function atSites(landing: Landing, sites: Site[]): Landing {
+  return { ...landing, sites, ...(landing.map && { map: { ...landing.map, sitesOf: () => sites } }) };
+}
+
 export class Landings {
   readonly found: Landing[] = [];
 
@@ -28,6 +35,7 @@ export class Landings {
   constructor(
     private readonly probe: Probe,
     private readonly loose: boolean,
+    private readonly state: Comparison,
     /** The lists whose item is being read. */
     private readonly entered: MarkedList[] = [],
   ) {}
@@ -42,7 +50,8 @@ export class Landings {
   private walkMap(rendered: JsonMap, live: LiveValue, site: Site): void {
     for (const [name, value] of Object.entries(rendered)) {
       const [marker, ...more] = this.probe.split(name);
-      if (typeof marker === 'string') this.walk(value, inside(live, name), below(site, name));
+      if (isContainer(site) && (name === 'command' || name === 'args')) this.walkWords(name, rendered, live, site);
+      else if (typeof marker === 'string') this.walk(value, inside(live, name), below(site, name));
       if (typeof marker !== 'object' || marker.role !== 'name' || more.length > 0) continue;
       const { key } = marker;
       const patch = this.patchOf(rendered, live, key.value, site);
@@ -53,12 +62,31 @@ export class Landings {
     }
   }
 
+  private walkWords(field: 'command' | 'args', rendered: JsonMap, live: LiveValue, site: Site): void {
+    const held = asMap(live.held);
+    const isList = (word: unknown) =>
+      this.probe.markersIn(word ?? '').some(({ lists, role }) => lists.length > 0 || role === 'name');
+    const container = speltLike(rendered, held, isList);
+    const other = container[field === 'command' ? 'args' : 'command'];
+    const words = isList(other) ? undefined : wordsFor(field, container, held);
+    const inner = new Landings(this.probe, this.loose, this.state, this.entered);
+    inner.walk(container[field], words ? { held: words, written: words } : inside(live, field), below(site, field));
+    // The gaps count the words as if all stood in `args`.
+    const sites =
+      words || withAllInArgs(held) !== held || field === 'command'
+        ? [below(site, 'args'), below(site, 'command')]
+        : undefined;
+    this.found.push(...inner.found.map((landing) => (sites ? atSites(landing, sites) : landing)));
+  }
+
   /** What Helm must merge into the map that it has, `current`, so that the rendered map becomes the live one. */
   private patchOf(rendered: JsonMap, live: LiveValue, current: unknown, site: Site): JsonMap {
     const names = unique([...Object.keys(asMap(live.written)), ...Object.keys(rendered)]);
     const entries = names.flatMap((name): [string, unknown][] => {
       const [value, other, own] = [dig(rendered, name), inside(live, name), dig(current, name)];
       if (this.probe.markersIn(name).length > 0) return [];
+      const at = [below(site, name)];
+      if (gapsAt({ gaps: this.state.protections }, at).length > 0 && gapsAt(this.state, at).length === 0) return [];
       if (other.held === undefined) return own !== undefined && !isBlank(value) ? [[name, null]] : [];
       if (isMap(value) && isMap(other.held)) {
         const inner = this.patchOf(value, other, own, below(site, name));
@@ -88,18 +116,21 @@ export class Landings {
 
   /** A configuration file is read line by line, and also as YAML or JSON where it is that. */
   private walkText(text: string, held: string, site: Site): void {
+    const [rendered, parsed] = asSettings(text, held) ?? [];
+    const inner = new Landings(this.probe, this.loose, this.state, this.entered);
+    if (parsed) inner.walk(rendered, { held: parsed, written: parsed }, site);
+    const byField = inner.found.length;
+    inner.walkLines(text, held, site);
+    // The lines of a list that is laid out otherwise would say that it is empty.
+    const found = inner.found.filter(({ list }, index) => !(parsed && list) || index < byField);
+    // The gaps of such a file are by its fields, and those of another by its lines.
+    const isByField =
+      parsed || gapsAt(this.state, [site]).some(({ type, rendered: whole }) => type === 'order' && whole);
+    this.found.push(...found.map((landing) => (isByField ? atSites(landing, [site]) : landing)));
+  }
+
+  private walkLines(text: string, held: string, site: Site): void {
     const lines = held.split('\n');
-    const [rendered, parsed] = [tryParseYaml(text), tryParseYaml(held)];
-    if (typeof rendered === 'object' && typeof parsed === 'object' && rendered && parsed) {
-      const inner = new Landings(this.probe, this.loose, this.entered);
-      inner.walk(rendered, { held: parsed, written: parsed }, site);
-      for (const landing of inner.found)
-        this.found.push({
-          ...landing,
-          sites: [site],
-          ...(landing.map && { map: { ...landing.map, sitesOf: () => [site] } }),
-        });
-    }
     const [first] = this.probe.split(text.trim());
     if (typeof first === 'object' && first.id === text.trim())
       this.note(
@@ -143,7 +174,14 @@ export class Landings {
         around.findLast(([one]) => one < index)?.[1] ?? -1,
         around.find(([one]) => one > index)?.[1] ?? written.length,
       ];
-      const slot = [...written.keys()].filter((one) => !paired.has(one) && (this.loose || (one > from && one < to)));
+      // A role's rules have no order, and the chart may allow the same in other words.
+      const slot = [...written.keys()].filter((one) =>
+        isRole(site.object) && site.path.length === 1
+          ? isBlank(marker.key.value)
+            ? gapsAt(this.state, [siteOf(one)]).length > 0
+            : !paired.has(one)
+          : !paired.has(one) && (this.loose || (one > from && one < to)),
+      );
       const list = marker.lists.find((one) => !this.entered.includes(one));
       if (list) this.readItems(list, item, slot, live, site);
       else if (marker.role === 'name') {
@@ -179,7 +217,7 @@ export class Landings {
 
   /** What the markers in one rendered item are in one live item, by their ids. */
   private readItem(item: unknown, live: LiveValue, site: Site, entered: MarkedList[]): Map<string, unknown> {
-    const inner = new Landings(this.probe, true, entered);
+    const inner = new Landings(this.probe, true, this.state, entered);
     inner.walk(item, live, site);
     return new Map(
       inner.found.flatMap(({ scalars = [], list }): [string, unknown][] =>

@@ -5,6 +5,7 @@ import { isGenerated } from '../../../objects/generated.js';
 import { isCrd, isNamespace, keyOf } from '../../../objects/kubernetes.js';
 import type { ObjectRef } from '../../../objects/refs.js';
 import { metadataOf } from '../../../objects/typed.js';
+import { isCopy } from '../../../objects/workloads/copies.js';
 import { imageNameOf } from '../../../objects/workloads/images.js';
 import { containersOf, isWorkload, podLabelsOf } from '../../../objects/workloads/workloads.js';
 import { unique } from '../../../util/collections.js';
@@ -57,7 +58,17 @@ export class Matcher {
     };
     pairAlike(rendered.filter(isWorkload), new Set());
     pairAlike(rendered, new Set(this.appOf([...taken], open)));
-    return { pairs, app: this.appOf([...taken], open).filter((live) => !taken.has(live)) };
+    // The chart may run the same program as another kind.
+    const unpaired = rendered.filter((object) => isWorkload(object) && !pairs.has(object));
+    const others = open.filter(
+      (live) =>
+        isWorkload(live) &&
+        unpaired.some((object) => object.namespace === live.namespace && isCopy(object, object.content, live)),
+    );
+    return {
+      pairs,
+      app: unique([...others, ...this.appOf([...taken, ...others], open)]).filter((live) => !taken.has(live)),
+    };
   }
 
   private appOf(seeds: LiveCopy[], open: LiveCopy[]): LiveCopy[] {

@@ -14,6 +14,7 @@ import {
   type Whole,
 } from '../../../objects/kubernetes.js';
 import { isKubectl } from '../../../objects/managed-fields.js';
+import { tryParseYaml } from '../../../objects/manifests/head.js';
 import { HELM_FIELD_MANAGER, markedFor } from '../../../objects/marks.js';
 import type { ObjectRef, Release } from '../../../objects/refs.js';
 import { secretValues } from '../../../objects/secrets/values.js';
@@ -104,4 +105,17 @@ function writtenByAuthor({ managedFields = [] }: LiveMetadata): (map: string, ke
 /** A Secret's values in clear, by their keys. They are only ever searched. */
 export function secretTexts(object: ChartObject): [string, string][] {
   return isSecret(object) ? secretValues(object.content).map(([key, bytes]) => [key, bytes.toString()]) : [];
+}
+
+/** Whether the site is one of these, or inside one. */
+export function isWithin(site: Site, ids: string[]): boolean {
+  const id = ids.length > 0 ? idOf(site) : '';
+  return ids.some((outer) => id.startsWith(outer));
+}
+
+/** Two files of settings in YAML or JSON, which are compared by what they say. Undefined unless both are that. */
+export function asSettings(...texts: unknown[]): object[] | undefined {
+  if (!texts.every((text) => typeof text === 'string' && /^[{[]|\n/.test(text))) return undefined;
+  const parsed = texts.map((text) => tryParseYaml(String(text)));
+  return parsed.every((one): one is object => typeof one === 'object' && one !== null) ? parsed : undefined;
 }

@@ -20,6 +20,8 @@ export interface Setting {
   sites: Site[];
   /** The chart cannot render without a value here, and this one only stands in for it. */
   isPlaceholder?: boolean;
+  /** It replaces a whole selector, and with that the labels that come from it. */
+  isSelector?: boolean;
 }
 
 export function dotted(path: KeyPath): string {

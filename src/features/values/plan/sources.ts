@@ -26,6 +26,18 @@ function referencesIn(text: string): KeyPath[] {
   const code = (text.match(ACTION) ?? []).join('\n').replace(/"(?:\\.|[^"\\\n])*"/g, '');
   return [...code.matchAll(REFERENCE)].map(([, path = '']) => path.slice(1).split('.'));
 }
+
+const COMPARISON = /\b(?:eq|ne|has|mustHas)\s+((?:[^(){}]|\((?:[^(){}]|\([^(){}]*\))*\))*)/g;
+
+/** A value that a template compares with a word is a switch, and that word is one of its choices. */
+function comparisonsIn(text: string): Declared[] {
+  return [...text.matchAll(COMPARISON)].flatMap(([, operands = '']) => {
+    const [only, other] = [...operands.matchAll(REFERENCE)];
+    const choices = [...operands.matchAll(/"([\w.-]+)"/g)].map(([, word]) => word);
+    return only?.[1] && !other && choices.length > 0 ? [{ path: only[1].slice(1).split('.'), choices }] : [];
+  });
+}
+
 const under = (prefix: KeyPath, path: KeyPath) => (path[0] === 'global' ? path : [...prefix, ...path]);
 
 export class ChartSources {
@@ -44,7 +56,7 @@ export class ChartSources {
       const isCount = (path: KeyPath) => loops && /replica|shard|count$|nodes$|instances$/i.test(path.at(-1) ?? '');
       const found = [
         ...inSchema(schema, schema, []),
-        ...templates.flatMap(([, text]) => referencesIn(text).map((path) => ({ path }))),
+        ...templates.flatMap(([, text]) => [...referencesIn(text).map((path) => ({ path })), ...comparisonsIn(text)]),
       ];
       return found.map((one) => ({ ...one, path: under(prefix, one.path), isCount: isCount(one.path) }));
     });

@@ -17,7 +17,7 @@ export interface Switch {
 }
 
 const MOST_CHOICES = 6;
-const WORKLOAD_KINDS = ['Deployment', 'StatefulSet', 'DaemonSet'];
+const WORKLOAD_KINDS = ['Deployment', 'StatefulSet', 'DaemonSet', 'CronJob'];
 const FILLER = new Set(
   'enable enabled create spec template metadata name value container default use global app kubernete io'.split(' '),
 );
@@ -90,7 +90,8 @@ export function switchesFor(keys: ValueKey[], state: Comparison): Switch[] {
           ? share >= 0.5
             ? share + rarity
             : 0
-          : Number(wordsOf(String(value)).some((word) => wanted.has(word)));
+          : Number(wordsOf(String(value)).some((word) => wanted.has(word))) +
+            (WORKLOAD_KINDS.includes(String(value)) ? 10 : 0);
       return {
         setting: { assignments: [{ path: key.path, value }], group: key.name, sites: [] },
         score,
