@@ -188,7 +188,14 @@ const spelling = ({ name }: ObjectRef) => name.replace(/[^a-z\d]/g, '');
 /** It goes only where the chart's bindings give each of its subjects all that it gives. */
 function ofBinding(old: Candidate, known: Known): ObjectRef | undefined {
   const { rendered, roles, accountAfter } = known;
-  const [subjects, granted] = [subjectsOf(old).map(accountAfter), grantedBy(old, roles)];
+  const subjects = subjectsOf(old).map(accountAfter);
+  // A workload that may read itself has that right under its new name.
+  const granted = grantedBy(old, roles).map((one) => {
+    const twin = known.workloads.find(
+      (pair) => pair.old.name === one.name && `${pair.old.kind.toLowerCase()}s` === one.resource,
+    );
+    return twin ? { ...one, name: twin.next.name } : one;
+  });
   const isCovered = (subject: string) => lackingPermissions(granted, grantedTo(subject, rendered, roles)).length === 0;
   if (!subjects.every(isCovered)) return undefined;
   const rivals = rivalsOf(old, known).filter((next) => subjectsOf(next).some((subject) => subjects.includes(subject)));

@@ -2,6 +2,7 @@
 
 import { detailsOf } from '../../adopt/checks/findings.js';
 import { helmFails } from '../../adopt/checks/helm-fails.js';
+import { noEndpoints } from '../../adopt/checks/no-endpoints.js';
 import type { AdoptionStep, DroppedStep, Planned } from '../../adopt/plan/step.js';
 import { isCleared, liveOnlyOf, refusedAmong, supersededOf } from '../../adopt/plan/step.js';
 import { adoptionOf, readAndPlan } from '../../adopt/run.js';
@@ -11,6 +12,7 @@ import { loadChart } from '../../helm/charts/chart-source.js';
 import type { TargetRelease } from '../../helm/cluster.js';
 import type { Flag } from '../../helm/pflag.js';
 import { flag } from '../../helm/pflag.js';
+import { shapeOf } from '../../objects/compare/path.js';
 import { keyOf, nameOf } from '../../objects/kubernetes.js';
 import { quote } from '../../objects/manifests/edit.js';
 import type { ObjectRef } from '../../objects/refs.js';
@@ -18,7 +20,7 @@ import { UsageError } from '../../util/errors.js';
 import type { Finding } from '../../util/findings.js';
 import { refuses } from '../../util/findings.js';
 import type { JsonMap } from '../../util/json.js';
-import { dig } from '../../util/json.js';
+import { dig, toJson } from '../../util/json.js';
 import type { Found } from './carry.js';
 import type { LocalChart } from './chart.js';
 import type { Setting } from './plan/settings.js';
@@ -93,7 +95,7 @@ const MOST_DOUBTS = 6;
 export async function withoutHarm(
   found: Found,
   deploy: (settings: Setting[]) => Promise<TriedDeploy>,
-): Promise<{ settings: Setting[]; tried: TriedDeploy }> {
+): Promise<Checked> {
   const harmsOf = ({ refusals }: TriedDeploy) =>
     refusals.filter(({ finding }) => ['helm-fails', 'no-endpoints'].includes(finding.code));
   const fieldsOf = (tried: TriedDeploy) =>
@@ -131,5 +133,30 @@ export async function withoutHarm(
     );
     if (without && fieldsOf(without).length < fields.length) [settings, tried] = [rest, without];
   }
-  return { settings, tried };
+  return withoutOutage({ settings, tried }, deploy);
+}
+
+interface Checked {
+  settings: Setting[];
+  tried: TriedDeploy;
+}
+
+/** Static manifests often let their only pod end before its successor is ready. Where pods may surge, nothing needs that. */
+async function withoutOutage(
+  { settings, tried }: Checked,
+  deploy: (settings: Setting[]) => Promise<TriedDeploy>,
+): Promise<Checked> {
+  const downIn = ({ planned }: TriedDeploy) =>
+    planned.steps
+      .flatMap(({ findings }) => detailsOf(noEndpoints, findings))
+      .flatMap((gap) => (gap.by === 'strategy' && gap.workload.kind === 'Deployment' ? [keyOf(gap.workload)] : []));
+  const down = downIn(tried);
+  const isForOutage = ({ sites, assignments }: Setting) =>
+    sites.some(
+      ({ object, path }) => down.includes(keyOf(object)) && shapeOf(path).startsWith('spec.strategy.rollingUpdate'),
+    ) && !/maxSurge/.test(toJson(assignments));
+  const rest = settings.filter((setting) => !isForOutage(setting));
+  const without = rest.length < settings.length ? await deploy(rest) : undefined;
+  const isBetter = without && downIn(without).length < down.length && without.refusals.length <= tried.refusals.length;
+  return isBetter ? { settings: rest, tried: without } : { settings, tried };
 }

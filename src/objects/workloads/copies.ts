@@ -70,7 +70,16 @@ export function settingsApart(old: Workload, next: Workload): { differing: strin
   const [had, gets] = [old, next].map((workload) => {
     const [main = {}] = containersOf(workload, workload.content);
     const variables = (main.env ?? []).map(({ name = '', value = '' }) => [name, value] as const);
-    return new Map([...argumentsOf(main), ...variables]);
+    // A program that finds its peers is given a selector of its own pods, whose labels the chart may change.
+    const labels = Object.entries(podLabelsOf(workload, workload.content)).map((pair) => pair.join('='));
+    const isOwnSelector = (value: string) =>
+      value
+        .replace(/^-[^=]*=/, '')
+        .split(',')
+        .every((pair) => labels.includes(pair));
+    return new Map(
+      [...argumentsOf(main), ...variables].map(([key, value]) => [key, isOwnSelector(value) ? 'its own pods' : value]),
+    );
   });
   const apart = [...(had ?? [])].filter(([key, value]) => {
     const spellings = [value, value.replaceAll(old.name, next.name)].map((one) => one.replace(/^--/, '-'));

@@ -140,6 +140,11 @@ tableOf('--prune, of workloads and what selects them', pruned, [
   ],
   ['a twin', [[twins[0]], [twins[1]]], 'web by web-app'],
   ['a twin on the same host port', [[copy('web', onPort)], [copy('web-app', onPort)]], 'web by web-app early'],
+  [
+    'a twin that is given the selector of its own pods',
+    [[copy('web', { args: ['--peers=app=web'] })], [copy('web-app', { args: ['--peers=app=web-app'] })]],
+    'web by web-app',
+  ],
   ['a twin and its canary', [[twins[0], copy('web-canary')], [twins[1]]], 'web by web-app'],
   ['a worker', [[copy('web-worker', { env: [{ name: 'ROLE', value: 'worker' }] })], [twins[1]]]],
   ['a copy with another class', [[copy('web', { args: ['--class=a'] })], [copy('web-app', { args: ['--class=b'] })]]],
