@@ -3,12 +3,14 @@
  * fields that Helm's merge gets wrong. Each value that a version may drop starts with "t-" or is above 1000, so that a
  * search of the live object finds what should be gone.
  */
+
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { differences } from '../../src/objects/compare/compare.ts';
 import { contentOf } from '../../src/objects/compare/normalise.ts';
 import { formatPath } from '../../src/objects/compare/path.ts';
 import { Schema } from '../../src/objects/compare/schema.ts';
+import { permissionsOf, verbsByTarget } from '../../src/objects/permissions.js';
 import { exits, ok } from './exec.js';
 import { wholeCommand } from './findings.js';
 import { crd, deployment, failing, installCrd, object, rbacObject, service, widget } from './objects.js';
@@ -278,7 +280,8 @@ class Run {
     for (const [index, chart] of next.entries()) {
       const ref = { ...chart, ...chart.metadata };
       const [was, is] = [before[index], after[index]].map((live) => withoutNodePorts(contentOf(ref, live)));
-      const changes = differences(was, is, await schemaOf(this.user.cluster, chart));
+      const fields = differences(was, is, await schemaOf(this.user.cluster, chart));
+      const changes = chart.kind === 'ClusterRole' ? withVerbsByResource(fields, was, is) : fields;
       const shown = (path, value) => (chart.kind === 'Secret' ? [path, value !== undefined] : [path, value]);
       for (const { objects } of reports) {
         const predicted = objects
@@ -325,4 +328,16 @@ async function schemaOf(cluster, { apiVersion, kind }) {
   const path = `/openapi/v3/${apiVersion === 'v1' ? 'api' : 'apis'}/${apiVersion}`;
   if (!documents.has(path)) documents.set(path, (await cluster.request('GET', path)).body);
   return Schema.of(documents.get(path), apiVersion, kind);
+}
+
+/** A report has a role's rules as the verbs for each resource. */
+function withVerbsByResource(fields, ...roles) {
+  const [was, is] = roles.map(({ rules }) => verbsByTarget(permissionsOf({ rules })));
+  const changed = [...new Set([...was.keys(), ...is.keys()])].filter(
+    (key) => String(was.get(key)) !== String(is.get(key)),
+  );
+  return [
+    ...fields.filter(({ path }) => path[0] !== 'rules'),
+    ...changed.map((label) => ({ path: ['rules', { label }], after: is.get(label)?.join(' ') })),
+  ];
 }

@@ -59,7 +59,7 @@ export function merge(live: JsonMap, desired: JsonMap, previous: JsonMap | undef
       if (strategy === 'apply') return inApplyOrder(liveOnly, merged, current, label);
       return inKeyOrder(interleave(liveOnly, merged, current, label), wanted, schema.patchKeys?.[0], liveOnly);
     }
-    const [key] = strategy === 'strategic' ? (schema.patchKeys ?? []) : [];
+    const [key] = { strategic: schema.patchKeys, apply: schema.applyKeys, json: [] }[strategy] ?? [];
     if (key !== undefined) return mergeRepeated(current, wanted, earlier, key, items);
     if (!offline) return wanted;
     // Such a list is replaced whole; but extra fields in otherwise equal items are most likely defaults.
