@@ -72,7 +72,9 @@ export function verbsByTarget(permissions: Permission[]): Map<string, string[]> 
 /** Each as `Kind/namespace/name`, the way in which an object is named. */
 export function subjectsOf({ namespace: own, content }: WithContent): string[] {
   return (roleBinding(content).subjects ?? []).map(({ kind, name, namespace }) =>
-    kind === 'ServiceAccount' ? `${kind}/${namespace || own}/${name}` : `${kind}/${name}`,
+    kind === 'ServiceAccount'
+      ? `${kind}/${namespace || own}/${name}`
+      : `${kind}/${name}`.replace(/^User\/system:serviceaccount:(.*):/, 'ServiceAccount/$1/'),
   );
 }
 

@@ -45,6 +45,7 @@ export class Cluster {
   async #start({ audit = true, stock = true } = {}) {
     writeFileSync(this.path('policy.json'), JSON.stringify(AUDIT_POLICY));
     const flags = {
+      'allow-privileged': true,
       // On by default from 1.30.
       ...(KUBERNETES.startsWith('1.29') && {
         'feature-gates': 'ValidatingAdmissionPolicy=true',

@@ -1,10 +1,11 @@
 import { currentRevision } from '../../helm/releases/history.js';
 import { isConfiguration } from '../../objects/kubernetes.js';
-import { type AdoptionStep, type DroppedStep, effectOn, replacementOf } from '../plan/step.js';
+import { isService } from '../../objects/workloads/workloads.js';
+import { type AdoptionStep, type DroppedStep, effectOn, replacementOf, supersededOf } from '../plan/step.js';
 import type { Check } from './check.js';
 
-/** `by` is what stops plain Helm: a replaced object, or a live one that the revision before lists and this one does not. */
-type Obstacle = { by: 'replacement' | 'kept'; command: string } | { by: 'server'; detail: string };
+/** `by` is what stops plain Helm: a replaced object, a live one that the revision before lists and this one does not, or a node port. */
+type Obstacle = { by: 'replacement' | 'kept' | 'node-port'; command: string } | { by: 'server'; detail: string };
 
 export const noRollback: Check<'no-rollback', Obstacle> = {
   code: 'no-rollback',
@@ -18,7 +19,7 @@ export const noRollback: Check<'no-rollback', Obstacle> = {
       const current = currentRevision(run.history);
       if (!current && !run.asFound?.stores) return [];
       const { name, namespace } = run.history?.release ?? run.policy.release;
-      const adopts = run.asFound?.stores && run.objects.some(({ firstWrite }) => firstWrite);
+      const adopts = run.asFound?.stores && (!current || run.objects.some(({ firstWrite }) => firstWrite));
       const command = run.wording.ours(
         'rollback',
         name,
@@ -35,6 +36,9 @@ export const noRollback: Check<'no-rollback', Obstacle> = {
       const failsOnKept = kept.length > 0 && run.options.mode.actual() === 'client';
       return [
         ...replaced.map((object): [AdoptionStep, Obstacle] => [object, { by: 'replacement', command }]),
+        ...run.dropped
+          .filter((object) => isService(object) && supersededOf(object)?.isEarly)
+          .map((object): [DroppedStep, Obstacle] => [object, { by: 'node-port', command }]),
         ...(failsOnKept ? kept : []).map((object): [DroppedStep, Obstacle] => [object, { by: 'kept', command }]),
       ];
     },
@@ -42,10 +46,11 @@ export const noRollback: Check<'no-rollback', Obstacle> = {
   message(obstacle) {
     if (obstacle.by === 'server')
       return `nothing could bring it back once it is replaced, because the server would not take the old object again: ${obstacle.detail}`;
-    const why =
-      obstacle.by === 'replacement'
-        ? 'it would fail on the immutable fields, after it has changed the other objects'
-        : 'client-side it fails on a live object that the revision before lists and this one does not, or removes its live-only fields';
+    const why = {
+      replacement: 'it would fail on the immutable fields, after it has changed the other objects',
+      kept: 'client-side it fails on a live object that the revision before lists and this one does not, or removes its live-only fields',
+      'node-port': 'it would create this Service while its successor still has the node port',
+    }[obstacle.by];
     return `plain \`helm rollback\` cannot go back across this revision, because ${why}. To go back, run: ${obstacle.command}`;
   },
   remedy: ({ by }) => [

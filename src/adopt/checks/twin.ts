@@ -12,7 +12,7 @@ import {
 import { markedRelease } from '../../objects/marks.js';
 import type { ObjectRef } from '../../objects/refs.js';
 import { ingressSpec } from '../../objects/typed.js';
-import { isCopy } from '../../objects/workloads/copies.js';
+import { isCopy, sharesClaim } from '../../objects/workloads/copies.js';
 import { programOf } from '../../objects/workloads/images.js';
 import {
   containersOf,
@@ -20,6 +20,7 @@ import {
   isWorkload,
   podLabelsOf,
   podSelectorsOf,
+  podTemplateOf,
   replicasOf,
   selects,
 } from '../../objects/workloads/workloads.js';
@@ -81,7 +82,11 @@ function secondCopies(run: RunFacts): Finds {
     const copies = [...former, ...alike.filter((other) => !isIngress(other) && isCopy(object, content, other))].filter(
       ({ live }) => replicasOf(live) > 0,
     );
-    const isRefused = (adopts || former.length > 0) && copies.length > 0 && replicasOf(content) > 0;
+    // Two copies on one claim would write to the same data.
+    const sharesData = copies.some((other) =>
+      sharesClaim({ ...other, content: other.live }, podTemplateOf(object, content)),
+    );
+    const isRefused = (adopts || former.length > 0 || sharesData) && copies.length > 0 && replicasOf(content) > 0;
     const twins = uniqueByKey(isRefused ? copies : alike).map(refOf);
     const prunes = isRefused && prunableAmong(twins, run).length === twins.length;
     return twins.length > 0

@@ -1,5 +1,6 @@
 /** What `--prune` deletes, and when. */
 
+import { contentOf } from '../../objects/compare/normalise.js';
 import type { LiveObject } from '../../objects/kubernetes.js';
 import { keyOf, locatedOf, refOf } from '../../objects/kubernetes.js';
 import type { ObjectRef } from '../../objects/refs.js';
@@ -10,6 +11,7 @@ import type { Prune, Pruned, StorePruned } from '../../plan/plan.js';
 import { unique } from '../../util/collections.js';
 import type { MaybeFinding } from '../../util/findings.js';
 import { warning } from '../../util/findings.js';
+import { toJson } from '../../util/json.js';
 import { some } from '../../util/text.js';
 import { each, remembered } from '../../util/unread.js';
 import { lossByDeleting } from '../checks/deletion-loss.js';
@@ -24,6 +26,9 @@ import type { Candidate, Surroundings } from './surroundings.js';
 import { surroundingsOf } from './surroundings.js';
 import { isStillBound, isStillUsed, stayingAmong } from './users.js';
 
+/** It must fit into a revision, which may have 1 MiB with all else. */
+const MOST_BYTES = 256 * 1024;
+
 /** Every object that the chart supersedes and that nothing needs any more. `run` does not prune yet. */
 export const supersededIn = remembered((run: RunFacts): DroppedStep[] => {
   const around = surroundingsOf(run);
@@ -32,6 +37,7 @@ export const supersededIn = remembered((run: RunFacts): DroppedStep[] => {
     const going = successorsAmong({ ...around, candidates }, run);
     const refs = [...going.keys()];
     const stays = (old: Candidate) =>
+      toJson(contentOf(old, old.live)).length > MOST_BYTES ||
       isStillUsed(old, run, refs) ||
       (old.kind === 'ServiceAccount' && isStillBound(old, run, refs) && 'bound') ||
       (isWorkload(old) && lossByDeleting(old, run) !== undefined);

@@ -2,7 +2,7 @@
 
 import { haveSameApp } from '../../objects/apps/members.js';
 import { referencesOf } from '../../objects/apps/references.js';
-import { keyOf, nameOf } from '../../objects/kubernetes.js';
+import { keyOf, nameOf, uniqueByKey } from '../../objects/kubernetes.js';
 import type { Permission, WithContent } from '../../objects/permissions.js';
 import {
   accountOf,
@@ -16,17 +16,22 @@ import {
   subjectsOf,
 } from '../../objects/permissions.js';
 import type { ObjectRef } from '../../objects/refs.js';
+import { passwordsIn } from '../../objects/secrets/passwords.js';
 import { asRole, metadataOf, serviceSpec } from '../../objects/typed.js';
-import { isCopy, isNamedLike, settingsApart } from '../../objects/workloads/copies.js';
+import { doesAllOf, isCopy, isNamedLike, sharesClaim } from '../../objects/workloads/copies.js';
+import type { DataOf, Source } from '../../objects/workloads/sources.js';
+import { sourcesOfPod } from '../../objects/workloads/sources.js';
 import {
   isRollingWorkload,
   podLabelsOf,
   podSelectorsOf,
+  podSpecOf,
+  podTemplateOf,
   replicasOf,
   selects,
 } from '../../objects/workloads/workloads.js';
 import { unique } from '../../util/collections.js';
-import { asList, asMap, canonical, dig, toJson } from '../../util/json.js';
+import { asList, asMap, canonical, dig, mapValues, toJson } from '../../util/json.js';
 import { runsForGood } from '../checks/successions.js';
 import { isAdopted } from '../plan/step.js';
 import { nodePortsOf } from '../switch/node-ports.js';
@@ -52,6 +57,22 @@ function rivalsOf(old: Candidate, { rendered }: Surroundings): Charted[] {
   return rendered.filter((next) => next.kind === old.kind && next.namespace === old.namespace && isNewer(next, old));
 }
 
+function configurationIn(namespace: string, { configMaps }: Surroundings): DataOf {
+  return ({ kind, name }) => {
+    const found = kind === 'ConfigMap' && configMaps.find((one) => one.name === name && one.namespace === namespace);
+    return found ? new Map(Object.entries(mapValues(asMap(found.content.data), String))) : undefined;
+  };
+}
+
+/** No rollout shows whether a CronJob works, so its successor must run as often, and must have its ConfigMaps. */
+function willRun(next: Charted, old: Candidate, around: Surroundings): boolean {
+  if (isRollingWorkload(next)) return replicasOf(next.content) > 0;
+  const [had, gets] = [asMap(old.content.spec), asMap(next.content.spec)];
+  const isThere = (source: Source) =>
+    source.optional || source.kind === 'Secret' || configurationIn(next.namespace, around)(source);
+  return had.schedule === gets.schedule && !gets.suspend && sourcesOfPod(podSpecOf(next, next.content)).every(isThere);
+}
+
 /** Of two lookalikes nobody can tell which is meant, so neither goes. */
 export function twinsAmong(around: Surroundings): Map<Candidate, Charted> {
   const pairs = around.rendered.filter(runsForGood).flatMap((next): [Candidate, Charted][] => {
@@ -62,14 +83,15 @@ export function twinsAmong(around: Surroundings): Map<Candidate, Charted> {
         old.namespace === next.namespace &&
         isCopy(next, next.content, old),
     );
+    const dataOf = configurationIn(next.namespace, around);
     const possible = copies.filter(
-      (old) => isNewer(next, old) && replicasOf(next.content) > 0 && settingsApart(old, next).differing.length === 0,
+      (old) => isNewer(next, old) && willRun(next, old, around) && doesAllOf(old, next, dataOf),
     );
     const named = possible.filter((old) => isNamedLike(old, next));
-    const isSameApp = (old: Candidate) => haveSameApp(podLabelsOf(old, old.content), podLabelsOf(next, next.content));
-    const equal = possible.filter(
-      (old) => !next.live && copies.length === 1 && isSameApp(old) && settingsApart(old, next).lacking.length === 0,
-    );
+    const isSameApp = (old: Candidate) =>
+      haveSameApp(podLabelsOf(old, old.content), podLabelsOf(next, next.content)) ||
+      sharesClaim(old, podTemplateOf(next, next.content));
+    const equal = possible.filter((old) => !next.live && copies.length === 1 && isSameApp(old));
     const [old, other] = named.length > 0 ? named : equal;
     return old && !other ? [[old, next]] : [];
   });
@@ -123,9 +145,16 @@ const keysUsedBy = (object: WithContent) => referencesOf(object, object.content)
 /** Where the chart has no such object, the workload that no longer needs one is the successor. */
 function ofWhatPodsUsed(used: Candidate, { workloads, rendered }: Known): ObjectRef | undefined {
   const pair = workloads.find(({ old }) => keysUsedBy(old).includes(keyOf(used)));
-  if (!pair) return undefined;
+  // It may be the only copy of a password.
+  if (!pair || passwordsIn(used, used.content).length > 0) return undefined;
   const gained = keysUsedBy(pair.next).filter((key) => !keysUsedBy(pair.old).includes(key));
-  return rendered.find((next) => next.kind === used.kind && gained.includes(keyOf(next))) ?? pair.next;
+  const lost = referencesOf(pair.old, pair.old.content).filter(
+    (ref) => ref.kind === used.kind && !keysUsedBy(pair.next).includes(keyOf(ref)),
+  );
+  const isAlike = ({ content }: Charted) =>
+    uniqueByKey(lost).length === 1 ||
+    Object.keys(asMap(content.data)).some((key) => dig(used.content, 'data', key) !== undefined);
+  return rendered.find((next) => next.kind === used.kind && gained.includes(keyOf(next)) && isAlike(next)) ?? pair.next;
 }
 
 function selectsPodsOf(selecting: WithContent, workload: WithContent): boolean {
@@ -143,7 +172,10 @@ function selectsSamePods(old: Candidate, next: Charted, { workloads, rendered, s
     ...workloads.filter((pair) => selectsPodsOf(old, pair.old)).map((pair) => pair.next),
     ...rendered.filter((workload) => runsForGood(workload) && selectsPodsOf(old, workload)),
   ];
+  // A selector with no label is for every pod that the namespace will ever have.
+  const isForAll = selects(podSelectorsOf(old, old.content)[0], {});
   return (
+    !isForAll &&
     own.length > 0 &&
     own.every((workload) => selectsPodsOf(next, workload)) &&
     !strangers.some((one) => selectsPodsOf(old, one))
@@ -197,7 +229,8 @@ function ofBinding(old: Candidate, known: Known): ObjectRef | undefined {
     return twin ? { ...one, name: twin.next.name } : one;
   });
   const isCovered = (subject: string) => lackingPermissions(granted, grantedTo(subject, rendered, roles)).length === 0;
-  if (!subjects.every(isCovered)) return undefined;
+  // A binding for people is not the app's.
+  if (!subjects.every((subject) => subject.startsWith('ServiceAccount/') && isCovered(subject))) return undefined;
   const rivals = rivalsOf(old, known).filter((next) => subjectsOf(next).some((subject) => subjects.includes(subject)));
   return (
     rivals.find((next) => spelling(next) === spelling(old)) ??

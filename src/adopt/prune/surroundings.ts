@@ -43,6 +43,8 @@ export interface Surroundings {
   adopted: { old: WithContent; next: Charted }[];
   /** Every role that may be read, as it will be. */
   roles: WithContent[];
+  /** The same for ConfigMaps. */
+  configMaps: WithContent[];
   /** The kinds that may not be listed. */
   unlisted: string[];
 }
@@ -60,6 +62,7 @@ export const surroundingsOf = remembered((run: RunFacts): Surroundings => {
   const live = lists.flatMap((found) => found ?? []).map((object) => ({ ...object, content: object.live }));
   const spoken = new Set([...run.objects, ...run.dropped.filter(({ deleted }) => deleted)].map(keyOf));
   const written = new Set(rendered.map(keyOf));
+  const after = [...rendered, ...live.filter((object) => !written.has(keyOf(object)))];
   return {
     candidates: live.filter((object) => !spoken.has(keyOf(object)) && isNobodys(object, run)),
     rendered,
@@ -67,7 +70,8 @@ export const surroundingsOf = remembered((run: RunFacts): Surroundings => {
       const content = formerContent(next, run);
       return content ? [{ old: { ...refOf(next), content }, next }] : [];
     }),
-    roles: [...rendered, ...live.filter((object) => !written.has(keyOf(object)))].filter(isRole),
+    roles: after.filter(isRole),
+    configMaps: after.filter(({ kind }) => kind === 'ConfigMap'),
     unlisted: unique(places.filter((_, index) => !lists[index]).map(({ kind }) => kind)),
   };
 });

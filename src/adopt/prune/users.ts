@@ -1,12 +1,22 @@
 /** Whether anything that stays still needs an object. What may not be listed is taken to need it. */
 
 import { referencesOf } from '../../objects/apps/references.js';
+import { isGenerated, isHelmRecord } from '../../objects/generated.js';
 import type { LiveObject } from '../../objects/kubernetes.js';
-import { keyOf, nameOf, RBAC_GROUP, refOf } from '../../objects/kubernetes.js';
+import {
+  isCustomResource,
+  isSecret,
+  keyOf,
+  nameOf,
+  namespaceRef,
+  RBAC_GROUP,
+  refOf,
+  typeOf,
+} from '../../objects/kubernetes.js';
 import type { WithContent } from '../../objects/permissions.js';
 import { isBinding, isRole, permissionsOf, subjectsOf } from '../../objects/permissions.js';
 import type { ObjectRef } from '../../objects/refs.js';
-import { workloadSpec } from '../../objects/typed.js';
+import { metadataOf, workloadSpec } from '../../objects/typed.js';
 import { belongsTo, hasEnded } from '../../objects/workloads/pods.js';
 import {
   allContainers,
@@ -18,13 +28,14 @@ import {
   podSpecOf,
   updatesOnDelete,
 } from '../../objects/workloads/workloads.js';
+import { groupBy } from '../../util/collections.js';
 import type { JsonMap } from '../../util/json.js';
-import { asMap } from '../../util/json.js';
+import { asMap, toJson } from '../../util/json.js';
 import { regExpOf } from '../../util/text.js';
-import { each } from '../../util/unread.js';
+import { all, each, remembered } from '../../util/unread.js';
 import { CALLERS, REFERRERS } from '../checks/in-use.js';
 import type { Type } from '../checks/outlook.js';
-import { contentAfter, outlook, typesOf } from '../checks/outlook.js';
+import { contentAfter, outlook, typesOf, WORKLOADS } from '../checks/outlook.js';
 import type { RunFacts } from '../checks/run-facts.js';
 import { isWritten } from '../plan/step.js';
 import type { Candidate } from './surroundings.js';
@@ -61,33 +72,51 @@ export function isStillUsed(object: Candidate, run: RunFacts, going: ObjectRef[]
     types,
     (type) => !CALLERS.includes(type) && !run.list(type.apiVersion, type.kind, namespace, 'whole'),
   );
-  // A pod may be given the name of a ConfigMap to read, or of a Service to call.
-  const isNamed = kind === 'ConfigMap' || isService(object);
-  const namers = isNamed
-    ? [...(REFERRERS.ConfigMap ?? []), ...(isService(object) ? typesOf('v1', 'ConfigMap') : [])]
-    : [];
-  const users = [
-    ...stayingAmong(run, [...types, ...namers], namespace, going),
-    ...surroundingsOf(run).rendered.filter((one) => !isBinding(one) || isRole(object)),
-  ];
+  const isNamed = kind === 'ConfigMap' || kind === 'ServiceAccount' || isService(object);
+  const [near, far] = all(
+    () => stayingAmong(run, isNamed ? [...types, ...typesIn(run, namespace)] : types, namespace, going),
+    () => (isNamed && kind !== 'ServiceAccount' ? stayingAmong(run, WORKLOADS, '', going) : []),
+  );
+  const hooks = run.objects
+    .filter(({ rendered }) => rendered.hook)
+    .map((hook) => ({ ...refOf(hook), content: hook.rendered.content() }));
+  // Whether a binding needs an account is asked later, since the account decides whether the binding goes.
+  const users = [...near, ...far, ...hooks, ...surroundingsOf(run).rendered].filter(
+    (user) => keyOf(user) !== keyOf(object) && (!isBinding(user) || isRole(object)),
+  );
   const uses = (user: WithContent) =>
-    referencesOf(user, user.content).some((ref) => keyOf(ref) === keyOf(object)) ||
-    (isNamed && user.namespace === namespace && names(user, object));
+    referencesOf(user, user.content).some((ref) => keyOf(ref) === keyOf(object)) || (isNamed && names(user, object));
   return isUnknown.some(Boolean) || users.some(uses) || (kind === 'ServiceAccount' && mayHaveToken(object, run));
 }
 
+/** The kinds of which a namespace has an object that someone wrote, custom resources among them. */
+const typesIn = remembered((run: RunFacts, namespace: string): Type[] => {
+  const { objects } = run.contentsOf(namespaceRef(namespace));
+  const written = objects.filter((one) => !isGenerated(one, one.metadata) && !isSecret(one));
+  return groupBy(written, typeOf).map(([{ apiVersion, kind }]) => ({ apiVersion, kind }));
+});
+
+/** A program may be given the name of a ConfigMap to read or of a Service to call, and a custom resource may have it in any field. */
 function names(user: WithContent, object: ObjectRef): boolean {
-  const containers = hasPods(user, user.content) ? allContainers(podSpecOf(user, user.content)) : [];
-  const texts = [
+  const { content } = user;
+  const containers = hasPods(user, content) ? allContainers(podSpecOf(user, content)) : [];
+  const settings = [
     ...containers.flatMap((one) => [
       ...commandLineOf(one).slice(one.command ? 1 : 0),
       ...(one.env ?? []).map(({ value }) => value),
     ]),
-    ...(isService(object) ? Object.values(asMap(user.content.data)) : []),
-    ...(isRole(user) ? permissionsOf(user.content).map(({ name }) => name) : []),
+    ...(user.kind === 'ConfigMap' && !isHelmRecord(user, metadataOf(content))
+      ? Object.values(asMap(content.data))
+      : []),
+    ...permissionsOf(isRole(user) ? content : {}).flatMap((one) =>
+      one.resource === `${object.kind.toLowerCase()}s` ? one.name : [],
+    ),
   ];
-  const name = new RegExp(`(?<![\\w.-])${regExpOf(object.name)}(?![\\w-])`);
-  return texts.some((text) => name.test(String(text ?? '')));
+  const texts = [...(object.kind === 'ServiceAccount' ? [] : settings), isCustomResource(user) && toJson(content.spec)];
+  const [name, namespace] = [regExpOf(object.name), regExpOf(object.namespace)];
+  const spelling = user.namespace === object.namespace ? name : `${namespace}/${name}|${name}\\.${namespace}`;
+  const word = new RegExp(`(?<![\\w.-])(?:${spelling})(?![\\w-])`);
+  return texts.some((text) => word.test(String(text || '')));
 }
 
 /** Whoever holds such a token uses the account, and its Secret would be deleted with it. */

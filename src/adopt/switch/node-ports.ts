@@ -1,10 +1,13 @@
 /** Helm creates a renamed Service while the old one still has its node port. So the new one gets that port afterwards. */
 
-import { locatedOf, nameOf } from '../../objects/kubernetes.js';
+import { keyOf, locatedOf, nameOf } from '../../objects/kubernetes.js';
+import { isOwnedBy } from '../../objects/marks.js';
+import type { ObjectRef } from '../../objects/refs.js';
 import { serviceSpec } from '../../objects/typed.js';
 import { servicePortsOf } from '../../objects/workloads/pods.js';
 import { isService } from '../../objects/workloads/workloads.js';
 import type { Switch } from '../../plan/switch.js';
+import { unique } from '../../util/collections.js';
 import { asList, asMap, dig, type JsonMap, without } from '../../util/json.js';
 import { each } from '../../util/unread.js';
 import { contentAfter } from '../checks/outlook.js';
@@ -22,7 +25,10 @@ export function withNodePortsPassed(facts: Facts, steps: AdoptionStep[], dropped
   const leaving = dropped.filter(
     (step) => isService(step) && (step.state === 'owned' || supersededOf(step)) && takers.length > 0,
   );
-  const holders = each(leaving, (step) => ({ step, live: facts.whole(step) })).filter(
+  const holders = each([...leaving, ...leftByFailedRollback(facts, takers, [...steps, ...dropped])], (step) => ({
+    step,
+    live: facts.whole(step),
+  })).filter(
     // A load balancer that stays needs its node ports.
     ({ step, live }) => step.deleted || serviceSpec(live).type === 'NodePort',
   );
@@ -58,4 +64,13 @@ export function withNodePortsPassed(facts: Facts, steps: AdoptionStep[], dropped
     return { ...step, prediction: { ...prediction, failures } };
   });
   return { steps: passed, switches };
+}
+
+/** A plain rollback that has failed on the node port leaves the holder live, and in no current manifest. */
+function leftByFailedRollback({ options, list, release }: Facts, takers: AdoptionStep[], known: ObjectRef[]) {
+  const namespaces = options.route === 'rollback' ? unique(takers.map(({ namespace }) => namespace)) : [];
+  return each(namespaces, (namespace) => list('v1', 'Service', namespace, 'whole') ?? [])
+    .flat()
+    .filter((one) => isOwnedBy(one.live.metadata, release) && !known.some((other) => keyOf(other) === keyOf(one)))
+    .map((one) => ({ ...one, deleted: false }));
 }

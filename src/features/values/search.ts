@@ -1,6 +1,7 @@
 /** The search: probe, try what the probes suggest, try the switches, and again, until nothing comes closer. */
 
 import { shapeOf } from '../../objects/compare/path.js';
+import { isCredentialName } from '../../objects/secrets/password-text.js';
 import { isWorkload } from '../../objects/workloads/workloads.js';
 import { chunks, groupBy, unique } from '../../util/collections.js';
 import { dig, type JsonMap, toJson } from '../../util/json.js';
@@ -12,6 +13,7 @@ import { change, droppedBy, firstGain, gapsAt, namesakes, weightOf } from './pla
 import { isNaming, keysOf, type ValueKey } from './plan/keys.js';
 import type { LiveCopy, Site } from './plan/objects.js';
 import { revealsAmong } from './plan/secrecy.js';
+import type { Assignment } from './plan/settings.js';
 import { dotted, type Setting, scalarsIn, valuesOf } from './plan/settings.js';
 import type { Declared } from './plan/sources.js';
 import { type Switch, switchesFor } from './plan/switches.js';
@@ -121,8 +123,14 @@ export class Search {
       const { prober } = this.shared;
       const keys = this.keys().filter(wanted);
       const found = await prober.candidates(batches(keys, this.state), this.values, this.state);
-      const unprobed = batches === batchesOf ? keys.filter((key) => !prober.shapeOf(key)) : [];
-      const candidates = [...found.settings, ...unprobed.flatMap((key) => guessesFor(key, this.state))];
+      const guesses =
+        batches === batchesOf ? keys.flatMap((key) => guessesFor(key, this.state, Boolean(prober.shapeOf(key)))) : [];
+      // To move a probe is better than to drop it.
+      await this.tryAll(
+        guesses.filter(({ sites }) => sites.some((site) => dig(site, 'isInferred'))),
+        false,
+      );
+      const candidates = [...found.settings, ...guesses];
       this.shared.renderer.debug(`tries ${count(candidates.length, 'candidate')}`);
       this.free = mayPursue ? candidates.filter(isFreeWord) : [];
       await this.tryAll(
@@ -135,7 +143,9 @@ export class Search {
 
   private async tryAll(candidates: Setting[], mayPursue = true): Promise<void> {
     const reveals = revealsAmong([...this.shared.renderer.live.byKey.values()]);
-    let waiting = candidates.filter(({ assignments }) => !reveals(assignments));
+    const isGivenSecret = ({ path }: Assignment) =>
+      isCredentialName(path.at(-1) ?? '') && dig(this.shared.given, ...path) !== undefined;
+    let waiting = candidates.filter(({ assignments }) => !reveals(assignments) && !assignments.some(isGivenSecret));
     for (;;) {
       const batch = nextBatch(
         waiting.filter((setting) => !this.shared.rejected.has(this.idOf(setting))),

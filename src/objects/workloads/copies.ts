@@ -6,12 +6,15 @@ import { APP_LABELS } from '../apps/members.js';
 import { referencesOf } from '../apps/references.js';
 import { keyOf } from '../kubernetes.js';
 import type { ObjectRef } from '../refs.js';
+import type { Container } from '../typed.js';
 import { podSpec } from '../typed.js';
-import { argumentsOf } from './containers.js';
+import { argumentsOf, containerPairs } from './containers.js';
 import { imageNameOf, programOf } from './images.js';
 import { claimsOf, portsOf } from './pods.js';
-import { claimNamesOf, claimTemplatesOf } from './set-claims.js';
-import { containersOf, podLabelsOf, podTemplateOf } from './workloads.js';
+import type { DataOf } from './sources.js';
+import { filesOf, variablesOf } from './sources.js';
+import { storageOf } from './volumes.js';
+import { containersOf, podLabelsOf, podSpecOf, podTemplateOf, replicasOf } from './workloads.js';
 
 /** Many unrelated apps run these. */
 const COMMON_PROGRAM =
@@ -65,41 +68,62 @@ export function isNamedLike(old: Workload, next: Workload): boolean {
   return own.length > 0 && own.every((word) => known.includes(word));
 }
 
-/** The flags and variables of the old main container that the next one sets otherwise, and those that it lacks. */
-export function settingsApart(old: Workload, next: Workload): { differing: string[]; lacking: string[] } {
-  const [had, gets] = [old, next].map((workload) => {
-    const [main = {}] = containersOf(workload, workload.content);
-    const variables = (main.env ?? []).map(({ name = '', value = '' }) => [name, value] as const);
-    // A program that finds its peers is given a selector of its own pods, whose labels the chart may change.
-    const labels = Object.entries(podLabelsOf(workload, workload.content)).map((pair) => pair.join('='));
-    const isOwnSelector = (value: string) =>
-      value
-        .replace(/^-[^=]*=/, '')
-        .split(',')
-        .every((pair) => labels.includes(pair));
-    return new Map(
-      [...argumentsOf(main), ...variables].map(([key, value]) => [key, isOwnSelector(value) ? 'its own pods' : value]),
-    );
-  });
-  const apart = [...(had ?? [])].filter(([key, value]) => {
-    const spellings = [value, value.replaceAll(old.name, next.name)].map((one) => one.replace(/^--/, '-'));
-    return !gets?.has(key) || !spellings.includes(gets.get(key)?.replace(/^--/, '-') ?? '');
-  });
-  const keys = apart.map(([key]) => key);
-  return { differing: keys.filter((key) => gets?.has(key)), lacking: keys.filter((key) => !gets?.has(key)) };
+/** What tells one copy of a program from another: its arguments and variables, and for a common program its files. */
+function settingsOf(workload: Workload, container: Container, dataOf: DataOf): Map<string, string> {
+  // A Secret's values have a check of their own, and the pod's own name or address is no setting.
+  const variables = variablesOf(container, dataOf).flatMap(({ name, value, from }) =>
+    value === undefined && !from
+      ? []
+      : [[name, from?.kind === 'Secret' ? SECRET : (value ?? `${from?.name}/${from?.key}`)] as const],
+  );
+  const files = COMMON_PROGRAM.test(programOf(container))
+    ? filesOf(container, podSpecOf(workload, workload.content), dataOf)
+    : [];
+  // A program that finds its peers is given a selector of its own pods, whose labels the chart may change.
+  const labels = Object.entries(podLabelsOf(workload, workload.content)).map((pair) => pair.join('='));
+  const isOwnSelector = (value: string) =>
+    value
+      .replace(/^-[^=]*=/, '')
+      .split(',')
+      .every((pair) => labels.includes(pair));
+  const all = [...argumentsOf(container), ...variables, ...files.map(({ name, value = '' }) => [name, value] as const)];
+  return new Map(all.map(([key, value]) => [key, isOwnSelector(value) ? 'its own pods' : value.replace(/^--/, '-')]));
+}
+
+const SECRET = 'from a Secret';
+
+/** Whether the next workload has every container of the old one, with all its settings. It may have more. */
+export function doesAllOf(old: Workload, next: Workload, dataOf: DataOf): boolean {
+  const [had, gets] = [podSpecOf(old, old.content), podSpecOf(next, next.content)];
+  const pairs = containerPairs(had, gets);
+  // On the same claim, the data may be mounted elsewhere. `abandons-volume` judges that.
+  const mayMove = sharesClaim(old, podTemplateOf(next, next.content));
+  const isKept = ([from, to]: [Container, Container]) => {
+    const settings = settingsOf(next, to, dataOf);
+    return [...settingsOf(old, from, dataOf)].every(([key, value]) => {
+      const now = settings.get(key);
+      const isSecret = now !== undefined && [value, now].includes(SECRET);
+      return (
+        isSecret ||
+        [value, value.replaceAll(old.name, next.name)].includes(String(now)) ||
+        (mayMove && /^(?:-[^=]*=)?\//.test(value))
+      );
+    });
+  };
+  return (had.containers ?? []).every((one) => pairs.some(([from]) => from.name === one.name)) && pairs.every(isKept);
+}
+
+/** It takes the template of the other pods. */
+export function sharesClaim(old: Workload, pod: JsonMap): boolean {
+  return claimsOf(pod).some((claim) => storageOf(old, old.content, replicasOf(old.content)).has(claim));
 }
 
 /** The new pods could not start beside the old ones, or would write to the same data. */
 export function excludes(old: Workload, pods: JsonMap[]): boolean {
-  const exclusive = (pod: JsonMap) => [
-    ...claimsOf(pod),
-    ...portsOf(pod).flatMap(
+  const hostPortsOf = (pod: JsonMap) =>
+    portsOf(pod).flatMap(
       ({ hostPort, containerPort }) => hostPort || (podSpec(pod).hostNetwork && containerPort) || [],
-    ),
-  ];
-  const taken = [
-    ...exclusive(podTemplateOf(old, old.content)),
-    ...claimTemplatesOf(old.content).flatMap(({ name }) => claimNamesOf(old.name, old.content, name)),
-  ];
-  return pods.flatMap(exclusive).some((one) => taken.includes(one));
+    );
+  const taken = hostPortsOf(podTemplateOf(old, old.content));
+  return pods.some((pod) => sharesClaim(old, pod) || hostPortsOf(pod).some((port) => taken.includes(port)));
 }

@@ -105,7 +105,7 @@ export function movedData(before: DataUse, after: DataUse): string | undefined {
   const next = stays && after.mounts.some(isOwners) ? after.mounts.filter(isOwners) : after.mounts;
   const [was, will] = [settingsOf(before, old), settingsOf(after, next)];
 
-  const pointers = [...was.named].filter(
+  const pointers = [...was.named, ...impliedBy(was.named, will.named, old, next)].filter(
     ([name, path]) => DATA_SETTING.test(name) && inVolume(old, path) !== undefined && will.named.has(name),
   );
   const astray = pointers.find(([name, path]) => inVolume(old, path) !== inVolume(next, will.named.get(name) ?? ''));
@@ -129,6 +129,23 @@ export function movedData(before: DataUse, after: DataUse): string | undefined {
   return undefined;
 }
 
+/** Where the data was, for a setting that only the new version has. */
+function impliedBy(
+  had: Map<string, string>,
+  gets: Map<string, string>,
+  old: Mount[],
+  next: Mount[],
+): [string, string][] {
+  return [...gets].flatMap(([name, path]): [string, string][] => {
+    if (had.has(name)) return [];
+    if (name === 'PGDATA') return [[name, '/var/lib/postgresql/data']];
+    // Inside the volume, it may well spell out the program's default.
+    const leavesVolume = DATA_FOLDER.test(name) && inVolume(next, path) === undefined;
+    return leavesVolume && old.length === 1 && old[0] ? [[name, old[0].path]] : [];
+  });
+}
+
+const DATA_FOLDER = /^-*(?:data.?(?:dir|directory|path)|db.?path)$/i;
 const DATA_SETTING = /data(?!dog)|db.?(?:path|dir)|storage/i;
 
 function sayMount(mount: Mount | undefined): string {

@@ -129,6 +129,21 @@ describe('--prune', () => {
     }),
   );
 
+  it('passes a node port on, and our rollback takes it back after a plain one has failed @slow', async () => {
+    const onPort = (name) =>
+      service(name, { type: 'NodePort', selector: { app: 'web' }, ports: [{ port: 80, nodePort: 30071 }] });
+    const { user } = await runningApp(3, [workload('Deployment'), onPort('old')]);
+    const ports = async () =>
+      (await user.live([onPort('old'), onPort('new')])).map(
+        ({ metadata, spec }) => `${metadata.name} ${spec.ports[0].nodePort}`,
+      );
+    const { stderr } = await ok(deploy(user, user.chart([workload('Deployment'), onPort('new')]), '--prune'));
+    expect(await ports()).to.eql(['new 30071']);
+    await exits(1, user.helm(['rollback', 'web']));
+    await ok(user.run('sh', ['-c', /To go back, run: (.*) \[no-rollback]/.exec(stderr)[1]]));
+    expect(await ports()).to.include('old 30071');
+  });
+
   it(
     'makes room for a successor on the same claim, and brings the twin back if that fails @slow',
     onBothHelms(async (helm) => {

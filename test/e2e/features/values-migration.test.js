@@ -52,6 +52,43 @@ const CASES = {
     PROTECTIONS,
     { probe: { httpGet: null, exec: { command: ['check'] } } },
   ],
+  "moves the chart's probe with the port": [
+    web({ args: ['--port=8080'] }),
+    template({
+      container: 'args: [--port={{ .Values.port }}], livenessProbe: {httpGet: {port: {{ .Values.probePort }}}}',
+    }),
+    { port: 80, probePort: 80 },
+    { port: 8080, probePort: 8080 },
+  ],
+  "gives the chart's probe the live one's TLS": [
+    web({ readinessProbe: { httpGet: { port: 80, scheme: 'HTTPS' } } }),
+    template({
+      container: 'readinessProbe: {httpGet: {port: 80, scheme: HTTPS}}, livenessProbe: {{ toJson .Values.probe }}',
+    }),
+    { probe: { httpGet: { port: 80 } } },
+    { probe: { httpGet: { scheme: 'HTTPS' } } },
+  ],
+  "keeps the pod's user from being overridden": [
+    web({}, { securityContext: { runAsUser: 999 } }),
+    template({
+      pod: 'securityContext: {{ toJson .Values.pod }},',
+      container: 'securityContext: {{ toJson .Values.security }}',
+    }),
+    { pod: {}, security: { runAsUser: 1001, runAsNonRoot: true } },
+    { pod: { runAsUser: 999 }, security: { runAsUser: null } },
+  ],
+  "keeps the pod's token": [
+    web({}),
+    template({ pod: 'automountServiceAccountToken: {{ .Values.automount }},' }),
+    { automount: false },
+    { automount: true },
+  ],
+  'leaves no variable blank': [
+    web({}),
+    template({ container: 'env: [{name: TZ, value: {{ quote .Values.tz }}}]' }),
+    { tz: 'UTC' },
+    {},
+  ],
   'keeps no value that makes an object invalid': [
     web({ resources: { limits: { memory: '64Mi' } }, args: ['--serve', '--fast'] }),
     template({ container: `resources: {requests: {memory: 1Gi}, limits: {memory: {{ .Values.limit }}}}, ${ARGS}` }),

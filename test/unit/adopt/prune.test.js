@@ -10,13 +10,26 @@ import {
   roleBinding,
   secret,
   service,
+  widget,
 } from '../../support/objects.js';
-import { annotated, bound, kept, ofKapp, policy, set, settings, web, withMetadata } from '../../support/situations.js';
+import {
+  annotated,
+  bound,
+  hook,
+  kept,
+  ofKapp,
+  policy,
+  set,
+  settings,
+  web,
+  withMetadata,
+} from '../../support/situations.js';
 
 /** `live` has no owner, and the chart renders `gets`. */
 const situation = ([live, gets]) => ({
   adopts: true,
-  live: [settings, ...live],
+  live: [settings],
+  beside: live,
   gets: [settings, ...gets],
   options: { prune: true },
 });
@@ -46,6 +59,36 @@ tableOf('--prune, of what the old pods used', pruned, [
       [using('new', { args: ['--config=shop/old'] }), configMap('new')],
     ],
   ],
+  [
+    'one that a hook uses',
+    [
+      [before, configMap('old')],
+      [...after, hook(named('migrate', before))],
+    ],
+  ],
+  [
+    'one that a setting names',
+    [
+      [before, configMap('old')],
+      [using('new'), configMap('new', {}, { file: 'rules: old' })],
+    ],
+  ],
+  ['one that a custom resource names', [[before, configMap('old'), widget('w', { from: { name: 'old' } })], after]],
+  [
+    'one that a role lets read',
+    [
+      [
+        before,
+        configMap('old'),
+        rbacObject('Role', 'r', {
+          rules: [{ apiGroups: [''], resources: ['configmaps'], resourceNames: ['old'], verbs: ['get'] }],
+        }),
+      ],
+      after,
+    ],
+  ],
+  ['one with a password', [[before, configMap('old', {}, { DB_PASSWORD: 'hunter2-live' })], after]],
+  ['one that fits no revision', [[before, configMap('old', {}, { file: 'x'.repeat(300_000) })], after]],
   ['one with keep', [[before, kept(configMap('old'))], after]],
   ["another manager's", [[before, ofKapp(configMap('old'))], after]],
   ["another release's", [[before, configMap('old', helmMarks('other', 'shop'))], after]],
@@ -85,6 +128,13 @@ tableOf('--prune, of rights', pruned, [
   ['a renamed binding', [access('old'), access('new')], 'old by new', 'old-role by new-role'],
   ['one that allows more than the chart', [access('old', ['pods', 'secrets']), access('new')]],
   ['one with another subject too', [access('old', ['pods'], ['app', 'ci']), access('new')]],
+  [
+    'one for a group',
+    [
+      [role('role'), roleBinding('old', 'role', [{ kind: 'Group', name: 'ops' }])],
+      [role('role'), roleBinding('new', 'role', [{ kind: 'Group', name: 'ops' }])],
+    ],
+  ],
   ['a small one beside a wide role', [access('old'), access('new', ['pods', 'nodes', 'secrets'])]],
   ['one beside an adopted binding', [[...access('old'), ...access('new')], access('new')]],
   [
@@ -111,6 +161,13 @@ const scaler = (name, target) =>
     spec: { scaleTargetRef: { kind: 'Deployment', name: target } },
   });
 const onPort = { ports: [{ containerPort: 80, hostPort: 80 }] };
+const fromMap = (name) => ({ envFrom: [{ configMapRef: { name } }] });
+const onClaim = (name, mountPath) =>
+  deployment(name, mounting('data', { mountPath }, { image: 'shop/web', env: [{ name: 'DATA', value: mountPath }] }));
+const cron = (name, spec) =>
+  object('batch/v1', 'CronJob', name, {
+    spec: { schedule: '@daily', jobTemplate: { spec: copy(name).spec }, ...spec },
+  });
 const twins = [copy('web'), copy('web-app')];
 
 tableOf('--prune, of workloads and what selects them', pruned, [
@@ -121,6 +178,13 @@ tableOf('--prune, of workloads and what selects them', pruned, [
       [web(), budget('new')],
     ],
     'old by new',
+  ],
+  [
+    'a budget over all pods',
+    [
+      [web(), { ...budget('old'), spec: { selector: {} } }],
+      [web(), budget('new')],
+    ],
   ],
   ['a budget with no successor', [[web(), budget('old')], [web()]]],
   [
@@ -145,6 +209,46 @@ tableOf('--prune, of workloads and what selects them', pruned, [
     [[copy('web', { args: ['--peers=app=web'] })], [copy('web-app', { args: ['--peers=app=web-app'] })]],
     'web by web-app',
   ],
+  [
+    'a copy for another queue',
+    [[copy('web', { args: ['consume', 'orders'] })], [copy('web-app', { args: ['consume', 'mail'] })]],
+  ],
+  ['a copy with one more variable', [[copy('web', { env: [{ name: 'ROLE', value: 'scheduler' }] })], [twins[1]]]],
+  [
+    'a copy with other configuration',
+    [
+      [copy('web', fromMap('eu')), configMap('eu', {}, { QUEUE: 'eu' })],
+      [copy('web-app', fromMap('us')), configMap('us', {}, { QUEUE: 'us' })],
+    ],
+  ],
+  [
+    'a copy with a sidecar',
+    [
+      [
+        copy(
+          'web',
+          {},
+          {
+            pod: {
+              containers: [
+                { name: 'app', image: 'shop/web' },
+                { name: 'proxy', image: 'proxy' },
+              ],
+            },
+          },
+        ),
+      ],
+      [twins[1]],
+    ],
+  ],
+  [
+    'a twin whose data is mounted elsewhere',
+    [[onClaim('web', '/data')], [onClaim('web-app', '/var/db')]],
+    'web by web-app early',
+  ],
+  ['a CronJob', [[cron('web')], [cron('web-app')]], 'web by web-app'],
+  ['a CronJob whose successor runs less often', [[cron('web')], [cron('web-app', { schedule: '@yearly' })]]],
+  ['a CronJob whose successor is suspended', [[cron('web')], [cron('web-app', { suspend: true })]]],
   ['a twin and its canary', [[twins[0], copy('web-canary')], [twins[1]]], 'web by web-app'],
   ['a worker', [[copy('web-worker', { env: [{ name: 'ROLE', value: 'worker' }] })], [twins[1]]]],
   ['a copy with another class', [[copy('web', { args: ['--class=a'] })], [copy('web-app', { args: ['--class=b'] })]]],
@@ -185,8 +289,8 @@ tableOf('what is checked of a pruned twin', ([code, old]) => findingsBy(code, si
   ['it is no twin any more', ['twin', twins[0]]],
   ['its replicas', ['downgrade', copy('web', {}, { replicas: 5 })], 'web-app refuse'],
   [
-    'its password',
-    ['secret-overwrite', copy('web', { env: [{ name: 'DB_PASSWORD', value: 'hunter2-live' }] })],
+    'one whose password the successor lacks is still a twin',
+    ['twin', copy('web', { env: [{ name: 'DB_PASSWORD', value: 'hunter2-live' }] })],
     'web-app refuse',
   ],
 ]);

@@ -1,11 +1,12 @@
 /** Turns what a probe has shown into settings to try. A render decides on each. */
 
 import { isDeepStrictEqual } from 'node:util';
-import { shapeOf } from '../../../objects/compare/path.js';
+import { formatPath, shapeOf } from '../../../objects/compare/path.js';
 import { isSecret } from '../../../objects/kubernetes.js';
 import { groupBy } from '../../../util/collections.js';
-import { asText, dig, toJson } from '../../../util/json.js';
+import { dig, isMap, toJson } from '../../../util/json.js';
 import { type Comparison, gapsAt, weightOf } from './distance.js';
+import type { Gap } from './gaps.js';
 import { isNaming, type ValueKey } from './keys.js';
 import { type Landing, Landings } from './landings.js';
 import type { Marker, Probe } from './markers.js';
@@ -160,12 +161,29 @@ export function nextBatch(candidates: Setting[], state: Comparison): Setting[] {
   });
 }
 
-/** For a value that can carry no marker: wherever the render has just that value, the live one is worth a try. */
-export function guessesFor({ name, path, value }: ValueKey, { gaps }: Comparison): Setting[] {
-  if (typeof value !== 'number' && !asText(value)) return [];
+/** Where no marker leads to a field: wherever the render has just this value, the live one is worth a try. */
+export function guessesFor({ name, path, value }: ValueKey, { gaps }: Comparison, isProbed: boolean): Setting[] {
+  if (isMap(value))
+    return gaps
+      .filter((gap) => gap.isInferred && gap.rendered === undefined && gap.path.at(-2) === path.at(-1))
+      .map((gap) => ({
+        assignments: [{ path: [...path, String(gap.path.at(-1))], value: gap.live }],
+        group: name,
+        sites: [gap],
+      }));
+  if (typeof value === 'object' || value === undefined || value === '') return [];
+  const own = String(path.at(-1)).toLowerCase();
+  // A chart may print a switch, and the live text be neither true nor false.
+  const isPrinted = (gap: Gap) =>
+    typeof gap.live === 'string' && formatPath(gap.path).toLowerCase().replaceAll('_', '').includes(own);
   return gaps
     .filter(
       ({ type, rendered, object }) => type === 'changed' && !isSecret(object) && String(rendered) === String(value),
+    )
+    .filter((gap) =>
+      typeof value === 'boolean'
+        ? isPrinted(gap) && !/^(?:true|false)$/.test(String(gap.live))
+        : !isProbed || gap.isInferred,
     )
     .map((gap) => ({ assignments: [{ path, value: gap.live }], group: name, sites: [gap] }));
 }

@@ -60,8 +60,11 @@ export function change(before: Comparison, after: Comparison): number {
     return Number.POSITIVE_INFINITY;
 
   const common = new Set([...was].filter((live) => is.has(live) || !counts(live)).map(keyOf));
+  const wasProtection = (id: string) =>
+    before.protections.some((gap) => gap.id === id) && !before.gaps.some((gap) => gap.id === id);
   const [old = [], now = []] = [before, after].map(({ gaps }) =>
-    gaps.filter(({ object }) => common.has(keyOf(object)) || isSecret(object)),
+    // A protection that a live value puts astray is mended in the next round.
+    gaps.filter(({ object, id }) => (common.has(keyOf(object)) || isSecret(object)) && !wasProtection(id)),
   );
   if (
     breaks(
@@ -76,6 +79,7 @@ export function change(before: Comparison, after: Comparison): number {
 
   const gained = nowNamed.filter((live) => counts(live) && !named.includes(live)).length;
   const strangers = after.objects.length - nowNamed.length - (before.objects.length - named.length);
+  const astray = after.gaps.filter(({ id }) => wasProtection(id)).length;
   const paired = [...is].filter((live) => isWorkload(live) && !was.has(live)).length;
   // A second copy of an object is worth it only where it keeps a live value from being changed.
   const changed = (gaps: Gap[]) => gaps.filter(({ type }) => type === 'changed').length;
@@ -83,6 +87,7 @@ export function change(before: Comparison, after: Comparison): number {
   return (
     weightOf(now) -
     weightOf(old) +
+    Math.min(astray, 1) / 2 +
     Math.min(strangers, 1) * STRANGER -
     gained * GAINED -
     (strangers > 0 ? 0 : paired * PAIRED)

@@ -7,7 +7,7 @@ import { isClaim, isSecret } from '../../../objects/kubernetes.js';
 import { isRole, lackingPermissions, permissionsOf, verbsByTarget } from '../../../objects/permissions.js';
 import { isWorkload } from '../../../objects/workloads/workloads.js';
 import { unique } from '../../../util/collections.js';
-import { asList, asMap, dig, isMap, type JsonMap } from '../../../util/json.js';
+import { asList, asMap, dig, isMap, type JsonMap, toJson } from '../../../util/json.js';
 import { align } from './align.js';
 import { isContainer, speltLike, withAllInArgs } from './command-line.js';
 import {
@@ -32,6 +32,8 @@ export interface Gap extends Site {
   rendered?: unknown;
   live?: unknown;
   weight: number;
+  /** The live object lacks the field. `live` follows from its other fields. */
+  isInferred?: boolean;
 }
 
 const WEIGHTS = { changed: 3, missing: 2, extra: 2, order: 1, protection: 0 };
@@ -48,7 +50,7 @@ export function gapsBetween(rendered: JsonMap, object: LiveCopy): Gap[] {
   const isCostlyTwin = isWorkload(object) || isClaim(object);
   const [kept, harmful]: [string[], string[]] = [[], []];
   const isProtection = (site: Site) => isWithin(site, kept) && !isWithin(site, harmful);
-  const note = (found: Gap['type'], site: Site, values: Pick<Gap, 'rendered' | 'live'>) => {
+  const note = (found: Gap['type'], site: Site, values: Pick<Gap, 'rendered' | 'live' | 'isInferred'>) => {
     const type = found === 'extra' && isProtection(site) ? 'protection' : found;
     const shape = shapeOf(site.path);
     const weight = WEIGHTS[type] * (GRAVE.test(shape) ? 4 : 1) * (shape === 'metadata.name' && isCostlyTwin ? 10 : 1);
@@ -62,7 +64,10 @@ export function gapsBetween(rendered: JsonMap, object: LiveCopy): Gap[] {
     // Even an empty handler is one, and a probe may have no second.
     if (type === 'extra' && HANDLERS.includes(String(site.path.at(-1))) && isBlank(value))
       note(type, site, { rendered: value });
-    if (Array.isArray(parts))
+    // An item counts once, since a blank in one of its fields does not take it away.
+    const isItem = type === 'extra' && isMap(value) && typeof site.path.at(-1) === 'object';
+    if (isItem) note(type, site, { rendered: toJson(value) });
+    else if (Array.isArray(parts))
       for (const [index, item] of parts.entries()) oneSided(type, item, below(site, itemOf(item, index)));
     else if (isMap(value)) for (const [key, field] of Object.entries(value)) oneSided(type, field, below(site, key));
     else note(type, site, type === 'missing' ? { live: value } : { rendered: value });
@@ -88,6 +93,8 @@ export function gapsBetween(rendered: JsonMap, object: LiveCopy): Gap[] {
       const idsOf = (paths: string[][]) => paths.map((path) => idOf(path.reduce(below, site)));
       kept.push(...idsOf(protections.kept));
       harmful.push(...idsOf(protections.harmful));
+      for (const { path, live: wanted } of protections.astray)
+        note('changed', path.reduce(below, site), { rendered: dig(given, ...path), live: wanted, isInferred: true });
     }
     if (isContainer(site)) {
       // Another split replaces the pods, and changes nothing else.
@@ -156,7 +163,7 @@ export function isSame(rendered: unknown, held: unknown, { path }: Site): boolea
 
 /** The server would drop it, or it is what holds anyway. */
 function saysNothing(value: unknown, { path }: Site): boolean {
-  if (value === true) return path.at(-1) === 'hostUsers' || path.at(-1) === 'enableServiceLinks';
+  if (value === true) return /^(?:hostUsers|enableServiceLinks|automount)/.test(String(path.at(-1)));
   const isEntry =
     /^(?:data|labels|annotations|nodeSelector|matchLabels|selector)$/.test(String(path.at(-2))) ||
     typeof path.at(-1) !== 'string';

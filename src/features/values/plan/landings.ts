@@ -261,7 +261,9 @@ export class Landings {
     const entries = slot.flatMap((index) => read(inside(live, index)).map((entry) => ({ entry, index })));
     const removed = surplus
       .flatMap((one) => read({ held: one, written: one }))
-      .filter(([name]) => dig(marker.key.value, name) !== undefined);
+
+      // A switch is turned off, and not removed.
+      .filter(([name]) => !['undefined', 'boolean'].includes(typeof dig(marker.key.value, name)));
     const patch = Object.fromEntries([...removed.map(([name]) => [name, null]), ...entries.map(({ entry }) => entry)]);
     const sitesOf = (name: string) => {
       const index = entries.find(({ entry }) => entry[0] === name)?.index;

@@ -1,5 +1,6 @@
 /** The probes and security settings that a chart brings. They stay on, unless they would break the app. */
 
+import { isDeepStrictEqual } from 'node:util';
 import { storageOf } from '../../../objects/workloads/volumes.js';
 import { podSpecOf, podTemplateOf } from '../../../objects/workloads/workloads.js';
 import type { JsonMap } from '../../../util/json.js';
@@ -14,33 +15,60 @@ export interface Protections {
   kept: string[][];
   /** The parts of those that the live app could not run with. */
   harmful: string[][];
+  /** The parts of a new probe that must have the live app's value in the place of the chart's. */
+  astray: { path: string[]; live: unknown }[];
 }
 
 /** `rendered` and `held` are the same container, or the pod's spec, in the workloads `wanted` and `object`. */
 export function protectionsIn(rendered: JsonMap, held: JsonMap, wanted: JsonMap, object: LiveCopy): Protections {
-  const probes = PROBES.filter(
-    (key) => isMap(rendered[key]) && (isMap(held[key]) || reaches(asMap(rendered[key]), rendered, held)),
-  );
+  const given = PROBES.filter((key) => isMap(rendered[key]));
+  const astray = given.flatMap((key) => (isMap(held[key]) ? [] : astrayIn(key, rendered, held)));
+  const probes = given.filter((key) => !astray.some(({ path, live }) => path[0] === key && live === undefined));
   // The server takes one handler for each probe.
   const handlers = probes.flatMap((key) =>
     isMap(held[key]) ? HANDLERS.filter((handler) => !dig(held, key, handler)).map((handler) => [key, handler]) : [],
   );
   return {
+    astray: astray.filter(({ live }) => live !== undefined),
     kept: [...probes, 'securityContext'].map((key) => [key]),
-    harmful: [...handlers, ...harmfulSettings(held, wanted, object).map((key) => ['securityContext', key])],
+    harmful: [...handlers, ...harmfulSettings(rendered, held, wanted, object).map((key) => ['securityContext', key])],
   };
 }
 
-/** A probe of a port on which nothing listens would keep every pod from getting ready. */
-function reaches(probe: JsonMap, rendered: JsonMap, held: JsonMap): boolean {
-  const [port] = HANDLERS.flatMap((handler) => dig(probe, handler, 'port') ?? []);
-  const declared = asList(rendered.ports).flatMap((one) => [dig(one, 'name'), dig(one, 'containerPort')]);
-  if (port === undefined || declared.includes(port)) return true;
-  const others = toJson([without(rendered, PROBES), held]);
-  return typeof port === 'number' && (asList(held.ports).length === 0 || new RegExp(`\\b${port}\\b`).test(others));
+/** A probe of a port on which nothing listens, or without the TLS that it has, would keep every pod from getting ready. */
+function astrayIn(key: string, rendered: JsonMap, held: JsonMap): Protections['astray'] {
+  const handler = HANDLERS.find((one) => dig(rendered, key, one, 'port'));
+  if (!handler) return [];
+  const numberIn = (container: JsonMap, port: unknown) =>
+    typeof port === 'number'
+      ? port
+      : dig(
+          asList(container.ports).find((one) => dig(one, 'name') === port),
+          'containerPort',
+        );
+  const port = numberIn(rendered, dig(rendered, key, handler, 'port'));
+  const probed = PROBES.flatMap((probe) => HANDLERS.map((one) => asMap(dig(held, probe, one)))).filter(
+    (one) => one.port,
+  );
+  const told = toJson([held.command, held.args, held.env]).matchAll(
+    /(?:port|listen|addr)[^\d{}]{0,20}(?:[\d.]+:)?(\d{2,5})\b/gi,
+  );
+  const listening = [
+    ...probed.map((one) => numberIn(held, one.port)),
+    ...asList(held.ports).map((one) => dig(one, 'containerPort')),
+    ...[...told].map(([, number]) => Number(number)),
+  ];
+  // The chart may bring the port with the probe.
+  const isKnown = port !== undefined && new RegExp(`\\b${port}\\b`).test(toJson([without(rendered, PROBES), held]));
+  if (!isKnown && (port === undefined || listening.length > 0))
+    return [{ path: [key, handler, 'port'], live: listening[0] }];
+  const isSecure = probed.some((one) => one.scheme === 'HTTPS' && numberIn(held, one.port) === port);
+  return isSecure && handler === 'httpGet' && dig(rendered, key, handler, 'scheme') !== 'HTTPS'
+    ? [{ path: [key, handler, 'scheme'], live: 'HTTPS' }]
+    : [];
 }
 
-function harmfulSettings(held: JsonMap, wanted: JsonMap, object: LiveCopy): string[] {
+function harmfulSettings(rendered: JsonMap, held: JsonMap, wanted: JsonMap, object: LiveCopy): string[] {
   const pod = asMap(podTemplateOf(object, object.live).spec);
   const concerned = held.containers ? [pod, ...asList(pod.initContainers), ...asList(pod.containers)] : [pod, held];
   const contexts = concerned.map((one) => asMap(dig(one, 'securityContext')));
@@ -55,6 +83,11 @@ function harmfulSettings(held: JsonMap, wanted: JsonMap, object: LiveCopy): stri
   );
   return [
     ...(isRoot || ownsFiles ? ['runAsNonRoot', 'runAsUser', 'runAsGroup'] : []),
+    // A container's own setting would override what was chosen for the pod.
+    ...Object.entries(asMap(rendered.securityContext)).flatMap(([key, value]) => {
+      const chosen = dig(pod, 'securityContext', key);
+      return chosen === undefined || isDeepStrictEqual(chosen, value) ? [] : key;
+    }),
     ...(isPrivileged ? ['allowPrivilegeEscalation'] : []),
   ];
 }

@@ -18,6 +18,7 @@ export interface Switch {
 
 const MOST_CHOICES = 6;
 const WORKLOAD_KINDS = ['Deployment', 'StatefulSet', 'DaemonSet', 'CronJob'];
+const SWITCH_WORD = /^(?:enabled?|disabled?|on|off|yes|no|true|false)$/i;
 const FILLER = new Set(
   'enable enabled create spec template metadata name value container default use global app kubernete io'.split(' '),
 );
@@ -63,7 +64,8 @@ export function switchesFor(keys: ValueKey[], state: Comparison): Switch[] {
     strangers.length > 0 || shows(['extra', 'changed']),
   ];
   const mayHelp = ({ name }: ValueKey, value: unknown) =>
-    (value === false ? hasSurplus : lacks) || /disable|skip|omit|no[A-Z]|existing|external/.test(name);
+    (value === false ? hasSurplus : lacks || state.gaps.some(({ rendered }) => rendered === false)) ||
+    /disable|skip|omit|no[A-Z]|existing|external/.test(name);
   const all = keys
     .filter(({ isOff }) => !isOff)
     .flatMap((key) =>
@@ -85,13 +87,14 @@ export function switchesFor(keys: ValueKey[], state: Comparison): Switch[] {
       );
       const rarity = words.filter((word) => wanted.has(word)).reduce((sum, word) => sum + 1 / (uses.get(word) ?? 1), 0);
       const share = own.filter((word) => wanted.has(word)).length / Math.max(1, own.length);
+      const byName = share >= 0.5 ? share + rarity : 0;
+      const byWord = Number(wordsOf(String(value)).some((word) => wanted.has(word)));
       const score =
         typeof value === 'boolean'
-          ? share >= 0.5
-            ? share + rarity
-            : 0
-          : Number(wordsOf(String(value)).some((word) => wanted.has(word))) +
-            (WORKLOAD_KINDS.includes(String(value)) ? 10 : 0);
+          ? byName
+          : WORKLOAD_KINDS.includes(String(value))
+            ? 10
+            : byWord || (SWITCH_WORD.test(String(value)) ? byName : 0);
       return {
         setting: { assignments: [{ path: key.path, value }], group: key.name, sites: [] },
         score,
@@ -102,7 +105,7 @@ export function switchesFor(keys: ValueKey[], state: Comparison): Switch[] {
 }
 
 function choicesOf({ shapes, value, choices = [] }: ValueKey, { unrendered }: Comparison): unknown[] {
-  if (shapes[0] === 'switch') return value === undefined || value === null ? [true] : [!value];
+  if (shapes[0] === 'switch') return [!value, ...choices.filter((choice) => !/^(?:true|false)$/.test(String(choice)))];
   const text = String(value);
   if (!WORKLOAD_KINDS.some((kind) => kind.toLowerCase() === text.toLowerCase()))
     return choices.length <= MOST_CHOICES ? choices.filter((choice) => choice && choice !== value) : [];

@@ -5,7 +5,19 @@ import { bound, changing, set, web } from '../../../support/situations.js';
 const withData = { beside: ['data', 'other', 'data-web-0', 'data-web-1'].map(bound) };
 const at = (mountPath, container, subPath) => web(mounting('data', { mountPath, subPath }, container));
 const pgdata = (value) => ({ env: [{ name: 'PGDATA', value }] });
+const POSTGRES = '/var/lib/postgresql/data';
 table('abandons-volume', [
+  [
+    'a new PGDATA below the old data',
+    changing(at(POSTGRES), at(POSTGRES, pgdata(`${POSTGRES}/pgdata`)), withData),
+    'web refuse',
+  ],
+  ['a new PGDATA that spells the default out', changing(at(POSTGRES), at(POSTGRES, pgdata(POSTGRES)), withData)],
+  [
+    'a new data folder outside the volume',
+    changing(at('/data'), at('/data', { args: ['--data-dir=/db'] }), withData),
+    'web refuse',
+  ],
   ['another claim', changing(at('/data'), web(mounting('other')), withData), 'web refuse'],
   [
     'the same on a rollback',

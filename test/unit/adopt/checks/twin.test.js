@@ -1,5 +1,5 @@
 import { table } from '../../../support/facts.js';
-import { budget, configMap, deployment, helmMarks } from '../../../support/objects.js';
+import { budget, configMap, deployment, helmMarks, mounting } from '../../../support/objects.js';
 import { adopting, changing, web, withMetadata } from '../../../support/situations.js';
 
 const second = (name, image, more) =>
@@ -13,6 +13,11 @@ const besideFront = (metadata) => ({
 table('twin', [
   ['a second copy', second('new', 'shop/app'), 'new refuse'],
   ['a second copy where nothing is adopted', { ...second('new', 'shop/app'), adopts: false }, 'new warn'],
+  [
+    'a second copy on the same claim, where nothing is adopted',
+    changing([], deployment('new', mounting('data')), { beside: [deployment('old', mounting('data'))] }),
+    'new refuse',
+  ],
   ['a worker from the same image', second('new', 'shop/app', { args: ['work'] }), 'new warn'],
   ['an unrelated nginx', second('docs', 'nginx'), 'docs warn'],
   ['an nginx with the name in its own', second('web-front', 'nginx'), 'web-front refuse'],
