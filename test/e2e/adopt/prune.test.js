@@ -90,8 +90,10 @@ describe('--prune', () => {
   it(
     'finishes an earlier adoption with a bare --exact, as verify advises @slow',
     onBothHelms(async (helm) => {
-      const { user, app } = await runningApp(helm, OLD);
-      await ok(user.kubectl(['annotate', 'svc/web', 'old=true']));
+      const { user, app } = await runningApp(
+        helm,
+        OLD.with(-1, { ...service('web'), metadata: { name: 'web', annotations: { old: 'true' } } }),
+      );
       const chart = user.chart(chartOf('app:2').filter(({ kind }) => kind !== 'PodDisruptionBudget'));
       for (const _ of ['adopt', 'again']) await ok(deploy(user, chart));
       await app.serves('app:2');

@@ -37,13 +37,14 @@ export function protectionsIn(rendered: JsonMap, held: JsonMap, wanted: JsonMap,
 
 /** A probe of a port on which nothing listens, or without the TLS that it has, would keep every pod from getting ready. */
 function astrayIn(key: string, rendered: JsonMap, held: JsonMap): Protections['astray'] {
-  const handler = HANDLERS.find((one) => dig(rendered, key, one, 'port'));
-  if (!handler) return [];
+  const handler = HANDLERS.find((one) => isMap(dig(rendered, key, one)));
+  if (!handler) return [{ path: [key], live: undefined }];
+  if (handler === 'exec') return [];
   const numberIn = (container: JsonMap, port: unknown) =>
     typeof port === 'number'
       ? port
       : dig(
-          asList(container.ports).find((one) => dig(one, 'name') === port),
+          asList(container.ports).find((one) => port && dig(one, 'name') === port),
           'containerPort',
         );
   const port = numberIn(rendered, dig(rendered, key, handler, 'port'));
