@@ -73,7 +73,9 @@ async function differences(user, fresh, spec) {
       .filter((place) => a.get(place) !== b.get(place))
       .map((place) => nameOf(object) + place);
   });
-  return { wanted, differing };
+  // The second server has no autoscaler.
+  const isScaled = wanted.some(({ kind }) => kind === 'HorizontalPodAutoscaler');
+  return { wanted, differing: differing.filter((field) => !(isScaled && field.endsWith('.spec.replicas'))) };
 }
 
 async function userOf(cluster, { namespace }) {
