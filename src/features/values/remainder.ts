@@ -12,9 +12,9 @@ import { isCrd, keyOf, nameOf, refOf } from '../../objects/kubernetes.js';
 import type { ObjectRef } from '../../objects/refs.js';
 import { isService, isWorkload } from '../../objects/workloads/workloads.js';
 import type { FieldChange } from '../../report/changes.js';
+import type { ValuesOutcome } from './outcome.js';
 import { serviceBehaviour, workloadBehaviour } from './plan/behaviour.js';
 import { idOf } from './plan/objects.js';
-import type { ValuesOutcome } from './report.js';
 import type { Behaviour, Difference } from './schema.js';
 
 export function remainderOf({ tried: { planned }, state }: ValuesOutcome): Difference[] {

@@ -3,34 +3,15 @@ import { adoptedObject } from '../../adopt/report.js';
 import { formatPath } from '../../objects/compare/path.js';
 import { isSecret, keyOf, nameOf } from '../../objects/kubernetes.js';
 import { isCredentialName } from '../../objects/secrets/password-text.js';
-import type { Secrecy } from '../../objects/secrets/secrecy.js';
 import { buildReport } from '../../report/build.js';
-import type { FailedCall } from '../../task/task.js';
 import { groupBy } from '../../util/collections.js';
-import type { JsonMap } from '../../util/json.js';
-import type { TriedDeploy } from './deploy.js';
+import type { ValuesOutcome } from './outcome.js';
 import type { Comparison } from './plan/distance.js';
-import type { LiveCopy, Site } from './plan/objects.js';
+import type { Site } from './plan/objects.js';
 import { holdsPassword } from './plan/secrecy.js';
-import { type Assignment, dotted, leavesOf, type Setting, withAssignments } from './plan/settings.js';
+import { type Assignment, dotted, leavesOf, withAssignments } from './plan/settings.js';
 import { behaviourOf, remainderOf, unmatchedOf } from './remainder.js';
 import type { Supply, ValuesReport } from './schema.js';
-
-export interface ValuesOutcome {
-  call: Pick<FailedCall, 'release' | 'cluster'>;
-  given: JsonMap;
-  /** The given values that stay out of the file. */
-  withheld: Assignment[];
-  settings: Setting[];
-  state: Comparison;
-  /** What a deploy with these values would do. */
-  tried: TriedDeploy;
-  live: LiveCopy[];
-  fills: Map<string, Set<string>>;
-  secrecy: Secrecy;
-  renders: number;
-  file: string | null;
-}
 
 export function emptyValuesReport({ release, cluster }: ValuesOutcome['call']): ValuesReport {
   const summary = { values: 0, equal: 0, remainder: 0, restart: 0, supply: 0, renders: 0 };
