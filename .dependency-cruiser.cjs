@@ -55,7 +55,7 @@ const rules = [
       // These only describe what the server or Helm has said, or what to tell Helm.
       pathNot: [
         '^src/helm/releases/(?!storage)',
-        '^src/helm/(arguments|flags|verbs|pflag)',
+        '^src/helm/(arguments|flags|verbs|pflag|helm-diff)',
         '^src/kube/(api-error|dry-run-reply)',
       ],
       dependencyTypesNot: ['type-only'],

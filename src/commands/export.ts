@@ -14,6 +14,7 @@ export default class Export extends AdoptCommand {
     '<%= config.bin %> export -n shop --to ./shop',
     '<%= config.bin %> export --app web --env dev=shop-dev --env prod=shop@prod --to ./web',
     '<%= config.bin %> export --split -A --to ./cluster',
+    '<%= config.bin %> export --update --to ./shop',
     '<%= config.bin %> export deploy/web svc/web clusterrole/web --to ./web',
   ];
   static override strict = false;

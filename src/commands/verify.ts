@@ -1,20 +1,27 @@
+import { CheckingCommand } from '../cli/checking-command.js';
 import { outputFlags, sourceFlags } from '../cli/flags.js';
 import { flagsOf } from '../cli/option-flags.js';
-import { SourceCommand } from '../cli/source-command.js';
-import { verifyOptions } from '../features/verify/options.js';
+import { verifyAllOptions, verifyOptions } from '../features/verify/options.js';
 
-export default class Verify extends SourceCommand {
+export default class Verify extends CheckingCommand {
   static override group = 'KEEP IT';
   static override summary = 'Read the cluster back and prove that the release owns its objects';
   static override description = 'Writes nothing. Exits 4 when a check fails.';
-  static override usage = 'verify RELEASE [CHART] [FLAGS]';
+  static override usage = 'verify (RELEASE [CHART] | --all [-A]) [FLAGS]';
   static override examples = [
     '<%= config.bin %> verify web -n shop --deployed --since before.json',
     '<%= config.bin %> verify web -f manifests/ --since before.json --any-owner',
+    '<%= config.bin %> verify --all -A',
   ];
-  static override flags = { ...flagsOf(verifyOptions), ...outputFlags('markdown', 'html'), ...sourceFlags };
+  static override flags = {
+    ...flagsOf(verifyAllOptions),
+    ...flagsOf(verifyOptions),
+    ...outputFlags('markdown', 'html'),
+    ...sourceFlags,
+  };
 
   async run() {
-    return this.runTask((await import('../features/verify/verify.js')).verifyTask);
+    const { verifyTask, verifyAllTask } = await import('../features/verify/verify.js');
+    return (await this.asksForAll()) ? this.runTask(verifyAllTask) : this.runTask(verifyTask);
   }
 }

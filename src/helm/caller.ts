@@ -11,6 +11,8 @@ export interface Caller {
   argv: string[];
   args: HelmArguments;
   major: 3 | 4;
+  /** It renders for `helm diff upgrade`, which compares the render with the release in the cluster. */
+  forDiff?: boolean;
 }
 
 export interface ProcessInfo {
@@ -50,11 +52,18 @@ export function findCaller(
         argv: info.argv,
         args,
         major: env.HELM_PLUGIN_NAME === renderer ? 4 : 3,
+        ...(args.positionals[0] === 'template' && comparesWithCluster(inspect(info.parent)) && { forDiff: true }),
       };
     }
     current = info.parent;
   }
   return undefined;
+}
+
+/** With a client's `--dry-run`, helm-diff stays away from the cluster. */
+function comparesWithCluster(info: ProcessInfo | undefined): boolean {
+  if (!info?.names.includes('diff') || !info.argv.includes('upgrade')) return false;
+  return info.argv.every((word) => !/^--dry-run(?:=(?:client|true))?$/.test(word));
 }
 
 /** Terraform or OpenTofu, whose Helm provider calls us. */

@@ -65,14 +65,18 @@ export interface TargetRelease {
   forgetHistory(): void;
 }
 
-export function targetRelease(cluster: Cluster, name: string): TargetRelease {
+export function targetRelease(
+  cluster: Cluster,
+  name: string,
+  read = (release: Release) => cluster.storage.records(release),
+): TargetRelease {
   const release = { name: checkReleaseName(name), namespace: cluster.namespace };
   let stored: Promise<Records> | undefined;
   const records = () => {
-    stored ??= cluster.storage.records(release).then((read) => {
+    stored ??= read(release).then((found) => {
       // A Secret that the chart drops is never read, and its values may still stand elsewhere.
-      learnSecrets(cluster, () => read.history?.latest.secrets ?? []);
-      return read;
+      learnSecrets(cluster, () => found.history?.latest.secrets ?? []);
+      return found;
     });
     return stored;
   };

@@ -63,10 +63,11 @@ export function decideIntent(
   return { mode, release, connection: helms };
 }
 
-function modeOf({ args, major }: Caller): Intent['mode'] {
+function modeOf({ args, major, forDiff }: Caller): Intent['mode'] {
   const [command] = args.positionals;
   const onServer = args.value('dry-run') === 'server' || args.isOn('validate');
-  if (command === 'template') return onServer ? 'dry-run' : 'offline';
+  // The stored manifest has the guard, so a render without it would differ for ever.
+  if (command === 'template') return onServer || (forDiff && args.isOn('is-upgrade')) ? 'dry-run' : 'offline';
   if (!args.dryRun) return 'write';
   return major === 4 && command === 'install' && !onServer ? 'offline' : 'dry-run';
 }

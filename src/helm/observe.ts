@@ -17,6 +17,8 @@ type Objects = Pick<Source, 'objects' | 'crds'> & {
   ignores?: (object: Omit<Located, 'apiVersion'>) => boolean;
 };
 
+export class KindNotServed extends Failure {}
+
 export async function observe(target: TargetRelease, source: Objects, depth: Depth): Promise<Observed[]> {
   const { cluster } = target;
   await cluster.context.prepareFor?.({ objects: source.objects.length });
@@ -73,7 +75,7 @@ async function resolveKind(
   const isIgnored = (object: Rendered) =>
     source.ignores?.({ ...object, namespace: object.namespace ?? cluster.namespace, resource });
   if (members.every((object) => object.hook || isIgnored(object))) return { resource, served: false };
-  throw new Failure(
+  throw new KindNotServed(
     `the cluster ${cluster.ref.server} does not serve kind ${kind} in ${apiVersion}, which "${name}" needs`,
     other
       ? `It serves ${kind} in ${other.apiVersion}: change the apiVersion.`

@@ -16,6 +16,8 @@ export const HANDED_OVER = 'kubectl-adopt/handed-over';
 export const HELD = 'kubectl-adopt/held';
 /** On an object that `--recreate` made: the uids that it had before, so that `verify` accepts the new one. */
 export const RECREATED = 'kubectl-adopt/recreated';
+/** On a Secret of an exported chart: a digest of each value that the chart was last given for it. */
+export const GIVEN = 'kubectl-adopt/given';
 /** On the List that holds one object as it was found, in a stored manifest. */
 export const AS_FOUND = 'kubectl-adopt/as-found';
 /** On the record of a revision, while a run of ours is at work on its release. */

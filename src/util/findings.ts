@@ -31,6 +31,7 @@ export const CHECK_CODES = [
   'mixed-pod',
   'stale-crd',
   'restart',
+  'changed-config',
   'twin',
   'left-behind',
   'manager-active',

@@ -1,5 +1,6 @@
 import { abandonsVolume } from './abandons-volume.js';
 import { cascade } from './cascade.js';
+import { changedConfig } from './changed-config.js';
 import { containerMerge } from './container-merge.js';
 import { contested } from './contested.js';
 import { crdOverwrite } from './crd-overwrite.js';
@@ -55,6 +56,7 @@ export const CHECKS = [
   mixedPod,
   staleCrd,
   restart,
+  changedConfig,
   twin,
   leftBehind,
   managerActive,

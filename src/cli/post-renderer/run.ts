@@ -18,12 +18,14 @@ import { list, type MaybeBlock, message } from '../../report/blocks.js';
 import type { Result } from '../../report/build.js';
 import { briefView, summaryLine } from '../../report/text.js';
 import { TABLE_VIEWS } from '../../report/views.js';
+import { once } from '../../system/async.js';
 import type { RunContext } from '../../system/context.js';
 import { asFailure, Exit, type ExitCode } from '../../util/errors.js';
 import { warning } from '../../util/findings.js';
 import { describeFailure, processContext } from '../context.js';
 import { messagesOf, type OutputFlags, withReport } from '../present.js';
 import { terminal } from '../terminal.js';
+import { stopsDiff, unlessBeforeCrds } from './helm-diff.js';
 import { canRunAgain, readRender } from './input.js';
 import { fittedToParent, writeToParentStderr } from './messages.js';
 
@@ -66,17 +68,17 @@ async function adoptRender(
   const terraform = caller ? undefined : findTerraform(process.ppid, context.env, await processInspector());
   const intent = decideIntent(caller, flags, context.env, kubeconfigDefaults, terraform);
   const wording = wordingFor({ context, options: intent.connection }, true);
-  if (intent.mode === 'offline') {
+  const unchecked = (manifests: Buffer) => {
     const release = { name: intent.release, namespace: intent.connection.namespace ?? '' };
-    const manifests = await context.interrupt.race(context.stdin.read());
     return {
       ...adoptionResult({ release, cluster: null, dryRun: true, steps: [], dropped: [] }, { wording }),
       manifests,
     };
-  }
+  };
+  if (intent.mode === 'offline') return unchecked(await context.interrupt.race(context.stdin.read()));
 
   const { concurrency, 'request-timeout': timeout } = flags;
-  const read = () => (caller ? readRender(caller, intent.connection, context) : context.stdin.read());
+  const read = once(() => (caller ? readRender(caller, intent.connection, context) : context.stdin.read()));
   const cluster = connect(
     { ...intent.connection, concurrency, 'request-timeout': timeout },
     {
@@ -104,20 +106,24 @@ async function adoptRender(
       canRunAgain: caller && canRunAgain(caller),
     },
     straightFromHelm: caller?.pid === process.ppid,
-  });
+  }).catch((error: unknown) => unlessBeforeCrds(caller, error));
+  if (!outcome) return unchecked(await read());
   const advice =
-    outcome.dryRun && outcome.steps.some(({ state }) => state === 'adoptable')
+    outcome.dryRun && !caller?.args.isOn('take-ownership') && outcome.steps.some(({ state }) => state === 'adoptable')
       ? "A dry run stamps nothing, so Helm's own ownership check may fail. `kubectl adopt upgrade --dry-run` gets past it."
       : undefined;
   return {
-    ...adoptionResult(outcome, {
-      wording: {
-        ...wording,
-        again: caller && outcome.wayOut && repeatHelm(caller, context, secretTextsOf(outcome.steps)),
+    ...adoptionResult(
+      { ...outcome, failure: outcome.failure ?? stopsDiff(caller, outcome) },
+      {
+        wording: {
+          ...wording,
+          again: caller && outcome.wayOut && repeatHelm(caller, context, secretTextsOf(outcome.steps)),
+        },
+        cliArgs: caller?.args.positionals[2] ? cliArgsOf(caller.args) : ['CHART'],
+        advice,
       },
-      cliArgs: caller?.args.positionals[2] ? cliArgsOf(caller.args) : ['CHART'],
-      advice,
-    }),
+    ),
     manifests: outcome.manifests,
   };
 }

@@ -1,6 +1,7 @@
 import { STATES } from '../../ownership/reason.js';
 import { buildReport, countStates } from '../../report/build.js';
 import type { Outcome } from '../../report/outcome.js';
+import type { ReportedFinding } from '../../report/schema.js';
 import { findingsIn } from '../../report/schema.js';
 import { refuses, standsFor } from '../../util/findings.js';
 import type { DiffObject, DiffReport } from './schema.js';
@@ -28,13 +29,21 @@ export function renderedObjects({ objects, dropped = [] }: DiffReport): DiffObje
   return objects.slice(0, objects.length - dropped.length);
 }
 
-/** Whether the upgrade would change something or be refused; with `failOn`, only whether it has those findings. */
+/**
+ * Whether the upgrade would change something or be refused; with `failOn`, only whether it has those findings. That
+ * another manager is still at work is no difference: a chart is compared with its objects before that one is stopped.
+ */
 export function hasDifferences(report: DiffReport, failOn: string[] | undefined): boolean {
   const findings = report.objects.flatMap(findingsIn).concat(report.findings ?? []);
   if (failOn) return findings.some(({ code }) => failOn.some((named) => standsFor(named, code)));
   return (
-    findings.some(refuses) ||
+    findings.some((found) => refuses(found) && !isOfManager(found)) ||
     report.objects.some(({ action, failures }) => action !== 'none' || failures.length > 0) ||
-    renderedObjects(report).some(({ state }) => state === 'conflict' || state === 'blocked')
+    renderedObjects(report).some(
+      ({ state, managers, findings = [] }) =>
+        (state === 'conflict' && !managers) || (state === 'blocked' && !findings.some(isOfManager)),
+    )
   );
 }
+
+const isOfManager = ({ code }: ReportedFinding) => code === 'manager-active';

@@ -1,4 +1,5 @@
 import { diffBody } from '../../report/changes-text.js';
+import { releasesViews } from '../../report/releases.js';
 import { reviewPage } from '../../report/review.js';
 import { counts, heading, needsAttention, warningLines } from '../../report/text.js';
 import type { Views } from '../../report/views.js';
@@ -16,3 +17,7 @@ export const DIFF_VIEWS: Views<DiffReport> = {
   // The text shows each deletion.
   warnings: ({ objects }) => warningLines(objects, ({ code }) => code !== 'delete'),
 };
+
+export const DIFF_ALL_VIEWS = releasesViews<DiffReport>((report, format) => [
+  diffBody(renderedObjects(report), report.dropped ?? [], format === 'whole' ? format : 'folded'),
+]);

@@ -9,6 +9,7 @@ export const exportOptions = v.strictObject({
   /** As `TYPE/NAME`. With none of these, `selector` and `app`, all that is unmanaged in the namespace. */
   objects: v.optional(v.array(typeName())),
   to: requiredOption({ helpValue: 'DIR', summary: 'A new or empty folder, which names the chart' }),
+  update: switchOption({ summary: 'Add what is newly live to the chart or helmfile in --to, and keep your edits' }),
   selector: textOption(
     { char: 'l', summary: 'The unmanaged objects of the namespace with these labels' },
     parsedBy(parseLabelSelector),
@@ -21,7 +22,7 @@ export const exportOptions = v.strictObject({
     {
       name: 'env',
       helpValue: 'NAME=NAMESPACE[@CONTEXT]',
-      summary: 'One chart for these environments, with a values file for each; repeatable',
+      summary: 'Export these environments together, with a values file for each; repeatable',
     },
     parsedBy(parseEnvironment),
   ),
@@ -54,8 +55,7 @@ export function checkCombination({
   };
   if (allNamespaces && !split)
     refuse('-A needs --split', 'One chart holds one namespace: add --split, or name it with -n.');
-  if (split && environments.length > 0)
-    refuse('--split does not go with --env', 'Export each app with --app NAME and --env.');
+  if (allNamespaces && environments.length > 0) refuse('an environment is one namespace, so -A does not go with --env');
   if (split && (objects.length > 0 || (selector ?? app) !== undefined))
     refuse('--split takes every app, so it does not go with --app, -l or TYPE/NAME');
   if (app !== undefined && selector !== undefined) refuse('--app does not go with -l');

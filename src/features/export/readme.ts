@@ -8,9 +8,9 @@ import { codeBlock, text } from '../../report/markdown.js';
 import { groupBy, unique } from '../../util/collections.js';
 import { commandLine, oneLine, some } from '../../util/text.js';
 import type { Described } from './describe.js';
-import { valuesFileOf } from './plan/chart.js';
 import type { ChartFile } from './plan/items.js';
 import type { LeftOut } from './plan/selection.js';
+import { valuesFileOf } from './plan/values-files.js';
 import type { Environment } from './plan/variants.js';
 import { sayCaveat, sayLeftOut } from './sentences.js';
 
@@ -18,6 +18,8 @@ interface Gaps {
   leftOut: LeftOut[];
   references: Reference[];
   unreadable: Unreadable[];
+  /** What is left out is known. */
+  isSurveyed: boolean;
 }
 
 interface ChartNotes extends Gaps {
@@ -54,7 +56,7 @@ export function chartReadme(notes: ChartNotes): ChartFile {
   const crds = objects.filter(({ file }) => file.startsWith('crds/'));
   return readme([
     `# ${name}`,
-    `kubectl-adopt exported this chart from live objects. ${inHelmfile ? 'Deploy it with `helmfile sync`.' : `To deploy it:\n\n${codeBlock(commands, 'sh')}`}`,
+    `kubectl-adopt exported this chart from live objects. ${inHelmfile ? 'Deploy it with `helmfile apply`.' : `To deploy it:\n\n${codeBlock(commands, 'sh')}`}`,
     objects.some(isSecret) &&
       'A Secret keeps its live values unless you set them under `secrets`. A fresh install needs all the keys that `values.yaml` lists there.',
     notes.hasPasswords &&
@@ -62,22 +64,29 @@ export function chartReadme(notes: ChartNotes): ChartFile {
     ...gapSections(notes, 'Needed, and not in this chart'),
     section('Take care', [
       ...objects.flatMap((object) => object.caveats.map((caveat) => `${nameOf(object)} ${sayCaveat(caveat)}.`)),
-      ...crds.map((crd) => `${nameOf(crd)} is in crds/, so Helm installs it and never upgrades it.`),
+      ...crds.map((crd) => `${nameOf(crd)} is in crds/, so plain Helm installs it and never upgrades it.`),
     ]),
   ]);
 }
 
-export function helmfileReadme(gaps: Gaps): ChartFile {
+export function helmfileCommands(flags: string[], environments: Environment[] | undefined): string[] {
+  return (environments?.map(({ name }) => ['-e', name]) ?? [[]]).map((environment) =>
+    commandLine(['helmfile', ...flags, ...environment, 'sync']),
+  );
+}
+
+export function helmfileReadme(gaps: Gaps, environments?: Environment[]): ChartFile {
   return readme([
     '# Charts',
     'kubectl-adopt exported a chart for each app. This adopts the live objects, and later deploys your changes:',
-    codeBlock(['kubectl adopt setup', 'helmfile sync'], 'sh'),
+    codeBlock(['kubectl adopt setup', ...helmfileCommands([], environments)], 'sh'),
+    'With the plugin helm-diff, `diff` in the place of `sync` shows what would change, and `apply` deploys only that.',
     'A change of a ConfigMap or Secret rolls the pods of its own chart. After a change in a shared chart, restart the pods that use it.',
     ...gapSections(gaps, 'Needed, and in no chart'),
   ]);
 }
 
-function gapSections({ leftOut, references, unreadable }: Gaps, needed: string): (string | false)[] {
+function gapSections({ leftOut, references, unreadable, isSurveyed }: Gaps, needed: string): (string | false)[] {
   const omitted = [
     ...groupBy(leftOut, sayLeftOut).map(
       (same) =>
@@ -89,7 +98,7 @@ function gapSections({ leftOut, references, unreadable }: Gaps, needed: string):
     ...(unreadable.length > 0 ? [`${unique(unreadable.map(nameOfUnreadable)).join(', ')}: could not be read.`] : []),
   ];
   return [
-    section('Left out', omitted) || 'Nothing was left out but what Kubernetes and controllers make.',
+    section('Left out', omitted) || (isSurveyed && 'Nothing was left out but what Kubernetes and controllers make.'),
     section(
       needed,
       references.map((one) => oneLine(`${nameOf(one)}, for ${some(one.referredBy, 3)}.`)),

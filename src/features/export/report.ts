@@ -10,13 +10,15 @@ import { type Result, reportedFindings, resultOf } from '../../report/build.js';
 import { unique } from '../../util/collections.js';
 import { UsageError } from '../../util/errors.js';
 import { type Finding, warning } from '../../util/findings.js';
-import { commandLine, some } from '../../util/text.js';
+import { indent, some } from '../../util/text.js';
 import type { Wording } from '../../util/wording.js';
 import type { CheckedReference, Described } from './describe.js';
-import { valuesFileOf } from './plan/chart.js';
-import { needsOf, type SplitRelease } from './plan/helmfile.js';
+import type { SplitRelease } from './plan/helmfile.js';
+import { HELMFILE } from './plan/helmfile.js';
 import type { LeftOut } from './plan/selection.js';
+import { valuesFileOf } from './plan/values-files.js';
 import type { Environment } from './plan/variants.js';
+import { helmfileCommands } from './readme.js';
 import type { ExportReport } from './schema.js';
 import { sayCaveat, sayLeftOut, sayOwned } from './sentences.js';
 
@@ -28,7 +30,10 @@ export interface ExportOutcome {
   /** The name under which the chart is to be installed. */
   release?: string;
   /** Under --split, in the order of helmfile.yaml. */
-  releases?: (SplitRelease & { size: number })[];
+  releases?: (SplitRelease & { size: number; needs: string[] })[];
+  /** Under --update, the files that were there and have been added to. */
+  edited: string[] | undefined;
+  wording: Wording;
   environments: (Environment & { cluster: Cluster })[] | undefined;
   dryRun: boolean;
   /** Empty when nothing was selected; then no chart is written. */
@@ -40,7 +45,8 @@ export interface ExportOutcome {
   secretFiles: string[];
 }
 
-export function exportResult(outcome: ExportOutcome, wording: Wording): Result<ExportReport> {
+export function exportResult(outcome: ExportOutcome): Result<ExportReport> {
+  const { wording, edited } = outcome;
   const { cluster, namespace, chart, dryRun, references, unreadable, environments, releases, secretFiles } = outcome;
   const found = (ownership: Ownership) => ({
     ...refOf(ownership.object),
@@ -69,9 +75,10 @@ export function exportResult(outcome: ExportOutcome, wording: Wording): Result<E
     namespace,
     chart,
     releases: releases?.map((release) => {
-      const { name, namespace: where, type, folder, size } = release;
-      return { name, namespace: where, type, folder, size, needs: needsOf(release, releases) };
+      const { name, namespace: where, type, folder, size, needs } = release;
+      return { name, namespace: where, type, folder, size, needs, environments: release.environments };
     }),
+    edited,
     environments: environments?.map((one) => ({
       name: one.name,
       namespace: one.namespace,
@@ -96,8 +103,11 @@ export function exportResult(outcome: ExportOutcome, wording: Wording): Result<E
         files: secretFiles,
       }),
   ];
-  if (objects.length > 0)
-    return resultOf(report, { findings, advice: dryRun ? undefined : nextSteps(outcome, wording) });
+  if (objects.length > 0 || edited)
+    return resultOf(report, {
+      findings,
+      advice: dryRun || objects.length === 0 ? undefined : nextSteps(outcome, wording),
+    });
   const [where, scope] = namespace ? [`namespace "${namespace}"`, ['-n', namespace]] : ['the cluster', ['-A']];
   const failure = new UsageError(
     `nothing to export in ${where}, so no chart was written`,
@@ -122,8 +132,8 @@ function nextSteps(outcome: ExportOutcome, wording: Wording): string {
   // Helm would take a bare word for a chart in a repository.
   const path = /^(?:\.{0,2}\/|\.{1,2}$)/.test(chart.path) ? chart.path : `./${chart.path}`;
   if (releases) {
-    const sync = commandLine(['helmfile', '--file', `${path}/helmfile.yaml`, 'sync']);
-    return `Register the post-renderer, which Helm 4 needs, and then adopt the objects:\n  kubectl adopt setup\n  ${sync}`;
+    const commands = helmfileCommands(['--file', `${path}/${HELMFILE}`], environments);
+    return `Register the post-renderer, which Helm 4 needs, and then adopt the objects:\n${indent(['kubectl adopt setup', ...commands])}`;
   }
   const pair = ({ ours }: Wording, where: string, index: number, ...more: string[]) => {
     const owners = ownerFlags(
@@ -136,7 +146,8 @@ function nextSteps(outcome: ExportOutcome, wording: Wording): string {
   const commands = environments?.map((one, index) =>
     pair(wordingFor(one.cluster), one.namespace, index, '-f', `${path}/${valuesFileOf(one)}`),
   );
-  return `Compare it with the cluster, then adopt the objects:${commands?.join('') ?? pair(wording, namespace, 0)}`;
+  const values = outcome.edited ? ', with any values that you usually give' : '';
+  return `Compare it with the cluster, then adopt the objects${values}:${commands?.join('') ?? pair(wording, namespace, 0)}`;
 }
 
 function ownerFlags(objects: ExportOutcome['objects'], target: Release): string[] {

@@ -25,14 +25,16 @@ export const ExportReportSchema = described(
             folder: v.string(),
             size: v.number(),
             needs: v.array(v.string()),
+            environments: described(v.optional(v.array(v.string())), 'With --env, those that have it.'),
           }),
         ),
       ),
-      'With --split, the releases of helmfile.yaml.',
+      'With --split, the releases of helmfile.yaml. With --update, only those that gain objects.',
     ),
     environments: v.optional(
       v.array(v.object({ name: v.string(), namespace: v.string(), cluster: ClusterRefSchema, file: v.string() })),
     ),
+    edited: described(v.optional(v.array(v.string())), 'With --update, the files that were there and are added to.'),
     dryRun: v.boolean(),
 
     objects: v.array(

@@ -2,6 +2,7 @@ import type { Ownership } from '../../ownership/survey/ownership.js';
 import { sayOwner } from '../../ownership/survey/sentences.js';
 import type { Caveat } from './plan/caveats.js';
 import type { LeftOut } from './plan/selection.js';
+import { RECORD_FILE } from './update/record.js';
 
 export function sayOwned(ownership: Ownership): string {
   const owner = sayOwner(ownership);
@@ -9,13 +10,20 @@ export function sayOwned(ownership: Ownership): string {
   return `${ownership.state === 'orphaned' ? 'is marked for' : 'belongs to'} ${owner}`;
 }
 
+const REASONS = {
+  terminating: 'is being deleted',
+  skipped: '--skip',
+  'cluster-scoped': 'is cluster-scoped',
+  removed: `was exported before, and its chart no longer renders it. To add it again, take its line out of ${RECORD_FILE}`,
+};
+
 export function sayLeftOut({ ownership, why }: LeftOut): string {
-  if (typeof why === 'object')
-    return 'unused' in why
-      ? why.unused
-      : `is not selected, but belongs to the app that --app ${why.unlabelled} exports whole`;
-  const reasons = { terminating: 'is being deleted', skipped: '--skip', 'cluster-scoped': 'is cluster-scoped' };
-  return why === 'owned' ? sayOwned(ownership) : reasons[why];
+  if (typeof why === 'string') return why === 'owned' ? sayOwned(ownership) : REASONS[why];
+  if ('unused' in why) return why.unused;
+  if ('serves' in why) return `is not selected, but serves ${why.serves}`;
+  if ('takenBy' in why) return `is the same object in the environment ${why.takenBy}, whose release takes it`;
+  if ('switchedOff' in why) return `is in ${why.switchedOff} for another environment. Switch that on for this one`;
+  return `is not selected, but belongs to the app that --app ${why.unlabelled} exports whole`;
 }
 
 export function sayCaveat(caveat: Caveat): string {

@@ -17,13 +17,16 @@ import { scanOwnership, summariseAll } from '../../ownership/survey/scan-ownersh
 import { summarise } from '../../ownership/survey/summary.js';
 import { Failure, UsageError } from '../../util/errors.js';
 import type { ExportRequest } from './options.js';
-import { type Selection, selectApp, selectGroup, selectNamespace, withNamed } from './plan/selection.js';
+import type { SplitRelease } from './plan/helmfile.js';
+import { type Selection, selectApp, selectGroup, selectNamespace, strandedBy, withNamed } from './plan/selection.js';
 
 export interface ExportSource {
   cluster: Cluster;
   /** One for each group under --split, and else one in all. */
-  selections: (Selection & { group?: Group<Member> })[];
+  selections: (Selection & { group?: Group<Member>; release?: SplitRelease | undefined })[];
   groups: Group<Member>[];
+  /** Every object around the selection has been seen, so what is left out is known. */
+  isSurveyed: boolean;
   /** --app names no app here. */
   lacksApp: boolean;
   /** What a --skip may name: the selected objects, and those that are left out without a word. */
@@ -53,7 +56,7 @@ export async function readSource(cluster: Cluster, request: ExportRequest): Prom
   );
   const live = lists
     ? await readLiveApps(cluster, scan, namespace)
-    : { groups: [], unused: new Map(), unreadable: [], unreadableBeyond: [] };
+    : { groups: [], members: [], unused: new Map(), unreadable: [], unreadableBeyond: [] };
   // Without --app or --split, nothing beyond the namespace is taken, so what cannot be listed there is not missed.
   const unreadable = [...live.unreadable, ...(byApps ? live.unreadableBeyond : [])];
   checkComplete(unreadable);
@@ -79,9 +82,11 @@ export async function readSource(cluster: Cluster, request: ExportRequest): Prom
   const selections = split
     ? live.groups.map((group) => ({ ...selectGroup(selector, group), group }))
     : [withNamed(selector, listed ?? { chosen: [], leftOut: [] }, named, hints)];
+  selections[0]?.leftOut.push(...strandedBy(selections, live.members));
   return {
     cluster,
     selections,
+    isSurveyed: lists && live.unreadableBeyond.length === 0,
     groups: live.groups,
     lacksApp: app !== undefined && !ofApp,
     considered: [

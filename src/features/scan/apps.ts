@@ -2,11 +2,12 @@ import type { Group } from '../../objects/apps/groups.js';
 import { nameOf, refOf } from '../../objects/kubernetes.js';
 import type { LiveApps, Member } from '../../ownership/survey/live-apps.js';
 import { sayOwner } from '../../ownership/survey/sentences.js';
-import { unique } from '../../util/collections.js';
+import { groupBy, unique } from '../../util/collections.js';
 import type { Wording } from '../../util/wording.js';
 import type { NextCommand, ScanApp } from './schema.js';
 
 export function reportApps({ groups, unused }: LiveApps, wording: Wording): ScanApp[] {
+  const repeated = new Set(groupBy(groups, ({ name }) => name).flatMap((same) => (same.length > 1 ? same : [])));
   return groups.map((group) => {
     const { name, namespace, type, members } = group;
     const objects = members.map(({ object, reason }) => ({
@@ -16,20 +17,23 @@ export function reportApps({ groups, unused }: LiveApps, wording: Wording): Scan
       reason,
     }));
     const owners = unique(objects.map(({ owner }) => owner ?? 'nobody'));
-    const next = nextFor(group, unused, wording);
+    // Each namespace may have a group of this name, and two exports cannot share a folder.
+    const folder = namespace && (type !== 'app' || repeated.has(group)) ? `${namespace}/${name}` : name;
+    const next = nextFor(group, folder.toLowerCase(), unused, wording);
     return { name, namespace: namespace || null, type, owners, size: objects.length, next, objects };
   });
 }
 
 function nextFor(
   { name, namespace, members }: Group<Member>,
+  folder: string,
   unused: LiveApps['unused'],
   { ours }: Wording,
 ): NextCommand | null {
   const objects = members.map(({ object }) => object).filter((object) => !unused.has(object));
   const [first] = objects;
   if (!first) return null;
-  const to = ['--to', `./${name.toLowerCase()}`];
+  const to = ['--to', `./${folder}`];
   const where = namespace ? ['-n', namespace] : [];
   const outside = objects.filter(({ release }) => !release);
   if (outside.length === 0 && first.release)

@@ -40,7 +40,7 @@ function scanObject(ownership: Ownership): ScanObject {
     state,
     owner: sayOwner(ownership),
     release: release ? { name: release.name, namespace: release.namespace } : null,
-    app: object.app ?? null,
+    app: (ownership.state === 'helm' ? ownership.releases[0]?.name : object.app) ?? null,
     findings: facts.map((fact) => ({
       code: fact.code,
       severity: fact.code === 'terminating' || fact.code === 'unverified' ? 'info' : 'warn',

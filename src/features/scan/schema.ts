@@ -15,7 +15,7 @@ const ScanObjectSchema = v.object({
   state: v.picklist(SCAN_STATES),
   owner: described(v.nullable(v.string()), 'In words. Null when it has none.'),
   release: described(v.nullable(ReleaseSchema), 'The release that its marks name, or else one that lists it.'),
-  app: described(v.nullable(v.string()), 'From its labels.'),
+  app: described(v.nullable(v.string()), 'Its release, or else from its own labels.'),
   findings: FindingsSchema,
 });
 export type ScanObject = v.InferOutput<typeof ScanObjectSchema>;

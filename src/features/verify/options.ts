@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { everyReleaseEntries } from '../../task/every-release.js';
 import { sourceEntries } from '../../task/options.js';
 import { nonEmpty, requiredOption, switchOption, textOption } from '../../task/schema.js';
 
@@ -21,4 +22,12 @@ export const verifyOptions = v.strictObject({
   }),
   anyOwner: switchOption({ summary: 'Do not require Helm ownership: check a takeover by any tool' }),
 });
+
+export const verifyAllOptions = v.strictObject({
+  ...everyReleaseEntries,
+  healthy: verifyOptions.entries.healthy,
+  /** It is always on here. */
+  deployed: verifyOptions.entries.deployed,
+});
+
 export type VerifySettings = Pick<v.InferOutput<typeof verifyOptions>, 'since' | 'deployed' | 'healthy' | 'anyOwner'>;

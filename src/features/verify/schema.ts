@@ -1,6 +1,8 @@
 import * as v from 'valibot';
 import { described, ObjectRefSchema } from '../../objects/refs.js';
 import { STATES } from '../../ownership/reason.js';
+import type { ReleasesReport } from '../../report/releases.js';
+import { releasesSchema } from '../../report/releases.js';
 import { objectSchema, reportSchema } from '../../report/schema.js';
 
 const SinceCaptureSchema = v.object({
@@ -64,3 +66,9 @@ export const VerifyReportSchema = described(
   'The report of verify. Its summary counts what happened since a capture only with --since.',
 );
 export type VerifyReport = v.InferOutput<typeof VerifyReportSchema>;
+
+export const VerifyAllReportSchema = described(
+  releasesSchema(VerifyReportSchema.entries),
+  'The report of verify --all.',
+);
+export type VerifyAllReport = ReleasesReport<VerifyReport>;

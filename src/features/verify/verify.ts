@@ -1,174 +1,93 @@
-import type { Source } from '../../helm/charts/chart-source.js';
-import type { Cluster, TargetRelease } from '../../helm/cluster.js';
+import type * as v from 'valibot';
+import type { TargetRelease } from '../../helm/cluster.js';
+import { targetRelease } from '../../helm/cluster.js';
 import { troubleOf } from '../../helm/history-trouble.js';
-import { observe } from '../../helm/observe.js';
 import { isAsFound } from '../../helm/releases/as-found.js';
 import { repairAdvice } from '../../helm/releases/busy.js';
-import { withMarksOfCopy } from '../../helm/releases/history.js';
 import { wordingFor } from '../../helm/wording.js';
-import { readFormer } from '../../kube/read-many.js';
-import { keyOf, refOf } from '../../objects/kubernetes.js';
+import { keyOf } from '../../objects/kubernetes.js';
 import { decode } from '../../objects/manifests/decode.js';
 import { LIMITS } from '../../objects/manifests/limits.js';
-import { isSkipped, wholeOf } from '../../objects/manifests/observed.js';
-import { formerUids } from '../../objects/marks.js';
-import { isRollingWorkload, isService } from '../../objects/workloads/workloads.js';
-import { FormerReleases } from '../../ownership/former-releases.js';
-import { handoversOf } from '../../ownership/handover.js';
-import { ManagerReader } from '../../ownership/manager-resources.js';
-import { openSteps, sayCommands, sayOpenStep } from '../../ownership/open-steps.js';
-import { reportedFindings, resultOf } from '../../report/build.js';
+import { resultOf } from '../../report/build.js';
 import { outcomeOf } from '../../report/outcome.js';
-import { findingsIn } from '../../report/schema.js';
-import { mapLimited } from '../../system/async.js';
+import { anyDiffers, releasesReport } from '../../report/releases.js';
 import { readFileBounded } from '../../system/files.js';
+import { checkEveryRelease } from '../../task/every-release.js';
 import { openSource } from '../../task/sources.js';
 import type { Task } from '../../task/task.js';
 import { warning } from '../../util/findings.js';
-import { type Capture, captureObject, parseCapture, sinceCapture, withoutDigests } from './capture-file.js';
+import { parseCapture } from './capture-file.js';
 import { sayUnfinished, unfinishedIn } from './fresh.js';
-import { type VerifySettings, verifyOptions } from './options.js';
+import { verifyObjects } from './objects.js';
+import { verifyAllOptions, verifyOptions } from './options.js';
 import { verifyReport } from './report.js';
-import { isSwitchedOff, RunningReader, runningSince } from './running.js';
-import type { VerifyObject, VerifyReport } from './schema.js';
-import { verifyObject } from './verification.js';
-import { VERIFY_VIEWS } from './views.js';
+import type { VerifyAllReport, VerifyReport } from './schema.js';
+import { VERIFY_ALL_VIEWS, VERIFY_VIEWS } from './views.js';
 
 export const verifyTask: Task<typeof verifyOptions, VerifyReport> = {
   options: verifyOptions,
-  async run(cluster, options) {
-    const { since: file } = options;
-    const capture =
-      file === undefined
-        ? undefined
-        : parseCapture(decode(await readFileBounded(file, 4 * LIMITS.inputBytes), file), file);
-    const { target, source } = await openSource(cluster, options);
-    const objects = await verifyObjects(target, source, capture, options);
-    const history = options.anyOwner ? undefined : await target.history();
-    const trouble = history && (await troubleOf(cluster, history));
-    const stuck =
-      trouble &&
-      `Helm cannot work on this release as it should: ${trouble}. ${repairAdvice(wordingFor(cluster), history)}`;
-    // Only what has been deployed can be compared with a fresh install.
-    const isDeployed =
-      !trouble && objects.some(({ deployed }) => deployed) && objects.every(({ state }) => state !== 'conflict');
-    const unfinished =
-      isDeployed &&
-      history &&
-      (history.asFound || history.revisions.some(isAsFound) || objects.some(({ adoptedBy }) => adoptedBy))
-        ? await unfinishedIn(target, source)
-        : undefined;
-    const compared = objects.map((object) => {
-      const notFresh = unfinished?.fields.get(keyOf(object));
-      return notFresh?.length ? { ...object, notFresh } : object;
-    });
-    const leftOver = unfinished?.leftOver.length ? unfinished.leftOver : undefined;
-    return resultOf(
-      { ...verifyReport(outcomeOf(target, true, {}), compared, options), leftOver },
-      {
-        advice: unfinished && sayUnfinished(unfinished, source, target.release, wordingFor(cluster)),
-        findings: [stuck && warning('open-step', stuck, { trouble })],
-      },
-    );
-  },
+  run: (cluster, options) => verifyRelease(targetRelease(cluster, options.release), options),
   emptyReport: (call) => verifyReport({ ...call, dryRun: true }, [], {}),
   views: VERIFY_VIEWS,
-  differs: ({ summary }) => summary.failed > 0,
+  differs: hasFailures,
 };
 
-async function verifyObjects(
-  target: TargetRelease,
-  source: Source,
-  capture: Capture | undefined,
-  options: VerifySettings,
-): Promise<VerifyObject[]> {
-  const { cluster, release } = target;
-  if (capture && capture.cluster.server !== cluster.ref.server)
-    cluster.context.warn(
-      warning(
-        'assumed',
-        `the capture was taken through ${capture.cluster.server}; if that is another cluster, every object shows as recreated`,
-      ),
-    );
-  const [observed, history] = await Promise.all([
-    observe(target, await inServedVersions(cluster, source), capture || options.healthy ? 'whole' : 'metadata'),
-    options.anyOwner ? undefined : target.history(),
-  ]);
-  const rendered = new Set(observed.filter((object) => !isSkipped(object)).map(keyOf));
-  const unrendered =
-    source.origin === 'named' ? [] : (capture?.objects ?? []).filter((object) => !rendered.has(keyOf(object)));
-  const former = await readFormer(cluster, unrendered.map(refOf), 'whole');
-  const subjects = [
-    ...observed.map((object) => ({ ...withMarksOfCopy(object, history), inRender: true })),
-    ...former.map((object) => ({
-      ...object,
-      whole: object.live,
-      rendered: { hook: false, generated: false },
-      inRender: false,
-    })),
-  ];
-  const formerReleases = new FormerReleases(cluster);
-  const reader = new RunningReader(cluster);
-  const [managers, wording] = [new ManagerReader(cluster), wordingFor(cluster)];
-  const holdings = await mapLimited(subjects, cluster.client.concurrency, async ({ live, resource, ...subject }) =>
-    options.anyOwner || !live || !resource
-      ? []
-      : managers.formers(handoversOf(subject, live.metadata), { ...subject, resource }, (ref) =>
-          rendered.has(keyOf(ref)),
-        ),
-  );
-  const open = new Map(openSteps(holdings).map((steps, index) => [subjects[index], steps]));
-  const workloads = observed.flatMap(wholeOf).filter(isRollingWorkload);
-  const captured = new Map(capture?.objects.map((object) => [keyOf(object), object]));
-  return mapLimited(subjects, cluster.client.concurrency, async (subject) => {
-    const { live, whole, resource } = subject;
-    const now = capture && live && whole && captureObject(subject, { ...whole, metadata: live.metadata }, capture.salt);
-    const schema = now && resource && (await cluster.openApi.schemaOf({ ...subject, resource }));
-    const before = subject.rendered.hook ? undefined : captured.get(keyOf(subject));
-    const wasRunning = before?.pods !== undefined || before?.endpoints !== undefined;
-    const judged = options.healthy && subject.inRender && !subject.rendered.hook;
-    const running = whole && (wasRunning || (judged && isService(subject))) ? await reader.read(subject, whole) : {};
-    const then = capture && before && withoutDigests(before, now, capture.salt);
-    const changes = subject.rendered.hook ? undefined : sinceCapture(then, now, schema);
-    const since =
-      changes && before && live
-        ? {
-            ...changes,
-            askedFor: changes.fate === 'recreated' ? formerUids(live.metadata).includes(before.uid) : undefined,
-            ...runningSince(before, running, before.volumes?.length ? await reader.claimsIn(subject.namespace) : []),
-          }
-        : changes;
-    const isOff = whole !== undefined && isSwitchedOff(subject, whole, workloads);
-    const problem = judged && whole && !isOff ? await reader.problemOf(subject, whole, running) : undefined;
-    const unhealthy = problem && `is not healthy: ${problem}`;
-    const listedBy = options.anyOwner || !live ? [] : await formerReleases.stillListing({ ...subject, live }, release);
-    const steps = open.get(subject) ?? [];
-    const verified = verifyObject({ ...subject, since, listedBy, isOff, unhealthy }, release, history, options);
-    if (steps.length === 0) return verified;
-    const stillToDo = steps.map(({ who, text, commands }) => ({
-      manager: who,
-      step: text,
-      command: sayCommands(commands, wording),
-    }));
-    return {
-      ...verified,
-      stillToDo,
-      ...reportedFindings([
-        ...findingsIn(verified),
-        ...steps.map((step) => warning('open-step', sayOpenStep(step, wording))),
-      ]),
-    };
-  });
+export const verifyAllTask: Task<typeof verifyAllOptions, VerifyAllReport> = {
+  options: verifyAllOptions,
+  run: (cluster, options) =>
+    checkEveryRelease(cluster, options, {
+      check: (target) =>
+        verifyRelease(target, { release: target.release.name, deployed: true, healthy: options.healthy }, false),
+      differs: hasFailures,
+      emptyReport: verifyTask.emptyReport,
+    }),
+  emptyReport: ({ cluster }) => releasesReport(cluster, undefined, []),
+  views: VERIFY_ALL_VIEWS,
+  differs: anyDiffers,
+};
+
+function hasFailures({ summary }: VerifyReport): boolean {
+  return summary.failed > 0;
 }
 
-/** A stored manifest may name an API that has been removed since. The object is the same in any version. */
-async function inServedVersions({ discovery }: Cluster, source: Source): Promise<Source> {
-  if (source.origin !== 'stored') return source;
-  const objects = source.objects.map(async (object) => {
-    const resource =
-      (await discovery.find(object.apiVersion, object.kind)) ??
-      (await discovery.findSuccessor(object.apiVersion, object.kind));
-    return resource ? [{ ...object, apiVersion: resource.apiVersion }] : [];
+async function verifyRelease(
+  named: TargetRelease,
+  options: v.InferOutput<typeof verifyOptions>,
+  comparesWithFresh = true,
+) {
+  const { cluster } = named;
+  const { since: file } = options;
+  const capture =
+    file === undefined
+      ? undefined
+      : parseCapture(decode(await readFileBounded(file, 4 * LIMITS.inputBytes), file), file);
+  const { target, source } = await openSource(cluster, options, named);
+  const objects = await verifyObjects(target, source, capture, options);
+  const history = options.anyOwner ? undefined : await target.history();
+  const trouble = history && (await troubleOf(cluster, history));
+  const stuck =
+    trouble &&
+    `Helm cannot work on this release as it should: ${trouble}. ${repairAdvice(wordingFor(cluster), history)}`;
+  // Only what has been deployed can be compared with a fresh install.
+  const isDeployed =
+    !trouble && objects.some(({ deployed }) => deployed) && objects.every(({ state }) => state !== 'conflict');
+  const unfinished =
+    comparesWithFresh &&
+    isDeployed &&
+    history &&
+    (history.asFound || history.revisions.some(isAsFound) || objects.some(({ adoptedBy }) => adoptedBy))
+      ? await unfinishedIn(target, source)
+      : undefined;
+  const compared = objects.map((object) => {
+    const notFresh = unfinished?.fields.get(keyOf(object));
+    return notFresh?.length ? { ...object, notFresh } : object;
   });
-  return { ...source, objects: (await Promise.all(objects)).flat() };
+  const leftOver = unfinished?.leftOver.length ? unfinished.leftOver : undefined;
+  return resultOf(
+    { ...verifyReport(outcomeOf(target, true, {}), compared, options), leftOver },
+    {
+      advice: unfinished && sayUnfinished(unfinished, source, target.release, wordingFor(cluster)),
+      findings: [stuck && warning('open-step', stuck, { trouble })],
+    },
+  );
 }

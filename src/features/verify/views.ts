@@ -1,5 +1,6 @@
 import { nameOf } from '../../objects/kubernetes.js';
 import { type MaybeBlock, type Page, section, type Table, table } from '../../report/blocks.js';
+import { releasesViews } from '../../report/releases.js';
 import { findingsSection, sharedFindings } from '../../report/review.js';
 import { type Brevity, counts, heading, needsAttention, warningLines } from '../../report/text.js';
 import type { Views } from '../../report/views.js';
@@ -16,6 +17,10 @@ export const VERIFY_VIEWS: Views<VerifyReport> = {
 };
 
 const hasFailed = ({ failures }: VerifyObject) => failures.length > 0;
+
+export const VERIFY_ALL_VIEWS = releasesViews<VerifyReport>(({ objects }) => [
+  objects.some(hasFailed) && objectTable(objects.filter(hasFailed)),
+]);
 
 function text(report: VerifyReport, brevity: Brevity): MaybeBlock[] {
   const shown = report.objects.filter((object) => brevity !== 'quiet' || hasFailed(object) || needsAttention(object));

@@ -1,8 +1,11 @@
 import { hasCode } from '../../kube/api-error.js';
 import type { Client } from '../../kube/client.js';
 import { listObjects } from '../../kube/list.js';
+import { readObject } from '../../kube/objects.js';
+import type { LiveObject } from '../../objects/kubernetes.js';
 import { describeRelease, OUR_RECORDS } from '../../objects/marks.js';
 import type { Release } from '../../objects/refs.js';
+import { mapLimited } from '../../system/async.js';
 import { groupBy } from '../../util/collections.js';
 import {
   asFoundName,
@@ -19,6 +22,17 @@ import { Revision } from './revision.js';
 
 /** A record may have a megabyte. */
 const PAGE = 100;
+const INDEX_PAGE = 2000;
+const OWNERS = `owner in (helm,${OUR_RECORDS})`;
+
+/** An installed release, as the labels of its records show it. */
+export interface ListedRelease {
+  release: Release;
+  revision: number;
+  status: string;
+  /** Reads its records by name, which spares the server a search of the namespace for each release. */
+  read(): Promise<Records>;
+}
 
 /** Reads the releases that Helm keeps in Secrets or ConfigMaps. Nothing is cached. */
 export class ReleaseStorage {
@@ -51,17 +65,15 @@ export class ReleaseStorage {
   async records(release: Release, foreign = false): Promise<Records> {
     const found: Records = { history: undefined, asFound: undefined, journal: undefined };
     for (const driver of this.drivers) {
-      const owners = `owner in (helm,${OUR_RECORDS})`;
-      const all = await this.stored(driver, release.namespace, owners, release.name).catch((error: unknown) => {
+      const all = await this.stored(driver, release.namespace, OWNERS, release.name).catch((error: unknown) => {
         if (driver !== this.drivers[0] && !foreign && hasCode(error, 403)) return [];
         throw error;
       });
-      const named = (name: string) => all.find(({ record }) => record.name === name);
-      found.asFound ??= named(asFoundName(release));
-      found.journal ??= named(journalName(release))?.record.live;
-      const [first, ...others] = all.filter(({ record }) => record.live.metadata.labels?.owner === 'helm');
-      const history = first && { ...historyOf(driver, [first, ...others]), asFound: found.asFound };
+      const { history, asFound, journal } = recordsAmong(release, driver, all);
+      found.asFound ??= asFound;
+      found.journal ??= journal;
       found.history = installed(history) ?? found.history ?? history;
+      if (history) history.asFound = found.asFound;
       if (installed(found.history)) break;
     }
     return found;
@@ -70,9 +82,41 @@ export class ReleaseStorage {
   /** The releases in one kind of storage, uninstalled ones too. With no namespace, those of the whole cluster. */
   async list(driver: Driver, namespace: string | undefined, name?: string): Promise<History[]> {
     const revisions = await this.stored(driver, namespace, 'owner=helm', name);
-    return groupBy(revisions, ({ release }) => `${release.namespace}/${release.name}`).map((group) =>
-      historyOf(driver, group),
-    );
+    return groupBy(revisions, idOf).map((group) => historyOf(driver, group));
+  }
+
+  /** The installed releases in both kinds of storage, by namespace and name. With no namespace, those of the whole cluster. */
+  async index(namespace: string | undefined): Promise<ListedRelease[]> {
+    const listed = await mapLimited(this.drivers, 2, async (driver) => {
+      const records = await listObjects(this.client, DRIVERS[driver].resource, {
+        namespace,
+        labelSelector: `${OWNERS},name`,
+        depth: 'metadata',
+        limit: INDEX_PAGE,
+        doing: "list Helm's records",
+      }).catch((error: unknown) => (driver !== this.drivers[0] && hasCode(error, 403) ? [] : Promise.reject(error)));
+      const heads = records.map(({ metadata }) => revisionOf(driver, { metadata }));
+      return groupBy(heads, idOf).flatMap((same) => this.listed(driver, same));
+    });
+    return groupBy(listed.flat(), idOf)
+      .map(([first]) => first)
+      .sort((a, b) => (idOf(a) < idOf(b) ? -1 : 1));
+  }
+
+  private listed(driver: Driver, heads: [Revision, ...Revision[]]): ListedRelease[] {
+    const [{ release }] = heads;
+    const latest = installed(recordsAmong(release, driver, heads).history)?.latest;
+    const read = async () => {
+      const whole = await mapLimited(heads, this.client.concurrency, ({ record }) =>
+        readObject(this.client, record, 'whole'),
+      );
+      return recordsAmong(
+        release,
+        driver,
+        whole.flatMap((live) => (live ? revisionOf(driver, live) : [])),
+      );
+    };
+    return latest ? [{ release, revision: latest.number, status: latest.status, read }] : [];
   }
 
   private async stored(
@@ -89,10 +133,21 @@ export class ReleaseStorage {
       limit: name ? undefined : PAGE,
       doing: name ? `read Helm's record of ${describeRelease({ name, namespace })}` : "read Helm's records",
     });
-    return records.map((live) => {
-      const { labels, name: recordName, namespace: home = '' } = live.metadata;
-      const record = { ...DRIVERS[driver], namespace: home, name: recordName, live };
-      return new Revision({ name: labels?.name ?? '', namespace: home }, record);
-    });
+    return records.map((live) => revisionOf(driver, live));
   }
+}
+
+const idOf = ({ release }: { release: Release }) => `${release.namespace} ${release.name}`;
+
+function revisionOf(driver: Driver, live: LiveObject): Revision {
+  const { labels, name, namespace = '' } = live.metadata;
+  return new Revision({ name: labels?.name ?? '', namespace }, { ...DRIVERS[driver], namespace, name, live });
+}
+
+function recordsAmong(release: Release, driver: Driver, all: Revision[]): Records {
+  const named = (name: string) => all.find(({ record }) => record.name === name);
+  const asFound = named(asFoundName(release));
+  const [first, ...others] = all.filter(({ record }) => record.live.metadata.labels?.owner === 'helm');
+  const history = first && { ...historyOf(driver, [first, ...others]), asFound };
+  return { history, asFound, journal: named(journalName(release))?.record.live };
 }

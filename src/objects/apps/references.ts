@@ -16,13 +16,19 @@ export interface Reference extends ObjectRef {
 type Target = [apiVersion: string, kind: string, scope?: 'cluster'];
 type Pointers = [target: Target, ...paths: string[]][];
 
+const DEVICES = 'resource.k8s.io/v1';
+const GATEWAYS = 'gateway.networking.k8s.io/v1';
 const SECRET: Target = ['v1', 'Secret'];
 const SERVICE: Target = ['v1', 'Service'];
 const STORAGE_CLASS: Target = ['storage.k8s.io/v1', 'StorageClass', 'cluster'];
 
 /** Apart from the sources of its variables and files. */
 const IN_POD: Pointers = [
-  [SECRET, 'volumes.csi.nodePublishSecretRef', 'imagePullSecrets'],
+  [SECRET, 'volumes.csi.nodePublishSecretRef', 'volumes.azureFile.secretName', 'imagePullSecrets'],
+  [SECRET, ...['cephfs', 'flexVolume', 'iscsi', 'rbd'].map((type) => `volumes.${type}.secretRef`)],
+  [STORAGE_CLASS, 'volumes.ephemeral.volumeClaimTemplate.spec.storageClassName'],
+  [[DEVICES, 'ResourceClaim'], 'resourceClaims.resourceClaimName'],
+  [[DEVICES, 'ResourceClaimTemplate'], 'resourceClaims.resourceClaimTemplateName'],
   [['v1', 'PersistentVolumeClaim'], 'volumes.persistentVolumeClaim.claimName'],
   [['v1', 'ServiceAccount'], 'serviceAccountName'],
   [['secrets-store.csi.x-k8s.io/v1', 'SecretProviderClass'], 'volumes.csi.volumeAttributes.secretProviderClass'],
@@ -38,12 +44,28 @@ const IN_BUILT_IN: Pointers = [
   [['networking.k8s.io/v1', 'IngressClass', 'cluster'], 'spec.ingressClassName'],
 ];
 
-/** By API group, for the custom resources that lead traffic to a Service. */
-const IN_CUSTOM: Record<string, Pointers> = {
+/** By API group, for the resources that lead traffic to a Service, or give out devices. */
+const IN_GROUP: Record<string, Pointers> = {
   'apiregistration.k8s.io': [[SERVICE, 'spec.service']],
-  'gateway.networking.k8s.io': [[SERVICE, 'spec.rules.backendRefs']],
+  'gateway.networking.k8s.io': [
+    [SERVICE, 'spec.rules.backendRefs', 'spec.rules.filters.requestMirror.backendRef'],
+    [SECRET, 'spec.listeners.tls.certificateRefs'],
+    [[GATEWAYS, 'Gateway'], 'spec.parentRefs'],
+    [[GATEWAYS, 'GatewayClass', 'cluster'], 'spec.gatewayClassName'],
+  ],
+  'networking.istio.io': [[SECRET, 'spec.servers.tls.credentialName']],
+  'resource.k8s.io': [
+    [
+      [DEVICES, 'DeviceClass', 'cluster'],
+      ...['spec', 'spec.spec'].map((at) => `${at}.devices.requests.exactly.deviceClassName`),
+    ],
+  ],
   'route.openshift.io': [[SERVICE, 'spec.to']],
-  'traefik.io': [[SERVICE, 'spec.routes.services']],
+  'traefik.io': [
+    [SERVICE, 'spec.routes.services'],
+    [SECRET, 'spec.tls.secretName'],
+    [['traefik.io/v1alpha1', 'Middleware'], 'spec.routes.middlewares'],
+  ],
 };
 
 /** What the manifests refer to, and do not hold. `crdOf` names the CRD that defines a custom resource. */
@@ -79,6 +101,13 @@ export function providedBy({ kind, namespace, name }: ObjectRef, manifest: JsonM
     : [];
 }
 
+/** A reference of the Gateway API may name another type than its usual one. */
+function typeIn(reference: unknown, usual: Target): Target {
+  const [group, kind] = [dig(reference, 'group'), asText(dig(reference, 'kind'))];
+  if (typeof group !== 'string' || !kind || (kind === usual[1] && group === groupOf(usual[0]))) return usual;
+  return [group ? `${group}/v1` : 'v1', kind];
+}
+
 export function referencesOf(ref: ObjectRef, manifest: JsonMap, crd?: string): ObjectRef[] {
   /** `value` is a name, or a map with a name and perhaps a namespace. */
   const to = ([apiVersion, kind, scope]: Target, value: unknown): ObjectRef[] => {
@@ -88,12 +117,13 @@ export function referencesOf(ref: ObjectRef, manifest: JsonMap, crd?: string): O
   };
   const follow = (pointers: Pointers, root: unknown) =>
     pointers.flatMap(([target, ...paths]) =>
-      paths.flatMap((path) => valuesAt(root, path)).flatMap((value) => to(target, value)),
+      paths.flatMap((path) => valuesAt(root, path)).flatMap((value) => to(typeIn(value, target), value)),
     );
   const pod = hasPods(ref, manifest) ? { ...podSpecOf(ref, manifest), volumes: volumesOf(ref, manifest) } : {};
   const found = [
     ...sourcesOfPod(pod).flatMap(({ kind, name }) => to(['v1', kind], name)),
     ...follow(IN_POD, pod),
+    ...follow(IN_GROUP[groupOf(ref.apiVersion)] ?? [], manifest),
     ...to(['apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'cluster'], crd),
   ];
   const typed = (value: { kind?: string } | undefined, apiVersion: string) => {
@@ -103,12 +133,7 @@ export function referencesOf(ref: ObjectRef, manifest: JsonMap, crd?: string): O
   const { scaleTargetRef, targetRef } = autoscalerSpec(manifest);
   const scaled = scaleTargetRef ?? targetRef;
   const targets = typed(scaled, scaled?.apiVersion ?? 'apps/v1');
-  if (isCustomResource(ref))
-    return [
-      ...found,
-      ...follow(IN_CUSTOM[groupOf(ref.apiVersion)] ?? [], manifest),
-      ...(/autoscaling|keda/.test(ref.apiVersion) ? targets : []),
-    ];
+  if (isCustomResource(ref)) return [...found, ...(/autoscaling|keda/.test(ref.apiVersion) ? targets : [])];
 
   const { roleRef, subjects = [] } = roleBinding(manifest);
   const accounts = subjects.filter(({ kind }) => kind === 'ServiceAccount');

@@ -2,6 +2,7 @@ import { asList, asMap, isMap, type JsonMap, mapValues, without } from '../../ut
 import { isSecret } from '../kubernetes.js';
 import {
   BOOKKEEPING,
+  GIVEN,
   GUARD_MARKER,
   HELD,
   HELM_FILENAME,
@@ -31,7 +32,7 @@ export const LIFECYCLE_LISTS = ['finalizers', 'ownerReferences'];
 
 export function isMark(key: string): boolean {
   if (
-    [MANAGED_BY, RECORD, GUARD_MARKER, RESOURCE_POLICY, HELD, RECREATED].includes(key) ||
+    [MANAGED_BY, RECORD, GUARD_MARKER, RESOURCE_POLICY, HELD, RECREATED, GIVEN].includes(key) ||
     OF_HELM_AND_KUBERNETES.test(key)
   )
     return true;

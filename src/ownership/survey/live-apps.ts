@@ -34,6 +34,8 @@ export interface Member extends Whole {
 
 export interface LiveApps {
   groups: Group<Member>[];
+  /** Also those beyond the namespace that are in no group. */
+  members: Member[];
   unused: Map<Member, string>;
   unreadable: Unreadable[];
   /** The kinds that could not be read beyond the namespace. */
@@ -72,6 +74,7 @@ export async function readLiveApps(
   for (const member of unused.keys()) if (member.ownership.state !== 'unmanaged') unused.delete(member);
   return {
     groups: groupIntoApps(members, unused, namespace),
+    members,
     unused,
     unreadable: all,
     unreadableBeyond: beyond.unreadable,

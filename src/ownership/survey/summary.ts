@@ -1,3 +1,4 @@
+import { APP_LABELS } from '../../objects/apps/members.js';
 import { isGenerated, isHelmRecord } from '../../objects/generated.js';
 import { controllerOf, type LiveMetadata, type Located, type StringMap } from '../../objects/kubernetes.js';
 import { isKubectl } from '../../objects/managed-fields.js';
@@ -40,14 +41,6 @@ export interface MarkSummary extends ManagerMark {
   /** The manager works by running Helm, so a release that it runs is not a second owner. */
   runsHelm: boolean;
 }
-
-const APP_LABELS = [
-  'app.kubernetes.io/name',
-  'app',
-  'k8s-app',
-  'app.kubernetes.io/instance',
-  'app.kubernetes.io/part-of',
-];
 
 const GUARD_MARKS = [RECORD, GUARD_MARKER, RESOURCE_POLICY];
 const NO_MARKS: MarkSummary[] = [];

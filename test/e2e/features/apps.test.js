@@ -123,7 +123,7 @@ describe('export --app', () => {
       [['--app', 'apu'], 'Did you mean api?'],
       [['-A'], '-A needs --split'],
       [['--split', '--app', 'api'], 'does not go with'],
-      [['--split', '--env', 'a=b'], 'does not go with --env'],
+      [['--split', '-A', '--env', 'a=b'], '--env'],
       [['--env', 'prod'], 'is not NAME=NAMESPACE'],
       [['--env', '../a=b'], 'is not NAME=NAMESPACE'],
       [['--env', 'a=b', '--env', 'a=c'], 'twice'],

@@ -3,7 +3,7 @@
 import { toJson } from '../../../util/json.js';
 import type { Images } from './images.js';
 import type { Passwords } from './passwords.js';
-import { Expression, Lines, quoted } from './template.js';
+import { Expression, escapesFor, Lines, needsJson, quoted } from './template.js';
 import { covers, type Each, isSame, present, type Values } from './values.js';
 import { type Affixes, type Environment, withoutAffixes } from './variants.js';
 
@@ -53,10 +53,10 @@ export function inline(value: string, each: Each): Expression {
     return new Expression(`${value} | quote`);
   const printsWell = (one: unknown) =>
     typeof one === 'boolean' || (Number.isInteger(one) && Math.abs(Number(one)) < 1e6);
-  return new Expression(found.every(printsWell) ? value : `${value} | toJson`);
+  return new Expression(found.every(printsWell) ? value : `${value} | toJson${escapesFor(each)}`);
 }
 
 /** `toYaml` drops the line break at the end of a text, so other structures are written as JSON. */
 export function isPlainStructure(each: Each): boolean {
-  return present(each).every((value) => typeof value === 'object') && !/\\n|<no value>/.test(toJson(each));
+  return present(each).every((value) => typeof value === 'object') && !toJson(each).includes('\\n') && !needsJson(each);
 }

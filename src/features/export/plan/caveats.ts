@@ -4,6 +4,7 @@ import { isCustomResource, isSecret, nameOf } from '../../../objects/kubernetes.
 import type { ObjectRef } from '../../../objects/refs.js';
 import { Failure } from '../../../util/errors.js';
 import { dig, type JsonMap, toJson } from '../../../util/json.js';
+import { RAW_IN_JSON } from './template.js';
 
 /** What to know about one exported object. */
 export type Caveat =
@@ -16,9 +17,6 @@ const ONE_PER_CLUSTER: Record<string, string[]> = {
   PersistentVolumeClaim: ['spec.volumeName'],
 };
 
-/** Helm 4 sends these unescaped, and the server reads an apply as YAML, which rejects or folds them. */
-const BREAKS_APPLY = /[\u007f-\u009f\ufffe\uffff]/;
-
 export function caveatsOf(object: Exported, manifest: JsonMap): Caveat[] {
   const paths = object.apiVersion === 'v1' ? (ONE_PER_CLUSTER[object.kind] ?? []) : [];
   const values = paths.flatMap((path) =>
@@ -30,7 +28,8 @@ export function caveatsOf(object: Exported, manifest: JsonMap): Caveat[] {
     ...(values.length > 0 ? [{ code: 'pinned' as const, values }] : []),
     ...(object.kind === 'Job' && !isCustomResource(object) ? [{ code: 'one-off' as const }] : []),
     ...(object.kind === 'ServiceAccount' && object.name === 'default' ? [{ code: 'default-account' as const }] : []),
-    ...(BREAKS_APPLY.test(toJson(manifest)) ? [{ code: 'client-side-only' as const }] : []),
+    // Helm 4 sends JSON, and the server reads an apply as YAML.
+    ...(toJson(manifest).search(RAW_IN_JSON) !== -1 ? [{ code: 'client-side-only' as const }] : []),
     ...(annotations.length > 0 ? [{ code: 'withheld' as const, annotations }] : []),
   ];
 }

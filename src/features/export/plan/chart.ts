@@ -1,20 +1,24 @@
-import { groupOf, isCrd, isSecret } from '../../../objects/kubernetes.js';
+import { groupOf, isCrd, isSecret, refOf } from '../../../objects/kubernetes.js';
 import type { Secrecy } from '../../../objects/secrets/secrecy.js';
 import { hasPods } from '../../../objects/workloads/workloads.js';
 import { groupBy } from '../../../util/collections.js';
-import { asMap, isEmpty, isMap, type JsonMap, without } from '../../../util/json.js';
+import { asMap, isEmpty, isMap, without } from '../../../util/json.js';
 import { type ChartScope, nameAction } from './actions.js';
 import { Checksums } from './checksums.js';
+import type { ExistingChart } from './existing.js';
+import { definesIn, definesOf, keysUnder, NO_CHART } from './existing.js';
 import { Images } from './images.js';
 import type { ChartFile } from './items.js';
 import { identifier, namer } from './names.js';
 import { Passwords } from './passwords.js';
 import { requiredValues } from './required.js';
+import { missingSecrets } from './secret-helpers.js';
 import { SecretValues } from './secrets.js';
 import { holdsState, kept } from './state.js';
-import { linesKey, toTemplate, toYaml } from './template.js';
+import { linesKey, quoted, toTemplate, toYaml } from './template.js';
 import { Templater } from './templater.js';
 import { isSame, present, Values } from './values.js';
+import { valuesFileOf, valuesFiles } from './values-files.js';
 import { type Aligned, alignVariants, type Environment, type Variant } from './variants.js';
 
 export interface ChartSettings {
@@ -26,6 +30,8 @@ export interface ChartSettings {
   includeSecrets: boolean;
   /** It has learnt the objects, and any other Secrets that the run has read. */
   secrecy: Secrecy;
+  /** The chart to add to. Its files and values keep their names, and what it has is not given again. */
+  existing?: ExistingChart | undefined;
 }
 
 export interface Chart<T> {
@@ -35,9 +41,10 @@ export interface Chart<T> {
   hasPasswords: boolean;
 }
 
+export const DESCRIPTION = 'Exported from live objects';
 const MAX_FILE_NAME = 200;
 const RESERVED =
-  'global secrets secretsBase64 passwords livePasswords environment image images labels namePrefix nameSuffix'.split(
+  'global secrets secretsBase64 missingSecrets passwords livePasswords environment image images labels namePrefix nameSuffix'.split(
     ' ',
   );
 /** The keys that charts usually have for these kinds. */
@@ -48,20 +55,21 @@ const USUAL_KEYS: Record<string, string> = {
   HTTPRoute: 'httpRoute',
   GRPCRoute: 'grpcRoute',
 };
-const FIRST_KEYS = ['enabled', 'replicas', 'image', 'images', 'env', 'resources'];
-
-export const valuesFileOf = ({ name }: Environment) => `values-${name}.yaml`;
 
 export function buildChart<T extends Variant>(objects: T[], settings: ChartSettings): Chart<T> {
-  const { name, environments = [{ name: '', namespace: settings.namespace }] } = settings;
+  const { name, existing = NO_CHART, environments = [{ name: '', namespace: settings.namespace }] } = settings;
   const { aligned, affixes } = alignVariants(objects, environments);
-  const values = new Values(environments.length);
+  const values = new Values(environments.length, existing.values);
   const images = new Images(name, values, objects);
-  const passwords = new Passwords(name, values, environments, settings.secrecy);
+  const passwords = new Passwords(name, values, environments, settings.secrecy, existing);
   const scope: ChartScope = { values, images, passwords, environments, affixes, names: [] };
   const secrets = new SecretValues(name, values);
-  const keys = valueKeys(aligned);
-  const fileName = namer([], '-');
+  const keys = valueKeys(aligned, keysUnder(existing));
+  const fileName = namer(
+    [...existing.files.keys()].map((path) => path.replace(/^.*\/|\.[^./]*$/g, '').toLowerCase()),
+    '-',
+  );
+  const secretId = namer([...keysUnder(existing, 'secrets'), ...keysUnder(existing, 'secretsBase64')], '-');
   const files = new Map<Aligned, string>();
   const templateOf = new Map<unknown, Aligned>(
     aligned.flatMap((object) => object.variants.map((one) => [one, object])),
@@ -77,7 +85,7 @@ export function buildChart<T extends Variant>(objects: T[], settings: ChartSetti
         action: nameAction(each, scope) ?? values.put(each, [...(keys.get(object) ?? []), 'name']),
       });
   }
-  const checksums = new Checksums(name, scope, files);
+  const checksums = new Checksums(name, scope, new Map([...templatesOf(existing, environments), ...files]));
   const defined = new Set(objects.map(({ apiVersion, kind }) => `${groupOf(apiVersion)} ${kind}`));
 
   const templates = aligned.map((object) => {
@@ -100,9 +108,12 @@ export function buildChart<T extends Variant>(objects: T[], settings: ChartSetti
     if (isSecret(object) && present(object.variants).some(({ manifest }) => isMap(manifest.data))) {
       const each = object.variants.map((one) => one?.name);
       const isOwn = object.variants.every((one, index) => !one || one.namespace === environments[index]?.namespace);
-      const id = `${isOwn ? '' : `${object.namespace}/`}${isSame(each) ? first?.name : object.name}`;
+      const wish = `${isOwn ? '' : `${object.namespace}/`}${isSame(each) ? first?.name : object.name}`;
+      const id = secretId(wish);
+      const liveName = isSame(each) ? (id === wish ? undefined : quoted(first?.name ?? '')) : nameAction(each, scope);
       const data = object.variants.map((one) => one && asMap(one.manifest.data));
-      template.data = secrets.template(id, data, key, isSame(each) ? undefined : nameAction(each, scope));
+      template.data = secrets.template(id, data, key, liveName);
+      asMap(asMap(template.metadata).annotations)[linesKey('given')] = secrets.annotation(id, data, liveName);
     }
     if (passwords.has(object)) asMap(template.metadata)[linesKey('passwords')] = passwords.guard(object, key);
     const text = toTemplate(template);
@@ -113,23 +124,34 @@ export function buildChart<T extends Variant>(objects: T[], settings: ChartSetti
     };
   });
 
-  const helpers = [images.helper, checksums.helper, secrets.helper, passwords.helper()].filter(Boolean).join('\n');
+  const defines = definesOf(existing);
+  const lacking = (...texts: (string | false | undefined)[]) =>
+    texts.filter((text) => text && !defines.includes(definesIn(text)[0] ?? '')).join('\n');
+  const helpers = lacking(images.helper, checksums.helper, ...secrets.helpers, passwords.helper());
+  const missing = lacking((secrets.used || passwords.used) && missingSecrets(name));
   // Where environments differ only in what some lack, no value would be missed without their file.
   if (values.required.length === 0 && !values.overlays.every(isEmpty))
     values.put(
       environments.map((one) => one.name),
       ['environment'],
     );
+  const support = (base: string, extension: string, text: string | false) =>
+    text ? [{ path: `templates/${fileName(base)}.${extension}`, text }] : [];
   const fileOf = new Map<unknown, string>(templates.map(({ object, path }) => [object, path]));
   return {
     files: [
       {
         path: 'Chart.yaml',
-        text: toYaml({ apiVersion: 'v2', name, description: 'Exported from live objects', version: '0.1.0' }),
+        text: toYaml({ apiVersion: 'v2', name, description: DESCRIPTION, version: '0.1.0' }),
       },
       ...valuesFiles(values, secrets, passwords, settings),
-      ...requiredValues(values.required, environments.map(valuesFileOf)),
-      ...(helpers ? [{ path: 'templates/_helpers.tpl', text: helpers }] : []),
+      ...support(
+        'zz-required-values',
+        'yaml',
+        values.required.length > 0 && requiredValues(values.required, environments.map(valuesFileOf)),
+      ),
+      ...support('00-missing-secrets', 'yaml', missing),
+      ...support('_helpers', 'tpl', helpers),
       ...templates.map(({ path, text }) => ({ path, text })),
     ],
     objects: objects.map((object) => ({ ...object, file: fileOf.get(templateOf.get(object)) ?? '' })),
@@ -137,9 +159,20 @@ export function buildChart<T extends Variant>(objects: T[], settings: ChartSetti
   };
 }
 
+/** The ConfigMaps and Secrets that the chart has already, so that a change of theirs rolls a new workload too. */
+function templatesOf({ configuration }: ExistingChart, environments: Environment[]): [Aligned, string][] {
+  return groupBy(configuration, ({ file }) => file).map((same) => [
+    {
+      ...refOf(same[0]),
+      variants: environments.map((_, index) => same.find(({ environment }) => environment === index)),
+    },
+    same[0].file,
+  ]);
+}
+
 /** A workload's values stand under its name. Those of another object stand under its kind, and its name if it needs one. */
-function valueKeys(objects: Aligned[]): Map<Aligned, string[]> {
-  const topKey = namer(RESERVED);
+function valueKeys(objects: Aligned[], taken: string[]): Map<Aligned, string[]> {
+  const topKey = namer([...RESERVED, ...taken]);
   const keys = new Map<Aligned, string[]>();
   for (const object of objects) {
     if (present(object.variants).some(({ manifest }) => hasPods(object, manifest)))
@@ -151,48 +184,12 @@ function valueKeys(objects: Aligned[]): Map<Aligned, string[]> {
   )) {
     const [{ kind }] = same;
     const usual = USUAL_KEYS[kind] ?? kind.replace(/^[A-Z]+(?![a-z])|^./, (start) => start.toLowerCase());
+    if (taken.includes(usual)) {
+      for (const object of same) keys.set(object, [topKey(identifier(`${object.name}-${usual}`))]);
+      continue;
+    }
     const [top, innerKey] = [topKey(usual, `${usual}Settings`), namer([])];
     for (const object of same) keys.set(object, same.length === 1 ? [top] : [top, innerKey(identifier(object.name))]);
   }
   return keys;
-}
-
-function valuesFiles(
-  values: Values,
-  secrets: SecretValues,
-  passwords: Passwords,
-  { environments, includeSecrets }: ChartSettings,
-): ChartFile[] {
-  const confidential = includeSecrets && (secrets.used || passwords.used);
-  const secretSections = (environment: number | undefined) => [
-    secrets.used &&
-      `# A key without a value here, as text or in base64, takes that of the live Secret.\n${toYaml(secrets.entries(environment))}`,
-    passwords.used &&
-      `# Each fills its (password:OBJECT.NAME). One without a value here is read from the live object.\n${toYaml(passwords.entries(environment))}`,
-  ];
-  const comment =
-    environments && '# What differs between the environments has no default: deploy with -f and the file of one.\n';
-  return [
-    {
-      path: 'values.yaml',
-      text: inSections(values.defaults, secretSections(confidential && !environments ? 0 : undefined), comment),
-      confidential: confidential && !environments,
-    },
-    ...(environments ?? []).map((environment, index) => ({
-      path: valuesFileOf(environment),
-      text: inSections(values.overlays[index] ?? {}, confidential ? secretSections(index) : []),
-      confidential,
-    })),
-  ];
-}
-
-function inSections(values: JsonMap, last: (string | false)[], comment = ''): string {
-  const rank = (key: string) => (FIRST_KEYS.includes(key) ? FIRST_KEYS.indexOf(key) : FIRST_KEYS.length);
-  const ordered = (value: unknown) =>
-    isMap(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => rank(a) - rank(b))) : value;
-  const sections = [
-    ...Object.entries(values).map(([key, value]) => toYaml({ [key]: ordered(value) })),
-    ...last.filter(Boolean),
-  ];
-  return comment + (isEmpty(sections) ? '{}\n' : sections.join('\n'));
 }

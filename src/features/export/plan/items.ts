@@ -1,6 +1,7 @@
 /** Pairs the items of a list across environments. */
 
 import { unique } from '../../../util/collections.js';
+import type { JsonMap } from '../../../util/json.js';
 import { asList, asText, dig, isMap } from '../../../util/json.js';
 import { type Each, fieldOf, isOptional, isSame, present } from './values.js';
 
@@ -41,9 +42,16 @@ export function itemsOf(lists: Each, mayBeBare = false): { name: string; item: E
   return mayBeBare || items.length === 0 || items.some(({ item }) => !isOptional(item)) ? items : undefined;
 }
 
+export interface Section {
+  comment?: string;
+  values: JsonMap;
+}
+
 export interface ChartFile {
   path: string;
   text: string;
   /** It holds Secret values. */
   confidential?: boolean;
+  /** For a values file: its sections, from which `--update` adds to the file that is there. */
+  sections?: Section[];
 }

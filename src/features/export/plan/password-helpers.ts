@@ -2,13 +2,13 @@ import { LACKS_PASSWORDS, LIVE_VALUE } from '../../../objects/secrets/values.js'
 import { quoted } from './template.js';
 
 /** The named templates that fill passwords in. `sources` has, for each `OBJECT.NAME`, the action that says where it is live. */
-export function passwordHelpers(chart: string, sources: Record<string, string>): string {
+export function passwordHelpers(chart: string, prefix: string, sources: Record<string, string>): string {
   const table = Object.entries(sources).map(([id, source]) => `{{- $_ := set $sources ${quoted(id)} ${source} -}}`);
   return `{{/*
 Where each password stands in the cluster, as JSON. An empty namespace is the release's. The pattern must match the live
 text once, and its group is the password. If you rename or move what holds a password, change its line here too.
 */}}
-{{- define "${chart}.livePasswords" -}}
+{{- define "${prefix}.livePasswords" -}}
 {{- $sources := dict -}}
 ${table.join('\n')}
 {{- toJson $sources -}}
@@ -17,7 +17,7 @@ ${table.join('\n')}
 {{/*
 One password: from .Values.passwords, or else from the live object. Takes a list of the root context and OBJECT.NAME.
 */}}
-{{- define "${chart}.password" -}}
+{{- define "${prefix}.password" -}}
 {{- $root := index . 0 -}}
 {{- $id := index . 1 -}}
 {{- $given := $root.Values.passwords -}}
@@ -29,7 +29,7 @@ One password: from .Values.passwords, or else from the live object. Takes a list
 {{- else if not (kindIs "invalid" $given) -}}
   {{- $given -}}
 {{- else -}}
-  {{- $source := get (include "${chart}.livePasswords" $root | fromJson) $id | default (dict "path" list) -}}
+  {{- $source := get (include "${prefix}.livePasswords" $root | fromJson) $id | default (dict "path" list) -}}
   {{- $namespace := $source.namespace | default $root.Release.Namespace -}}
   {{- $at := "" -}}
   {{- if $source.name -}}
@@ -58,11 +58,12 @@ One password: from .Values.passwords, or else from the live object. Takes a list
   {{- end -}}
   {{- if eq (len $matches) 1 -}}
     {{- regexReplaceAll $source.pattern (first $matches) "\${1}" -}}
-  {{- else if not (lookup "v1" "Secret" $root.Release.Namespace "") -}}
-    {{- /* A cluster answers this with a list, even an empty one. */ -}}
-    {{- ${quoted(LIVE_VALUE)} -}}
   {{- else -}}
-    {{- fail (printf "no value for the password %s, and it was not found in a live %v %v: pass --set-string 'passwords.%s=VALUE'" $id $source.kind $source.name $id) -}}
+    {{- /* A cluster answers this with a list, even an empty one. */ -}}
+    {{- if lookup "v1" "Secret" $root.Release.Namespace "" -}}
+      {{- include "${chart}.missing" (list $root (print "passwords." $id) (printf "the password %s in %v %v" $id $source.kind $source.name)) -}}
+    {{- end -}}
+    {{- ${quoted(LIVE_VALUE)} -}}
   {{- end -}}
 {{- end -}}
 {{- end -}}
@@ -70,12 +71,12 @@ One password: from .Values.passwords, or else from the live object. Takes a list
 {{/*
 Any value as JSON, with a password in the place of each (password:OBJECT.NAME). Takes a list of the root context and the value.
 */}}
-{{- define "${chart}.withPasswords" -}}
+{{- define "${prefix}.withPasswords" -}}
 {{- $root := index . 0 -}}
 {{- $json := index . 1 | toJson -}}
 {{- if not $root.KeepsStandIns -}}
   {{- range regexFindAll "\\\\(password:\\\\w+\\\\.\\\\w+\\\\)" $json -1 | uniq -}}
-    {{- $password := include "${chart}.password" (list $root (trimPrefix "(password:" . | trimSuffix ")")) -}}
+    {{- $password := include "${prefix}.password" (list $root (trimPrefix "(password:" . | trimSuffix ")")) -}}
     {{- $json = replace . (toJson $password | trimPrefix "\\"" | trimSuffix "\\"") $json -}}
   {{- end -}}
 {{- end -}}
@@ -86,7 +87,7 @@ Any value as JSON, with a password in the place of each (password:OBJECT.NAME). 
 Without a cluster, as under "helm template", a password that is not given is unknown. This then gives a field that the API
 server refuses, so applying such a render cannot overwrite the live password. Takes the root context and a list of OBJECT.NAME.
 */}}
-{{- define "${chart}.unlessPasswordsKnown" -}}
+{{- define "${prefix}.unlessPasswordsKnown" -}}
 {{- $root := index . 0 -}}
 {{- $isKnown := true -}}
 {{- range $id := index . 1 -}}

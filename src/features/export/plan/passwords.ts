@@ -8,6 +8,8 @@ import type { Span } from '../../../objects/secrets/password-text.js';
 import { type FieldPath, holdsNames, nameAt } from '../../../objects/secrets/passwords.js';
 import { covered, type Secrecy } from '../../../objects/secrets/secrecy.js';
 import { asMap, asText, dig, type JsonMap, mapValues, toJson } from '../../../util/json.js';
+import type { ExistingChart } from './existing.js';
+import { definesOf, keysUnder } from './existing.js';
 import { identifier, namer } from './names.js';
 import { passwordHelpers } from './password-helpers.js';
 import { patternFor } from './password-pattern.js';
@@ -40,14 +42,21 @@ export class Passwords {
   /** By `OBJECT.NAME`. */
   private readonly found = new Map<string, Each<Found>>();
   private readonly ids = new Map<Aligned, Each<string[]>>();
-  private readonly objectName = namer([]);
+  private readonly objectName;
+  /** Of the named templates, which hold a table of these passwords alone. */
+  private readonly prefix: string;
 
   constructor(
     private readonly chart: string,
     private readonly values: Values,
     private readonly environments: Environment[],
     private readonly secrecy: Secrecy,
-  ) {}
+    existing: ExistingChart,
+  ) {
+    this.objectName = namer(keysUnder(existing, 'passwords'));
+    const prefixes = definesOf(existing).flatMap((name) => /^(.*)\.livePasswords$/.exec(name)?.[1] ?? []);
+    this.prefix = namer(prefixes, '.')(chart);
+  }
 
   get used(): boolean {
     return this.found.size > 0;
@@ -90,7 +99,9 @@ export class Passwords {
   /** The action that gives a value as JSON with its passwords, if it has any. */
   filling(value: string, each: Each): string | undefined {
     const ids = [...toJson(each).matchAll(/\(password:([\w.]+)\)/g)].map(([, id = '']) => id);
-    return ids.some((id) => this.found.has(id)) ? `include "${this.chart}.withPasswords" (list $ ${value})` : undefined;
+    return ids.some((id) => this.found.has(id))
+      ? `include "${this.prefix}.withPasswords" (list $ ${value})`
+      : undefined;
   }
 
   /** The line of an object's metadata that keeps a render without its passwords from being applied. */
@@ -98,7 +109,7 @@ export class Passwords {
     const each = this.ids.get(object) ?? [];
     const ids = isSame(each) ? goLiteral(present(each)[0]) : this.values.put(each, [...key, 'passwords']);
     return new Lines(
-      `{{- with include "${this.chart}.unlessPasswordsKnown" (list $ ${ids}) }}`,
+      `{{- with include "${this.prefix}.unlessPasswordsKnown" (list $ ${ids}) }}`,
       '{{ . }}',
       '{{- end }}',
     );
@@ -125,7 +136,7 @@ export class Passwords {
       });
       return `(dict ${fields.join(' ')})`;
     });
-    return passwordHelpers(this.chart, sources);
+    return passwordHelpers(this.chart, this.prefix, sources);
   }
 
   private secretTexts(manifest: JsonMap): SecretText[] {

@@ -1,7 +1,8 @@
 import { isUtf8 } from 'node:buffer';
-import { LIVE_VALUE } from '../../../objects/secrets/values.js';
+import { GIVEN } from '../../../objects/marks.js';
 import { dig, type JsonMap } from '../../../util/json.js';
 import { END } from './actions.js';
+import { secretHelpers } from './secret-helpers.js';
 import { Expression, Lines, linesKey, quoted } from './template.js';
 import { type Each, keysOf, type Values } from './values.js';
 
@@ -56,42 +57,17 @@ export class SecretValues {
     return { secrets: text, secretsBase64: binary };
   }
 
-  get helper(): string | undefined {
-    if (!this.used) return undefined;
-    return `{{/*
-One value of a Secret, in base64: from .Values.secrets, .Values.secretsBase64, or else the live Secret.
-Takes a list of the root context, the Secret's name (or NAMESPACE/NAME), the key, and the live name if that is another.
+  /** The line of a Secret's annotations that records which values it was given. */
+  annotation(id: string, each: Each<JsonMap>, liveName: string | undefined): Lines {
+    const words = ['$', quoted(id), `(list ${keysOf(each).map(quoted).join(' ')})`, ...(liveName ? [liveName] : [])];
+    return new Lines(
+      `{{- with include "${this.chart}.givenDigests" (list ${words.join(' ')}) }}`,
+      `${GIVEN}: {{ quote . }}`,
+      '{{- end }}',
+    );
+  }
 
-Without a cluster, as under "helm template", it gives a text that is not base64. The API server refuses to store that,
-so applying such a render cannot overwrite the live Secret.
-*/}}
-{{- define "${this.chart}.secretValue" -}}
-{{- $root := index . 0 -}}
-{{- $id := index . 1 -}}
-{{- $key := index . 2 -}}
-{{- $text := index (index ($root.Values.secrets | default dict) $id | default dict) $key -}}
-{{- $base64 := index (index ($root.Values.secretsBase64 | default dict) $id | default dict) $key -}}
-{{- if kindIs "float64" $text -}}
-  {{- fail (printf "secrets.%s.%s was read as a number: put it in quotes" $id $key) -}}
-{{- else if not (kindIs "invalid" $text) -}}
-  {{- $text | toString | b64enc | quote -}}
-{{- else if not (kindIs "invalid" $base64) -}}
-  {{- $base64 | quote -}}
-{{- else -}}
-  {{- $namespace := ternary (dir $id) $root.Release.Namespace (contains "/" $id) -}}
-  {{- $name := gt (len .) 3 | ternary (last .) (base $id) -}}
-  {{- $live := (lookup "v1" "Secret" $namespace $name).data | default dict -}}
-  {{- if hasKey $live $key -}}
-    {{- get $live $key | quote -}}
-  {{- else if not (lookup "v1" "Secret" $namespace "") -}}
-    {{- /* A cluster answers this with a list, even an empty one. */ -}}
-    {{- quote "${LIVE_VALUE}" -}}
-  {{- else -}}
-    {{- $path := printf "secrets.%s.%s" (replace "." "\\\\." $id) (replace "." "\\\\." $key) -}}
-    {{- fail (printf "no value for key %s of Secret %s/%s: pass --set-string '%s=VALUE', or create the Secret" $key $namespace $name $path) -}}
-  {{- end -}}
-{{- end -}}
-{{- end -}}
-`;
+  get helpers(): string[] {
+    return this.used ? secretHelpers(this.chart) : [];
   }
 }

@@ -1,5 +1,6 @@
 import type { Group } from '../../../objects/apps/groups.js';
-import { isCrd, keyOf, qualifiedName } from '../../../objects/kubernetes.js';
+import { linksAmong } from '../../../objects/apps/links.js';
+import { isCrd, keyOf, nameOf, qualifiedName } from '../../../objects/kubernetes.js';
 import type { LabelTest } from '../../../objects/label-selector.js';
 import { isNamedBy, type TypeName } from '../../../objects/type-name.js';
 import type { LiveApps, Member } from '../../../ownership/survey/live-apps.js';
@@ -11,7 +12,17 @@ import { some } from '../../../util/text.js';
 
 export interface LeftOut {
   ownership: Ownership;
-  why: 'owned' | 'terminating' | 'skipped' | 'cluster-scoped' | { unused: string } | { unlabelled: string };
+  why:
+    | 'owned'
+    | 'terminating'
+    | 'skipped'
+    | 'cluster-scoped'
+    | 'removed'
+    | { unused: string }
+    | { unlabelled: string }
+    | { serves: string }
+    | { takenBy: string }
+    | { switchedOff: string };
 }
 
 /** What goes into one chart, and what belongs with it and does not. */
@@ -124,6 +135,33 @@ export function withNamed(
   return {
     chosen: [...taken, ...chosen.filter((object) => !keys.has(keyOf(object)))],
     leftOut: groupBy(rest, ({ ownership }) => keyOf(ownership.object)).map(([first]) => first),
+  };
+}
+
+/** What means nothing without a chosen object, such as a binding of its account, and is neither chosen nor named yet. */
+export function strandedBy(selections: Selection[], objects: Member[]): LeftOut[] {
+  const chosen = new Map(selections.flatMap((one) => one.chosen).map((object) => [keyOf(object), object]));
+  const named = new Set(selections.flatMap(({ leftOut }) => leftOut).map(({ ownership }) => keyOf(ownership.object)));
+  const others = objects.filter((object) => !chosen.has(keyOf(object)) && !named.has(keyOf(object)));
+  const links = linksAmong([...objects.filter((object) => chosen.has(keyOf(object))), ...others]).filter(
+    ({ from, to, role }) => role === 'serves' && !chosen.has(keyOf(from)) && chosen.has(keyOf(to)),
+  );
+  return groupBy(links, ({ from }) => keyOf(from)).map(([{ from, to }]) => ({
+    ownership: from.ownership,
+    why: { serves: nameOf(to) },
+  }));
+}
+
+/** The selection without the chosen objects for which `why` has a reason. */
+export function leaving<S extends Selection>(selection: S, why: (object: Member) => LeftOut['why'] | undefined): S {
+  const reasons = selection.chosen.map(why);
+  return {
+    ...selection,
+    chosen: selection.chosen.filter((_, index) => !reasons[index]),
+    leftOut: [
+      ...selection.leftOut,
+      ...selection.chosen.flatMap(({ ownership }, index) => (reasons[index] ? { ownership, why: reasons[index] } : [])),
+    ],
   };
 }
 

@@ -1,5 +1,6 @@
 import { Document, isScalar, type ScalarTag, visit } from 'yaml';
 import { tryParseYaml } from '../../../objects/manifests/head.js';
+import { unique } from '../../../util/collections.js';
 import { toJson } from '../../../util/json.js';
 import { unicodeEscape } from '../../../util/text.js';
 
@@ -33,9 +34,23 @@ export const linesKey = (id: string) => LINES_KEY + id;
 
 /** The lines of a map's entry that hold a structure from the values, and are left out when that is empty. */
 export function withBlock(key: string, value: string, content?: unknown): string[] {
-  // Helm deletes this text from a render, and JSON escapes it.
-  const write = toJson(content).includes('<no value>') ? 'toJson' : 'toYaml';
-  return [`{{- with ${value} }}`, `${key}:`, `  {{- ${write} . | nindent ${INDENT}2 }}`, '{{- end }}'];
+  const write = needsJson(content) ? `toJson .${escapesFor(content)}` : 'toYaml .';
+  return [`{{- with ${value} }}`, `${key}:`, `  {{- ${write} | nindent ${INDENT}2 }}`, '{{- end }}'];
+}
+
+/** Go leaves these unescaped in JSON, and its YAML reader rejects or folds them. Helm's `toYaml` then gives nothing. */
+export const RAW_IN_JSON = /[\u007f-\u009f\ufffe\uffff]/g;
+
+/** Helm deletes "<no value>" from a render, and JSON escapes it. */
+export function needsJson(content: unknown): boolean {
+  return toJson(content).includes('<no value>') || escapesFor(content) !== '';
+}
+
+/** The end of a pipeline that makes the JSON of this content readable as YAML. */
+export function escapesFor(content: unknown): string {
+  return unique(toJson(content).match(RAW_IN_JSON) ?? [])
+    .map((character) => ` | replace "${unicodeEscape(character)}" "\\${unicodeEscape(character)}"`)
+    .join('');
 }
 
 const VERBATIM_TAG: ScalarTag = {

@@ -8,7 +8,7 @@ import { asList, dig, isMap, type JsonMap } from '../../../util/json.js';
 import { type ChartScope, END, ifSet, inline, isPlainStructure, nameAction } from './actions.js';
 import { hasUniqueNames, itemsOf } from './items.js';
 import { identifier } from './names.js';
-import { Expression, INDENT, Lines, linesKey, quoted, toYaml, withBlock } from './template.js';
+import { Expression, escapesFor, INDENT, Lines, linesKey, quoted, toYaml, withBlock } from './template.js';
 import { type Each, fieldOf, isOptional, isSame, keysOf, present } from './values.js';
 import type { Aligned } from './variants.js';
 
@@ -74,7 +74,7 @@ export class Templater {
     const filled = this.scope.passwords.filling(quoted(String(found[0])), each);
     if (!filled) return found[0];
     // A file with a password is easier to edit in the values than on one line of a template.
-    return String(found[0]).includes('\n') ? this.lift(each, place) : new Expression(filled);
+    return String(found[0]).includes('\n') ? this.lift(each, place) : new Expression(filled + escapesFor(each));
   }
 
   private map(each: Each, place: Place, usual: Record<string, unknown> = {}): JsonMap {
@@ -206,7 +206,7 @@ export class Templater {
 
   private inline(value: string, each: Each): Expression {
     const filled = this.scope.passwords.filling(value, each);
-    return filled ? new Expression(filled) : inline(value, each);
+    return filled ? new Expression(filled + escapesFor(each)) : inline(value, each);
   }
 
   /** A host stands once, however many rules and certificates name it. */

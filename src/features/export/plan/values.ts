@@ -35,17 +35,24 @@ export class Values {
   readonly required: string[][] = [];
   private readonly held = new Map<string, Each>();
 
-  constructor(environments: number) {
+  /** `existing` are the values that the chart has already, in each environment. None of them is changed. */
+  constructor(
+    environments: number,
+    private readonly existing: JsonMap[] = [],
+  ) {
     this.overlays = Array.from({ length: environments }, newMap);
   }
 
   /** Stores a value at the first of the paths that is free or holds the same, and gives how a template reads it. */
   put(each: Each, ...wishes: string[][]): string {
     const last = wishes.at(-1) ?? [];
-    const flat = (number: number) => [...last.slice(0, 1), identifier(`${last.slice(1).join('-')}-${number}`)];
+    const flat = (number: number) => [
+      ...(last.length > 1 ? [[...last.slice(0, 1), identifier(`${last.slice(1).join('-')}-${number}`)]] : []),
+      [identifier(`${last.join('-')}-${number}`)],
+    ];
     let path = wishes.find((wish) => this.fits(each, wish));
-    for (let number = 2; !path; number++) path = [flat(number)].find((wish) => this.fits(each, wish));
-    if (!this.held.has(idOf(path))) {
+    for (let number = 2; !path; number++) path = flat(number).find((wish) => this.fits(each, wish));
+    if (!this.held.has(idOf(path)) && !this.exists(path)) {
       this.held.set(idOf(path), each);
       // A template cannot look into a map that values.yaml lacks.
       setAt(this.defaults, path, null);
@@ -60,7 +67,21 @@ export class Values {
     return referenceTo(path);
   }
 
+  /** The chart has a value there, or above it one that is no map. */
+  private exists(path: string[]): boolean {
+    const isLeaf = (value: unknown) => value !== undefined && !isMap(value);
+    return this.existing.some(
+      (values) =>
+        dig(values, ...path) !== undefined || path.some((_, end) => isLeaf(dig(values, ...path.slice(0, end)))),
+    );
+  }
+
   private fits(each: Each, path: string[]): boolean {
+    if (this.exists(path))
+      return covers(
+        each.map((_, index) => dig(this.existing[index], ...path)),
+        each,
+      );
     const known = this.held.get(idOf(path));
     if (known) return covers(known, each);
     return dig(this.defaults, ...path) === undefined && !path.some((_, end) => this.held.has(idOf(path.slice(0, end))));
