@@ -13,8 +13,8 @@ const nameOf = (index) => `bench-${String(index).padStart(6, '0')}`;
 const base64 = (text) => Buffer.from(text, 'latin1').toString('base64');
 const bytesOf = (text) => Buffer.from(text, 'base64').toString('latin1');
 
-function apps(prefix) {
-  return times(PER_NAMESPACE / 10, (index) => {
+function apps(prefix, amount) {
+  return times(amount / 5, (index) => {
     const name = `${prefix}-${index}`;
     const labels = { app: name };
     const container = {
@@ -36,12 +36,12 @@ function apps(prefix) {
  * Fills one namespace with kubectl and Helm, and returns a function that copies it until there are this many. The copies
  * go straight into the throwaway cluster's etcd, in the server's own encoding: through the API it would take minutes.
  */
-export async function populate(user) {
+export async function populate(user, perNamespace = PER_NAMESPACE) {
   const { cluster } = user;
   const first = await user.addNamespace(nameOf(0));
   await Promise.all([
-    user.apply(apps('applied'), ['-n', first]),
-    ok(user.helm(['install', RELEASE, user.chart(apps('released')), '-n', first])),
+    user.apply(apps('applied', perNamespace / 2), ['-n', first]),
+    ok(user.helm(['install', RELEASE, user.chart(apps('released', perNamespace / 2)), '-n', first])),
   ]);
   const [, url] = /advertise.client.urls\W+(http:\/\/127\.0\.0\.1:\d+)/i.exec(
     readFileSync(cluster.path('etcd.log'), 'utf8'),

@@ -79,7 +79,7 @@ export function releasesViews<R extends Report>(
           one.status !== 'deployed' && `Its revision ${one.revision} is ${one.status}.`,
           message(one.error),
           ...details(one, format),
-          message(one.remedy ?? one.advice),
+          message(one.remedy),
         ]),
       );
   const title = ({ namespace, cluster }: ReleasesReport<R>) =>

@@ -18,7 +18,7 @@ async function withHelmfile(user) {
 }
 
 const records = async (user, namespace) =>
-  (await user.get('secrets', namespace)).items
+  ((await user.get('secrets', namespace))?.items ?? [])
     .map(({ metadata }) => metadata.name)
     .filter((name) => name.startsWith('sh.helm.'));
 
@@ -62,6 +62,11 @@ for (const helm of HELMS)
       await ok(helmfile('apply'));
       await ok(helmfile('diff', '--detailed-exitcode'));
       expect((await user.get('secret/login')).data.password).to.equal(btoa('by-hand'));
+
+      await ok(user.kubectl(['set', 'image', 'deploy/api', 'app=app:hotfix']));
+      await ok(helmfile('apply', ...(helm === 4 ? ['--sync-args=--force-conflicts'] : [])));
+      expect((await user.get('deploy/api')).spec.template.spec.containers[0].image).to.equal('app:1');
+      await ok(helmfile('sync'));
 
       await user.apply(service('api-metrics', { selector: { app: 'api' } }));
       await ok(user.adopt(['export', '--update', '--to', 'all']));

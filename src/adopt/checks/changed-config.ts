@@ -61,7 +61,7 @@ function usersOf(object: AdoptionStep, run: RunFacts): Users {
   const takesChange = ({ kind, name, items }: Source) =>
     kind === object.kind && name === object.name && (items?.some(({ key = '' }) => keys.includes(key)) ?? true);
   // A workload that is new, or has no pods, starts with the new values.
-  const users = outlook(run, ROLLING_WORKLOADS, object.namespace, 'changed-config').filter(
+  const users = outlook(run, ROLLING_WORKLOADS, object.namespace).filter(
     ({ before, after, ...ref }) =>
       before && after && replicasOf(before) !== 0 && sourcesOfPod(podSpecOf(ref, after)).some(takesChange),
   );

@@ -1,6 +1,7 @@
 /** What a render for helm-diff needs. That shows our messages only when we fail. */
 
 import type { AdoptionOutcome } from '../../adopt/plan/step.js';
+import type { HelmArguments } from '../../helm/arguments.js';
 import type { Caller } from '../../helm/caller.js';
 import { DIFF_ARGS } from '../../helm/helm-diff.js';
 import { KindNotServed } from '../../helm/observe.js';
@@ -30,4 +31,9 @@ export function unlessBeforeCrds(caller: Caller | undefined, error: unknown): un
     error.message,
     `helm-diff cannot compare it yet. If another release of the helmfile has its CRD, use \`helmfile sync\` this once. ${error.remedy}`,
   );
+}
+
+/** helm-diff is not told whether the deploy will force conflicts. The deploy's own render checks those. */
+export function deployArgumentsOf({ args, forDiff, major }: Caller): HelmArguments {
+  return forDiff && major === 4 ? args.add({ name: 'force-conflicts', value: undefined }) : args;
 }

@@ -25,7 +25,7 @@ import { warning } from '../../util/findings.js';
 import { describeFailure, processContext } from '../context.js';
 import { messagesOf, type OutputFlags, withReport } from '../present.js';
 import { terminal } from '../terminal.js';
-import { stopsDiff, unlessBeforeCrds } from './helm-diff.js';
+import { deployArgumentsOf, stopsDiff, unlessBeforeCrds } from './helm-diff.js';
 import { canRunAgain, readRender } from './input.js';
 import { fittedToParent, writeToParentStderr } from './messages.js';
 
@@ -101,7 +101,7 @@ async function adoptRender(
     ...options,
     dryRun: intent.mode === 'dry-run',
     helm: {
-      args: caller?.args ?? new HelmArguments([], []),
+      args: caller ? deployArgumentsOf(caller) : new HelmArguments([], []),
       major: callerMajor(caller, context.env),
       canRunAgain: caller && canRunAgain(caller),
     },

@@ -25,6 +25,16 @@ export function diffReport(
   return { ...buildReport(outcome, summary, objects), dropped };
 }
 
+/** Against a stored manifest no deploy is planned, so what would guide one is left out. A chart may well read a rotated value. */
+export function asDrift({ advice: _, ...report }: DiffReport): DiffReport {
+  const isOfDeploy = ({ code }: ReportedFinding) => code === 'secret-overwrite' || code === 'changed-config';
+  const objects = report.objects.map((object) => ({
+    ...object,
+    findings: object.findings?.filter((found) => !isOfDeploy(found)),
+  }));
+  return { ...report, objects };
+}
+
 export function renderedObjects({ objects, dropped = [] }: DiffReport): DiffObject[] {
   return objects.slice(0, objects.length - dropped.length);
 }

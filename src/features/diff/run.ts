@@ -18,7 +18,7 @@ import type { Task } from '../../task/task.js';
 import { unique } from '../../util/collections.js';
 import { addedByHand, liveOnly } from './live-only.js';
 import { diffAllOptions, diffOptions } from './options.js';
-import { diffReport, hasDifferences } from './report.js';
+import { asDrift, diffReport, hasDifferences } from './report.js';
 import type { DiffAllReport, DiffObject, DiffReport } from './schema.js';
 import { DIFF_ALL_VIEWS, DIFF_VIEWS } from './text.js';
 
@@ -45,7 +45,8 @@ export const diffAllTask: Task<typeof diffAllOptions, DiffAllReport> = {
           diffRelease(target, { release: target.release.name, preflight }, async (_, step) => addedByHand(step));
         // A dry run of every object would take most of the time, so the server is asked only to confirm a difference.
         const guessed = await compare(false);
-        return hasDifferences(guessed.report, undefined) || differs(guessed.report) ? compare(true) : guessed;
+        const isCalm = !hasDifferences(guessed.report, undefined) && !differs(guessed.report);
+        return { report: asDrift((isCalm ? guessed : await compare(true)).report) };
       },
     });
   },

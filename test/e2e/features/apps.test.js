@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { expect } from 'chai';
 import { parse } from 'yaml';
 import { Cluster } from '../../support/cluster.js';
-import { apiApp, editFile, filesOf, PASSWORD, pasteAll, useHelmfile, webApp } from '../../support/estate.js';
+import { apiApp, editFile, filesOf, labelled, PASSWORD, pasteAll, useHelmfile, webApp } from '../../support/estate.js';
 import { exits, ok } from '../../support/exec.js';
 import { configMap, crd, deployment, installCrd, service, widget } from '../../support/objects.js';
 import { afterTest, scenario } from '../../support/scenario.js';
@@ -41,9 +41,21 @@ describe('scan --apps', () => {
     const { stdout } = await ok(user.adopt(['scan', '--apps']));
     expect(stdout).to.match(/^web +nobody +13 /m);
     expect(await pasteAll(user, stdout)).to.have.length(6);
-    expect(Object.keys(filesOf(user.path('web', 'templates')))).to.have.length(web.length + 1);
+    expect(Object.keys(filesOf(user.path('web', 'templates')))).to.have.length(web.length + 2);
     expect(audit.writes()).to.eql([]);
     await exits(2, user.adopt(['scan', '--apps', '-l', 'app=web']));
+  });
+});
+
+describe('scan', () => {
+  it('names an app as --apps does, and gives the unused objects of each namespace a folder of their own', async () => {
+    const user = await scenario();
+    const labels = { 'app.kubernetes.io/name': 'nginx', 'app.kubernetes.io/instance': 'front' };
+    await user.apply([labelled(deployment('web', { labels }), labels), configMap('forgotten')]);
+    const { objects } = await ok(user.report(['scan']));
+    const { apps } = (await ok(user.report(['scan', '--apps']))).report;
+    expect([objects.web.app, apps[0].name]).to.eql(['front', 'front']);
+    expect(JSON.stringify(apps[1].next)).to.include(`./${user.namespace}/unused`);
   });
 });
 

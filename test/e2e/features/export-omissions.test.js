@@ -42,6 +42,33 @@ describe('what export takes and leaves', () => {
     ]);
   });
 
+  it("names a cluster-wide binding of an exported account, and what a pod's devices need", async () => {
+    const user = await scenario();
+    const pod = { resourceClaims: [{ name: 'gpu', resourceClaimTemplateName: 'one-gpu' }] };
+    await user.apply([...webApp(user.namespace), ...apiApp(), deployment('trainer', { pod })]);
+    const { report } = await exported(user);
+    expect(namesIn(report.leftOut)).to.include(`ClusterRoleBinding/nodes-${user.namespace}`);
+    expect(namesIn(report.references)).to.include('ResourceClaimTemplate/one-gpu');
+    expect(filesOf(user.path('out'))['README.md']).not.to.include('Nothing was left out');
+  });
+
+  it(
+    'renders control characters in values as they are live',
+    onBothHelms(async (helm) => {
+      const user = await scenario({ helm });
+      const note = 'a\u007fb\u009bc\ufffed';
+      const web = deployment('web', { container: { env: [{ name: 'NOTE', value: note }] } });
+      web.spec.template.metadata.annotations = { note, plain: 'yes' };
+      await user.cluster.request('POST', `/apis/apps/v1/namespaces/${user.namespace}/deployments`, web);
+      await exported(user);
+      // The server reads a server-side apply as YAML, which cannot hold such characters as Helm sends them.
+      await ok(user.adopt(['install', 'out', './out', ...(helm === 4 ? ['--server-side=false'] : [])]));
+      const { spec } = await user.get('deploy/web');
+      expect(spec.template.metadata.annotations).to.eql({ note, plain: 'yes' });
+      expect((await ok(user.helm(['get', 'manifest', 'out']))).stdout).to.include('plain');
+    }),
+  );
+
   it('has a repeated image once', async () => {
     const user = await scenario();
     await user.apply(['a', 'b'].map((name) => deployment(name, { container: { image: 'shop:1.4' } })));

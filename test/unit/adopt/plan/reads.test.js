@@ -60,7 +60,7 @@ tableOf('the facts that a routine deploy asks for', asked, [
   ['the same through the post-renderer', keeping(app, { route: 'post-renderer' }), 'runners'],
   ['a new image', changing(app, [running('app:2'), ...rest]), 'helmUpdates', 'runners'],
   ['a new ConfigMap', changing(app, [...app, configMap('b')]), 'helmCreates', 'runners'],
-  ['an object that someone has edited', keeping(settings, { live: [otherSettings] }), 'helmUpdates', 'runners'],
+  ['an object that someone has edited', keeping(settings, { live: [otherSettings] }), 'helmUpdates', 'list', 'runners'],
   ['an adopted object', afterAdoption(settings, settings), 'runners', 'stillListing'],
 ]);
 
