@@ -9,7 +9,14 @@ import type { Changes } from '../report/changes.js';
 import { detailsOf } from './checks/findings.js';
 import { helmFails } from './checks/helm-fails.js';
 import { replacesPods } from './checks/pod-changes.js';
-import { type AdoptionStep, chartCrdOf, type DroppedStep } from './plan/step.js';
+import {
+  type AdoptionStep,
+  chartCrdOf,
+  type DroppedStep,
+  effectOn,
+  isRunningHook,
+  replacementOf,
+} from './plan/step.js';
 import { UNKNOWN_VALUE } from './plan/unknown.js';
 
 /** What Helm's next run does to the object. It takes a plan that was made in detail. */
@@ -20,7 +27,7 @@ export function changesOf(step: AdoptionStep | DroppedStep, liveOnly: Difference
   const changes = effect ? withRulesAsSets(effect) : [];
   const cannotBeStamped = step.state === 'blocked' && step.reason.code !== 'findings';
   return {
-    action: step.state === 'absent' || chartCrdOf(step)?.creates ? 'create' : changes.length > 0 ? 'update' : 'none',
+    action: actionOf(step, changes),
     changes: changes.map((change) => {
       const shown = showChange(step, change);
       return {
@@ -35,6 +42,12 @@ export function changesOf(step: AdoptionStep | DroppedStep, liveOnly: Difference
       ...detailsOf(helmFails, step.findings).flatMap(({ failures }) => failures.map(sayFailure)),
     ],
   };
+}
+
+export function actionOf(step: AdoptionStep, changes = effectOn(step)?.changes ?? []): Changes['action'] {
+  if (isRunningHook(step)) return 'run';
+  if (replacementOf(step)) return 'replace';
+  return step.state === 'absent' || chartCrdOf(step)?.creates ? 'create' : changes.length > 0 ? 'update' : 'none';
 }
 
 /** A role changes by the permissions that it gains or loses, however its rules are ordered and grouped. */

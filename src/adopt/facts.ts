@@ -110,7 +110,7 @@ export interface Facts {
 export interface SourceFacts
   extends Pick<
     PlannerSource,
-    'origin' | 'objects' | 'installs' | 'skipsHooks' | 'cliArgs' | 'chartCrds' | 'lacksLookup' | 'unseen'
+    'origin' | 'objects' | 'chart' | 'installs' | 'skipsHooks' | 'cliArgs' | 'chartCrds' | 'lacksLookup' | 'unseen'
   > {
   /** Its values are from a file that `values` wrote. */
   hasFoundValues?: boolean;

@@ -1,5 +1,5 @@
-import type { Finished } from '../system/process.js';
 import type { Failure } from '../util/errors.js';
+import type { WatchedHelm } from './deploy/progress.js';
 import type { PlannerOptions } from './facts.js';
 import type { AdoptionOptions } from './options.js';
 import type { AdoptionOutcome } from './plan/step.js';
@@ -16,5 +16,5 @@ export interface DeployOutcome extends AdoptionOutcome {
   /** How to name the chart again. */
   cliArgs: string[];
   /** Set once Helm was let through. Its output is here only where the context captures that. */
-  helm?: Finished | undefined;
+  helm?: WatchedHelm | undefined;
 }

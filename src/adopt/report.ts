@@ -13,7 +13,7 @@ import { explain, Failure, Refusal } from '../util/errors.js';
 import { refuses } from '../util/findings.js';
 import { count, indent } from '../util/text.js';
 import type { Wording } from '../util/wording.js';
-import { changesOf } from './changes.js';
+import { actionOf, changesOf } from './changes.js';
 import type { DeployOutcome } from './outcome.js';
 import {
   type AdoptionOutcome,
@@ -33,6 +33,8 @@ export interface ReportSettings {
   cliArgs?: string[];
   /** The plan was made in detail, so each object's field changes are known. */
   detail?: boolean | undefined;
+  /** Helm was let through, so the report says what it did to each object. */
+  isDeployed?: boolean;
   advice?: string | undefined;
 }
 
@@ -52,9 +54,12 @@ export function adoptionResult(
   settings: ReportSettings,
   failure = failureOf(outcome, settings),
 ): Result<AdoptionReport> {
-  const { detail, advice } = settings;
+  const { detail, advice, isDeployed } = settings;
   const reported = (step: AdoptionStep | DroppedStep) => ({ ...adoptedObject(step), ...(detail && changesOf(step)) });
-  const objects = outcome.steps.map(reported);
+  const objects = outcome.steps.map((step) => ({
+    ...reported(step),
+    ...(isDeployed && !detail && { action: actionOf(step) }),
+  }));
   const report = {
     ...buildReport(outcome, countStates(STATES, objects), objects),
     dropped: outcome.dropped.map(reported),
@@ -72,12 +77,13 @@ export function deployResult(
   detail = outcome.dryRun,
 ): Result<AdoptionReport> {
   const { helm, steps, cliArgs } = outcome;
-  const settings = { wording: { ...wording, deploys: true }, cliArgs, detail };
+  const settings = { wording: { ...wording, deploys: true }, cliArgs, detail, isDeployed: helm !== undefined };
   if (!helm || helm.code === 0) return adoptionResult(outcome, settings);
   const said = helm.stderr.slice(Math.max(0, helm.stderr.search(/^Error: /m))).trim();
   const adopted = steps.some(({ state }) => state === 'adopted');
+  const why = helm.causes.length > 0 ? `\n\nThe cluster shows why:\n${indent(helm.causes)}` : '';
   const failure = new Failure(
-    `Helm failed (${helm.code === null ? 'ended by a signal' : `exit ${helm.code}`})${said && `\n\n${said}`}`,
+    `Helm failed (${helm.code === null ? 'ended by a signal' : `exit ${helm.code}`})${said && `\n\n${said}`}${why}`,
     (outcome.failure && explain(outcome.failure)) ??
       (adopted
         ? 'What was adopted stays adopted. Fix the cause and run this again, or revert with `kubectl adopt undo`.'
@@ -136,4 +142,19 @@ export function secretTextsOf(steps: AdoptionStep[]): string[] {
       ({ length }) => length >= 3,
     );
   });
+}
+
+/** What a run that deploys or plans a deploy checks, for its page. */
+export function deployChecks({
+  preflight = true,
+  allow = [],
+}: {
+  preflight?: boolean | undefined;
+  allow?: string[] | undefined;
+}): string[] {
+  return [
+    'who owns each object',
+    preflight ? "Helm's writes, by dry runs on the server" : 'no dry runs on the server (--no-preflight)',
+    `each finding of the manual${allow.length > 0 ? `, with ${allow.join(', ')} allowed` : ''}`,
+  ];
 }

@@ -14,6 +14,7 @@ import { normalizeArgv } from './normalize-argv.js';
 import { flagSpelling, optionsFromFlags } from './option-flags.js';
 import { type OutputFlags, present, withReport } from './present.js';
 import { invokedAs } from './self.js';
+import { terminal } from './terminal.js';
 
 /** A command line, read. */
 export interface Invocation {
@@ -81,8 +82,8 @@ export abstract class AdoptCommand extends Command {
   protected async runTask<S extends OptionsSchema, R extends CommonReport>(task: Task<S, R>): Promise<ExitCode> {
     const { options: given, flags, helms } = await this.invocation(task.options);
     const showsPlan = 'dryRun' in task.options.entries && !(this.ctor as unknown as typeof AdoptCommand).reportsOnRuns;
-    if (showsPlan && isPageFormat(flags.output) && !isDryRun(given))
-      throw new UsageError(`-o ${flags.output} shows a plan, and so needs --dry-run`, 'Add --dry-run, or use -o json.');
+    terminal.isQuiet = Boolean(flags.quiet);
+    let checks: string[] | undefined;
     let cluster: Cluster | undefined;
     let differs = false;
     const empty = () => {
@@ -90,14 +91,20 @@ export abstract class AdoptCommand extends Command {
       return task.emptyReport({ release, cluster: cluster?.ref ?? null, dryRun: isDryRun(given), options: given });
     };
     const result = await withReport(flags, empty, async () => {
+      if (showsPlan && isPageFormat(flags.output) && !isDryRun(given))
+        throw new UsageError(
+          `-o ${flags.output} shows a plan, and so needs --dry-run`,
+          'Add --dry-run, or use -o json.',
+        );
       const options = optionsOf(task.options, given, flagSpelling(task.options));
       cluster = await openCluster(flags, helms);
       await this.confirm(cluster, options);
       const ran = await task.run(cluster, options);
+      checks = task.checks?.(options) ?? ["each object's marks, and the release's history"];
       differs = task.differs?.(ran.report, options) ?? false;
       return ran;
     });
-    await present(result, task.views, flags);
+    await present(result, task.views, flags, checks);
     return result.failure?.exit ?? (differs ? Exit.different : Exit.done);
   }
 }

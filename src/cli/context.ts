@@ -2,15 +2,19 @@ import { fstatSync } from 'node:fs';
 import { Secrecy } from '../objects/secrets/secrecy.js';
 import { type MaybeBlock, message } from '../report/blocks.js';
 import { hideInReport } from '../report/hide.js';
+import type { RolloutLine } from '../system/context.js';
 import { findingLog, type RunContext } from '../system/context.js';
 import { readBounded } from '../system/files.js';
 import { Interrupt } from '../system/interrupt.js';
 import type { Failure } from '../util/errors.js';
 import type { Finding } from '../util/findings.js';
+import { oneLine, printable, some } from '../util/text.js';
 import { invokedAs, selfCommand } from './self.js';
 import { terminal } from './terminal.js';
 import { tuneV8 } from './v8-tuning.js';
 
+/** More lines than the screen has could not be redrawn. */
+const MOST_OPEN = 8;
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
 
 /** The warnings that this process has shown before its report. */
@@ -68,6 +72,14 @@ export function processContext(print = (line: string) => terminal.err(line)): Ru
     secrecy: SECRECY,
     interrupt,
     progress: (text, takesLong) => terminal.progress(text, takesLong),
+    rollouts(changed, open) {
+      const lineOf = ({ name, text }: RolloutLine) => SECRECY.hideInMessage(oneLine(`${name}: ${text}`));
+      // A terminal keeps only the ends, and redraws the rest.
+      const kept = changed.filter(({ isDone }) => isDone || !terminal.redraws);
+      if (!terminal.isQuiet) for (const line of kept) print(lineOf(line));
+      const lines = open.map(lineOf).map(printable);
+      terminal.progress(lines.length > 0 ? some(lines, MOST_OPEN, '\n  ') : undefined);
+    },
     inform: say,
     announce,
     ...findingLog((found) => announce([found.message]), FINDINGS),

@@ -1,14 +1,17 @@
 import { documentInBatches } from '../report/batches.js';
+import type { Page } from '../report/blocks.js';
 import { type Block, blocksAmong, list, message } from '../report/blocks.js';
 import { type Result, resultOf, withRunFindings } from '../report/build.js';
 import { asDocument, asJson } from '../report/documents.js';
 import { hideInReport } from '../report/hide.js';
 import type { CommonReport } from '../report/schema.js';
+import type { PageFormat } from '../report/text.js';
 import { type Brevity, isPageFormat } from '../report/text.js';
 import type { Views } from '../report/views.js';
 import { checkWritable, writeAtomically } from '../system/files.js';
 import { asFailure, Exit } from '../util/errors.js';
 import { ANNOUNCED, describeFailure, FINDINGS, SECRECY } from './context.js';
+import { invokedAs } from './self.js';
 import { blocksOf, terminal } from './terminal.js';
 
 export interface OutputFlags {
@@ -35,6 +38,7 @@ export async function withReport<T extends Result<CommonReport>>(
     const hidden = hideInReport(withRunFindings(report, FINDINGS), SECRECY);
     save(hidden);
     if (output === 'json' || output === 'yaml') terminal.document(await asDocument(hidden, output));
+    if (isPageFormat(output)) await printPage(undefined, { report: hidden, failure }, output, undefined);
     throw error;
   });
   const result = { ...ran, report: hideInReport(withRunFindings(ran.report, FINDINGS), SECRECY) };
@@ -59,6 +63,7 @@ export async function present<R extends CommonReport>(
   result: Result<R>,
   views: Views<R>,
   { output, quiet }: OutputFlags,
+  checks?: string[],
 ): Promise<void> {
   const { report } = result;
   const messages = messagesOf(result, views);
@@ -86,11 +91,7 @@ export async function present<R extends CommonReport>(
     }
   } else if (isPageFormat(output) && views.page) {
     say();
-    const render =
-      output === 'html'
-        ? (await import('../report/html.js')).asHtml
-        : (await import('../report/markdown.js')).asMarkdown;
-    terminal.document(render(views.page(report, output)));
+    await printPage(views.page(report, output), result, output, checks);
   } else {
     const blocks = blocksAmong([...text(process.stdout.isTTY ? 'folded' : 'whole'), summary()]);
     const last = blocks.pop();
@@ -100,4 +101,21 @@ export async function present<R extends CommonReport>(
     say();
     terminal.out([last]);
   }
+}
+
+/** Without a page of its own, a run that has failed gets a plain one. */
+async function printPage(
+  page: Page | undefined,
+  { report, failure }: Result<CommonReport>,
+  format: PageFormat,
+  checks: string[] | undefined,
+): Promise<void> {
+  const [{ failurePage, withAbout }, { typedCommand }] = await Promise.all([
+    import('../report/about.js'),
+    import('../helm/repeat.js'),
+  ]);
+  const render =
+    format === 'html' ? (await import('../report/html.js')).asHtml : (await import('../report/markdown.js')).asMarkdown;
+  const about = { command: typedCommand(invokedAs(), process.argv.slice(2), SECRECY), at: new Date(), checks };
+  terminal.document(render(withAbout(page ?? failurePage(report, failure?.exit), report, about)));
 }

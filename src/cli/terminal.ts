@@ -19,6 +19,8 @@ const LOG_EVERY_S = 3;
 class Terminal {
   /** --debug was given. */
   debugging = false;
+  /** --quiet was given. */
+  isQuiet = false;
   /** Output was lost to something other than a reader that went away. */
   broken = false;
   private spinner: Promise<Ora> | undefined;
@@ -38,6 +40,12 @@ class Terminal {
     if (process.stdout.isTTY || process.stderr.isTTY) ({ forTerminal: this.fit } = await import('./fit.js'));
   }
 
+  /** ora takes any `CI` for a log, even on a terminal. */
+  get redraws(): boolean {
+    const { isTTY, columns } = process.stderr;
+    return Boolean(isTTY && columns) && process.env.TERM !== 'dumb' && !('CI' in process.env);
+  }
+
   /** Shows what is going on; undefined clears it. A log gets a line every few seconds, and only for what `takesLong`. */
   progress(text: string | undefined, takesLong = false): void {
     if (text && takesLong && !process.stderr.isTTY && process.uptime() >= this.nextLogLine) {
@@ -46,7 +54,7 @@ class Terminal {
     }
     this.activity = text;
     if (text === undefined) this.spinning?.stop();
-    if (text === undefined || !process.stderr.isTTY || !process.stderr.columns || process.env.TERM === 'dumb') return;
+    if (text === undefined || !this.redraws) return;
     const color = hasColor(process.stderr) ? 'cyan' : false;
     this.spinner ??= import('ora').then(({ default: ora }) => ora({ color, discardStdin: false, hideCursor: false }));
     void this.spinner.then((spinner) => {

@@ -57,7 +57,12 @@ export function repeatHelm(
   };
 }
 
-function speltWords(words: string[], secrets: string[], secrecy: Secrecy): string[] {
+/** This run's command, for a page. Which `--set` values are secret is not known to every command, so all are left out. */
+export function typedCommand(program: string, typed: string[], secrecy: Secrecy): string {
+  return secrecy.hideInMessage([program, ...speltWords(typed, undefined, secrecy)].join(' '));
+}
+
+function speltWords(words: string[], secrets: string[] | undefined, secrecy: Secrecy): string[] {
   const isSecret = (name: string) => [...flagsWith('secret'), ...CREDENTIALS].includes(name);
   const rest = [...words];
   const spelling: string[] = [];
@@ -70,7 +75,7 @@ function speltWords(words: string[], secrets: string[], secrecy: Secrecy): strin
 }
 
 /** A value that may be secret is left to a variable, without which the shell refuses the command. */
-export function spelt({ name, value }: Flag, secrets: string[], secrecy: Secrecy): string {
+export function spelt({ name, value }: Flag, secrets: string[] | undefined, secrecy: Secrecy): string {
   if (value === undefined) return `--${name}`;
   const items = /^set(?:-string)?$/.test(name) && !/[{\\]/.test(value) ? value.split(',') : [];
   if (items.length > 1) return items.map((item) => spelt({ name, value: item }, secrets, secrecy)).join(' ');
@@ -84,6 +89,7 @@ export function spelt({ name, value }: Flag, secrets: string[], secrecy: Secrecy
     keys.some(isCredentialName) ||
     withoutPassword(value) !== value ||
     secrecy.hide(value) !== value ||
+    !secrets ||
     secrets.some((secret) => parts.some((part) => secret.includes(part) || part.includes(secret)));
   if (!mayBeSecret) return commandLine([`--${name}=${value}`]);
   const [key = 'value'] = keys;

@@ -4,6 +4,7 @@ import { Failure, messageOf } from '../util/errors.js';
 import { asList, asMap, asText, dig, isMap, type JsonMap, tryParseJson } from '../util/json.js';
 import { addressOf, type Connection, dataOrFile, readCredentialFile } from './connection.js';
 import { scalarText } from './kubeconfig.js';
+import { requirePluginAllowed } from './kuberc.js';
 
 export interface Credential {
   authorization?: string | undefined;
@@ -62,6 +63,7 @@ export class Credentials {
 
   private async fromPlugin(exec: JsonMap): Promise<Credential> {
     const command = String(exec.command);
+    requirePluginAllowed(command, this.context.env);
     const signal = this.context.interrupt.stopping;
     const remedy = asText(exec.installHint) ?? 'Check that `kubectl auth whoami` works with this kubeconfig.';
     const interactive = exec.interactiveMode !== 'Never' && this.context.stdin.interactive;

@@ -1,3 +1,4 @@
+import type { LiveObject } from '../objects/kubernetes.js';
 import { eventNamespace } from '../objects/kubernetes.js';
 import { FIELD_MANAGER } from '../objects/marks.js';
 import type { ObjectRef } from '../objects/refs.js';
@@ -5,6 +6,7 @@ import { mapLimited } from '../system/async.js';
 import { truncate } from '../util/text.js';
 import { ApiError } from './api-error.js';
 import type { Client } from './client.js';
+import { listObjects } from './list.js';
 
 /** An Event costs the server as much as a stamp, and expires within the hour. The record is the lasting account. */
 const MAX_EVENTS = 100;
@@ -49,4 +51,11 @@ export async function emitEvents(
     }
   };
   await mapLimited(objects.slice(0, MAX_EVENTS), client.concurrency, emit).catch(() => {});
+}
+
+/** The namespace's Events of the type Warning, oldest first. */
+export async function listWarnings(client: Client, namespace: string): Promise<LiveObject[]> {
+  const events = { apiVersion: 'v1', plural: 'events', namespaced: true };
+  const found = await listObjects(client, events, { namespace, depth: 'whole', fieldSelector: 'type=Warning' });
+  return found.sort((a, b) => Number(a.metadata.resourceVersion) - Number(b.metadata.resourceVersion));
 }

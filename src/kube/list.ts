@@ -9,6 +9,7 @@ export interface ListOptions<D extends Depth> {
   namespace: string | undefined;
   depth: D;
   labelSelector?: string | undefined;
+  fieldSelector?: string;
   /** Items in one page; undefined asks for all at once. */
   limit?: number | undefined;
   doing?: string;
@@ -19,8 +20,12 @@ export class NotAList extends Failure {}
 
 /** A collection, page by page. `remaining` is 0 after the last page, and NaN where the server does not say. */
 export async function* listPages<D extends Depth>(client: Client, resource: Resource, options: ListOptions<D>) {
-  const { namespace, depth, labelSelector, limit, doing = `list ${resource.plural}` } = options;
-  const query = new URLSearchParams({ ...(labelSelector && { labelSelector }), ...(limit && { limit: `${limit}` }) });
+  const { namespace, depth, labelSelector, fieldSelector, limit, doing = `list ${resource.plural}` } = options;
+  const query = new URLSearchParams({
+    ...(labelSelector && { labelSelector }),
+    ...(fieldSelector && { fieldSelector }),
+    ...(limit && { limit: `${limit}` }),
+  });
   for (;;) {
     const path = `${collectionPath(resource, namespace)}?${query}`;
     const page = await client.request({ method: 'GET', path, accept: acceptFor(depth, 'List'), doing });

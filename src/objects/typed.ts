@@ -176,6 +176,30 @@ export const metadataOf = reader(METADATA, 'metadata');
 export const statusOf = reader({ phase: text, conditions: [CONDITION] }, 'status');
 
 /** Of a pod, or of a pod template. */
+const CONTAINER_STATE = {
+  waiting: { reason: text, message: text },
+  terminated: { reason: text, exitCode: number },
+} satisfies Shape<k8s.V1ContainerState>;
+const CONTAINER_STATUS = {
+  name: text,
+  image: text,
+  state: CONTAINER_STATE,
+  lastState: CONTAINER_STATE,
+} satisfies Shape<k8s.V1ContainerStatus>;
+export const podStatus = reader(
+  {
+    message: text,
+    conditions: [{ type: text, status: text, message: text }],
+    initContainerStatuses: [CONTAINER_STATUS],
+    containerStatuses: [CONTAINER_STATUS],
+  } satisfies Shape<k8s.V1PodStatus>,
+  'status',
+);
+export const asEvent = reader({
+  message: text,
+  involvedObject: { uid: text },
+} satisfies Shape<k8s.CoreV1Event>);
+
 export const podSpec = reader(POD, 'spec');
 export const workloadSpec = reader(WORKLOAD, 'spec');
 export const workloadStatus = reader(WORKLOAD_STATUS, 'status');

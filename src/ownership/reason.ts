@@ -34,7 +34,9 @@ const PLAIN_REASONS = {
 
 /** Why a rendered object is in its state. */
 export type Reason =
-  | { code: Exclude<keyof typeof PLAIN_REASONS, 'chart-crd'> }
+  | { code: Exclude<keyof typeof PLAIN_REASONS, 'chart-crd' | 'hook'> }
+  /** `runsAt` are those of its events that this run has. */
+  | { code: 'hook'; runsAt?: string[] }
   | ChartCrd
   /** `gone` is a release that the marks name, and that Helm no longer has. */
   | { code: 'other-owner' | 'taken'; owners: Owners; gone?: Release }
@@ -88,6 +90,8 @@ export function sayReason(reason: Reason): string {
       return `is still in the stored manifest of ${describeRelease(reason.release)}, whose uninstall would delete it`;
     case 'foreign-hook':
       return `is a hook of ${describeRelease(reason.release)}, which deletes and recreates it`;
+    case 'hook':
+      return reason.runsAt?.length ? `a hook: Helm runs it at ${reason.runsAt.join(' and ')}` : PLAIN_REASONS.hook;
     case 'chart-crd':
       return reason.isApplied ? "in the chart's crds/: it is applied before Helm starts" : PLAIN_REASONS[reason.code];
     case 'dropped':

@@ -4,7 +4,7 @@ import type { FieldChange } from './changes.js';
 import type { Tone } from './states.js';
 
 /** A string is one line of prose. Every text in a block may be someone else's, so each renderer escapes it. */
-export type Block = string | Verdict | Message | Command | Table | List | Steps | Item | Section | ChangeTable;
+export type Block = string | Verdict | Facts | Message | Command | Table | List | Steps | Item | Section | ChangeTable;
 
 /** A block, or what a condition gives in its place. */
 export type MaybeBlock = Block | false | undefined;
@@ -15,6 +15,12 @@ export interface Verdict {
   tone: Tone;
   text: string;
   subject: string;
+}
+
+/** Values under their names. */
+export interface Facts {
+  type: 'facts';
+  facts: [name: string, value: string][];
 }
 
 /** An error, a remedy or advice, which the report holds as a string. An indented line is shown verbatim. */

@@ -36,11 +36,20 @@ export function resultOf<R extends CommonReport>(
 }
 
 export function buildReport<O extends ReportedObject, K extends string>(
-  { release, cluster, dryRun, plan }: Omit<Outcome, 'steps'>,
+  { release, cluster, chart, dryRun, plan }: Omit<Outcome, 'steps'>,
   summary: Record<K, number>,
   objects: O[],
 ): Report<O, K> {
-  return { schemaVersion: 1, release, cluster, dryRun, summary, objects, ...(plan && { plan: reportPlan(plan) }) };
+  return {
+    schemaVersion: 1,
+    release,
+    cluster,
+    ...(chart && { chart }),
+    dryRun,
+    summary,
+    objects,
+    ...(plan && { plan: reportPlan(plan) }),
+  };
 }
 
 /** The report with these findings about the run as a whole before its own. */

@@ -2,12 +2,13 @@ import { nameOf } from '../objects/kubernetes.js';
 import { toJson } from '../util/json.js';
 import { truncate } from '../util/text.js';
 import { type Item, item, list, type MaybeBlock } from './blocks.js';
-import type { Changes, FieldChange } from './changes.js';
+import { changedLines } from './changed-lines.js';
+import type { ChangedObject, FieldChange } from './changes.js';
 import { byField } from './item-fields.js';
-import type { ReportedObject } from './schema.js';
 import type { Brevity } from './text.js';
 
 const INSET = 4;
+const MOST_LINES = 200;
 
 const show = (value: unknown) => truncate(toJson(value), 200);
 
@@ -22,7 +23,13 @@ function changeLine({ path, live, rendered }: FieldChange): Item {
   return item('~', `${path}: ${from(before)} -> ${from(after)}`);
 }
 
-export type ChangedObject = ReportedObject & Partial<Changes>;
+/** A pipe keeps the one line here too. */
+function withLines(change: FieldChange, brevity: Brevity): Item {
+  const lines = changedLines(change, MOST_LINES);
+  if (!lines) return changeLine(change);
+  const under = lines.map(({ mark, text }) => item(mark, text));
+  return item('~', brevity === 'folded' ? `${change.path}:` : changeLine(change).text, under, INSET);
+}
 
 /** A pipe keeps the one line of each change, which scripts may read, and has the item's fields under it. */
 function fieldLines(changes: FieldChange[], say: (change: FieldChange) => Item, brevity: Brevity): Item[] {
@@ -43,13 +50,14 @@ export function diffOf(object: ChangedObject, dropped: boolean, brevity: Brevity
     ...(object.findings ?? [])
       .filter(({ severity, code }) => severity === 'refuse' && code !== 'helm-fails')
       .map(({ message, code }) => item('!', `${message} [${code}]`)),
-    ...fieldLines(changes, changeLine, brevity),
+    ...(action === 'replace' ? [item('!', 'it is deleted, and created again')] : []),
+    ...fieldLines(changes, (change) => withLines(change, brevity), brevity),
     ...fieldLines(liveOnly, staysLine, brevity),
     ...(object.restarts ? [item('*', 'its pods will restart')] : []),
   ];
   const ordinary = object.state !== 'conflict' && !dropped;
   if (action === 'none' && details.length === 0 && ordinary) return undefined;
-  const title = `${nameOf(object)} (${ordinary ? object.state : object.reason})`;
+  const title = `${nameOf(object)} (${ordinary && action !== 'run' ? object.state : object.reason})`;
   return item(action === 'none' ? 'same' : action, title, details, INSET);
 }
 

@@ -38,7 +38,26 @@ input { font: inherit; width: min(28rem, 90%); padding: .35rem .6rem; }
 del, ins { text-decoration: none; }
 del { background: var(--bad-back); }
 ins { background: var(--good-back); }
-@media (max-width: 40rem) { table th { width: auto !important; } }
+dl { display: grid; grid-template-columns: max-content 1fr; gap: .1rem .8rem; margin: .8rem 0; font-size: .85rem; }
+dt { color: var(--dim); }
+dd { margin: 0; }
+@media screen and (max-width: 40rem) {
+  thead, td:empty { display: none; }
+  table, tbody { display: block; }
+  tr { display: flex; flex-wrap: wrap; gap: .1rem .6rem; padding: .4rem 0; border-bottom: 1px solid var(--line); }
+  td { padding: 0; border: 0; }
+  td:last-child, td[data-label="Live"] { flex-basis: 100%; }
+  td[data-label]::before { content: attr(data-label) ": "; color: var(--dim); }
+  details > :not(summary) { margin-left: .4rem; }
+  details > table { width: auto; }
+}
+@media print {
+  body { max-width: none; margin: 0; font-size: 12px; print-color-adjust: exact; }
+  details::details-content { content-visibility: visible; }
+  summary { list-style: none; break-after: avoid; }
+  tr, p.item { break-inside: avoid; }
+  #filter:has(output:empty) { display: none; }
+}
 `;
 
 /** It opens groups only for a few matches, since laying out thousands of rows would stall the page. */
@@ -51,16 +70,23 @@ if (filter) {
     return parent ? [parent, ...around(parent)] : [];
   };
   const wordsOf = (node) => node.cells ? [...node.cells].map((cell) => cell.textContent).join(' ') : node.textContent;
+  // A name is found with its namespace, as it is printed, and without.
+  const withShortNames = (text) => text + ' ' + (text.match(/\\w+\\/[^\\s/]+\\/\\S+/g) ?? []).map((name) => name.replace(/\\/[^/]+/, '')).join(' ');
+  const startsWord = (text, word) => {
+    for (let at = text.indexOf(word); at !== -1; at = text.indexOf(word, at + 1))
+      if (!/^[a-z]{2}$/.test((text[at - 1] ?? '') + word[0])) return true;
+    return false;
+  };
   let items;
   filter.hidden = false;
   filter.addEventListener('input', ({ target }) => {
     items ??= [...document.querySelectorAll('.item')].map((node) => {
       const parents = around(node);
       const titles = parents.map((parent) => parent.firstElementChild.querySelector('b')?.textContent ?? '');
-      return { node, parents, text: [wordsOf(node), ...titles].join(' ').toLowerCase() };
+      return { node, parents, text: withShortNames([wordsOf(node), ...titles].join(' ').toLowerCase()) };
     });
     const words = target.value.toLowerCase().split(/\\s+/).filter(Boolean);
-    const found = new Set(items.filter(({ text }) => words.every((word) => text.includes(word))));
+    const found = new Set(items.filter(({ text }) => words.every((word) => startsWord(text, word))));
     const shown = new Set([...found].flatMap(({ parents }) => parents));
     for (const item of items) item.node.hidden = !found.has(item);
     for (const { node, wasOpen } of groups) {

@@ -7,12 +7,17 @@ import { toJson } from '../util/json.js';
 import { truncate } from '../util/text.js';
 import { VERSION } from '../util/version.js';
 import { type Block, blocksAmong, type ChangeRow, type Page, type Section } from './blocks.js';
+import type { ChangedLine } from './changed-lines.js';
+import { changedLines } from './changed-lines.js';
 import { FILTER_SCRIPT, STYLE } from './html-assets.js';
 import { toneOf } from './states.js';
 
 /** A browser lays out only what is open, so a long list comes in closed parts. */
 const ITEMS_IN_A_PART = 250;
 const LONGEST_VALUE = 20_000;
+const MOST_LINES = 2000;
+/** A narrow screen has no room for a table's head. These cells would say nothing without their title. */
+const LABELLED = /^(?:Deployed|Guard|Live|After|Revision)$/;
 
 class Markup {
   constructor(readonly source: string) {}
@@ -65,6 +70,8 @@ function htmlOf(block: Block): Content {
   switch (block.type) {
     case 'verdict':
       return html`<header class="${block.tone}"><h1>${block.text}</h1><p>${block.subject}</p></header>`;
+    case 'facts':
+      return html`<dl>${block.facts.map(([name, value]) => html`<dt>${name}</dt><dd>${value}</dd>`)}</dl>\n`;
     case 'message':
       return html`<pre>${block.text}</pre>`;
     case 'command':
@@ -109,25 +116,42 @@ function inParts<T>(items: T[], show: (part: T[]) => Content): Content {
 
 /** The style sheet knows the width of a column by its title. The filter looks through the rows that are items. */
 function table(head: string[] | undefined, rows: Content[][], areItems = false): Content {
-  const row = (cells: Content[]) =>
-    html`<tr${areItems && html` class="item"`}>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>\n`;
+  const cell = (content: Content, index: number) => {
+    const title = head?.[index] ?? '';
+    return html`<td${LABELLED.test(title) && html` data-label="${title}"`}>${content}</td>`;
+  };
+  const row = (cells: Content[]) => html`<tr${areItems && html` class="item"`}>${cells.map(cell)}</tr>\n`;
   const titles = head?.map((title) => html`<th scope="col" class="${title.toLowerCase()}">${title}</th>`);
   return html`<table><thead><tr>${titles}</tr></thead><tbody>\n${rows.map(row)}</tbody></table>`;
 }
 
 function changesOf({ cells: [state, name, ...more], actions, changes, liveOnly }: ChangeRow): Content {
   const title = html`${name} ${[state, ...actions].map((word) => [badge(word), ' '])}<span class="dim">${more.join('; ')}</span>`;
+  const texts = changes.map((change) => changedLines(change, MOST_LINES));
   const rows = [
-    ...changes.map(({ path, live, rendered }) => [
-      html`<code>${path}</code>`,
-      live === undefined ? 'not set' : html`<del>${codeOf(live)}</del>`,
-      rendered === undefined ? 'removed' : html`<ins>${codeOf(rendered)}</ins>`,
-    ]),
+    ...changes
+      .filter((_, index) => !texts[index])
+      .map(({ path, live, rendered }) => [
+        html`<code>${path}</code>`,
+        live === undefined ? 'not set' : html`<del>${codeOf(live)}</del>`,
+        rendered === undefined ? 'removed' : html`<ins>${codeOf(rendered)}</ins>`,
+      ]),
     ...liveOnly.map(({ path, live }) => [html`<code>${path}</code>`, codeOf(live), 'stays']),
   ];
-  return rows.length > 0
-    ? html`<details class="item"><summary>${title}</summary>${table(['Field', 'Live', 'After'], rows)}</details>\n`
+  const body = [
+    rows.length > 0 && table(['Field', 'Live', 'After'], rows),
+    texts.map(
+      (lines, index) => lines && html`<div><code>${changes[index]?.path}</code><pre>${lines.map(lineOf)}</pre></div>`,
+    ),
+  ];
+  return changes.length + liveOnly.length > 0
+    ? html`<details class="item"><summary>${title}</summary>${body}</details>\n`
     : html`<p class="item">${title}</p>\n`;
+}
+
+function lineOf({ mark, text }: ChangedLine): Content {
+  const line = `${mark} ${text}\n`;
+  return mark === '+' ? html`<ins>${line}</ins>` : mark === '-' ? html`<del>${line}</del>` : line;
 }
 
 /** A text of several lines, such as a configuration file, keeps its lines. */

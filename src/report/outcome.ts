@@ -1,4 +1,5 @@
 import type { TargetRelease } from '../helm/cluster.js';
+import type { ChartName } from '../helm/releases/revision.js';
 import type { ClusterRef, Release } from '../objects/refs.js';
 import type { Plan } from '../plan/plan.js';
 import type { Step } from '../plan/step.js';
@@ -9,6 +10,7 @@ export interface Outcome<T = Step> {
   release: Release;
   /** Null when the run needed no cluster. */
   cluster: ClusterRef | null;
+  chart?: ChartName | undefined;
   dryRun: boolean;
   steps: T[];
   plan?: Plan | undefined;

@@ -54,7 +54,7 @@ export function anyDiffers({ summary }: ReleasesReport<unknown>): boolean {
 
 /** `details` shows what is wrong in one release. */
 export function releasesViews<R extends Report>(
-  details: (report: R, format: Brevity | PageFormat) => MaybeBlock[],
+  details: (report: CheckedRelease<R>, format: Brevity | PageFormat) => MaybeBlock[],
 ): Views<ReleasesReport<R>> {
   const isOk = ({ result }: CheckedRelease<R>) => result === 'ok';
   const overview = (releases: CheckedRelease<R>[]) =>
@@ -76,7 +76,6 @@ export function releasesViews<R extends Report>(
       .filter((one) => !isOk(one))
       .map((one) =>
         section(`${one.release.namespace}/${one.release.name}`, [
-          one.status !== 'deployed' && `Its revision ${one.revision} is ${one.status}.`,
           message(one.error),
           ...details(one, format),
           message(one.remedy),
@@ -91,9 +90,10 @@ export function releasesViews<R extends Report>(
       return [title(report), overview(shown) || 'There is none.', ...sections(report, brevity)];
     },
     page(report, format) {
-      const { releases, ok } = report.summary;
+      const { releases, ok, unreadable } = report.summary;
       const all = count(releases, 'release');
-      const text = anyDiffers(report) ? `Failed: ${releases - ok} of ${all}` : `Passed: ${all}`;
+      const word = unreadable === releases - ok ? 'Incomplete' : 'Failed';
+      const text = anyDiffers(report) ? `${word}: ${releases - ok} of ${all}` : `Passed: ${all}`;
       return [
         { type: 'verdict', tone: anyDiffers(report) ? 'bad' : 'good', text, subject: title(report) },
         ...sections(report, format),

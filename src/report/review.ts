@@ -5,13 +5,13 @@ import { groupBy } from '../util/collections.js';
 import { SEVERITIES, type Severity } from '../util/findings.js';
 import { count } from '../util/text.js';
 import { type ChangeRow, type MaybeBlock, message, type Page, section, table, type Verdict } from './blocks.js';
-import type { Changes } from './changes.js';
-import { type ChangedObject, diffOf } from './changes-text.js';
+import type { ChangedObject, Changes } from './changes.js';
+import { diffOf } from './changes-text.js';
 import { byField } from './item-fields.js';
 import { planSteps } from './plan.js';
 import { findingsIn, type Report } from './schema.js';
 import { writeOf } from './states.js';
-import { heading, isIdle, needsAttention, type PageFormat } from './text.js';
+import { heading, isIdle, needsAttention, type PageFormat, shownState } from './text.js';
 
 interface SharedFinding {
   severity: Severity;
@@ -49,9 +49,9 @@ function rankOf(object: ChangedObject): number {
 }
 
 function rowOf(object: ChangedObject, isDropped: boolean): ChangeRow {
-  const { state, reason, action = 'none', changes = [], liveOnly = [], restarts } = object;
+  const { reason, action = 'none', changes = [], liveOnly = [], restarts } = object;
   return {
-    cells: [state, nameOf(object), reason],
+    cells: [shownState(object), nameOf(object), reason],
     actions: [...(action === 'none' ? [] : [action]), ...(restarts ? ['restart'] : [])],
     changes: byField(changes).flat(),
     liveOnly: byField(liveOnly).flat(),
@@ -111,7 +111,9 @@ function totalsOf({ objects: rendered, dropped = [], summary }: Report<ChangedOb
     [pending === 'adoptable' ? 'to adopt' : pending]: summary[pending],
     'to create': total('create'),
     'to update': total('update'),
+    'to replace': total('replace'),
     'to delete': total('delete'),
+    [total('run') === 1 ? 'hook to run' : 'hooks to run']: total('run'),
     'to restart': objects.filter(({ restarts }) => restarts).length,
   })
     .filter(([, amount]) => amount)

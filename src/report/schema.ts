@@ -80,6 +80,7 @@ export function reportSchema<O extends v.GenericSchema, const K extends string>(
   return v.object({
     ...commonEntries(counts),
     release: ReleaseSchema,
+    chart: described(v.optional(v.object({ name: v.string(), version: v.string() })), 'Where the run knows it.'),
     dryRun: v.boolean(),
     objects: described(v.array(object), 'In render order.'),
     dropped: described(

@@ -23,7 +23,7 @@ const WORDS: Record<Tone, string[]> = {
   good: [...WRITES.map(({ done }) => done), ...'helm ok passed kept create +'.split(' ')],
   warn: [
     ...WRITES.map(({ pending }) => pending),
-    ...'warn unmanaged unreadable unmarked unfinished differs update restart pruned ~'.split(' '),
+    ...'warn unmanaged unreadable unmarked unfinished differs update replace run restart pruned ~'.split(' '),
   ],
   bad: 'refuse refused conflict blocked failed lost contested missing orphaned stuck delete - !'.split(' '),
 };

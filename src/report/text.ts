@@ -7,6 +7,7 @@ import { groupBy } from '../util/collections.js';
 import { isWarning } from '../util/findings.js';
 import { count } from '../util/text.js';
 import { type MaybeBlock, section, table } from './blocks.js';
+import type { ChangedObject } from './changes.js';
 import { planSteps } from './plan.js';
 import { findingsIn, type Report, type ReportedFinding, type ReportedObject } from './schema.js';
 import { writeOf } from './states.js';
@@ -17,7 +18,7 @@ export type Brevity = 'wide' | 'whole' | 'folded' | 'quiet';
 /** Fewer rows than this fit on a screen. */
 const FOLD_FROM = 16;
 
-export function heading({ release, cluster }: Report): string {
+export function heading({ release, cluster }: Pick<Report, 'release' | 'cluster'>): string {
   return describeRelease(release).replace(/^r/, 'R') + onCluster(cluster);
 }
 
@@ -43,23 +44,38 @@ export function needsAttention(object: ReportedObject): boolean {
   return object.state === 'conflict' || object.state === 'blocked' || findingsIn(object).some(isLoud);
 }
 
-export function isIdle(object: ReportedObject): boolean {
+/** To the rest of a report a hook is `skipped`, since it has no owner. A reader would take that to mean that it does not run. */
+export function shownState({ state, action }: ChangedObject): string {
+  return action === 'run' ? 'hook' : state;
+}
+
+export function isIdle(object: ChangedObject): boolean {
   return (
+    ['none', 'create'].includes(object.action ?? 'none') &&
     ['owned', 'absent', 'unchanged', 'skipped'].includes(object.state) &&
     !needsAttention(object) &&
     !object.findings?.length
   );
 }
 
-export function tableView(report: Report, brevity: Brevity): MaybeBlock[] {
-  const folds = brevity === 'folded' && report.objects.length >= FOLD_FROM;
-  const shows = (object: ReportedObject) => (brevity === 'quiet' ? needsAttention(object) : !folds || !isIdle(object));
-  const restarts = ({ findings }: ReportedObject) =>
-    findings?.some(({ code }) => code === 'restart') ? '; its pods will be replaced' : '';
-  const idle = folds ? groupBy(report.objects.filter(isIdle), ({ state }) => state) : [];
+function effectOf({ action, state, findings }: ChangedObject): string | undefined {
+  if (action === 'replace') return '; it is deleted and created again';
+  if (findings?.some(({ code }) => code === 'restart')) return '; its pods will be replaced';
+  return action === 'update' && state === 'owned' ? '; the chart changes it' : undefined;
+}
+
+export function tableView(report: Report<ChangedObject>, brevity: Brevity): MaybeBlock[] {
+  const foldsAll = brevity === 'folded' && report.objects.length >= FOLD_FROM;
+  // A deploy says what it has changed, and counts the rest.
+  const isFolded = (object: ChangedObject) =>
+    isIdle(object) && (foldsAll || (!report.dryRun && object.action === 'none' && object.state === 'owned'));
+  const shows = (object: ChangedObject) => (brevity === 'quiet' ? needsAttention(object) : !isFolded(object));
+  const idle = brevity === 'quiet' ? [] : groupBy(report.objects.filter(isFolded), ({ state }) => state);
   const rows = [
-    ...idle.map((same) => [same[0].state, count(same.length, 'object'), 'not listed']),
-    ...report.objects.filter(shows).map((object) => [object.state, nameOf(object), object.reason + restarts(object)]),
+    ...idle.map((same) => [same[0].state, count(same.length, 'object'), foldsAll ? 'not listed' : 'no change']),
+    ...report.objects
+      .filter(shows)
+      .map((object) => [shownState(object), nameOf(object), object.reason + (effectOf(object) ?? '')]),
     ...(report.dropped ?? [])
       .filter((object) => brevity !== 'quiet' || object.successor || needsAttention(object))
       .map((object) => [object.successor ? 'pruned' : 'dropped', nameOf(object), object.reason]),

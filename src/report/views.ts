@@ -1,5 +1,8 @@
 import type { JsonMap } from '../util/json.js';
 import type { MaybeBlock, Page } from './blocks.js';
+import { section } from './blocks.js';
+import type { ChangedObject } from './changes.js';
+import { diffBody } from './changes-text.js';
 import { reviewPage } from './review.js';
 import type { Report } from './schema.js';
 import { type Brevity, type PageFormat, summaryLine, tableView, warningLines } from './text.js';
@@ -24,8 +27,19 @@ export interface Views<R> {
 
 /** The views of a report on one release. */
 export const TABLE_VIEWS: Views<Report> = {
-  text: tableView,
+  text: (report, brevity) => withChanges(tableView(report, brevity), report, brevity),
   summary: summaryLine,
   page: reviewPage,
   warnings: ({ objects, dropped = [] }) => warningLines([...objects, ...dropped]),
 };
+
+/** A dry run shows each object's changes before its last block, the plan. */
+export function withChanges(
+  blocks: MaybeBlock[],
+  report: Report<ChangedObject> | undefined,
+  brevity: Brevity,
+): MaybeBlock[] {
+  if (!report?.dryRun || brevity === 'quiet') return blocks;
+  const changing = (objects: ChangedObject[] = []) => objects.filter(({ changes }) => changes?.length);
+  return blocks.toSpliced(-1, 0, section('Changes', [diffBody(changing(report.objects), [], brevity)]));
+}

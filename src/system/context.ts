@@ -7,6 +7,13 @@ export interface Workload {
   writes?: number;
 }
 
+/** Where one hook or workload stands. */
+export interface RolloutLine {
+  name: string;
+  text: string;
+  isDone: boolean;
+}
+
 /** All that a run knows of the process around it. The command line makes one, and so does each call of the library. */
 export interface RunContext {
   env: NodeJS.ProcessEnv;
@@ -34,6 +41,8 @@ export interface RunContext {
   interrupt: Interrupt;
   /** What is going on; undefined when nothing is. What `takesLong` shows in a log too. */
   progress(text: string | undefined, takesLong?: boolean): void;
+  /** While Helm runs: the lines that have changed, and all that are still under way. */
+  rollouts?(changed: RolloutLine[], open: RolloutLine[]): void;
   /** Adds to `findings`, and tells the user at once. */
   warn(finding: Finding): void;
   /** About the run as a whole. Every report has them, however the run ends. */

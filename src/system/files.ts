@@ -10,8 +10,10 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
+import { decode } from '../objects/manifests/decode.js';
 import { inMib, LIMITS } from '../objects/manifests/limits.js';
 import { codeOf, Failure, messageOf, UsageError } from '../util/errors.js';
+import { tryParseJson } from '../util/json.js';
 
 const CAUSES: Record<string, string> = {
   ENOENT: 'no such file or folder',
@@ -54,6 +56,16 @@ export function tooLarge(name: string, limit: number): UsageError {
 
 export function readFileBounded(path: string, limit?: number): Promise<Buffer> {
   return readBounded(createReadStream(path, { highWaterMark: 1024 * 1024 }), path, limit);
+}
+
+/** Undefined when it is not JSON. A parsed value takes up to a hundred times its bytes, so the values are counted first. */
+export async function readJsonFile(path: string): Promise<unknown> {
+  const text = decode(await readFileBounded(path, 4 * LIMITS.inputBytes), path);
+  const marks = /[,[{]/g;
+  for (let values = 0; marks.test(text); values++)
+    if (values > LIMITS.marks)
+      throw new UsageError(`${path} holds too many values to be a file of ours`, 'Check that it is the right file.');
+  return tryParseJson(text);
 }
 
 function statOrUndefined(path: string) {

@@ -63,6 +63,9 @@ function callContext(
     interrupt,
     secrecy,
     progress: (text) => text && onProgress?.(text),
+    rollouts(changed) {
+      for (const { name, text } of changed) onProgress?.(secrecy.hideInMessage(`${name}: ${text}`));
+    },
     ...findingLog(({ message }) => onWarning?.(secrecy.hideInMessage(message))),
     defer: (cleanUp) => cleanUps.push(cleanUp),
   };

@@ -85,10 +85,11 @@ async function checkRelease<R extends Report>(
     if (!history) return [];
     // Flux stores a release outside the namespace that it installs into.
     const { namespace } = history.latest.restoredFrom ? release : markedName(history);
-    const { report } = await checker.check(
+    const { report, failure } = await checker.check(
       targetRelease({ ...all, namespace, context }, release.name, async () => records),
     );
     const isDeployed = status === 'deployed' && !history.latest.restoredFrom;
+    if (failure) return checked(report, 'unreadable');
     return checked(report, !isDeployed ? 'failed' : checker.differs(report) ? 'differs' : 'ok');
   } catch (error) {
     all.context.interrupt.stopping.throwIfAborted();

@@ -24,6 +24,8 @@ export interface Task<S extends OptionsSchema, R extends CommonReport> {
   /** The report of a run that failed before it had one. */
   emptyReport(call: FailedCall): R;
   views: Views<R>;
+  /** What a page names as checked. By default, the marks of the objects. */
+  checks?(options: v.InferOutput<S>): string[];
   /** Whether a run without an error exits 4. */
   differs?(report: R, options: v.InferOutput<S>): boolean;
 }

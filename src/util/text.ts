@@ -3,8 +3,8 @@ export function count(amount: number, singular: string, plural = `${singular}s`)
 }
 
 /** The first few, and how many more there are. */
-export function some(names: string[], most = 5): string {
-  return names.slice(0, most).join(', ') + (names.length > most ? ` and ${names.length - most} more` : '');
+export function some(names: string[], most = 5, separator = ', '): string {
+  return names.slice(0, most).join(separator) + (names.length > most ? ` and ${names.length - most} more` : '');
 }
 
 export function truncate(text: string, length: number): string {

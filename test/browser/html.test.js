@@ -4,6 +4,7 @@ import { expect } from 'chai';
 import { chromium } from 'playwright-core';
 import { scanPage } from '../../src/features/scan/page.ts';
 import { asHtml } from '../../src/report/html.ts';
+import { reviewPage } from '../../src/report/review.ts';
 import { exits, ok } from '../support/exec.js';
 import { configMap, deployment, helmMarks, secret, service } from '../support/objects.js';
 import { afterTest, scenario } from '../support/scenario.js';
@@ -89,15 +90,49 @@ describe('-o html in a browser', () => {
     );
   });
 
+  it('prints every change of 3,000 objects, and fits a phone', async () => {
+    const user = await scenario();
+    await user.apply([configMap('a', {}, { key: 'old', file: 'a\nb\n' }), deployment('web')]);
+    const chart = user.chart([configMap('a', {}, { key: 'new', file: 'a\nc\n' }), deployment('web')]);
+    const { report, objects } = await exits(4, user.report(['diff', 'web', chart]));
+    const many = Array.from({ length: 3000 }, (_, index) => ({ ...objects.a, name: `object-${index}x` }));
+    for (const javaScriptEnabled of [true, false]) {
+      const source = asHtml(reviewPage({ ...report, objects: many }, 'html'));
+      const { page, visible } = await open(user, source, { javaScriptEnabled });
+      expect((await visible()).match(/object-\d+x/g)).to.have.length(250);
+      await page.emulateMedia({ media: 'print' });
+      expect((await visible()).match(/"new"|^\+ c$/gm)).to.have.length(6000);
+    }
+
+    for (const [code, ...args] of [
+      [4, 'diff', 'web', chart],
+      [4, 'verify', 'web', chart],
+      [0, 'scan'],
+    ]) {
+      const { stdout } = await exits(code, user.adopt([...args, '-o', 'html']));
+      const { page } = await open(user, stdout, { viewport: { width: 390, height: 800 } });
+      const sizes = await page.evaluate(() => {
+        for (const details of document.querySelectorAll('details')) details.open = true;
+        const notes = [...document.querySelectorAll('td:last-child:not(:empty)')];
+        return {
+          page: document.documentElement.scrollWidth,
+          notes: Math.min(...notes.map((cell) => cell.offsetWidth)),
+        };
+      });
+      expect(sizes.page, args[0]).to.equal(390);
+      expect(sizes.notes, args[0]).to.be.above(300);
+    }
+  });
+
   it('shows who owns what by namespace and app, and filters 10,000 objects', async () => {
     const user = await scenario();
     await user.apply([deployment('web'), service('web'), configMap('lost', helmMarks(HOSTILE, user.namespace))]);
     const small = await open(user, (await ok(user.adopt(['scan', '-o', 'html']))).stdout);
     expect(await small.visible())
-      .to.match(/^1 problem needs attention.*web 2 unmanaged.*Deployment\/web/s)
+      .to.match(/^1 problem needs attention.*web 2 unmanaged.*Deployment\/\w+\/web/s)
       .and.include(HOSTILE);
     expect(small.troubles).to.eql([]);
-    expect((await ok(user.adopt(['scan', '-l', 'app=none', '-o', 'html']))).stdout).not.to.include('Deployment/web');
+    expect((await ok(user.adopt(['scan', '-l', 'app=none', '-o', 'html']))).stdout).not.to.include('Deployment/');
 
     const { report } = await user.report(['scan']);
     const objects = Array.from({ length: 10_000 }, (_, index) => ({
@@ -115,6 +150,14 @@ describe('-o html in a browser', () => {
     expect(await rowsShown()).to.have.length(250);
     await page.getByRole('searchbox').fill('object-9977x');
     expect(await rowsShown()).to.eql(['object-9977x']);
+    for (const [words, found] of [
+      [`${objects[0].kind}/large/object-9977x`, 1],
+      [`${objects[0].kind}/object-9977x`, 1],
+      ['managed object-9977x', 0],
+    ]) {
+      await page.getByRole('searchbox').fill(words);
+      expect(await rowsShown(), words).to.have.length(found);
+    }
     await page.getByRole('searchbox').fill('TEAM-48 app-3');
     expect(await rowsShown()).to.have.length(
       objects.filter(({ namespace, app }) => namespace + app === 'team-48app-3').length,

@@ -40,9 +40,21 @@ export function withoutHook({ each }: Refused, canSkip: boolean): Advice {
       };
 }
 
-export function runsNow({ rendered }: AdoptionStep, { hookEvents }: RunFacts): boolean {
+function eventsNow({ rendered }: AdoptionStep, { hookEvents }: RunFacts): string[] {
   const events = String(rendered.annotations[HOOK] ?? `pre-${hookEvents[0]}`).split(',');
-  return events.some((event) => hookEvents.some((now) => event.trim().toLowerCase().endsWith(`-${now}`)));
+  return events
+    .map((event) => event.trim().toLowerCase())
+    .filter((event) => hookEvents.some((now) => event.endsWith(`-${now}`)));
+}
+
+export function runsNow(hook: AdoptionStep, run: RunFacts): boolean {
+  return eventsNow(hook, run).length > 0;
+}
+
+/** A hook that Helm will run says when, also one with a generated name. */
+export function withHookEvents(step: AdoptionStep, run: RunFacts): AdoptionStep {
+  const runsAt = step.rendered.hook && step.reason.code !== 'left-out' ? eventsNow(step, run) : [];
+  return runsAt.length > 0 ? { ...step, reason: { code: 'hook', runsAt } } : step;
 }
 
 /** Whether the run adopts a plain object that has the hook's name. */

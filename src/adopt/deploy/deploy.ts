@@ -129,7 +129,7 @@ async function applyWithHelm(
 ): Promise<Planned> {
   const { adoption, planned } = render;
   const { steps } = planned;
-  const runHelm = async (now: AdoptionStep[]) => helm.apply(args, await manifestsForHelm(render, now));
+  const runHelm = async (now: AdoptionStep[]) => helm.apply(args, await manifestsForHelm(render, now), now);
   if (adoption.options.dryRun) await runHelm(steps);
   const perform = rollingBack(adoption.target, () => ({ args, helm: helm.finished, known, steps }));
   return applyPlan(adoption, planned, planned.plan?.slice(planned.preceding), { runHelm, perform });

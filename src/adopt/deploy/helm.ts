@@ -5,11 +5,14 @@ import type { Cluster } from '../../helm/cluster.js';
 import { type PausedHelm, startHelm } from '../../helm/relay.js';
 import type { RunContext } from '../../system/context.js';
 import type { Finished } from '../../system/process.js';
+import type { AdoptionStep } from '../plan/step.js';
+import type { WatchedHelm } from './progress.js';
+import { watchHelm } from './progress.js';
 
 /** The Helm of one deploy. It renders, and waits at its post-renderer until the plan lets it go on. */
 export class DeployingHelm {
   /** Set once Helm has been let through, or has ended by itself before its post-renderer. */
-  finished: Finished | undefined;
+  finished: WatchedHelm | undefined;
   private running: { args: HelmArguments; paused: PausedHelm } | undefined;
   private child: ChildProcess | undefined;
 
@@ -58,17 +61,17 @@ export class DeployingHelm {
   render(args: HelmArguments): Promise<Buffer | undefined> {
     return this.committed(async () => {
       const { render, resume } = this.start(args);
-      if (!(await render)) this.finished = await resume('');
+      if (!(await render)) this.finished = { ...(await resume('')), causes: [] };
       return render;
     });
   }
 
   /** Lets Helm go on with these manifests, and says whether it succeeded. */
-  apply(args: HelmArguments, manifests: string): Promise<boolean> {
+  apply(args: HelmArguments, manifests: string, steps: AdoptionStep[]): Promise<boolean> {
     const { helm, context } = this.cluster;
     context.progress(undefined);
     return this.committed(async () => {
-      this.finished = await this.start(args).resume(manifests);
+      this.finished = await watchHelm(this.cluster, steps, args, () => this.start(args).resume(manifests));
       const isShown = [context, helm.context].every(({ childOutput }) => childOutput === 'inherit');
       if (isShown && !this.hidesOutput) await showHelm(context, this.finished, args);
       return this.finished.code === 0;

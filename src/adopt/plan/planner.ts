@@ -6,6 +6,7 @@ import { all, each, orFailure, remembered } from '../../util/unread.js';
 import { decideAsFound, withListings, withUnchangedNoted } from '../as-found/decision.js';
 import { aroundWrites, orNoGuard, withNamespace } from '../as-found/plan.js';
 import { runChecks } from '../checks/findings.js';
+import { withHookEvents } from '../checks/hooks.js';
 import { prunableFindings } from '../checks/prunable.js';
 import { runFacts } from '../checks/run-facts.js';
 import type { Facts } from '../facts.js';
@@ -143,8 +144,9 @@ const findings = remembered((facts: Facts): Planned => {
     findings: facts.overrides.applyOverrides(step, [...step.findings, ...findingsOf(step), ...waits(step)]),
   });
   return withRunRefused(facts, {
+    chart: facts.source.chart,
     switches,
-    steps: run.objects.map((step) => blockIfRefused(checked(step))),
+    steps: run.objects.map((step) => blockIfRefused(checked(withHookEvents(step, run)))),
     dropped: run.dropped.map(checked),
     findings: findingsAmong([facts.source.unseen, unlistedForPrune(unpruned(facts)), ...run.unchecked, ...prunable]),
   });

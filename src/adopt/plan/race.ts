@@ -2,9 +2,10 @@
 
 import { differences } from '../../objects/compare/compare.js';
 import { nameOf } from '../../objects/kubernetes.js';
+import { RECORD } from '../../objects/marks.js';
 import { Failure, Refusal } from '../../util/errors.js';
 import { type Finding, isWarning, withFindings } from '../../util/findings.js';
-import { toJson } from '../../util/json.js';
+import { dig, toJson } from '../../util/json.js';
 import { checkObject } from '../checks/findings.js';
 import { runFacts } from '../checks/run-facts.js';
 import type { Facts } from '../facts.js';
@@ -13,7 +14,15 @@ import { chartCrdSteps } from './chart-crds.js';
 import { decide } from './decide.js';
 import { withClearingWrite } from './exact.js';
 import { predictObject, storesAdopted } from './predict-object.js';
-import { type AdoptionStep, blockIfRefused, chartCrdOf, isAdopting, isRefused, replacementOf } from './step.js';
+import {
+  type AdoptionStep,
+  blockIfRefused,
+  chartCrdOf,
+  isAdopting,
+  isRefused,
+  replacementOf,
+  stampOf,
+} from './step.js';
 
 export function decideAgain(facts: Facts, before: AdoptionStep): AdoptionStep {
   const decided = chartCrdOf(before)
@@ -26,10 +35,19 @@ export function decideAgain(facts: Facts, before: AdoptionStep): AdoptionStep {
   ]);
   const again = withClearingWrite(facts, blockIfRefused({ ...step, findings }), afterSwap(facts));
   requireSamePlan(facts, before, again);
+  if (again.state === 'owned' && hasOwnStamp(before)) return { ...again, state: 'adopted', reason: before.reason };
   if (again.state !== before.state) return again;
   // What this run has written already no longer shows as a change, and the report must still say it.
   const isMissed = (found: Finding) => isWarning(found) || !findings.some(({ code }) => code === found.code);
   return withFindings(again, ...before.findings.filter(isMissed));
+}
+
+/** This run has stamped it, also where the reply was lost and the retry met that very write. */
+function hasOwnStamp(step: AdoptionStep): boolean {
+  const record = dig(stampOf(step)?.patch, 'metadata', 'annotations', RECORD);
+  const isLive =
+    step.state === 'adoptable' && record !== undefined && record === step.live?.metadata.annotations?.[RECORD];
+  return isLive || step.state === 'adopted';
 }
 
 function requireSamePlan(facts: Facts, before: AdoptionStep, again: AdoptionStep): void {

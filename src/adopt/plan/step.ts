@@ -96,7 +96,7 @@ export interface HelmStart {
 }
 
 /** The decisions about a release's objects, and the plan that follows from them. */
-export interface Planned extends Pick<Outcome<AdoptionStep>, 'steps' | 'plan' | 'failure' | 'wrote'> {
+export interface Planned extends Pick<Outcome<AdoptionStep>, 'steps' | 'plan' | 'failure' | 'wrote' | 'chart'> {
   dropped: DroppedStep[];
   switches?: Switch[];
   /** For a refusal: what trials have shown to get the run through. */
@@ -178,6 +178,11 @@ export function isAdopting({ firstWrite, preexisting }: AdoptionStep): boolean {
 /** For a CRD in the chart's `crds/`: what Helm does to it. */
 export function chartCrdOf({ reason }: AdoptionStep): ChartCrd | undefined {
   return reason.code === 'chart-crd' ? reason : undefined;
+}
+
+/** It is a hook, and Helm runs it in this deploy. */
+export function isRunningHook({ reason }: AdoptionStep): boolean {
+  return reason.code === 'hook' && reason.runsAt !== undefined;
 }
 
 export function supersededOf({ reason }: AdoptionStep | DroppedStep): Superseded | undefined {

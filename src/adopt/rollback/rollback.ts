@@ -7,6 +7,7 @@ import { flag } from '../../helm/pflag.js';
 import { refuseIfBusy, repairAdvice } from '../../helm/releases/busy.js';
 import { type History, historyOf, type Records } from '../../helm/releases/history.js';
 import type { Revision } from '../../helm/releases/revision.js';
+import { chartNameIn } from '../../helm/releases/revision.js';
 import { wordingFor } from '../../helm/wording.js';
 import type { Whole } from '../../objects/kubernetes.js';
 import { definitionOf } from '../../objects/manifests/crds.js';
@@ -28,6 +29,8 @@ import { orFailure } from '../../util/unread.js';
 import type { Wording } from '../../util/wording.js';
 import { adoptionHooks } from '../apply/operations.js';
 import { finishEarlierRun, settledHistory } from '../apply/unfinished.js';
+import type { WatchedHelm } from '../deploy/progress.js';
+import { watchHelm } from '../deploy/progress.js';
 import type { Facts, PlannerOptions, PlannerSource } from '../facts.js';
 import type { DeployOutcome, DeploySettings } from '../outcome.js';
 import { planDeploy } from '../plan/helm-plan.js';
@@ -111,6 +114,7 @@ export async function rollBack(
   const source: PlannerSource = {
     origin: 'chart',
     objects: [...objects, ...revision.hooks],
+    chart: chartNameIn(revision.body),
     skipsHooks: command.isOn('no-hooks'),
     crds: async () => storedCrds(revision),
   };
@@ -122,7 +126,7 @@ export async function rollBack(
     return withFindings(step, ...values.map((one) => notice('kept', sayKeptValues(one), { places: one.places })));
   });
   const planned = { ...plain, steps };
-  const ended = (result: Planned, helm?: Finished) =>
+  const ended = (result: Planned, helm?: WatchedHelm) =>
     outcomeOf(target, dryRun, {
       ...result,
       plan: result.plan && [...first, ...result.plan],
@@ -138,9 +142,9 @@ export async function rollBack(
   const plan = planned.plan && (await answer(adoption, () => withHistoryEdits(facts, planned, ends)));
   const missingRights = () => orFailure(() => requireRights(facts, plan?.filter(editsHistory) ?? [])) ?? undefined;
   const failure = planned.failure ?? (await answer(adoption, missingRights));
-  let helm: Finished | undefined;
-  const runHelm = async () => {
-    helm = await runRollback(cluster, command, settings);
+  let helm: WatchedHelm | undefined;
+  const runHelm = async (now: AdoptionStep[]) => {
+    helm = await watchHelm(cluster, now, command, () => runRollback(cluster, command, settings));
     return helm.code === 0;
   };
   const { perform: usual } = adoptionHooks(target);

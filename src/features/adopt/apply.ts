@@ -1,5 +1,5 @@
 import { finishEarlierRun } from '../../adopt/apply/unfinished.js';
-import { adoptionResult, emptyAdoptionReport, secretTextsOf } from '../../adopt/report.js';
+import { adoptionResult, deployChecks, emptyAdoptionReport, secretTextsOf } from '../../adopt/report.js';
 import { adoptionOf, applyPlan, readAndPlan } from '../../adopt/run.js';
 import type { AdoptionReport } from '../../adopt/schema.js';
 import { helmApplyMode } from '../../helm/apply-mode.js';
@@ -41,6 +41,7 @@ export const applyTask: Task<typeof applyOptions, AdoptionReport> = {
     return adoptionResult(outcome, { wording, cliArgs: source.cliArgs, detail, advice });
   },
   emptyReport: emptyAdoptionReport,
+  checks: deployChecks,
   views: {
     ...TABLE_VIEWS,
     // The advice says once that the guard is incomplete, for all that is adopted now.

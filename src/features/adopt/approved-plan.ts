@@ -2,12 +2,9 @@
 
 import * as v from 'valibot';
 import { type AdoptionReport, PlanSchema } from '../../adopt/schema.js';
-import { decode } from '../../objects/manifests/decode.js';
-import { LIMITS } from '../../objects/manifests/limits.js';
 import { asJson } from '../../report/documents.js';
-import { readFileBounded } from '../../system/files.js';
+import { readJsonFile } from '../../system/files.js';
 import { Refusal, UsageError } from '../../util/errors.js';
-import { tryParseJson } from '../../util/json.js';
 import { indent } from '../../util/text.js';
 import { unapproved } from './plan-comparison.js';
 
@@ -19,7 +16,7 @@ export interface ApprovedPlan {
 const MOST_DIFFERENCES = 30;
 
 export async function readApprovedPlan(file: string): Promise<ApprovedPlan> {
-  const report = tryParseJson(decode(await readFileBounded(file, 4 * LIMITS.inputBytes), file));
+  const report = await readJsonFile(file);
   const unusable = (why: string) =>
     new UsageError(`${file} ${why}`, 'Pass the file that `install` or `upgrade` wrote with --dry-run --report FILE.');
   if (!v.is(PlanSchema, report)) throw unusable('is damaged, or is not the report of an install or upgrade');

@@ -1,6 +1,6 @@
 import type * as v from 'valibot';
 import { deploy } from '../../adopt/deploy/deploy.js';
-import { adoptionResult, deployResult, emptyAdoptionReport, secretTextsOf } from '../../adopt/report.js';
+import { adoptionResult, deployChecks, deployResult, emptyAdoptionReport, secretTextsOf } from '../../adopt/report.js';
 import type { AdoptionReport } from '../../adopt/schema.js';
 import type { HelmArguments } from '../../helm/arguments.js';
 import { type Cluster, targetRelease } from '../../helm/cluster.js';
@@ -17,7 +17,7 @@ import { readApprovedPlan, refuseIfChanged } from './approved-plan.js';
 import { installOptions, upgradeOptions } from './options.js';
 import { unknownFieldsIn } from './plan-comparison.js';
 
-const shared = { emptyReport: emptyAdoptionReport, views: TABLE_VIEWS };
+const shared = { emptyReport: emptyAdoptionReport, views: TABLE_VIEWS, checks: deployChecks };
 
 export const installTask: Task<typeof installOptions, AdoptionReport> = {
   ...shared,

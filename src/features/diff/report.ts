@@ -21,6 +21,8 @@ export function diffReport(
     restart: total(({ restarts }) => restarts),
     fail: total(({ failures }) => failures.length > 0),
     liveOnly: total(({ liveOnly }) => liveOnly.length > 0),
+    replace: total(({ action }) => action === 'replace'),
+    run: total(({ action }) => action === 'run'),
   };
   return { ...buildReport(outcome, summary, objects), dropped };
 }
@@ -42,13 +44,14 @@ export function renderedObjects({ objects, dropped = [] }: DiffReport): DiffObje
 /**
  * Whether the upgrade would change something or be refused; with `failOn`, only whether it has those findings. That
  * another manager is still at work is no difference: a chart is compared with its objects before that one is stopped.
+ * Nor is a hook, which runs in every upgrade.
  */
 export function hasDifferences(report: DiffReport, failOn: string[] | undefined): boolean {
   const findings = report.objects.flatMap(findingsIn).concat(report.findings ?? []);
   if (failOn) return findings.some(({ code }) => failOn.some((named) => standsFor(named, code)));
   return (
     findings.some((found) => refuses(found) && !isOfManager(found)) ||
-    report.objects.some(({ action, failures }) => action !== 'none' || failures.length > 0) ||
+    report.objects.some(({ action, failures }) => (action !== 'none' && action !== 'run') || failures.length > 0) ||
     renderedObjects(report).some(
       ({ state, managers, findings = [] }) =>
         (state === 'conflict' && !managers) || (state === 'blocked' && !findings.some(isOfManager)),

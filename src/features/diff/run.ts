@@ -2,7 +2,7 @@ import type * as v from 'valibot';
 import { changesOf } from '../../adopt/changes.js';
 import { remediesFor } from '../../adopt/checks/remedies.js';
 import { type AdoptionStep, refusedAmong } from '../../adopt/plan/step.js';
-import { adoptedObject } from '../../adopt/report.js';
+import { adoptedObject, deployChecks } from '../../adopt/report.js';
 import { adoptionOf, readAndPlan } from '../../adopt/run.js';
 import { helmApplyMode } from '../../helm/apply-mode.js';
 import type { TargetRelease } from '../../helm/cluster.js';
@@ -30,6 +30,7 @@ export const diffTask: Task<typeof diffOptions, DiffReport> = {
   run: (cluster, options) => diffRelease(targetRelease(cluster, options.release), options, liveOnly),
   emptyReport: (call) => diffReport({ ...call, dryRun: true }),
   views: DIFF_VIEWS,
+  checks: deployChecks,
   differs: (report, { failOn }) => hasDifferences(report, failOn),
 };
 
@@ -52,6 +53,7 @@ export const diffAllTask: Task<typeof diffAllOptions, DiffAllReport> = {
   },
   emptyReport: ({ cluster }) => releasesReport(cluster, undefined, []),
   views: DIFF_ALL_VIEWS,
+  checks: () => ["each release's status, and its live objects against its stored manifest"],
   differs: anyDiffers,
 };
 
@@ -69,7 +71,10 @@ async function diffRelease(named: TargetRelease, options: DiffRequest, liveOnlyI
   }));
   const dropped = planned.dropped.map((step) => ({ ...adoptedObject(step), ...changesOf(step) }));
   const advice = remediesFor(refusedAmong(planned), { ...wordingFor(cluster), deploys: true }).join('\n\n');
-  return resultOf(diffReport(outcomeOf(target, true, {}), rendered, dropped), { advice, findings: planned.findings });
+  return resultOf(diffReport(outcomeOf(target, true, { chart: source.chart }), rendered, dropped), {
+    advice,
+    findings: planned.findings,
+  });
 }
 
 function managersOf({ state, owners }: AdoptionStep): Pick<DiffObject, 'managers'> {

@@ -14,7 +14,17 @@ const DiffObjectSchema = v.object({
 export type DiffObject = v.InferOutput<typeof DiffObjectSchema>;
 
 export const DiffReportSchema = described(
-  reportSchema(DiffObjectSchema, [...STATES, 'create', 'update', 'delete', 'restart', 'fail', 'liveOnly']),
+  reportSchema(DiffObjectSchema, [
+    ...STATES,
+    'create',
+    'update',
+    'delete',
+    'restart',
+    'fail',
+    'liveOnly',
+    'replace',
+    'run',
+  ]),
   'The report of diff. What the upgrade drops is among `objects` too, after the render.',
 );
 export type DiffReport = v.InferOutput<typeof DiffReportSchema>;

@@ -12,12 +12,16 @@ export const DIFF_VIEWS: Views<DiffReport> = {
     const body = diffBody(shown(renderedObjects(report)), shown(report.dropped), brevity);
     return brevity === 'quiet' && !body ? [] : [heading(report), body || 'No differences.'];
   },
-  summary: (report) => counts(report, ['create', 'update', 'delete', 'restart', 'fail', 'liveOnly', 'conflict']),
+  summary(report) {
+    const rare = (['replace', 'run'] as const).filter((key) => report.summary[key] > 0);
+    return counts(report, ['create', 'update', 'delete', 'restart', 'fail', 'liveOnly', 'conflict', ...rare]);
+  },
   page: (report, format) => reviewPage({ ...report, objects: renderedObjects(report) }, format),
   // The text shows each deletion.
   warnings: ({ objects }) => warningLines(objects, ({ code }) => code !== 'delete'),
 };
 
 export const DIFF_ALL_VIEWS = releasesViews<DiffReport>((report, format) => [
+  report.status !== 'deployed' && `Its last revision, ${report.revision}, is ${report.status}.`,
   diffBody(renderedObjects(report), report.dropped ?? [], format === 'whole' ? format : 'folded'),
 ]);

@@ -1,4 +1,4 @@
-import { emptyAdoptionReport, secretTextsOf } from '../../adopt/report.js';
+import { deployChecks, emptyAdoptionReport, secretTextsOf } from '../../adopt/report.js';
 import { rollBack, rollbackResult, sayRolledBack } from '../../adopt/rollback/rollback.js';
 import { targetRelease } from '../../helm/cluster.js';
 import { repeatOurs } from '../../helm/repeat.js';
@@ -34,5 +34,6 @@ export const rollbackTask: Task<typeof rollbackOptions, RollbackReport> = {
     return { ...result, report: { ...result.report, revision: outcome.revision, advice } };
   },
   emptyReport: emptyAdoptionReport,
+  checks: deployChecks,
   views: { ...TABLE_VIEWS, text: rollbackView },
 };

@@ -1,4 +1,4 @@
-import { keyOf } from '../../objects/kubernetes.js';
+import { keyOf, nameOf } from '../../objects/kubernetes.js';
 import { list, type MaybeBlock, message, type Page, section, type Table, type Verdict } from '../../report/blocks.js';
 import type { PageFormat } from '../../report/text.js';
 import { groupBy } from '../../util/collections.js';
@@ -53,11 +53,11 @@ function verdictOf({ problems = [], summary: { unmanaged }, error }: ScanReport)
 /** An object's app comes from what refers to what. Where only some objects were read, it comes from the labels. */
 function appsOf({ apps = [] }: ScanReport) {
   const found = new Map(apps.flatMap((app) => app.objects.map((object) => [keyOf(object), app] as const)));
-  const nameOf = (object: ScanObject) => found.get(keyOf(object))?.name ?? object.app;
+  const appOf = (object: ScanObject) => found.get(keyOf(object))?.name ?? object.app;
   return (objects: ScanObject[]) =>
-    groupBy(objects, (object) => nameOf(object) ?? '')
-      .sort(([a], [b]) => Number(!nameOf(a)) - Number(!nameOf(b)) || String(nameOf(a)).localeCompare(String(nameOf(b))))
-      .map((same) => ({ name: nameOf(same[0]) ?? 'No app', objects: same, next: found.get(keyOf(same[0]))?.next }));
+    groupBy(objects, (object) => appOf(object) ?? '')
+      .sort(([a], [b]) => Number(!appOf(a)) - Number(!appOf(b)) || String(appOf(a)).localeCompare(String(appOf(b))))
+      .map((same) => ({ name: appOf(same[0]) ?? 'No app', objects: same, next: found.get(keyOf(same[0]))?.next }));
 }
 
 function group(name: string, objects: ScanObject[], blocks: MaybeBlock[], isOpen: boolean): MaybeBlock {
@@ -79,7 +79,7 @@ function objectTable(objects: ScanObject[]): Table {
     get rows() {
       return byState(objects, ({ state }) => state).map((object) => [
         object.state,
-        `${object.kind}/${object.name}`,
+        nameOf(object),
         object.owner ?? shortOwner(object, object.namespace),
         object.findings.map((found) => found.message).join('; '),
       ]);

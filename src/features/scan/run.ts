@@ -41,6 +41,7 @@ export const scanTask: Task<typeof scanOptions, ScanReport> = {
   emptyReport: ({ cluster }) =>
     scanReport({ cluster, namespace: undefined, release: undefined, ownerships: [], releases: [], unreadable: [] }),
   views: { text: scanView, summary: totals, page: scanPage, large: true },
+  checks: () => ["each object's marks, against the stored releases"],
   differs: (report, { failOn = [] }) => failOn.some((word) => shows(report, word)),
 };
 

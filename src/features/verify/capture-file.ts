@@ -11,7 +11,7 @@ import type { Secrecy } from '../../objects/secrets/secrecy.js';
 import { ownerOf } from '../../ownership/classify.js';
 import { unique } from '../../util/collections.js';
 import { UsageError } from '../../util/errors.js';
-import { asMap, dig, isMap, type JsonMap, mapValues, toJson, tryParseJson } from '../../util/json.js';
+import { asMap, dig, isMap, type JsonMap, mapValues, toJson } from '../../util/json.js';
 import { RunningSchema } from './running.js';
 import type { SinceCapture } from './schema.js';
 
@@ -113,8 +113,7 @@ export function sinceCapture(
   };
 }
 
-export function parseCapture(text: string, file: string): Capture {
-  const value = tryParseJson(text.replace(/^\uFEFF/, ''));
+export function parseCapture(value: unknown, file: string): Capture {
   const version = dig(value, 'version');
   if (dig(value, 'kind') === CAPTURE_KIND && typeof version === 'number' && version > CAPTURE_VERSION) {
     throw new UsageError(

@@ -2,7 +2,9 @@
 
 import type { Source } from '../../helm/charts/chart-source.js';
 import type { Cluster, TargetRelease } from '../../helm/cluster.js';
+import { removedApis } from '../../helm/history-trouble.js';
 import { observe } from '../../helm/observe.js';
+import type { History } from '../../helm/releases/history.js';
 import { withMarksOfCopy } from '../../helm/releases/history.js';
 import { wordingFor } from '../../helm/wording.js';
 import { readFormer } from '../../kube/read-many.js';
@@ -20,7 +22,7 @@ import { mapLimited } from '../../system/async.js';
 import { warning } from '../../util/findings.js';
 import { type Capture, captureObject, sinceCapture, withoutDigests } from './capture-file.js';
 import type { VerifySettings } from './options.js';
-import { isSwitchedOff, RunningReader, runningSince } from './running.js';
+import { isSwitchedOff, type RunningReader, runningSince } from './running.js';
 import type { VerifyObject } from './schema.js';
 import { verifyObject } from './verification.js';
 
@@ -29,6 +31,7 @@ export async function verifyObjects(
   source: Source,
   capture: Capture | undefined,
   options: VerifySettings,
+  reader: RunningReader,
 ): Promise<VerifyObject[]> {
   const { cluster, release } = target;
   if (capture && capture.cluster.server !== cluster.ref.server)
@@ -56,7 +59,6 @@ export async function verifyObjects(
     })),
   ];
   const formerReleases = new FormerReleases(cluster);
-  const reader = new RunningReader(cluster);
   const [managers, wording] = [new ManagerReader(cluster), wordingFor(cluster)];
   const holdings = await mapLimited(subjects, cluster.client.concurrency, async ({ live, resource, ...subject }) =>
     options.anyOwner || !live || !resource
@@ -119,4 +121,18 @@ async function inServedVersions({ discovery }: Cluster, source: Source): Promise
     return resource ? [{ ...object, apiVersion: resource.apiVersion }] : [];
   });
   return { ...source, objects: (await Promise.all(objects)).flat() };
+}
+
+/** What is wrong with the release as a whole. */
+export async function releaseFailures({ discovery }: Cluster, history: History | undefined): Promise<string[]> {
+  if (!history) return [];
+  const { latest, deployed } = history;
+  const gone = [];
+  for (const { apiVersion, kind } of await removedApis({ discovery }, deployed?.objects ?? []))
+    if (!(await discovery.findSuccessor(apiVersion, kind)))
+      gone.push(`the cluster no longer has the kind ${kind}, so the release's objects of that kind are gone`);
+  return [
+    ...(latest.status === 'deployed' ? [] : [`its last revision, ${latest.number}, is ${latest.status}`]),
+    ...gone,
+  ];
 }

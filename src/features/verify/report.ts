@@ -8,6 +8,7 @@ export function verifyReport(
   outcome: Omit<Outcome, 'steps'>,
   objects: VerifyObject[],
   { anyOwner, since }: VerifySettings,
+  { failures, isComplete }: { failures: string[]; isComplete: boolean },
 ): VerifyReport {
   const total = (matches: (object: VerifyObject) => unknown) => objects.filter(matches).length;
   const ours = (object: VerifyObject) => object.state === 'owned' && !anyOwner;
@@ -21,7 +22,8 @@ export function verifyReport(
       changed: total((object) => object.since?.changedFields.length),
       podTemplatesChanged: total((object) => object.since?.podTemplateChanged),
     }),
-    failed: total(({ failures }) => failures.length),
+    failed: total((object) => object.failures.length) + Number(failures.length > 0),
   };
-  return buildReport(outcome, summary as VerifyReport['summary'], objects);
+  const verdict = summary.failed > 0 ? 'failed' : isComplete ? 'passed' : 'incomplete';
+  return { ...buildReport(outcome, summary as VerifyReport['summary'], objects), verdict, failures };
 }

@@ -43,12 +43,16 @@ export type Running = v.InferOutput<typeof RunningSchema>;
 export class RunningReader {
   private readonly reader: Reader;
 
+  /** The rights that were missing, such as `list pods in namespace "shop"`. */
+  readonly lacks = new Set<string>();
+
   constructor(private readonly cluster: Cluster) {
     this.reader = new Reader(cluster);
   }
 
   private async list(apiVersion: string, kind: string, namespace: string): Promise<LiveObject[] | undefined> {
     const found = await this.reader.list(apiVersion, kind, namespace, 'whole');
+    if (!found) this.lacks.add(`list ${kind.toLowerCase()}s in namespace "${namespace}"`);
     if (!found)
       this.cluster.context.warn(
         warning('unchecked', `may not list the ${kind} objects of namespace "${namespace}", so they are not checked`, {

@@ -58,6 +58,11 @@ export const VerifyReportSchema = described(
       'changed',
       'podTemplatesChanged',
     ]).entries,
+    verdict: described(
+      v.optional(v.picklist(['passed', 'failed', 'incomplete'])),
+      '`incomplete` means that nothing failed, but a check could not run. Missing only in a report of an early release.',
+    ),
+    failures: described(v.optional(v.array(v.string())), 'Of the release as a whole. They count in `summary.failed`.'),
     leftOver: described(
       v.optional(v.array(v.object({ ...ObjectRefSchema.entries, successor: v.optional(ObjectRefSchema) }))),
       "The app's objects that a fresh install lacks. --prune deletes those that have a successor.",

@@ -6,29 +6,32 @@ import { isAsFound } from '../../helm/releases/as-found.js';
 import { repairAdvice } from '../../helm/releases/busy.js';
 import { wordingFor } from '../../helm/wording.js';
 import { keyOf } from '../../objects/kubernetes.js';
-import { decode } from '../../objects/manifests/decode.js';
-import { LIMITS } from '../../objects/manifests/limits.js';
 import { resultOf } from '../../report/build.js';
 import { outcomeOf } from '../../report/outcome.js';
 import { anyDiffers, releasesReport } from '../../report/releases.js';
-import { readFileBounded } from '../../system/files.js';
+import { readJsonFile } from '../../system/files.js';
 import { checkEveryRelease } from '../../task/every-release.js';
 import { openSource } from '../../task/sources.js';
 import type { Task } from '../../task/task.js';
+import { Failure } from '../../util/errors.js';
 import { warning } from '../../util/findings.js';
+import { indent } from '../../util/text.js';
 import { parseCapture } from './capture-file.js';
 import { sayUnfinished, unfinishedIn } from './fresh.js';
-import { verifyObjects } from './objects.js';
+import { releaseFailures, verifyObjects } from './objects.js';
+import type { VerifySettings } from './options.js';
 import { verifyAllOptions, verifyOptions } from './options.js';
 import { verifyReport } from './report.js';
+import { RunningReader } from './running.js';
 import type { VerifyAllReport, VerifyReport } from './schema.js';
 import { VERIFY_ALL_VIEWS, VERIFY_VIEWS } from './views.js';
 
 export const verifyTask: Task<typeof verifyOptions, VerifyReport> = {
   options: verifyOptions,
   run: (cluster, options) => verifyRelease(targetRelease(cluster, options.release), options),
-  emptyReport: (call) => verifyReport({ ...call, dryRun: true }, [], {}),
+  emptyReport: (call) => verifyReport({ ...call, dryRun: true }, [], {}, { failures: [], isComplete: false }),
   views: VERIFY_VIEWS,
+  checks: checksOf,
   differs: hasFailures,
 };
 
@@ -43,8 +46,18 @@ export const verifyAllTask: Task<typeof verifyAllOptions, VerifyAllReport> = {
     }),
   emptyReport: ({ cluster }) => releasesReport(cluster, undefined, []),
   views: VERIFY_ALL_VIEWS,
+  checks: ({ healthy }) => checksOf({ deployed: true, healthy }),
   differs: anyDiffers,
 };
+
+function checksOf({ anyOwner, deployed, healthy, since }: VerifySettings): string[] {
+  return [
+    !anyOwner && "the release's status, that it owns each object, and that what it deployed exists",
+    deployed && 'that each object is deployed and guarded (--deployed)',
+    healthy && 'rollouts, and the endpoints of each port (--healthy)',
+    since !== undefined && 'what was lost since the capture (--since)',
+  ].filter((check) => typeof check === 'string');
+}
 
 function hasFailures({ summary }: VerifyReport): boolean {
   return summary.failed > 0;
@@ -57,12 +70,10 @@ async function verifyRelease(
 ) {
   const { cluster } = named;
   const { since: file } = options;
-  const capture =
-    file === undefined
-      ? undefined
-      : parseCapture(decode(await readFileBounded(file, 4 * LIMITS.inputBytes), file), file);
+  const capture = file === undefined ? undefined : parseCapture(await readJsonFile(file), file);
   const { target, source } = await openSource(cluster, options, named);
-  const objects = await verifyObjects(target, source, capture, options);
+  const reader = new RunningReader(cluster);
+  const objects = await verifyObjects(target, source, capture, options, reader);
   const history = options.anyOwner ? undefined : await target.history();
   const trouble = history && (await troubleOf(cluster, history));
   const stuck =
@@ -83,9 +94,18 @@ async function verifyRelease(
     return notFresh?.length ? { ...object, notFresh } : object;
   });
   const leftOver = unfinished?.leftOver.length ? unfinished.leftOver : undefined;
+  const report = verifyReport(outcomeOf(target, true, { chart: source.chart }), compared, options, {
+    failures: await releaseFailures(cluster, history),
+    isComplete: reader.lacks.size === 0,
+  });
+  const incomplete = new Failure(
+    `the verdict is incomplete, because these credentials may not:\n\n${indent([...reader.lacks])}`,
+    'Grant that, and run this again.',
+  );
   return resultOf(
-    { ...verifyReport(outcomeOf(target, true, {}), compared, options), leftOver },
+    { ...report, leftOver },
     {
+      failure: report.verdict === 'incomplete' ? incomplete : undefined,
       advice: unfinished && sayUnfinished(unfinished, source, target.release, wordingFor(cluster)),
       findings: [stuck && warning('open-step', stuck, { trouble })],
     },

@@ -1,5 +1,5 @@
 import { nameOf } from '../../objects/kubernetes.js';
-import { type MaybeBlock, type Page, section, type Table, table } from '../../report/blocks.js';
+import { item, list, type MaybeBlock, message, type Page, section, type Table, table } from '../../report/blocks.js';
 import { releasesViews } from '../../report/releases.js';
 import { findingsSection, sharedFindings } from '../../report/review.js';
 import { type Brevity, counts, heading, needsAttention, warningLines } from '../../report/text.js';
@@ -16,32 +16,39 @@ export const VERIFY_VIEWS: Views<VerifyReport> = {
   warnings: ({ objects }) => warningLines(objects, ({ code }) => code !== 'unguarded'),
 };
 
+const sayFailure = (text: string) => item('failed', `the release: ${text}`);
 const hasFailed = ({ failures }: VerifyObject) => failures.length > 0;
 
-export const VERIFY_ALL_VIEWS = releasesViews<VerifyReport>(({ objects }) => [
+export const VERIFY_ALL_VIEWS = releasesViews<VerifyReport>(({ objects, failures = [] }) => [
+  list(failures.map(sayFailure)),
   objects.some(hasFailed) && objectTable(objects.filter(hasFailed)),
 ]);
 
 function text(report: VerifyReport, brevity: Brevity): MaybeBlock[] {
   const shown = report.objects.filter((object) => brevity !== 'quiet' || hasFailed(object) || needsAttention(object));
-  return brevity === 'quiet' && shown.length === 0
+  const failures = list((report.failures ?? []).map(sayFailure));
+  return brevity === 'quiet' && shown.length === 0 && !failures
     ? []
-    : [heading(report), objectTable(shown), leftOverSection(report)];
+    : [heading(report), failures, objectTable(shown), leftOverSection(report)];
 }
 
 function page(report: VerifyReport): Page {
-  const { failed } = report.summary;
+  const { verdict, failures = [], error, remedy, advice } = report;
   const objects = report.objects.toSorted((a, b) => Number(hasFailed(b)) - Number(hasFailed(a)));
   // What fails is in each object's notes.
   const warnings = sharedFindings(report).filter(({ severity }) => severity === 'warn');
   const all = count(objects.length, 'object');
+  const failed = objects.filter(hasFailed).length;
+  const texts = {
+    passed: `Passed: ${all}`,
+    failed: `Failed: ${[...failures, ...(failed > 0 ? [`${failed} of ${all}`] : [])].join('; ')}`,
+    incomplete: 'Incomplete: a check could not run',
+  };
+  const tone = verdict !== 'passed' ? 'bad' : warnings.length > 0 ? 'warn' : 'good';
   return [
-    {
-      type: 'verdict',
-      tone: failed > 0 ? 'bad' : warnings.length > 0 ? 'warn' : 'good',
-      text: failed > 0 ? `Failed: ${failed} of ${all}` : `Passed: ${all}`,
-      subject: heading(report),
-    },
+    { type: 'verdict', tone, text: texts[verdict ?? 'incomplete'], subject: heading(report) },
+    message(error),
+    section('What to do', [message(remedy ?? advice)]),
     findingsSection(warnings),
     section('Objects', [objects.length > 0 && objectTable(objects)], { hasFilter: true }),
     leftOverSection(report),

@@ -11,7 +11,8 @@ import { troubleOf } from '../history-trouble.js';
 import { type Flag, flag } from '../pflag.js';
 import { prepareRelay } from '../relay.js';
 import { repairAdvice } from '../releases/busy.js';
-import { AS_FOUND_CHART, type Revision } from '../releases/revision.js';
+import type { ChartName } from '../releases/revision.js';
+import { AS_FOUND_CHART, chartNameIn, type Revision } from '../releases/revision.js';
 import { asFirstUpgrade, asRepeat } from '../verbs.js';
 import { wordingFor } from '../wording.js';
 import { type ChartRequest, chartRequest, forRendering, withRevisions } from './chart-request.js';
@@ -24,6 +25,7 @@ export interface Source {
   /** `named` objects are only part of what the release has stored. */
   origin: 'chart' | 'manifests' | 'stored' | 'named';
   objects: Rendered[];
+  chart?: ChartName | undefined;
   /** CRDs that come with the chart but are not part of its render. */
   crds?: () => Promise<Rendered[]>;
   /** How to name this source again. `--set` values may be secret, and are left out. */
@@ -98,6 +100,7 @@ export async function chartSource(
   return {
     origin: 'chart',
     ...render,
+    chart: chartNameIn(render.release),
     storedRelease: async () => render.release,
     renderAs: (revision) => renderAs(cluster, request, revision),
     rerender: rerenderer(cluster, async () => request),

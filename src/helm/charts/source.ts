@@ -10,6 +10,7 @@ import { UsageError } from '../../util/errors.js';
 import { notice } from '../../util/findings.js';
 import { historyIfReadable, type TargetRelease } from '../cluster.js';
 import { type Flag, flag } from '../pflag.js';
+import { chartNameIn } from '../releases/revision.js';
 import { namedInHistory } from '../stored-objects.js';
 import { loadChart, type Source } from './chart-source.js';
 import { UnknownRepository } from './render-error.js';
@@ -41,7 +42,8 @@ export async function loadSource(target: TargetRelease, options: SourceRequest):
     return manifestSource(context, files.length > 0 ? files : ['-'], options.recursive);
 
   const stored = await target.history();
-  if (stored) return { origin: 'stored', objects: stored.latest.objects, cliArgs: [] };
+  if (stored)
+    return { origin: 'stored', objects: stored.latest.objects, chart: chartNameIn(stored.latest.body), cliArgs: [] };
   const command = `${context.program} [COMMAND] ${release.name}`;
   throw new UsageError(
     `${describeRelease(release)} does not exist on ${cluster.ref.server}, so it has no stored manifest`,

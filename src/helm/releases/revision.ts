@@ -189,3 +189,11 @@ function unpack(base64: string): Buffer {
     return bytes;
   }
 }
+
+export type ChartName = { name: string; version: string };
+
+/** Of a release as Helm stores it. */
+export function chartNameIn(body: JsonMap): ChartName {
+  const { name, version } = asMap(dig(body, 'chart', 'metadata'));
+  return { name: asText(name) ?? '', version: asText(version) ?? '' };
+}

@@ -71,7 +71,7 @@ export class RenamedChart {
   }
 
   /** The checks of `upgrade`. They are made for the release that has the objects now: the name makes no other difference. */
-  async plan(): Promise<AdoptionOutcome> {
+  async plan(detail: boolean): Promise<AdoptionOutcome> {
     const { history, source, request, target } = this;
     const owner = withHistory({ ...target, release: markedName(history) }, history);
     const objects = source.objects.map((object) => ({
@@ -83,6 +83,7 @@ export class RenamedChart {
       route: 'deploy',
       keepsSecrets: true,
       dryRun: true,
+      detail,
       mode: helmApplyMode(owner, request.args),
     } as const;
     return outcomeOf(target, true, await readAndPlan(adoptionOf(owner, { ...source, objects }, options)));

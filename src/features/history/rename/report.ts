@@ -13,10 +13,13 @@ import {
   resultOf,
   withRunFindings,
 } from '../../../report/build.js';
+import type { ChangedObject } from '../../../report/changes.js';
 import type { Outcome } from '../../../report/outcome.js';
 import { refusalWith } from '../../../report/refusal.js';
-import { warningLines } from '../../../report/text.js';
-import { TABLE_VIEWS, type Views } from '../../../report/views.js';
+import { reviewPage } from '../../../report/review.js';
+import type { Report } from '../../../report/schema.js';
+import { tableView, warningLines } from '../../../report/text.js';
+import { TABLE_VIEWS, type Views, withChanges } from '../../../report/views.js';
 import { Failure, type Refusal } from '../../../util/errors.js';
 import { isWarning } from '../../../util/findings.js';
 import { count } from '../../../util/text.js';
@@ -47,7 +50,9 @@ interface Call {
 
 export function renameResult(outcome: RenameOutcome, call: Call, wording: Wording): Result<RenameReport> {
   const { steps, checks, deployed, to, revisions, dryRun } = outcome;
-  const deploy = deployed ? deployResult(deployed, wording) : checks && adoptionResult(checks, { wording });
+  const deploy = deployed
+    ? deployResult(deployed, wording)
+    : checks && adoptionResult(checks, { wording, detail: dryRun });
   const findings = new Map(deploy?.report.objects.map((object) => [keyOf(object), object.findings]));
   const own = steps.filter(isWorthReporting).map((step) => reportedObject(step, step.reason));
   const objects = own.map((object) => ({
@@ -147,8 +152,27 @@ function repeated({ options, helmFlags }: Call): string[] {
   ];
 }
 
+/** The renamed objects with what the chart does to them, and those that only the chart has. */
+function withDeploy(report: RenameReport): Report<ChangedObject> {
+  const { objects, deploy } = report;
+  if (!deploy) return report;
+  const rendered = new Map(deploy.objects.map((object) => [keyOf(object), object]));
+  const own = new Set(objects.map(keyOf));
+  const merged = objects.map((object) => {
+    const other = rendered.get(keyOf(object));
+    return other?.action === 'run' ? other : { ...other, ...object };
+  });
+  return {
+    ...report,
+    objects: [...merged, ...deploy.objects.filter((one) => !own.has(keyOf(one)))],
+    dropped: deploy.dropped,
+  };
+}
+
 export const RENAME_VIEWS: Views<RenameReport> = {
   ...TABLE_VIEWS,
+  text: (report, brevity) => withChanges(tableView(withDeploy(report), brevity), withDeploy(report), brevity),
+  page: (report, format) => reviewPage(withDeploy(report), format),
   // The deploy's report has the findings of every rendered object, also of those that are new.
   warnings: ({ objects, deploy: deployed }) => [
     ...warningLines(objects, isWarning),

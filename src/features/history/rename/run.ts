@@ -2,6 +2,7 @@ import { finishEarlierRun } from '../../../adopt/apply/unfinished.js';
 import { deploy } from '../../../adopt/deploy/deploy.js';
 import { helmRun } from '../../../adopt/plan/helm-plan.js';
 import { goesAhead } from '../../../adopt/plan/step.js';
+import { deployChecks } from '../../../adopt/report.js';
 import { HelmArguments } from '../../../helm/arguments.js';
 import { type Cluster, type TargetRelease, targetRelease } from '../../../helm/cluster.js';
 import { refuseIfRestored } from '../../../helm/history-trouble.js';
@@ -43,6 +44,7 @@ export const renameTask: Task<typeof renameOptions, RenameReport> = {
   },
   emptyReport: (call) => buildReport(call, countStates(RENAME_STATES, []), []),
   views: RENAME_VIEWS,
+  checks: (options) => ['that each object keeps its name', ...(options.chart ? deployChecks(options) : [])],
 };
 
 /**
@@ -73,7 +75,13 @@ async function renameRelease(target: TargetRelease, options: RenameRequest, helm
     blockIfObstructed(editStep(object, renameObject(withMarksOfCopy(object, history), marks)), check);
   const steps = await blockLockedObjects(cluster, objects.map(decide));
   const revisions = history.revisions.map(({ number }) => number);
-  const outcome: RenameOutcome = outcomeOf(target, dryRun, { steps, to, revisions, cliArgs: chart?.source.cliArgs });
+  const outcome: RenameOutcome = outcomeOf(target, dryRun, {
+    steps,
+    to,
+    revisions,
+    cliArgs: chart?.source.cliArgs,
+    chart: chart?.source.chart,
+  });
   if (steps.some(isBlocked)) {
     const movesObjects = objects.some(
       (object) => dig(check?.(object), 'obstacle', 'successor', 'name') === object.name,
@@ -82,7 +90,7 @@ async function renameRelease(target: TargetRelease, options: RenameRequest, helm
   }
   // With some marks renamed and others not, neither release owns all objects. The deploy checks again anyway.
   const halfMarked = history !== old && steps.some(hasActions);
-  outcome.checks = halfMarked ? undefined : await chart?.plan();
+  outcome.checks = halfMarked ? undefined : await chart?.plan(dryRun);
   if (outcome.checks && !goesAhead(outcome.checks)) return outcome;
 
   const copies = history === old ? copyHistory({ old, renamed }, renaming, attribution, objects) : [];
