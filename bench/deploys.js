@@ -17,10 +17,10 @@ export function application(scaled) {
 export function deploys(cluster, scale) {
   const objects = application((amount) => Math.max(1, Math.round(amount * scale)));
 
-  async function unowned(helm) {
+  async function unowned(helm, rendered = objects) {
     const user = await scenario({ cluster, helm });
     await createApplied(user, objects);
-    return { user, chart: user.chart(objects) };
+    return { user, chart: user.chart(rendered) };
   }
 
   /** Every object was adopted, so every one needs its guard in each render. */
@@ -40,11 +40,11 @@ export function deploys(cluster, scale) {
     };
   }
 
-  const first = (helm, label, run, check) => ({
+  const first = (helm, label, run, check, rendered) => ({
     label: `${label}, Helm ${helm}`,
     rounds: ROUNDS.first,
     async prepare() {
-      const site = await unowned(helm);
+      const site = await unowned(helm, rendered);
       return { user: site.user, run: (env) => run(site, env), check };
     },
   });
@@ -54,11 +54,19 @@ export function deploys(cluster, scale) {
     ({ user, chart }, env) =>
       ok(user[program](['upgrade', '--install', RELEASE, chart, ...flags], { env }));
   const [amount, deployed] = [objects.length, says('STATUS: deployed')];
+  const changed = objects.with(0, deployment('web-0', { container: { image: 'app:2' } }));
   const contenders = (helm) => ({
     upgrade: routine(helm, `\`upgrade\` of ${amount} unchanged objects`, upgrade('adopt'), says(` owned=${amount} `)),
     renderer: routine(helm, 'The same by the post-renderer', upgrade('helmWithRenderer'), deployed),
     plain: routine(helm, 'Plain `helm upgrade`', upgrade('helm'), deployed),
     first: first(helm, `First adoption of ${amount} objects`, upgrade('adopt'), says(`adopted=${amount} `)),
+    stored: first(
+      helm,
+      'The same with a new image, stored as found',
+      upgrade('adopt'),
+      says(`adopted=${amount} `),
+      changed,
+    ),
     take: first(helm, '`helm upgrade --take-ownership`', upgrade('helm', '--take-ownership'), deployed),
   });
   const far = (contender) => ({

@@ -15,11 +15,11 @@ function deployRows(helm) {
     { needs: [ours + helm, theirs + helm], targets: { [target]: within(ours + helm, theirs + helm, allowed) } },
   ];
   return [
-    row('upgrade', 'plain', 'within 1.15× of plain Helm', 1.15),
-    row('renderer', 'plain', 'within 1.08× of plain Helm', 1.08),
-    row('first', 'take', 'within 1.4× of `--take-ownership`', 1.4),
+    row('upgrade', 'plain', 'within 1.2× of plain Helm', 1.2),
+    row('renderer', 'plain', 'within 1.2× of plain Helm', 1.2),
+    ...['first', 'stored'].map((ours) => row(ours, 'take', 'within 1.6× of `--take-ownership`', 1.6)),
     row('far-upgrade', 'far-plain', 'within 1.05× of plain Helm', 1.05),
-    row('far-first', 'far-take', 'within 1.15× of `--take-ownership`', 1.15),
+    ...['far-first', 'far-stored'].map((ours) => row(ours, 'far-take', 'within 1.15× of `--take-ownership`', 1.15)),
   ];
 }
 

@@ -2,6 +2,7 @@ import { describeFailure, stdinIsPiped } from './cli/context.js';
 import { relay } from './cli/relay-client.js';
 import { callingHelm, isHelmPlugin } from './cli/self.js';
 import { terminal } from './cli/terminal.js';
+import { askHelm } from './helm/ask.js';
 import { isTrue } from './helm/pflag.js';
 import { RELAY_COMMAND } from './helm/plugins.js';
 import { asFailure, Exit, type ExitCode } from './util/errors.js';
@@ -10,6 +11,8 @@ import { VERSION } from './util/version.js';
 const commands = async () => (await import('./commands/index.js')).COMMANDS;
 
 async function dispatch(argv: string[]): Promise<ExitCode> {
+  if (argv[0] === 'install' || argv[0] === 'upgrade')
+    void Promise.allSettled([askHelm(process.env, 'version'), askHelm(process.env, 'plugins')]);
   await terminal.prepare();
   if (argv[0] === RELAY_COMMAND) return relay(argv[1] ?? '', (manifests) => terminal.raw(manifests));
   if (argv[0] === '__complete')

@@ -9,6 +9,7 @@ import { scratchFolder } from '../system/scratch.js';
 import { Failure, UsageError } from '../util/errors.js';
 import { commandLine, withoutPassword } from '../util/text.js';
 import type { HelmArguments } from './arguments.js';
+import { askHelm, QUESTIONS } from './ask.js';
 import { childConnection } from './connection.js';
 import { flagsWith } from './flags.js';
 import { flagWords } from './pflag.js';
@@ -36,6 +37,10 @@ export const descriptorPath = (index: number): string => `/dev/fd/${FIRST_FREE_D
 
 export class HelmMissing extends Failure {}
 
+function missing(env: NodeJS.ProcessEnv, error: unknown): HelmMissing {
+  return new HelmMissing(`cannot run ${env.HELM_BIN || 'helm'}: ${causeOf(error)}`, REMEDY);
+}
+
 /** The same run, in which Helm is this executable. */
 export function usingHelm(program: string, context: RunContext): RunContext {
   return { ...context, env: { ...context.env, HELM_BIN: program } };
@@ -49,8 +54,7 @@ export class Helm {
   ) {}
 
   readonly version = once(async (): Promise<HelmVersion> => {
-    const { stdout } = await this.run(['version', '--short']);
-    const [, major, minor] = (/\bv?(\d+)\.(\d+)/.exec(stdout.toString()) ?? []).map(Number);
+    const [, major, minor] = (/\bv?(\d+)\.(\d+)/.exec(await this.ask('version')) ?? []).map(Number);
     if (major === undefined || minor === undefined) throw new Failure('`helm version` printed no version', REMEDY);
     if (!isAtLeast({ major, minor }, 3, 14)) throw new Failure(`Helm ${major}.${minor} is too old`, REMEDY);
     return { major, minor };
@@ -71,7 +75,7 @@ export class Helm {
   /** The folders where Helm looks for plugins, as one PATH-like text. */
   readonly pluginFolders = once(async () => {
     const { HELM_PLUGINS } = this.context.env;
-    return HELM_PLUGINS || (await this.run(['env', 'HELM_PLUGINS'])).stdout.toString().trim();
+    return HELM_PLUGINS || this.ask('plugins');
   });
 
   /** Runs a Helm that connects exactly as we do. `options.env` adds to its environment. */
@@ -105,10 +109,16 @@ export class Helm {
       });
     } catch (error) {
       options.signal?.throwIfAborted();
-      throw new HelmMissing(`cannot run ${program}: ${causeOf(error)}`, REMEDY);
+      throw missing(env, error);
     } finally {
       for (const descriptor of descriptors) closeSync(descriptor);
     }
+  }
+
+  private async ask(question: keyof typeof QUESTIONS): Promise<string> {
+    const { env, debug } = this.context;
+    debug?.(commandLine([env.HELM_BIN || 'helm', ...QUESTIONS[question]]));
+    return askHelm(env, question).catch((error: unknown) => Promise.reject(missing(env, error)));
   }
 
   private readonly inlineKubeconfig = once(async () => {

@@ -33,7 +33,7 @@ export function withAbout([verdict, ...body]: Page, report: AnyReport, { command
   ];
   return [
     verdict,
-    { type: 'facts', facts: facts.filter((fact): fact is [string, string] => Boolean(fact[1])) },
+    { type: 'details', details: facts.filter((fact): fact is [string, string] => Boolean(fact[1])) },
     ...body,
   ];
 }

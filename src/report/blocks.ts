@@ -4,7 +4,8 @@ import type { FieldChange } from './changes.js';
 import type { Tone } from './states.js';
 
 /** A string is one line of prose. Every text in a block may be someone else's, so each renderer escapes it. */
-export type Block = string | Verdict | Facts | Message | Command | Table | List | Steps | Item | Section | ChangeTable;
+export type Block =
+  string | Verdict | Details | Message | Command | Table | List | Steps | Item | Section | ChangeTable;
 
 /** A block, or what a condition gives in its place. */
 export type MaybeBlock = Block | false | undefined;
@@ -18,9 +19,9 @@ export interface Verdict {
 }
 
 /** Values under their names. */
-export interface Facts {
-  type: 'facts';
-  facts: [name: string, value: string][];
+export interface Details {
+  type: 'details';
+  details: [name: string, value: string][];
 }
 
 /** An error, a remedy or advice, which the report holds as a string. An indented line is shown verbatim. */

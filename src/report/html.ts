@@ -70,8 +70,8 @@ function htmlOf(block: Block): Content {
   switch (block.type) {
     case 'verdict':
       return html`<header class="${block.tone}"><h1>${block.text}</h1><p>${block.subject}</p></header>`;
-    case 'facts':
-      return html`<dl>${block.facts.map(([name, value]) => html`<dt>${name}</dt><dd>${value}</dd>`)}</dl>\n`;
+    case 'details':
+      return html`<dl>${block.details.map(([name, value]) => html`<dt>${name}</dt><dd>${value}</dd>`)}</dl>\n`;
     case 'message':
       return html`<pre>${block.text}</pre>`;
     case 'command':

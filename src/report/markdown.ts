@@ -17,8 +17,8 @@ function markdownOf(block: Block): string {
   switch (block.type) {
     case 'verdict':
       return `### ${text(block.text)}\n\n${text(block.subject)}`;
-    case 'facts':
-      return block.facts.map(([name, value]) => `- **${name}:** ${text(value)}`).join('\n');
+    case 'details':
+      return block.details.map(([name, value]) => `- **${name}:** ${text(value)}`).join('\n');
     case 'message':
       return codeBlock(block.text.split('\n'));
     case 'command':

@@ -30,8 +30,8 @@ export function linesOf(block: Block, layout = PLAIN, inset = 0): string[] {
   switch (block.type) {
     case 'verdict':
       return all([block.text, block.subject]);
-    case 'facts':
-      return layout.table(inset, block.facts);
+    case 'details':
+      return layout.table(inset, block.details);
     case 'message':
       return block.text
         .split('\n')

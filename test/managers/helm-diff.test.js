@@ -58,6 +58,9 @@ for (const helm of HELMS)
       await expectAdoption(user, helmfile);
       expect((await user.get('secret/login')).data.password).to.equal(btoa(`${PASSWORD}-new`));
 
+      editFile(user.path('all', 'charts', 'db-client', 'values.yaml'), '@db/shop', '@db2/shop');
+      await expectAdoption(user, helmfile);
+
       await ok(user.kubectl(['patch', 'secret/login', '-p', '{"stringData":{"password":"by-hand"}}']));
       await ok(helmfile('apply'));
       await ok(helmfile('diff', '--detailed-exitcode'));

@@ -18,7 +18,7 @@ import type { RunFacts } from './run-facts.js';
 /** `stale` keep their pods, and so the old values. `command` rolls those that can be rolled. */
 type Users = {
   rolled: ObjectRef[];
-  stale: (ObjectRef & { release?: string | undefined })[];
+  stale: (ObjectRef & { release?: string | undefined; obstacle?: string | undefined })[];
   command?: string | undefined;
 };
 
@@ -39,6 +39,7 @@ export const changedConfig: Check<'changed-config', Users> = {
       'its data changes',
       rolled.length > 0 && `That rolls ${rolled.map(nameOf).join(', ')}`,
       stale.length > 0 && `It does not roll ${names.join(', ')}, whose pods may keep the old values`,
+      ...stale.map((user) => user.obstacle && `${nameOf(user)} ${user.obstacle}`),
       command && `After the deploy, run: ${command}`,
     ]
       .filter(Boolean)
@@ -48,6 +49,12 @@ export const changedConfig: Check<'changed-config', Users> = {
     { text: "To roll a workload with its configuration, put a checksum of that in its pods' annotations." },
   ],
 };
+
+/** Why `kubectl rollout restart` would not roll it, and what does. */
+function obstacleOf({ after = {} }: Prospect): string | undefined {
+  if (updatesOnDelete(after)) return 'is OnDelete: delete its pods, one at a time';
+  return dig(after, 'spec', 'paused') === true ? 'is paused: restart it once you have resumed it' : undefined;
+}
 
 function changedKeys(object: AdoptionStep): string[] {
   const { before, after, changes = [] } = effectOn(object) ?? {};
@@ -67,13 +74,12 @@ function usersOf(object: AdoptionStep, run: RunFacts): Users {
   );
   const rolls = ({ own }: Prospect) => own !== undefined && 'rendered' in own && replacesPods(own);
   const stale = users.filter((user) => !rolls(user));
-  const restarted = stale
-    .filter(({ after = {} }) => !updatesOnDelete(after))
-    .map(({ kind, name }) => `${kind.toLowerCase()}/${name}`);
+  const restarted = stale.filter((user) => !obstacleOf(user)).map(({ kind, name }) => `${kind.toLowerCase()}/${name}`);
   return {
     rolled: users.filter(rolls).map(refOf),
     stale: stale.map((user) => ({
       ...refOf(user),
+      obstacle: obstacleOf(user),
       release: user.own ? undefined : metadataOf(user.before).annotations?.[RELEASE_NAME],
     })),
     command:

@@ -63,9 +63,7 @@ export function secretChanges(run: RunFacts): ChangedSecrets[] {
   };
   const written = run.objects.flatMap((object) => {
     const effect = effectOn(object);
-    return effect?.changes.length
-      ? subject(object, effect.write.live, isAdoptedNow(object, run) || Boolean(run.options.keepsSecrets))
-      : [];
+    return effect?.changes.length ? subject(object, effect.write.live, isNewToRelease(object, run)) : [];
   });
   const succeeded = successions(run).flatMap(({ old, successor, isTaken, isPruned }) =>
     subject(successor, old.live, isTaken || isPruned, old),
@@ -157,4 +155,10 @@ function liveSecrets(ref: ObjectRef, workload: JsonMap, run: RunFacts): Map<stri
     return live ? [[secret.name, dataOf(live)] as const] : [];
   });
   return new Map(secrets.flat());
+}
+
+/** The release has never had its values. One that it lists has only lost its marks, as by a rotation with `kubectl replace`. */
+export function isNewToRelease(object: AdoptionStep, run: RunFacts): boolean {
+  const isListed = Boolean(run.history?.deployed?.deployedCopiesOf(object).length) && object.reason.code === 'unowned';
+  return (isAdoptedNow(object, run) && !isListed) || Boolean(run.options.keepsSecrets);
 }

@@ -16,10 +16,15 @@ import { type AdoptionStep, type DroppedStep, effectOn, isWritten } from '../pla
 import { keepRunning } from './advice.js';
 import type { Check } from './check.js';
 import { passwordsOfChart, type Unasked } from './given-values.js';
-import { isAdoptedNow } from './outlook.js';
 import { lastWriters, rotatedValues } from './rotated-values.js';
 import type { RunFacts } from './run-facts.js';
-import { type ChangedSecrets, changedKeys, type SecretChange, secretChanges } from './secret-changes.js';
+import {
+  type ChangedSecrets,
+  changedKeys,
+  isNewToRelease,
+  type SecretChange,
+  secretChanges,
+} from './secret-changes.js';
 import { unaskedBy } from './secret-origin.js';
 
 /** `replaced` and `removed` are a Secret's keys, or the places of passwords in another object. */
@@ -79,8 +84,7 @@ function sayWhy(unasked: Unasked | undefined): string {
 
 /** A Secret with the release's marks and in none of its revisions was restored without them, and is adopted too. */
 function isJudgedAlone(object: AdoptionStep, run: RunFacts): boolean {
-  const adopts =
-    isSecret(object) && isWritten(object) && (isAdoptedNow(object, run) || Boolean(run.options.keepsSecrets));
+  const adopts = isSecret(object) && isWritten(object) && isNewToRelease(object, run);
   return adopts && !run.source.lacksLookup && ![...dataOf(effectOn(object)?.before).values()].some(hasHash);
 }
 

@@ -4,16 +4,17 @@ import { mayBeUnsendable, sendable } from '../../objects/compare/sendable.js';
 import type { StringMap } from '../../objects/kubernetes.js';
 import type { Edit } from '../../objects/manifests/edit.js';
 import type { Rendered } from '../../objects/manifests/objects.js';
-import { RESOURCE_POLICY } from '../../objects/marks.js';
-import { GUARD, renderedGuard } from '../../ownership/guard.js';
+import { GUARD_MARKER, RECORD, RESOURCE_POLICY } from '../../objects/marks.js';
+import { GUARD, renderedGuard, restoredRecord } from '../../ownership/guard.js';
 import { formerManagers, protectionBy } from '../../ownership/protection.js';
 import { isHeld, releasingHold } from '../../plan/hold.js';
 import { isEmpty, type JsonMap, overlay } from '../../util/json.js';
 import { sparingOthers } from '../as-found/listing.js';
+import type { Facts } from '../facts.js';
 import { yieldedValue } from '../plan/delivery.js';
 import type { AdoptionStep } from '../plan/step.js';
 
-export interface EditOptions {
+export interface EditOptions extends Pick<Facts, 'release' | 'author'> {
   /** False is --no-guard. */
   guard: boolean;
   method: Method;
@@ -21,7 +22,10 @@ export interface EditOptions {
 }
 
 /** What the render needs so that Helm keeps the guard, and the marks that stop other managers, on this object. */
-export function editsFor(step: AdoptionStep, { guard, method, history }: EditOptions): [Rendered, Edit][] {
+export function editsFor(
+  step: AdoptionStep,
+  { guard, method, history, release, author }: EditOptions,
+): [Rendered, Edit][] {
   if (step.reason.code === 'left-out') return step.copies.map((copy) => [copy, 'omit']);
   const effect = step.prediction?.effect;
   const sent = (copy: Rendered) => {
@@ -29,8 +33,12 @@ export function editsFor(step: AdoptionStep, { guard, method, history }: EditOpt
     const edited = content && sendable(copy, content, effect?.write.method ?? method);
     return edited === content ? undefined : edited;
   };
-  if (step.state === 'absent')
-    return step.copies.flatMap((copy): [Rendered, Edit][] => (sent(copy) ? [[copy, { content: sent(copy) }]] : []));
+  if (step.state === 'absent') {
+    const annotations = guard ? guardOfLost(step, { release, history, author }) : undefined;
+    return step.copies.flatMap((copy): [Rendered, Edit][] =>
+      sent(copy) || annotations ? [[copy, { annotations, content: sent(copy) }]] : [],
+    );
+  }
   if (!step.live || !['adoptable', 'adopted', 'owned'].includes(step.state)) return [];
   const { metadata } = step.live;
   const { treatment } = step;
@@ -65,6 +73,15 @@ export function editsFor(step: AdoptionStep, { guard, method, history }: EditOpt
       ];
     return isEmpty(edit.annotations) && isEmpty(edit.labels) ? [] : [[copy, edit]];
   });
+}
+
+/** An object that someone has deleted comes back with the guard that the release has for it. */
+function guardOfLost(step: AdoptionStep, { release, history, author }: Omit<EditOptions, 'guard' | 'method'>) {
+  const stored = history?.deployed?.deployedCopiesOf(step).at(-1);
+  if (stored?.annotations[GUARD_MARKER] === undefined) return undefined;
+  const options = { release, history, attribution: author().attribution, chartKeeps: step.rendered.keep };
+  const record = restoredRecord(step, { name: step.name, uid: '', resourceVersion: '' }, options);
+  return { ...GUARD, [RECORD]: JSON.stringify({ ...record, inManifest: true }) };
 }
 
 function lacking(wanted: [string, string][], has: JsonMap): StringMap {

@@ -12,6 +12,9 @@ import { contentOf } from '../../objects/compare/normalise.js';
 import type { Path } from '../../objects/compare/path.js';
 import { jsonPointer, valueAt } from '../../objects/compare/path.js';
 import { isKubectl } from '../../objects/managed-fields.js';
+import { asMap } from '../../util/json.js';
+
+const RESTARTED_AT = 'kubectl.kubernetes.io/restartedAt';
 
 function candidatesIn(step: AdoptionStep): Difference[] {
   if (!step.prediction?.effect) return [];
@@ -35,13 +38,22 @@ export async function liveOnly({ client }: Cluster, step: AdoptionStep): Promise
 /** Those that kubectl has set, as in a hotfix. A restart is none, and neither is a label or a note on the object. */
 export function addedByHand(step: AdoptionStep): Difference[] {
   const { before, write } = step.prediction?.effect ?? {};
-  const isByHand = (manager: string) => isKubectl(manager) && !/^(?:kubectl-rollout|before-first-apply)$/.test(manager);
-  const ownersOf = (path: Path) =>
-    path.reduce(
-      (owners, segment, index) =>
-        typeof segment === 'string' ? owners.field(segment) : owners.item(valueAt(before, path.slice(0, index + 1))),
-      FieldOwners.of(write?.live.metadata.managedFields),
-    );
-  if (!ownersOf([]).managers.some(isByHand)) return [];
-  return candidatesIn(step).filter(({ path }) => path[0] !== 'metadata' && ownersOf(path).managers.some(isByHand));
+  const isByHand = (manager: string) => isKubectl(manager) && manager !== 'before-first-apply';
+  const all = FieldOwners.of(write?.live.metadata.managedFields);
+  const wasSetByHand = (path: Path) => {
+    let owners = all;
+    for (const [index, segment] of path.entries()) {
+      // A selector is held as one piece, so its keys have no manager of their own.
+      if (index > 0 && owners.managersOfWhole.some(isByHand)) return true;
+      owners =
+        typeof segment === 'string' ? owners.field(segment) : owners.item(valueAt(before, path.slice(0, index + 1)));
+    }
+    return owners.managers.some(isByHand);
+  };
+  const isRestart = ({ path, before: value }: Difference) =>
+    path.at(-1) === RESTARTED_AT || String(Object.keys(asMap(value))) === RESTARTED_AT;
+  if (!all.managers.some(isByHand)) return [];
+  return candidatesIn(step).filter(
+    (field) => field.path[0] !== 'metadata' && !isRestart(field) && wasSetByHand(field.path),
+  );
 }

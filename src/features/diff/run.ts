@@ -8,6 +8,7 @@ import { helmApplyMode } from '../../helm/apply-mode.js';
 import type { TargetRelease } from '../../helm/cluster.js';
 import { targetRelease } from '../../helm/cluster.js';
 import { wordingFor } from '../../helm/wording.js';
+import { expires } from '../../objects/workloads/workloads.js';
 import { resultOf } from '../../report/build.js';
 import { outcomeOf } from '../../report/outcome.js';
 import { anyDiffers, releasesReport } from '../../report/releases.js';
@@ -22,7 +23,7 @@ import { asDrift, diffReport, hasDifferences } from './report.js';
 import type { DiffAllReport, DiffObject, DiffReport } from './schema.js';
 import { DIFF_ALL_VIEWS, DIFF_VIEWS } from './text.js';
 
-type DiffRequest = v.InferOutput<typeof diffOptions> & { preflight?: boolean };
+type DiffRequest = v.InferOutput<typeof diffOptions> & { preflight?: boolean; findsDrift?: boolean };
 
 /** The plan of the next upgrade, field by field, whoever owns the objects now. Every request that could write is a dry run. */
 export const diffTask: Task<typeof diffOptions, DiffReport> = {
@@ -43,7 +44,9 @@ export const diffAllTask: Task<typeof diffAllOptions, DiffAllReport> = {
       emptyReport: diffTask.emptyReport,
       async check(target) {
         const compare = (preflight: boolean) =>
-          diffRelease(target, { release: target.release.name, preflight }, async (_, step) => addedByHand(step));
+          diffRelease(target, { release: target.release.name, preflight, findsDrift: true }, async (_, step) =>
+            addedByHand(step),
+          );
         // A dry run of every object would take most of the time, so the server is asked only to confirm a difference.
         const guessed = await compare(false);
         const isCalm = !hasDifferences(guessed.report, undefined) && !differs(guessed.report);
@@ -64,7 +67,9 @@ async function diffRelease(named: TargetRelease, options: DiffRequest, liveOnlyI
   // Here --fail-on decides the exit code alone.
   const settings = { ...options, failOn: undefined, route: 'preview', dryRun: true, detail: true, mode } as const;
   const planned = await readAndPlan(adoptionOf(target, source, settings));
-  const rendered = await mapLimited(planned.steps, cluster.client.concurrency, async (step) => ({
+  const hasExpired = (step: AdoptionStep) => step.state === 'absent' && expires(step, () => step.rendered.content());
+  const steps = planned.steps.filter((step) => !options.findsDrift || !hasExpired(step));
+  const rendered = await mapLimited(steps, cluster.client.concurrency, async (step) => ({
     ...adoptedObject(step),
     ...changesOf(step, await liveOnlyIn(cluster, step)),
     ...managersOf(step),

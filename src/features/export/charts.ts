@@ -3,10 +3,15 @@
 import { posix } from 'node:path';
 import { wordingFor } from '../../helm/wording.js';
 import { readFormer } from '../../kube/read-many.js';
-import { keyOf } from '../../objects/kubernetes.js';
+import { referencesOf } from '../../objects/apps/references.js';
+import { keyOf, nameOf } from '../../objects/kubernetes.js';
 import { isReleaseName, markedRelease } from '../../objects/marks.js';
+import { isAutoscaler } from '../../objects/workloads/workloads.js';
 import { mapLimited } from '../../system/async.js';
+import { groupBy } from '../../util/collections.js';
 import { UsageError } from '../../util/errors.js';
+import type { Finding } from '../../util/findings.js';
+import { warning } from '../../util/findings.js';
 import { count } from '../../util/text.js';
 import type { Described } from './describe.js';
 import { describe, lackedBy, lookUp } from './describe.js';
@@ -68,7 +73,15 @@ async function describeChosen({ sources, environments, earlier, charts }: Job) {
   return {
     described: read.map(({ described }) => described),
     gaps: {
-      leftOut: sources.flatMap(({ selections }) => selections.flatMap(({ leftOut }) => leftOut)),
+      // Environments in one cluster see the same cluster-scoped objects.
+      leftOut: groupBy(
+        sources.flatMap(({ cluster, selections }) =>
+          selections.flatMap(({ leftOut }) =>
+            leftOut.map((one) => ({ one, key: cluster.ref.server + keyOf(one.ownership.object) })),
+          ),
+        ),
+        ({ key }) => key,
+      ).map(([{ one }]) => one),
       references: read.flatMap(({ references }) => references),
       unreadable: sources.flatMap(({ unreadable }) => unreadable),
       isSurveyed: sources.every(({ isSurveyed }) => isSurveyed),
@@ -82,7 +95,7 @@ async function chartFiles(
   { name, namespace, folder, environments }: Pick<SplitRelease, 'name' | 'namespace' | 'folder' | 'environments'>,
   members: Placed[],
   readme: (chart: Chart<Placed>) => ChartFile,
-): Promise<Pick<Written, 'files' | 'objects'>> {
+): Promise<Pick<Written, 'files' | 'objects'> & { hasPasswords: boolean }> {
   const [{ cluster }] = sites as [Site];
   const own = sites.filter((site) => environments?.includes(site.name) ?? true);
   const old = charts.find((chart) => chart.folder === folder);
@@ -102,10 +115,25 @@ async function chartFiles(
     ...object,
     file: posix.join(folder, chart.objects[index]?.file ?? ''),
   }));
-  if (!earlier || !old) return { objects, files: [...chart.files, readme(chart)].map(inFolder) };
+  const { hasPasswords } = chart;
+  if (!earlier || !old) return { objects, hasPasswords, files: [...chart.files, readme(chart)].map(inFolder) };
   const files = chartAdditions(earlier, chart.files.map(inFolder));
+  for (const found of members.flatMap((one) => fixedReplicas(one, charts))) cluster.context.warn(found);
   await earlier.tryOut(old, files, members, sites);
-  return { objects, files };
+  return { objects, hasPasswords, files };
+}
+
+/** A new autoscaler would lose against a template that is there, and that may not be edited. */
+function fixedReplicas(object: Placed, charts: EarlierChart[]): Finding[] {
+  const targets = isAutoscaler(object) ? referencesOf(object, object.manifest) : [];
+  return charts.flatMap(({ folder, renders }) =>
+    targets.flatMap((target) => {
+      const copy = copyAmong(renders[object.environment], target);
+      const file = posix.join(folder, copy?.file ?? '');
+      const text = `${nameOf(object)} scales ${nameOf(target)}, and each deploy would reset that. Take \`replicas\` out of ${file}`;
+      return copy?.setsReplicas ? warning('not-exported', text) : [];
+    }),
+  );
 }
 
 export async function oneChart(job: Job, name: string): Promise<Written> {
@@ -177,11 +205,12 @@ export async function splitCharts(job: Job): Promise<Written> {
       }),
     ),
   );
-  const added = planned.map(({ release }) => release).filter((release) => !old.includes(release));
+  const touched = planned.map(({ release }, index) => ({ ...release, hasPasswords: charts[index]?.hasPasswords }));
+  const added = touched.filter(({ folder }) => !old.some((one) => one.folder === folder));
   const all = [...old, ...added];
   const contexts = environments?.map((site) => ({ ...site, context: contextOf(site.cluster) }));
   const top = earlier
-    ? helmfileAdditions(earlier, added, all, environments)
+    ? helmfileAdditions(earlier, { added, touched, all }, environments)
     : [
         { path: HELMFILE, text: helmfileOf(all, { ...cluster.ref, context: contextOf(cluster) }, contexts) },
         helmfileReadme(gaps, environments),

@@ -22,7 +22,8 @@ export function sayLeftOut({ ownership, why }: LeftOut): string {
   if ('unused' in why) return why.unused;
   if ('serves' in why) return `is not selected, but serves ${why.serves}`;
   if ('takenBy' in why) return `is the same object in the environment ${why.takenBy}, whose release takes it`;
-  if ('switchedOff' in why) return `is in ${why.switchedOff} for another environment. Switch that on for this one`;
+  if ('switchedOff' in why)
+    return `is in ${why.switchedOff} for another environment. Its first line names the switch, which this environment's values file must turn on`;
   return `is not selected, but belongs to the app that --app ${why.unlabelled} exports whole`;
 }
 

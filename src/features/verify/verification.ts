@@ -5,7 +5,7 @@ import type { History } from '../../helm/releases/history.js';
 import type { PartialObject } from '../../objects/kubernetes.js';
 import { sparedByUpgrade } from '../../objects/marks.js';
 import type { Release } from '../../objects/refs.js';
-import { isJob, isRollingWorkload, isService } from '../../objects/workloads/workloads.js';
+import { expires, isRollingWorkload, isService } from '../../objects/workloads/workloads.js';
 import { type Classifiable, classify, policyFor } from '../../ownership/classify.js';
 import type { ListingRelease } from '../../ownership/former-releases.js';
 import { missingGuard } from '../../ownership/guard.js';
@@ -17,7 +17,6 @@ import { sayReason } from '../../ownership/reason.js';
 import { requireRecord } from '../../ownership/record.js';
 import { reportedObject } from '../../report/build.js';
 import { type WarningCode, warning } from '../../util/findings.js';
-import { dig } from '../../util/json.js';
 import { count, some } from '../../util/text.js';
 import type { VerifySettings } from './options.js';
 import type { SinceCapture, VerifyObject } from './schema.js';
@@ -69,15 +68,11 @@ export function verifyObject(
     outage(`had ${count(since.pods.readyBefore, 'ready pod')}, and has none`);
   if (!subject.isOff && since?.endpoints?.before && since.endpoints.now === 0)
     outage(`had ${count(since.endpoints.before, 'ready endpoint')}, and has none`);
-  const endsByItself =
-    state === 'absent' &&
-    isJob(subject) &&
-    dig(copies.at(-1)?.content(), 'spec', 'ttlSecondsAfterFinished') !== undefined;
   if (subject.unhealthy) failures.push(subject.unhealthy);
   if (
     inRender &&
     state === 'absent' &&
-    !endsByItself &&
+    !expires(subject, () => copies.at(-1)?.content()) &&
     (options.deployed || copies.length > 0 || (options.healthy && (isRollingWorkload(subject) || isService(subject))))
   )
     failures.push(deployed ? 'was deployed, and does not exist' : 'does not exist');

@@ -157,3 +157,8 @@ export const POD_SELECTORS = [
 export function selectsPods(ref: Typed): boolean {
   return isService(ref) || POD_SELECTORS.some((type) => typeOf(type) === typeOf(ref));
 }
+
+/** A Job that Kubernetes deletes once it has ended. */
+export function expires(ref: Typed, manifest: () => JsonMap | undefined): boolean {
+  return isJob(ref) && dig(manifest(), 'spec', 'ttlSecondsAfterFinished') !== undefined;
+}

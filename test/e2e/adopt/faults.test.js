@@ -103,6 +103,15 @@ describe('faults', () => {
     expect(await owners()).to.eql(Array(9).fill('web'));
   });
 
+  it('reports a patch as adopted when a retry on the way has met that very patch', async () => {
+    const { user, args } = await estate();
+    const { env } = await faultProxy(
+      user,
+      async ({ phase, upstream, status }) => phase === 'patch' && (await upstream()) && status(409),
+    );
+    expect(lastLine(await ok(user.adopt(args, { env })))).to.match(/^adopted=9 owned=0 /);
+  });
+
   it('says so when it cannot learn what became of a patch', async () => {
     const { user, args, owners } = await estate([configMap('a')]);
     let down = false;

@@ -3,7 +3,7 @@ import { Cluster } from '../../support/cluster.js';
 import { exits, ok } from '../../support/exec.js';
 import { configMap, deployment, failing, secret, service } from '../../support/objects.js';
 import { afterTest, scenario } from '../../support/scenario.js';
-import { onBothHelms } from '../../support/serving.js';
+import { job, onBothHelms } from '../../support/serving.js';
 
 const app = (name) => [deployment(name), service(name), configMap(name), secret(name)];
 
@@ -47,6 +47,36 @@ describe('--all', () => {
         expect(output).not.to.include('rotated-by-hand').and.not.include(btoa('rotated-by-hand'));
       }
       expect(await versions()).to.eql(before);
+    }),
+  );
+
+  it(
+    'finds a key that was added to a selector and a pause, and nothing once a deploy has restored a lost object',
+    onBothHelms(async (helm) => {
+      const user = await scenario({ helm });
+      const short = job('short', 'app:1');
+      short.spec.ttlSecondsAfterFinished = 600;
+      const releases = {
+        pinned: [deployment('pinned')],
+        paused: [deployment('paused')],
+        lost: [service('lost'), short],
+      };
+      await user.apply(service('lost'));
+      const deploy = (name) => ok(user.adopt(['upgrade', '--install', name, user.chart(releases[name])]));
+      for (const name of Object.keys(releases)) await deploy(name);
+      await ok(
+        user.kubectl(['patch', 'deploy/pinned', '-p', '{"spec":{"template":{"spec":{"nodeSelector":{"a":"b"}}}}}']),
+      );
+      await ok(user.kubectl(['rollout', 'pause', 'deploy/paused']));
+      await ok(user.kubectl(['delete', 'service/lost']));
+      await deploy('lost');
+      await ok(user.kubectl(['delete', 'job/short']));
+      expect((await resultsOf(user, 4, 'diff', '--all')).results).to.eql({
+        pinned: 'differs',
+        paused: 'differs',
+        lost: 'ok',
+      });
+      await resultsOf(user, 0, 'verify', '--all');
     }),
   );
 

@@ -59,6 +59,18 @@ describe('export --update', () => {
     expect(filesOf(user.path('shop'))).to.eql(before);
   });
 
+  it('keeps a byte order mark, hides the lines of a chart that gains a password, and warns of fixed replicas', async () => {
+    const user = await scenario();
+    await user.apply(apiApp());
+    await ok(user.adopt(['export', '--split', '--to', 'all']));
+    editFile(user.path('all', 'helmfile.yaml'), '# These', '\uFEFF# These');
+    await ok(user.kubectl(['autoscale', 'deploy/api', '--max=3']));
+    await user.apply(configMap('urls', { labels: { app: 'api' } }, { db: `pg://app:${PASSWORD}@db/shop` }));
+    const { stderr } = await ok(user.adopt(['export', '--update', '--to', 'all']));
+    expect(stderr).to.include('Take `replicas` out of charts/api/templates/deployment-api.yaml');
+    expect(filesOf(user.path('all'))['helmfile.yaml']).to.match(/^\uFEFF.*charts\/api\n +suppressOutputLineRegex/s);
+  });
+
   it('goes on from a stored record of version 1, and from an export that has none', async () => {
     const user = await scenario();
     await user.apply(apiApp());
@@ -104,7 +116,7 @@ describe('export --split --env', () => {
       expect(await releases(prod)).to.eql(['api', 'shared', 'web']);
       expect((await exits(1, sync())).stderr).to.include('-e');
 
-      await user.apply(worker(), ['-n', prod]);
+      await user.apply([...worker(), deployment('debug', { replicas: 2 })], ['-n', prod]);
       for (const namespace of [dev, prod])
         await user.apply(service('api-metrics', { selector: { app: 'api' } }), ['-n', namespace]);
       editFile(user.path('all', 'helmfile.yaml'), '\nreleases:', '\n# Ours.\nreleases:');
@@ -112,7 +124,7 @@ describe('export --split --env', () => {
       expect(report.objects.find(({ name }) => name === 'api-metrics').file).to.match(/^charts\/api\//);
       expect(filesOf(user.path('all'))['helmfile.yaml']).to.include('# Ours.');
       expect(await releases(dev)).not.to.include('worker');
-      expect(await releases(prod)).to.include('worker');
+      expect(await releases(prod)).to.include.members(['worker', 'debug-2']);
     }),
   );
 });

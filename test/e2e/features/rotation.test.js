@@ -31,9 +31,14 @@ describe('a Secret of an exported chart', () => {
         expect(await deploy('first-by-chart')).to.equal('first-by-chart');
         await byKubectl(user, 'second-by-hand');
         expect(await deploy('first-by-chart')).to.equal('second-by-hand');
+        expect(await deploy()).to.equal('second-by-hand');
+        expect(await deploy('first-by-chart')).to.equal('second-by-hand');
         expect(await deploy('second-by-chart')).to.equal('second-by-chart');
         await byKubectl(user, 'third-by-hand');
         expect(await deploy()).to.equal('third-by-hand');
+        const input = JSON.stringify(secret('login', {}, { password: 'replaced-by-hand' }));
+        await ok(user.kubectl(['replace', '-f', '-'], { input }));
+        expect(await deploy('third-by-chart')).to.equal('third-by-chart');
         await ok(user.adopt(['diff', '--all']));
       }),
     );
@@ -66,10 +71,12 @@ describe('a change of shared configuration', () => {
     const using = (name) => deployment(name, { container: { envFrom: [{ configMapRef: { name: 'common' } }] } });
     await ok(user.helm(['install', 'shared', user.chart(configMap('common'))]));
     await ok(user.helm(['install', 'web', user.chart([using('web'), deployment('other')])]));
-    await user.apply(using('loose'));
+    await user.apply([using('loose'), { ...using('paused'), spec: { ...using('paused').spec, paused: true } }]);
     const changed = user.chart(configMap('common', {}, { key: 'new' }));
     const { output } = await exits(4, user.adopt(['diff', 'shared', changed]));
-    expect(output).to.match(/Deployment\/\w+\/web \(release web\)/);
+    expect(output)
+      .to.match(/Deployment\/\w+\/web \(release web\)/)
+      .and.include('paused is paused');
 
     const deployed = await ok(user.adopt(['upgrade', 'shared', changed, '--strict']));
     await ok(user.run('sh', ['-c', /kubectl rollout restart .*? -n \w+/.exec(deployed.output)[0]]));

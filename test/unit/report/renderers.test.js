@@ -61,7 +61,7 @@ describe('the renderers', () => {
       'update a\n    ~ a',
       '| State | Object | Reason |\n| --- | --- | --- |\n| owned | a | a |\n\n' +
         '<details>\n<summary>Field changes</summary>\n\n```diff\nupdate a\n~   a\n```\n\n</details>',
-      '<td><del><code>1</code></del></td><td><ins><code>&quot;a&quot;</code></ins></td>',
+      '<td data-label="Live"><del><code>1</code></del></td><td data-label="After"><ins><code>&quot;a&quot;</code></ins></td>',
     ],
   };
   const HOSTILE = 'x | <b>\n# @team ``` y';

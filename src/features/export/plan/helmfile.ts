@@ -17,11 +17,16 @@ export interface SplitRelease {
   folder: string;
   /** The names of the environments that have it. */
   environments?: string[] | undefined;
+  /** Its chart has passwords outside Secrets. */
+  hasPasswords?: boolean | undefined;
 }
 
 export const HELMFILE = 'helmfile.yaml';
 const NO_CONTEXT = 'set-kubeContext-in-helmfile.yaml';
 const NAMESPACE_OF_ENVIRONMENT = '{{ .Values | get "namespace" "" | required "name an environment with -e" }}';
+
+/** helm-diff hides only Secrets. With this it names the objects that change, and prints none of their lines. */
+export const NO_LINES = { suppressOutputLineRegex: ['.'] };
 
 export const idOf = ({ namespace, name }: Release) => `${namespace}/${name}`;
 
@@ -50,6 +55,7 @@ export function releaseEntry(release: SplitRelease, all: SplitRelease[], environ
     ...(release.environments && { values: [`./${folder}/${valuesFileOf({ name: '{{ .Environment.Name }}' })}`] }),
     ...(isSwitched(release, environments) && { condition: `releases.${name}.enabled` }),
     ...(needs.length > 0 && { needs }),
+    ...(release.hasPasswords && NO_LINES),
   };
 }
 
@@ -87,6 +93,11 @@ export function helmfileOf(
     '# The post-renderer adopts the live objects, and guards them on every later sync.',
     '# Helm 4 finds it only after `kubectl adopt setup`.',
     '# diffArgs let `diff` and `apply` show an adoption. The last two keep live passwords out of the log.',
+    ...(releases.some((one) => one.hasPasswords)
+      ? [
+          '# suppressOutputLineRegex does that where a password is in no Secret. `kubectl adopt diff` shows those changes.',
+        ]
+      : []),
     toYaml({ helmDefaults: { ...defaults, diffArgs: DIFF_ARGS } }),
     toYaml({ releases: releases.map((release) => releaseEntry(release, releases, length)) }),
   ].join('\n');

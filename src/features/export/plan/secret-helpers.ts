@@ -67,10 +67,11 @@ ${operands}
 {{- end -}}
 
 {{/*
-The digests of a Secret's given values, if it has any. Takes the same list, with a list of keys in the place of one.
+The digests of the values that a Secret is given, now or earlier. Takes the same list, with a list of keys in the place of one.
 */}}
 {{- define "${chart}.givenDigests" -}}
-{{- $digests := dict -}}
+${operands}
+{{- $digests := dig "metadata" "annotations" "${GIVEN}" "{}" (lookup "v1" "Secret" $namespace $name) | fromJson -}}
 {{- range $key := index . 2 -}}
   {{- with include "${chart}.givenSecret" (concat (slice $ 0 2) (list $key) (slice $ 3)) | fromJson -}}
     {{- $_ := set $digests $key .digest -}}

@@ -4,11 +4,12 @@ import { join, posix } from 'node:path';
 import { readFormer } from '../../../kube/read-many.js';
 import { isConfiguration, refOf } from '../../../objects/kubernetes.js';
 import { mapLimited } from '../../../system/async.js';
+import type { JsonMap } from '../../../util/json.js';
 import { asList, dig, overlay } from '../../../util/json.js';
 import type { FileToWrite } from '../folder.js';
 import type { ExistingChart } from '../plan/existing.js';
 import type { SplitRelease } from '../plan/helmfile.js';
-import { HELMFILE, releaseEntry, switchesIn } from '../plan/helmfile.js';
+import { HELMFILE, NO_LINES, releaseEntry, switchesIn } from '../plan/helmfile.js';
 import type { ChartFile } from '../plan/items.js';
 import { valuesFileOf } from '../plan/values-files.js';
 import type { Environment } from '../plan/variants.js';
@@ -60,13 +61,20 @@ export function chartAdditions(earlier: EarlierExport, files: ChartFile[]): File
 
 export function helmfileAdditions(
   earlier: EarlierExport,
-  added: SplitRelease[],
-  all: SplitRelease[],
+  { added, touched, all }: Record<'added' | 'touched' | 'all', SplitRelease[]>,
   environments: Environment[] = [],
 ): FileToWrite[] {
-  if (added.length === 0) return [];
   const file = join(earlier.path, HELMFILE);
   const entries = added.map((release) => releaseEntry(release, all, environments.length));
+  const getsPasswords = ({ name, chart }: JsonMap) =>
+    touched.some((one) => one.hasPasswords && one.name === name && one.folder === posix.normalize(String(chart)));
+  const quiet = earlier
+    .entries()
+    .reduce(
+      (edited, entry, index) =>
+        getsPasswords(entry) ? withAdded(edited, file, ['releases', index], NO_LINES) : edited,
+      earlier.text(HELMFILE),
+    );
   const text = environments.reduce(
     (edited, { name }) => {
       const values = asList(dig(earlier.content(HELMFILE), 'environments', name, 'values'));
@@ -81,7 +89,7 @@ export function helmfileAdditions(
         switchesIn(name, added, environments.length),
       );
     },
-    withAdded(earlier.text(HELMFILE), file, ['releases'], entries),
+    withAdded(quiet, file, ['releases'], entries),
   );
-  return [earlier.changed({ path: HELMFILE, text })];
+  return text === earlier.text(HELMFILE) ? [] : [earlier.changed({ path: HELMFILE, text })];
 }

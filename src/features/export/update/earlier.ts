@@ -41,9 +41,10 @@ export interface EarlierChart {
   renders: (RenderedBy[] | undefined)[];
 }
 
-export type RenderedBy = ObjectRef & { file: string };
+export type RenderedBy = ObjectRef & { file: string; setsReplicas: boolean };
 
 const RENDERS_AT_ONCE = 2;
+const BYTE_ORDER_MARK = '\uFEFF';
 
 export class EarlierExport {
   readonly record: ExportRecord | undefined;
@@ -84,7 +85,9 @@ export class EarlierExport {
   /** The write that gives a file this text, whether it is there or not. */
   changed(file: ChartFile): FileToWrite {
     if (this.has(file.path)) this.text(file.path);
-    return { ...file, before: this.bytes.get(file.path) };
+    const before = this.bytes.get(file.path);
+    const mark = before?.toString('utf8', 0, 3) === BYTE_ORDER_MARK ? BYTE_ORDER_MARK : '';
+    return { ...file, text: mark + file.text, before };
   }
 
   /** The paths of the files under a folder, from that folder. */
@@ -182,6 +185,7 @@ function renderEverywhere({ name, release }: Omit<EarlierChart, 'renders'>, path
     }
     return readObjects({ file: `the render of ${name}`, text: stdout.toString() }, { trusted: true }).map((object) => ({
       ...refOf({ ...object, namespace: object.namespace ?? namespace }),
+      setsReplicas: /^ {2}replicas:/m.test(object.document.text),
       file: /^# Source: [^/]+\/(.*)$/m.exec(object.document.text)?.[1] ?? '',
     }));
   });

@@ -28,10 +28,11 @@ export function withoutKnown(selection: Selected, site: number, { charts, export
     charts.some(({ renders }) =>
       renders.some((objects, index) => (index === site || !ref.namespace) && copyAmong(objects, ref)),
     );
-  const chart = selection.group ? chartOf(selection.group, site, charts) : charts[0];
-  const isOff = chart && !chart.renders[site];
+  // A chart has no values for an environment that lacked its app, so the app gets another chart there.
+  const installed = charts.filter(({ renders }) => renders[site]);
+  const chart = selection.group ? chartOf(selection.group, site, installed) : charts[0];
   const elsewhere = (object: Member) =>
-    charts.flatMap(({ folder, renders }) =>
+    installed.flatMap(({ folder, renders }) =>
       renders.flatMap((objects, index) => {
         const copy = index !== site && copyAmong(objects, { ...object, namespace: sites[index]?.namespace ?? '' });
         return copy && object.namespace ? posix.join(folder, copy.file) : [];
@@ -45,7 +46,7 @@ export function withoutKnown(selection: Selected, site: number, { charts, export
   };
   return leaving(unknown, (object) => {
     if (exported.has(exportedId(object, sites[site]))) return 'removed';
-    const switchedOff = isOff ? chart.folder : elsewhere(object);
+    const switchedOff = elsewhere(object);
     return switchedOff ? { switchedOff } : undefined;
   });
 }
