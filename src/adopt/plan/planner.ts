@@ -146,7 +146,7 @@ const findings = remembered((facts: Facts): Planned => {
   return withRunRefused(facts, {
     chart: facts.source.chart,
     switches,
-    steps: run.objects.map((step) => blockIfRefused(checked(withHookEvents(step, run)))),
+    steps: run.objects.map((step) => blockIfRefused(withHookEvents(checked(step), run))),
     dropped: run.dropped.map(checked),
     findings: findingsAmong([facts.source.unseen, unlistedForPrune(unpruned(facts)), ...run.unchecked, ...prunable]),
   });

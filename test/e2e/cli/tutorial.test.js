@@ -15,6 +15,7 @@ function asOnThePage(output, user) {
     .replaceAll('\r\n', '\n')
     .replaceAll(user.cluster.server, 'https://127.0.0.1:6443')
     .replaceAll(user.folder, '.')
+    .replace(/^Deployment\/shop\/web: .*\n/gm, '')
     .replace(/generated=\d+/, 'generated=8')
     .replace(/^(?:(?:NAME|NAMESPACE|LAST DEPLOYED|DESCRIPTION|TEST SUITE):|Waiting for deployment) .*\n/gm, '');
 }

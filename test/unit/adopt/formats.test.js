@@ -26,7 +26,7 @@ describe('what users have stored', () => {
   });
 
   it('compares a Secret with a capture of version 1', () => {
-    const { salt, objects } = parseCapture(sample('capture-v1.json'), 'sample');
+    const { salt, objects } = parseCapture(JSON.parse(sample('capture-v1.json')), 'sample');
     const now = (password) =>
       captureObject(
         ref,
