@@ -1,4 +1,5 @@
 import { Command } from '@oclif/core';
+import { parseHelmArguments } from '../helm/arguments.js';
 import type { Cluster, ConnectionOptions } from '../helm/cluster.js';
 import type { ConnectionFlags } from '../kube/connection.js';
 import type { CommonReport } from '../report/schema.js';
@@ -10,7 +11,7 @@ import { asText, type JsonMap } from '../util/json.js';
 import { nearest } from '../util/nearest.js';
 import { openCluster } from './connection.js';
 import { helmWords } from './flags.js';
-import { normalizeArgv } from './normalize-argv.js';
+import { flagTable, normalizeArgv } from './normalize-argv.js';
 import { flagSpelling, optionsFromFlags } from './option-flags.js';
 import { type OutputFlags, present, withReport } from './present.js';
 import { invokedAs } from './self.js';
@@ -80,7 +81,19 @@ export abstract class AdoptCommand extends Command {
 
   /** Runs the task, writes `--report` however it ends, and prints the report. */
   protected async runTask<S extends OptionsSchema, R extends CommonReport>(task: Task<S, R>): Promise<ExitCode> {
-    const { options: given, flags, helms } = await this.invocation(task.options);
+    const {
+      options: given,
+      flags,
+      helms,
+    } = await this.invocation(task.options).catch((error: unknown) => {
+      const call = { release: { name: '', namespace: '' }, cluster: null, dryRun: true, options: {} };
+      const output = parseHelmArguments(this.argv, flagTable(this.ctor.flags)).value('output');
+      return withReport<never>(
+        { output },
+        () => task.emptyReport(call),
+        () => Promise.reject(error),
+      );
+    });
     const showsPlan = 'dryRun' in task.options.entries && !(this.ctor as unknown as typeof AdoptCommand).reportsOnRuns;
     terminal.isQuiet = Boolean(flags.quiet);
     let checks: string[] | undefined;

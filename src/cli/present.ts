@@ -30,13 +30,18 @@ export async function withReport<T extends Result<CommonReport>>(
   work: () => Promise<T>,
 ): Promise<T> {
   const save = (report: object) => file !== undefined && writeAtomically(file, `${asJson(report)}\n`);
-  if (file !== undefined) checkWritable(file);
-  const ran = await work().catch(async (error: unknown) => {
+  let isWritable = false;
+  const checkedWork = async () => {
+    if (file !== undefined) checkWritable(file);
+    isWritable = true;
+    return work();
+  };
+  const ran = await checkedWork().catch(async (error: unknown) => {
     const failure = asFailure(error);
     // After a usage error nothing was counted, and zeros would say otherwise.
     const { report } = resultOf({ ...empty(), ...(failure.exit === Exit.usage && { summary: {} }) }, { failure });
     const hidden = hideInReport(withRunFindings(report, FINDINGS), SECRECY);
-    save(hidden);
+    if (isWritable) save(hidden);
     if (output === 'json' || output === 'yaml') terminal.document(await asDocument(hidden, output));
     if (isPageFormat(output)) await printPage(undefined, { report: hidden, failure }, output, undefined);
     throw error;

@@ -24,6 +24,6 @@ export default class Diff extends CheckingCommand {
 
   async run() {
     const { diffTask, diffAllTask } = await import('../features/diff/run.js');
-    return (await this.asksForAll()) ? this.runTask(diffAllTask) : this.runTask(diffTask);
+    return this.asksForAll ? this.runTask(diffAllTask) : this.runTask(diffTask);
   }
 }

@@ -22,6 +22,6 @@ export default class Verify extends CheckingCommand {
 
   async run() {
     const { verifyTask, verifyAllTask } = await import('../features/verify/verify.js');
-    return (await this.asksForAll()) ? this.runTask(verifyAllTask) : this.runTask(verifyTask);
+    return this.asksForAll ? this.runTask(verifyAllTask) : this.runTask(verifyTask);
   }
 }

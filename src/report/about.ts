@@ -38,10 +38,19 @@ export function withAbout([verdict, ...body]: Page, report: AnyReport, { command
   ];
 }
 
-export function failurePage({ error, remedy, release, cluster }: AnyReport, exit: ExitCode | undefined): Page {
+export function failurePage(
+  { error, remedy, release, cluster, verdict }: AnyReport & { verdict?: string },
+  exit: ExitCode | undefined,
+): Page {
+  const isIncomplete = verdict === 'incomplete' && exit === Exit.failure;
   const subject = release?.name ? heading({ release, cluster }) : `kubectl-adopt${onCluster(cluster)}`;
   return [
-    { type: 'verdict', tone: 'bad', text: exit === Exit.refused ? 'Refused' : 'Failed', subject },
+    {
+      type: 'verdict',
+      tone: 'bad',
+      text: exit === Exit.refused ? 'Refused' : isIncomplete ? 'Incomplete' : 'Failed',
+      subject,
+    },
     message(error),
     section('What to do', [message(remedy)]),
   ];

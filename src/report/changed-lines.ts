@@ -10,18 +10,19 @@ export interface ChangedLine {
 
 const CONTEXT = 3;
 const LONG = 200;
+const MOST_LINES = 2000;
 /** The search takes the square of this. Two texts that are further apart are shown from their first difference on. */
 const MOST_EDITS = 2000;
 const GAP: ChangedLine = { mark: ' ', text: '...' };
 
-/** A very long line, as of JSON, is cut at its commas, so that what follows a change lines up again. */
+/** A very long line, as of JSON, is cut at its commas, so that what follows a change lines up again. "(hidden, new)" stays whole. */
 function linesIn(text: string): string[] {
-  const pieces = new RegExp(`[^,]{1,${LONG}},?|,`, 'g');
+  const pieces = new RegExp(`(?:[^,]|,(?= new\\))){1,${LONG}},?|,`, 'g');
   return text.split('\n').flatMap((line) => (line.length > LONG ? (line.match(pieces) ?? []) : line));
 }
 
 /** The lines that change, with those around them. Undefined unless both sides are texts, and one is long. */
-export function changedLines({ live, rendered }: FieldChange, most: number): ChangedLine[] | undefined {
+export function changedLines({ live, rendered }: FieldChange, most = MOST_LINES): ChangedLine[] | undefined {
   if (typeof live !== 'string' || typeof rendered !== 'string') return undefined;
   const [before, after] = [linesIn(live), linesIn(rendered)];
   if (before.length === 1 && after.length === 1) return undefined;
@@ -43,6 +44,9 @@ export function changedLines({ live, rendered }: FieldChange, most: number): Cha
 }
 
 function cut(lines: ChangedLine[], most: number): ChangedLine[] {
-  const rest: ChangedLine = { mark: ' ', text: `... and ${lines.length - most} more lines: -o json has both texts` };
+  const rest: ChangedLine = {
+    mark: ' ',
+    text: `... and ${lines.length - most} more lines: --report FILE has both texts`,
+  };
   return lines.length > most ? [...lines.slice(0, most), rest] : lines;
 }

@@ -8,7 +8,6 @@ import { byField } from './item-fields.js';
 import type { Brevity } from './text.js';
 
 const INSET = 4;
-const MOST_LINES = 200;
 
 const show = (value: unknown) => truncate(toJson(value), 200);
 
@@ -23,12 +22,11 @@ function changeLine({ path, live, rendered }: FieldChange): Item {
   return item('~', `${path}: ${from(before)} -> ${from(after)}`);
 }
 
-/** A pipe keeps the one line here too. */
-function withLines(change: FieldChange, brevity: Brevity): Item {
-  const lines = changedLines(change, MOST_LINES);
+function withLines(change: FieldChange): Item {
+  const lines = changedLines(change);
   if (!lines) return changeLine(change);
   const under = lines.map(({ mark, text }) => item(mark, text));
-  return item('~', brevity === 'folded' ? `${change.path}:` : changeLine(change).text, under, INSET);
+  return item('~', `${change.path}:`, under, INSET);
 }
 
 /** A pipe keeps the one line of each change, which scripts may read, and has the item's fields under it. */
@@ -51,7 +49,7 @@ export function diffOf(object: ChangedObject, dropped: boolean, brevity: Brevity
       .filter(({ severity, code }) => severity === 'refuse' && code !== 'helm-fails')
       .map(({ message, code }) => item('!', `${message} [${code}]`)),
     ...(action === 'replace' ? [item('!', 'it is deleted, and created again')] : []),
-    ...fieldLines(changes, (change) => withLines(change, brevity), brevity),
+    ...fieldLines(changes, withLines, brevity),
     ...fieldLines(liveOnly, staysLine, brevity),
     ...(object.restarts ? [item('*', 'its pods will restart')] : []),
   ];

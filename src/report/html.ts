@@ -15,7 +15,6 @@ import { toneOf } from './states.js';
 /** A browser lays out only what is open, so a long list comes in closed parts. */
 const ITEMS_IN_A_PART = 250;
 const LONGEST_VALUE = 20_000;
-const MOST_LINES = 2000;
 /** A narrow screen has no room for a table's head. These cells would say nothing without their title. */
 const LABELLED = /^(?:Deployed|Guard|Live|After|Revision)$/;
 
@@ -127,7 +126,7 @@ function table(head: string[] | undefined, rows: Content[][], areItems = false):
 
 function changesOf({ cells: [state, name, ...more], actions, changes, liveOnly }: ChangeRow): Content {
   const title = html`${name} ${[state, ...actions].map((word) => [badge(word), ' '])}<span class="dim">${more.join('; ')}</span>`;
-  const texts = changes.map((change) => changedLines(change, MOST_LINES));
+  const texts = changes.map((change) => changedLines(change));
   const rows = [
     ...changes
       .filter((_, index) => !texts[index])

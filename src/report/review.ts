@@ -36,7 +36,7 @@ export function reviewPage(report: Report<ChangedObject>, format: PageFormat): P
     { type: 'verdict', ...verdictOf(report, findings, refused), subject: heading(report) },
     refused === 0 && message(report.error),
     findingsSection(findings),
-    section('What to do', [message(remedy)]),
+    section(report.remedy || refused > 0 ? 'What to do' : 'Note', [message(remedy)]),
     section('Steps', [planSteps(report)]),
     section('Objects', [rows.length > 0 && { type: 'changes', head: ['State', 'Object', 'Reason'], rows }], {
       hasFilter: true,

@@ -50,7 +50,7 @@ export async function readBounded(
 export function tooLarge(name: string, limit: number): UsageError {
   return new UsageError(
     `${name} is larger than the limit of ${inMib(limit)}`,
-    'Check the input, or adopt it in parts.',
+    'Check the input. Manifests can be adopted in parts.',
   );
 }
 

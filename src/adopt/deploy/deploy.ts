@@ -7,6 +7,7 @@ import { flag } from '../../helm/pflag.js';
 import { prepareRelay } from '../../helm/relay.js';
 import { currentRevision, installed, isNoRelease } from '../../helm/releases/history.js';
 import { asFirstUpgrade, asReplacingInstall, mayInstall } from '../../helm/verbs.js';
+import { describeRelease } from '../../objects/marks.js';
 import { outcomeOf } from '../../report/outcome.js';
 import { asFailure, Failure } from '../../util/errors.js';
 import { finishEarlierRun, runUnfinished, settledHistory } from '../apply/unfinished.js';
@@ -56,6 +57,17 @@ async function prepare(named: TargetRelease, asked: ChartRequest, settings: Depl
   const target = await asHelmSees(settled ? withHistory(named, settled.history) : named);
   const stored = (await recordsIfReadable(target))?.history;
   const history = installed(stored);
+  // Helm's own dry run does not look.
+  if (
+    dryRun &&
+    asked.args.positionals[0] === 'install' &&
+    history?.latest.status === 'deployed' &&
+    !isNoRelease(history)
+  )
+    throw new Failure(
+      `${describeRelease(target.release)} exists, so Helm cannot install it`,
+      'Use `upgrade --install`.',
+    );
   const current = currentRevision(history);
   const overOurs = mayInstall(asked.args) ? asReplacingInstall : asFirstUpgrade;
   const seeing = settled ? withRevisions(asked, current ? [forRendering(current.body)] : []) : asked;

@@ -62,6 +62,6 @@ async function runDeploy(
       ...wording,
       again,
     }),
-    helmPrinted: outcome.helm !== undefined && (output === 'json' || output === 'yaml'),
+    helmPrinted: Boolean(outcome.helm?.stdout.length) && (output === 'json' || output === 'yaml'),
   };
 }

@@ -29,7 +29,8 @@ export function diffReport(
 
 /** Against a stored manifest no deploy is planned, so what would guide one is left out. A chart may well read a rotated value. */
 export function asDrift({ advice: _, ...report }: DiffReport): DiffReport {
-  const isOfDeploy = ({ code }: ReportedFinding) => code === 'secret-overwrite' || code === 'changed-config';
+  const isOfDeploy = ({ code }: ReportedFinding) =>
+    ['secret-overwrite', 'changed-config', 'manager-active'].includes(code);
   const objects = report.objects.map((object) => ({
     ...object,
     findings: object.findings?.filter((found) => !isOfDeploy(found)),
@@ -43,14 +44,15 @@ export function renderedObjects({ objects, dropped = [] }: DiffReport): DiffObje
 
 /**
  * Whether the upgrade would change something or be refused; with `failOn`, only whether it has those findings. That
- * another manager is still at work is no difference: a chart is compared with its objects before that one is stopped.
+ * another manager still has the objects is no difference: a chart is compared with its objects before that one is stopped.
  * Nor is a hook, which runs in every upgrade.
  */
 export function hasDifferences(report: DiffReport, failOn: string[] | undefined): boolean {
   const findings = report.objects.flatMap(findingsIn).concat(report.findings ?? []);
   if (failOn) return findings.some(({ code }) => failOn.some((named) => standsFor(named, code)));
+  const toTake = new Set(report.objects.filter(({ state }) => state !== 'owned').flatMap(findingsIn));
   return (
-    findings.some((found) => refuses(found) && !isOfManager(found)) ||
+    findings.some((found) => refuses(found) && !(isOfManager(found) && toTake.has(found))) ||
     report.objects.some(({ action, failures }) => (action !== 'none' && action !== 'run') || failures.length > 0) ||
     renderedObjects(report).some(
       ({ state, managers, findings = [] }) =>

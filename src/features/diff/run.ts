@@ -43,14 +43,14 @@ export const diffAllTask: Task<typeof diffAllOptions, DiffAllReport> = {
       differs,
       emptyReport: diffTask.emptyReport,
       async check(target) {
-        const compare = (preflight: boolean) =>
-          diffRelease(target, { release: target.release.name, preflight, findsDrift: true }, async (_, step) =>
-            addedByHand(step),
-          );
+        const compare = async (preflight: boolean) => {
+          const request = { release: target.release.name, preflight, findsDrift: true };
+          const { report } = await diffRelease(target, request, async (_, step) => addedByHand(step));
+          return { report: failOn ? report : asDrift(report) };
+        };
         // A dry run of every object would take most of the time, so the server is asked only to confirm a difference.
         const guessed = await compare(false);
-        const isCalm = !hasDifferences(guessed.report, undefined) && !differs(guessed.report);
-        return { report: asDrift((isCalm ? guessed : await compare(true)).report) };
+        return hasDifferences(guessed.report, undefined) || differs(guessed.report) ? compare(true) : guessed;
       },
     });
   },

@@ -1,6 +1,7 @@
 /** Makes the files of one chart, or of a chart for each app and their helmfile. */
 
 import { posix } from 'node:path';
+import { hidingLines } from '../../helm/helm-diff.js';
 import { wordingFor } from '../../helm/wording.js';
 import { readFormer } from '../../kube/read-many.js';
 import { referencesOf } from '../../objects/apps/references.js';
@@ -8,7 +9,7 @@ import { keyOf, nameOf } from '../../objects/kubernetes.js';
 import { isReleaseName, markedRelease } from '../../objects/marks.js';
 import { isAutoscaler } from '../../objects/workloads/workloads.js';
 import { mapLimited } from '../../system/async.js';
-import { groupBy } from '../../util/collections.js';
+import { groupBy, unique } from '../../util/collections.js';
 import { UsageError } from '../../util/errors.js';
 import type { Finding } from '../../util/findings.js';
 import { warning } from '../../util/findings.js';
@@ -95,7 +96,7 @@ async function chartFiles(
   { name, namespace, folder, environments }: Pick<SplitRelease, 'name' | 'namespace' | 'folder' | 'environments'>,
   members: Placed[],
   readme: (chart: Chart<Placed>) => ChartFile,
-): Promise<Pick<Written, 'files' | 'objects'> & { hasPasswords: boolean }> {
+): Promise<Pick<Written, 'files' | 'objects'> & { passwordLines: string[] }> {
   const [{ cluster }] = sites as [Site];
   const own = sites.filter((site) => environments?.includes(site.name) ?? true);
   const old = charts.find((chart) => chart.folder === folder);
@@ -115,12 +116,12 @@ async function chartFiles(
     ...object,
     file: posix.join(folder, chart.objects[index]?.file ?? ''),
   }));
-  const { hasPasswords } = chart;
-  if (!earlier || !old) return { objects, hasPasswords, files: [...chart.files, readme(chart)].map(inFolder) };
+  const { passwordLines } = chart;
+  if (!earlier || !old) return { objects, passwordLines, files: [...chart.files, readme(chart)].map(inFolder) };
   const files = chartAdditions(earlier, chart.files.map(inFolder));
   for (const found of members.flatMap((one) => fixedReplicas(one, charts))) cluster.context.warn(found);
   await earlier.tryOut(old, files, members, sites);
-  return { objects, hasPasswords, files };
+  return { objects, passwordLines, files };
 }
 
 /** A new autoscaler would lose against a template that is there, and that may not be edited. */
@@ -205,14 +206,14 @@ export async function splitCharts(job: Job): Promise<Written> {
       }),
     ),
   );
-  const touched = planned.map(({ release }, index) => ({ ...release, hasPasswords: charts[index]?.hasPasswords }));
-  const added = touched.filter(({ folder }) => !old.some((one) => one.folder === folder));
+  const added = planned.map(({ release }) => release).filter((release) => !old.includes(release));
+  const hiding = unique(charts.flatMap(({ passwordLines }) => passwordLines)).map(hidingLines);
   const all = [...old, ...added];
   const contexts = environments?.map((site) => ({ ...site, context: contextOf(site.cluster) }));
   const top = earlier
-    ? helmfileAdditions(earlier, { added, touched, all }, environments)
+    ? helmfileAdditions(earlier, { added, all, hiding }, environments)
     : [
-        { path: HELMFILE, text: helmfileOf(all, { ...cluster.ref, context: contextOf(cluster) }, contexts) },
+        { path: HELMFILE, text: helmfileOf(all, { ...cluster.ref, context: contextOf(cluster) }, contexts, hiding) },
         helmfileReadme(gaps, environments),
       ];
   return {

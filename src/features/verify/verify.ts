@@ -5,6 +5,7 @@ import { troubleOf } from '../../helm/history-trouble.js';
 import { isAsFound } from '../../helm/releases/as-found.js';
 import { repairAdvice } from '../../helm/releases/busy.js';
 import { wordingFor } from '../../helm/wording.js';
+import { requireNamespace } from '../../kube/namespace.js';
 import { keyOf } from '../../objects/kubernetes.js';
 import { resultOf } from '../../report/build.js';
 import { outcomeOf } from '../../report/outcome.js';
@@ -52,7 +53,9 @@ export const verifyAllTask: Task<typeof verifyAllOptions, VerifyAllReport> = {
 
 function checksOf({ anyOwner, deployed, healthy, since }: VerifySettings): string[] {
   return [
-    !anyOwner && "the release's status, that it owns each object, and that what it deployed exists",
+    anyOwner
+      ? 'no owner, and not the release (--any-owner)'
+      : "the release's status, that it owns each object, and that what it deployed exists",
     deployed && 'that each object is deployed and guarded (--deployed)',
     healthy && 'rollouts, and the endpoints of each port (--healthy)',
     since !== undefined && 'what was lost since the capture (--since)',
@@ -94,6 +97,13 @@ async function verifyRelease(
     return notFresh?.length ? { ...object, notFresh } : object;
   });
   const leftOver = unfinished?.leftOver.length ? unfinished.leftOver : undefined;
+  // That is so after a bare command with nothing to adopt, but also under a mistyped -n.
+  const isNowhere =
+    !history &&
+    !capture &&
+    objects.length > 0 &&
+    objects.every(({ state }) => state === 'absent' || state === 'skipped');
+  if (isNowhere) await requireNamespace(cluster, cluster.namespace);
   const report = verifyReport(outcomeOf(target, true, { chart: source.chart }), compared, options, {
     failures: await releaseFailures(cluster, history),
     isComplete: reader.lacks.size === 0,
@@ -107,7 +117,10 @@ async function verifyRelease(
     {
       failure: report.verdict === 'incomplete' ? incomplete : undefined,
       advice: unfinished && sayUnfinished(unfinished, source, target.release, wordingFor(cluster)),
-      findings: [stuck && warning('open-step', stuck, { trouble })],
+      findings: [
+        isNowhere && warning('unchecked', 'neither the release nor any of its objects exists: check its name and -n'),
+        stuck && warning('open-step', stuck, { trouble }),
+      ],
     },
   );
 }

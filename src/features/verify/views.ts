@@ -16,7 +16,7 @@ export const VERIFY_VIEWS: Views<VerifyReport> = {
   warnings: ({ objects }) => warningLines(objects, ({ code }) => code !== 'unguarded'),
 };
 
-const sayFailure = (text: string) => item('failed', `the release: ${text}`);
+const sayFailure = (text: string) => item('!', `The release fails: ${text}`);
 const hasFailed = ({ failures }: VerifyObject) => failures.length > 0;
 
 export const VERIFY_ALL_VIEWS = releasesViews<VerifyReport>(({ objects, failures = [] }) => [
@@ -29,7 +29,7 @@ function text(report: VerifyReport, brevity: Brevity): MaybeBlock[] {
   const failures = list((report.failures ?? []).map(sayFailure));
   return brevity === 'quiet' && shown.length === 0 && !failures
     ? []
-    : [heading(report), failures, objectTable(shown), leftOverSection(report)];
+    : [heading(report), failures, shown.length > 0 && objectTable(shown), leftOverSection(report)];
 }
 
 function page(report: VerifyReport): Page {

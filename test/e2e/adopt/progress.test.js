@@ -51,7 +51,8 @@ describe('while Helm waits', () => {
     onBothHelms(async (helm) => {
       const { user, app } = await runningApp(helm, [running('app:1')], { byHelm: true });
       const hooked = user.chart([running('app:1'), hookJob('pre', 'broken:1')]);
-      const { stderr } = await exits(1, user.adopt(['upgrade', 'web', hooked]));
+      const { stderr, report } = await exits(1, user.report(['upgrade', 'web', hooked]));
+      expect(report.error).to.include('Helm failed');
       expect(stderr).to.match(/^hook Job\/\w+\/pre: has failed/m);
 
       const { env } = await faultProxy(user, ({ url, status }) => /\/(?:pods|events)\?/.test(url) && status(403));

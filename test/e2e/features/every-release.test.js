@@ -80,6 +80,13 @@ describe('--all', () => {
     }),
   );
 
+  it("takes a chart that equals Flux's objects for no difference", async () => {
+    const user = await scenario();
+    await user.apply(configMap('a', { labels: { 'kustomize.toolkit.fluxcd.io/name': 'apps' } }));
+    expect((await ok(user.report(['diff', 'web', user.chart(configMap('a'))]))).objects.a.managers).to.eql(['flux']);
+    await exits(4, user.adopt(['diff', 'web', user.chart(configMap('a', {}, { key: 'other' }))]));
+  });
+
   it('reports the others beside a release that it cannot read, and exits 1', async () => {
     const user = await scenario();
     for (const name of ['damaged', 'whole']) await ok(user.helm(['install', name, user.chart(configMap(name))]));

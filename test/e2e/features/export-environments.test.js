@@ -78,7 +78,7 @@ describe('export --env @slow', () => {
       const before = await state();
       const { stderr } = await ok(user.adopt(['export', ...flags, '--to', 'web']));
       const files = filesOf(user.path('web'));
-      expect(Object.keys(files).filter((name) => name.startsWith('templates/'))).to.have.length(8);
+      expect(Object.keys(files).filter((name) => name.startsWith('templates/'))).to.have.length(9);
       expect(Object.values(files).join()).not.to.include(PASSWORD);
       const prod = parse(files['values-prod.yaml']);
       expect(prod).to.have.all.keys('web', 'ingress', 'config', 'secret', 'labels', 'podDisruptionBudget');

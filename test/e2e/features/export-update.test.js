@@ -68,7 +68,7 @@ describe('export --update', () => {
     await user.apply(configMap('urls', { labels: { app: 'api' } }, { db: `pg://app:${PASSWORD}@db/shop` }));
     const { stderr } = await ok(user.adopt(['export', '--update', '--to', 'all']));
     expect(stderr).to.include('Take `replicas` out of charts/api/templates/deployment-api.yaml');
-    expect(filesOf(user.path('all'))['helmfile.yaml']).to.match(/^\uFEFF.*charts\/api\n +suppressOutputLineRegex/s);
+    expect(filesOf(user.path('all'))['helmfile.yaml']).to.match(/^\uFEFF.*--suppress-output-line-regex=db/s);
   });
 
   it('goes on from a stored record of version 1, and from an export that has none', async () => {

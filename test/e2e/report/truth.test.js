@@ -30,6 +30,14 @@ describe('verify with no flag', () => {
     }),
   );
 
+  it('fails in a namespace that does not exist, and passes right after the bare command', async () => {
+    const user = await scenario();
+    const chart = user.chart([configMap('a')]);
+    expect((await exits(2, user.adopt(['verify', 'web', chart, '-n', 'misspelt']))).stderr).to.include('misspelt');
+    await ok(user.adopt(['web', chart]));
+    await ok(user.adopt(['verify', 'web', chart]));
+  });
+
   it('is incomplete where a check that was asked for may not run', async () => {
     const user = await scenario();
     await ok(user.helm(['install', 'web', user.chart([service('web')])]));
@@ -100,6 +108,10 @@ describe('a plan', () => {
       [2, 'Failed', 'repair', 'absent', '--dry-run'],
       [2, 'Failed', 'diff', 'web', './absent'],
       [2, 'Failed', 'upgrade', 'web', chart],
+      [2, 'Failed', 'diff', 'web', '--bogus'],
+      [2, 'Failed', 'diff', 'web', '--report', 'no/such/folder'],
+      [1, 'Failed', 'install', 'web', chart, '--dry-run'],
+      [1, 'Incomplete', 'verify', 'web', '--as', 'nobody'],
     ];
     for (const [code, verdict, ...args] of rows) {
       const { stdout } = await exits(code, user.adopt([...args, '-o', 'html']));

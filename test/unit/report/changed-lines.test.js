@@ -34,7 +34,7 @@ tableOf(
         ['+', 'b'],
       ].flatMap(([mark, side]) => [
         ...numbers(5, ' ', mark + side).split(' '),
-        '... and 2995 more lines: -o json has both texts',
+        '... and 2995 more lines: --report FILE has both texts',
       ]),
     ],
   ],

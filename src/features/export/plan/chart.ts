@@ -39,6 +39,8 @@ export interface Chart<T> {
   objects: (T & { file: string })[];
   /** Some of them hold passwords, though they are no Secrets. */
   hasPasswords: boolean;
+  /** Patterns for the lines that hold those. */
+  passwordLines: string[];
 }
 
 export const DESCRIPTION = 'Exported from live objects';
@@ -156,6 +158,7 @@ export function buildChart<T extends Variant>(objects: T[], settings: ChartSetti
     ],
     objects: objects.map((object) => ({ ...object, file: fileOf.get(templateOf.get(object)) ?? '' })),
     hasPasswords: passwords.used,
+    passwordLines: [...passwords.lines],
   };
 }
 

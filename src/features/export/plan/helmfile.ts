@@ -17,16 +17,11 @@ export interface SplitRelease {
   folder: string;
   /** The names of the environments that have it. */
   environments?: string[] | undefined;
-  /** Its chart has passwords outside Secrets. */
-  hasPasswords?: boolean | undefined;
 }
 
 export const HELMFILE = 'helmfile.yaml';
 const NO_CONTEXT = 'set-kubeContext-in-helmfile.yaml';
 const NAMESPACE_OF_ENVIRONMENT = '{{ .Values | get "namespace" "" | required "name an environment with -e" }}';
-
-/** helm-diff hides only Secrets. With this it names the objects that change, and prints none of their lines. */
-export const NO_LINES = { suppressOutputLineRegex: ['.'] };
 
 export const idOf = ({ namespace, name }: Release) => `${namespace}/${name}`;
 
@@ -55,7 +50,6 @@ export function releaseEntry(release: SplitRelease, all: SplitRelease[], environ
     ...(release.environments && { values: [`./${folder}/${valuesFileOf({ name: '{{ .Environment.Name }}' })}`] }),
     ...(isSwitched(release, environments) && { condition: `releases.${name}.enabled` }),
     ...(needs.length > 0 && { needs }),
-    ...(release.hasPasswords && NO_LINES),
   };
 }
 
@@ -76,6 +70,7 @@ export function helmfileOf(
   releases: SplitRelease[],
   { server, context }: ClusterRef,
   environments: (Environment & { context: string | null })[] = [],
+  hiding: string[] = [],
 ): string {
   const { length } = environments;
   const entries = environments.map((one) => [
@@ -92,13 +87,8 @@ export function helmfileOf(
       : `# These charts came from ${server}. ${context ? 'For another cluster, change kubeContext.' : 'Set kubeContext to its context.'}`,
     '# The post-renderer adopts the live objects, and guards them on every later sync.',
     '# Helm 4 finds it only after `kubectl adopt setup`.',
-    '# diffArgs let `diff` and `apply` show an adoption. The last two keep live passwords out of the log.',
-    ...(releases.some((one) => one.hasPasswords)
-      ? [
-          '# suppressOutputLineRegex does that where a password is in no Secret. `kubectl adopt diff` shows those changes.',
-        ]
-      : []),
-    toYaml({ helmDefaults: { ...defaults, diffArgs: DIFF_ARGS } }),
+    '# diffArgs let `diff` and `apply` show an adoption. The third and later ones keep passwords out of the log.',
+    toYaml({ helmDefaults: { ...defaults, diffArgs: [...DIFF_ARGS, ...hiding] } }),
     toYaml({ releases: releases.map((release) => releaseEntry(release, releases, length)) }),
   ].join('\n');
 }

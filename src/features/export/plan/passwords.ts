@@ -42,6 +42,8 @@ export class Passwords {
   /** By `OBJECT.NAME`. */
   private readonly found = new Map<string, Each<Found>>();
   private readonly ids = new Map<Aligned, Each<string[]>>();
+  /** Patterns for the lines of YAML that hold the passwords. */
+  readonly lines = new Set<string>();
   private readonly objectName;
   /** Of the named templates, which hold a table of these passwords alone. */
   private readonly prefix: string;
@@ -76,6 +78,7 @@ export class Passwords {
       for (const { path, spans } of texts) {
         const holder = dig(manifest, ...path.slice(0, -1)) as JsonMap;
         const text = String(dig(variant.manifest, ...path));
+        this.lines.add(linePattern(path, text));
         const { name } = nameAt(text, path, dig(variant.manifest, ...path.slice(0, -1)));
         holder[String(path.at(-1))] = covered(text, spans, (_, nth) => {
           const span = spans[nth] as Span;
@@ -148,6 +151,12 @@ export class Passwords {
     this.secrecy.rewrite(manifest, note, { wordsAlone: true });
     return texts;
   }
+}
+
+/** One word stands on the line of its key. Any other text may be on lines of its own. */
+function linePattern(path: FieldPath, text: string): string {
+  const key = path.at(-1);
+  return typeof key === 'string' && /^[\w.-]+$/.test(key) && /^[!-~]+$/.test(text) ? `${key}.?:` : '.';
 }
 
 function sourceOf(

@@ -4,12 +4,11 @@ import { join, posix } from 'node:path';
 import { readFormer } from '../../../kube/read-many.js';
 import { isConfiguration, refOf } from '../../../objects/kubernetes.js';
 import { mapLimited } from '../../../system/async.js';
-import type { JsonMap } from '../../../util/json.js';
 import { asList, dig, overlay } from '../../../util/json.js';
 import type { FileToWrite } from '../folder.js';
 import type { ExistingChart } from '../plan/existing.js';
 import type { SplitRelease } from '../plan/helmfile.js';
-import { HELMFILE, NO_LINES, releaseEntry, switchesIn } from '../plan/helmfile.js';
+import { HELMFILE, releaseEntry, switchesIn } from '../plan/helmfile.js';
 import type { ChartFile } from '../plan/items.js';
 import { valuesFileOf } from '../plan/values-files.js';
 import type { Environment } from '../plan/variants.js';
@@ -61,20 +60,14 @@ export function chartAdditions(earlier: EarlierExport, files: ChartFile[]): File
 
 export function helmfileAdditions(
   earlier: EarlierExport,
-  { added, touched, all }: Record<'added' | 'touched' | 'all', SplitRelease[]>,
+  { added, all, hiding }: { added: SplitRelease[]; all: SplitRelease[]; hiding: string[] },
   environments: Environment[] = [],
 ): FileToWrite[] {
   const file = join(earlier.path, HELMFILE);
   const entries = added.map((release) => releaseEntry(release, all, environments.length));
-  const getsPasswords = ({ name, chart }: JsonMap) =>
-    touched.some((one) => one.hasPasswords && one.name === name && one.folder === posix.normalize(String(chart)));
-  const quiet = earlier
-    .entries()
-    .reduce(
-      (edited, entry, index) =>
-        getsPasswords(entry) ? withAdded(edited, file, ['releases', index], NO_LINES) : edited,
-      earlier.text(HELMFILE),
-    );
+  const diffArgs = dig(earlier.content(HELMFILE), 'helmDefaults', 'diffArgs');
+  const lacking = Array.isArray(diffArgs) ? hiding.filter((flag) => !diffArgs.includes(flag)) : [];
+  const quiet = withAdded(earlier.text(HELMFILE), file, ['helmDefaults', 'diffArgs'], lacking);
   const text = environments.reduce(
     (edited, { name }) => {
       const values = asList(dig(earlier.content(HELMFILE), 'environments', name, 'values'));
