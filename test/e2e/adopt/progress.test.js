@@ -4,6 +4,7 @@ import { configMaps, deployment } from '../../support/objects.js';
 import { faultProxy } from '../../support/proxy.js';
 import { scenario } from '../../support/scenario.js';
 import { hookJob, onBothHelms, runningApp, workload } from '../../support/serving.js';
+import { inTerminal } from '../../support/terminal.js';
 
 const running = (image) => workload('Deployment', { container: { image } });
 const linesOf = ({ stderr }, name) => stderr.split('\n').filter((line) => line.startsWith(name));
@@ -60,6 +61,15 @@ describe('while Helm waits', () => {
       await app.rolledOut(({ spec }) => spec.containers[0].image === 'app:2');
     }),
   );
+});
+
+describe('on a terminal', () => {
+  it('a rollout is redrawn in its place until it ends @slow', async () => {
+    const { user } = await runningApp(3, [running('app:1')], { byHelm: true });
+    const chart = user.chart(workload('Deployment', { container: { image: 'app:broken' } }));
+    const { stdout } = await exits(1, inTerminal(user, `kubectl adopt upgrade web ${chart} --wait --timeout=4s`));
+    expect(stdout.match(/[⠀-⣿]\S* Deployment\/\w+\/web: 1 of 2 pods/g)).to.have.length.above(1);
+  });
 });
 
 describe('a routine deploy', () => {
