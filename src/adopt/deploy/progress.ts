@@ -16,6 +16,7 @@ import { isRollingWorkload, runsOnce } from '../../objects/workloads/workloads.j
 import { memoized } from '../../system/async.js';
 import type { RolloutLine } from '../../system/context.js';
 import type { Finished } from '../../system/process.js';
+import { truncate } from '../../util/text.js';
 import { actionOf } from '../changes.js';
 import type { AdoptionStep } from '../plan/step.js';
 import { isRunningHook, isWritten } from '../plan/step.js';
@@ -23,6 +24,7 @@ import { isRunningHook, isWritten } from '../plan/step.js';
 /** Helm's end, with what the cluster showed of the cause where it failed. */
 export type WatchedHelm = Finished & { causes: string[] };
 
+const LONGEST_CAUSE = 300;
 const POLL_MS = 1000;
 const LOOKS_PER_EVENTS = 3;
 /** The last look must not hold up a rollback. */
@@ -49,7 +51,7 @@ export async function watchHelm(
   const helm = await run().finally(() => ended.abort());
   if ((helm.code !== 0 || rollouts.hasShown) && !cluster.context.interrupt.stopping.aborted)
     await Promise.race([
-      looking.then(() => rollouts.look(watched, true)),
+      looking.then(() => rollouts.look(watched, true)).catch(() => {}),
       sleep(LAST_LOOK_MS, undefined, { ref: false }),
     ]);
   rollouts.end();
@@ -128,7 +130,9 @@ class Rollouts {
       step.kind === 'Pod' ? [live] : pods().catch(() => []),
       this.warningsIn(step.namespace).catch(() => []),
     ]);
-    return troublesOf(live, own, events);
+    // A probe's output may hold a password, and half of one would no longer be recognised.
+    const { secrecy } = this.cluster.context;
+    return troublesOf(live, own, events).map((text) => truncate(secrecy.hideInMessage(text).trim(), LONGEST_CAUSE));
   }
 }
 

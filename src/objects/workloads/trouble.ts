@@ -1,12 +1,10 @@
 /** Why a workload's pods do not get ready, as far as their status and their Events tell. */
 
 import { unique } from '../../util/collections.js';
-import { truncate } from '../../util/text.js';
 import type { LiveObject } from '../kubernetes.js';
 import { asEvent, podStatus, statusOf } from '../typed.js';
 import { isReady } from './pods.js';
 
-const LONGEST = 300;
 const PULLING = /^(?:ErrImage|ImagePull|InvalidImageName|ImageInspectError|RegistryUnavailable)/;
 /** A container waits for these reasons on its usual way. */
 const STARTING = /^(?:ContainerCreating|PodInitializing|CrashLoopBackOff)$/;
@@ -24,7 +22,7 @@ export function troublesOf(workload: LiveObject, pods: LiveObject[], events: Liv
     ({ type, status }) => /^(?:ReplicaFailure|Failed)$/.test(type ?? '') && status === 'True',
   );
   const own = refusal?.message ?? (unready.length === 0 ? warningOn(workload) : undefined);
-  return unique((ofPods.length > 0 || !own ? ofPods : [own]).map((text) => truncate(text.trim(), LONGEST)));
+  return unique(ofPods.length > 0 || !own ? ofPods : [own]);
 }
 
 function troubleIn(pod: LiveObject): string | undefined {
