@@ -8,7 +8,7 @@ export default class Diff extends CheckingCommand {
   static override summary = 'Show what the next upgrade would change, keep, restart, delete and fail on';
   static override description =
     'Writes nothing. Exits 4 when the render would change something or be refused; with --fail-on, only for those findings.';
-  static override usage = 'diff (RELEASE [CHART] | --all [-A]) [FLAGS]';
+  static override usage = ['diff RELEASE [CHART] [FLAGS]', 'diff --all [-A] [FLAGS]'];
   static override examples = [
     '<%= config.bin %> diff web ./chart -n shop',
     '<%= config.bin %> diff web -f manifests/ -o json',

@@ -7,7 +7,7 @@ export default class Verify extends CheckingCommand {
   static override group = 'KEEP IT';
   static override summary = 'Read the cluster back and prove that the release owns its objects';
   static override description = 'Writes nothing. Exits 4 when a check fails.';
-  static override usage = 'verify (RELEASE [CHART] | --all [-A]) [FLAGS]';
+  static override usage = ['verify RELEASE [CHART] [FLAGS]', 'verify --all [-A] [FLAGS]'];
   static override examples = [
     '<%= config.bin %> verify web -n shop --deployed --since before.json',
     '<%= config.bin %> verify web -f manifests/ --since before.json --any-owner',
