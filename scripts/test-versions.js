@@ -4,10 +4,14 @@ import { parseArgs } from 'node:util';
 
 const NAMES = ['helm3', 'helm4', 'kubernetes', 'node'];
 const MATRIX = [
-  // A lock needs Kubernetes 1.30, and --hide-secret Helm 3.15.
+  // An admission policy needs Kubernetes 1.30, --hide-secret Helm 3.15, and helm-diff's flags Helm 3.17.
   {
     versions: { helm3: '3.14.4', helm4: '4.0.5', kubernetes: '1.29.4', node: '24.16.0' },
-    mocha: ['--invert', '--grep', '\\block\\b|Helm 3.*--hide-secret'],
+    mocha: [
+      '--invert',
+      '--grep',
+      '\\block\\b|Helm 3.*--hide-secret|a policy forbids|onWarning|holds the backup|first adoption past',
+    ],
   },
   // The tests that name Helm 4 would only repeat the pinned run.
   { versions: { helm3: '3.17.3' }, mocha: ['--grep', 'Helm 3'] },

@@ -52,7 +52,7 @@ describe('while Helm waits', () => {
     onBothHelms(async (helm) => {
       const { user, app } = await runningApp(helm, [running('app:1')], { byHelm: true });
       const hooked = user.chart([running('app:1'), hookJob('pre', 'broken:1')]);
-      const { stderr, report } = await exits(1, user.report(['upgrade', 'web', hooked]));
+      const { stderr, report } = await exits(1, user.report(['upgrade', 'web', hooked, '--timeout=40s']));
       expect(report.error).to.include('Helm failed');
       expect(stderr).to.match(/^hook Job\/\w+\/pre: has failed/m);
 
