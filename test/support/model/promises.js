@@ -115,7 +115,9 @@ function checkGuard(change) {
   if (step.route === 'rollback') assert(!exposed, `our rollback stored ${name} without keep`);
 
   if (isGuardedDeploy(step) && step.lists.includes(name)) {
-    assert(added[0]?.lists[name]?.keep !== false, `a guarded deploy stored ${name} without keep`);
+    // A revision "as found" may come first. It is a copy of the last one, which plain Helm may have made.
+    const own = added.find(({ lists }) => step.lists.every((listed) => lists[listed]));
+    assert(own?.lists[name]?.keep !== false, `a guarded deploy stored ${name} without keep`);
     if (result.ok) assert(is.keep && is.remembers, `a guarded deploy did not restore the live guard of ${name}`);
   }
   if (step.do === 'former') assert(is.owner === was.owner, `the former release took ${name} back`);
