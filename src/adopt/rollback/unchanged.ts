@@ -85,7 +85,8 @@ function wholeByRecord(
   const [chart, before] = [contentOf(ref, listed), contentOf(ref, live)];
   const rules = mergeRules({ ref, method: 'client', schema });
   const others = project(before, {
-    manifests: [],
+    // Without the chart, each container would pass for a live-only item, and its own fields be left out.
+    manifests: [chart],
     before,
     after: withoutManaged(before, chart, entries, schema),
     ...rules,

@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { exits, ok } from '../../support/exec.js';
 import { deploy, findingsOf } from '../../support/findings.js';
 import { DRIVERS, killAfterWrite, liveMap, records, statuses, userOf } from '../../support/history.js';
-import { configMap, helmMarks, service } from '../../support/objects.js';
+import { configMap, deployment, helmMarks, service } from '../../support/objects.js';
 import { HELMS, KEEP, scenario } from '../../support/scenario.js';
 import { onBothHelms, runningApp, workload } from '../../support/serving.js';
 
@@ -18,6 +18,16 @@ async function afterDrop(helm, driver) {
 }
 
 describe('rollback', () => {
+  it("keeps a container's live-only variable, after an adoption that changed nothing", async () => {
+    const user = await scenario();
+    const env = [{ name: 'OLD', value: '1' }];
+    await user.apply(deployment('web', { container: { env } }));
+    await ok(user.adopt(['install', 'web', user.chart(deployment('web'))]));
+    await ok(user.adopt(['upgrade', 'web', user.chart(deployment('web', { container: { image: 'app:2' } }))]));
+    await ok(user.adopt(['rollback', 'web', '--as-found']));
+    expect((await user.get('deploy/web')).spec.template.spec.containers[0]).to.deep.include({ image: 'app:1', env });
+  });
+
   for (const helm of HELMS) {
     it(`goes back across a guarded object that the chart dropped, and shows what changes, Helm ${helm}`, async () => {
       const { user, dropped } = await afterDrop(helm, DRIVERS[helm - 3]);
