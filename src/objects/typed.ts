@@ -175,7 +175,6 @@ export const metadataOf = reader(METADATA, 'metadata');
 /** What many kinds have in their status. */
 export const statusOf = reader({ phase: text, conditions: [CONDITION] }, 'status');
 
-/** Of a pod, or of a pod template. */
 const CONTAINER_STATE = {
   waiting: { reason: text, message: text },
   terminated: { reason: text, exitCode: number },
@@ -200,6 +199,7 @@ export const asEvent = reader({
   involvedObject: { uid: text },
 } satisfies Shape<k8s.CoreV1Event>);
 
+/** Of a pod, or of a pod template. */
 export const podSpec = reader(POD, 'spec');
 export const workloadSpec = reader(WORKLOAD, 'spec');
 export const workloadStatus = reader(WORKLOAD_STATUS, 'status');

@@ -27,19 +27,16 @@ export interface Views<R> {
 
 /** The views of a report on one release. */
 export const TABLE_VIEWS: Views<Report> = {
-  text: (report, brevity) => withChanges(tableView(report, brevity), report, brevity),
+  text: tableWithChanges,
   summary: summaryLine,
   page: reviewPage,
   warnings: ({ objects, dropped = [] }) => warningLines([...objects, ...dropped]),
 };
 
 /** A dry run shows each object's changes before its last block, the plan. */
-export function withChanges(
-  blocks: MaybeBlock[],
-  report: Report<ChangedObject> | undefined,
-  brevity: Brevity,
-): MaybeBlock[] {
-  if (!report?.dryRun || brevity === 'quiet') return blocks;
-  const changing = (objects: ChangedObject[] = []) => objects.filter(({ changes }) => changes?.length);
-  return blocks.toSpliced(-1, 0, section('Changes', [diffBody(changing(report.objects), [], brevity)]));
+export function tableWithChanges(report: Report<ChangedObject>, brevity: Brevity): MaybeBlock[] {
+  const blocks = tableView(report, brevity);
+  if (!report.dryRun || brevity === 'quiet') return blocks;
+  const changing = report.objects.filter(({ changes }) => changes?.length);
+  return blocks.toSpliced(-1, 0, section('Changes', [diffBody(changing, [], brevity)]));
 }

@@ -11,8 +11,9 @@ const STARTING = /^(?:ContainerCreating|PodInitializing|CrashLoopBackOff)$/;
 
 /** One sentence for each cause. `pods` are the workload's, and `events` the warnings of its namespace, oldest first. */
 export function troublesOf(workload: LiveObject, pods: LiveObject[], events: LiveObject[]): string[] {
+  const warnings = events.map(asEvent);
   const warningOn = ({ metadata }: LiveObject) =>
-    events.map(asEvent).findLast(({ involvedObject }) => involvedObject?.uid === metadata.uid)?.message;
+    warnings.findLast(({ involvedObject }) => involvedObject?.uid === metadata.uid)?.message;
   const unready = pods.filter(
     (pod) => !isReady(pod) && !pod.metadata.deletionTimestamp && statusOf(pod).phase !== 'Succeeded',
   );

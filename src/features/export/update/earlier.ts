@@ -104,7 +104,7 @@ export class EarlierExport {
   }
 
   async charts(sites: Site[]): Promise<EarlierChart[]> {
-    const found = this.isSplit ? this.entries().flatMap((entry) => this.releaseOf(entry, sites) ?? []) : [undefined];
+    const found = this.isSplit ? this.releases(sites) : [undefined];
     return mapLimited(found, RENDERS_AT_ONCE, async (release) => {
       const folder = release?.folder ?? '';
       const name = asText(this.content(posix.join(folder, 'Chart.yaml')).name) ?? '';
@@ -113,12 +113,17 @@ export class EarlierExport {
     });
   }
 
-  private releaseOf(entry: JsonMap, sites: Site[]): SplitRelease | undefined {
+  private releases(sites: Site[]): SplitRelease[] {
+    const environments = asMap(this.content(HELMFILE).environments);
+    return this.entries().flatMap((entry) => this.releaseOf(entry, environments, sites) ?? []);
+  }
+
+  private releaseOf(entry: JsonMap, environments: JsonMap, sites: Site[]): SplitRelease | undefined {
     const [name, chart = ''] = [asText(entry.name), asText(entry.chart)];
     const folder = posix.normalize(chart);
     if (!name || /^(?:\/|\.\.)/.test(folder) || !this.has(posix.join(folder, 'Chart.yaml'))) return undefined;
     const hasSwitch = (site: Site) =>
-      asList(dig(this.content(HELMFILE), 'environments', site.name, 'values')).every(
+      asList(dig(environments, site.name, 'values')).every(
         (values) => dig(values, ...(asText(entry.condition)?.split('.') ?? [])) !== false,
       );
     const having = sites.filter(

@@ -18,8 +18,8 @@ import type { Outcome } from '../../../report/outcome.js';
 import { refusalWith } from '../../../report/refusal.js';
 import { reviewPage } from '../../../report/review.js';
 import type { Report } from '../../../report/schema.js';
-import { tableView, warningLines } from '../../../report/text.js';
-import { TABLE_VIEWS, type Views, withChanges } from '../../../report/views.js';
+import { warningLines } from '../../../report/text.js';
+import { TABLE_VIEWS, tableWithChanges, type Views } from '../../../report/views.js';
 import { Failure, type Refusal } from '../../../util/errors.js';
 import { isWarning } from '../../../util/findings.js';
 import { count } from '../../../util/text.js';
@@ -171,7 +171,7 @@ function withDeploy(report: RenameReport): Report<ChangedObject> {
 
 export const RENAME_VIEWS: Views<RenameReport> = {
   ...TABLE_VIEWS,
-  text: (report, brevity) => withChanges(tableView(withDeploy(report), brevity), withDeploy(report), brevity),
+  text: (report, brevity) => tableWithChanges(withDeploy(report), brevity),
   page: (report, format) => reviewPage(withDeploy(report), format),
   // The deploy's report has the findings of every rendered object, also of those that are new.
   warnings: ({ objects, deploy: deployed }) => [
